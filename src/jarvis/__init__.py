@@ -1,0 +1,3 @@
+"""Mission control for people who run many coding agents."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from jarvis.cli.main import main
+
+main()

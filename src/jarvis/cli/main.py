@@ -1,0 +1,64 @@
+"""The `jarvis` command."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from jarvis import __version__
+from jarvis.core.errors import JarvisError
+
+# Help section -> module in this package -> its commands, each a function of the same name.
+_SECTIONS = {
+    "See": {"watching": ("sessions", "show", "conversation"), "watch": ("watch",)},
+    "Answer": {"inbox": ("inbox", "approve", "deny", "answer", "dismiss")},
+    "Steer": {"steering": ("reply", "interrupt", "model", "effort", "command", "jump", "start", "reopen", "clear")},
+    "Install": {"install": ("setup", "teardown", "doctor", "service"), "completion": ("completion",)},
+    "Run": {"serving": ("daemon", "stop", "url", "audit", "call"), "demo": ("demo",)},
+}
+_MODULES = {name: module for section in _SECTIONS.values() for module, names in section.items() for name in names}
+
+
+class _Jarvis(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(import_module(f"jarvis.cli.{_MODULES[cmd_name]}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in _SECTIONS.items():
+            commands = (self.get_command(ctx, name) for names in section.values() for name in names)
+            with formatter.section(title):
+                formatter.write_dl([(c.name or "", c.get_short_help_str(64)) for c in commands if c])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (JarvisError, OSError) as error:
+            from jarvis.cli.output import plain
+
+            raise click.ClickException(plain(str(error))) from error
+
+
+@click.command(cls=_Jarvis, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="jarvis %(version)s")
+@click.pass_context
+def jarvis(ctx: click.Context) -> None:
+    """Mission control for your coding agents.
+
+    With no command, Jarvis offers setup if it is needed, starts the daemon and opens the panel.
+    """
+    if ctx.invoked_subcommand is None:
+        from jarvis.cli.install import welcome
+
+        welcome()
+
+
+def main() -> None:
+    jarvis(prog_name="jarvis")

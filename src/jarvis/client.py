@@ -1,0 +1,112 @@
+"""The way to the daemon, over its private socket.
+
+It speaks HTTP/1.0 by hand, because importing an HTTP library takes longer than all the rest of `jarvis sessions`.
+"""
+
+import json
+import os
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+
+_ANSWER_SECONDS = 45
+_START_SECONDS = 30
+
+
+class DaemonDownError(JarvisError):
+    def __init__(self) -> None:
+        super().__init__("The Jarvis daemon is not running. Start it with `jarvis`, or `jarvis daemon`.")
+
+
+class Client:
+    def __init__(self, home: Home | None = None) -> None:
+        self.home = home or Home()
+
+    def call(self, action: str, /, **params: Any) -> Any:
+        """Run an action. Parameters that are None are left at their defaults."""
+        body = json.dumps({name: value for name, value in params.items() if value is not None}).encode()
+        return self._fetch(f"POST /api/actions/{action}", body, _ANSWER_SECONDS)
+
+    def events(self, after: int | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Yield (position, event) until the daemon stops. Without `after`, the first event is a snapshot."""
+        with self._open("GET /api/events" + ("" if after is None else f"?after={after}"), b"", None) as stream:
+            position = 0
+            for line in stream:
+                if line.startswith(b"id: "):
+                    position = int(line[4:])
+                elif line.startswith(b"data: ") and line.endswith(b"\n"):
+                    yield position, json.loads(line[6:])
+
+    def is_running(self) -> bool:
+        try:
+            return isinstance(self._fetch("GET /", b"", 5), dict)
+        except DaemonDownError:
+            return False
+
+    def start_daemon(self) -> None:
+        """Start the daemon in the background unless it runs, and wait until it answers."""
+        import subprocess
+        import tempfile
+
+        if self.is_running():
+            return
+        with tempfile.TemporaryFile() as complaints:
+            daemon = subprocess.Popen(
+                [sys.executable, "-P", "-m", "jarvis", "daemon", "--quiet"],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=complaints,
+                cwd="/",
+                env={**os.environ, "JARVIS_HOME": str(self.home.root)},
+                start_new_session=True,
+            )
+            deadline = time.monotonic() + _START_SECONDS
+            while not self.is_running():
+                if daemon.poll() is not None or time.monotonic() > deadline:
+                    complaints.seek(0)
+                    reason = complaints.read().decode(errors="replace").strip().removeprefix("Error: ")
+                    raise JarvisError(f"The daemon did not start. {reason or f'See {self.home.log}.'}")
+                time.sleep(0.03)
+
+    def stop_daemon(self) -> bool:
+        """Return whether there was one to stop."""
+        if not self.is_running():
+            return False
+        self.call("daemon.stop")
+        deadline = time.monotonic() + _START_SECONDS
+        while self.home.pid_file.exists() and self.home.pid_file.stat().st_size:
+            if time.monotonic() > deadline:
+                raise JarvisError(f"The daemon did not stop. Its pid is in {self.home.pid_file}.")
+            time.sleep(0.03)
+        return True
+
+    def _fetch(self, request: str, body: bytes, timeout: float) -> Any:
+        try:
+            with self._open(request, body, timeout) as response:
+                return json.load(response)
+        except TimeoutError as error:
+            raise JarvisError(f"The daemon did not answer within {timeout:g} s. See {self.home.log}.") from error
+        except (ConnectionError, ValueError) as error:
+            raise JarvisError(f"The daemon stopped before it had answered. See {self.home.log}.") from error
+
+    def _open(self, request: str, body: bytes, timeout: float | None) -> BinaryIO:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(timeout)
+            try:
+                connection.connect(str(self.home.socket))
+            except OSError as error:
+                raise DaemonDownError from error
+            connection.sendall(f"{request} HTTP/1.0\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
+            response = connection.makefile("rb")
+        status = response.readline()
+        while response.readline().strip():
+            pass
+        if status.split()[1:2] != [b"200"]:
+            with response:
+                raise JarvisError(json.load(response)["error"]) if status else DaemonDownError
+        return response

@@ -1,0 +1,1 @@
+"""What every feature stands on: paths, storage, events, actions and processes."""

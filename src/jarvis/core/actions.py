@@ -1,0 +1,48 @@
+"""Actions: everything that a surface can ask for, declared once by its feature."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
+
+from msgspec import Struct
+
+Risk = Literal["read", "control", "private"]
+"""read: changes nothing. control: steers a session or changes state. private: for the user alone, always."""
+
+Method = TypeVar("Method", bound=Callable[[Any, Any], Awaitable[Any]])
+
+
+class Params(Struct, frozen=True, forbid_unknown_fields=True):
+    """The base of every action's input, and the input of an action that takes nothing."""
+
+
+class Action(NamedTuple):
+    name: str
+    risk: Risk
+    summary: str
+    params: type[Params]
+    result: Any
+    method: Callable[[Any, Any], Awaitable[Any]]
+
+
+_declared: dict[object, tuple[str, Risk]] = {}
+
+
+def action(name: str, risk: Risk) -> Callable[[Method], Method]:
+    """Declare a method `(self, params) -> result` as an action. Its docstring is the description that users see."""
+
+    def declare(method: Method) -> Method:
+        _declared[method] = (name, risk)
+        return method
+
+    return declare
+
+
+def actions_of(feature: type) -> list[Action]:
+    found = []
+    for method in filter(inspect.isfunction, vars(feature).values()):
+        if method in _declared:
+            hints = get_type_hints(method)
+            summary = " ".join((method.__doc__ or "").split())
+            found.append(Action(*_declared[method], summary, hints["params"], hints["return"], method))
+    return found

@@ -1,0 +1,41 @@
+"""The one way to run another program: an argument list, a timeout and a process group of its own."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from jarvis.core.errors import JarvisError
+
+
+def run(
+    *argv: str | Path,
+    stdin: str = "",
+    timeout: float = 10,
+    cwd: str | Path | None = None,
+    env: Mapping[str, str] | None = None,
+) -> str:
+    """Return the program's output, or fail with its own words. It blocks: the daemon calls it in a thread."""
+    program, pipe = Path(argv[0]).name, subprocess.PIPE
+    try:
+        child = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, start_new_session=True)
+    except OSError as error:
+        raise JarvisError(f"Cannot run {program}: {error.strerror}.") from error
+    with child:
+        try:
+            output, complaint = child.communicate(stdin.encode(), timeout)
+        except subprocess.TimeoutExpired as error:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+            raise JarvisError(f"{program} did not finish within {timeout:g} s.") from error
+    if child.returncode:
+        reason = (complaint or output).decode(errors="replace").strip()[-500:]
+        raise JarvisError(f"{program} failed: {reason or f'exit status {child.returncode}'}")
+    return output.decode(errors="replace")
+
+
+def spawn(*argv: str | Path, cwd: str | Path | None = None, env: Mapping[str, str] | None = None) -> None:
+    """Start a program that outlives Jarvis, such as a terminal window."""
+    run("/bin/sh", "-c", '"$@" </dev/null >/dev/null 2>&1 &', "sh", *argv, cwd=cwd, env=env)

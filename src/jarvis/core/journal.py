@@ -1,0 +1,142 @@
+"""The daemon's memory: the event stream, and the records that must be saved together with it."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from jarvis.core.events import Event, Problem
+from jarvis.core.store import open_store, transaction
+
+T = TypeVar("T")
+
+KEPT_EVENTS = 20_000
+KEPT_AUDITS = 10_000
+_PAGE_BYTES = 1 << 20
+_MIGRATIONS = [
+    [
+        "CREATE TABLE events (seq INTEGER PRIMARY KEY, type TEXT NOT NULL, body BLOB NOT NULL)",
+        "CREATE TABLE records (kind TEXT, id TEXT, body BLOB NOT NULL, PRIMARY KEY (kind, id))",
+        "CREATE TABLE audit (seq INTEGER PRIMARY KEY, body BLOB NOT NULL)",
+    ]
+]
+
+log = logging.getLogger(__name__)
+
+
+class Journal:
+    """Changes collect in memory until `commit` saves them as one, and only then reach the stream."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._database = open_store(path, _MIGRATIONS)
+        self._events: deque[Event] = deque(maxlen=KEPT_EVENTS)
+        self._records: dict[tuple[str, str], object] = {}
+        self._listeners: list[Callable[[Event], None]] = []
+        self._grew = asyncio.Event()
+        self.seq: int = self._database.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
+        self.problems: deque[Problem] = deque(maxlen=20)
+        self.write_error: str | None = None
+
+    def close(self) -> None:
+        self.commit()
+        self._database.close()
+
+    def emit(self, event: Event) -> None:
+        self._events.append(event)
+
+    def report(self, message: str) -> None:
+        """Tell the log, the stream and `jarvis doctor` about a problem. A repeat is told once a minute."""
+        problem = Problem(time.time(), message[:1000])
+        if not any(seen.message == problem.message and problem.at - seen.at < 60 for seen in self.problems):
+            log.warning("%s", problem.message)
+            self.problems.append(problem)
+            self.emit(problem)
+
+    def put(self, kind: str, key: str, value: object) -> None:
+        """Save a record at the next commit. None deletes it."""
+        self._records[kind, key] = value
+
+    def load(self, kind: str, shape: type[T]) -> dict[str, T]:
+        rows = self._database.execute("SELECT id, body FROM records WHERE kind = ?", (kind,))
+        return {key: msgspec.json.decode(body, type=shape) for key, body in rows}
+
+    def commit(self) -> bool:
+        """Return whether all is saved. What could not be saved is kept for the next commit."""
+        if not self._events and not self._records:
+            return True
+        try:
+            self._write()
+        except sqlite3.Error as error:
+            self.write_error = f"Cannot write to {self._path}: {error}. Free some disk space; nothing stored is lost."
+            self.report(self.write_error)
+            return False
+        events, self.write_error = list(self._events), None
+        self.seq += len(events)
+        self._events.clear()
+        self._records.clear()
+        if events:
+            self._announce(events)
+        return True
+
+    def listen(self, listener: Callable[[Event], None]) -> Callable[[], None]:
+        """Call `listener` soon after each commit, once for each event. Returns the undo."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    def can_resume(self, after: int) -> bool:
+        return self.seq - KEPT_EVENTS <= after <= self.seq
+
+    def read(self, after: int) -> list[tuple[int, str, bytes]]:
+        """The next page of stored events, as (seq, type, JSON)."""
+        page, size = [], 0
+        rows = self._database.execute("SELECT seq, type, body FROM events WHERE seq > ? ORDER BY seq", (after,))
+        for row in rows:
+            page.append(row)
+            if (size := size + len(row[2])) > _PAGE_BYTES:
+                break
+        rows.close()
+        return page
+
+    async def wait_past(self, seq: int) -> None:
+        while self.seq <= seq:
+            await self._grew.wait()
+
+    def audit(self, entry: object) -> None:
+        try:
+            with transaction(self._database):
+                seq = self._database.execute("INSERT INTO audit VALUES (NULL, ?)", (msgspec.json.encode(entry),))
+                self._database.execute("DELETE FROM audit WHERE seq <= ? - ?", (seq.lastrowid, KEPT_AUDITS))
+        except sqlite3.Error as error:
+            self.report(f"Cannot write the audit record to {self._path}: {error}.")
+
+    def audits(self, shape: type[T], limit: int) -> list[T]:
+        rows = self._database.execute("SELECT body FROM audit ORDER BY seq DESC LIMIT ?", (limit,))
+        return [msgspec.json.decode(body, type=shape) for (body,) in rows]
+
+    def _write(self) -> None:
+        encode = msgspec.json.encode
+        with transaction(self._database):
+            self._database.executemany(
+                "INSERT INTO events VALUES (?, ?, ?)",
+                ((seq, e.__struct_config__.tag, encode(e)) for seq, e in enumerate(self._events, self.seq + 1)),
+            )
+            self._database.execute("DELETE FROM events WHERE seq <= ?", (self.seq + len(self._events) - KEPT_EVENTS,))
+            for key, value in self._records.items():
+                if value is None:
+                    self._database.execute("DELETE FROM records WHERE kind = ? AND id = ?", key)
+                else:
+                    self._database.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", (*key, encode(value)))
+
+    def _announce(self, events: list[Event]) -> None:
+        self._grew.set()
+        self._grew = asyncio.Event()
+        for listener in self._listeners:
+            for event in events:  # through the loop, so that one listener's failure cannot reach another
+                asyncio.get_running_loop().call_soon(listener, event)

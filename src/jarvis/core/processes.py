@@ -1,0 +1,62 @@
+"""Naming a process in a way that survives the reuse of its pid."""
+
+import contextlib
+import functools
+
+import msgspec
+import psutil
+
+
+class Process(msgspec.Struct, frozen=True):
+    pid: int
+    started: int
+    """Seconds since boot on Linux, where wall-clock start times shift with the clock; since the epoch elsewhere."""
+
+
+def find_process(pid: int) -> Process | None:
+    """The live process that has this pid now."""
+    with contextlib.suppress(psutil.Error, ValueError, OverflowError):
+        handle = psutil.Process(pid)
+        if handle.status() != psutil.STATUS_ZOMBIE:
+            return Process(pid, int(round(handle.create_time() - (psutil.boot_time() if psutil.LINUX else 0), 2)))
+    return None
+
+
+@functools.lru_cache(maxsize=4096)
+def _handle(process: Process) -> psutil.Process | None:
+    with contextlib.suppress(psutil.Error):
+        if (found := find_process(process.pid)) and abs(found.started - process.started) <= 1:
+            return psutil.Process(process.pid)
+    return None
+
+
+def is_alive(process: Process) -> bool:
+    with contextlib.suppress(psutil.Error):
+        handle = _handle(process)
+        return handle is not None and handle.is_running() and handle.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def lineage(pid: int) -> list[int]:
+    """The pid, then its parent, and so on up. Empty if it is gone."""
+    chain: list[int] = []
+    with contextlib.suppress(psutil.Error):
+        while pid > 1 and pid not in chain:
+            parent = psutil.Process(pid).ppid()
+            chain.append(pid)
+            pid = parent
+    return chain
+
+
+def command_line(pid: int) -> list[str]:
+    with contextlib.suppress(psutil.Error):
+        return psutil.Process(pid).cmdline()
+    return []
+
+
+def environment(pid: int, *names: str) -> dict[str, str]:
+    """The named variables alone: an agent's environment also holds its keys."""
+    with contextlib.suppress(psutil.Error):
+        variables = psutil.Process(pid).environ()
+        return {name: variables[name] for name in names if name in variables}
+    return {}

@@ -1,0 +1,50 @@
+"""SQLite files with numbered migrations."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from jarvis.core.errors import JarvisError
+
+Migration = Sequence[str]
+
+
+def open_store(path: Path, migrations: Sequence[Migration], *, timeout: float = 30) -> sqlite3.Connection:
+    """Open `path` in autocommit mode, at the newest format. Migration N takes format N to N + 1."""
+    database = sqlite3.connect(path, timeout=timeout, isolation_level=None)
+    try:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("PRAGMA synchronous = NORMAL")
+        if _format(database) != len(migrations):
+            _migrate(database, path, migrations)
+    except sqlite3.Error as error:
+        database.close()
+        raise JarvisError(f"Cannot open {path}: {error}. The file was left as it is.") from error
+    except JarvisError:
+        database.close()
+        raise
+    return database
+
+
+@contextmanager
+def transaction(database: sqlite3.Connection) -> Iterator[None]:
+    """Take the write lock at once, so that what is read inside still holds at the commit."""
+    database.execute("BEGIN IMMEDIATE")
+    with database:
+        yield
+
+
+def _format(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(database: sqlite3.Connection, path: Path, migrations: Sequence[Migration]) -> None:
+    with transaction(database):
+        found = _format(database)
+        if found > len(migrations):
+            raise JarvisError(f"{path} was written by a newer Jarvis (format {found}). Upgrade Jarvis to open it.")
+        for migration in migrations[found:]:
+            for statement in migration:
+                database.execute(statement)
+        database.execute(f"PRAGMA user_version = {len(migrations)}")

@@ -1,0 +1,8 @@
+"""Claude Code."""
+
+import os
+from pathlib import Path
+
+
+def config_dir() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()

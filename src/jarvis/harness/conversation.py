@@ -1,0 +1,51 @@
+"""Reading conversations. A harness's `conversation` module holds `messages(line: bytes) -> list[Message]`."""
+
+from collections.abc import Callable
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from jarvis.harness.model import Message
+
+Parser = Callable[[bytes], list[Message]]
+
+_STEP_BYTES = 1 << 18
+_PAGE_BYTES = 1 << 25
+
+
+class Page(Struct, frozen=True):
+    """Oldest first. Pass `start` as `before` for earlier messages (0: there are none), `end` as `after` for later."""
+
+    messages: list[Message]
+    start: int
+    end: int
+
+
+def read_after(transcript: BinaryIO, parse: Parser, after: int, limit: int) -> Page:
+    messages: list[Message] = []
+    end = transcript.seek(after)
+    while len(messages) < limit and end - after < _PAGE_BYTES and (line := transcript.readline()).endswith(b"\n"):
+        messages += parse(line)
+        end += len(line)
+    return Page(messages, after, end)
+
+
+def read_before(transcript: BinaryIO, parse: Parser, before: int, limit: int) -> Page:
+    """Read backwards, so that the cost follows the page and not the file."""
+    rows: list[list[Message]] = []
+    count, start, end, step = 0, before, None, _STEP_BYTES
+    while start > 0 and count < limit and before - start < _PAGE_BYTES:
+        origin = transcript.seek(max(0, start - step))
+        *lines, unfinished = transcript.read(start - origin).split(b"\n")
+        whole = lines[1:] if origin else lines
+        if origin and not whole:
+            step *= 4
+            continue
+        start -= len(unfinished)
+        end = start if end is None else end
+        while whole and count < limit:
+            line = whole.pop()
+            start -= len(line) + 1
+            rows.append(parse(line))
+            count += len(rows[-1])
+    return Page([message for row in reversed(rows) for message in row], start, end or 0)

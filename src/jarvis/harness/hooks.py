@@ -1,0 +1,131 @@
+"""One call of the hook script, as the daemon reads it from the spool."""
+
+import contextlib
+import hashlib
+import os
+import re
+import select
+import shlex
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from jarvis.core.processes import Process, command_line, find_process
+
+T = TypeVar("T")
+
+SessionId = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.:-]*\Z", max_length=200)]
+
+_FROM_AGENT = "--from-agent"
+_SHORT_NAMES = {
+    "session-start": "SessionStart",
+    "prompt": "UserPromptSubmit",
+    "notification": "Notification",
+    "stop": "Stop",
+    "session-end": "SessionEnd",
+}
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def hook_command(hook: Path, harness: str, event: str) -> str:
+    """What setup registers. It stays silent once Jarvis is deleted, and `exec` makes the agent the hook's parent."""
+    path = shlex.quote(str(hook))
+    return f"test -x {path} && exec {path} {harness} {event} {_FROM_AGENT} || cat >/dev/null"
+
+
+def decode(data: bytes, shape: type[T]) -> T:
+    """Decode a harness's JSON. JavaScript cuts text in the middle of an emoji, which strict decoders refuse."""
+    try:
+        return msgspec.json.decode(data, type=shape)
+    except msgspec.ValidationError:
+        raise
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        import json
+
+        mended = json.dumps(json.loads(data.decode("utf-8-sig", "replace")), ensure_ascii=False)
+        return msgspec.json.decode(_LONE_SURROGATE.sub("\ufffd", mended), type=shape)
+
+
+def signature(*parts: Any) -> str:
+    """Names a tool call by its content: a permission request does not carry the id of its call."""
+    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:16]
+
+
+class Waiter:
+    """A hook that waits on a named pipe for one line to print."""
+
+    def __init__(self, pipe: Path) -> None:
+        self.pipe = pipe
+        self._descriptor: int | None = None
+
+    @property
+    def held(self) -> bool:
+        return self._descriptor is not None
+
+    def hold(self) -> bool:
+        """Keep the hook waiting. Return whether it still is."""
+        return self._write(b"hold\n")
+
+    def is_waiting(self) -> bool:
+        try:
+            os.close(os.open(self.pipe, os.O_WRONLY | os.O_NONBLOCK))
+        except OSError:
+            return False
+        return True
+
+    def release(self, output: bytes = b"") -> bool:
+        """Let the hook print `output` and exit. Return whether it was there to take it."""
+        taken = self._write(output + b"\n")
+        self.close()
+        self.pipe.unlink(missing_ok=True)
+        return taken
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def _write(self, data: bytes) -> bool:
+        with contextlib.suppress(OSError):
+            if self._descriptor is None:
+                self._descriptor = os.open(self.pipe, os.O_WRONLY | os.O_NONBLOCK)
+            while data and select.select([], [self._descriptor], [], 2)[1]:
+                data = data[os.write(self._descriptor, data) :]
+            return not data
+        return False
+
+
+class Hook(msgspec.Struct, frozen=True):
+    harness: str
+    event: str
+    payload: bytes
+    at: float
+    key: str
+    agent_pid: int | None = None
+    """The hook's parent, if the registered command ran it. A person's shell is no session's process."""
+    waiter: Waiter | None = None
+
+    @classmethod
+    def parse(cls, data: bytes, at: float, key: str, answers: Path) -> "Hook | None":
+        """None while the hook script has not finished the file."""
+        if not data.endswith(b"\0end") or len(parts := data.rsplit(b"\0", 6)) != 7:
+            return None
+        harness, event, flag, parent, waiter = (part.decode(errors="replace") for part in parts[1:6])
+        return cls(
+            harness.lower(),
+            _SHORT_NAMES.get(event, event),
+            parts[0],
+            at,
+            key,
+            int(parent) if flag == _FROM_AGENT and parent.isdigit() else None,
+            Waiter(answers / waiter) if re.fullmatch(r"\d+\.\d+", waiter) else None,
+        )
+
+    def agent_process(self) -> Process | None:
+        """The agent that ran the hook. One that has died since is returned too, so that its session ends."""
+        if self.agent_pid is None:
+            return None
+        if not (process := find_process(self.agent_pid)):
+            return Process(self.agent_pid, started=-9)
+        return process if any(self.harness in word for word in command_line(process.pid)[:2]) else None

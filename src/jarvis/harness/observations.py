@@ -1,0 +1,127 @@
+"""What a harness saw happen. Observations can be late, repeated, out of order or missing."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from jarvis.core.processes import Process
+from jarvis.harness.model import Request, Task, TaskStatus
+
+
+class Observation(Struct, frozen=True):
+    session: str
+    at: float
+
+
+class Described(Observation, frozen=True):
+    """Fields of the session, by name. None leaves a field as it is."""
+
+    cwd: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    title: str | None = None
+    context_tokens: int | None = None
+    context_window: int | None = None
+    headless: bool | None = None
+    transcript: str | None = None
+    transcript_size: int | None = None
+    tasks: tuple[Task, ...] | None = None
+
+
+class Started(Observation, frozen=True):
+    """The session opened, or opened again. Its earlier history says nothing about its status."""
+
+
+class Hosted(Observation, frozen=True):
+    """The session lives in this process, and ends with it."""
+
+    process: Process
+
+
+class Prompted(Observation, frozen=True):
+    """A turn began. `text` is None when the harness prompted itself."""
+
+    text: str | None
+
+
+class Working(Observation, frozen=True):
+    """A sign of life from within a turn."""
+
+    activity: str | None = None
+
+
+class ToolStarted(Observation, frozen=True):
+    call: str
+    signature: str
+    activity: str
+    agent: str | None = None
+
+
+class ToolFinished(Observation, frozen=True):
+    call: str
+    signature: str | None = None
+    edited: tuple[str, ...] = ()
+
+
+class Asked(Observation, frozen=True):
+    request: Request
+
+
+class Resolved(Observation, frozen=True):
+    """The request was answered, here or elsewhere."""
+
+    key: str
+
+
+class Released(Observation, frozen=True):
+    """The request may still be open, but Jarvis can no longer answer it."""
+
+    key: str
+
+
+class Reported(Observation, frozen=True):
+    """The harness's own word on its state. `dialog` is a menu that is no request."""
+
+    state: Literal["idle", "busy", "permission", "question", "dialog"]
+    summary: str | None = None
+
+
+class Stopped(Observation, frozen=True):
+    """The turn finished. `awaiting` lists the subagents whose results will start another; None if unknown."""
+
+    message: str
+    awaiting: tuple[str, ...] | None = None
+
+
+class Interrupted(Observation, frozen=True):
+    pass
+
+
+class Failed(Observation, frozen=True):
+    message: str
+    limit: bool = False
+    resets_at: float | None = None
+
+
+class SubagentSeen(Observation, frozen=True):
+    agent: str
+    type: str | None = None
+    description: str | None = None
+    model: str | None = None
+
+
+class SubagentStopped(Observation, frozen=True):
+    agent: str
+
+
+class TaskChanged(Observation, frozen=True):
+    task: str
+    text: str | None = None
+    status: TaskStatus | Literal["deleted"] | None = None
+
+
+class Ended(Observation, frozen=True):
+    """`pid` is the process that ended, where the session may have moved on to another."""
+
+    expected: bool = True
+    pid: int | None = None

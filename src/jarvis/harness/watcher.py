@@ -1,0 +1,94 @@
+"""How the daemon watches and steers one harness. A harness's `watcher` module holds `create(host) -> Watcher`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+from jarvis.core.errors import NotFoundError
+from jarvis.core.home import Home
+from jarvis.harness.hooks import Hook
+from jarvis.harness.model import Abilities, Answer, Menu, Message, Request, Session
+from jarvis.harness.observations import Observation
+
+
+class Host(Protocol):
+    """What a watcher may use of the daemon. It sees the sessions of its own harness alone."""
+
+    home: Home
+
+    def observe(self, *observations: Observation) -> None: ...
+    def session(self, session_id: str) -> Session | None: ...
+    def live_sessions(self) -> list[Session]: ...
+    def requests(self, session_id: str) -> list[Request]: ...
+    def report(self, message: str) -> None: ...
+
+
+class NotNowError(Exception):
+    """Nothing was sent, because a turn, a dialog or a draft is in the way. It is safe to try again."""
+
+
+class Watcher(ABC):
+    """Methods that act raise JarvisError when they could not, and return only when they did."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    async def run(self) -> None:  # noqa: B027
+        """Keep any connection to the harness, until cancelled."""
+
+    @abstractmethod
+    def read_hook(self, hook: Hook) -> Iterable[Observation]:
+        """Translate one hook call. A waiting hook is released afterwards, unless this held it."""
+
+    @abstractmethod
+    def poll(self) -> Iterable[Observation]:
+        """Compare with the harness's own records. It runs every second or so, and must be cheap at rest."""
+
+    def rebuild(self, since: float) -> Iterable[Observation]:
+        """Find the sessions whose hooks may have been dropped since that time."""
+        return ()
+
+    def agent_pids(self) -> set[int]:
+        """Processes, besides those of sessions, whose descendants are agents."""
+        return set()
+
+    async def exchange(self, pid: int, body: bytes) -> Any:
+        """Serve a call from Jarvis's own plugin inside the process `pid`."""
+        raise NotFoundError("This harness has no plugin.")
+
+    @abstractmethod
+    def messages(self, line: bytes) -> list[Message]:
+        """The conversation in one line of a transcript."""
+
+    @abstractmethod
+    def abilities(self, session: Session) -> Abilities:
+        """Of a live session."""
+
+    @abstractmethod
+    async def answer(self, session: Session, request: Request, answer: Answer) -> None: ...
+
+    @abstractmethod
+    async def send(self, session: Session, text: str) -> None:
+        """Hand over the user's words, or raise NotNowError. The receipt is a `Prompted` with that text."""
+
+    @abstractmethod
+    async def interrupt(self, session: Session) -> None: ...
+
+    @abstractmethod
+    async def configure(self, session: Session, model: str | None, effort: str | None) -> None:
+        """For this session alone: the user's saved defaults stay as they are."""
+
+    @abstractmethod
+    async def command(self, session: Session, name: str, arguments: str) -> str:
+        """Run a slash command, and return what became of it."""
+
+    @abstractmethod
+    async def menu(self, session: Session) -> Menu: ...
+
+    def terminal_pid(self, session: Session) -> int | None:
+        """The process that draws this session in a terminal."""
+        return session.pid
+
+    @abstractmethod
+    def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
+        """The command that opens a session in a terminal."""

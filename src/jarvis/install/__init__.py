@@ -1,0 +1,1 @@
+"""Setup, teardown, health checks, the hook script and the login service."""

@@ -1,0 +1,1 @@
+"""The state of every session, the inbox, and control of sessions."""

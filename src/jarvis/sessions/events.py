@@ -1,0 +1,71 @@
+"""What the sessions feature puts on the event stream."""
+
+from msgspec import Struct
+
+from jarvis.core.events import Event
+from jarvis.harness.model import Choice, Format, Kind, Question, Session
+
+
+class InboxItem(Struct, frozen=True, kw_only=True):
+    """A request, a failure or an unread result. `choices` is empty when only the terminal can answer."""
+
+    id: str
+    session: str
+    kind: Kind
+    summary: str
+    harness: str
+    project: str | None
+    opened_at: float
+    choices: tuple[Choice, ...]
+    detail: str = ""
+    format: Format = "text"
+    tool: str | None = None
+    reason: str | None = None
+    cwd: str | None = None
+    questions: tuple[Question, ...] = ()
+    session_scope: str | None = None
+    note: str | None = None
+
+
+class Snapshot(Event, frozen=True, tag="snapshot"):
+    """The whole state. It opens a stream that has no position to resume from, and replaces what the client holds."""
+
+    sessions: list[Session]
+    inbox: list[InboxItem]
+
+
+class SessionChanged(Event, frozen=True, tag="session.changed"):
+    """A session appeared or changed."""
+
+    session: Session
+
+
+class SessionRemoved(Event, frozen=True, tag="session.removed"):
+    """An ended session left the list."""
+
+    id: str
+
+
+class InboxOpened(Event, frozen=True, tag="inbox.opened"):
+    """Something needs the user."""
+
+    item: InboxItem
+
+
+class InboxChanged(Event, frozen=True, tag="inbox.changed"):
+    """An open item has new content or choices. It is no new need."""
+
+    item: InboxItem
+
+
+class InboxClosed(Event, frozen=True, tag="inbox.closed"):
+    """An item was answered, read or overtaken."""
+
+    id: str
+
+
+class FileConflict(Event, frozen=True, tag="file.conflict"):
+    """Two live sessions have edited one file. Raised once for that pair and file."""
+
+    path: str
+    sessions: tuple[str, str]

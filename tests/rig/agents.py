@@ -1,0 +1,105 @@
+"""The real `claude` and `codex`, installed on a scratch machine so that they open straight at their prompts."""
+
+import json
+from pathlib import Path
+
+from tests.rig.anthropic import Anthropic
+from tests.rig.openai import OpenAI
+from tests.rig.terminal import Terminal
+
+PACKAGES = Path(__file__).parent.parent / "agents" / "node_modules"
+_DUMMY_KEY = "sk-ant-api03-dummy-key-for-the-scripted-server"
+
+_CODEX_CONFIG = """\
+model = "gpt-6.2-sol"
+model_provider = "scripted"
+approval_policy = "on-request"
+sandbox_mode = "workspace-write"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[feedback]
+enabled = false
+
+[features]
+apps = false
+plugins = false
+daemon_updates = false
+
+[tui]
+animations = false
+show_tooltips = false
+
+[model_providers.scripted]
+name = "Scripted"
+base_url = "{url}/v1"
+env_key = "SCRIPTED_API_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+
+[projects."{project}"]
+trust_level = "trusted"
+"""
+
+
+def claude_binary(*, old=False):
+    """The pinned release, or one from before plugins could submit prompts."""
+    packages = PACKAGES / "claude-code-old" / "node_modules" if old else PACKAGES
+    return min(packages.glob("@anthropic-ai/claude-code-*/claude"))
+
+
+class Claude:
+    name = "claude"
+
+    def __init__(self, machine, *, subscription=False, old=False):
+        """`subscription` signs in with a made-up token, which turns on the handling of usage limits."""
+        self.machine, self.model = machine, Anthropic()
+        machine.on_close.callback(self.model.close)
+        (machine.bin / "claude").symlink_to(claude_binary(old=old))
+        self.settings = machine.home / ".claude" / "settings.json"
+        self.settings.parent.mkdir(exist_ok=True)
+        self.settings.write_text(json.dumps({"permissions": {"defaultMode": "default"}}, indent=2) + "\n")
+        first_run = {
+            "hasCompletedOnboarding": True,
+            "hasSeenAutoDefaultNudge": True,
+            "customApiKeyResponses": {"approved": [_DUMMY_KEY[-20:]], "rejected": []},
+            "projects": {str(machine.project): {"hasTrustDialogAccepted": True}},
+        }
+        (machine.home / ".claude.json").write_text(json.dumps(first_run))
+        machine.env |= {"CLAUDE_CODE_OAUTH_TOKEN": "sk-ant-oat01-dummy"} if subscription else {}
+        machine.env |= {} if subscription else {"ANTHROPIC_API_KEY": _DUMMY_KEY}
+        machine.env |= {
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "CLAUDE_CODE_TMPDIR": machine.env["TMPDIR"],
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+
+    def open(self, *arguments, **options):
+        terminal = Terminal(self.machine, "claude", *arguments, **options)
+        terminal.shows("for agents" if "--permission-mode" in arguments else "for shortcuts", timeout=90)
+        return terminal
+
+
+class Codex:
+    name = "codex"
+
+    def __init__(self, machine):
+        self.machine, self.model = machine, OpenAI()
+        machine.on_close.callback(self.model.close)
+        (machine.bin / "codex").symlink_to(PACKAGES / "@openai" / "codex" / "bin" / "codex.js")
+        self.home = machine.home / ".codex"
+        self.config = self.home / "config.toml"
+        (self.home / "app-server-daemon").mkdir(mode=0o700, parents=True)
+        (self.home / "app-server-daemon" / "settings.json").write_text('{"updater": {"autoUpdateEnabled": false}}')
+        self.config.write_text(_CODEX_CONFIG.format(url=self.model.url, project=machine.project))
+        machine.env["SCRIPTED_API_KEY"] = "dummy"
+
+    def open(self, *arguments, **options):
+        terminal = Terminal(self.machine, "codex", *arguments, **options)
+        terminal.shows("for shortcuts", timeout=90)
+        return terminal

@@ -1,0 +1,82 @@
+"""A scripted Responses API, for Codex. The newest user message with a marker picks the script, played once."""
+
+import json
+import uuid
+
+from tests.rig.model_server import ModelServer, Reply
+
+USAGE = {
+    "input_tokens": 1000,
+    "input_tokens_details": {"cached_tokens": 400},
+    "output_tokens": 50,
+    "output_tokens_details": {"reasoning_tokens": 20},
+    "total_tokens": 1050,
+}
+
+
+def say(text, gate=None):
+    return Reply({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}, gate=gate)
+
+
+def call(name, namespace=None, /, **arguments):
+    item = {"type": "function_call", "name": name, "arguments": json.dumps(arguments)}
+    return Reply(item | ({"namespace": namespace} if namespace else {}))
+
+
+def code(name, arguments):
+    """Call a tool as current models do: from JavaScript, inside the `exec` tool."""
+    source = f"text(await tools.{name}({json.dumps(arguments)}));"
+    return Reply({"type": "custom_tool_call", "name": "exec", "input": source})
+
+
+def shell(command):
+    """A command that asks to leave the sandbox, and so needs approval."""
+    escalation = {"sandbox_permissions": "require_escalated", "justification": "May I run this?"}
+    return code("exec_command", {"cmd": command} | escalation)
+
+
+def limit_headers(resets_at, used_percent):
+    return {
+        "x-codex-primary-used-percent": used_percent,
+        "x-codex-primary-window-minutes": 300,
+        "x-codex-primary-reset-at": resets_at,
+        "x-codex-secondary-used-percent": 31.0,
+        "x-codex-secondary-window-minutes": 10080,
+        "x-codex-secondary-reset-at": resets_at + 3 * 86400,
+    }
+
+
+def usage_limit(resets_at):
+    error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at}
+    return Reply({"error": error}, 429, limit_headers(resets_at, 100.0))
+
+
+class OpenAI(ModelServer):
+    def user_texts(self):
+        """Every block of text that has reached the model in the user's role."""
+        return [text for request in self.requests for text in _user_texts(request)]
+
+    def respond(self, path, request):
+        reply = self._pick(request)
+        if reply.status != 200:
+            return reply, reply.body
+        unique = uuid.uuid4().hex
+        ids = {"id": f"msg_{unique}"} if reply.body["type"] == "message" else {"call_id": f"call_{unique}"}
+        return reply, [
+            {"type": "response.created", "response": {"id": f"resp_{unique}"}},
+            {"type": "response.output_item.done", "item": reply.body | ids},
+            {"type": "response.completed", "response": {"id": f"resp_{unique}", "usage": USAGE}},
+        ]
+
+    def _pick(self, request):
+        if "title" in request.get("text", {}).get("format", {}).get("schema", {}).get("properties", {}):
+            return say('{"title": "Scripted work"}')
+        self.requests.append(request)
+        for text in reversed(_user_texts(request)):
+            if (script := self._script_for(text)) is not None:
+                return script.pop(0) if script else say("ok")
+        return say("ok")
+
+
+def _user_texts(request):
+    return [part.get("text", "") for item in request["input"] if item.get("role") == "user" for part in item["content"]]
