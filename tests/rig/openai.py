@@ -15,7 +15,9 @@ USAGE = {
 
 
 def say(text, gate=None):
-    return Reply({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}, gate=gate)
+    return Reply(
+        {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}, gate=gate
+    )
 
 
 def call(name, namespace=None, /, **arguments):

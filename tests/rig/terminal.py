@@ -10,7 +10,8 @@ class Terminal:
         self.socket = machine.root / "tmux.sock"
         hidden = ("-u", "TMUX", "-u", "TMUX_PANE", "-u", "TERM_PROGRAM") if hide_tmux else ()
         place = ("-x", "120", "-y", "50", "-c", cwd or machine.project)
-        self.pane, pid = self.tmux("new-session", "-dPF", "#{pane_id} #{pane_pid}", *place, "env", *hidden, *argv).split()
+        command = ("env", *hidden, *(f"{name}={value}" for name, value in machine.env.items()), *argv)
+        self.pane, pid = self.tmux("new-session", "-dPF", "#{pane_id} #{pane_pid}", *place, *command).split()
         self.pid = int(pid)
 
     def tmux(self, *arguments, stdin=""):
@@ -39,7 +40,9 @@ class Terminal:
 
     def paste(self, text):
         before = self.screen()
-        self.tmux("load-buffer", "-b", self.pane, "-", ";", "paste-buffer", "-dpb", self.pane, "-t", self.pane, stdin=text)
+        self.tmux(
+            "load-buffer", "-b", self.pane, "-", ";", "paste-buffer", "-dpb", self.pane, "-t", self.pane, stdin=text
+        )
         until(lambda: self.screen() != before and text.splitlines()[0][:60] in self.screen(), f"the paste of {text!r}")
 
     def submit(self, text):

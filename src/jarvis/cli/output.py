@@ -50,7 +50,11 @@ def age(moment: float) -> str:
 
 
 def table(
-    headers: Sequence[str], rows: Sequence[Sequence[str | None]], *, right: Sequence[int] = (), colour: int | None = None
+    headers: Sequence[str],
+    rows: Sequence[Sequence[str | None]],
+    *,
+    right: Sequence[int] = (),
+    colour: int | None = None,
 ) -> list[str]:
     """Aligned lines. In a terminal the last column is cut to fit. Rich's tables take 60 ms more for 50 rows."""
     cells = [[plain(" ".join((cell or "-").split())) for cell in row] for row in (headers, *rows)]
