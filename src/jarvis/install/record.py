@@ -1,0 +1,93 @@
+"""What setup did, so that upkeep can repeat it and teardown can undo it."""
+
+import contextlib
+import fcntl
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from jarvis import __version__
+from jarvis.core.files import read_text, write_text
+from jarvis.core.home import Home
+from jarvis.core.jsonfile import read_json
+
+
+class Target(msgspec.Struct):
+    """One config folder of one harness."""
+
+    harness: str
+    folder: str
+    program: str | None = None
+    options: list[str] = []
+    stamp: str = ""
+    """What `current_stamp` was at the last setup."""
+
+    def find_program(self, home: Home) -> str | None:
+        """Where setup found it, or else on PATH: the daemon's PATH may be shorter than the user's."""
+        return (self.program and shutil.which(self.program)) or find_on_path(home, self.harness)
+
+    def current_stamp(self, home: Home) -> str:
+        """Changes when the program or Jarvis is installed anew."""
+        files = (os.stat(path) for path in (__file__, self.find_program(home)) if path)
+        return " ".join((__version__, *(f"{file.st_size}:{file.st_ctime_ns}" for file in files)))
+
+
+class Edited(msgspec.Struct):
+    """One of the user's files."""
+
+    original: str | None
+    """Its text without Jarvis's entries; None if setup created it."""
+    digest: str
+    """Of the text that setup left, to tell whether anyone has changed it since."""
+
+
+class Record(msgspec.Struct):
+    targets: list[Target] = []
+    shell_files: list[str] = []
+    """Start-up files that put the tmux shim on PATH."""
+    files: dict[str, Edited] = {}
+    created_folders: list[str] = []
+
+
+def record_path(home: Home) -> Path:
+    return home.root / "setup.json"
+
+
+def shims_folder(home: Home) -> Path:
+    return home.root / "shims"
+
+
+def find_on_path(home: Home, program: str) -> str | None:
+    """The real program, never Jarvis's shim for it."""
+    folders = (folder for folder in os.get_exec_path() if Path(folder) != shims_folder(home))
+    found = shutil.which(program, path=os.pathsep.join(folders))
+    return found and os.path.abspath(found)
+
+
+def read_record(home: Home) -> Record | None:
+    """None unless Jarvis is set up."""
+    return read_json(record_path(home), Record)
+
+
+def write_record(home: Home, record: Record) -> None:
+    text = json.dumps(msgspec.to_builtins(record), indent=2) + "\n"
+    if text != read_text(record_path(home)):
+        write_text(record_path(home), text)
+
+
+@contextlib.contextmanager
+def locked(home: Home) -> Iterator[None]:
+    """Setup, teardown and upkeep take turns."""
+    if not home.root.exists():
+        yield
+        return
+    descriptor = os.open(home.root, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,36 @@
+"""Keeps the hooks in step with the installed versions of the agents and of Jarvis."""
+
+import asyncio
+import os
+import sys
+
+from jarvis.core import commands
+from jarvis.core.errors import JarvisError
+from jarvis.core.feature import Feature
+from jarvis.install.record import read_record
+
+_LOOK_SECONDS = 60
+_FOLLOW_SECONDS = 180
+
+
+class Upkeep(Feature):
+    async def run(self) -> None:
+        home, journal = self.context.home, self.context.journal
+        tried: list[str] = []
+        while True:
+            try:
+                record = read_record(home)
+                targets = record.targets if record else []
+                stamps = [stamp for target in targets if (stamp := target.current_stamp(home)) != target.stamp]
+                if stamps and stamps != tried:  # a failure is told once; `jarvis doctor` keeps showing its effect
+                    tried = stamps
+                    await asyncio.to_thread(self._follow)
+            except (JarvisError, OSError) as error:
+                journal.report(f"Could not update the hooks after an upgrade; run `jarvis setup`. {error}")
+                journal.commit()
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    def _follow(self) -> None:
+        """In a process of its own, so that the daemon never loads the installers."""
+        environment = {**os.environ, "JARVIS_HOME": str(self.context.home.root)}
+        commands.run(sys.executable, "-P", "-m", "jarvis.install.follow", timeout=_FOLLOW_SECONDS, env=environment)
