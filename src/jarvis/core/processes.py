@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import socket
+import sys
 
 import msgspec
 import psutil
@@ -60,3 +62,14 @@ def environment(pid: int, *names: str) -> dict[str, str]:
         variables = psutil.Process(pid).environ()
         return {name: variables[name] for name in names if name in variables}
     return {}
+
+
+def peer_pid(connection: socket.socket) -> int | None:
+    """The process at the other end of a Unix socket."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "linux":
+            credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            return int.from_bytes(credentials[:4], sys.byteorder) or None
+        else:  # noqa: RET505
+            return connection.getsockopt(0, 2)  # SOL_LOCAL and LOCAL_PEERPID in macOS's sys/un.h
+    return None

@@ -125,6 +125,8 @@ class Request(Struct, frozen=True, kw_only=True):
     call: str | None = None
     """The id of the tool call that waits, or that call's signature when the harness gives no id."""
     agent: str | None = None
+    memo: str = ""
+    """Whatever the harness needs to build the answer. It is stored, and shown to no one."""
 
 
 class Answer(Struct, frozen=True):
