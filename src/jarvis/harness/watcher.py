@@ -1,14 +1,16 @@
 """How the daemon watches and steers one harness. A harness's `watcher` module holds `create(host) -> Watcher`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Protocol
 
-from jarvis.core.errors import NotFoundError
+from jarvis.core.errors import JarvisError, NotFoundError
 from jarvis.core.home import Home
 from jarvis.harness.hooks import Hook
 from jarvis.harness.model import Abilities, Answer, Menu, Message, Request, Session
 from jarvis.harness.observations import Observation
+
+Send = Callable[[], Awaitable[None]]
 
 
 class Host(Protocol):
@@ -23,8 +25,11 @@ class Host(Protocol):
     def report(self, message: str) -> None: ...
 
 
-class NotNowError(Exception):
-    """Nothing was sent, because a turn, a dialog or a draft is in the way. It is safe to try again."""
+class NotNowError(JarvisError):
+    """A turn, a dialog or a draft is in the way. It is safe to try again."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"Nothing was sent, because {why}.")
 
 
 class Watcher(ABC):
@@ -68,8 +73,11 @@ class Watcher(ABC):
     async def answer(self, session: Session, request: Request, answer: Answer) -> None: ...
 
     @abstractmethod
-    async def send(self, session: Session, text: str) -> None:
-        """Hand over the user's words, or raise NotNowError. The receipt is a `Prompted` with that text."""
+    async def prepare_reply(self, session: Session, text: str) -> Send:
+        """Return the step that hands over the user's words. Either may raise NotNowError.
+
+        The receipt is a `Prompted` with that text.
+        """
 
     @abstractmethod
     async def interrupt(self, session: Session) -> None: ...

@@ -1,0 +1,68 @@
+"""Commands for the daemon itself."""
+
+import json
+import time
+
+import click
+
+from jarvis.cli.output import json_option, print_json, table
+from jarvis.client import Client
+from jarvis.core.errors import InvalidError
+from jarvis.core.home import Home
+
+
+@click.command()
+@click.option("--quiet", is_flag=True, help="Print nothing but errors.")
+def daemon(quiet: bool) -> None:
+    """Run the daemon in the foreground."""
+    from jarvis.daemon.server import serve
+
+    home = Home()
+    serve(
+        home, lambda _: None if quiet else click.echo(f"Jarvis is on {home.socket}. `jarvis url` leads to the panel.")
+    )
+
+
+@click.command()
+def stop() -> None:
+    """Stop the daemon. Agents carry on."""
+    click.echo("Stopped." if Client().stop_daemon() else "The daemon was not running.")
+
+
+@click.command()
+def url() -> None:
+    """Print an address that signs a browser in to the panel."""
+    click.echo(Client().call("daemon.url")["url"])
+
+
+@click.command()
+@click.option("--limit", default=30, show_default=True, help="How many entries.")
+@json_option
+def audit(limit: int, as_json: bool) -> None:
+    """Show who approved, denied or sent what."""
+    entries = Client().call("daemon.audit", limit=limit)
+    if as_json:
+        return print_json(entries)
+    rows = [
+        (
+            time.strftime("%b %d %H:%M:%S", time.localtime(entry["at"])),
+            f"{entry['caller']['role']} ({entry['caller']['via']})",
+            entry["action"],
+            entry["outcome"].partition(":")[0],
+            entry["params"],
+        )
+        for entry in entries
+    ]
+    return click.echo("\n".join(table(("WHEN", "WHO", "ACTION", "OUTCOME", "INPUT"), rows)))
+
+
+@click.command()
+@click.argument("action")
+@click.argument("params", default="{}")
+def call(action: str, params: str) -> None:
+    """Run any action of the HTTP API, with PARAMS as JSON."""
+    try:
+        given = dict(json.loads(params))
+    except (ValueError, TypeError) as error:
+        raise InvalidError(f"PARAMS must be a JSON object: {error}") from error
+    print_json(Client().call(action, **given))

@@ -1,0 +1,115 @@
+"""The HTTP routes. Those of actions derive from the registry."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, Response, StreamingResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from jarvis import __version__
+from jarvis.app import App
+from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFoundError
+from jarvis.daemon.guard import SOCKET, Access, Guard
+from jarvis.daemon.openapi import describe
+from jarvis.daemon.stream import follow
+from jarvis.sessions.events import Snapshot
+
+BODY_BYTES = 2 << 20
+_PANEL = Path(__file__).with_name("panel")
+_STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404, "failed": 409}
+
+
+def create_api(app: App, access: Access) -> ASGIApp:
+    async def root(request: Request) -> Response:
+        if _socket_peer(request) is not None:
+            return _json({"name": "jarvis", "version": __version__})
+        return FileResponse(_PANEL / "index.html")
+
+    async def sign_in(request: Request) -> Response:
+        if request.scope["caller"].role != "user":
+            raise ForbiddenError("Signing in is for the user alone.")
+        return _json({"token": access.tokens.issue("api")})
+
+    async def run_action(request: Request) -> Response:
+        name = request.path_params["name"]
+        given: Any = dict(request.query_params)
+        if request.method == "POST":
+            try:
+                given = msgspec.json.decode(await _body(request) or b"{}")
+            except (ValueError, RecursionError) as error:
+                raise InvalidError(f"The body is not valid JSON: {error}") from error
+        elif name in app.gate.actions and app.gate.actions[name].risk != "read":
+            raise InvalidError(f"{name} must be called with POST.")
+        return _json(await app.gate.run(name, given, request.scope["caller"]))
+
+    async def events(request: Request) -> Response:
+        position = request.headers.get("last-event-id") or request.query_params.get("after")
+        if position is not None and not (position.isdecimal() and len(position) < 19):
+            raise InvalidError("The position to resume after must be an event's id.")
+        frames = follow(app.context.journal, None if position is None else int(position), snapshot)
+        return StreamingResponse(frames, media_type="text/event-stream")
+
+    def snapshot() -> Snapshot:
+        return Snapshot(app.tracker.sessions(), app.tracker.inbox())
+
+    async def plugin(request: Request) -> Response:
+        watcher, pid = app.tracker.watchers.get(request.path_params["harness"]), _socket_peer(request)
+        if not watcher or not pid:
+            raise NotFoundError("This route is for Jarvis's own plugins, on the socket.")
+        return _json(await watcher.exchange(pid, await _body(request)))
+
+    @functools.cache
+    def document() -> dict[str, Any]:
+        return describe(app.gate.actions.values())
+
+    async def openapi(request: Request) -> Response:
+        return _json(document())
+
+    async def actions(request: Request) -> Response:
+        return _json([{"name": a.name, "risk": a.risk, "summary": a.summary} for a in app.gate.actions.values()])
+
+    routes = [
+        Route("/", root),
+        Route("/api/sign-in", sign_in, methods=["POST"]),
+        Route("/api/openapi.json", openapi),
+        Route("/api/actions", actions),
+        Route("/api/actions/{name}", run_action, methods=["GET", "POST"]),
+        Route("/api/events", events),
+        Route("/api/plugins/{harness}", plugin, methods=["POST"]),
+        Mount("/assets", StaticFiles(directory=_PANEL, check_dir=False), middleware=[Middleware(GZipMiddleware)]),
+    ]
+    return Guard(Starlette(routes=routes, exception_handlers={JarvisError: _failure, Exception: _failure}), access)
+
+
+def _socket_peer(request: Request) -> int | None:
+    return request.client.port if request.client and request.client.host == SOCKET else None
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > BODY_BYTES:
+                raise InvalidError(f"The request is larger than {BODY_BYTES >> 20} MiB.")
+    except ClientDisconnect as error:
+        raise InvalidError("The client left before it had sent the request.") from error
+    return bytes(body)
+
+
+def _json(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type="application/json")
+
+
+async def _failure(request: Request, error: Exception) -> Response:
+    if isinstance(error, JarvisError):
+        return _json({"error": str(error), "code": error.code}, _STATUS[error.code])
+    return _json({"error": f"Jarvis hit a fault: {error!r}. The daemon's log has more.", "code": "fault"}, 500)

@@ -1,0 +1,38 @@
+"""Who may use the TCP port. Loopback is not a login: any web page and any local user can reach it."""
+
+import hmac
+import secrets
+import time
+from typing import Literal
+
+from jarvis.core.home import Home
+
+Purpose = Literal["link", "page", "api"]
+"""link: in the address that `jarvis url` prints. page: the cookie that opens the panel's files. api: a bearer token.
+
+Browsers send a cookie to every port of a host, so the cookie opens no data. The API token stays in the panel's origin.
+"""
+
+LIFETIME: dict[Purpose, int] = {"link": 600, "page": 30 * 86400, "api": 30 * 86400}
+
+
+class Tokens:
+    """Signed and expiring. Deleting the key file and restarting the daemon signs every browser out."""
+
+    def __init__(self, home: Home) -> None:
+        path = home.root / "signin.key"
+        if not path.exists() or path.stat().st_size < 32:
+            path.touch(mode=0o600)
+            path.write_bytes(secrets.token_bytes(32))
+        self._key = path.read_bytes()
+
+    def issue(self, purpose: Purpose) -> str:
+        return self._signed(purpose, str(int(time.time()) + LIFETIME[purpose]))
+
+    def accepts(self, purpose: Purpose, token: str | None) -> bool:
+        expiry = (token or "").partition(".")[0]
+        genuine = hmac.compare_digest(self._signed(purpose, expiry).encode(), (token or "").encode())
+        return genuine and int(expiry) > time.time()
+
+    def _signed(self, purpose: Purpose, expiry: str) -> str:
+        return f"{expiry}.{hmac.digest(self._key, f'{purpose} {expiry}'.encode(), 'sha256').hex()[:40]}"

@@ -1,0 +1,25 @@
+"""The event stream, as server-sent events. Clients read from the journal, so a stalled one costs no memory."""
+
+from collections.abc import AsyncIterator, Callable
+
+import msgspec
+
+from jarvis.core.events import Event
+from jarvis.core.journal import Journal
+
+
+async def follow(journal: Journal, after: int | None, snapshot: Callable[[], Event]) -> AsyncIterator[bytes]:
+    yield b": open\n\n"
+    while True:
+        if after is None or not journal.can_resume(after):
+            journal.commit()
+            after = journal.seq
+            yield _frame(after, "snapshot", msgspec.json.encode(snapshot()))
+        elif page := journal.read(after):
+            after = page[-1][0]
+            yield b"".join(_frame(*event) for event in page)
+        await journal.wait_past(after)
+
+
+def _frame(seq: int, kind: str, body: bytes) -> bytes:
+    return b"id: %d\nevent: %s\ndata: %s\n\n" % (seq, kind.encode(), body)

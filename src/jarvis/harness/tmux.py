@@ -1,0 +1,127 @@
+"""Finding a process's tmux pane, and typing into it without hitting anything else. Every call blocks."""
+
+import contextlib
+import functools
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+import psutil
+
+from jarvis.core.commands import run
+from jarvis.core.errors import JarvisError
+from jarvis.core.processes import environment
+from jarvis.harness.watcher import NotNowError
+
+Composer = Literal["empty", "draft", "absent"]
+ReadComposer = Callable[[list[str], int], Composer]
+"""Given the lines of a screen, less their faint text, and the cursor's line: what is in the input box?"""
+
+# Claude Code marks a paste of over 800 characters or 3 lines as pasted content, rather than the user's own words.
+_PIECE = re.compile(r"(?:[^\n]{0,240}\n){1,2}|[^\n]{1,240}")
+_STYLE = re.compile(r"\x1b\[([\d;:]*)m|\x1b\][^\x1b\x07]*(?:\x07|\x1b\\)")
+_EXTENDED_COLOUR = re.compile(r"\b[345]8;(?:5;\d+|2;\d+;\d+;\d+)")
+_PASTE_SECONDS = 3
+
+
+class Pane(NamedTuple):
+    socket: str
+    id: str
+    pid: int
+    """The process that is expected to read this pane's keys."""
+
+    def tmux(self, *arguments: str, stdin: str = "") -> str:
+        return run("tmux", "-u", "-S", self.socket, *arguments, stdin=stdin)
+
+
+@functools.lru_cache(maxsize=1024)
+def server_of(pid: int) -> str | None:
+    """The socket of the tmux server that a process says it runs under. `find_pane` checks the claim."""
+    claim = environment(pid, "TMUX").get("TMUX")
+    return claim.rsplit(",", 2)[0] if claim and shutil.which("tmux") else None
+
+
+def find_pane(pid: int) -> Pane | None:
+    """By its terminal device: a pane id in the environment may be inherited, or reused after a restart."""
+    with contextlib.suppress(JarvisError, psutil.Error):
+        if (socket := server_of(pid)) and (device := terminal_of(pid)):
+            for line in run("tmux", "-S", socket, "list-panes", "-aF", "#{pane_tty} #{pane_id}").splitlines():
+                if line.startswith(f"{device} "):
+                    return Pane(socket, line.split()[1], pid)
+    return None
+
+
+def terminal_of(pid: int) -> str | None:
+    """From `ps`, because psutil remembers the devices that existed when it was first asked."""
+    with contextlib.suppress(JarvisError):
+        if not (name := run("ps", "-o", "tty=", "-p", str(pid)).strip()).startswith("?"):
+            return f"/dev/{name}"
+    return None
+
+
+class Keyboard:
+    """Each key is sent only after checking that the agent, and its input box, will get it."""
+
+    def __init__(self, pid: int, read_composer: ReadComposer) -> None:
+        if not (pane := find_pane(pid)):
+            raise JarvisError("The session is not in the tmux pane that it named, so nothing was typed.")
+        self._pane = pane
+        self._read_composer = read_composer
+
+    def check_empty(self) -> None:
+        if (composer := self._composer()) != "empty":
+            raise NotNowError("a draft is in the input box" if composer == "draft" else "a dialog is open")
+
+    def submit(self, text: str) -> None:
+        self.check_empty()
+        for piece in _PIECE.findall(text):
+            if self._composer() == "absent":
+                raise JarvisError("A dialog opened during typing. Enter was not pressed.")
+            buffer = f"jarvis-{secrets.token_hex(4)}"
+            paste = ("paste-buffer", "-dp", "-b", buffer, "-t", self._pane.id)
+            self._pane.tmux("load-buffer", "-b", buffer, "-", ";", *paste, stdin=piece)
+        deadline = time.monotonic() + _PASTE_SECONDS
+        time.sleep(0.15)  # an Enter that comes with the paste is taken as part of it
+        while (composer := self._composer()) == "empty" and time.monotonic() < deadline:
+            time.sleep(0.05)
+        if composer != "draft":
+            raise JarvisError("The text did not show in the input box. Enter was not pressed.")
+        self._pane.tmux("send-keys", "-t", self._pane.id, "Enter")
+
+    def escape(self) -> None:
+        self._screen()
+        self._pane.tmux("send-keys", "-t", self._pane.id, "Escape")
+
+    def _composer(self) -> Composer:
+        try:
+            return self._read_composer(*self._screen())
+        except NotNowError:
+            return "absent"
+
+    def _screen(self) -> tuple[list[str], int]:
+        pane = self._pane
+        group, foreground, state = run("ps", "-o", "pgid=,tpgid=,stat=", "-p", str(pane.pid)).split()
+        if group != foreground or state.startswith(("T", "Z")):
+            raise NotNowError("another program has the terminal")
+        about = "#{pane_in_mode} #{pane_synchronized} #{cursor_y}"
+        output = pane.tmux("display", "-pt", pane.id, about, ";", "capture-pane", "-pet", pane.id)
+        first, _, screen = output.partition("\n")
+        in_mode, synchronized, cursor = first.split()
+        if in_mode != "0" or synchronized != "0":
+            raise NotNowError("the pane is in copy mode, or shares its keys with other panes")
+        return "".join(_without_faint(screen)).split("\n"), int(cursor)
+
+
+def _without_faint(screen: str) -> Iterator[str]:
+    """An empty input box shows a hint in faint text."""
+    faint, position = False, 0
+    for style in _STYLE.finditer(screen + "\x1b[m"):
+        text = screen[position : style.start()]
+        yield "\n" * text.count("\n") if faint else text
+        position = style.end()
+        if style[1] is not None:
+            for code in _EXTENDED_COLOUR.sub("39", style[1]).split(";"):
+                faint = code == "2" or (faint and code not in ("", "0", "22"))

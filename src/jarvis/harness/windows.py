@@ -1,0 +1,125 @@
+"""Opening terminal windows and bringing them to the front. Every call blocks."""
+
+import contextlib
+import os
+import secrets
+import shlex
+import shutil
+import sys
+
+from jarvis.core.commands import run, spawn
+from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+from jarvis.core.processes import environment
+from jarvis.harness.tmux import find_pane, terminal_of
+
+_SELECT_TAB = {
+    "com.apple.Terminal": """on run {device}
+  tell application "Terminal"
+    repeat with w in windows
+      repeat with t in tabs of w
+        if tty of t is device then
+          set selected of t to true
+          set index of w to 1
+        end if
+      end repeat
+    end repeat
+  end tell
+end run""",
+    "com.googlecode.iterm2": """on run {device}
+  tell application "iTerm2"
+    repeat with w in windows
+      repeat with t in tabs of w
+        repeat with s in sessions of t
+          if tty of s is device then
+            select w
+            select t
+            select s
+          end if
+        end repeat
+      end repeat
+    end repeat
+  end tell
+end run""",
+}
+_RUN_IN_TERMINAL_APP = """on run {commandLine}
+  tell application "Terminal"
+    do script commandLine
+    activate
+  end tell
+end run"""
+_LINUX_TERMINALS = (("xdg-terminal-exec",), ("gnome-terminal", "--"), ("konsole", "-e"), ("xterm", "-e"))
+_PERMISSION_PROMPT_SECONDS = 30
+
+
+def focus(pid: int) -> str:
+    """Show the terminal of this process, and say what was done."""
+    if not (pane := find_pane(pid)):
+        if not _raise_window(pid):
+            raise JarvisError(f"This terminal offers no way to raise its window. The session is on {terminal_of(pid)}.")
+        return "Its window is in front."
+    pane.tmux("select-window", "-t", pane.id, ";", "select-pane", "-t", pane.id)
+    wanted = pane.tmux("display", "-pt", pane.id, "#{session_id}").strip()
+    listed = pane.tmux("list-clients", "-F", "#{session_id} #{client_activity} #{client_pid} #{client_name}")
+    if not (clients := [line.split(maxsplit=3) for line in listed.splitlines()]):
+        return _attach(["tmux", "-S", pane.socket, "attach", "-t", pane.id])
+    _, _, client_pid, client = max(clients, key=lambda fields: (fields[0] == wanted, int(fields[1])))
+    pane.tmux("switch-client", "-c", client, "-t", pane.id)
+    return "Its pane is in front." if _raise_window(int(client_pid)) else "tmux now shows its pane."
+
+
+def open_terminal(command: list[str], cwd: str, home: Home) -> str:
+    """Run a command in Jarvis's own tmux server if there is tmux, or else in a new window. Say where it is."""
+    if not (program := shutil.which(command[0])):
+        raise JarvisError(f"{command[0]} is not on the daemon's PATH.")
+    # Through sh, because tmux reads an argument that ends in a semicolon as the end of its own command.
+    line = f"cd {shlex.quote(cwd)} && exec {shlex.join([program, *command[1:]])}"
+    if not shutil.which("tmux"):
+        if not _new_window(["/bin/sh", "-c", line]):
+            raise JarvisError(f"There is no tmux and no terminal window to open. Run this yourself: {line}")
+        return "It is opening in a new window."
+    tmux, name = ["tmux", "-S", str(home.tmux_socket)], f"{command[0]}-{secrets.token_hex(2)}"
+    run(*tmux, "-u", "new-session", "-ds", name, "-x", "160", "-y", "48", "/bin/sh", "-c", line + " ")
+    return _attach([*tmux, "attach", "-t", name])
+
+
+def _attach(command: list[str]) -> str:
+    if _new_window([shutil.which(command[0]) or command[0], *command[1:]]):
+        return "It is opening in a new window."
+    return f"It is in tmux, with no window. To see it: {shlex.join(command)}"
+
+
+def _new_window(command: list[str]) -> bool:
+    with contextlib.suppress(JarvisError):
+        if sys.platform == "darwin":
+            run("osascript", "-e", _RUN_IN_TERMINAL_APP, shlex.join(command), timeout=_PERMISSION_PROMPT_SECONDS)
+            return True
+        if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+            for terminal in _LINUX_TERMINALS:
+                if shutil.which(terminal[0]):
+                    spawn(*terminal, *command)
+                    return True
+    return False
+
+
+def _raise_window(pid: int) -> bool:
+    """Try each way that the terminal announced in the process's environment."""
+    kitty, wezterm, x11 = ("KITTY_LISTEN_ON", "KITTY_WINDOW_ID"), ("WEZTERM_PANE",), ("WINDOWID",)
+    found = environment(pid, *kitty, *wezterm, *x11, "WEZTERM_UNIX_SOCKET", "DISPLAY", "__CFBundleIdentifier")
+    steps: list[tuple[str, ...]] = []
+    if all(name in found for name in kitty):
+        steps.append(("kitten", "@", "focus-window", "--match", f"id:{found['KITTY_WINDOW_ID']}"))
+    if "WEZTERM_PANE" in found:
+        steps.append(("wezterm", "cli", "activate-pane", "--pane-id", found["WEZTERM_PANE"]))
+    if application := found.get("__CFBundleIdentifier"):
+        if application in _SELECT_TAB:
+            steps.append(("osascript", "-e", _SELECT_TAB[application], terminal_of(pid) or ""))
+        steps.append(("open", "-b", application))
+    elif found.get("WINDOWID", "").isdecimal():
+        steps.append(("xdotool", "windowactivate", found["WINDOWID"]))
+    raised = False
+    for step in steps:
+        with contextlib.suppress(JarvisError):
+            run(*step, env={**os.environ, **found}, timeout=_PERMISSION_PROMPT_SECONDS)
+            raised = True
+    return raised

@@ -1,0 +1,93 @@
+"""The folder where the hook script leaves its events, one file each. docs/architecture.md gives the format."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from jarvis.harness.hooks import Hook, Waiter
+
+PAYLOAD_BYTES = 16 << 20
+_UNFINISHED_SECONDS = 60
+
+
+class Entry(NamedTuple):
+    written_ns: int
+    pid: int
+    name: str
+    size: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}-{self.written_ns}"
+
+
+class Spool:
+    def __init__(self, folder: Path, report: Callable[[str], None]) -> None:
+        self._folder = folder
+        self._report = report
+        self._answers, self._bell, self._rung, self._tally, self._gap = (
+            folder.with_suffix(suffix) for suffix in (".answers", ".bell", ".rung", ".tally", ".gap")
+        )
+
+    def open_bell(self) -> int:
+        """A descriptor that becomes readable when a hook has run."""
+        if not self._bell.is_fifo():
+            self._bell.unlink(missing_ok=True)
+            os.mkfifo(self._bell, 0o600)
+        return os.open(self._bell, os.O_RDWR | os.O_NONBLOCK)
+
+    def scan(self) -> list[Entry]:
+        """Oldest first. File times are coarse, so pids break ties."""
+        self._rung.unlink(missing_ok=True)
+        self._tally.unlink(missing_ok=True)
+        entries = []
+        with os.scandir(self._folder) as files:
+            for file in files:
+                with contextlib.suppress(FileNotFoundError):
+                    stat, pid = file.stat(), file.name.partition(".")[0]
+                    entries.append(Entry(stat.st_mtime_ns, int(pid) if pid.isdecimal() else 0, file.name, stat.st_size))
+        return sorted(entries)
+
+    def read(self, entry: Entry) -> Hook | None:
+        """None if the hook is still writing. A file that will never be of use is reported and deleted."""
+        path, at = self._folder / entry.name, entry.written_ns / 1e9
+        try:
+            if entry.size > PAYLOAD_BYTES:
+                self._skip(entry, f"Skipped a hook payload of more than {PAYLOAD_BYTES >> 20} MiB.")
+            elif len(data := path.read_bytes()) != entry.size:
+                return None  # it grew since the scan, so its key is out of date; its ring is still to come
+            elif hook := Hook.parse(data, at, entry.key, self._answers):
+                return hook
+            elif time.time() - at > _UNFINISHED_SECONDS:
+                self._skip(entry, "Skipped a hook event that was never finished.")
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            self._report(f"Cannot read {path}: {error.strerror}.")
+        return None
+
+    def remove(self, entry: Entry) -> None:
+        (self._folder / entry.name).unlink(missing_ok=True)
+
+    def take_gap(self) -> float | None:
+        """When the hook first had to drop an event, if it has since this was last asked."""
+        try:
+            since = self._gap.stat().st_mtime
+        except FileNotFoundError:
+            return None
+        self._gap.unlink()
+        return since
+
+    def sweep_answers(self) -> None:
+        """Delete the pipes of hooks that were killed while they waited."""
+        for pipe in self._answers.iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                if time.time() - pipe.stat().st_mtime > _UNFINISHED_SECONDS and not Waiter(pipe).is_waiting():
+                    pipe.unlink()
+
+    def _skip(self, entry: Entry, message: str) -> None:
+        self._report(message)
+        self.remove(entry)

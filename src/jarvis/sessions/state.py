@@ -1,0 +1,94 @@
+"""All that is stored about one session, and the inbox items that follow from it."""
+
+import hashlib
+
+from msgspec import Struct
+
+from jarvis.core.processes import Process
+from jarvis.harness.model import Choice, Request, Session, Status
+from jarvis.sessions.events import InboxItem
+
+_URGENCY = {"permission": 0, "question": 0, "plan": 0, "failure": 1, "result": 2}
+_STATUS_ORDER = ("waiting", "error", "limit", "done", "working", "idle", "ended")
+
+
+class Open(Struct, frozen=True):
+    """A request, or a failure or result dressed as one, and when it opened."""
+
+    request: Request
+    at: float
+
+
+class State(Struct):
+    session: Session
+    process: Process | None = None
+    first_cwd: str | None = None
+    """Where the session began. A harness looks for it there when asked to resume it."""
+    phase: Status = "idle"
+    """The status, leaving requests aside."""
+    active_at: float = 0
+    """The newest sign of work. An ending older than this belongs to an earlier turn."""
+    settled_at: float = 0
+    """The newest ending. Work older than this belongs to an earlier turn."""
+    resolved_at: float = 0
+    outcome: str = ""
+    """Names the newest result or failure, so that hearing of it again does not raise it again."""
+    dialog: bool = False
+    calls: tuple[tuple[str, str], ...] = ()
+    """The id and signature of each tool call under way."""
+    finished_calls: tuple[str, ...] = ()
+    requests: tuple[Open, ...] = ()
+    notices: tuple[Open, ...] = ()
+    edits: tuple[tuple[str, float], ...] = ()
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:8]
+
+
+def item_id(state: State, request: Request) -> str:
+    return digest(state.session.id, request.key)
+
+
+def choices_for(request: Request) -> tuple[Choice, ...]:
+    if request.kind in ("failure", "result"):
+        return ("dismiss",)
+    if not request.remote:
+        return ()
+    if request.kind == "question":
+        return ("answer", "deny") if request.blocking else ("answer", "dismiss")
+    return ("approve", "approve_session", "deny") if request.session_scope else ("approve", "deny")
+
+
+def items_of(state: State) -> list[InboxItem]:
+    session = state.session
+    return [
+        InboxItem(
+            id=item_id(state, request),
+            session=session.id,
+            kind=request.kind,
+            summary=request.summary,
+            harness=session.harness,
+            project=session.project,
+            opened_at=at,
+            choices=choices_for(request),
+            detail=request.detail,
+            format=request.format,
+            tool=request.tool,
+            reason=request.reason,
+            cwd=request.cwd or session.cwd,
+            questions=request.questions,
+            session_scope=request.session_scope,
+            note=None if request.remote else "Answer in the terminal.",
+        )
+        for request, at in ((entry.request, entry.at) for entry in (*state.requests, *state.notices))
+    ]
+
+
+def by_urgency(item: InboxItem) -> tuple[int, float]:
+    return _URGENCY[item.kind], item.opened_at
+
+
+def by_need(session: Session) -> tuple[int, float]:
+    """The longest wait comes first, and otherwise the newest change."""
+    return _STATUS_ORDER.index(session.status), session.since if session.status == "waiting" else -session.since

@@ -1,0 +1,143 @@
+"""Actions that steer a session, open one, or lead to its terminal."""
+
+import asyncio
+import os
+import shutil
+import time
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import InvalidError, JarvisError
+from jarvis.core.feature import Context, Feature
+from jarvis.harness import windows
+from jarvis.harness.model import Session
+from jarvis.sessions.intake import Intake
+from jarvis.sessions.replies import Text, require, typed_text
+from jarvis.sessions.tracker import Tracker
+from jarvis.sessions.views import OneSession
+
+Name = Annotated[str, Meta(pattern=r"\A\w[\w.:/@\[\]-]*\Z", max_length=200)]
+Here = Annotated[bool, Meta(description="Open no terminal. The caller runs the returned command in its own.")]
+
+_STOP_SECONDS = 8
+
+
+class Configure(OneSession, frozen=True):
+    model: Name | None = None
+    effort: Name | None = None
+
+
+class Command(OneSession, frozen=True):
+    command: Annotated[Text, Meta(description="As it would be typed, such as `/compact keep the plan`.")]
+
+
+class Start(Params, frozen=True):
+    cwd: str
+    harness: str | None = None
+    prompt: Text | None = None
+    here: Here = False
+
+
+class Reopen(OneSession, frozen=True):
+    here: Here = False
+
+
+class Launch(Struct, frozen=True):
+    command: list[str]
+    cwd: str
+    message: str
+
+
+class Steering(Feature):
+    def __init__(self, context: Context, tracker: Tracker, intake: Intake) -> None:
+        super().__init__(context)
+        self._tracker = tracker
+        self._intake = intake
+
+    @action("sessions.interrupt", "control")
+    async def interrupt(self, params: OneSession) -> str:
+        """Stop the turn that is under way, as Esc does."""
+        session = await self._fresh(params.session)
+        require(session.abilities.interrupt, "interrupt")
+        if session.status not in ("working", "waiting"):
+            raise InvalidError(f"No turn is under way: the session is {session.status}.")
+        await self._tracker.watcher_of(session).interrupt(session)
+        deadline = time.monotonic() + _STOP_SECONDS
+        while (await self._fresh(session.id)).status in ("working", "waiting"):
+            if time.monotonic() > deadline:
+                raise JarvisError("The interrupt was sent, but the session has not been seen to stop.")
+            await asyncio.sleep(0.1)
+        return "interrupted"
+
+    @action("sessions.configure", "control")
+    async def configure(self, params: Configure) -> Session:
+        """Change the model or the effort of one session. Saved defaults stay as they are."""
+        if not params.model and not params.effort:
+            raise InvalidError("Name a model or an effort.")
+        session = await self._fresh(params.session)
+        require(session.abilities.configure, "change the model or effort of")
+        await self._tracker.watcher_of(session).configure(
+            session, params.model, params.effort and params.effort.lower()
+        )
+        return self._tracker.find(session.id).session
+
+    @action("sessions.command", "control")
+    async def command(self, params: Command) -> str:
+        """Run a slash command in a session, and return what became of it."""
+        words = typed_text(params.command).removeprefix("/").split(maxsplit=1)
+        if not words:
+            raise InvalidError("Name a slash command, such as /compact.")
+        name, arguments = words[0], "".join(words[1:])
+        if name in ("model", "effort") and arguments:  # typed into a harness, these would also change its defaults
+            await self.configure(Configure(params.session, **{name: arguments}))
+            return f"The {name} of this session is now {arguments}."
+        session = await self._fresh(params.session)
+        require(session.abilities.command, "send commands to")
+        if session.status in ("working", "waiting") or self._tracker.states[session.id].dialog:
+            raise JarvisError("A turn or a dialog is under way, so the command was not sent. Try again afterwards.")
+        return await self._tracker.watcher_of(session).command(session, name, arguments)
+
+    @action("sessions.jump", "control")
+    async def jump(self, params: OneSession) -> str:
+        """Bring a session's terminal to the front."""
+        session = await self._fresh(params.session)
+        require(session.abilities.jump, "jump to")
+        if not (pid := await asyncio.to_thread(self._tracker.watcher_of(session).terminal_pid, session)):
+            raise JarvisError("Jarvis cannot tell which terminal shows this session.")
+        return await asyncio.to_thread(windows.focus, pid)
+
+    @action("sessions.start", "control")
+    async def start(self, params: Start) -> Launch:
+        """Start a session in a folder, in a new terminal. The harness defaults to the first one installed."""
+        watchers = self._tracker.watchers
+        installed = (name for name, watcher in watchers.items() if shutil.which(watcher.launch_command()[0]))
+        harness = (params.harness or next(installed, next(iter(watchers)))).lower()
+        if harness not in watchers:
+            raise InvalidError(f"There is no harness called {harness!r}. There are: {', '.join(watchers)}.")
+        command = watchers[harness].launch_command(prompt=typed_text(params.prompt or "") or None)
+        return await self._launch(command, params.cwd, params.here)
+
+    @action("sessions.reopen", "control")
+    async def reopen(self, params: Reopen) -> Launch:
+        """Resume a session that has ended, in its own folder."""
+        session = await self._fresh(params.session)
+        if session.status != "ended":
+            raise InvalidError("That session is still open. `jarvis jump` leads to it.")
+        command = self._tracker.watcher_of(session).launch_command(resume=session.id)
+        return await self._launch(command, self._tracker.states[session.id].first_cwd or "", params.here)
+
+    async def _fresh(self, name: str) -> Session:
+        session_id = self._tracker.find(name).session.id
+        await self._intake.refresh(session_id)
+        return self._tracker.find(session_id).session
+
+    async def _launch(self, command: list[str], cwd: str, here: bool) -> Launch:
+        return await asyncio.to_thread(self._open, command, cwd, here)
+
+    def _open(self, command: list[str], cwd: str, here: bool) -> Launch:
+        cwd = os.path.expanduser(cwd)
+        if not os.path.isabs(cwd) or not os.path.isdir(cwd):
+            raise InvalidError(f"{cwd!r} is not the full path of a folder.")
+        return Launch(command, cwd, "" if here else windows.open_terminal(command, cwd, self.context.home))

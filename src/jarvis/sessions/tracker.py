@@ -1,0 +1,168 @@
+"""Holds the state of every session, saves each change and turns it into events."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from jarvis.core import git
+from jarvis.core.errors import InvalidError, NotFoundError
+from jarvis.core.feature import Context
+from jarvis.core.processes import lineage
+from jarvis.harness.model import Abilities, Ability, Conflict, Request, Session
+from jarvis.harness.observations import Observation
+from jarvis.harness.watcher import Host, Watcher
+from jarvis.sessions import events
+from jarvis.sessions.reducer import draft, new_state, reduce
+from jarvis.sessions.state import State, by_need, by_urgency, items_of
+
+WatcherFactory = Callable[[Host], Watcher]
+
+_CONFLICT_SECONDS = 3600
+_ENDED = Ability(hint="The session has ended. Reopen it with `jarvis reopen`.")
+_ENDED_ABILITIES = Abilities(_ENDED, _ENDED, _ENDED, _ENDED, _ENDED, _ENDED, reopen=Ability(via="terminal"))
+
+
+class Tracker:
+    def __init__(self, context: Context, factories: Mapping[str, WatcherFactory]) -> None:
+        self.journal = context.journal
+        self.states = self.journal.load("session", State)
+        self.watchers = {name: create(_Host(self, name, context)) for name, create in factories.items()}
+
+    def sessions(self) -> list[Session]:
+        return sorted((state.session for state in self.states.values()), key=by_need)
+
+    def inbox(self) -> list[events.InboxItem]:
+        return sorted((item for state in self.states.values() for item in items_of(state)), key=by_urgency)
+
+    def live(self) -> list[State]:
+        return [state for state in self.states.values() if state.phase != "ended"]
+
+    def find(self, name: str) -> State:
+        """By id, project or id prefix. A name that fits one live session means that one."""
+        if name in self.states:
+            return self.states[name]
+        wanted = name.strip().casefold()
+        matches = [
+            state
+            for state in self.states.values()
+            if wanted
+            and (wanted == (state.session.project or "").casefold() or state.session.id.lower().startswith(wanted))
+        ]
+        live = [state for state in matches if state.phase != "ended"]
+        matches = [state for state in live if not state.session.headless] or live or matches
+        if not matches:
+            raise NotFoundError(f"No session has the id, id prefix or project {name!r}. See `jarvis sessions`.")
+        if len(matches) > 1:
+            names = ", ".join(state.session.id for state in matches[:5])
+            raise InvalidError(f"{name!r} fits {len(matches)} sessions ({names}). Name one by its id.")
+        return matches[0]
+
+    def watcher_of(self, session: Session) -> Watcher:
+        return self.watchers[session.harness]
+
+    def agent_pids(self) -> set[int]:
+        pids = {state.session.pid for state in self.live() if state.session.pid}
+        return pids.union(*(watcher.agent_pids() for watcher in self.watchers.values()))
+
+    def apply(self, harness: str, observations: Iterable[Observation]) -> None:
+        """Each session that they touch gets one change. The caller commits."""
+        changed: dict[str, State] = {}
+        now = time.time()
+        for observation in observations:
+            name = observation.session
+            state = changed.get(name) or self.states.get(name) or new_state(name, harness, observation.at)
+            changed[name] = reduce(state, observation, now)
+        for state in changed.values():
+            self._store(state)
+
+    @contextlib.contextmanager
+    def editing(self, session_id: str) -> Iterator[State]:
+        """Change what Jarvis itself owns of a session, such as its queue of replies. Do not await inside."""
+        state = draft(self.states[session_id])
+        yield state
+        self._store(state)
+        self.journal.commit()
+
+    def remove(self, session_id: str) -> None:
+        for item in items_of(self.states.pop(session_id)):
+            self.journal.emit(events.InboxClosed(item.id))
+        self.journal.put("session", session_id, None)
+        self.journal.emit(events.SessionRemoved(session_id))
+
+    def _store(self, state: State) -> None:
+        session = state.session
+        before = self.states.get(session.id)
+        self._derive(state, before)
+        if state == before:
+            return
+        self.states[session.id] = state
+        self.journal.put("session", session.id, state)
+        if not before or session != before.session:
+            self.journal.emit(events.SessionChanged(session))
+        if not before or (state.requests, state.notices) != (before.requests, before.notices):
+            self._emit_inbox(state, before)
+
+    def _derive(self, state: State, before: State | None) -> None:
+        session = state.session
+        if session.cwd and (not before or session.cwd != before.session.cwd or state.phase != before.phase):
+            # A session keeps its name when its agent steps into another folder.
+            session.project = session.project or git.project_of(session.cwd)
+            session.branch = git.branch_of(session.cwd)
+        if session.pid and (not before or session.pid != before.session.pid):
+            above = lineage(session.pid)[1:]
+            parents = [other.session.id for other in self.live() if other.session.pid in above]
+            session.parent = parents[0] if len(parents) == 1 else None
+        if state.edits and (not before or state.edits is not before.edits):
+            self._warn_of_conflicts(state, set(state.edits) - set(before.edits if before else ()))
+        ended = state.phase == "ended"
+        session.abilities = _ENDED_ABILITIES if ended else self.watcher_of(session).abilities(session)
+
+    def _warn_of_conflicts(self, state: State, edits: set[tuple[str, float]]) -> None:
+        session = state.session
+        for path, at in edits:
+            for other in self.live():
+                conflict, theirs = Conflict(path, other.session.id), other.session
+                related = theirs.id in (session.id, session.parent) or theirs.parent == session.id
+                recent = any(edit[0] == path and at - edit[1] < _CONFLICT_SECONDS for edit in other.edits)
+                if recent and not related and conflict not in session.conflicts:
+                    session.conflicts += (conflict,)
+                    other = draft(other)
+                    other.session.conflicts += (Conflict(path, session.id),)
+                    self._store(other)
+                    self.journal.emit(events.FileConflict(path, (theirs.id, session.id)))
+
+    def _emit_inbox(self, state: State, before: State | None) -> None:
+        old = {item.id: item for item in items_of(before)} if before else {}
+        new = {item.id: item for item in items_of(state)}
+        for gone in old.keys() - new.keys():
+            self.journal.emit(events.InboxClosed(gone))
+        for item in new.values():
+            if item.id not in old:
+                self.journal.emit(events.InboxOpened(item))
+            elif item != old[item.id]:
+                self.journal.emit(events.InboxChanged(item))
+
+
+class _Host:
+    def __init__(self, tracker: Tracker, harness: str, context: Context) -> None:
+        self._tracker = tracker
+        self._harness = harness
+        self.home = context.home
+
+    def observe(self, *observations: Observation) -> None:
+        self._tracker.apply(self._harness, observations)
+        self._tracker.journal.commit()
+
+    def session(self, session_id: str) -> Session | None:
+        state = self._tracker.states.get(session_id)
+        return state.session if state else None
+
+    def live_sessions(self) -> list[Session]:
+        return [state.session for state in self._tracker.live() if state.session.harness == self._harness]
+
+    def requests(self, session_id: str) -> list[Request]:
+        state = self._tracker.states.get(session_id)
+        return [entry.request for entry in state.requests] if state else []
+
+    def report(self, message: str) -> None:
+        self._tracker.journal.report(message)

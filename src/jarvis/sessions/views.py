@@ -1,0 +1,84 @@
+"""Actions that show sessions."""
+
+import asyncio
+import os
+from typing import Annotated
+
+from msgspec import Meta
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import InvalidError
+from jarvis.core.feature import Context, Feature
+from jarvis.harness.conversation import Page, Parser, read_after, read_before
+from jarvis.harness.model import Menu, Session
+from jarvis.sessions.tracker import Tracker
+
+SessionName = Annotated[str, Meta(min_length=1, description="A session's id, a unique prefix of it, or its project.")]
+Position = Annotated[int, Meta(ge=0, le=1 << 62)]
+
+
+class OneSession(Params, frozen=True):
+    session: SessionName
+
+
+class ReadConversation(OneSession, frozen=True):
+    before: Position | None = None
+    after: Position | None = None
+    limit: Annotated[int, Meta(ge=1, le=5000)] = 200
+
+
+class Clear(Params, frozen=True):
+    session: SessionName | None = None
+
+
+class Views(Feature):
+    def __init__(self, context: Context, tracker: Tracker) -> None:
+        super().__init__(context)
+        self._tracker = tracker
+
+    @action("sessions.list", "read")
+    async def sessions(self, params: Params) -> list[Session]:
+        """Every session, those that need you first."""
+        return self._tracker.sessions()
+
+    @action("sessions.get", "read")
+    async def session(self, params: OneSession) -> Session:
+        """One session."""
+        return self._tracker.find(params.session).session
+
+    @action("sessions.conversation", "read")
+    async def conversation(self, params: ReadConversation) -> Page:
+        """A page of the conversation: the newest, or the one before or after a position."""
+        session = self._tracker.find(params.session).session
+        return await asyncio.to_thread(_read, session.transcript, self._tracker.watcher_of(session).messages, params)
+
+    @action("sessions.menu", "read")
+    async def menu(self, params: OneSession) -> Menu:
+        """The models, efforts and slash commands that a session offers."""
+        session = self._tracker.find(params.session).session
+        return await self._tracker.watcher_of(session).menu(session)
+
+    @action("sessions.clear", "control")
+    async def clear(self, params: Clear) -> list[str]:
+        """Take ended sessions off the list, all or one, and return their ids. Transcripts are not touched."""
+        if params.session:
+            state = self._tracker.find(params.session)
+            if state.phase != "ended" and state.process:
+                raise InvalidError("That session is still running.")
+            cleared = [state.session.id]
+        else:
+            cleared = [name for name, state in self._tracker.states.items() if state.phase == "ended"]
+        for name in cleared:
+            self._tracker.remove(name)
+        self.context.journal.commit()
+        return cleared
+
+
+def _read(path: str | None, parse: Parser, params: ReadConversation) -> Page:
+    if not path or not os.path.isfile(path):
+        return Page([], 0, 0)
+    with open(path, "rb") as transcript:
+        size = os.path.getsize(path)
+        if params.after is not None:
+            return read_after(transcript, parse, min(params.after, size), params.limit)
+        return read_before(transcript, parse, size if params.before is None else min(params.before, size), params.limit)
