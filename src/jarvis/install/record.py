@@ -26,6 +26,9 @@ class Target(msgspec.Struct):
     stamp: str = ""
     """What `current_stamp` was at the last setup."""
 
+    def is_same(self, other: "Target") -> bool:
+        return self.harness == other.harness and Path(self.folder).resolve() == Path(other.folder).resolve()
+
     def find_program(self, home: Home) -> str | None:
         """Where setup found it, or else on PATH: the daemon's PATH may be shorter than the user's."""
         return (self.program and shutil.which(self.program)) or find_on_path(home, self.harness)

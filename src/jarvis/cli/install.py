@@ -1,0 +1,156 @@
+"""`jarvis setup` and `teardown`, and the first run."""
+
+import difflib
+import shutil
+import sys
+import webbrowser
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from jarvis import harness
+from jarvis.cli.health import doctor, print_checks, service
+from jarvis.cli.output import plain
+from jarvis.client import Client
+from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+from jarvis.install.plan import Change, backups_folder, check_writable
+from jarvis.install.record import read_record
+from jarvis.install.service import login_service
+from jarvis.install.setup import OPTIONS, plan_setup, plan_teardown, set_up, tear_down
+
+__all__ = ["doctor", "service", "setup", "teardown", "welcome"]
+
+_yes = click.option("--yes", "-y", is_flag=True, help="Agree to the changes without being asked.")
+_dry_run = click.option("--dry-run", is_flag=True, help="Show every change as a diff, and make none.")
+
+
+def _optional_changes(command: Callable[..., None]) -> Callable[..., None]:
+    for name, description in reversed(OPTIONS.items()):
+        command = click.option(f"--{name}/--no-{name}", default=None, help=description)(command)
+    return command
+
+
+def welcome() -> None:
+    """Offer setup if it is needed, start the daemon and open the panel."""
+    client = Client()
+    client.home.check_ours()
+    if read_record(client.home) is None:
+        _show_setup(client.home, {}, (), diff=False)
+        if not sys.stdin.isatty():
+            click.echo("Nothing was set up, because there is no terminal to ask in. Run `jarvis setup --yes` to agree.")
+        elif click.confirm("Set Jarvis up?", default=True):
+            print_checks(set_up(client.home, {}))
+        else:
+            click.echo("Nothing was set up. Try `jarvis demo` for a look around, or `jarvis setup --dry-run`.")
+            return
+    client.start_daemon()
+    url = client.call("daemon.url")["url"]
+    click.echo(f"Jarvis is running. The panel: {url}")
+    webbrowser.open(url)
+
+
+@click.command()
+@_yes
+@_dry_run
+@_optional_changes
+@click.option("--skip", multiple=True, type=click.Choice(harness.NAMES), help="Leave this agent as it is.")
+def setup(yes: bool, dry_run: bool, skip: tuple[str, ...], **flags: Any) -> None:
+    """Connect Claude Code and Codex to Jarvis.
+
+    It adds Jarvis's hooks and has Codex trust those hooks alone; --yes agrees to both. It is safe to repeat, and an
+    option stays as you last set it.
+    """
+    home, choices = Home(), {name: flags[name.replace("-", "_")] for name in OPTIONS}
+    _show_setup(home, choices, skip, diff=dry_run)
+    if dry_run:
+        return
+    _agree(yes, "Set Jarvis up?", "setup", default=True)
+    print_checks(checks := set_up(home, choices, skip))
+    done = "Jarvis is set up" + (", apart from the above." if any(c.status == "broken" for c in checks) else ".")
+    click.echo(f"{done} Run `jarvis` to open the panel, or `jarvis teardown` to undo this.")
+    if choices["tmux-shim"]:
+        click.echo("The tmux shim takes effect in new terminals.")
+
+
+@click.command()
+@_yes
+@_dry_run
+@click.option("--purge", is_flag=True, help="Also delete Jarvis's home: history, settings and backups.")
+def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
+    """Undo setup, and stop the daemon and the login service."""
+    client = Client()
+    home, login = client.home, login_service(client.home)
+    changes = plan_teardown(home)
+    click.echo("Teardown stops the daemon" + (" and takes Jarvis out of these files:" if changes else "."))
+    for change in changes:
+        click.echo(f"  {_short(change.path)}")
+    if login.is_installed():
+        click.echo(f"It removes the login service, {_short(login.path)}.")
+    if purge:
+        click.echo(f"It deletes {_short(home.root)}, with all history, settings and backups.")
+    if dry_run:
+        _print_diffs(changes)
+        return
+    check_writable(changes)
+    _agree(yes, "Go ahead?", "teardown", default=False)
+    login.remove()
+    try:
+        client.stop_daemon()
+    finally:  # a daemon that hangs must not keep the hooks in place
+        tear_down(home)
+    if purge and home.root.exists():
+        shutil.rmtree(home.root.resolve())
+        home.root.unlink(missing_ok=True)
+    click.echo("Jarvis is torn down.")
+    if home.root.exists():
+        click.echo(f"Its data and your backups stay in {_short(home.root)}; `jarvis teardown --purge` deletes them.")
+
+
+def _show_setup(home: Home, choices: Mapping[str, bool | None], skip: tuple[str, ...], *, diff: bool) -> None:
+    planned = plan_setup(home, choices, skip)
+    if planned.agents:
+        click.echo(f"Found {' and '.join(agent.title for agent in planned.agents)}.")
+    else:
+        click.echo(f"Found no {' or '.join(harness.TITLES.values())} to set up. Run `jarvis setup` once you have one.")
+    places: dict[tuple[str, ...], list[Path]] = {("the script that the hooks run",): [home.hook]}
+    for change in planned.changes:
+        summaries = tuple(patch.summary for patch in change.patches)
+        if change.before != change.after or any(patch.completed_by_activation for patch in change.patches):
+            undone = not summaries or (change.after is None and change.is_ours)
+            places.setdefault(("no longer needed",) if undone else summaries, []).append(change.path)
+    click.echo("Setup writes:")
+    for summaries, paths in places.items():
+        for path in paths:
+            click.echo(f"  {_short(path)}")
+        click.secho(f"      {'; '.join(summaries)}", dim=True)
+    click.echo(f"Your own entries stay as they are, and your files are first copied to {_short(backups_folder(home))}.")
+    if diff:
+        _print_diffs(planned.changes)
+    else:
+        check_writable(planned.changes)
+
+
+def _print_diffs(changes: Iterable[Change]) -> None:
+    for change in changes:
+        if not change.is_ours:
+            before, after = ((text or "").splitlines() for text in (change.before, change.after))
+            for line in difflib.unified_diff(before, after, str(change.path), str(change.path), n=1, lineterm=""):
+                shown = plain(line.encode(errors="replace").decode())
+                click.secho(shown, fg={"+": "green", "-": "red"}.get(line[:1]))
+
+
+def _agree(yes: bool, question: str, command: str, *, default: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise JarvisError(
+            f"Nothing was changed: there is no terminal to ask in. Run `jarvis {command} --yes` to agree."
+        )
+    click.confirm(question, default=default, abort=True)
+
+
+def _short(path: Path) -> str:
+    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)

@@ -1,0 +1,72 @@
+"""Changing values in a TOML text, and keeping its comments and layout."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
+
+from jarvis.core.errors import InvalidError
+
+_BOM = "\ufeff"
+
+
+class TomlText:
+    """A value is named by the keys that lead to it."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._data = _parse(text).unwrap()
+
+    def get(self, *path: str) -> Any:
+        """None if there is no such value."""
+        value: Any = self._data
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def put(self, *path: str, value: Any) -> None:
+        """Set the value, making the tables that lead to it. None removes it, and the tables that this empties."""
+        if self.get(*path) == value:
+            return
+        for depth in range(1, len(path)):
+            if not isinstance(self.get(*path[:depth]), dict | None):
+                raise InvalidError(f"{'.'.join(path[:depth])} must be a table")
+        windows = "\r\n" in self.text and "\n" not in self.text.replace("\r\n", "")
+        document = _parse(self.text.replace("\r\n", "\n") if windows else self.text)
+        _put(document, path, value)
+        text = document.as_string().replace("\n", "\r\n" if windows else "\n")
+        _put(self._data, path, value)
+        if _parse(text).unwrap() != self._data:  # tomlkit can misplace a table among dotted keys
+            raise InvalidError(f"{'.'.join(path)} cannot be changed without disturbing other settings")
+        self.text = _BOM * self.text.startswith(_BOM) + text
+
+
+def _parse(text: str) -> tomlkit.TOMLDocument:
+    try:
+        return tomlkit.parse(text.removeprefix(_BOM))
+    except TOMLKitError as error:
+        raise InvalidError(str(error)) from error
+
+
+def _put(table: Any, path: tuple[str, ...], value: Any) -> None:
+    key = path[0]
+    if len(path) > 1 and key in table:
+        _put(table[key], path[1:], value)
+        if not table[key]:
+            del table[key]
+    elif value is None:
+        del table[key]
+    else:
+        for inner in reversed(path[1:]):
+            value = {inner: value}
+        table[key] = _inline(value) if isinstance(table, InlineTable) else value
+
+
+def _inline(value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    table = tomlkit.inline_table()
+    table.update({key: _inline(inner) for key, inner in value.items()})
+    return table

@@ -1,0 +1,101 @@
+"""Setting up Claude Code: hooks in its settings, and the plugin that carries replies."""
+
+import json
+from pathlib import Path
+
+from jarvis.core.files import read_text
+from jarvis.harness.claude import config_dir
+from jarvis.harness.installer import TASK_TOOLS, Check, Installer, Version
+from jarvis.harness.patches import Hooks, JsonValue, OwnFile, Patch, open_json
+
+# The first release whose list of hook events has the name. An unknown name blocks every start with a dialog.
+_FIRST_VERSIONS: dict[str, Version] = {
+    "SessionStart": (),
+    "SessionEnd": (),
+    "UserPromptSubmit": (),
+    "PreToolUse": (),
+    "PermissionRequest": (2, 0, 45),
+    "PostToolUse": (),
+    "PostToolUseFailure": (2, 0, 56),
+    "Notification": (),
+    "Stop": (),
+    "StopFailure": (2, 1, 78),
+    "Interrupt": (2, 1, 358),
+    "SubagentStart": (2, 0, 44),
+    "SubagentStop": (),
+    "PreCompact": (),
+    "PostCompact": (2, 1, 76),
+    "PostModelSwitch": (2, 1, 358),
+}
+_FIRST_WITH_PLUGIN = (2, 1, 287)
+_HOOK_SECONDS = 5
+_ANSWER_SECONDS = 86400
+
+_PLUGIN = Path(__file__).with_name("plugin")
+_PLUGIN_MARKER = ".installed-by-jarvis"
+
+
+class ClaudeInstaller(Installer):
+    folder_variable = "CLAUDE_CONFIG_DIR"
+    headless_words = ("-p", "--print", "-h", "--help", "-v", "--version", "--bg", "--background", "--tmux", "mcp")
+    current_folder = staticmethod(config_dir)
+
+    @property
+    def _settings(self) -> Path:
+        return self.folder / "settings.json"
+
+    @property
+    def _plugin(self) -> Path:
+        return self.folder / "skills" / "jarvis"
+
+    def patches(self) -> list[Patch]:
+        timeouts = {
+            event: _ANSWER_SECONDS if event == "PermissionRequest" else _HOOK_SECONDS
+            for event, first in _FIRST_VERSIONS.items()
+            if self.version >= first
+        }
+        task_tools = ("env", "CLAUDE_CODE_ENABLE_TODO_TOOLS")
+        return [
+            Hooks(self._settings, f"{len(timeouts)} hooks that report to Jarvis", self.home.hook, "claude", timeouts),
+            JsonValue(self._settings, "the task-list tools", task_tools, "1", option=TASK_TOOLS),
+            *(self._plugin_patches() if self._may_use_plugin_folder() else ()),
+        ]
+
+    def checks(self) -> list[Check]:
+        checks = []
+        if open_json(read_text(self._settings)).get("disableAllHooks"):
+            fix = f"Remove disableAllHooks from {self._settings}."
+            checks.append(Check("hooks", "broken", "All hooks are turned off.", fix))
+        if self.version and self.version < _FIRST_WITH_PLUGIN:
+            fix = f"Upgrade Claude Code to {'.'.join(map(str, _FIRST_WITH_PLUGIN))} or later."
+            checks.append(Check("plugin", "warning", "This version takes replies only inside tmux.", fix))
+        elif not self._may_use_plugin_folder():
+            detail = f"{self._plugin} is not this Jarvis's, so it is left alone and replies work only inside tmux."
+            checks.append(Check("plugin", "warning", detail, "Rename that folder, then run `jarvis setup`."))
+        return checks
+
+    def _may_use_plugin_folder(self) -> bool:
+        if self._plugin.is_file() or (self._plugin.is_symlink() and not self._plugin.exists()):
+            return False
+        if (owner := read_text(self._plugin / _PLUGIN_MARKER)) is not None:
+            return owner == str(self.home.root) or not Path(owner).exists()
+        return not _files(self._plugin)
+
+    def _plugin_patches(self) -> list[Patch]:
+        wanted: dict[Path, str] = {}
+        if self.version >= _FIRST_WITH_PLUGIN:
+            wanted[Path(_PLUGIN_MARKER)] = str(self.home.root)
+            for name in _files(_PLUGIN):
+                source = (_PLUGIN / name).read_text(encoding="utf-8")
+                wanted[name] = source.replace('"__JARVIS_SOCKET__"', json.dumps(str(self.home.socket)))
+        # Claude Code may write files of its own into a plugin's folder. They stay for as long as the plugin does.
+        present = {name: read_text(self._plugin / name) if wanted else None for name in _files(self._plugin)}
+        summary = "a plugin that delivers your replies"
+        return [OwnFile(self._plugin / name, summary, content) for name, content in (wanted | present | wanted).items()]
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+
+
+create = ClaudeInstaller

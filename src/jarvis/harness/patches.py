@@ -1,0 +1,146 @@
+"""Changes to the user's files. Each is a pair of functions on the file's text, where None is a missing file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from jarvis.core.jsontext import JsonText, Key
+from jarvis.harness.hooks import hook_command
+
+Position = tuple[str, int, int]
+"""Of a hook: its event, the index of its group, and its index in the group."""
+
+
+@dataclass
+class Patch(ABC):
+    """Both functions raise InvalidError for a text that they cannot change safely."""
+
+    path: Path
+    summary: str
+    option: str | None = field(default=None, kw_only=True)
+    """The setup option that turns this patch on, if it is off by default."""
+    mode: int = field(default=0o600, kw_only=True)
+    """For a file that the patch creates."""
+    completed_by_activation: ClassVar[bool] = False
+    """Whether the installer's `activate` writes to the file too."""
+
+    @abstractmethod
+    def apply(self, text: str | None) -> str | None:
+        """Changes nothing the second time."""
+
+    @abstractmethod
+    def undo(self, text: str, original: str | None) -> str | None:
+        """Take out this patch alone. `original` is the file as it was before setup, if that is known."""
+
+
+@dataclass
+class OwnFile(Patch):
+    """A file that is Jarvis's from start to end. With no content, it must not exist."""
+
+    content: str | None
+
+    def apply(self, text: str | None) -> str | None:
+        return self.content
+
+    def undo(self, text: str, original: str | None) -> str | None:
+        return None
+
+
+@dataclass
+class JsonValue(Patch):
+    keys: tuple[str, ...]
+    value: Any
+
+    def apply(self, text: str | None) -> str:
+        document = open_json(text)
+        for depth in range(1, len(self.keys)):
+            document.expect(dict, *self.keys[:depth])
+        document.put(*self.keys, value=self.value)
+        return document.text
+
+    def undo(self, text: str, original: str | None) -> str:
+        document, before = open_json(text), open_json(original)
+        if document.get(*self.keys) != self.value:
+            return text
+        if (earlier := before.get(*self.keys)) is None:
+            _remove(document, self.keys, before)
+        else:
+            document.put(*self.keys, value=earlier)
+        return document.text
+
+
+@dataclass
+class Hooks(Patch):
+    """Jarvis's entries in a `hooks` object, whose layout the harnesses share: event, groups, handlers."""
+
+    script: Path
+    harness: str
+    timeouts: Mapping[str, int]
+    """The events to register, each with its timeout in seconds."""
+
+    def command(self, event: str) -> str:
+        return hook_command(self.script, self.harness, event)
+
+    def handlers(self, document: JsonText) -> Iterator[tuple[Position, bool]]:
+        """Every handler in order, and whether it is ours."""
+        # Only this much is compared, so that entries of another Jarvis version are recognised too.
+        ours = self.command("\0").partition("\0")[0]
+        for event, groups in document.expect(dict, "hooks").items():
+            for group in range(len(groups) if isinstance(groups, list) else 0):
+                handlers = document.get("hooks", event, group, "hooks")
+                for index in range(len(handlers) if isinstance(handlers, list) else 0):
+                    command = document.get(*_keys((event, group, index)), "command")
+                    yield (event, group, index), isinstance(command, str) and command.startswith(ours)
+
+    def positions(self, document: JsonText) -> list[Position]:
+        return [position for position, ours in self.handlers(document) if ours]
+
+    def apply(self, text: str | None) -> str:
+        """An entry that exists keeps its place, and a new one goes last: a harness may know hooks by position."""
+        document = open_json(text)
+        found = self.positions(document)
+        first = {position[0]: position for position in reversed(found) if position[0] in self.timeouts}
+        for position in reversed(found):
+            if position not in first.values():
+                _remove_handler(document, position, open_json(None))
+        for event, timeout in self.timeouts.items():
+            handler = {"type": "command", "command": self.command(event), "timeout": timeout}
+            if event in first:
+                document.put(*_keys(first[event]), value=handler)
+            else:
+                document.put("hooks", event, len(document.expect(list, "hooks", event)), value={"hooks": [handler]})
+        return document.text
+
+    def undo(self, text: str, original: str | None) -> str:
+        document, before = open_json(text), open_json(original)
+        if not (found := self.positions(document)):
+            return text
+        for position in reversed(found):
+            _remove_handler(document, position, before)
+        return document.text
+
+
+def open_json(text: str | None) -> JsonText:
+    """A missing or blank file reads as an empty object."""
+    document = JsonText(text if text and text.strip("\ufeff \t\r\n") else "{}\n")
+    document.expect(dict)
+    return document
+
+
+def _keys(position: Position) -> tuple[Key, ...]:
+    event, group, index = position
+    return "hooks", event, group, "hooks", index
+
+
+def _remove_handler(document: JsonText, position: Position, before: JsonText) -> None:
+    keys = _keys(position)
+    _remove(document, keys if len(document.get(*keys[:-1])) > 1 else keys[:3], before)
+
+
+def _remove(document: JsonText, keys: tuple[Key, ...], before: JsonText) -> None:
+    """Parents that this empties go too, unless the user had them."""
+    document.remove(*keys)
+    if (parent := keys[:-1]) and not document.get(*parent) and before.get(*parent) is None:
+        _remove(document, parent, before)

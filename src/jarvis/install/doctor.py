@@ -1,0 +1,163 @@
+"""The health of each part, and the fix."""
+
+import json
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
+
+from jarvis import __version__, harness
+from jarvis.core import commands
+from jarvis.core.errors import JarvisError
+from jarvis.core.files import read_text
+from jarvis.core.home import Home
+from jarvis.core.settings import read_settings
+from jarvis.harness.hooks import hook_command
+from jarvis.harness.installer import Check
+from jarvis.install.plan import plan_changes
+from jarvis.install.record import Record, read_record, shims_folder
+from jarvis.install.runtime import hook_script
+from jarvis.install.service import login_service
+from jarvis.install.setup import Agent, all_agents
+
+_SETUP = "Run `jarvis setup`."
+_START = "Start it with `jarvis`, or at each login with `jarvis service install`."
+_SMALLEST_FREE_BYTES = 50 << 20
+_RECENT_SECONDS = 3600
+_SELF_TEST_SECONDS = 5
+
+
+class Daemon(Protocol):
+    def is_running(self) -> bool: ...
+    def call(self, action: str, /, **params: Any) -> Any: ...
+
+
+def examine(home: Home, daemon: Daemon, *, self_test: bool) -> list[Check]:
+    checks = _guarded("home", lambda: _home(home))
+    if any(check.status == "broken" for check in checks):
+        return checks
+    checks += _guarded("settings", lambda: _settings(home))
+    checks += _guarded("hook", lambda: _hook(home))
+    checks += _guarded("agents", lambda: _agents(home))
+    checks += _guarded("tmux shim", lambda: _shim(home))
+    checks += _guarded("daemon", lambda: _daemon(home, daemon))
+    checks += _guarded("service", lambda: _service(home))
+    return checks + (_guarded("self-test", lambda: _self_test(home, daemon)) if self_test else [])
+
+
+def _guarded(part: str, look: Callable[[], Iterator[Check]]) -> list[Check]:
+    """A part that cannot be examined is broken, and the error says what to do."""
+    try:
+        return list(look())
+    except (JarvisError, OSError) as error:
+        return [Check(part, "broken", str(error))]
+
+
+def _home(home: Home) -> Iterator[Check]:
+    home.check_ours()
+    if not home.root.exists():
+        return
+    if home.root.stat().st_mode & 0o077:
+        yield Check("home", "warning", f"Other users can read {home.root}.", _SETUP)
+    elif shutil.disk_usage(home.root).free < _SMALLEST_FREE_BYTES:
+        yield Check("home", "warning", f"The disk that holds {home.root} is nearly full.", "Free some space.")
+    else:
+        yield Check("home", "ok", str(home.root))
+
+
+def _settings(home: Home) -> Iterator[Check]:
+    read_settings(home.settings)
+    yield Check("settings", "ok", str(home.settings) if home.settings.exists() else "The defaults.")
+
+
+def _hook(home: Home) -> Iterator[Check]:
+    if not os.access(home.hook, os.X_OK) or not home.spool.is_dir():
+        yield Check("hook", "broken", f"{home.hook} is not installed.", _SETUP)
+    elif read_text(home.hook) != hook_script():
+        yield Check("hook", "warning", f"{home.hook} is not this version's.", _SETUP)
+    else:
+        yield Check("hook", "ok", str(home.hook))
+
+
+def _agents(home: Home) -> Iterator[Check]:
+    record, agents = read_record(home) or Record(), all_agents(home)
+    if not agents:
+        titles = " or ".join(harness.TITLES.values())
+        yield Check("agents", "warning", "No agent is installed.", f"Install {titles}, then run `jarvis setup`.")
+    for agent in agents:
+        yield from _guarded(agent.target.harness, lambda: _agent(record, agent))  # noqa: B023
+
+
+def _agent(record: Record, agent: Agent) -> Iterator[Check]:
+    name, patches = agent.target.harness, agent.patches(agent.target.options)
+    stale = [str(change.path) for change in plan_changes(record, patches, patches) if change.before != change.after]
+    if stale and not any(map(agent.target.is_same, record.targets)):
+        yield Check(name, "warning" if record.targets else "broken", f"{agent.title} is not set up.", _SETUP)
+    elif stale:
+        yield Check(name, "broken", f"Jarvis's entries are missing or out of date in {', '.join(stale)}.", _SETUP)
+    else:
+        yield Check(name, "ok", f"{agent.title} is set up in {agent.target.folder}.")
+        yield from agent.checks()
+
+
+def _shim(home: Home) -> Iterator[Check]:
+    if not (read_record(home) or Record()).shell_files:
+        return
+    if not shutil.which("tmux"):
+        yield Check("tmux shim", "warning", "tmux is missing, so sessions start without it.", "Install tmux.")
+    elif any(shutil.which(shim.name) != str(shim) for shim in shims_folder(home).glob("*")):
+        yield Check("tmux shim", "warning", "It is not first on this shell's PATH.", "Open a new terminal.")
+    else:
+        yield Check("tmux shim", "ok", f"Sessions start on the tmux server at {home.tmux_socket}.")
+
+
+def _daemon(home: Home, daemon: Daemon) -> Iterator[Check]:
+    if not daemon.is_running():
+        yield Check("daemon", "warning", "It is not running. Events are kept until it does.", _START)
+        return
+    status = daemon.call("daemon.status")
+    if status["write_error"]:
+        yield Check("daemon", "broken", status["write_error"])
+    elif status["version"] != __version__:
+        detail = f"It runs version {status['version']}, and {__version__} is installed."
+        yield Check("daemon", "warning", detail, "Run `jarvis stop`, then `jarvis`.")
+    else:
+        yield Check("daemon", "ok", f"Running as process {status['pid']}, with the panel on port {status['port']}.")
+    for problem in status["problems"][-5:]:
+        if time.time() - problem["at"] < _RECENT_SECONDS:
+            yield Check("daemon", "warning", problem["message"], f"See {home.log}.")
+
+
+def _service(home: Home) -> Iterator[Check]:
+    if not (service := login_service(home)).is_installed():
+        return
+    if service.is_active():
+        yield Check("service", "ok", str(service.path))
+    else:
+        yield Check("service", "warning", "It is installed but not running.", "Run `jarvis service install` again.")
+
+
+def _self_test(home: Home, daemon: Daemon) -> Iterator[Check]:
+    """A made-up session starts and ends, through the very command that the agents run."""
+    if not daemon.is_running():
+        yield Check("self-test", "broken", "It needs the daemon.", _START)
+        return
+    session = f"self-test-{uuid.uuid4()}"
+
+    def send(event: str, *statuses: str) -> None:
+        payload = json.dumps({"session_id": session, "cwd": str(home.root), "hook_event_name": event})
+        commands.run("/bin/sh", "-c", hook_command(home.hook, harness.NAMES[0], event), stdin=payload)
+        deadline = time.monotonic() + _SELF_TEST_SECONDS
+        while not any(s["id"] == session and s["status"] in statuses for s in daemon.call("sessions.list")):
+            if time.monotonic() > deadline:
+                raise JarvisError(f"An event did not reach the daemon within {_SELF_TEST_SECONDS} s. See {home.log}.")
+            time.sleep(0.005)
+
+    started = time.monotonic()
+    send("SessionStart", "idle", "ended")
+    elapsed = time.monotonic() - started
+    send("SessionEnd", "ended")
+    daemon.call("sessions.clear", session=session)
+    yield Check("self-test", "ok", f"An event went through the hook to the daemon in {elapsed * 1000:.0f} ms.")

@@ -1,0 +1,34 @@
+"""Repeats setup where a harness or Jarvis was installed anew. The daemon runs this as a program."""
+
+import sys
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.files import read_text
+from jarvis.core.home import Home
+from jarvis.install.plan import naming
+from jarvis.install.record import Record, locked, read_record
+from jarvis.install.setup import Agent, Setup, agent_for
+
+
+def follow(home: Home) -> list[str]:
+    """Return what went wrong. Trouble with one harness does not hold back the other."""
+    problems: list[str] = []
+    with locked(home):
+        for target in (read_record(home) or Record()).targets:
+            try:
+                if target.stamp != target.current_stamp(home) and _has_hooks(agent := agent_for(home, target)):
+                    problems += Setup(home, [agent], {}).apply().values()
+            except (JarvisError, OSError) as error:
+                problems.append(str(error))
+    return problems
+
+
+def _has_hooks(agent: Agent) -> bool:
+    """A user who took all of them out by hand has torn down, too."""
+    hooks = agent.installer.patches()[0]
+    with naming(hooks.path):
+        return (text := read_text(hooks.path)) is not None and hooks.undo(text, None) != text
+
+
+if __name__ == "__main__":
+    sys.exit(" ".join(follow(Home())) or None)

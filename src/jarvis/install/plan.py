@@ -1,0 +1,135 @@
+"""Working out every change to the user's files first, then making all of them or none."""
+
+import contextlib
+import hashlib
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from jarvis.core.errors import InvalidError, JarvisError
+from jarvis.core.files import is_read_only, read_text, write_text
+from jarvis.core.home import Home
+from jarvis.harness.patches import OwnFile, Patch
+from jarvis.install.record import Edited, Record
+
+_NOTHING_LEFT = ("", "{}")
+
+
+class Change(NamedTuple):
+    path: Path
+    before: str | None
+    after: str | None
+    original: str | None
+    """The file without Jarvis's entries."""
+    patches: list[Patch]
+    """Those that are in the file afterwards."""
+
+    @property
+    def is_ours(self) -> bool:
+        return any(isinstance(patch, OwnFile) for patch in self.patches)
+
+
+def plan_changes(record: Record, wanted: Sequence[Patch], installed: Sequence[Patch]) -> list[Change]:
+    """One change for each file: `installed` patches that are not `wanted` go, and the wanted ones are applied."""
+    return [
+        _plan_file(path, record, [p for p in wanted if p.path == path], [p for p in installed if p.path == path])
+        for path in dict.fromkeys(patch.path for patch in (*wanted, *installed))
+    ]
+
+
+def _plan_file(path: Path, record: Record, wanted: list[Patch], installed: list[Patch]) -> Change:
+    before, known = read_text(path), record.files.get(str(path))
+    earlier = known.original if known else None
+    with naming(path):
+        if known and known.digest == _digest(before):
+            original = earlier
+        else:
+            original = _undo(installed, before, earlier)
+            if known and earlier is None and (original or "").strip() in _NOTHING_LEFT:
+                original = None
+        after = _undo([patch for patch in installed if patch not in wanted], before, original) if wanted else original
+        for patch in wanted:
+            after = patch.apply(after)
+    return Change(path, before, after, original, wanted)
+
+
+@contextlib.contextmanager
+def naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InvalidError as error:
+        raise InvalidError(f"{path}, {error}. Nothing was changed; mend the file, then try again.") from error
+
+
+def check_writable(changes: Iterable[Change]) -> None:
+    for change in changes:
+        if change.before != change.after and is_read_only(change.path):
+            raise JarvisError(
+                f"{change.path} is read-only, so nothing was changed. If a tool such as Nix makes it, "
+                "make the edit there: run this command with --dry-run to see it."
+            )
+
+
+def back_up(home: Home, record: Record, changes: Iterable[Change]) -> None:
+    """Copy each file of the user's that setup has not seen in this state."""
+    for change in changes:
+        known = record.files.get(str(change.path))
+        if change.before is not None and not change.is_ours and not (known and known.digest == _digest(change.before)):
+            copy = backups_folder(home) / f"{time.strftime('%Y%m%d-%H%M%S')}-{_digest(change.before)[:6]}"
+            copy.mkdir(parents=True, exist_ok=True)
+            write_text(copy / change.path.name, change.before)
+
+
+def backups_folder(home: Home) -> Path:
+    return home.root / "backups"
+
+
+def note_changes(record: Record, changes: Iterable[Change]) -> None:
+    """Before they are made, so that teardown can finish a setup that was cut short."""
+    for change in changes:
+        if change.patches and not change.is_ours:
+            note_file(record, change, change.after)
+        else:
+            record.files.pop(str(change.path), None)
+        missing = [str(folder) for folder in change.path.parents if change.patches and not folder.exists()]
+        record.created_folders = sorted({*record.created_folders, *missing})
+
+
+def note_file(record: Record, change: Change, text: str | None) -> None:
+    record.files[str(change.path)] = Edited(change.original, _digest(text))
+
+
+def make_changes(record: Record, changes: Iterable[Change]) -> None:
+    """If one fails, those already made are taken back."""
+    with contextlib.ExitStack() as undo:
+        for change in changes:
+            if change.before == change.after:
+                continue
+            if read_text(change.path) != change.before:
+                raise JarvisError(f"{change.path} was changed by another program just now. Try again.")
+            undo.callback(_put, record, change, change.before)
+            _put(record, change, change.after)
+        undo.pop_all()
+
+
+def _put(record: Record, change: Change, text: str | None) -> None:
+    if text is None:
+        change.path.resolve().unlink(missing_ok=True)  # through a link, which is the user's
+        for folder in change.path.parents:
+            if any(map(folder.is_relative_to, record.created_folders)):
+                with contextlib.suppress(OSError):  # it holds something else
+                    folder.rmdir()
+    elif text != read_text(change.path):
+        change.path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        write_text(change.path, text, change.patches[0].mode if change.patches else 0o600)
+
+
+def _undo(patches: Iterable[Patch], text: str | None, original: str | None) -> str | None:
+    for patch in patches:
+        text = None if text is None else patch.undo(text, original)
+    return text
+
+
+def _digest(text: str | None) -> str:
+    return "" if text is None else hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()

@@ -1,0 +1,167 @@
+"""Setting Jarvis up in each harness, and taking it out again."""
+
+import contextlib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from jarvis import harness
+from jarvis.core.errors import JarvisError
+from jarvis.core.files import read_text
+from jarvis.core.home import Home
+from jarvis.harness.installer import TASK_TOOLS, Check, Installer
+from jarvis.harness.patches import Patch
+from jarvis.install import plan, shim
+from jarvis.install.plan import Change
+from jarvis.install.record import Record, Target, find_on_path, locked, read_record, record_path, write_record
+from jarvis.install.runtime import install_runtime
+
+# Changes that are off by default. A patch names its option; each becomes a flag of `jarvis setup`.
+OPTIONS = {
+    TASK_TOOLS: "Turn on the agents' task-list tools, so that sessions show their progress.",
+    shim.OPTION: "Start interactive sessions inside a private tmux server.",
+}
+
+
+class Agent(NamedTuple):
+    """One target, with the installer that acts on it."""
+
+    target: Target
+    installer: Installer
+
+    @property
+    def title(self) -> str:
+        return f"{harness.TITLES[self.target.harness]} {'.'.join(map(str, self.installer.version))}".strip()
+
+    def patches(self, options: Collection[str]) -> list[Patch]:
+        shim_file = shim.script(self.installer.home, self.target.harness, self.installer)
+        return [patch for patch in (*self.installer.patches(), shim_file) if patch.option in (None, *options)]
+
+    def checks(self) -> list[Check]:
+        name, checks = self.target.harness, self.installer.checks()
+        if not self.installer.version:
+            detail = f"`{name} --version` gives no version, so it has only what every version accepts."
+            checks.append(Check("version", "warning", detail, f"Put {name} on PATH, then run `jarvis setup`."))
+        return [check._replace(part=f"{name} {check.part}") for check in checks]
+
+
+class Setup:
+    """Plans on creation, and changes nothing until `apply`."""
+
+    def __init__(self, home: Home, agents: list[Agent], choices: Mapping[str, bool | None]) -> None:
+        """An option that `choices` leaves open stays as it was."""
+        self.home, self.agents = home, agents
+        self._earlier = read_record(home)
+        self.record = read_record(home) or Record()
+        chosen = {name: choice for name, choice in choices.items() if choice is not None}
+        wanted: list[Patch] = []
+        installed: list[Patch] = []
+        for agent in agents:
+            target = agent.target
+            installed += agent.patches(target.options)
+            target.options = [name for name in OPTIONS if chosen.get(name, name in target.options)]
+            target.stamp = target.current_stamp(home)
+            wanted += agent.patches(target.options)
+            self.record.targets = [*(t for t in self.record.targets if not t.is_same(target)), target]
+        installed += shim.path_patches(home, self.record.shell_files)
+        if not any(shim.OPTION in target.options for target in self.record.targets):
+            self.record.shell_files = []
+        elif choices.get(shim.OPTION):
+            self.record.shell_files = sorted({*self.record.shell_files, str(shim.shell_file())})
+        wanted += shim.path_patches(home, self.record.shell_files)
+        self.changes = plan.plan_changes(self.record, wanted, installed)
+
+    def apply(self) -> dict[str, str]:
+        """Return, by harness, why it could not be activated. The caller holds the lock."""
+        plan.check_writable(self.changes)
+        install_runtime(self.home)
+        plan.back_up(self.home, self.record, self.changes)
+        plan.note_changes(self.record, self.changes)
+        write_record(self.home, self.record)
+        try:
+            plan.make_changes(self.record, self.changes)
+        except (JarvisError, OSError):
+            with contextlib.suppress(JarvisError):
+                write_record(self.home, self._earlier) if self._earlier else record_path(self.home).unlink()
+            raise
+        return {agent.target.harness: reason for agent in self.agents if (reason := self._activate(agent))}
+
+    def _activate(self, agent: Agent) -> str | None:
+        try:
+            agent.installer.activate()
+        except JarvisError as error:
+            return f"The hooks are written but may not run. {error}"
+        finally:
+            self._note_activation(agent)
+        return None
+
+    def _note_activation(self, agent: Agent) -> None:
+        paths = {patch.path for patch in agent.installer.patches() if patch.completed_by_activation}
+        for change in self.changes:
+            if change.path in paths:
+                plan.note_file(self.record, change, read_text(change.path))
+        write_record(self.home, self.record)
+
+
+def plan_setup(home: Home, choices: Mapping[str, bool | None], skip: Collection[str] = ()) -> Setup:
+    """For each harness that has a program on PATH or a config folder."""
+    home.check_ours()
+    agents = [agent for agent in current_agents(home) if agent.target.harness not in skip]
+    return Setup(home, agents, choices)
+
+
+def set_up(home: Home, choices: Mapping[str, bool | None], skip: Collection[str] = ()) -> list[Check]:
+    """Return what needs the user's attention. It plans afresh: files may have changed while the user read the plan."""
+    home.claim()
+    with locked(home):
+        setup = plan_setup(home, choices, skip)
+        failures = setup.apply()
+    checks = [check for agent in setup.agents if agent.target.harness not in failures for check in agent.checks()]
+    failed = [Check(name, "broken", reason) for name, reason in failures.items()]
+    return [check for check in (*failed, *checks) if check.status != "ok"]
+
+
+def current_agents(home: Home) -> list[Agent]:
+    """The harnesses that this environment has."""
+    record, agents = read_record(home) or Record(), []
+    for name in harness.NAMES:
+        target = Target(name, str(harness.part(name, "installer").create.current_folder().absolute()))
+        target = next(filter(target.is_same, record.targets), target)
+        target.program = find_on_path(home, name) or target.program
+        if target.find_program(home) or Path(target.folder).is_dir():
+            agents.append(agent_for(home, target))
+    return agents
+
+
+def all_agents(home: Home) -> list[Agent]:
+    """Those of this environment, and those that were set up under another."""
+    agents = current_agents(home)
+    recorded = (read_record(home) or Record()).targets
+    return agents + [agent_for(home, t) for t in recorded if not any(t.is_same(agent.target) for agent in agents)]
+
+
+def agent_for(home: Home, target: Target) -> Agent:
+    create = harness.part(target.harness, "installer").create
+    return Agent(target, create(home, Path(target.folder), target.find_program(home)))
+
+
+def plan_teardown(home: Home) -> list[Change]:
+    """It finds Jarvis's hooks also when the record of their setup is gone."""
+    home.check_ours()
+    record = read_record(home) or Record()
+    installed = [patch for agent in all_agents(home) for patch in agent.patches(agent.target.options)]
+    installed += shim.path_patches(home, record.shell_files)
+    return [change for change in plan.plan_changes(record, [], installed) if change.before != change.after]
+
+
+def tear_down(home: Home) -> list[Change]:
+    with locked(home):
+        changes = plan_teardown(home)
+        plan.check_writable(changes)
+        agents = all_agents(home)
+        plan.make_changes(read_record(home) or Record(), changes)
+        record_path(home).unlink(missing_ok=True)
+        home.hook.unlink(missing_ok=True)  # sessions that still hold the hooks fall silent
+    for agent in agents:
+        agent.installer.deactivate()
+    return changes

@@ -1,0 +1,45 @@
+#!/bin/sh
+# Jarvis's tmux shim: an interactive session starts inside a private tmux server. Any other call runs as it is.
+name=@NAME@
+socket=@SOCKET@
+
+real=
+set -f
+IFS=:
+for folder in $PATH; do
+  if [ -f "$folder/$name" ] && [ -x "$folder/$name" ] && ! [ "$folder/$name" -ef "$0" ]; then
+    real=$folder/$name
+    break
+  fi
+done
+unset IFS
+[ -n "$real" ] || { echo "$name: command not found" >&2 && exit 127; }
+
+[ -t 0 ] && [ -t 1 ] && [ -z "$TMUX" ] && command -v tmux >/dev/null || exec "$real" "$@"
+case $1 in
+@INTERACTIVE@ | -* | *' '*) ;;
+*) exec "$real" "$@" ;; # a single word may be a subcommand, whose output belongs in this terminal
+esac
+words=$*
+[ ${#words} -lt 2000 ] || exec "$real" "$@" # tmux limits the length of a command
+for word; do
+  case $word in @HEADLESS@) exec "$real" "$@" ;; esac
+done
+
+for word; do
+  shift
+  case $word in *';') word="${word%;}\\;" ;; esac # to tmux, a final semicolon ends the command
+  set -- "$@" "$word"
+done
+
+# A pane inherits from the server, which an earlier terminal started. Naming every variable of either makes tmux
+# copy or unset each one, and keeps their values off the command line.
+variables=$({ env && tmux -S "$socket" show-environment -g; } 2>/dev/null |
+  LC_ALL=C sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p' | sort -u | tr '\n' ' ')
+
+# The pane's screen goes when the pane does, so after a failure it waits to be read.
+exec tmux -f /dev/null -S "$socket" \
+  set -g update-environment "$variables" \; set -s escape-time 10 \; set -g history-limit 50000 \; \
+  new-session /bin/sh -c '"$@" || { printf "\nExit status %s. Press Enter." $?; read -r _; }' sh "$real" "$@" \; \
+  set status off \; set mouse on \; set prefix None \; set set-titles on \; set set-titles-string '#T' \; \
+  set -gu update-environment
