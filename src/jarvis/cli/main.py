@@ -13,6 +13,7 @@ _SECTIONS = {
     "See": {"watching": ("sessions", "show", "conversation"), "watch": ("watch",)},
     "Answer": {"inbox": ("inbox", "approve", "deny", "answer", "dismiss")},
     "Steer": {"steering": ("reply", "interrupt", "model", "effort", "command", "jump", "start", "reopen", "clear")},
+    "Spend": {"usage": ("usage",)},
     "Install": {"install": ("setup", "teardown", "doctor", "service"), "completion": ("completion",)},
     "Run": {"serving": ("daemon", "stop", "url", "audit", "call"), "demo": ("demo",)},
 }

@@ -1,0 +1,108 @@
+"""Tokens and what they cost."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.core.home import Home
+from jarvis.harness import NAMES
+from jarvis.usage.ledger import open_ledger
+from jarvis.usage.report import GROUPINGS, Query, Report
+
+_PROGRESS_BYTES = 30_000_000
+
+
+@click.command()
+@click.option("--by", type=click.Choice(GROUPINGS), default="day", help="What a row stands for; a day unless given.")
+@click.option("--since", metavar="WHEN", help="From this day or time: 2026-11-30, 2026-11-30T14:00, today, 7d.")
+@click.option("--until", metavar="WHEN", help="To the end of this day, or to this time.")
+@click.option("--tz", metavar="ZONE", help="A time zone such as Europe/Paris; this machine's unless given.")
+@click.option("--harness", type=click.Choice(NAMES), help="Only this harness.")
+@click.option("--project", metavar="NAME", help="Only this project.")
+@click.option("--branch", metavar="NAME", help="Only this branch.")
+@click.option("--model", metavar="NAME", help="Only this model.")
+@click.option("--session", metavar="ID", help="Only sessions whose id starts with this.")
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print the rows as CSV.")
+def usage(as_json: bool, as_csv: bool, **options: Any) -> None:
+    """Show tokens and cost, by day, project, model and more."""
+    if as_json and as_csv:
+        raise click.UsageError("Choose one of --json and --csv.")
+    query = Query(**options)
+    query.bounds()  # a mistake should not wait for a long first scan
+    with open_ledger(Home()) as ledger:
+        ledger.refresh(_show_progress if sys.stderr.isatty() else None, parallel=True)
+        report = ledger.report(query)
+    if as_json:
+        print_json(report)
+    elif as_csv:
+        _print_csv(report)
+    elif report["rows"]:
+        click.echo("\n".join(_table(report, query)))
+    else:
+        click.echo("No usage was found." if query == Query(query.by, tz=query.tz) else "No usage matches.")
+    if models := ", ".join(report["unpriced_models"]):
+        note = f"No price is known for {models}, so the cost is incomplete. Add prices to {Home().root}/prices.json."
+        click.echo(plain(note), err=True)
+    for problem in report["problems"]:
+        click.echo(plain(problem), err=True)
+
+
+def _show_progress(done: int, total: int) -> None:
+    if total >= _PROGRESS_BYTES:
+        line = f"Reading history: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB" if done < total else ""
+        click.echo(f"\r{line}\x1b[K", nl=False, err=True)
+
+
+def _table(report: Report, query: Query) -> list[str]:
+    labels = [name for name in ("key", "harness", "project") if name in report["rows"][0]]
+    cost = "API equivalent" if report["api_equivalent"] else "Cost"
+    headers = [query.by, *labels[1:], "requests", "input", "output", "cache read", "cache write", cost]
+    rows: list[list[str | None]] = []
+    entries: list[Mapping[str, Any]] = [*report["rows"], {"key": "Total", **report["total"]}]
+    for row in entries:
+        tokens = (row["input"], row["output"], row["cache_read"], row["cache_write_5m"] + row["cache_write_1h"])
+        cells = [_label(row), *(row.get(name) for name in labels[1:]), f"{row['requests']:,}", *map(_short, tokens)]
+        rows.append([*cells, _dollars(row["cost_usd"], partial=row["unpriced_requests"] > 0)])
+    if any(row.get("reported_cost_usd") is not None for row in entries):
+        headers.append("reported")
+        for cells, row in zip(rows, entries, strict=True):
+            cells.append(None if row.get("reported_cost_usd") is None else _dollars(row["reported_cost_usd"]))
+    return table([header.upper() for header in headers], rows, right=range(len(labels), len(headers)))
+
+
+def _label(row: Mapping[str, Any]) -> str:
+    if "ends_at" in row:
+        return f"{row['key'][:10]} {row['key'][11:16]}-{row['ends_at'][11:16]}{' now' if row['active'] else ''}"
+    return str(row["key"])
+
+
+def _short(tokens: int) -> str:
+    for unit, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
+        if tokens >= size * 0.99995:
+            return f"{tokens / size:.1f}{unit}"
+    return str(tokens)
+
+
+def _dollars(cost: float | None, *, partial: bool = False) -> str:
+    if cost is None:
+        return "unpriced"
+    return (f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:,.2f}") + (" + unpriced" if partial else "")
+
+
+def _print_csv(report: Report) -> None:
+    import csv
+
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(report["rows"][0] if report["rows"] else ("key", *report["total"]))
+    writer.writerows([_cell(value) for value in row.values()] for row in report["rows"])
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run a branch or a folder whose name starts like a formula."""
+    if isinstance(value, str):
+        return "'" + plain(value) if value.lstrip().startswith(("=", "+", "-", "@")) else plain(value)
+    return f"{value:.8f}" if isinstance(value, float) else value

@@ -1,0 +1,100 @@
+"""Token usage in Claude Code's transcripts."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from jarvis.harness.usage import SIDECHAIN, Amounts, Billing, Count, Moment, Reading, attempt
+
+# Matches a row's own `type`, and only in the key orders that Claude Code writes. Any other row is decoded.
+_IRRELEVANT = re.compile(
+    rb'\{(?:"parentUuid":(?:null|"[^"]*+"),"isSidechain":\w++,(?:"(?:agent|prompt)Id":"[^"]*+",)*+)?+'
+    rb'"type":"(?!assistant"|cost-state"|api-request-route")'
+).match
+_BILLING: dict[str | None, Billing] = {"key": "api", "login": "subscription"}
+
+
+class _CacheWrites(Struct, gc=False):
+    ephemeral_5m_input_tokens: Count = 0
+    ephemeral_1h_input_tokens: Count = 0
+
+
+class _ServerTools(Struct, gc=False):
+    web_search_requests: Count = 0
+
+
+class _Usage(Struct, gc=False):
+    input_tokens: Count = 0
+    cache_creation_input_tokens: Count = 0
+    cache_read_input_tokens: Count = 0
+    output_tokens: Count = 0
+    server_tool_use: _ServerTools | None = None
+    cache_creation: _CacheWrites | None = None
+    iterations: "tuple[_Usage, ...] | None" = None
+    speed: str | None = None
+    # Of an iteration.
+    type: str | None = None
+    model: str | None = None
+
+    def amounts(self) -> Amounts:
+        short, long = self.cache_creation_input_tokens or 0, 0
+        if split := self.cache_creation:
+            long = split.ephemeral_1h_input_tokens or 0
+            short = split.ephemeral_5m_input_tokens or max(short - long, 0)
+        searches = (self.server_tool_use and self.server_tool_use.web_search_requests) or 0
+        return self.input_tokens or 0, self.output_tokens or 0, self.cache_read_input_tokens or 0, short, long, searches
+
+
+class _Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    usage: _Usage | None = None
+
+
+class _Row(Struct, gc=False, rename="camel"):
+    is_sidechain: bool | None = False
+    message: _Message | str | None = None
+    request_id: str | None = None
+    type: str | None = None
+    uuid: str | None = None
+    timestamp: Moment | None = None
+    cwd: str | None = None
+    session_id: str | None = None
+    git_branch: str | None = None
+    credential: str | None = None
+    total_cost: float | None = field(default=None, name="totalCostUSD")
+
+
+def read(lines: Iterable[bytes], reading: Reading) -> None:
+    for row in reading.rows(lines, _IRRELEVANT, _Row):
+        if row.type == "assistant":
+            _add_response(row, reading)
+        elif row.type == "cost-state" and row.total_cost is not None:
+            reading.reported_cost[_session(row, reading)] = row.total_cost
+        elif row.type == "api-request-route" and row.credential in _BILLING:
+            reading.billing[_session(row, reading)] = _BILLING[row.credential]
+
+
+def _add_response(row: _Row, reading: Reading) -> None:
+    message = row.message
+    if not isinstance(message, _Message) or not (usage := message.usage) or message.model == "<synthetic>":
+        return
+    if not row.timestamp:
+        reading.skipped_lines += 1
+        return
+    response = message.id or row.request_id or row.uuid or f"{_session(row, reading)} {row.timestamp}"
+    # A sidechain's copy of a response can carry a new request id.
+    known_as = SIDECHAIN if row.is_sidechain else attempt(row.request_id)
+    speed = "" if usage.speed == "standard" else usage.speed or ""
+    source = (_session(row, reading), row.cwd or "", row.git_branch or "", message.model or "", speed)
+    reading.add(response, known_as, row.timestamp, source, usage.amounts())
+    if usage.iterations:
+        for number, advice in enumerate(step for step in usage.iterations if step.type == "advisor_message"):
+            source = (*source[:3], advice.model or "", "")
+            reading.add(f"{response} advisor {number}", known_as, row.timestamp, source, advice.amounts())
+
+
+def _session(row: _Row, reading: Reading) -> str:
+    return row.session_id or Path(reading.path).stem

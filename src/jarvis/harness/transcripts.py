@@ -1,0 +1,120 @@
+"""Finding and following the files in which harnesses keep their conversations.
+
+A harness's `transcripts` module holds `folders() -> list[Path]`. Every `.jsonl` or `.jsonl.zst` below is a transcript.
+"""
+
+import contextlib
+import io
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import BinaryIO, NamedTuple
+
+from jarvis.harness import NAMES, part
+
+_COMPRESSED = ".jsonl.zst"
+_SUFFIXES = (".jsonl", _COMPRESSED)
+_BUFFER_BYTES = 1 << 18
+_SAMPLE_BYTES = 1024
+
+
+class Transcript(NamedTuple):
+    harness: str
+    path: str
+    size: int
+    modified_ns: int
+    stamp: int
+    """Differs after any write, even one that keeps the size and puts the modification time back."""
+
+    @property
+    def compressed(self) -> bool:
+        """If so, offsets count unpacked bytes, and the file can only be read from its start."""
+        return self.path.endswith(_COMPRESSED)
+
+
+class Bookmark(NamedTuple):
+    """How far a file was read. The checksum tells a file that grew from one that was rewritten."""
+
+    offset: int = 0
+    checksum: int = 0
+
+
+def find_transcripts(on_error: Callable[[OSError], None]) -> Iterator[Transcript]:
+    """Every transcript of every harness. No file is opened."""
+    for harness in NAMES:
+        folders = [str(folder.absolute()) for folder in part(harness, "transcripts").folders()]
+        linked = set()
+        while folders:
+            try:
+                entries = list(os.scandir(folders.pop()))
+            except OSError as error:
+                entries = []
+                _report(error, on_error)
+            for entry in entries:
+                try:
+                    if entry.name.endswith(_SUFFIXES) and entry.is_file():
+                        stat = entry.stat()
+                        modified = stat.st_mtime_ns
+                        yield Transcript(harness, entry.path, stat.st_size, modified, modified + stat.st_ctime_ns)
+                    elif entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    elif entry.is_dir() and (target := os.path.realpath(entry)) not in linked:
+                        linked.add(target)
+                        folders.append(entry.path)
+                except OSError as error:
+                    _report(error, on_error)
+
+
+def _report(error: OSError, on_error: Callable[[OSError], None]) -> None:
+    if not isinstance(error, FileNotFoundError):  # never installed, or deleted just now
+        on_error(error)
+
+
+@contextlib.contextmanager
+def open_transcript(path: str) -> Iterator[BinaryIO]:
+    """Open a plain or compressed transcript. Damage raises OSError."""
+    if not path.endswith(_COMPRESSED):
+        with open(path, "rb", _BUFFER_BYTES) as file:
+            yield file
+        return
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with io.BufferedReader(zstd.ZstdFile(path), _BUFFER_BYTES) as file:
+            yield file
+    except (zstd.ZstdError, EOFError) as error:
+        raise OSError(None, str(error), path) from error
+
+
+class Tail:
+    """The whole lines after a bookmark, or from the start if the file no longer holds what was read."""
+
+    def __init__(self, file: BinaryIO, bookmark: Bookmark) -> None:
+        self._file = file
+        self.resumed = bookmark.offset > 0 and self._checksum(bookmark.offset) == bookmark.checksum
+        self._offset = file.seek(bookmark.offset if self.resumed else 0)
+
+    def __iter__(self) -> Iterator[bytes]:
+        return chain.from_iterable(self._chunks())
+
+    def bookmark(self) -> Bookmark:
+        """Call it once the lines are exhausted."""
+        return Bookmark(self._offset, self._checksum(self._offset))
+
+    def _chunks(self) -> Iterator[list[bytes]]:
+        unfinished = b""
+        while not unfinished and (lines := self._file.readlines(_BUFFER_BYTES)):
+            if not lines[-1].endswith(b"\n"):
+                unfinished = lines.pop()
+            self._offset = self._file.tell() - len(unfinished)
+            yield lines
+
+    def _checksum(self, offset: int) -> int:
+        """Of the file's identity, its first bytes and those just before `offset`."""
+        descriptor, length = self._file.fileno(), min(offset, _SAMPLE_BYTES)
+        samples = os.pread(descriptor, length, 0) + os.pread(descriptor, length, offset - length)
+        return zlib.crc32(samples, os.fstat(descriptor).st_ino & 0xFFFFFFFF)

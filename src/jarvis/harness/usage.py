@@ -1,0 +1,102 @@
+"""Reading token usage. A harness's `usage` module holds `read(lines: Iterable[bytes], reading: Reading) -> None`.
+
+A reader reports every request that it sees, copies included. Telling copies from originals takes other files, so the
+ledger does that, from the ids given here. Reading the same lines again must give the same ids.
+"""
+
+import json
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from hashlib import blake2b
+from itertools import filterfalse
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+
+Row = TypeVar("Row")
+
+Count = Annotated[int, msgspec.Meta(ge=0, lt=1 << 40)] | None
+Moment = Annotated[datetime, msgspec.Meta(tz=True)]
+Billing = Literal["api", "subscription"]
+
+Source = tuple[str, str, str, str, str]
+"""Session, working directory, branch, model and speed. Each is empty if unknown; speed also if it is the standard."""
+Amounts = tuple[int, int, int, int, int, int]
+"""Uncached input, output with reasoning, cache reads, five-minute and one-hour cache writes; then web searches."""
+
+# Attempts that are not known. Any better-known attempt at the same response replaces them.
+SIDECHAIN, UNNAMED = 0, 1
+
+_LAST_MILLISECOND = 1 << 42  # in the year 2109
+
+
+def attempt(request_id: str | None) -> int:
+    """Some gateways reuse a response's id, so that only the request's id tells two requests apart."""
+    return zlib.crc32(request_id.encode()) + 2 if request_id else UNNAMED
+
+
+def digest(text: str) -> int:
+    """64 bits, which keep the ledger's index small. Among a million ids, the odds of any clash are 1 in 37 million."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def milliseconds(moment: datetime) -> int:
+    return round(moment.timestamp() * 1000)
+
+
+class Reading:
+    """What one pass over a transcript found."""
+
+    def __init__(self, harness: str, path: str, state: Any) -> None:
+        self.harness, self.path = harness, path
+        self.state = state
+        """Any JSON value that the reader wants back at the next pass; None at the start of a file."""
+        self.requests: list[tuple[int, ...]] = []
+        self.steps: list[tuple[int | None, ...]] = []
+        self.sources: dict[Source, int] = {}
+        self.billing: dict[str, Billing] = {}
+        self.reported_cost: dict[str, float] = {}
+        """By session: the harness's own total, in dollars."""
+        self.skipped_lines = 0
+
+    def rows(self, lines: Iterable[bytes], irrelevant: Callable[[bytes], object], shape: type[Row]) -> Iterator[Row]:
+        """Decode the lines whose first bytes do not prove them irrelevant, and count those that are broken."""
+        decode = _decoder(shape)
+        for line in filterfalse(irrelevant, lines):
+            try:
+                yield decode(line)
+            except (ValueError, RecursionError):
+                try:
+                    yield decode(_with_valid_unicode(line))
+                except (ValueError, RecursionError):
+                    self.skipped_lines += not line.isspace()
+
+    def add(self, response_id: str, attempt: int, at: datetime, source: Source, amounts: Amounts) -> int:
+        """Report a request, and return its key."""
+        key, when = digest(self.harness + response_id), milliseconds(at)
+        if (source_id := self.sources.get(source)) is None:
+            source_id = self.sources[source] = digest(repr((self.harness, source)))
+        if 0 < when < _LAST_MILLISECOND:
+            self.requests.append((key, attempt, when, source_id, *amounts))
+        else:
+            self.skipped_lines += 1
+        return key
+
+    def add_step(self, key: int, position: int, total: str, thread: str, parent: str, forked_at: int) -> None:
+        """Say that a request is known only as a step of its thread's running total, which a fork may replay."""
+        self.steps.append((digest(thread), position, key, digest(total), digest(parent) if parent else None, forked_at))
+
+
+_decoders: dict[type, Callable[[bytes], Any]] = {}
+
+
+def _decoder(shape: type[Row]) -> Callable[[bytes], Row]:
+    if shape not in _decoders:
+        _decoders[shape] = msgspec.json.Decoder(shape).decode
+    return _decoders[shape]
+
+
+def _with_valid_unicode(line: bytes) -> bytes:
+    """JavaScript writes half of an emoji when it cuts a string, which msgspec refuses."""
+    return json.dumps(json.loads(line.decode("utf-8-sig", "replace")), ensure_ascii=False).encode(errors="replace")

@@ -1,0 +1,93 @@
+"""The ledger: every request that Jarvis has seen, kept after its transcript is gone."""
+
+import contextlib
+import fcntl
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+from jarvis.core.store import open_store, transaction
+from jarvis.harness.transcripts import Transcript, find_transcripts
+from jarvis.usage.prices import Prices
+from jarvis.usage.report import Query, Report, build_report
+from jarvis.usage.tables import MIGRATIONS, tally
+
+
+@contextlib.contextmanager
+def open_ledger(home: Home) -> Iterator["Ledger"]:
+    """Any number of processes may have it open. Its calls block, so keep them off an event loop."""
+    home.claim()
+    path = home.root / "usage.db"
+    with contextlib.ExitStack() as cleanup:
+        # Of two processes that create the file at once, SQLite fails one in place of making it wait.
+        with _locked(home, "usage.open.lock"):
+            database = cleanup.enter_context(contextlib.closing(open_store(path, MIGRATIONS)))
+        try:
+            database.execute("PRAGMA temp_store = MEMORY")
+            yield Ledger(home, database)
+        except sqlite3.Error as error:
+            raise JarvisError(f"Cannot use {path}: {error}. What it already held was left as it is.") from error
+
+
+class Ledger:
+    def __init__(self, home: Home, database: sqlite3.Connection) -> None:
+        self._home = home
+        self._database = database
+        self._prices = Prices(home.root / "prices.json")
+        self._problems: list[str] = []
+        self._learn_tiers()
+
+    def refresh(self, progress: Callable[[int, int], None] | None = None, *, parallel: bool = False) -> None:
+        """Read what the harnesses have written since last time. If that is nothing, nothing is opened or written.
+
+        `progress` is told the bytes read and the bytes to read. `parallel` may fork: not for a process with threads.
+        """
+        self._problems = []
+        found = list(find_transcripts(lambda e: self._problems.append(f"Cannot read {e.filename}: {e.strerror}.")))
+        changed, gone = self._compare(found)
+        if not changed and not gone:
+            return
+        from jarvis.usage.scan import scan
+
+        with _locked(self._home, "usage.scan.lock") as waited:
+            if waited:
+                changed, gone = self._compare(found)
+            self._problems += scan(self._database, changed, progress, parallel)
+            if gone:
+                with transaction(self._database):
+                    self._database.executemany("DELETE FROM files WHERE path = ?", zip(gone))
+
+    def report(self, query: Query) -> Report:
+        """What the ledger holds now. It opens no transcript."""
+        self._database.execute("BEGIN")  # one snapshot for all its queries
+        with self._database:
+            return build_report(self._database, self._prices, query, self._problems)
+
+    def _compare(self, found: list[Transcript]) -> tuple[list[Transcript], list[bytes]]:
+        known = {row[0]: row[1:] for row in self._database.execute("SELECT path, size, stamp FROM files")}
+        changed = [each for each in found if known.pop(os.fsencode(each.path), None) != (each.size, each.stamp)]
+        # The rest may only be out of sight, under another CLAUDE_CONFIG_DIR for example.
+        return changed, [path for path in known if not os.path.exists(path)]
+
+    def _learn_tiers(self) -> None:
+        """The sums are made again when the prices bring a long-context threshold that is new."""
+        if new := self._prices.thresholds - {above for (above,) in self._database.execute("SELECT above FROM tiers")}:
+            with _locked(self._home, "usage.scan.lock"), transaction(self._database):
+                self._database.executemany("INSERT OR IGNORE INTO tiers VALUES (?)", zip(new))
+                self._database.execute("DELETE FROM totals")
+                tally(self._database, 1, "TRUE")
+
+
+@contextlib.contextmanager
+def _locked(home: Home, name: str) -> Iterator[bool]:
+    """Yields whether another process had to finish first."""
+    with open(home.root / name, "a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            waited = False
+        except BlockingIOError:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            waited = True
+        yield waited

@@ -1,0 +1,62 @@
+"""Time zones, the bounds of a report and the names of days, weeks and months."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+from jarvis.core.errors import InvalidError
+
+PERIODS: dict[str, Callable[[date], str]] = {
+    "day": date.isoformat,
+    "week": lambda day: (day - timedelta(days=day.weekday())).isoformat(),
+    "month": lambda day: day.isoformat()[:7],
+}
+
+
+def find_zone(name: str | None) -> tzinfo | None:
+    """None stands for this machine's zone."""
+    if not name or name == "UTC":
+        return UTC if name else None
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise InvalidError(f"{name!r} is not a time zone. Give one such as UTC or Asia/Kolkata.") from error
+
+
+def find_bounds(
+    since: str | float | None, until: str | float | None, zone: tzinfo | None
+) -> tuple[int | None, int | None]:
+    """Milliseconds: the first that counts and the first that does not. A day given as `until` counts in full."""
+    start = None if since is None else _moment(since, zone, days_later=0)
+    end = None if until is None else _moment(until, zone, days_later=1)
+    if start is not None and end is not None and start >= end:
+        raise InvalidError(f"The range is empty: it starts at {since} and ends at {until}.")
+    return start, end
+
+
+def iso_time(milliseconds: int, zone: tzinfo | None) -> str:
+    return datetime.fromtimestamp(milliseconds // 1000, UTC).astimezone(zone).isoformat()
+
+
+def _moment(given: str | float, zone: tzinfo | None, days_later: int) -> int:
+    try:
+        if not isinstance(given, str):
+            moment = datetime.fromtimestamp(given, UTC)
+        elif day := _day(given, zone):
+            moment = datetime.combine(day + timedelta(days_later), time(), zone)
+        else:
+            moment = datetime.fromisoformat(given)
+        return round(moment.replace(tzinfo=moment.tzinfo or zone).timestamp() * 1000)
+    except (ValueError, OverflowError) as error:
+        raise InvalidError(
+            f"{given!r} is not a date. Give one such as 2026-11-30, 2026-11-30T14:00, today, yesterday or 7d."
+        ) from error
+
+
+def _day(text: str, zone: tzinfo | None) -> date | None:
+    """`7d` is the first of the last seven days, today being the seventh."""
+    if recent := re.fullmatch("([1-9][0-9]*)d", {"today": "1d", "yesterday": "2d"}.get(text, text)):
+        return datetime.now(zone).date() - timedelta(int(recent[1]) - 1)
+    return date.fromisoformat(text) if len(text) <= len("2026-11-30") else None

@@ -1,0 +1,60 @@
+"""What a model's tokens cost: the table exported from genai-prices at build time, under the user's own prices."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jarvis.core.errors import JarvisError
+
+Rate = Sequence[Any]
+"""Speed; first day, counted in UTC from 1970; the prompt size above which it applies; dollars for each amount."""
+
+_TABLE = Path(__file__).with_name("prices.json")
+_UNITS = (1e6, 1e6, 1e6, 1e6, 1e6, 1e3)
+
+
+class Prices:
+    def __init__(self, overrides: Path) -> None:
+        try:
+            table = json.loads(_TABLE.read_bytes())
+        except FileNotFoundError as error:
+            raise JarvisError(f"{_TABLE} is missing. Install Jarvis again to build it.") from error
+        self._models: list[tuple[list[tuple[str, str]], list[Rate]]] = table["models"]
+        self.thresholds: set[int] = set(table["thresholds"])
+        self._overrides: dict[str, list[Rate]] = {}
+        self._found: dict[str, list[Rate]] = {}
+        self._chosen: dict[tuple[str, str, int, int], list[float] | None] = {}
+        if overrides.exists():
+            from jarvis.usage.overrides import read_overrides
+
+            self._overrides = read_overrides(overrides, self._bundled)
+            self.thresholds |= {above for rates in self._overrides.values() for _, _, above, _ in rates if above}
+
+    def rate(self, model: str, speed: str, day: int, above: int) -> list[float] | None:
+        """Dollars for one of each amount, for a prompt of more than `above` tokens. None if it is not known."""
+        if (key := (model, speed, day, above)) not in self._chosen:
+            self._chosen[key] = _choose(self._overrides.get(model.lower(), ()), speed, day, above) or _choose(
+                self._bundled(model), speed, day, above
+            )
+        return self._chosen[key]
+
+    def _bundled(self, model: str) -> list[Rate]:
+        if model not in self._found:
+            name = model.lower().rpartition("/")[2].partition("[")[0]  # as in openai/gpt-5 and claude-opus-5[1m]
+            self._found[model] = self._match(name) or self._match(re.sub(r"-(20\d\d)(\d\d)(\d\d)$", r"-\1-\2-\3", name))
+        return self._found[model]
+
+    def _match(self, name: str) -> list[Rate]:
+        """Each pattern comes with a text that every match contains, which saves compiling nearly all of them."""
+        for patterns, rates in self._models:
+            for text, pattern in patterns:
+                if text in name and re.search(pattern, name):
+                    return rates
+        return []
+
+
+def _choose(rates: Sequence[Rate], speed: str, day: int, above: int) -> list[float] | None:
+    fitting = [tuple(rate[1:]) for rate in rates if rate[0] == speed and rate[1] <= day and rate[2] <= above]
+    return [price / unit for price, unit in zip(max(fitting)[2], _UNITS, strict=True)] if fitting else None

@@ -1,0 +1,90 @@
+"""Writing what was read into the ledger, so that each request counts once, in whatever order its copies arrive."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from jarvis.harness.usage import UNNAMED
+from jarvis.usage.tables import AMOUNTS, tally
+
+_REPLAY_MS = 1000
+"""A fork writes what it replays within this time of its creation."""
+
+_LISTED = "id IN (SELECT value FROM json_each(?))"
+
+
+class Batch(NamedTuple):
+    """The rows that some transcripts gave, for each table, and why others could not be read."""
+
+    files: list[tuple[Any, ...]]
+    sources: list[tuple[Any, ...]]
+    sessions: list[tuple[Any, ...]]
+    requests: list[tuple[Any, ...]]
+    steps: list[tuple[Any, ...]]
+    problems: list[str]
+
+
+def record(database: sqlite3.Connection, batch: Batch, project_of: Callable[[str], str]) -> None:
+    """Call it inside a transaction. Recording the same batch again changes nothing."""
+    database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", batch.files)
+    database.executemany(
+        "INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        [(key, harness, session, cwd, *rest, project_of(cwd)) for key, harness, session, cwd, *rest in batch.sources],
+    )
+    database.executemany(
+        """INSERT INTO sessions VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            billing = iif(billing = 'subscription', billing, coalesce(excluded.billing, billing)),
+            reported_cost = coalesce(excluded.reported_cost, reported_cost)""",
+        batch.sessions,
+    )
+    _add_requests(database, batch.requests)
+    database.executemany("INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?, ?, ?)", batch.steps)
+    threads = json.dumps(list({thread for thread, *_ in batch.steps}))
+    forks = database.execute(
+        """SELECT thread, parent, forked_at FROM steps WHERE thread IN (SELECT value FROM json_each(?1)) AND parent
+        UNION SELECT thread, parent, forked_at FROM steps WHERE parent IN (SELECT value FROM json_each(?1))""",
+        (threads,),
+    )
+    for fork in forks.fetchall():
+        _mark_replay(database, *fork)
+
+
+def _rank(request: str) -> str:
+    """Of two copies the better known wins, then the larger, then the earlier, then the one that was read first."""
+    size = " + ".join(f"{request}.{name}" for name in AMOUNTS)
+    return f"(min({request}.attempt, {UNNAMED + 1}), {size}, -{request}.at, -{request}.id)"
+
+
+_BEATEN = f"""
+    SELECT DISTINCT iif({_rank("new")} > {_rank("old")}, old.id, new.id)
+    FROM requests new CROSS JOIN requests old ON old.key = new.key AND old.id < new.id
+    WHERE new.id > ? AND (old.attempt = new.attempt OR min(old.attempt, new.attempt) <= {UNNAMED})"""
+
+
+def _add_requests(database: sqlite3.Connection, requests: Sequence[tuple[Any, ...]]) -> None:
+    (known,) = database.execute("SELECT coalesce(max(id), 0) FROM requests").fetchone()
+    columns = ("key", "attempt", "at", "source", *AMOUNTS)
+    database.executemany(
+        f"INSERT INTO requests ({', '.join(columns)}) VALUES (?{', ?' * (len(columns) - 1)})", requests
+    )
+    beaten = [request for (request,) in database.execute(_BEATEN, (known,))]
+    tally(database, -1, _LISTED, json.dumps([request for request in beaten if request <= known]))
+    database.execute(f"DELETE FROM requests WHERE {_LISTED}", (json.dumps(beaten),))
+    tally(database, 1, "id > ?", known)
+
+
+def _mark_replay(database: sqlite3.Connection, fork: int, parent: int, forked_at: int) -> None:
+    """A fork's leading steps are a replay if its parent took them too; with no parent, if they came at once."""
+    query = "SELECT id, total, at, replayed FROM steps JOIN requests USING (key) WHERE thread = ? ORDER BY position"
+    steps, parents_steps = (database.execute(query, (thread,)).fetchall() for thread in (fork, parent))
+    deadline = forked_at + _REPLAY_MS
+    inherited = {total for _, total, at, _ in parents_steps if at <= deadline}
+    replay = list(takewhile(lambda step: step[1] in inherited if parents_steps else step[2] <= deadline, steps))
+    changed = [request for index, (request, _, _, replayed) in enumerate(steps) if replayed != (index < len(replay))]
+    if changed:
+        listed = json.dumps(changed)
+        tally(database, -1, _LISTED, listed)
+        database.execute(f"UPDATE requests SET replayed = NOT replayed WHERE {_LISTED}", (listed,))
+        tally(database, 1, _LISTED, listed)

@@ -1,0 +1,193 @@
+"""Reports: the ledger's sums, grouped and priced. Plain dictionaries, as msgspec is too slow to import for this."""
+
+import functools
+import os
+import sqlite3
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from datetime import datetime, tzinfo
+from operator import mul
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, cast, get_args
+
+from jarvis.usage.periods import PERIODS, find_bounds, find_zone, iso_time
+from jarvis.usage.prices import Prices
+from jarvis.usage.tables import QUARTER_MS, SUMS, totals_of
+
+Grouping = Literal["day", "week", "month", "block", "session", "project", "branch", "model", "harness"]
+GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+
+_QUARTERS_IN_HOUR, _QUARTERS_IN_BLOCK, _QUARTERS_IN_DAY = 4, 20, 96
+_END_OF_TIME = QUARTER_MS << 32
+
+# What tells rows apart besides their key: every project has a branch called main.
+_QUALIFIERS = {"block": "harness", "session": "harness", "branch": "project"}
+_FILTERS = {
+    "harness": "harness = :harness",
+    "project": "project = :project",
+    "branch": "branch = :branch",
+    "model": "model = :model",
+    "session": "substr(session, 1, length(:session)) = :session",
+}
+
+
+class Query(NamedTuple):
+    """A bound is a date, a time, `today`, `yesterday`, `7d` or epoch seconds. A session may be a prefix of its id."""
+
+    by: Grouping = "day"
+    since: str | float | None = None
+    until: str | float | None = None
+    tz: str | None = None
+    harness: str | None = None
+    project: str | None = None
+    branch: str | None = None
+    model: str | None = None
+    session: str | None = None
+
+    def bounds(self) -> tuple[int | None, int | None]:
+        return find_bounds(self.since, self.until, find_zone(self.tz))
+
+
+class Spend(TypedDict):
+    """`cost_usd` leaves out the unpriced requests, and is null if there are no others."""
+
+    requests: int
+    input: int
+    output: int
+    cache_read: int
+    cache_write_5m: int
+    cache_write_1h: int
+    web_searches: int
+    cost_usd: float | None
+    unpriced_requests: int
+
+
+class SpendRow(Spend):
+    key: str
+    harness: NotRequired[str]
+    project: NotRequired[str]
+    reported_cost_usd: NotRequired[float | None]
+    ends_at: NotRequired[str]
+    active: NotRequired[bool]
+
+
+class Report(TypedDict):
+    """`api_equivalent`: some of the cost was, or may have been, covered by a subscription."""
+
+    total: Spend
+    rows: list[SpendRow]
+    api_equivalent: bool
+    unpriced_models: list[str]
+    problems: list[str]
+
+
+def build_report(database: sqlite3.Connection, prices: Prices, query: Query, problems: list[str]) -> Report:
+    zone = find_zone(query.tz)
+    start, end = query.bounds()
+    values = query._asdict() | {"start": start or 0, "end": _END_OF_TIME if end is None else end}
+    chosen = _chosen(values)
+    key = _key(database, query.by, zone)
+    groups: defaultdict[tuple[Any, str], list[tuple[Any, ...]]] = defaultdict(list)
+    unpriced = set()
+    for name, qualifier, model, speed, day, above, requests, *amounts in database.execute(
+        f"""SELECT {key}, {_QUALIFIERS.get(query.by, "''")}, model, speed, quarter / {_QUARTERS_IN_DAY}, above, {SUMS}
+        {chosen} GROUP BY 1, 2, 3, 4, 5, 6""",
+        values,
+    ):
+        if rate := prices.rate(model, speed, day, above):
+            groups[name, qualifier].append((requests, *amounts, sum(map(mul, rate, amounts)), 0))
+        else:
+            groups[name, qualifier].append((requests, *amounts, 0, requests))
+            unpriced.add((model or "unknown") + (f" ({speed})" if speed else ""))
+    rows = [_row(database, query.by, zone, *group, _spend(parts)) for group, parts in sorted(groups.items())]
+    if query.by not in (*PERIODS, "block"):
+        rows.sort(key=lambda row: -(row["cost_usd"] or 0))
+    billed = (
+        "SELECT 1 FROM sessions s WHERE (s.harness, s.session, billing) = (sources.harness, sources.session, 'api')"
+    )
+    return Report(
+        total=_spend(part for parts in groups.values() for part in parts),
+        rows=rows,
+        api_equivalent=bool(database.execute(f"SELECT 1 {chosen} AND NOT EXISTS ({billed})", values).fetchone()),
+        unpriced_models=sorted(unpriced),
+        problems=problems + _damage(database),
+    )
+
+
+def _chosen(values: dict[str, Any]) -> str:
+    """The sums serve any range that starts and ends on a quarter of an hour. Others need the single requests."""
+    if values["start"] % QUARTER_MS or values["end"] % QUARTER_MS:
+        totals = totals_of("at >= :start AND at < :end")
+    else:
+        totals = f"SELECT * FROM totals WHERE quarter >= :start / {QUARTER_MS} AND quarter < :end / {QUARTER_MS}"
+    filters = "".join(f" AND {condition}" for name, condition in _FILTERS.items() if values[name] is not None)
+    return f"FROM ({totals}) CROSS JOIN sources ON sources.id = source WHERE requests{filters}"
+
+
+def _key(database: sqlite3.Connection, by: Grouping, zone: tzinfo | None) -> str:
+    """The SQL for the group that a sum belongs to."""
+    if by in PERIODS:
+        name = functools.cache(PERIODS[by])
+        seconds = QUARTER_MS // 1000
+        database.create_function("period", 1, lambda at: name(datetime.fromtimestamp(at * seconds, zone).date()))
+        return "period(quarter)"
+    if by == "block":
+        database.create_function("block", 2, _blocks(database))
+        return "block(harness, quarter)"
+    return GROUPINGS[GROUPINGS.index(by)]  # never the caller's own text
+
+
+def _blocks(database: sqlite3.Connection) -> Callable[[str, int], int]:
+    """A block opens at the hour of a harness's first request after the last one closed, whatever the filters."""
+    starts: dict[tuple[str, int], int] = {}
+    current: dict[str, int] = {}
+    query = "SELECT harness, quarter FROM totals JOIN sources ON sources.id = source WHERE requests ORDER BY quarter"
+    for harness, quarter in database.execute(query):
+        if harness not in current or quarter >= current[harness] + _QUARTERS_IN_BLOCK:
+            current[harness] = quarter - quarter % _QUARTERS_IN_HOUR
+        starts[harness, quarter] = current[harness]
+    return lambda harness, quarter: starts[harness, quarter]
+
+
+def _spend(parts: Iterable[tuple[Any, ...]]) -> Spend:
+    sums = [sum(column) for column in zip(*parts, strict=True)] or [0] * len(Spend.__annotations__)
+    requests, fresh, output, read, short, long, searches, cost, unpriced = sums
+    return Spend(
+        requests=requests,
+        input=fresh,
+        output=output,
+        cache_read=read,
+        cache_write_5m=short,
+        cache_write_1h=long,
+        web_searches=searches,
+        cost_usd=None if requests and requests == unpriced else round(float(cost), 8),
+        unpriced_requests=unpriced,
+    )
+
+
+def _row(
+    database: sqlite3.Connection, by: Grouping, zone: tzinfo | None, key: Any, qualifier: str, spend: Spend
+) -> SpendRow:
+    labels: dict[str, Any] = {"key": key or "unknown"}
+    extras: dict[str, Any] = {}
+    if by in _QUALIFIERS:
+        labels[_QUALIFIERS[by]] = qualifier or "unknown"
+    if by == "block":
+        start, end = key * QUARTER_MS, (key + _QUARTERS_IN_BLOCK) * QUARTER_MS
+        labels |= {"key": iso_time(start, zone), "ends_at": iso_time(end, zone)}
+        extras["active"] = start <= time.time() * 1000 < end
+    elif by == "session":
+        labels["project"], extras["reported_cost_usd"] = database.execute(
+            """SELECT coalesce(min(nullif(project, '')), 'unknown'), reported_cost
+            FROM sources LEFT JOIN sessions USING (harness, session) WHERE harness = ? AND session = ?""",
+            (qualifier, key),
+        ).fetchone()
+    return cast(SpendRow, {**labels, **spend, **extras})
+
+
+def _damage(database: sqlite3.Connection) -> list[str]:
+    damaged = database.execute("SELECT path, skipped_lines FROM files WHERE skipped_lines").fetchall()
+    if not damaged:
+        return []
+    others = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
+    return [f"Damaged lines skipped: {sum(lines for _, lines in damaged)}, in {os.fsdecode(damaged[0][0])}{others}."]

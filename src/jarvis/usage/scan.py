@@ -1,0 +1,115 @@
+"""Reading the transcripts that have changed."""
+
+import contextlib
+import functools
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from jarvis.core.git import project_of
+from jarvis.core.store import transaction
+from jarvis.harness import part
+from jarvis.harness.transcripts import Bookmark, Tail, Transcript, open_transcript
+from jarvis.harness.usage import Reading
+from jarvis.usage.recording import Batch, record
+
+_BATCH_BYTES = 4 << 20
+_BATCHES_PER_COMMIT = 128
+_BATCHES_PER_WORKER = 4
+_MOST_WORKERS = 4  # more would only wait for the one process that writes
+_CACHE_KIB = 24_000
+
+
+class _Job(NamedTuple):
+    transcript: Transcript
+    bookmark: Bookmark
+    skipped_lines: int = 0
+    state: str = "null"
+
+    @property
+    def unread_bytes(self) -> int:
+        return self.transcript.size - self.bookmark.offset
+
+
+def scan(
+    database: sqlite3.Connection,
+    transcripts: Sequence[Transcript],
+    progress: Callable[[int, int], None] | None,
+    parallel: bool,
+) -> list[str]:
+    """Record what is new in these transcripts, and return why any could not be read."""
+    # Oldest first, so that a request belongs to the session that made it and not to a later copy.
+    jobs = [_job(database, each) for each in sorted(transcripts, key=lambda each: (each.modified_ns, each.size))]
+    groups = list(_grouped(jobs))
+    done, total, problems = 0, sum(job.unread_bytes for job in jobs), []
+    project = functools.cache(lambda cwd: project_of(cwd) if cwd else "")
+    database.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+    with _reading(groups, parallel) as results:
+        batches = zip(groups, map(Batch._make, results), strict=True)
+        for first in batches:
+            with transaction(database):
+                for group, batch in chain([first], islice(batches, _BATCHES_PER_COMMIT - 1)):
+                    record(database, batch, project)
+                    problems += batch.problems
+                    done += sum(job.unread_bytes for job in group)
+                    if progress:
+                        progress(done, total)
+    return problems
+
+
+def _job(database: sqlite3.Connection, transcript: Transcript) -> _Job:
+    """Only a plain file that has grown can be read from where the last pass ended."""
+    query = "SELECT offset, checksum, skipped_lines, state FROM files WHERE path = ? AND size < ?"
+    known = database.execute(query, (os.fsencode(transcript.path), transcript.size)).fetchone()
+    if known and not transcript.compressed:
+        return _Job(transcript, Bookmark(*known[:2]), *known[2:])
+    return _Job(transcript, Bookmark())
+
+
+def _grouped(jobs: list[_Job]) -> Iterator[list[_Job]]:
+    group, size = [], 0
+    for job in jobs:
+        group.append(job)
+        size += job.unread_bytes
+        if size >= _BATCH_BYTES or job is jobs[-1]:
+            yield group
+            group, size = [], 0
+
+
+def _reading(groups: list[list[_Job]], parallel: bool) -> contextlib.AbstractContextManager[Iterator[Any]]:
+    if parallel and (wanted := min(len(groups) // _BATCHES_PER_WORKER, _MOST_WORKERS)) > 1:
+        from jarvis.usage.workers import cores, forked_map
+
+        return contextlib.closing(forked_map(_read_group, groups, min(wanted, cores())))
+    return contextlib.nullcontext(map(_read_group, groups))
+
+
+def _read_group(jobs: list[_Job]) -> tuple[Any, ...]:
+    batch = Batch([], [], [], [], [], [])
+    for job in jobs:
+        try:
+            _read(job, batch)
+        except FileNotFoundError:
+            continue  # if it was moved, the next scan finds it
+        except OSError as error:
+            batch.problems.append(f"Cannot read {job.transcript.path}: {error.strerror}.")
+    return tuple(batch)
+
+
+def _read(job: _Job, batch: Batch) -> None:
+    harness, path, size, _, stamp = job.transcript
+    with open_transcript(path) as file:
+        tail = Tail(file, job.bookmark)
+        reading = Reading(harness, path, json.loads(job.state) if tail.resumed else None)
+        part(harness, "usage").read(tail, reading)
+        bookmark = tail.bookmark()
+    skipped_lines = reading.skipped_lines + (job.skipped_lines if tail.resumed else 0)
+    batch.files.append((os.fsencode(path), size, stamp, *bookmark, skipped_lines, json.dumps(reading.state)))
+    batch.sources.extend((key, harness, *source) for source, key in reading.sources.items())
+    for session in reading.billing.keys() | reading.reported_cost.keys():
+        batch.sessions.append((harness, session, reading.billing.get(session), reading.reported_cost.get(session)))
+    batch.requests.extend(reading.requests)
+    batch.steps.extend(reading.steps)
