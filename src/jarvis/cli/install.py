@@ -1,6 +1,7 @@
 """`jarvis setup` and `teardown`, and the first run."""
 
 import difflib
+import itertools
 import shutil
 import sys
 import webbrowser
@@ -10,16 +11,17 @@ from typing import Any
 
 import click
 
-from jarvis import harness
+from jarvis import __version__, harness
 from jarvis.cli.health import doctor, print_checks, service
 from jarvis.cli.output import plain
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
+from jarvis.install import shim
 from jarvis.install.plan import Change, backups_folder, check_writable
 from jarvis.install.record import read_record
 from jarvis.install.service import login_service
-from jarvis.install.setup import OPTIONS, plan_setup, plan_teardown, set_up, tear_down
+from jarvis.install.setup import OPTIONS, needs_setup, plan_setup, plan_teardown, set_up, tear_down
 
 __all__ = ["doctor", "service", "setup", "teardown", "welcome"]
 
@@ -37,15 +39,17 @@ def welcome() -> None:
     """Offer setup if it is needed, start the daemon and open the panel."""
     client = Client()
     client.home.check_ours()
-    if read_record(client.home) is None:
+    if needs_setup(client.home):
         _show_setup(client.home, {}, (), diff=False)
         if not sys.stdin.isatty():
             click.echo("Nothing was set up, because there is no terminal to ask in. Run `jarvis setup --yes` to agree.")
         elif click.confirm("Set Jarvis up?", default=True):
             print_checks(set_up(client.home, {}))
-        else:
+        elif read_record(client.home) is None:
             click.echo("Nothing was set up. Try `jarvis demo` for a look around, or `jarvis setup --dry-run`.")
             return
+    if client.is_running() and client.call("daemon.status")["version"] != __version__:
+        client.stop_daemon()
     client.start_daemon()
     url = client.call("daemon.url")["url"]
     click.echo(f"Jarvis is running. The panel: {url}")
@@ -71,7 +75,7 @@ def setup(yes: bool, dry_run: bool, skip: tuple[str, ...], **flags: Any) -> None
     print_checks(checks := set_up(home, choices, skip))
     done = "Jarvis is set up" + (", apart from the above." if any(c.status == "broken" for c in checks) else ".")
     click.echo(f"{done} Run `jarvis` to open the panel, or `jarvis teardown` to undo this.")
-    if choices["tmux-shim"]:
+    if choices[shim.OPTION]:
         click.echo("The tmux shim takes effect in new terminals.")
 
 
@@ -115,17 +119,15 @@ def _show_setup(home: Home, choices: Mapping[str, bool | None], skip: tuple[str,
         click.echo(f"Found {' and '.join(agent.title for agent in planned.agents)}.")
     else:
         click.echo(f"Found no {' or '.join(harness.TITLES.values())} to set up. Run `jarvis setup` once you have one.")
-    places: dict[tuple[str, ...], list[Path]] = {("the script that the hooks run",): [home.hook]}
-    for change in planned.changes:
-        summaries = tuple(patch.summary for patch in change.patches)
-        if change.before != change.after or any(patch.completed_by_activation for patch in change.patches):
-            undone = not summaries or (change.after is None and change.is_ours)
-            places.setdefault(("no longer needed",) if undone else summaries, []).append(change.path)
     click.echo("Setup writes:")
-    for summaries, paths in places.items():
-        for path in paths:
-            click.echo(f"  {_short(path)}")
-        click.secho(f"      {'; '.join(summaries)}", dim=True)
+    places: list[tuple[Path, tuple[str, ...]]] = [(home.hook, ("the script that the hooks run",))]
+    for change in planned.changes:
+        if change.before != change.after or any(patch.completed_by_activation for patch in change.patches):
+            goes = change.after is None and change.before is not None
+            places.append((change.path, () if goes else tuple(patch.summary for patch in change.patches)))
+    for summaries, neighbours in itertools.groupby(places, key=lambda place: place[1]):
+        click.echo("\n".join(f"  {_short(path)}" for path, _ in neighbours))
+        click.secho(f"      {'; '.join(summaries) or 'takes out what is no longer needed'}", dim=True)
     click.echo(f"Your own entries stay as they are, and your files are first copied to {_short(backups_folder(home))}.")
     if diff:
         _print_diffs(planned.changes)

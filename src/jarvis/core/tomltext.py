@@ -34,13 +34,15 @@ class TomlText:
             if not isinstance(self.get(*path[:depth]), dict | None):
                 raise InvalidError(f"{'.'.join(path[:depth])} must be a table")
         windows = "\r\n" in self.text and "\n" not in self.text.replace("\r\n", "")
-        document = _parse(self.text.replace("\r\n", "\n") if windows else self.text)
-        _put(document, path, value)
-        text = document.as_string().replace("\n", "\r\n" if windows else "\n")
-        _put(self._data, path, value)
-        if _parse(text).unwrap() != self._data:  # tomlkit can misplace a table among dotted keys
-            raise InvalidError(f"{'.'.join(path)} cannot be changed without disturbing other settings")
-        self.text = _BOM * self.text.startswith(_BOM) + text
+        _put(self._data, path, value, inline=False)
+        for inline in (False, True):  # among dotted keys, a new table header would capture the keys below it
+            document = _parse(self.text.replace("\r\n", "\n") if windows else self.text)
+            _put(document, path, value, inline=inline)
+            text = document.as_string().replace("\n", "\r\n" if windows else "\n")
+            if _parse(text).unwrap() == self._data:
+                self.text = _BOM * self.text.startswith(_BOM) + text
+                return
+        raise InvalidError(f"{'.'.join(path)} cannot be changed without disturbing other settings")
 
 
 def _parse(text: str) -> tomlkit.TOMLDocument:
@@ -50,10 +52,10 @@ def _parse(text: str) -> tomlkit.TOMLDocument:
         raise InvalidError(str(error)) from error
 
 
-def _put(table: Any, path: tuple[str, ...], value: Any) -> None:
+def _put(table: Any, path: tuple[str, ...], value: Any, *, inline: bool) -> None:
     key = path[0]
     if len(path) > 1 and key in table:
-        _put(table[key], path[1:], value)
+        _put(table[key], path[1:], value, inline=inline)
         if not table[key]:
             del table[key]
     elif value is None:
@@ -61,7 +63,7 @@ def _put(table: Any, path: tuple[str, ...], value: Any) -> None:
     else:
         for inner in reversed(path[1:]):
             value = {inner: value}
-        table[key] = _inline(value) if isinstance(table, InlineTable) else value
+        table[key] = _inline(value) if inline or isinstance(table, InlineTable) else value
 
 
 def _inline(value: Any) -> Any:

@@ -16,7 +16,9 @@ def follow(home: Home) -> list[str]:
     with locked(home):
         for target in (read_record(home) or Record()).targets:
             try:
-                if target.stamp != target.current_stamp(home) and _has_hooks(agent := agent_for(home, target)):
+                agent = agent_for(home, target)
+                # With no version to go by, as in the middle of an upgrade, the hooks stay as they are.
+                if target.stamp != target.current_stamp(home) and agent.installer.version and _has_hooks(agent):
                     problems += Setup(home, [agent], {}).apply().values()
             except (JarvisError, OSError) as error:
                 problems.append(str(error))

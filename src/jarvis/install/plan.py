@@ -24,10 +24,9 @@ class Change(NamedTuple):
     """The file without Jarvis's entries."""
     patches: list[Patch]
     """Those that are in the file afterwards."""
-
-    @property
-    def is_ours(self) -> bool:
-        return any(isinstance(patch, OwnFile) for patch in self.patches)
+    is_ours: bool
+    """The whole file is Jarvis's, so it needs no backup."""
+    mode: int
 
 
 def plan_changes(record: Record, wanted: Sequence[Patch], installed: Sequence[Patch]) -> list[Change]:
@@ -51,7 +50,8 @@ def _plan_file(path: Path, record: Record, wanted: list[Patch], installed: list[
         after = _undo([patch for patch in installed if patch not in wanted], before, original) if wanted else original
         for patch in wanted:
             after = patch.apply(after)
-    return Change(path, before, after, original, wanted)
+    first = (wanted or installed)[0]
+    return Change(path, before, after, original, wanted, isinstance(first, OwnFile), first.mode)
 
 
 @contextlib.contextmanager
@@ -115,14 +115,14 @@ def make_changes(record: Record, changes: Iterable[Change]) -> None:
 
 def _put(record: Record, change: Change, text: str | None) -> None:
     if text is None:
-        change.path.resolve().unlink(missing_ok=True)  # through a link, which is the user's
+        (change.path if change.is_ours else change.path.resolve()).unlink(missing_ok=True)  # the user's link stays
         for folder in change.path.parents:
             if any(map(folder.is_relative_to, record.created_folders)):
                 with contextlib.suppress(OSError):  # it holds something else
                     folder.rmdir()
     elif text != read_text(change.path):
         change.path.resolve().parent.mkdir(parents=True, exist_ok=True)
-        write_text(change.path, text, change.patches[0].mode if change.patches else 0o600)
+        write_text(change.path, text, change.mode)
 
 
 def _undo(patches: Iterable[Patch], text: str | None, original: str | None) -> str | None:

@@ -50,6 +50,8 @@ class Edited(msgspec.Struct):
 
 class Record(msgspec.Struct):
     targets: list[Target] = []
+    skipped: list[str] = []
+    """Harnesses that the user left out."""
     shell_files: list[str] = []
     """Start-up files that put the tmux shim on PATH."""
     files: dict[str, Edited] = {}

@@ -107,7 +107,17 @@ def plan_setup(home: Home, choices: Mapping[str, bool | None], skip: Collection[
     """For each harness that has a program on PATH or a config folder."""
     home.check_ours()
     agents = [agent for agent in current_agents(home) if agent.target.harness not in skip]
-    return Setup(home, agents, choices)
+    setup = Setup(home, agents, choices)
+    setup.record.skipped = sorted(skip)
+    return setup
+
+
+def needs_setup(home: Home) -> bool:
+    """At first use, and when a harness has been installed since."""
+    if not (record := read_record(home)):
+        return True
+    known = {*record.skipped, *(target.harness for target in record.targets)}
+    return any(agent.target.harness not in known for agent in current_agents(home))
 
 
 def set_up(home: Home, choices: Mapping[str, bool | None], skip: Collection[str] = ()) -> list[Check]:
@@ -145,23 +155,30 @@ def agent_for(home: Home, target: Target) -> Agent:
     return Agent(target, create(home, Path(target.folder), target.find_program(home)))
 
 
+def _record_or_guess(home: Home) -> Record:
+    """If the home was deleted, Jarvis's entries can still be found in the usual places."""
+    if record := read_record(home):
+        return record
+    record = Record([agent.target for agent in current_agents(home)])
+    with contextlib.suppress(JarvisError):
+        record.shell_files.append(str(shim.shell_file()))
+    return record
+
+
 def plan_teardown(home: Home) -> list[Change]:
-    """It finds Jarvis's hooks also when the record of their setup is gone."""
     home.check_ours()
-    record = read_record(home) or Record()
-    installed = [patch for agent in all_agents(home) for patch in agent.patches(agent.target.options)]
+    record = _record_or_guess(home)
+    installed = [patch for target in record.targets for patch in agent_for(home, target).patches(target.options)]
     installed += shim.path_patches(home, record.shell_files)
     return [change for change in plan.plan_changes(record, [], installed) if change.before != change.after]
 
 
-def tear_down(home: Home) -> list[Change]:
+def tear_down(home: Home) -> None:
     with locked(home):
-        changes = plan_teardown(home)
+        record, changes = _record_or_guess(home), plan_teardown(home)
         plan.check_writable(changes)
-        agents = all_agents(home)
-        plan.make_changes(read_record(home) or Record(), changes)
+        plan.make_changes(record, changes)
         record_path(home).unlink(missing_ok=True)
         home.hook.unlink(missing_ok=True)  # sessions that still hold the hooks fall silent
-    for agent in agents:
-        agent.installer.deactivate()
-    return changes
+    for target in record.targets:
+        agent_for(home, target).installer.deactivate()

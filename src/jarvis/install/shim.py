@@ -17,7 +17,7 @@ from jarvis.install.record import shims_folder
 OPTION = "tmux-shim"
 
 _BEGIN, _END = "# >>> jarvis tmux shim >>>", "# <<< jarvis tmux shim <<<"
-_BLOCK = re.compile(f"^{_BEGIN}\r?\n.*?^{_END}\r?$\n?", re.MULTILINE | re.DOTALL)
+_BLOCK = re.compile(f"^{_BEGIN}\r?\n(?:.*\n){{1,2}}{_END}\r?$\n?", re.MULTILINE)
 
 
 def script(home: Home, name: str, installer: Installer) -> Patch:
@@ -58,12 +58,16 @@ class _PathBlock(Patch):
 
     def apply(self, text: str | None) -> str:
         text, block = text or "", "\n".join((_BEGIN, *self._lines(), _END, ""))
-        if _BLOCK.search(text):
-            return _BLOCK.sub(lambda _: block, text)
+        if self.undo(text, None) != text:
+            return self._replace(text, block)
         return text + ("\n" if text and not text.endswith("\n") else "") + block
 
     def undo(self, text: str, original: str | None) -> str:
-        return _BLOCK.sub("", text)
+        return self._replace(text, "")
+
+    def _replace(self, text: str, block: str) -> str:
+        """The block of another Jarvis home stays."""
+        return _BLOCK.sub(lambda found: block if shlex.quote(str(self.folder)) in found[0] else found[0], text)
 
     def _lines(self) -> list[str]:
         folder = shlex.quote(str(self.folder))

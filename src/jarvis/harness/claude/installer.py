@@ -8,7 +8,8 @@ from jarvis.harness.claude import config_dir
 from jarvis.harness.installer import TASK_TOOLS, Check, Installer, Version
 from jarvis.harness.patches import Hooks, JsonValue, OwnFile, Patch, open_json
 
-# The first release whose list of hook events has the name. An unknown name blocks every start with a dialog.
+# The first release on npm that knows each event; those marked () are all in 2.0.0.
+# A name that a release does not know blocks its every start with a dialog.
 _FIRST_VERSIONS: dict[str, Version] = {
     "SessionStart": (),
     "SessionEnd": (),
@@ -20,12 +21,12 @@ _FIRST_VERSIONS: dict[str, Version] = {
     "Notification": (),
     "Stop": (),
     "StopFailure": (2, 1, 78),
-    "Interrupt": (2, 1, 358),
+    "Interrupt": (2, 1, 335),
     "SubagentStart": (2, 0, 44),
     "SubagentStop": (),
     "PreCompact": (),
     "PostCompact": (2, 1, 76),
-    "PostModelSwitch": (2, 1, 358),
+    "PostModelSwitch": (2, 1, 251),
 }
 _FIRST_WITH_PLUGIN = (2, 1, 287)
 _HOOK_SECONDS = 5
