@@ -1,5 +1,6 @@
 """Builds what the wheel carries but the repository does not."""
 
+import runpy
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ class Build(BuildHookInterface):
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if self.target_name != "sdist":
+            runpy.run_path(f"{self.root}/scripts/export_prices.py", run_name="__main__")
             build_panel(Path(self.root) / "web", for_development=version == "editable")
 
 

@@ -14,6 +14,7 @@ from jarvis.sessions.replies import Replies
 from jarvis.sessions.steering import Steering
 from jarvis.sessions.tracker import Tracker, WatcherFactory
 from jarvis.sessions.views import Views
+from jarvis.usage.feature import Usage
 
 
 class App:
@@ -31,6 +32,7 @@ class App:
             Views(context, tracker),
             Inbox(context, tracker, intake, replies),
             Steering(context, tracker, intake),
+            Usage(context),
         ]
         self.gate = Gate(journal, context.settings)
         self.gate.add(self.features)

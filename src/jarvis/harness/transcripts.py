@@ -9,7 +9,6 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 from jarvis.harness import NAMES, part
@@ -18,6 +17,7 @@ _COMPRESSED = ".jsonl.zst"
 _SUFFIXES = (".jsonl", _COMPRESSED)
 _BUFFER_BYTES = 1 << 18
 _SAMPLE_BYTES = 1024
+_NEWLINE = ord("\n")
 
 
 class Transcript(NamedTuple):
@@ -99,19 +99,17 @@ class Tail:
         self._offset = file.seek(bookmark.offset if self.resumed else 0)
 
     def __iter__(self) -> Iterator[bytes]:
-        return chain.from_iterable(self._chunks())
+        unfinished = 0
+        for line in self._file:
+            if line[-1] != _NEWLINE:
+                unfinished = len(line)
+                break
+            yield line
+        self._offset = self._file.tell() - unfinished
 
     def bookmark(self) -> Bookmark:
         """Call it once the lines are exhausted."""
         return Bookmark(self._offset, self._checksum(self._offset))
-
-    def _chunks(self) -> Iterator[list[bytes]]:
-        unfinished = b""
-        while not unfinished and (lines := self._file.readlines(_BUFFER_BYTES)):
-            if not lines[-1].endswith(b"\n"):
-                unfinished = lines.pop()
-            self._offset = self._file.tell() - len(unfinished)
-            yield lines
 
     def _checksum(self, offset: int) -> int:
         """Of the file's identity, its first bytes and those just before `offset`."""

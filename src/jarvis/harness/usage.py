@@ -5,6 +5,7 @@ ledger does that, from the ids given here. Reading the same lines again must giv
 """
 
 import json
+import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
@@ -29,6 +30,7 @@ Amounts = tuple[int, int, int, int, int, int]
 SIDECHAIN, UNNAMED = 0, 1
 
 _LAST_MILLISECOND = 1 << 42  # in the year 2109
+_first_integer: Callable[[bytes], tuple[int, ...]] = struct.Struct("<q").unpack_from
 
 
 def attempt(request_id: str | None) -> int:
@@ -38,7 +40,7 @@ def attempt(request_id: str | None) -> int:
 
 def digest(text: str) -> int:
     """64 bits, which keep the ledger's index small. Among a million ids, the odds of any clash are 1 in 37 million."""
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+    return _first_integer(blake2b(text.encode()).digest())[0]
 
 
 def milliseconds(moment: datetime) -> int:

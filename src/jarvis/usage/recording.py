@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Callable, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 from jarvis.harness.usage import UNNAMED
@@ -12,6 +12,7 @@ from jarvis.usage.tables import AMOUNTS, tally
 _REPLAY_MS = 1000
 """A fork writes what it replays within this time of its creation."""
 
+_ROWS_PER_INSERT = 32  # nearly twice as fast as one at a time
 _LISTED = "id IN (SELECT value FROM json_each(?))"
 
 
@@ -66,9 +67,11 @@ _BEATEN = f"""
 def _add_requests(database: sqlite3.Connection, requests: Sequence[tuple[Any, ...]]) -> None:
     (known,) = database.execute("SELECT coalesce(max(id), 0) FROM requests").fetchone()
     columns = ("key", "attempt", "at", "source", *AMOUNTS)
-    database.executemany(
-        f"INSERT INTO requests ({', '.join(columns)}) VALUES (?{', ?' * (len(columns) - 1)})", requests
-    )
+    row = f"({', '.join('?' * len(columns))})"
+    for start in range(0, len(requests), _ROWS_PER_INSERT):
+        rows = requests[start : start + _ROWS_PER_INSERT]
+        statement = f"INSERT OR FAIL INTO requests ({', '.join(columns)}) VALUES {', '.join([row] * len(rows))}"
+        database.execute(statement, [*chain.from_iterable(rows)])
     beaten = [request for (request,) in database.execute(_BEATEN, (known,))]
     tally(database, -1, _LISTED, json.dumps([request for request in beaten if request <= known]))
     database.execute(f"DELETE FROM requests WHERE {_LISTED}", (json.dumps(beaten),))

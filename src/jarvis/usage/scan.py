@@ -16,9 +16,9 @@ from jarvis.harness.transcripts import Bookmark, Tail, Transcript, open_transcri
 from jarvis.harness.usage import Reading
 from jarvis.usage.recording import Batch, record
 
-_BATCH_BYTES = 4 << 20
-_BATCHES_PER_COMMIT = 128
-_BATCHES_PER_WORKER = 4
+_BATCH_BYTES = 8 << 20
+_BATCHES_PER_COMMIT = 64
+_BATCHES_PER_WORKER = 2
 _MOST_WORKERS = 4  # more would only wait for the one process that writes
 _CACHE_KIB = 24_000
 

@@ -16,7 +16,11 @@ Row = dict[str, Any]
 # "input" excludes cached tokens and "output" includes reasoning, for both agents.
 FIELDS = ("requests", "input", "output", "cache_read", "cache_write_5m", "cache_write_1h")
 PROJECTS = ("api", "web-app", "infra", "data.pipeline", "cli", "docs", "mobile", "billing")
-WORDS = ["def", "return", "self", "import", "class", "async", "await", "if", "else", "for", "in", "raise", "None", "value", "result", "request", "session", "config", "path", "error", "test", "assert", "the", "a", "of", "to", "is", "with", "file", "user", "token", "=", "==", "(", ")", "[]", "{}", '"name":', '"id"', "\\d+", "café", "→", "✓", "null", "items", "index", "cache", "handler", "response", "usage", "0", "1", "42"]
+WORDS = (
+    "def return self import class async await if else for in raise None value result request "
+    "session config path error test assert the a of to is with file user token = == ( ) [] {} "
+    '"name": "id" \\d+ café → ✓ null items index cache handler response usage 0 1 42'
+)
 QUOTED_USAGE = (
     '{"type":"assistant","requestId":"req_quoted","timestamp":"2026-01-01T00:00:00.000Z",'
     '"message":{"id":"msg_quoted","role":"assistant","model":"claude-opus-4-8",'
@@ -52,9 +56,9 @@ class History:
     size: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        rng = self.rng
+        rng, words = self.rng, WORDS.split()
         self._text = "\n".join(
-            "    " * rng.randrange(3) + " ".join(rng.choices(WORDS, k=rng.randrange(2, 16))) for _ in range(20_000)
+            "    " * rng.randrange(3) + " ".join(rng.choices(words, k=rng.randrange(2, 16))) for _ in range(20_000)
         )
         self._blob = base64.b64encode(rng.randbytes(750_000)).decode()
 

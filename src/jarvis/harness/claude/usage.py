@@ -1,7 +1,7 @@
 """Token usage in Claude Code's transcripts."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -67,33 +67,56 @@ class _Row(Struct, gc=False, rename="camel"):
     total_cost: float | None = field(default=None, name="totalCostUSD")
 
 
+_Response = tuple[_Row, _Message, _Usage, Moment]
+
+
 def read(lines: Iterable[bytes], reading: Reading) -> None:
+    for row, message, usage, at in _responses(lines, reading):
+        session = _session(row, reading)
+        response = message.id or row.request_id or row.uuid or f"{session} {at}"
+        # A sidechain's copy of a response can carry a new request id.
+        known_as = SIDECHAIN if row.is_sidechain else attempt(row.request_id)
+        speed = "" if usage.speed == "standard" else usage.speed or ""
+        source = (session, row.cwd or "", row.git_branch or "", message.model or "", speed)
+        reading.add(response, known_as, at, source, usage.amounts())
+        if usage.iterations:
+            for number, advice in enumerate(step for step in usage.iterations if step.type == "advisor_message"):
+                source = (*source[:3], advice.model or "", "")
+                reading.add(f"{response} advisor {number}", known_as, at, source, advice.amounts())
+
+
+def _responses(lines: Iterable[bytes], reading: Reading) -> Iterator[_Response]:
+    """Each block of a response has a line. Leaving out those that plainly lose saves the ledger a third of its work."""
+    held: _Response | None = None
     for row in reading.rows(lines, _IRRELEVANT, _Row):
-        if row.type == "assistant":
-            _add_response(row, reading)
-        elif row.type == "cost-state" and row.total_cost is not None:
-            reading.reported_cost[_session(row, reading)] = row.total_cost
-        elif row.type == "api-request-route" and row.credential in _BILLING:
-            reading.billing[_session(row, reading)] = _BILLING[row.credential]
+        message = row.message
+        if row.type != "assistant":
+            _note(row, reading)
+        elif isinstance(message, _Message) and (usage := message.usage) and message.model != "<synthetic>":
+            if not (at := row.timestamp):
+                reading.skipped_lines += 1
+                continue
+            if held and message.id == held[1].id and _same_attempt(row, held[0]) and message.id:
+                if usage == held[2] and at >= held[3]:
+                    continue
+                if not held[2].iterations and sum(usage.amounts()) > sum(held[2].amounts()):
+                    held = None
+            if held:
+                yield held
+            held = row, message, usage, at
+    if held:
+        yield held
 
 
-def _add_response(row: _Row, reading: Reading) -> None:
-    message = row.message
-    if not isinstance(message, _Message) or not (usage := message.usage) or message.model == "<synthetic>":
-        return
-    if not row.timestamp:
-        reading.skipped_lines += 1
-        return
-    response = message.id or row.request_id or row.uuid or f"{_session(row, reading)} {row.timestamp}"
-    # A sidechain's copy of a response can carry a new request id.
-    known_as = SIDECHAIN if row.is_sidechain else attempt(row.request_id)
-    speed = "" if usage.speed == "standard" else usage.speed or ""
-    source = (_session(row, reading), row.cwd or "", row.git_branch or "", message.model or "", speed)
-    reading.add(response, known_as, row.timestamp, source, usage.amounts())
-    if usage.iterations:
-        for number, advice in enumerate(step for step in usage.iterations if step.type == "advisor_message"):
-            source = (*source[:3], advice.model or "", "")
-            reading.add(f"{response} advisor {number}", known_as, row.timestamp, source, advice.amounts())
+def _same_attempt(row: _Row, other: _Row) -> bool:
+    return row.request_id == other.request_id and row.is_sidechain == other.is_sidechain
+
+
+def _note(row: _Row, reading: Reading) -> None:
+    if row.type == "cost-state" and row.total_cost is not None:
+        reading.reported_cost[_session(row, reading)] = row.total_cost
+    elif row.type == "api-request-route" and row.credential in _BILLING:
+        reading.billing[_session(row, reading)] = _BILLING[row.credential]
 
 
 def _session(row: _Row, reading: Reading) -> str:
