@@ -4,7 +4,6 @@ import difflib
 import itertools
 import shutil
 import sys
-import webbrowser
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from jarvis import __version__, harness
 from jarvis.cli.health import doctor, print_checks, service
 from jarvis.cli.output import plain
 from jarvis.client import Client
+from jarvis.core import commands
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.install import shim
@@ -53,7 +53,7 @@ def welcome() -> None:
     client.start_daemon()
     url = client.call("daemon.url")["url"]
     click.echo(f"Jarvis is running. The panel: {url}")
-    webbrowser.open(url)
+    commands.spawn(sys.executable, "-P", "-m", "webbrowser", url)  # detached, or a text browser would take the terminal
 
 
 @click.command()

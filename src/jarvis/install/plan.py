@@ -89,15 +89,19 @@ def note_changes(record: Record, changes: Iterable[Change]) -> None:
     """Before they are made, so that teardown can finish a setup that was cut short."""
     for change in changes:
         if change.patches and not change.is_ours:
-            note_file(record, change, change.after)
+            record.files[str(change.path)] = Edited(change.original, _digest(change.after))
         else:
             record.files.pop(str(change.path), None)
         missing = [str(folder) for folder in change.path.parents if change.patches and not folder.exists()]
         record.created_folders = sorted({*record.created_folders, *missing})
 
 
-def note_file(record: Record, change: Change, text: str | None) -> None:
-    record.files[str(change.path)] = Edited(change.original, _digest(text))
+def note_completion(record: Record, change: Change, patch: Patch) -> None:
+    """Count the file's present text as setup's own, unless something besides `patch` has changed it too."""
+    text = read_text(change.path)
+    now, planned = ((_undo([patch], version, None) or "").split() for version in (text, change.after))
+    if now == planned:
+        record.files[str(change.path)].digest = _digest(text)
 
 
 def make_changes(record: Record, changes: Iterable[Change]) -> None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from jarvis import harness
 from jarvis.core.errors import JarvisError
-from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.harness.installer import TASK_TOOLS, Check, Installer
 from jarvis.harness.patches import Patch
@@ -96,10 +95,10 @@ class Setup:
         return None
 
     def _note_activation(self, agent: Agent) -> None:
-        paths = {patch.path for patch in agent.installer.patches() if patch.completed_by_activation}
-        for change in self.changes:
-            if change.path in paths:
-                plan.note_file(self.record, change, read_text(change.path))
+        changes = {change.path: change for change in self.changes}
+        for patch in agent.installer.patches():
+            if patch.completed_by_activation:
+                plan.note_completion(self.record, changes[patch.path], patch)
         write_record(self.home, self.record)
 
 

@@ -3,17 +3,16 @@
 name=@NAME@
 socket=@SOCKET@
 
-real=
+# The shim takes itself off PATH, so that another wrapper of the same name cannot call it back.
+rest=
 set -f
 IFS=:
 for folder in $PATH; do
-  if [ -f "$folder/$name" ] && [ -x "$folder/$name" ] && ! [ "$folder/$name" -ef "$0" ]; then
-    real=$folder/$name
-    break
-  fi
+  [ "$folder/$name" -ef "$0" ] || rest=$rest:$folder
 done
 unset IFS
-[ -n "$real" ] || { echo "$name: command not found" >&2 && exit 127; }
+PATH=${rest#:}
+real=$(command -v "$name") || { echo "$name: command not found" >&2 && exit 127; }
 
 [ -t 0 ] && [ -t 1 ] && [ -z "$TMUX" ] && command -v tmux >/dev/null || exec "$real" "$@"
 case $1 in
