@@ -12,6 +12,7 @@ import json
 import os
 import platform
 import random
+import resource
 import shutil
 import statistics
 import subprocess
@@ -92,11 +93,15 @@ class Bench:
         return self.peak_megabytes(REPORT)
 
     def _time(self, command):
-        before, started = os.times(), time.perf_counter()
+        before, started = _children_cpu(), time.perf_counter()
         output = subprocess.run(command, env={"HOME": str(self.home)}, stdout=subprocess.PIPE, check=True).stdout
-        wall, after = time.perf_counter() - started, os.times()
-        cpu = after.children_user + after.children_system - before.children_user - before.children_system
+        wall, cpu = time.perf_counter() - started, _children_cpu() - before
         return Timing(wall * 1000, cpu * 1000), output
+
+
+def _children_cpu():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def medians(runs, *commands):

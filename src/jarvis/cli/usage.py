@@ -1,5 +1,6 @@
 """Tokens and what they cost."""
 
+import gc
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -33,9 +34,11 @@ def usage(as_json: bool, as_csv: bool, **options: Any) -> None:
         raise click.UsageError("Choose one of --json and --csv.")
     query = Query(**options)
     query.bounds()  # a mistake should not wait for a long first scan
+    gc.disable()  # a scan makes millions of objects and no cycles
     with open_ledger(Home()) as ledger:
         ledger.refresh(_show_progress if sys.stderr.isatty() else None, parallel=True)
         report = ledger.report(query)
+    gc.freeze()  # or the interpreter searches every module for cycles on its way out
     if as_json:
         print_json(report)
     elif as_csv:

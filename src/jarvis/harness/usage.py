@@ -5,6 +5,7 @@ ledger does that, from the ids given here. Reading the same lines again must giv
 """
 
 import json
+import os
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -51,7 +52,9 @@ class Reading:
     """What one pass over a transcript found."""
 
     def __init__(self, harness: str, path: str, state: Any) -> None:
-        self.harness, self.path = harness, path
+        self.harness = harness
+        self.name = os.path.basename(path).partition(".jsonl")[0].encode(errors="replace").decode()
+        """The file's name, which stands in for a session's id where the rows give none."""
         self.state = state
         """Any JSON value that the reader wants back at the next pass; None at the start of a file."""
         self.requests: list[tuple[int, ...]] = []

@@ -10,6 +10,7 @@ from jarvis.core.errors import JarvisError
 
 Rate = Sequence[Any]
 """Speed; first day, counted in UTC from 1970; the prompt size above which it applies; dollars for each amount."""
+_Timeline = list[tuple[int, int, list[float]]]
 
 _TABLE = Path(__file__).with_name("prices.json")
 _UNITS = (1e6, 1e6, 1e6, 1e6, 1e6, 1e3)
@@ -25,7 +26,7 @@ class Prices:
         self.thresholds: set[int] = set(table["thresholds"])
         self._overrides: dict[str, list[Rate]] = {}
         self._found: dict[str, list[Rate]] = {}
-        self._chosen: dict[tuple[str, str, int, int], list[float] | None] = {}
+        self._timelines: dict[tuple[str, str, int], _Timeline] = {}
         if overrides.exists():
             from jarvis.usage.overrides import read_overrides
 
@@ -34,11 +35,13 @@ class Prices:
 
     def rate(self, model: str, speed: str, day: int, above: int) -> list[float] | None:
         """Dollars for one of each amount, for a prompt of more than `above` tokens. None if it is not known."""
-        if (key := (model, speed, day, above)) not in self._chosen:
-            self._chosen[key] = _choose(self._overrides.get(model.lower(), ()), speed, day, above) or _choose(
-                self._bundled(model), speed, day, above
-            )
-        return self._chosen[key]
+        if (key := (model, speed, above)) not in self._timelines:
+            own = self._overrides.get(model.lower(), ())
+            self._timelines[key] = _timeline(own, speed, above) + _timeline(self._bundled(model), speed, above)
+        for first_day, _, dollars in self._timelines[key]:
+            if first_day <= day:
+                return dollars
+        return None
 
     def _bundled(self, model: str) -> list[Rate]:
         if model not in self._found:
@@ -55,6 +58,11 @@ class Prices:
         return []
 
 
-def _choose(rates: Sequence[Rate], speed: str, day: int, above: int) -> list[float] | None:
-    fitting = [tuple(rate[1:]) for rate in rates if rate[0] == speed and rate[1] <= day and rate[2] <= above]
-    return [price / unit for price, unit in zip(max(fitting)[2], _UNITS, strict=True)] if fitting else None
+def _timeline(rates: Sequence[Rate], speed: str, above: int) -> _Timeline:
+    """The rates that fit, the newest and then the highest tier first."""
+    fitting = [
+        (first_day, threshold, [price / unit for price, unit in zip(dollars, _UNITS, strict=True)])
+        for rate_speed, first_day, threshold, dollars in rates
+        if rate_speed == speed and threshold <= above
+    ]
+    return sorted(fitting, reverse=True)

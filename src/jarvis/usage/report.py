@@ -127,9 +127,9 @@ def _chosen(values: dict[str, Any]) -> str:
 def _key(database: sqlite3.Connection, by: Grouping, zone: tzinfo | None) -> str:
     """The SQL for the group that a sum belongs to."""
     if by in PERIODS:
-        name = functools.cache(PERIODS[by])
-        seconds = QUARTER_MS // 1000
-        database.create_function("period", 1, lambda at: name(datetime.fromtimestamp(at * seconds, zone).date()))
+        name, seconds = functools.cache(PERIODS[by]), QUARTER_MS // 1000
+        period = functools.cache(lambda quarter: name(datetime.fromtimestamp(quarter * seconds, zone).date()))
+        database.create_function("period", 1, period)
         return "period(quarter)"
     if by == "block":
         database.create_function("block", 2, _blocks(database))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from msgspec import Struct, field
 
@@ -120,4 +119,4 @@ def _note(row: _Row, reading: Reading) -> None:
 
 
 def _session(row: _Row, reading: Reading) -> str:
-    return row.session_id or Path(reading.path).stem
+    return row.session_id or reading.name

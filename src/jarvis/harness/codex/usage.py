@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -110,7 +109,7 @@ class _Thread(Struct):
 
 
 def read(lines: Iterable[bytes], reading: Reading) -> None:
-    named = Path(reading.path).name.partition(".jsonl")[0][-_ID_LENGTH:]
+    named = reading.name[-_ID_LENGTH:]
     thread = msgspec.convert(reading.state, _Thread) if reading.state else _Thread(named, named)
     for row in reading.rows(lines, _IRRELEVANT, _Row):
         payload, at = row.payload, row.timestamp
