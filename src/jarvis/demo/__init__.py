@@ -1,0 +1,1 @@
+"""Simulated sessions in a scratch home, behind the real daemon and panel."""

@@ -1,0 +1,121 @@
+"""One simulated session. Its methods are the things that an agent does."""
+
+import asyncio
+import itertools
+import time
+import uuid
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from jarvis.harness import observations as seen
+from jarvis.harness.model import Answer, Format, Message, Request, Task
+from jarvis.harness.watcher import Host
+
+Turn = Callable[["Actor"], Awaitable[str | None]]
+"""Returns the agent's last words, or None if the turn ended in another way."""
+
+_CONTEXT_WINDOW = 200_000
+_TOKENS_PER_MESSAGE = 450
+
+
+class Story(NamedTuple):
+    harness: str
+    project: str
+    branch: str
+    model: str
+    effort: str
+    context_tokens: int
+    minutes_ago: float
+    prompt: str
+    turn: Turn
+
+
+class Actor:
+    def __init__(self, host: Host, story: Story) -> None:
+        self.id = str(uuid.uuid4())
+        self.story = story
+        self.cwd = Path.home() / "code" / story.project
+        self.transcript = Path.home() / f"{self.id}.jsonl"
+        self.clock = time.time() - story.minutes_ago * 60
+        self.asking: asyncio.Future[Answer] | None = None
+        self._host = host
+        self._tokens = story.context_tokens
+        self._numbers = itertools.count(1)
+
+    def open(self) -> None:
+        story = self.story
+        (self.cwd / ".git").mkdir(parents=True, exist_ok=True)
+        (self.cwd / ".git" / "HEAD").write_text(f"ref: refs/heads/{story.branch}\n")
+        self.observe(seen.Started)
+        self.observe(
+            seen.Described,
+            cwd=str(self.cwd),
+            model=story.model,
+            effort=story.effort,
+            context_window=_CONTEXT_WINDOW,
+            transcript=str(self.transcript),
+        )
+
+    async def play(self, prompt: str, turn: Turn) -> None:
+        self.write(Message(role="user", text=prompt))
+        self.observe(seen.Prompted, text=prompt)
+        await self.pause(1)
+        if (last_words := await turn(self)) is not None:
+            self.say(last_words)
+            self.observe(seen.Stopped, message=last_words, awaiting=())
+
+    def observe(self, kind: Callable[..., seen.Observation], **fields: Any) -> None:
+        self._host.observe(kind(self.id, self.clock, **fields))
+
+    def catch_up(self) -> None:
+        self.clock = time.time()
+
+    async def pause(self, seconds: float) -> None:
+        """Time that has already passed costs nothing, so a story can begin in the past."""
+        self.clock += seconds
+        if (ahead := self.clock - time.time()) > 0:
+            await asyncio.sleep(ahead)
+            self.catch_up()
+
+    def write(self, message: Message) -> None:
+        with self.transcript.open("ab") as file:
+            file.write(msgspec.json.encode(msgspec.structs.replace(message, at=self.clock)) + b"\n")
+            size = file.tell()
+        self._tokens = min(self._tokens + _TOKENS_PER_MESSAGE, _CONTEXT_WINDOW)
+        self.observe(seen.Described, transcript_size=size, context_tokens=self._tokens)
+
+    def say(self, text: str) -> None:
+        self.write(Message(role="assistant", text=text))
+
+    def compact(self) -> None:
+        self._tokens //= 5
+        self.write(Message(role="note", text="The conversation was compacted."))
+
+    def plan(self, done: int, *steps: str) -> None:
+        tasks = tuple(
+            Task(str(n + 1), step, "completed" if n < done else "in_progress" if n == done else "pending")
+            for n, step in enumerate(steps)
+        )
+        self.observe(seen.Described, tasks=tasks)
+
+    async def use(
+        self, tool: str, subject: str, output: str, *, diff: str = "", seconds: float = 2, failed: bool = False
+    ) -> None:
+        call = f"call-{next(self._numbers)}"
+        shape: Format = "diff" if diff else "command" if tool in ("Bash", "shell") else "text"
+        detail = subject if shape == "command" else diff
+        self.write(Message(role="tool", text=subject, tool=tool, call=call, detail=detail, format=shape))
+        self.observe(seen.ToolStarted, call=call, signature=call, activity=f"{tool}: {subject}")
+        await self.pause(seconds)
+        self.write(Message(role="result", text=output, call=call, failed=failed))
+        self.observe(seen.ToolFinished, call=call, edited=(str(self.cwd / subject),) if diff else ())
+
+    async def ask(self, **request: Any) -> Answer:
+        self.asking = asyncio.get_running_loop().create_future()
+        self.observe(seen.Asked, request=Request(key=f"request-{next(self._numbers)}", **request))
+        answer = await self.asking
+        self.catch_up()
+        return answer
