@@ -25,6 +25,7 @@ export interface Actions {
   "sessions.reply": { params: Reply; result: "delivered" | "queued" };
   "sessions.start": { params: Start; result: Launch };
   "sessions.unqueue": { params: Unqueue; result: string };
+  "usage.report": { params: ReportParams; result: Report };
 }
 
 export type StreamEvent = FileConflict | InboxChanged | InboxClosed | InboxOpened | Problem | SessionChanged | SessionRemoved | Snapshot;
@@ -229,6 +230,26 @@ export interface Reply {
   text: string;
 }
 
+export interface Report {
+  api_equivalent: boolean;
+  problems: string[];
+  rows: SpendRow[];
+  total: Spend;
+  unpriced_models: string[];
+}
+
+export interface ReportParams {
+  by?: "block" | "branch" | "day" | "harness" | "model" | "month" | "project" | "session" | "week";
+  since?: string | number | null;
+  until?: string | number | null;
+  tz?: string | null;
+  harness?: string | null;
+  project?: string | null;
+  branch?: string | null;
+  model?: string | null;
+  session?: string | null;
+}
+
 export interface Session {
   id: string;
   harness: string;
@@ -277,6 +298,36 @@ export interface Snapshot {
   type: "snapshot";
   sessions: Session[];
   inbox: InboxItem[];
+}
+
+export interface Spend {
+  cache_read: number;
+  cache_write_1h: number;
+  cache_write_5m: number;
+  cost_usd: number | null;
+  input: number;
+  output: number;
+  requests: number;
+  unpriced_requests: number;
+  web_searches: number;
+}
+
+export interface SpendRow {
+  active: boolean;
+  cache_read: number;
+  cache_write_1h: number;
+  cache_write_5m: number;
+  cost_usd: number | null;
+  ends_at: string;
+  harness: string;
+  input: number;
+  key: string;
+  output: number;
+  project: string;
+  reported_cost_usd: number | null;
+  requests: number;
+  unpriced_requests: number;
+  web_searches: number;
 }
 
 export interface Start {
