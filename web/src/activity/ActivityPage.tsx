@@ -1,0 +1,62 @@
+// The daemon's health, and who approved, denied or sent what.
+import { RefreshCw } from "lucide-preact";
+import { useEffect, useState } from "preact/hooks";
+import { onEvent } from "../api/state";
+import { disconnected } from "../api/stream";
+import { useAction } from "../api/useAction";
+import { t } from "../i18n";
+import { reveal, revealAll } from "../text/reveal";
+import { Button } from "../ui/Button";
+import { Page } from "../ui/Page";
+import { StatusIcon } from "../ui/status";
+import { moment } from "../ui/time";
+
+export function ActivityPage() {
+  const [revision, setRevision] = useState(0);
+  const refresh = () => setRevision((count) => count + 1);
+  useEffect(() => onEvent(({ type }) => (type === "problem" || type === "inbox.closed") && refresh()), []);
+  const { result: status, error } = useAction("daemon.status", {}, `${revision} ${disconnected.value}`);
+  const { result: audit } = useAction("daemon.audit", { limit: 100 }, status);
+  return (
+    <Page
+      title={t().activity}
+      tools={<Button title={t().refresh} icon={RefreshCw} look="quiet square" run={refresh} />}
+    >
+      <h2>{t().daemon}</h2>
+      {!status && <p class={error ? "red" : "muted waits"}>{error ?? t().loading}</p>}
+      {status && (
+        <ul class="records">
+          <li>
+            <StatusIcon of={status.write_error ? "error" : "done"} />
+            <span class="grow">{status.write_error ?? t().daemonFacts(status.version, status.port, status.pid)}</span>
+          </li>
+          {status.problems.toReversed().map(({ at, message }) => (
+            <li>
+              <StatusIcon of="error" /> <span class="grow">{reveal(message)}</span>{" "}
+              <span class="age">{moment(at)}</span>
+            </li>
+          ))}
+        </ul>
+      )}
+      <h2>{t().audit}</h2>
+      {audit?.length === 0 && <p class="muted">{t().noAudit}</p>}
+      <ul class="records">
+        {audit?.map(({ at, action, caller, params, outcome }) => (
+          <li>
+            <StatusIcon of={outcome === "ok" ? "done" : "error"} />
+            <div class="grow">
+              <b>{action}</b> <span class="muted">{`${t().roles[caller.role]} · ${caller.via}`}</span>
+              {params !== "{}" && (
+                <p class="soft">
+                  <code>{revealAll(params)}</code>
+                </p>
+              )}
+              {outcome !== "ok" && <p class="red">{reveal(outcome)}</p>}
+            </div>
+            <span class="age">{moment(at)}</span>
+          </li>
+        ))}
+      </ul>
+    </Page>
+  );
+}

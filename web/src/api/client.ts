@@ -1,0 +1,40 @@
+// Signing in, and running the daemon's actions.
+import { stored } from "../ui/stored";
+import type { Actions } from "./generated";
+
+/** Empty when signed out. Tabs share it, so signing in in one signs in all. */
+export const token = stored("token", "");
+
+export class Refusal extends Error {}
+
+/** Fails with a Refusal in the daemon's own words, or with the network's error. */
+export async function request(path: string, init: RequestInit = {}, bearer = token.peek()): Promise<Response> {
+  const response = await fetch(`/api/${path}`, {
+    ...init,
+    headers: { ...init.headers, Authorization: `Bearer ${bearer}` },
+  });
+  if (response.ok) return response;
+  if (response.status === 401 && bearer === token.peek()) token.value = "";
+  throw new Refusal(((await response.json()) as { error: string }).error);
+}
+
+export async function callByName(name: string, body: string): Promise<unknown> {
+  return (await request(`actions/${name}`, { method: "POST", body })).json();
+}
+
+export function call<Name extends keyof Actions>(name: Name, params: Actions[Name]["params"]) {
+  return callByName(name, JSON.stringify(params)) as Promise<Actions[Name]["result"]>;
+}
+
+/** Trades the short-lived token in the address for a lasting one, and keeps it out of the history. */
+export async function signIn(): Promise<void> {
+  const link = new URLSearchParams(location.search).get("token");
+  if (!link) return;
+  history.replaceState(null, "", location.pathname + location.hash);
+  try {
+    const response = await request("sign-in", { method: "POST" }, link);
+    token.value = ((await response.json()) as { token: string }).token;
+  } catch {
+    // An earlier sign-in may still hold. If not, the signed-out screen says what to do.
+  }
+}

@@ -1,0 +1,75 @@
+import { CheckCheck, Inbox, MessagesSquare } from "lucide-preact";
+import { call } from "../api/client";
+import type { InboxItem } from "../api/generated";
+import { inbox, isRequest, sessions, sessionsById } from "../api/state";
+import { t } from "../i18n";
+import { Composer } from "../sessions/Composer";
+import { NoSessions } from "../sessions/SessionsPage";
+import { SessionBar } from "../sessions/SessionBar";
+import { reveal } from "../text/reveal";
+import { Button } from "../ui/Button";
+import { Empty } from "../ui/Empty";
+import { go } from "../ui/route";
+import { Row, Split } from "../ui/Split";
+import { StatusIcon } from "../ui/status";
+import { Age } from "../ui/time";
+import { Item } from "./Item";
+
+export function InboxPage() {
+  const results = inbox.value.filter((item) => item.kind === "result");
+  const readAll = () => Promise.all(results.map(({ id }) => call("inbox.dismiss", { id })));
+  return (
+    <Split
+      page="inbox"
+      title={t().inbox}
+      tools={
+        results.length > 0 && <Button title={t().dismissResults} icon={CheckCheck} look="quiet square" run={readAll} />
+      }
+      entries={inbox.value}
+      group={(item) => (isRequest(item) ? t().needsYou : item.kind === "failure" ? t().failures : t().results)}
+      row={(item, selected) => <ItemRow key={item.id} item={item} selected={selected} />}
+      detail={(item, chosen) => <ItemPane key={item.id} item={item} chosen={chosen} />}
+      empty={<AllClear />}
+    />
+  );
+}
+
+function AllClear() {
+  if (!sessions.value.length) return <NoSessions />;
+  const working = sessions.value.filter((session) => session.status === "working").length;
+  return <Empty icon={Inbox} title={t().allClear} text={working ? t().stillWorking(working) : t().inboxHelp} />;
+}
+
+function ItemRow({ item, selected }: { item: InboxItem; selected: boolean }) {
+  return (
+    <Row page="inbox" id={item.id} selected={selected}>
+      <StatusIcon of={item.kind} />
+      <span class="line">
+        <b class="clip">{reveal(item.project ?? t().unknownProject)}</b>
+        <span class="clip grow muted">{t().kinds[item.kind]}</span>
+        <Age since={item.opened_at} />
+      </span>
+      <span class="clip soft">{reveal(item.summary)}</span>
+    </Row>
+  );
+}
+
+function ItemPane({ item, chosen }: { item: InboxItem; chosen: boolean }) {
+  const session = sessionsById.value.get(item.session);
+  if (!session) return null;
+  return (
+    <section class="pane detail" aria-label={t().details}>
+      <SessionBar page="inbox" session={session} chosen={chosen}>
+        <Button
+          title={t().openSession}
+          keys={["o"]}
+          icon={MessagesSquare}
+          look="quiet square"
+          run={() => go("sessions", session.id)}
+        />
+      </SessionBar>
+      <Item item={item} chosen={chosen} />
+      {!isRequest(item) && <Composer session={session} />}
+    </section>
+  );
+}

@@ -1,0 +1,153 @@
+// One inbox item in full, with the ways to answer it.
+import { Ban, Check, CheckCheck, Folder, SquareTerminal } from "lucide-preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { call } from "../api/client";
+import type { InboxItem } from "../api/generated";
+import { disconnected } from "../api/stream";
+import { t } from "../i18n";
+import { Formatted } from "../text/Formatted";
+import { reveal, revealAll } from "../text/reveal";
+import { Button } from "../ui/Button";
+import { isEnter } from "../ui/keys";
+import { StatusIcon } from "../ui/status";
+import { attempt, toast } from "../ui/toasts";
+import { useSettled } from "../ui/useSettled";
+import { usePicks } from "./usePicks";
+
+const SHORT_LINES = 5;
+
+interface Props {
+  item: InboxItem;
+  chosen: boolean;
+}
+
+/** An item whose content changes counts as a new one, which the user has not yet seen. */
+export function Item({ item, chosen }: Props) {
+  const content = JSON.stringify(item);
+  const first = useRef(content);
+  return <Card key={content} item={item} chosen={chosen && content === first.current} />;
+}
+
+function Card({ item, chosen }: Props) {
+  const { id, choices } = item;
+  const [busy, setBusy] = useState(false);
+  const [denying, setDenying] = useState(false);
+  const paused = !useSettled(chosen) || busy || disconnected.value;
+
+  async function resolve(receipt: string, send: () => Promise<unknown>) {
+    if (paused) return;
+    setBusy(true);
+    if (await attempt(send)) toast(`${receipt} · ${item.project ?? item.harness}`);
+    else setBusy(false);
+  }
+  const approve = (for_session: boolean) => resolve(t().approved, () => call("inbox.approve", { id, for_session }));
+  const deny = (reason: string) => resolve(t().denied, () => call("inbox.deny", { id, reason }));
+  const dismiss = () => resolve(t().dismissed, () => call("inbox.dismiss", { id }));
+  const picks = usePicks(item.questions, paused || !choices.includes("answer"), (answers) =>
+    resolve(t().answered, () => call("inbox.answer", { id, answers })),
+  );
+
+  const buttons = (
+    <>
+      {choices.includes("approve") && (
+        <Button
+          title={t().approve}
+          keys={["a"]}
+          icon={Check}
+          look="primary"
+          paused={paused}
+          run={() => approve(false)}
+        />
+      )}
+      {choices.includes("approve_session") && (
+        <Button
+          title={t().allowForSession}
+          keys={["shift+a"]}
+          icon={CheckCheck}
+          paused={paused}
+          run={() => approve(true)}
+        />
+      )}
+      {choices.includes("answer") && (
+        <Button
+          title={picks.complete || item.questions.length < 2 ? t().answer : t().nextQuestion}
+          keys={["enter"]}
+          icon={Check}
+          look="primary"
+          paused={paused}
+          run={picks.proceed}
+        />
+      )}
+      {choices.includes("deny") && (
+        <Button title={t().deny} keys={["d"]} icon={Ban} paused={paused} run={() => setDenying(true)} />
+      )}
+      {choices.includes("dismiss") && (
+        <Button title={t().dismiss} keys={["e"]} icon={Check} paused={paused} run={dismiss} />
+      )}
+      {!choices.length && (
+        <p class="notice amber">
+          <SquareTerminal /> {t().answerInTerminal}
+        </p>
+      )}
+    </>
+  );
+  return (
+    <article class="item" aria-label={t().kinds[item.kind]}>
+      <div class="scroll stack" tabIndex={0}>
+        <Content item={item} />
+        {picks.fields}
+      </div>
+      <footer class="buttons">{denying ? <Denial deny={deny} cancel={() => setDenying(false)} /> : buttons}</footer>
+    </article>
+  );
+}
+
+function Content({ item }: { item: InboxItem }) {
+  const { summary, detail, format, kind } = item;
+  const lines = detail.split("\n").length;
+  const summarised = !item.questions.length && !(detail && (format === "markdown" || format === "command"));
+  return (
+    <>
+      <h3 class="line">
+        <StatusIcon of={kind} /> {t().kinds[kind]}
+        {item.tool && <span class="tag">{revealAll(item.tool)}</span>}
+        {format !== "markdown" && lines > SHORT_LINES && <span class="tag">{t().lines(lines)}</span>}
+      </h3>
+      {item.reason && <p>{reveal(item.reason)}</p>}
+      {summarised && <p class="verbatim">{revealAll(summary)}</p>}
+      {detail && <Formatted text={detail} format={format} />}
+      {(kind === "permission" || kind === "plan") && item.cwd && (
+        <p class="fact">
+          <Folder /> <code>{revealAll(item.cwd)}</code>
+        </p>
+      )}
+      {item.choices.includes("approve_session") && (
+        <p class="fact">
+          <CheckCheck />
+          <span>
+            {t().sessionScope} <code>{revealAll(item.session_scope ?? "")}</code>
+          </span>
+        </p>
+      )}
+    </>
+  );
+}
+
+function Denial({ deny, cancel }: { deny: (reason: string) => void; cancel: () => void }) {
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => field.current!.focus(), []);
+  const submit = () => deny(field.current!.value);
+  return (
+    <>
+      <input
+        ref={field}
+        class="field grow"
+        aria-label={t().denyReason}
+        placeholder={t().denyReason}
+        onKeyDown={(event) => (isEnter(event) ? submit() : event.key === "Escape" && cancel())}
+      />
+      <Button title={t().confirmDeny} keys={["enter"]} look="primary" run={submit} />
+      <Button title={t().cancel} keys={["escape"]} look="quiet" run={cancel} />
+    </>
+  );
+}

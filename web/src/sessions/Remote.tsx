@@ -1,0 +1,54 @@
+// The model and the effort, changed for one session alone.
+import { Cpu, Gauge } from "lucide-preact";
+import { call } from "../api/client";
+import type { Session } from "../api/generated";
+import { t } from "../i18n";
+import { reveal } from "../text/reveal";
+import { Button } from "../ui/Button";
+import { dialog } from "../ui/Dialog";
+import { Picker } from "../ui/Picker";
+import { toast } from "../ui/toasts";
+import { lacking, shortModel } from "./facts";
+
+const DIALS = [
+  { name: "model", offers: "models", key: "m", icon: Cpu },
+  { name: "effort", offers: "efforts", key: "f", icon: Gauge },
+] as const;
+
+export function Remote({ session }: { session: Session }) {
+  async function choose({ name, offers }: (typeof DIALS)[number]) {
+    const menu = await call("sessions.menu", { session: session.id });
+    const option = (value: string, detail?: string) => ({
+      title: value,
+      detail,
+      run: () =>
+        call("sessions.configure", { session: session.id, [name]: value }).then(() =>
+          toast(t().dials[name].set(value)),
+        ),
+    });
+    dialog.value = (
+      <Picker
+        title={t().dials[name].title}
+        options={menu[offers].map((value) => option(value, value === session[name] ? t().current : undefined))}
+        extra={(typed) => (menu[offers].includes(typed) ? [] : [option(typed, t().asTyped)])}
+      />
+    );
+  }
+  return (
+    <>
+      {DIALS.map((dial) => (
+        <Button
+          title={t().dials[dial.name].title}
+          keys={[dial.key]}
+          icon={dial.icon}
+          look="quiet"
+          unavailable={lacking(session.abilities.configure)}
+          run={() => choose(dial)}
+        >
+          <span class="unseen">{t().dials[dial.name].title}: </span>
+          <span class="clip">{reveal(shortModel(session[dial.name] ?? t().unknown))}</span>
+        </Button>
+      ))}
+    </>
+  );
+}

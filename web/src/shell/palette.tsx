@@ -1,0 +1,94 @@
+// The command palette: what is on screen, then the sessions, then every action that the daemon has.
+import { Braces, Eraser, Link, Power } from "lucide-preact";
+import { useEffect, useState } from "preact/hooks";
+import { call, callByName, request } from "../api/client";
+import { sessions } from "../api/state";
+import { t } from "../i18n";
+import { projectOf } from "../sessions/facts";
+import { clearEnded } from "../sessions/SessionsPage";
+import { Code } from "../text/Code";
+import { currentCommands } from "../ui/commands";
+import { closeDialog, dialog, FormDialog } from "../ui/Dialog";
+import { matching, type Option } from "../ui/Options";
+import { Picker } from "../ui/Picker";
+import { go } from "../ui/route";
+import { LOOKS } from "../ui/status";
+import { toast } from "../ui/toasts";
+import { useSubmit } from "../ui/useSubmit";
+
+interface Registered {
+  name: string;
+  summary: string;
+}
+
+/** The options are fixed when it opens, so none can slide under the cursor. */
+export function openPalette(): void {
+  const commands: Option[] = [
+    ...currentCommands().filter((command) => !command.keysOnly && !command.paused),
+    { title: t().clearEnded, icon: Eraser, run: clearEnded },
+    { title: t().copyLink, icon: Link, run: copyLink },
+    { title: t().stopDaemon, icon: Power, run: () => (dialog.value = <StopDaemon />) },
+  ];
+  const options: Option[] = [
+    ...commands.filter(({ title }, index) => commands.findIndex((other) => other.title === title) === index),
+    ...sessions.value.map((session) => ({
+      title: projectOf(session),
+      detail: [session.branch, session.title].filter(Boolean).join(" · "),
+      icon: LOOKS[session.status][0],
+      run: () => go("sessions", session.id),
+    })),
+  ];
+  dialog.value = <Palette options={options} />;
+}
+
+function Palette({ options }: { options: Option[] }) {
+  const [registry, setRegistry] = useState<Registered[]>([]);
+  useEffect(() => {
+    request("actions")
+      .then(async (response) => setRegistry((await response.json()) as Registered[]))
+      .catch(() => setRegistry([]));
+  }, []);
+  const actions = registry.map((action) => ({
+    title: action.name,
+    detail: action.summary,
+    icon: Braces,
+    run: () => (dialog.value = <RunAction {...action} />),
+  }));
+  return <Picker title={t().palettePlaceholder} options={options} extra={(query) => matching(actions, query)} />;
+}
+
+async function copyLink(): Promise<void> {
+  await navigator.clipboard.writeText((await call("daemon.url", {})).url);
+  toast(t().linkCopied);
+}
+
+function StopDaemon() {
+  const form = useSubmit(() => call("daemon.stop", {}).then(closeDialog));
+  return (
+    <FormDialog title={t().stopDaemon} submitTitle={t().stop} {...form}>
+      <p>{t().stopDaemonHelp}</p>
+    </FormDialog>
+  );
+}
+
+function RunAction({ name, summary }: Registered) {
+  const [input, setInput] = useState("{}");
+  const [result, setResult] = useState("");
+  const form = useSubmit(async () => setResult(JSON.stringify(await callByName(name, input), null, 2)));
+  return (
+    <FormDialog title={name} submitTitle={t().run} {...form}>
+      <p>{summary}</p>
+      <label>
+        {t().actionInput}
+        <input
+          class="field"
+          autofocus
+          spellcheck={false}
+          value={input}
+          onInput={(event) => setInput(event.currentTarget.value)}
+        />
+      </label>
+      {result && <Code text={result} language="json" />}
+    </FormDialog>
+  );
+}

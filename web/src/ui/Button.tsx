@@ -1,0 +1,44 @@
+import type { ComponentChildren } from "preact";
+import { perform, useCommands, type Command } from "./commands";
+import { keyLabels } from "./keys";
+
+export function Keys({ keys }: { keys: string | undefined }) {
+  if (!keys) return null;
+  return (
+    <span class="keys" aria-hidden="true">
+      {keyLabels(keys).map((label) => (
+        <kbd>{label}</kbd>
+      ))}
+    </span>
+  );
+}
+
+interface Props extends Command {
+  /** `square` shows the icon alone. */
+  look?: "primary" | "quiet" | "quiet square";
+  expanded?: boolean;
+  /** Shown in place of the title and keys. */
+  children?: ComponentChildren;
+}
+
+/** A button, its shortcut and its entry in the palette, declared once. */
+export function Button({ look, expanded, children, ...command }: Props) {
+  useCommands([command]);
+  const { title, icon: Icon, keys: [keys] = [] } = command;
+  const titled = !children && look !== "quiet square";
+  return (
+    <button
+      type="button"
+      class={`button ${look ?? ""}`}
+      aria-label={look === "quiet square" ? title : undefined}
+      aria-disabled={command.paused || !!command.unavailable}
+      aria-expanded={expanded}
+      title={command.unavailable ?? (titled ? undefined : keys ? `${title} (${keyLabels(keys).join(" ")})` : title)}
+      onClick={() => perform(command)}
+    >
+      {Icon && <Icon />}
+      {titled ? title : children}
+      {titled && <Keys keys={keys} />}
+    </button>
+  );
+}

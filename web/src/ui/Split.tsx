@@ -1,0 +1,103 @@
+// A list beside the chosen entry. On a phone, one or the other.
+import { signal } from "@preact/signals";
+import { ChevronLeft } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { t } from "../i18n";
+import { Button } from "./Button";
+import { useCommands } from "./commands";
+import { go, href, route } from "./route";
+
+const phone = matchMedia("(max-width: 760px)");
+const narrow = signal(phone.matches);
+phone.addEventListener("change", () => (narrow.value = phone.matches));
+
+interface Props<Entry> {
+  page: string;
+  title: string;
+  tools?: ComponentChildren;
+  entries: Entry[];
+  group: (entry: Entry) => string;
+  /** Keep it cheap: return a component that wraps a Row, keyed by the entry's id. */
+  row: (entry: Entry, selected: boolean) => ComponentChildren;
+  /** `chosen` is false when the entry is shown without the user's asking. */
+  detail: (entry: Entry, chosen: boolean) => ComponentChildren;
+  empty: ComponentChildren;
+}
+
+export function Split<Entry extends { id: string }>(props: Props<Entry>) {
+  const { page, title, entries } = props;
+  // What is shown stays, whatever arrives above it. When it leaves, the entry that takes its place is next.
+  const last = useRef({ id: "", index: 0 });
+  const find = (id: string) => entries.findIndex((entry) => entry.id === id);
+  const asked = find(route.value.id);
+  const index =
+    [asked, find(last.current.id)].find((at) => at >= 0) ?? Math.min(last.current.index, entries.length - 1);
+  const selected = narrow.value && asked < 0 ? undefined : entries[index];
+  last.current = { id: selected?.id ?? "", index: selected ? index : 0 };
+
+  useLayoutEffect(() => {
+    if (route.value.id && asked < 0) go(page, undefined, "replaceState");
+  });
+
+  const list = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const row = list.current?.querySelector<HTMLElement>("[aria-current=true]");
+    if (list.current?.contains(document.activeElement)) row?.focus({ preventScroll: true });
+    row?.scrollIntoView({ block: "nearest" });
+  }, [selected?.id]);
+
+  function move(step: number) {
+    const next = entries[selected ? last.current.index + step : 0];
+    if (next) go(page, next.id, "replaceState");
+  }
+  const scroll = (top: number) => () => document.querySelector(".detail .scroll")?.scrollBy({ top });
+  useCommands(
+    [
+      { title: t().next, keys: ["j", "arrowdown"], run: () => move(1) },
+      { title: t().previous, keys: ["k", "arrowup"], run: () => move(-1) },
+      { title: t().scrollDown, keys: ["shift+j"], run: scroll(160) },
+      { title: t().scrollUp, keys: ["shift+k"], run: scroll(-160) },
+    ].map((command) => ({ ...command, repeats: true, keysOnly: true })),
+  );
+
+  const groups = entries.map(props.group);
+  const rows = entries.flatMap((entry, at) => [
+    groups[at] !== groups[at - 1] && <h2 key={`group ${groups[at]}`}>{groups[at]}</h2>,
+    props.row(entry, entry === selected),
+  ]);
+  return (
+    <div class={`split ${entries.length ? "" : "whole"}`}>
+      {!(narrow.value && selected) && (
+        <section class="pane list" aria-label={title}>
+          <header class="bar">
+            <h1 class="grow">{title}</h1>
+            {props.tools}
+          </header>
+          {entries.length ? (
+            <div class="scroll rows" ref={list}>
+              {rows.filter(Boolean)}
+            </div>
+          ) : (
+            props.empty
+          )}
+        </section>
+      )}
+      {selected && props.detail(selected, asked >= 0)}
+    </div>
+  );
+}
+
+export function Row(props: { page: string; id: string; selected: boolean; children: ComponentChildren }) {
+  const { page, id, selected, children } = props;
+  return (
+    <a class="row" href={href(page, id)} aria-current={selected} tabIndex={selected || narrow.value ? 0 : -1}>
+      {children}
+    </a>
+  );
+}
+
+export function Back({ page }: { page: string }) {
+  if (!narrow.value) return null;
+  return <Button title={t().back} keys={["escape"]} icon={ChevronLeft} look="quiet square" run={() => go(page)} />;
+}

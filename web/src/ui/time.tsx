@@ -1,0 +1,33 @@
+import { signal } from "@preact/signals";
+import { language, t } from "../i18n";
+
+// Ages are shown to the minute, so that a panel at rest has next to nothing to redraw.
+const TICK_MS = 20_000;
+const tick = signal(0);
+setInterval(() => document.hidden || tick.value++, TICK_MS);
+document.addEventListener("visibilitychange", () => tick.value++);
+
+export function duration(seconds: number): string {
+  const { day, hour, minute, second } = t().units;
+  const [size, unit] = (
+    [
+      [86400, day],
+      [3600, hour],
+      [60, minute],
+    ] as const
+  ).find(([size]) => seconds >= size) ?? [1, second];
+  return `${Math.floor(Math.max(seconds, 0) / size)}${unit}`;
+}
+
+export function Age({ since }: { since: number }) {
+  void tick.value;
+  const seconds = Date.now() / 1000 - since;
+  return <span class="age">{seconds < 60 ? `<${duration(60)}` : duration(seconds)}</span>;
+}
+
+/** The time of day, with the date unless it is today. */
+export function moment(at: number): string {
+  const date = new Date(at * 1000);
+  const today = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(language.value, { timeStyle: "short", dateStyle: today ? undefined : "medium" });
+}
