@@ -8,6 +8,7 @@ from jarvis.core.gate import Gate
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
 from jarvis.core.settings import SettingsFile
+from jarvis.install.upkeep import Upkeep
 from jarvis.sessions.inbox import Inbox
 from jarvis.sessions.intake import Intake
 from jarvis.sessions.replies import Replies
@@ -32,6 +33,7 @@ class App:
             Views(context, tracker),
             Inbox(context, tracker, intake, replies),
             Steering(context, tracker, intake),
+            Upkeep(context),
             Usage(context),
         ]
         self.gate = Gate(journal, context.settings)

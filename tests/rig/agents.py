@@ -3,8 +3,7 @@
 import json
 from pathlib import Path
 
-from tests.rig.anthropic import Anthropic
-from tests.rig.openai import OpenAI
+from tests.rig import anthropic, openai
 from tests.rig.terminal import Terminal
 
 PACKAGES = Path(__file__).parent.parent / "agents" / "node_modules"
@@ -53,10 +52,12 @@ def claude_binary(*, old=False):
 
 class Claude:
     name = "claude"
+    api = anthropic
+    dialog = "Do you want to"
 
     def __init__(self, machine, *, subscription=False, old=False):
         """`subscription` signs in with a made-up token, which turns on the handling of usage limits."""
-        self.machine, self.model = machine, Anthropic()
+        self.machine, self.model = machine, anthropic.Anthropic()
         machine.on_close.callback(self.model.close)
         (machine.bin / "claude").symlink_to(claude_binary(old=old))
         self.settings = machine.home / ".claude" / "settings.json"
@@ -87,9 +88,11 @@ class Claude:
 
 class Codex:
     name = "codex"
+    api = openai
+    dialog = "Yes, proceed"
 
     def __init__(self, machine):
-        self.machine, self.model = machine, OpenAI()
+        self.machine, self.model = machine, openai.OpenAI()
         machine.on_close.callback(self.model.close)
         (machine.bin / "codex").symlink_to(PACKAGES / "@openai" / "codex" / "bin" / "codex.js")
         self.home = machine.home / ".codex"
@@ -101,5 +104,5 @@ class Codex:
 
     def open(self, *arguments, **options):
         terminal = Terminal(self.machine, "codex", *arguments, **options)
-        terminal.shows("for shortcuts", timeout=90)
+        terminal.shows("GPT-", timeout=90)  # the model's name comes once the session has started
         return terminal

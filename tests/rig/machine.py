@@ -86,6 +86,11 @@ class Machine:
         until(lambda: self.daemon.poll() is not None or self.client.is_running(), "the daemon to start")
         assert self.daemon.poll() is None
 
+    def watch(self):
+        """Set Jarvis up for the agents that are installed, and start its daemon."""
+        self.jarvis("setup", "--yes")
+        self.start_daemon()
+
     def stop_daemon(self, *, kill=False):
         self.daemon.kill() if kill else self.daemon.terminate()
         self.daemon.wait(20)
@@ -104,6 +109,9 @@ class Machine:
         """Wait for a session with these fields."""
         wanted = (fields | ({"id": session_id} if session_id else {})).items()
         return until(lambda: _first(self.sessions(), wanted), lambda: f"{fields} in {self.sessions()}", timeout)
+
+    def reply(self, session, text):
+        return self.jarvis("reply", session, text).stdout.strip()
 
     def item(self, timeout=30, **fields):
         """Wait for an inbox item with these fields."""

@@ -9,7 +9,7 @@ from jarvis import __version__
 from jarvis.core.errors import JarvisError
 
 # Help section -> module in this package -> its commands, each a function of the same name.
-_SECTIONS = {
+_SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "See": {"watching": ("sessions", "show", "conversation"), "watch": ("watch",)},
     "Answer": {"inbox": ("inbox", "approve", "deny", "answer", "dismiss")},
     "Steer": {"steering": ("reply", "interrupt", "model", "effort", "command", "jump", "start", "reopen", "clear")},

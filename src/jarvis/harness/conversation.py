@@ -11,6 +11,7 @@ Parser = Callable[[bytes], list[Message]]
 
 _STEP_BYTES = 1 << 18
 _PAGE_BYTES = 1 << 25
+_TOOL_CHARACTERS = 20_000
 
 
 class Page(Struct, frozen=True):
@@ -19,6 +20,12 @@ class Page(Struct, frozen=True):
     messages: list[Message]
     start: int
     end: int
+
+
+def clipped(text: str) -> str:
+    """A tool's input or output, short enough for a page to hold hundreds of them."""
+    extra = len(text) - _TOOL_CHARACTERS
+    return f"{text[:_TOOL_CHARACTERS]}\n… {extra:,} more characters" if extra > 0 else text
 
 
 def read_after(transcript: BinaryIO, parse: Parser, after: int, limit: int) -> Page:

@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
+from jarvis.core.home import Home
 from jarvis.core.processes import Process, command_line, find_process
 
 T = TypeVar("T")
@@ -58,6 +59,11 @@ class Waiter:
     def __init__(self, pipe: Path) -> None:
         self.pipe = pipe
         self._descriptor: int | None = None
+
+    @classmethod
+    def of(cls, key: str, home: Home) -> "Waiter":
+        """The waiter of the hook with this key, for a daemon that has restarted since."""
+        return cls(home.spool.with_suffix(".answers") / key.partition("-")[0])
 
     @property
     def held(self) -> bool:

@@ -10,6 +10,12 @@ Format = Literal["text", "command", "diff", "markdown"]
 Choice = Literal["approve", "approve_session", "deny", "answer", "dismiss"]
 TaskStatus = Literal["pending", "in_progress", "completed"]
 
+TEXT_GUARD = "\u2060"
+"""An invisible character that keeps a reply which starts with / or ! from being taken for a command."""
+
+STAND_IN = "terminal:"
+"""Starts the key of a request that is known only at second hand. The real one replaces it, if it comes."""
+
 
 class Task(Struct, frozen=True):
     id: str

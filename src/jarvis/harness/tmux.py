@@ -1,5 +1,6 @@
-"""Finding a process's tmux pane, and typing into it without hitting anything else. Every call blocks."""
+"""Finding a process's tmux pane, and typing into it without hitting anything else."""
 
+import asyncio
 import contextlib
 import functools
 import re
@@ -14,7 +15,8 @@ import psutil
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.processes import environment
-from jarvis.harness.watcher import NotNowError
+from jarvis.harness.model import Session
+from jarvis.harness.watcher import NotNowError, Send
 
 Composer = Literal["empty", "draft", "absent"]
 ReadComposer = Callable[[list[str], int], Composer]
@@ -65,8 +67,8 @@ def terminal_of(pid: int) -> str | None:
 class Keyboard:
     """Each key is sent only after checking that the agent, and its input box, will get it."""
 
-    def __init__(self, pid: int, read_composer: ReadComposer) -> None:
-        if not (pane := find_pane(pid)):
+    def __init__(self, pid: int | None, read_composer: ReadComposer) -> None:
+        if not (pane := find_pane(pid) if pid else None):
             raise JarvisError("The session is not in the tmux pane that it named, so nothing was typed.")
         self._pane = pane
         self._read_composer = read_composer
@@ -113,6 +115,18 @@ class Keyboard:
         if in_mode != "0" or synchronized != "0":
             raise NotNowError("the pane is in copy mode, or shares its keys with other panes")
         return "".join(_without_faint(screen)).split("\n"), int(cursor)
+
+
+async def prepare(session: Session, read_composer: ReadComposer, text: str) -> Send:
+    keyboard = await asyncio.to_thread(Keyboard, session.pid, read_composer)
+    await asyncio.to_thread(keyboard.check_empty)
+    return lambda: asyncio.to_thread(keyboard.submit, text)
+
+
+async def type_command(session: Session, read_composer: ReadComposer, name: str, arguments: str) -> str:
+    send = await prepare(session, read_composer, f"/{name} {arguments}".strip() + " ")
+    await send()
+    return f"/{name} was typed into the terminal."
 
 
 def _without_faint(screen: str) -> Iterator[str]:

@@ -7,10 +7,13 @@ from typing import Any, Protocol
 from jarvis.core.errors import JarvisError, NotFoundError
 from jarvis.core.home import Home
 from jarvis.harness.hooks import Hook
-from jarvis.harness.model import Abilities, Answer, Menu, Message, Request, Session
+from jarvis.harness.model import Abilities, Ability, Answer, Menu, Message, Request, Session
 from jarvis.harness.observations import Observation
 
 Send = Callable[[], Awaitable[None]]
+
+_NO_TERMINAL = Ability(hint="It is a headless run, steered by the program that started it.")
+HEADLESS = Abilities(_NO_TERMINAL, _NO_TERMINAL, _NO_TERMINAL, _NO_TERMINAL, _NO_TERMINAL, _NO_TERMINAL)
 
 
 class Host(Protocol):

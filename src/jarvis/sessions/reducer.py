@@ -7,14 +7,13 @@ from typing import Any, Literal
 from msgspec.structs import fields, replace
 
 from jarvis.harness import observations as seen
-from jarvis.harness.model import Request, Session, Status, Subagent, Task
+from jarvis.harness.model import STAND_IN, TEXT_GUARD, Request, Session, Status, Subagent, Task
 from jarvis.sessions.state import Open, State, digest
 
 _KEPT = 100  # of each list that an agent can grow without end
 _KEPT_TASKS = 1000
 _RESULT_CHARACTERS = 20_000
 _LINE_CHARACTERS = 200
-_STAND_IN = "terminal:"
 _OUTCOME = "outcome:"
 _DESCRIBED = [field.name for field in fields(seen.Described)][2:]
 
@@ -135,7 +134,7 @@ def _prompted(state: State, event: seen.Prompted) -> None:
     if event.text is not None:
         session.title = session.title or one_line(event.text)
         _close(state, event.at, lambda entry: not entry.request.blocking and entry.at < event.at)
-        words = event.text.split()
+        words = event.text.replace(TEXT_GUARD, "").split()
         for reply in session.queued:
             if reply.sent_at and event.at > reply.sent_at - 0.05 and reply.text.split() == words:
                 session.queued = tuple(other for other in session.queued if other is not reply)
@@ -167,7 +166,7 @@ def _tool_finished(state: State, event: seen.ToolFinished) -> None:
         state.finished_calls = (*state.finished_calls[-20:], event.call)
     names = {event.call, event.signature} - {None, ""}
     _close(state, event.at, lambda entry: entry.request.blocking and entry.request.call in names)
-    _close(state, event.at, lambda entry: entry.request.key.startswith(_STAND_IN) and entry.at < event.at)
+    _close(state, event.at, lambda entry: _is_vague(entry.request) and entry.at < event.at)
     if event.edited:
         older = [edit for edit in state.edits if edit[0] not in event.edited]
         state.edits = (*older, *((path, event.at) for path in event.edited))[-_KEPT:]
@@ -181,13 +180,23 @@ def _asked(state: State, event: seen.Asked) -> None:
     request = event.request
     if state.phase == "ended" or (event.at < state.settled_at and request.blocking and not request.agent):
         return
+    if not request.blocking and (event.at < state.active_at - 1 or event.at < state.resolved_at):
+        return
     if request.blocking and not request.agent and state.phase != "working":
         _begin(state, event.at)
     taken = {entry.request.call for entry in state.requests}
     call = next((call for call, name in reversed(state.calls) if name == request.call and call not in taken), None)
     opened = next((entry.at for entry in state.requests if entry.request.key == request.key), event.at)
-    others = [e for e in state.requests if e.request.key != request.key and not e.request.key.startswith(_STAND_IN)]
+    others = [entry for entry in state.requests if not _replaces(request, entry.request)]
     state.requests = (*others[-_KEPT:], Open(replace(request, call=call or request.call), opened))
+
+
+def _is_vague(request: Request) -> bool:
+    return request.key.startswith(STAND_IN) and not request.call
+
+
+def _replaces(new: Request, old: Request) -> bool:
+    return new.key == old.key or _is_vague(old) or (old.key.startswith(STAND_IN) and not new.key.startswith(STAND_IN))
 
 
 def _resolved(state: State, event: seen.Resolved) -> None:
@@ -221,7 +230,7 @@ def _reported(state: State, event: seen.Reported) -> None:
     ):
         kind: Literal["permission", "question"] = "permission" if event.state == "permission" else "question"
         summary = event.summary or state.session.activity or "A dialog is open."
-        request = Request(key=f"{_STAND_IN}{event.at}", kind=kind, summary=summary, remote=False)
+        request = Request(key=f"{STAND_IN}{event.at}", kind=kind, summary=summary, remote=False)
         state.requests += (Open(request, event.at),)
 
 

@@ -112,6 +112,7 @@ class Replies(Feature):
             if not (state := self._tracker.states.get(session_id)):
                 return
             session = state.session
+            at_rest = session.status not in ("working", "waiting")
             for reply in session.queued:
                 if session.status == "ended":
                     self._give_up(session_id, reply, "the session ended first")
@@ -122,9 +123,8 @@ class Replies(Feature):
                     except JarvisError as error:
                         self._give_up(session_id, reply, str(error))
                     return
-                elif session.status not in ("working", "waiting"):
-                    if time.time() - max(reply.sent_at, session.since) > _UNCONFIRMED_SECONDS:
-                        self._give_up(session_id, reply, "it was handed over, but never seen to start a turn")
+                elif at_rest and time.time() - max(reply.sent_at, session.since) > _UNCONFIRMED_SECONDS:
+                    self._give_up(session_id, reply, "it was handed over, but never seen to start a turn")
 
     async def _hand_over(self, session: Session, reply: QueuedReply) -> bool:
         state, watcher = self._tracker.states[session.id], self._tracker.watcher_of(session)

@@ -53,10 +53,13 @@ def item_id(state: State, request: Request) -> str:
 def choices_for(request: Request) -> tuple[Choice, ...]:
     if request.kind in ("failure", "result"):
         return ("dismiss",)
+    if not request.blocking:  # nothing tells Jarvis when one of these is waved away in the terminal
+        offered: tuple[Choice, ...] = ("answer",) if request.kind == "question" else ("approve", "deny")
+        return (*offered, "dismiss") if request.remote else ("dismiss",)
     if not request.remote:
         return ()
     if request.kind == "question":
-        return ("answer", "deny") if request.blocking else ("answer", "dismiss")
+        return ("answer", "deny")
     return ("approve", "approve_session", "deny") if request.session_scope else ("approve", "deny")
 
 

@@ -22,6 +22,10 @@ _MESSAGE_BYTES = 64 << 20
 _ANSWER_SECONDS = 20
 
 
+class RefusedError(JarvisError):
+    """Codex answered with an error, so it did not do what was asked."""
+
+
 def daemon_socket() -> Path:
     return config_dir() / "app-server-control" / "app-server-control.sock"
 
@@ -45,7 +49,7 @@ class AppServer:
         finally:
             del self._pending[number]
         if "error" in response:
-            raise JarvisError(f"Codex refused {method}: {response['error'].get('message')}")
+            raise RefusedError(f"Codex refused {method}: {response['error'].get('message')}")
         return response["result"]
 
     async def send(self, message: Json) -> None:
@@ -81,7 +85,7 @@ class AppServer:
             self.closed.set()
             for answer in self._pending.values():
                 if not answer.done():
-                    answer.set_result({"error": {"message": "the connection closed"}})
+                    answer.set_exception(JarvisError("The connection to Codex closed before it had answered."))
 
 
 @contextlib.asynccontextmanager

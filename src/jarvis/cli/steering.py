@@ -1,0 +1,112 @@
+"""Commands that steer a session, or open one."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from jarvis.cli.arguments import FREE_TEXT, optional_session_argument, session_argument
+from jarvis.cli.output import plain
+from jarvis.client import Client
+from jarvis.harness import NAMES
+
+_detach_option = click.option("--detach", is_flag=True, help="Open it in a new terminal instead of this one.")
+
+
+@click.command(context_settings=FREE_TEXT)
+@session_argument
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+def reply(session: str, words: tuple[str, ...]) -> None:
+    """Send a message to a session, as your own words.
+
+    Prints `delivered` once the model has it, or `queued` while a turn, a dialog or a draft is in the way.
+    With - as TEXT, the message is read from standard input.
+    """
+    words = words[1:] if words[0] == "--" and len(words) > 1 else words
+    text = sys.stdin.buffer.read().decode(errors="replace") if words == ("-",) else " ".join(words)
+    click.echo(Client().call("sessions.reply", session=session, text=text))
+
+
+@click.command()
+@session_argument
+def interrupt(session: str) -> None:
+    """Stop the turn that is under way, as Esc does."""
+    click.echo(Client().call("sessions.interrupt", session=session))
+
+
+@click.command()
+@session_argument
+@click.argument("name", required=False)
+def model(session: str, name: str | None) -> None:
+    """Change one session's model, or list the choices."""
+    _configure(session, "model", name)
+
+
+@click.command()
+@session_argument
+@click.argument("level", required=False)
+def effort(session: str, level: str | None) -> None:
+    """Change one session's effort, or list the choices."""
+    _configure(session, "effort", level)
+
+
+@click.command(context_settings=FREE_TEXT)
+@session_argument
+@click.argument("words", metavar="[/COMMAND [ARGUMENTS]]", nargs=-1)
+def command(session: str, words: tuple[str, ...]) -> None:
+    """Run a slash command in a session, or list them."""
+    if words:
+        return click.echo(plain(Client().call("sessions.command", session=session, command=" ".join(words))))
+    for found in Client().call("sessions.menu", session=session)["commands"]:
+        click.echo(plain(f"/{found['name']:24} {' '.join(found['description'].split())[:90]}"))
+    return None
+
+
+@click.command()
+@session_argument
+def jump(session: str) -> None:
+    """Bring a session's terminal to the front."""
+    click.echo(plain(Client().call("sessions.jump", session=session)))
+
+
+@click.command()
+@click.argument("folder", default=".", type=click.Path(exists=True, file_okay=False, resolve_path=True))
+@click.option("--harness", type=click.Choice(NAMES, case_sensitive=False), help="Default: the first one installed.")
+@click.option("--prompt", help="Its first message.")
+@_detach_option
+def start(folder: str, harness: str | None, prompt: str | None, detach: bool) -> None:
+    """Start a session in a folder."""
+    _launch("sessions.start", detach, cwd=folder, harness=harness, prompt=prompt)
+
+
+@click.command()
+@session_argument
+@_detach_option
+def reopen(session: str, detach: bool) -> None:
+    """Resume a session that has ended."""
+    _launch("sessions.reopen", detach, session=session)
+
+
+@click.command()
+@optional_session_argument
+def clear(session: str | None) -> None:
+    """Take ended sessions off the list."""
+    click.echo(f"Cleared {len(Client().call('sessions.clear', session=session))}.")
+
+
+def _configure(session: str, setting: str, value: str | None) -> None:
+    if value:
+        changed = Client().call("sessions.configure", session=session, **{setting: value})
+        click.echo(plain(f"The {setting} of this session is now {changed[setting]}. Your defaults are unchanged."))
+    else:
+        click.echo(plain("\n".join(Client().call("sessions.menu", session=session)[f"{setting}s"])))
+
+
+def _launch(action: str, detach: bool, **params: Any) -> None:
+    here = not detach and sys.stdin.isatty() and sys.stdout.isatty()
+    launch = Client().call(action, here=here, **params)
+    if here:
+        os.chdir(launch["cwd"])
+        os.execvp(launch["command"][0], launch["command"])
+    click.echo(plain(launch["message"]))

@@ -1,0 +1,110 @@
+"""Steers Claude Code: through Jarvis's plugin where it is loaded, and otherwise by typing into tmux."""
+
+import asyncio
+import time
+from abc import ABC
+from collections.abc import Iterator
+from typing import Any
+
+from jarvis.core.errors import InvalidError
+from jarvis.harness import tmux
+from jarvis.harness.claude.link import RECONNECT_SECONDS, Link
+from jarvis.harness.claude.screen import read_composer
+from jarvis.harness.model import TEXT_GUARD, Abilities, Ability, Menu, Session, SlashCommand
+from jarvis.harness.observations import Described, Interrupted, Observation
+from jarvis.harness.watcher import HEADLESS, Host, NotNowError, Send, Watcher
+
+_MODELS = ("opus", "sonnet", "haiku", "fable")
+_EFFORTS = ("low", "medium", "high", "xhigh", "max")
+_BASIC_COMMANDS = (
+    SlashCommand("compact", "Summarise the conversation to free context"),
+    SlashCommand("clear", "Start a new conversation"),
+)
+_LOAD_PLUGIN = "Run `jarvis setup`, then /reload-plugins in the session (Claude Code 2.1.287 or later)"
+
+
+class ClaudeControl(Watcher, ABC):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self.link = Link(self._refresh_abilities)
+        self._reconnect_until = time.monotonic() + RECONNECT_SECONDS
+
+    async def exchange(self, pid: int, body: bytes) -> Any:
+        return await self.link.exchange(pid, body)
+
+    def check_links(self, live: dict[str, Session]) -> Iterator[Observation]:
+        """Take the plugin's abilities from a session whose plugin has not come back."""
+        for session in live.values():
+            if session.abilities.reply.via == "plugin" and not self._has_plugin(session):
+                yield Described(session.id, time.time())
+
+    def abilities(self, session: Session) -> Abilities:
+        if session.headless:
+            return HEADLESS
+        plugin = Ability(via="plugin") if self._has_plugin(session) else None
+        in_tmux = session.pid and tmux.server_of(session.pid)
+        typed = plugin or (Ability(via="tmux") if in_tmux else Ability(hint=f"{_LOAD_PLUGIN}, or run it in tmux."))
+        return Abilities(
+            answer=Ability(via="hook") if self.host.home.hook.exists() else Ability(hint="Run `jarvis setup`."),
+            reply=typed,
+            interrupt=typed,
+            configure=plugin or Ability(hint=f"{_LOAD_PLUGIN}. Typing /model would change your saved default."),
+            command=typed,
+            jump=Ability(via="terminal") if session.pid else Ability(hint="Its process is not known."),
+        )
+
+    async def prepare_reply(self, session: Session, text: str) -> Send:
+        if session.status == "working" and all(agent.ended_at for agent in session.subagents):
+            raise NotNowError("a turn is under way")
+        text = TEXT_GUARD + text if text.startswith("/") else text
+        if not self._has_plugin(session):
+            # The spaces keep a leading ! from running a shell command, and a trailing \ or @name from eating Enter.
+            return await tmux.prepare(session, read_composer, f"{' ' * text.startswith(('!', '#', '?'))}{text} ")
+
+        async def order(do: str, **details: str) -> None:
+            if (await self.link.order(session, do, **details)).busy:
+                raise NotNowError("a turn is under way")
+
+        await order("check")
+        return lambda: order("submit", text=text)
+
+    async def interrupt(self, session: Session) -> None:
+        if self._has_plugin(session):
+            asked_at = time.time()
+            await self.link.order(session, "abort")
+            self.host.observe(Interrupted(session.id, asked_at))
+        else:
+            await asyncio.to_thread(lambda: tmux.Keyboard(session.pid, read_composer).escape())
+
+    async def configure(self, session: Session, model: str | None, effort: str | None) -> None:
+        if effort and effort not in _EFFORTS:
+            raise InvalidError(f"Claude Code has no effort called {effort!r}. It has: {', '.join(_EFFORTS)}.")
+        if model and model.lower().removesuffix("[1m]") in _MODELS:
+            model = model.lower()
+        elif model and not any(mark in model for mark in "-./:"):
+            raise InvalidError(f"{model!r} is neither a full model id nor one of: {', '.join(_MODELS)}.")
+        chosen = {name: value for name, value in (("model", model), ("effort", effort)) if value}
+        await self.link.order(session, "configure", override=chosen)
+        self.host.observe(Described(session.id, time.time(), model=model, effort=effort))
+
+    async def command(self, session: Session, name: str, arguments: str) -> str:
+        if not self._has_plugin(session):
+            return await tmux.type_command(session, read_composer, name, arguments)
+        outcome = await self.link.order(session, "command", name=name, args=arguments)
+        return outcome.text or (f"/{name} has run." if outcome.finished else f"/{name} has started.")
+
+    async def menu(self, session: Session) -> Menu:
+        commands = (await self.link.order(session, "menu")).commands if self._has_plugin(session) else _BASIC_COMMANDS
+        return Menu(_MODELS, _EFFORTS, commands)
+
+    def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
+        # The space keeps a prompt such as "update" from being taken for a subcommand.
+        return ["claude", *(("--resume", resume) if resume else ()), *(("--", f"{prompt} ") if prompt else ())]
+
+    def _has_plugin(self, session: Session) -> bool:
+        had_it = session.abilities.reply.via == "plugin" and time.monotonic() < self._reconnect_until
+        return session.status != "ended" and (session.pid in self.link.overrides or had_it)
+
+    def _refresh_abilities(self, pid: int) -> None:
+        waiting = [s for s in self.host.live_sessions() if s.pid == pid and s.abilities.reply.via != "plugin"]
+        self.host.observe(*(Described(session.id, time.time()) for session in waiting))

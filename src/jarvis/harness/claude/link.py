@@ -1,0 +1,90 @@
+"""The daemon's side of the plugin in `plugin/`, which long-polls for orders from inside each Claude Code."""
+
+import asyncio
+import contextlib
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from jarvis.core.errors import InvalidError, JarvisError
+from jarvis.harness.hooks import decode
+from jarvis.harness.model import Session, SlashCommand
+
+_HOLD_SECONDS = 300
+RECONNECT_SECONDS = 5
+_OUTCOME_SECONDS = 15
+
+
+class Override(msgspec.Struct, frozen=True, omit_defaults=True):
+    model: str | None = None
+    effort: str | None = None
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """A call from the plugin: the outcome of the order `done`, or else a poll."""
+
+    done: int | None = None
+    override: Override | None = None
+    error: str | None = None
+    busy: bool = False
+    finished: bool = False
+    text: str | None = None
+    commands: tuple[SlashCommand, ...] = ()
+
+
+class Link:
+    def __init__(self, on_connect: Callable[[int], None]) -> None:
+        self.overrides: dict[int, Override] = {}
+        """By pid, for each process whose plugin has been heard."""
+        self._on_connect = on_connect
+        self._polls: dict[int, asyncio.Future[Any]] = {}
+        self._outcomes: dict[tuple[int, int], asyncio.Future[Outcome]] = {}
+        self._numbers = itertools.count(1)
+
+    async def exchange(self, pid: int, body: bytes) -> Any:
+        try:
+            call = decode(body, Outcome)
+        except ValueError as error:
+            raise InvalidError(f"Bad message from the plugin: {error}") from error
+        if call.override is not None:
+            self.overrides[pid] = call.override
+            self._on_connect(pid)
+        if call.done is not None:
+            if (waiting := self._outcomes.get((pid, call.done))) and not waiting.done():
+                waiting.set_result(call)
+            return None
+        if older := self._polls.pop(pid, None):  # the plugin was reloaded
+            older.set_result({"superseded": True})
+        self._polls[pid] = poll = asyncio.get_running_loop().create_future()
+        await asyncio.wait([poll], timeout=_HOLD_SECONDS)
+        if poll.done():
+            return poll.result()
+        del self._polls[pid]
+        return None
+
+    def forget(self, pid: int) -> None:
+        self.overrides.pop(pid, None)
+
+    async def order(self, session: Session, do: str, **details: Any) -> Outcome:
+        pid, number = session.pid or 0, next(self._numbers)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(RECONNECT_SECONDS):
+                while pid not in self._polls:  # noqa: ASYNC110
+                    await asyncio.sleep(0.01)
+        if pid not in self._polls:
+            self.forget(pid)
+            raise JarvisError("Jarvis's plugin in this session is not answering. Run /reload-plugins in it.")
+        waiting: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        self._outcomes[pid, number] = waiting
+        self._polls.pop(pid).set_result({"id": number, "session": session.id, "do": do, **details})
+        try:
+            outcome = await asyncio.wait_for(waiting, _OUTCOME_SECONDS)
+        except TimeoutError as error:
+            raise JarvisError("Claude Code took the order and did not confirm it. Check its terminal.") from error
+        finally:
+            del self._outcomes[pid, number]
+        if outcome.error:
+            raise JarvisError(f"Claude Code refused: {outcome.error}")
+        return outcome

@@ -1,0 +1,159 @@
+"""Claude Code's hook payloads, as observations."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from jarvis.harness import observations as seen
+from jarvis.harness.claude import tools
+from jarvis.harness.claude.conversation import user_words
+from jarvis.harness.hooks import Hook, SessionId, decode, signature
+
+_TASK_STATES = ("pending", "in_progress", "completed", "deleted")
+_SILENT_EVENTS = {
+    *("PermissionRequest", "PermissionDenied", "PostToolBatch", "MessageDisplay", "PreModelSwitch", "PostModelSwitch"),
+    *("TaskCreated", "TaskCompleted", "ConfigChange", "CwdChanged", "FileChanged", "InstructionsLoaded"),
+}
+
+
+class _Effort(msgspec.Struct):
+    level: str | int | None = None
+
+
+class _Window(msgspec.Struct):
+    context_window_size: int | None = None
+
+
+class _Background(msgspec.Struct):
+    id: str = ""
+    type: str = ""
+    status: str = "running"
+    description: str | None = None
+    agent_type: str | None = None
+
+
+class Payload(msgspec.Struct):
+    session_id: SessionId
+    transcript_path: str | None = None
+    cwd: str | None = None
+    model: str | None = None
+    to_model: str | None = None
+    effort: _Effort | None = None
+    context_window: _Window | None = None
+    agent_id: str | None = None
+    agent_type: str | None = None
+    source: str | None = None
+    trigger: str | None = None
+    prompt: str = ""
+    message: str = ""
+    notification_type: str | None = None
+    tool_name: str = ""
+    tool_input: tools.Input = {}
+    tool_use_id: str = ""
+    tool_response: msgspec.Raw = msgspec.Raw(b"null")
+    permission_suggestions: list[dict[str, Any]] | None = None
+    last_assistant_message: str | None = None
+    background_tasks: list[_Background] | None = None
+    error: str | None = None
+
+
+def describe(payload: Payload, at: float) -> seen.Described:
+    if payload.agent_id:  # these are the subagent's own model and folder
+        return seen.Described(payload.session_id, at)
+    level = payload.effort and payload.effort.level
+    return seen.Described(
+        payload.session_id,
+        at,
+        cwd=payload.cwd,
+        model=payload.to_model or payload.model,
+        effort=str(level) if level else None,
+        context_window=payload.context_window.context_window_size if payload.context_window else None,
+        transcript=payload.transcript_path,
+    )
+
+
+def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
+    session, at, agent = payload.session_id, hook.at, payload.agent_id
+    match hook.event:
+        case "SessionStart":
+            if payload.source != "compact":
+                yield seen.Started(session, at)
+        case "SessionEnd":
+            yield seen.Ended(session, at, pid=hook.agent_pid)
+        case "UserPromptSubmit":
+            yield seen.Prompted(session, at, user_words(payload.prompt))
+        case "PreToolUse":
+            name = signature(payload.tool_name, payload.tool_input)
+            activity = tools.headline(payload.tool_name, payload.tool_input)
+            yield seen.ToolStarted(session, at, payload.tool_use_id, name, activity, agent)
+        case "PostToolUse":
+            yield from _tool_done(payload, at)
+        case "PostToolUseFailure":
+            yield seen.ToolFinished(session, at, payload.tool_use_id, signature(payload.tool_name, payload.tool_input))
+        case "Notification":
+            yield from _notification(payload, at)
+        case "Stop":
+            yield from _stop(payload, at)
+        case "StopFailure":
+            message = payload.last_assistant_message or payload.error or "The turn failed."
+            # An API key's 429 is `rate_limit` too, but is no usage limit.
+            limit = payload.error == "rate_limit" and not message.startswith("API Error")
+            yield seen.SubagentStopped(session, at, agent) if agent else seen.Failed(session, at, message, limit)
+        case "Interrupt":
+            yield seen.SubagentStopped(session, at, agent) if agent else seen.Interrupted(session, at)
+        case "SubagentStart" | "SubagentStop":
+            if agent and payload.agent_type:  # compaction stops a subagent that has no type
+                yield seen.SubagentSeen(session, at, agent, payload.agent_type)
+                if hook.event == "SubagentStop":
+                    yield seen.SubagentStopped(session, at, agent)
+        case "PreCompact":
+            if not agent:
+                yield seen.Working(session, at, "Compacting the conversation")
+        case "PostCompact":
+            if not agent:  # an automatic one is in the middle of a turn
+                yield seen.Working(session, at, "") if payload.trigger == "auto" else seen.Reported(session, at, "idle")
+        case event if event not in _SILENT_EVENTS:
+            raise ValueError("Jarvis does not know this event")
+
+
+def _tool_done(payload: Payload, at: float) -> Iterator[seen.Observation]:
+    session, tool, given = payload.session_id, payload.tool_name, payload.tool_input
+    edited = tools.edited_files(tool, given, payload.cwd)
+    yield seen.ToolFinished(session, at, payload.tool_use_id, signature(tool, given), edited)
+    if tool == "TodoWrite" and not payload.agent_id:
+        yield seen.Described(session, at, tasks=tools.todos(given))
+    elif tool in ("TaskCreate", "TaskUpdate", "Agent", "Task"):
+        response = decode(bytes(payload.tool_response), object)
+        match tool, response:
+            case "TaskCreate", {"task": {"id": task}}:
+                yield seen.TaskChanged(session, at, str(task), tools.subject({"subject": given.get("subject")}))
+            case "TaskUpdate", {"success": False}:
+                pass
+            case "TaskUpdate", _:
+                status = given.get("status") if given.get("status") in _TASK_STATES else None
+                text = tools.subject({"subject": given.get("subject")})
+                yield seen.TaskChanged(session, at, str(given.get("taskId")), text, status)
+            case _, {"agentId": str(agent), **launched}:
+                model = launched.get("resolvedModel")
+                yield seen.SubagentSeen(session, at, agent, None, tools.subject(given), str(model) if model else None)
+
+
+def _notification(payload: Payload, at: float) -> Iterator[seen.Observation]:
+    kind = payload.notification_type or ("idle_prompt" if "for your input" in payload.message else "permission_prompt")
+    if kind == "permission_prompt":
+        yield seen.Reported(payload.session_id, at, "permission", payload.message)
+    elif kind == "elicitation_dialog":
+        yield seen.Reported(payload.session_id, at, "question", payload.message)
+
+
+def _stop(payload: Payload, at: float) -> Iterator[seen.Observation]:
+    session, awaiting = payload.session_id, None
+    if payload.background_tasks is not None:
+        # A background shell, such as a dev server, may never finish, so only agents hold the turn open.
+        agents = [task for task in payload.background_tasks if "agent" in task.type or task.type == "workflow"]
+        awaiting = tuple(task.id for task in agents if task.status in ("running", "pending"))
+        yield from (
+            seen.SubagentSeen(session, at, t.id, t.agent_type, t.description) for t in agents if t.id in awaiting
+        )
+    yield seen.Stopped(session, at, payload.last_assistant_message or "", awaiting)

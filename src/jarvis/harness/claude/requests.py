@@ -1,0 +1,110 @@
+"""Claude Code's permission requests, questions and plans, and the hook output that answers them."""
+
+import contextlib
+import os
+from typing import Any
+
+import msgspec
+
+from jarvis.harness.claude import tools
+from jarvis.harness.hooks import signature
+from jarvis.harness.model import Answer, Option, Question, Request
+
+_OVERWRITTEN_BYTES = 1 << 20
+_ACCEPT_EDITS = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
+
+
+class _Question(msgspec.Struct, rename="camel"):
+    question: str
+    header: str = ""
+    options: tuple[Option, ...] = ()
+    multi_select: bool = False
+
+
+class _Memo(msgspec.Struct):
+    tool_input: tools.Input | None
+    session_updates: list[dict[str, Any]]
+
+
+def request_for(
+    key: str, tool: str, tool_input: tools.Input, suggestions: list[dict[str, Any]], cwd: str | None, agent: str | None
+) -> Request:
+    asked = Request(
+        key=key,
+        kind="permission",
+        summary=tools.subject(tool_input) if tool == "Bash" else tools.headline(tool, tool_input),
+        tool=tool,
+        cwd=cwd,
+        call=signature(tool, tool_input),
+        agent=agent,
+    )
+    if tool == "AskUserQuestion":
+        listed = msgspec.convert(tool_input.get("questions"), list[_Question])
+        questions = tuple(Question(q.question, q.header, q.options, q.multi_select) for q in listed)
+        summary = " ".join(question.text for question in questions)
+        return _with(asked, _Memo(tool_input, []), kind="question", summary=summary, questions=questions)
+    overwritten = _current_text(tools.subject(tool_input)) if tool == "Write" else ""
+    detail, shape = tools.detail(tool, tool_input, overwritten=overwritten)
+    if tool == "ExitPlanMode":
+        summary = detail.strip().partition("\n")[0].lstrip("# ") or "A plan"
+        memo, scope = _Memo(tool_input, [_ACCEPT_EDITS]), "every file edit"
+        return _with(asked, memo, kind="plan", summary=summary, detail=detail, format=shape, session_scope=scope)
+    updates = _session_updates(tool, tool_input, suggestions)
+    reason = tool_input.get("description") if tool == "Bash" else None
+    return _with(
+        asked,
+        _Memo(None, updates),
+        detail=detail,
+        format=shape,
+        reason=reason if isinstance(reason, str) else None,
+        session_scope=", ".join(map(_describe, updates)) or None,
+    )
+
+
+def hook_output(request: Request, answer: Answer) -> bytes:
+    memo = msgspec.json.decode(request.memo, type=_Memo)
+    decision: dict[str, Any] = {"behavior": "allow"}
+    if answer.choice == "deny":
+        decision = {"behavior": "deny", "message": answer.reason or "The user denied this."}
+    elif memo.tool_input is not None:  # a bare allow is ignored for a question or a plan
+        answers = {q.text: ", ".join(picks) for q, picks in zip(request.questions, answer.picks, strict=True)}
+        decision["updatedInput"] = memo.tool_input | ({"answers": answers} if answers else {})
+    if answer.choice == "approve_session":
+        decision["updatedPermissions"] = memo.session_updates
+    return msgspec.json.encode({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
+
+
+def _with(request: Request, memo: _Memo, **fields: Any) -> Request:
+    return msgspec.structs.replace(request, memo=msgspec.json.encode(memo).decode(), **fields)
+
+
+def _session_updates(tool: str, tool_input: tools.Input, suggestions: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """What the terminal would offer, kept to this session. Approving a command never also approves all edits."""
+    wanted = ("addRules",) if tool == "Bash" else ("addRules", "addDirectories", "setMode")
+    updates = [
+        suggestion | {"destination": "session"}
+        for suggestion in suggestions
+        if suggestion.get("type") in wanted and suggestion.get("mode") in (None, "acceptEdits")
+    ]
+    command = tools.subject(tool_input)
+    if not updates and tool == "Bash" and command and "*" not in command:  # in a rule, * would match anything
+        rules = [{"toolName": tool, "ruleContent": command}]
+        return [{"type": "addRules", "behavior": "allow", "destination": "session", "rules": rules}]
+    return updates
+
+
+def _describe(update: dict[str, Any]) -> str:
+    if update["type"] == "setMode":
+        return "every file edit"
+    if update["type"] == "addDirectories":
+        return f"access to {', '.join(update['directories'])}"
+    rules = ((rule["toolName"], rule.get("ruleContent")) for rule in update["rules"])
+    return ", ".join(f"{tool}({content})" if content else f"every use of {tool}" for tool, content in rules)
+
+
+def _current_text(path: str) -> str:
+    with contextlib.suppress(OSError, ValueError):
+        if os.path.isfile(path):
+            with open(path, encoding="utf-8", errors="replace") as file:
+                return file.read(_OVERWRITTEN_BYTES)
+    return ""

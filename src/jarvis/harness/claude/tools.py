@@ -1,0 +1,70 @@
+"""What Claude Code's tool calls mean to a person."""
+
+import difflib
+import json
+import os
+from typing import Any
+
+import msgspec
+
+from jarvis.harness.model import Format, Task, TaskStatus
+
+Input = dict[str, Any]
+
+_SUBJECTS = ("command", "file_path", "notebook_path", "url", "query", "pattern", "description", "subject", "skill")
+_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_DIFFED_LINES = 2000  # past this, matching lines takes too long, and all are shown as replaced
+
+
+class _Todo(msgspec.Struct):
+    content: str
+    status: TaskStatus = "pending"
+
+
+def subject(tool_input: Input) -> str:
+    """What a call is about: its command, file or address."""
+    return next((value for name in _SUBJECTS if isinstance(value := tool_input.get(name), str)), "")
+
+
+def headline(tool: str, tool_input: Input) -> str:
+    return f"{tool}: {about}" if (about := subject(tool_input)) else tool
+
+
+def edited_files(tool: str, tool_input: Input, cwd: str | None) -> tuple[str, ...]:
+    path = subject(tool_input) if tool in _EDITORS else ""
+    return (os.path.realpath(os.path.join(cwd or "/", path)),) if path else ()
+
+
+def todos(tool_input: Input) -> tuple[Task, ...] | None:
+    try:
+        listed = msgspec.convert(tool_input.get("todos"), list[_Todo])
+    except msgspec.ValidationError:
+        return None
+    return tuple(Task(str(number), todo.content, todo.status) for number, todo in enumerate(listed, 1))
+
+
+def detail(tool: str, tool_input: Input, *, overwritten: str = "") -> tuple[str, Format]:
+    """The whole of what a call would do. `overwritten` is the text that a Write would replace."""
+    path = subject(tool_input)
+    if tool == "Bash":
+        return path, "command"
+    if tool == "ExitPlanMode":
+        return str(tool_input.get("plan", "")), "markdown"
+    if tool == "Write":
+        return _diff(path, [(overwritten, tool_input.get("content"))]), "diff"
+    if tool in ("Edit", "MultiEdit") and isinstance(edits := tool_input.get("edits", [tool_input]), list):
+        edits = [edit for edit in edits if isinstance(edit, dict)]
+        label = f"{path} (every occurrence)" if any(edit.get("replace_all") for edit in edits) else path
+        return _diff(label, [(edit.get("old_string"), edit.get("new_string")) for edit in edits]), "diff"
+    return json.dumps(tool_input, indent=2, ensure_ascii=False), "text"
+
+
+def _diff(path: str, changes: list[tuple[Any, Any]]) -> str:
+    lines = [f"--- {path}", f"+++ {path}"]
+    for old, new in changes:
+        before, after = (str(text).removesuffix("\n").split("\n") if text else [] for text in (old, new))
+        if len(before) + len(after) > _DIFFED_LINES:
+            lines += ["@@", *(f"-{line}" for line in before), *(f"+{line}" for line in after)]
+        else:
+            lines += list(difflib.unified_diff(before, after, lineterm=""))[2:]
+    return "\n".join(lines)

@@ -1,0 +1,107 @@
+"""The records of a Codex rollout, and the conversation in them."""
+
+import shlex
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from jarvis.harness.codex.patches import unified_diff
+from jarvis.harness.conversation import clipped
+from jarvis.harness.hooks import decode
+from jarvis.harness.model import Message
+
+Json = dict[str, Any]
+
+_BULKY = (b"response_item", b"world_state", b"token_usage_record")
+
+
+class Record(msgspec.Struct):
+    type: str
+    payload: Json
+    timestamp: datetime | None = None
+
+    @property
+    def at(self) -> float | None:
+        return self.timestamp.timestamp() if self.timestamp else None
+
+
+def parse_record(line: bytes) -> Record | None:
+    """None for a broken line, and for the kinds that only repeat what events say."""
+    if line[:120].partition(b'"type":"')[2].startswith(_BULKY):
+        return None
+    try:
+        return decode(line, Record)
+    except (ValueError, RecursionError):
+        return None
+
+
+def text_of(content: Any) -> str:
+    parts = content if isinstance(content, list) else []
+    return "\n".join(part["text"] for part in parts if isinstance(part, dict) and isinstance(part.get("text"), str))
+
+
+def script_of(argv: list[Any]) -> str:
+    """The command as the model wrote it, without the login shell around it."""
+    match argv:
+        case [str(shell), "-lc" | "-c", str(script)] if shell in _SHELLS:
+            return script
+    return shlex.join(map(str, argv))
+
+
+_SHELLS = {f"{folder}{name}" for folder in ("", "/bin/", "/usr/bin/") for name in ("sh", "bash", "zsh")}
+
+
+def messages(line: bytes) -> list[Message]:
+    if not (record := parse_record(line)):
+        return []
+    at = record.at
+    match record.type, record.payload:
+        case "event_msg", {"type": "item_completed", "item": dict(item)}:
+            return _from_item(item, at)
+        case "event_msg", {"type": "user_message", "message": str(text)}:  # older releases
+            return [Message(role="user", text=text, at=at)]
+        case "event_msg", {"type": "agent_message", "message": str(text)}:
+            return [Message(role="assistant", text=text, at=at, format="markdown")]
+        case "event_msg", {"type": "turn_aborted"}:
+            return [Message(role="note", text="Interrupted", at=at)]
+        case "event_msg", {"type": "task_complete", "error": {"message": str(text)}}:
+            return [Message(role="note", text=text, at=at, failed=True)]
+        case "compacted", _:
+            return [Message(role="note", text="Conversation compacted", at=at)]
+    return []
+
+
+def _from_item(item: Json, at: float | None) -> list[Message]:
+    def call(tool: str, text: str, output: Any, **shown: Any) -> list[Message]:
+        name = str(item.get("id"))
+        failed = item.get("status") in ("failed", "declined") or bool(item.get("exit_code"))
+        return [
+            Message(role="tool", tool=tool, text=clipped(text), at=at, call=name, **shown),
+            Message(role="result", text=clipped(str(output or "")), at=at, call=name, failed=failed),
+        ]
+
+    match item:
+        case {"type": "UserMessage", "content": content}:
+            return [Message(role="user", text=text_of(content), at=at)]
+        case {"type": "AgentMessage", "content": content}:
+            return [Message(role="assistant", text=text_of(content), at=at, format="markdown")]
+        case {"type": "Plan", "text": str(text)}:
+            return [Message(role="assistant", text=text, at=at, format="markdown")]
+        case {"type": "CommandExecution", "command": list(argv)}:
+            script = script_of(argv)
+            return call("Bash", script, item.get("aggregated_output"), detail=clipped(script), format="command")
+        case {"type": "FileChange", "changes": dict(changes)}:
+            diff = unified_diff(
+                (path, str(c.get("type")), str(c.get("content") or c.get("unified_diff") or ""), c.get("move_path"))
+                for path, c in changes.items()
+                if isinstance(c, dict)
+            )
+            return call("Edit", ", ".join(changes), item.get("stdout"), detail=clipped(diff), format="diff")
+        case {"type": "McpToolCall", "server": str(server), "tool": str(tool)}:
+            result, arguments = item.get("result"), msgspec.json.encode(item.get("arguments")).decode()
+            output = text_of(result.get("content")) if isinstance(result, dict) else ""
+            return call(f"{server}.{tool}", "", output, detail=clipped(arguments))
+        case {"type": "WebSearch", "query": str(query)}:
+            return call("WebSearch", query, "")
+    return []

@@ -1,0 +1,236 @@
+"""Jarvis as one more client of Codex's shared daemon, beside the terminals."""
+
+import asyncio
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from jarvis.core.errors import JarvisError, NotFoundError
+from jarvis.core.processes import find_process
+from jarvis.harness import observations as seen
+from jarvis.harness.codex import requests
+from jarvis.harness.codex.appserver import AppServer, Json, connect_daemon, daemon_socket
+from jarvis.harness.codex.terminals import Terminals
+from jarvis.harness.model import Answer, Task, TaskStatus
+from jarvis.harness.watcher import Host
+
+_CONNECT_SECONDS = 0.5
+_RETRY_SECONDS = 3
+_RESOLVED_SECONDS = 10
+_STEPS: dict[str, TaskStatus] = {"inProgress": "in_progress", "completed": "completed"}
+_HEARD = (
+    *requests.METHODS,
+    *("thread/started", "thread/status/changed", "thread/closed", "thread/name/updated", "thread/settings/updated"),
+    *("item/started", "turn/plan/updated", "serverRequest/resolved"),
+)
+
+
+class _Pending(NamedTuple):
+    session: str
+    message: Json
+    resolved: asyncio.Event
+
+
+class Link:
+    def __init__(self, host: Host, terminals: Terminals, catch_up: Callable[[str], Iterable[seen.Observation]]) -> None:
+        self.server: AppServer | None = None
+        self.patches: dict[str, list[Json]] = {}
+        """The changes of recent file change items, by item id: a request to approve one does not repeat them."""
+        self._host = host
+        self._terminals = terminals
+        self._catch_up = catch_up
+        self._roots: dict[str, str | None] = {}
+        """For each loaded thread, its session: itself, its root if it is a subagent, or None if it is Codex's own."""
+        self._subscribed: set[str] = set()
+        self._pending: dict[str, _Pending] = {}
+
+    def hosts(self, session_id: str) -> bool:
+        return self._roots.get(session_id) == session_id
+
+    async def request(self, method: str, /, **params: object) -> Json:
+        if not self.server:
+            raise JarvisError("Jarvis has lost its connection to Codex's daemon.")
+        return dict(await self.server.request(method, **params))
+
+    async def run(self) -> None:
+        socket = daemon_socket()
+        while True:
+            while not os.path.exists(socket):  # noqa: ASYNC110, ASYNC240
+                await asyncio.sleep(_CONNECT_SECONDS)
+            with contextlib.suppress(JarvisError):  # a daemon that was killed leaves its socket behind
+                await self._serve()
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def current_turn(self, thread: str, *, items: str = "notLoaded") -> Json | None:
+        turns = (await self.request("thread/turns/list", threadId=thread, limit=1, itemsView=items))["data"]
+        return dict(turns[0]) if turns and turns[0]["status"] == "inProgress" else None
+
+    async def answer(self, key: str, answer: Answer) -> None:
+        if not (pending := self._pending.get(key)) or not self.server:
+            raise NotFoundError("The request is no longer open to Jarvis. Nothing was sent.")
+        method, params = pending.message["method"], pending.message["params"]
+        if answer.reason and method != requests.QUESTION:  # a refusal has no field for its reason
+            await self.request(
+                "turn/steer",
+                threadId=params["threadId"],
+                expectedTurnId=params["turnId"],
+                input=as_input(answer.reason),
+            )
+        await self.server.send({"id": pending.message["id"], "result": requests.result_for(method, params, answer)})
+        try:
+            await asyncio.wait_for(pending.resolved.wait(), _RESOLVED_SECONDS)
+        except TimeoutError as error:
+            raise JarvisError("Codex has not confirmed the answer. Check its terminal.") from error
+
+    async def _serve(self) -> None:
+        queue: asyncio.Queue[Json] = asyncio.Queue()
+
+        def hear(message: Json) -> None:
+            if message["method"] in _HEARD:
+                queue.put_nowait(message)
+
+        async with connect_daemon(hear) as self.server:
+            worker = asyncio.create_task(self._work(queue))
+            closed = asyncio.create_task(self.server.closed.wait())
+            try:
+                for task in (await asyncio.wait([worker, closed], return_when=asyncio.FIRST_COMPLETED))[0]:
+                    task.result()
+            finally:
+                worker.cancel()
+                closed.cancel()
+                self._disconnect()
+
+    def _disconnect(self) -> None:
+        now, sessions = time.time(), [name for name in self._roots if self.hosts(name) and self._host.session(name)]
+        released = [seen.Released(pending.session, now, key) for key, pending in self._pending.items()]
+        self.server, self._roots, self._subscribed, self._pending = None, {}, set(), {}
+        self._host.observe(*released, *(seen.Described(name, now) for name in sessions))
+
+    async def _work(self, queue: asyncio.Queue[Json]) -> None:
+        started_at, loaded = time.time(), (await self.request("thread/loaded/list"))["data"]
+        unloaded = [s for s in self._host.live_sessions() if s.id not in loaded and s.pid and s.pid == self._pid]
+        self._host.observe(*(seen.Ended(session.id, started_at) for session in unloaded))
+        for thread in loaded:
+            await self._guarded({"method": "thread/found", "params": {"threadId": thread}})
+        while True:
+            await self._guarded(await queue.get())
+
+    @property
+    def _pid(self) -> int | None:
+        return self.server.pid if self.server else None
+
+    async def _guarded(self, message: Json) -> None:
+        try:
+            await self._handle(message, message.get("emittedAtMs", 0) / 1000 or time.time())
+        except (JarvisError, LookupError, TypeError, ValueError) as error:
+            self._host.report(f"Skipped a {message['method']} message of Codex: {error!r}")
+
+    async def _handle(self, message: Json, at: float) -> None:
+        method, params = message["method"], message["params"]
+        if method == "thread/started":
+            return await self._adopt(params["thread"], just_now=True)
+        thread = params["threadId"]
+        if method == "thread/closed" or params.get("status") == {"type": "notLoaded"}:
+            return self._unload(thread, at)
+        if thread not in self._roots:
+            await self._adopt((await self.request("thread/read", threadId=thread))["thread"], just_now=False)
+        if not (session := self._roots.get(thread)):
+            return None
+        if method in requests.METHODS:
+            return await self._ask(session, message)
+        match params:
+            case {"status": dict(status)}:
+                await self._follow(session, thread, status, at)
+            case {"requestId": number} if pending := self._pending.pop(self._key(number), None):
+                pending.resolved.set()
+                self._host.observe(seen.Resolved(session, at, self._key(number)))
+            case {"item": {"type": "fileChange", "id": item, "changes": changes}}:
+                self.patches = dict([*self.patches.items(), (item, changes)][-20:])
+            case {"threadName": name} if thread == session:
+                self._host.observe(seen.Described(session, at, title=name))
+            case {"threadSettings": settings} if thread == session:
+                self._host.observe(seen.Described(session, at, model=settings["model"], effort=settings.get("effort")))
+            case {"plan": list(steps)} if thread == session:
+                tasks = [Task(str(n), s["step"], _STEPS.get(s["status"], "pending")) for n, s in enumerate(steps, 1)]
+                self._host.observe(seen.Described(session, at, tasks=tuple(tasks)))
+        return None
+
+    async def _adopt(self, thread: Json, *, just_now: bool) -> None:
+        name, now, parent = thread["id"], time.time(), thread.get("parentThreadId")
+        if name in self._roots or thread["status"]["type"] == "notLoaded":
+            return
+        root = (self._roots.get(parent) or thread["sessionId"]) if parent else name
+        self._roots[name] = None if thread["ephemeral"] else root
+        if not (session := self._roots[name]):
+            return
+        if parent:
+            described = thread.get("agentRole"), thread.get("agentNickname"), thread.get("model")
+            self._host.observe(seen.SubagentSeen(session, now, name, *described))
+        else:
+            known, process = self._host.session(name), find_process(self._pid or 0)
+            opened_at = now if known and known.status == "ended" else thread["createdAt"]
+            self._host.observe(
+                *([seen.Hosted(name, opened_at, process)] if process else []),
+                seen.Started(name, opened_at),
+                seen.Described(name, now, thread["cwd"], transcript=thread["path"], headless=False),
+                *self._terminals.opened(name, thread["cwd"], just_now=just_now),
+            )
+            title = thread.get("name") or thread.get("preview") or None
+            settings = seen.Described(name, now, None, thread.get("model"), thread.get("reasoningEffort"), title)
+            self._host.observe(*self._catch_up(name), settings)
+        await self._follow(session, name, thread["status"], now)
+
+    def _unload(self, thread: str, at: float) -> None:
+        self._subscribed.discard(thread)
+        self._terminals.closed(thread)
+        if (session := self._roots.pop(thread, None)) and self._host.session(session):
+            self._host.observe(
+                seen.Ended(thread, at) if session == thread else seen.SubagentStopped(session, at, thread)
+            )
+
+    async def _follow(self, session: str, thread: str, status: Json, at: float) -> None:
+        """A subscriber keeps a thread loaded, so Jarvis is one only for the length of a turn."""
+        active, known = status["type"] == "active", self._host.session(session)
+        if active and thread == session and (not known or known.status == "ended"):
+            del self._roots[thread]
+            return await self._adopt((await self.request("thread/read", threadId=thread))["thread"], just_now=False)
+        if thread == session and not any(pending.session == session for pending in self._pending.values()):
+            if not active:
+                self._host.observe(*self._catch_up(session), seen.Reported(session, at, "idle"))
+            elif not status["activeFlags"]:
+                self._host.observe(seen.Reported(session, at, "busy"))
+        if active and thread not in self._subscribed:
+            try:
+                await self.request("thread/resume", threadId=thread, excludeTurns=True)  # replays open requests
+                self._subscribed.add(thread)
+            except JarvisError:  # a new thread cannot be joined until its first record is written
+                if status["activeFlags"]:
+                    self._host.observe(seen.Reported(session, time.time(), "permission"))
+        elif not active and thread in self._subscribed:
+            self._subscribed.remove(thread)
+            await self.request("thread/unsubscribe", threadId=thread)
+        return None
+
+    async def _ask(self, session: str, message: Json) -> None:
+        method, params, key = message["method"], message["params"], self._key(message["id"])
+        item, thread = params.get("itemId"), params["threadId"]
+        if method == requests.FILE_CHANGE and item not in self.patches:
+            turn = await self.current_turn(thread, items="full") or {"items": []}
+            self.patches |= {found["id"]: found["changes"] for found in turn["items"] if found["id"] == item}
+        request = requests.request_for(key, method, params, self.patches.get(item))
+        self._pending[key] = _Pending(session, message, asyncio.Event())
+        self._host.observe(
+            seen.Asked(session, time.time(), replace(request, agent=None if thread == session else thread))
+        )
+
+    def _key(self, number: object) -> str:
+        """Request numbers start again with each daemon."""
+        return f"{self._pid}:{number}"
+
+
+def as_input(text: str) -> list[Json]:
+    return [{"type": "text", "text": text}]

@@ -1,0 +1,141 @@
+"""Codex's hook payloads, as observations."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from jarvis.harness import observations as seen
+from jarvis.harness.codex.patches import patched_files
+from jarvis.harness.hooks import Hook, SessionId, signature
+from jarvis.harness.model import STAND_IN, Option, Question, Request, Task, TaskStatus
+
+_SILENT_EVENTS = {"PermissionRequest", "PreModelRequest", "PostModelRequest"}
+
+
+class Payload(msgspec.Struct):
+    session_id: SessionId
+    transcript_path: str | None = None
+    cwd: str | None = None
+    model: str | None = None
+    agent_id: str | None = None
+    agent_type: str | None = None
+    source: str | None = None
+    prompt: str = ""
+    message: str = ""
+    tool_name: str = ""
+    tool_input: Any = None
+    tool_use_id: str = ""
+    last_assistant_message: str | None = None
+
+    def given(self, name: str) -> Any:
+        return self.tool_input.get(name) if isinstance(self.tool_input, dict) else None
+
+    @property
+    def command(self) -> str:
+        return command if isinstance(command := self.given("command"), str) else ""
+
+    @property
+    def signature(self) -> str:
+        return signature(self.tool_name, self.command or self.tool_input)
+
+    @property
+    def headline(self) -> str:
+        if self.tool_name == "apply_patch":
+            return f"Edit: {', '.join(patched_files(self.command, self.cwd))}"
+        return f"{self.tool_name}: {self.command}" if self.command else self.tool_name
+
+
+class _Step(msgspec.Struct):
+    step: str
+    status: TaskStatus = "pending"
+
+
+class _Question(msgspec.Struct):
+    question: str = ""
+    title: str = ""
+    header: str = ""
+    options: list[str | Option] | None = None
+
+
+def questions_of(listed: Any) -> tuple[Question, ...]:
+    return tuple(
+        Question(
+            q.question or q.title, q.header, tuple(Option(o) if isinstance(o, str) else o for o in q.options or ())
+        )
+        for q in msgspec.convert(listed, list[_Question])
+    )
+
+
+def question_request(key: str, listed: Any, **fields: Any) -> Request:
+    questions = questions_of(listed)
+    return Request(key=key, kind="question", summary=" ".join(q.text for q in questions), questions=questions, **fields)
+
+
+def describe(payload: Payload, at: float) -> seen.Described:
+    if payload.agent_id:  # these are the subagent's own
+        return seen.Described(payload.session_id, at)
+    return seen.Described(payload.session_id, at, payload.cwd, payload.model, transcript=payload.transcript_path)
+
+
+def terminal_request(hook: Hook, payload: Payload) -> Request | None:
+    """Codex shows no dialog while a hook waits, so a request that is known only from hooks is the terminal's."""
+    common = {"remote": False, "call": payload.signature, "agent": payload.agent_id, "cwd": payload.cwd}
+    key = STAND_IN + hook.key
+    if (hook.event, payload.tool_name) == ("PreToolUse", "request_user_input"):
+        return question_request(key, payload.given("questions"), **common)
+    if hook.event != "PermissionRequest":
+        return None
+    reason = payload.given("description")
+    request = Request(
+        key=key,
+        kind="permission",
+        summary=payload.command if payload.tool_name == "Bash" else payload.headline,
+        detail=payload.command or msgspec.json.format(msgspec.json.encode(payload.tool_input)).decode(),
+        format="command" if payload.tool_name == "Bash" else "diff" if payload.tool_name == "apply_patch" else "text",
+        tool=payload.tool_name,
+        reason=reason if isinstance(reason, str) else None,
+    )
+    return msgspec.structs.replace(request, **common)
+
+
+def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
+    session, at, agent = payload.session_id, hook.at, payload.agent_id
+    match hook.event:
+        case "SessionStart":
+            if payload.source != "compact":
+                yield seen.Started(session, at)
+        case "SessionEnd":
+            yield seen.Ended(session, at, pid=hook.agent_pid)
+        case "UserPromptSubmit":
+            if not agent:
+                yield seen.Prompted(session, at, payload.prompt)
+        case "PreToolUse":
+            yield seen.ToolStarted(session, at, payload.tool_use_id, payload.signature, payload.headline, agent)
+        case "PostToolUse":
+            yield from _tool_done(payload, at)
+        case "Notification":
+            yield seen.Reported(session, at, "permission", payload.message)
+        case "Stop":
+            yield seen.Stopped(session, at, payload.last_assistant_message or "")
+        case "Interrupt" | "SubagentStop":
+            yield seen.SubagentStopped(session, at, agent) if agent else seen.Interrupted(session, at)
+        case "SubagentStart":
+            if agent:
+                yield seen.SubagentSeen(session, at, agent, payload.agent_type, model=payload.model)
+        case "PreCompact" | "PostCompact":
+            if not agent:
+                yield seen.Working(session, at, "Compacting the conversation" if hook.event == "PreCompact" else "")
+        case event if event not in _SILENT_EVENTS:
+            raise ValueError("Jarvis does not know this event")
+
+
+def _tool_done(payload: Payload, at: float) -> Iterator[seen.Observation]:
+    session, tool = payload.session_id, payload.tool_name
+    edited = patched_files(payload.command, payload.cwd) if tool == "apply_patch" else ()
+    yield seen.ToolFinished(session, at, payload.tool_use_id, payload.signature, edited)
+    if tool == "update_plan" and not payload.agent_id:
+        steps = msgspec.convert(payload.given("plan"), list[_Step])
+        yield seen.Described(session, at, tasks=tuple(Task(str(n), s.step, s.status) for n, s in enumerate(steps, 1)))
+    elif tool == "request_user_input_async":
+        yield seen.Asked(session, at, question_request(payload.tool_use_id, payload.given("questions"), blocking=False))

@@ -1,0 +1,74 @@
+"""Codex's processes. Its shared daemon runs the hooks, so nothing in a hook says which terminal shows a session."""
+
+import contextlib
+import os
+from itertools import pairwise
+from typing import NamedTuple
+
+import psutil
+
+from jarvis.core.processes import command_line
+from jarvis.harness.codex import config_dir
+
+
+class Program(NamedTuple):
+    pid: int
+    arguments: list[str]
+    folder: str
+
+    @property
+    def is_terminal(self) -> bool:
+        return "app-server" not in self.arguments and not is_headless(self.arguments)
+
+
+def is_headless(arguments: list[str]) -> bool:
+    return not {"exec", "e", "review"}.isdisjoint(arguments)
+
+
+def is_shared_daemon(arguments: list[str]) -> bool:
+    return "app-server" in arguments and "unix://" in arguments
+
+
+def runs_command(pid: int, command: str, since: float) -> bool:
+    """Whether Codex has started this command. It is the only sign of a Yes in the terminal until the command ends."""
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(pid).children():
+            line = " ".join(command_line(child.pid))
+            if child.create_time() > since - 2 and line and (command in line or line in command):
+                return True
+    return False
+
+
+class Programs:
+    """Only processes that are new since the last scan are examined."""
+
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+        self._found: dict[int, Program] = {}
+
+    def scan(self) -> list[Program]:
+        pids = set(psutil.pids())
+        self._found = {pid: program for pid, program in self._found.items() if pid in pids}
+        for pid in pids - self._seen:
+            with contextlib.suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if process.name().startswith(("codex-x86", "codex-aarch")) or process.name() == "codex":
+                    arguments = process.cmdline()[1:]
+                    named = next((value for flag, value in pairwise(arguments) if flag in ("-C", "--cd")), "")
+                    self._found[pid] = Program(pid, arguments, os.path.realpath(os.path.join(process.cwd(), named)))
+        self._seen = pids
+        return list(self._found.values())
+
+    def terminals_in(self, folder: str) -> dict[int, Program]:
+        folder = os.path.realpath(folder)
+        return {
+            p.pid: p for p in self.scan() if p.is_terminal and p.folder == folder and "--no-daemon" not in p.arguments
+        }
+
+
+def open_rollouts(pid: int) -> list[str]:
+    folder = os.path.realpath(config_dir() / "sessions")
+    with contextlib.suppress(psutil.Error):
+        paths = (file.path for file in psutil.Process(pid).open_files())
+        return [path for path in paths if path.startswith(f"{folder}/") and path.endswith(".jsonl")]
+    return []

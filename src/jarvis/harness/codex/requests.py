@@ -1,0 +1,86 @@
+"""The requests that Codex's app-server sends to its clients, and the results that answer them."""
+
+import shlex
+
+import msgspec
+
+from jarvis.harness.codex.appserver import Json
+from jarvis.harness.codex.conversation import script_of
+from jarvis.harness.codex.patches import unified_diff
+from jarvis.harness.codex.payloads import question_request
+from jarvis.harness.model import Answer, Request
+
+COMMAND = "item/commandExecution/requestApproval"
+FILE_CHANGE = "item/fileChange/requestApproval"
+PERMISSIONS = "item/permissions/requestApproval"
+QUESTION = "item/tool/requestUserInput"
+ELICITATION = "mcpServer/elicitation/request"
+METHODS = (COMMAND, FILE_CHANGE, PERMISSIONS, QUESTION, ELICITATION)
+
+_DECISIONS = {"approve": "accept", "approve_session": "acceptForSession", "deny": "decline"}
+
+
+def request_for(key: str, method: str, params: Json, changes: list[Json] | None) -> Request:
+    """`changes` are those of the item that a file change request refers to, if they could be found."""
+    if method == QUESTION:
+        secret = any(question.get("isSecret") for question in params["questions"])  # answers are kept in the audit log
+        return question_request(key, params["questions"], remote=not secret)
+    request = Request(key=key, kind="permission", summary="", reason=params.get("reason"), cwd=params.get("cwd"))
+    return msgspec.structs.replace(request, **_particulars(method, params, changes))
+
+
+def _particulars(method: str, params: Json, changes: list[Json] | None) -> Json:
+    if method == COMMAND and (network := params.get("networkApprovalContext")):
+        summary = f"Network access to {network['host']}"
+        return {"summary": summary, "detail": f"{summary}\n{params.get('command') or ''}", "session_scope": "this host"}
+    if method == COMMAND and params.get("command"):
+        script = _script(params["command"])
+        extra = params.get("additionalPermissions")
+        detail = f"{script}\n\n# with these permissions: {_pretty(extra)}" if extra else script
+        return {
+            "summary": script,
+            "detail": detail,
+            "format": "command",
+            "tool": "Bash",
+            "session_scope": "this command",
+        }
+    if method == FILE_CHANGE and changes:
+        diff = unified_diff((c["path"], c["kind"]["type"], c["diff"], c["kind"].get("move_path")) for c in changes)
+        summary = f"Edit: {', '.join(change['path'] for change in changes)}"
+        scope = f"edits under {params['grantRoot']}" if params.get("grantRoot") else "edits to these files"
+        return {"summary": summary, "detail": diff, "format": "diff", "tool": "Edit", "session_scope": scope}
+    if method == PERMISSIONS:
+        detail = _pretty(params["permissions"])
+        return {"summary": "More sandbox permissions", "detail": detail, "session_scope": "these permissions"}
+    if method == ELICITATION:  # with no fields to fill in, it is the approval of an MCP tool
+        plain = params.get("mode") == "form" and not params["requestedSchema"].get("properties")
+        summary = params.get("message") or params.get("title") or "An MCP server asks for input"
+        detail = f"{summary}\n{_pretty(params['_meta'])}" if params.get("_meta") else summary
+        return {"summary": summary, "detail": detail, "tool": params["serverName"], "remote": plain}
+    return {"summary": "An approval whose content Jarvis cannot show", "remote": False}
+
+
+def result_for(method: str, params: Json, answer: Answer) -> Json:
+    denied = answer.choice == "deny"
+    if method == QUESTION:
+        refusal = (f"The user declined to answer. {answer.reason}".strip(),)
+        picks = [refusal] * len(params["questions"]) if denied else answer.picks
+        return {"answers": {q["id"]: {"answers": given} for q, given in zip(params["questions"], picks, strict=True)}}
+    if method == PERMISSIONS:
+        granted = {} if denied else {name: value for name, value in params["permissions"].items() if value}
+        return {"permissions": granted, "scope": "session" if answer.choice == "approve_session" else "turn"}
+    if method == ELICITATION:
+        return {"action": "decline" if denied else "accept", "content": None if denied else {}, "_meta": None}
+    return {"decision": _DECISIONS[answer.choice]}
+
+
+def _script(command: str) -> str:
+    try:
+        argv = shlex.split(command)
+    except ValueError:
+        return command
+    return script_of(argv)
+
+
+def _pretty(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode()

@@ -1,0 +1,83 @@
+"""What a Codex rollout shows of a session's state. No hook tells of a failed turn, a plan or the effort."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from jarvis.harness import observations as seen
+from jarvis.harness.codex.conversation import Json, parse_record, text_of
+from jarvis.harness.model import Request
+from jarvis.harness.tail import Tail
+
+_FIRST_LINE_BYTES = 4 << 20
+
+
+def session_of(path: str) -> tuple[str, str] | None:
+    """The id and folder of the session that a rollout belongs to. None for a subagent's."""
+    with open(path, "rb") as rollout:
+        record = parse_record(rollout.readline(_FIRST_LINE_BYTES))
+    match record and (record.type, record.payload):
+        case "session_meta", {"id": str(session), "cwd": str(cwd), **rest}:
+            return None if rest.get("parent_thread_id") or isinstance(rest.get("source"), dict) else (session, cwd)
+    return None
+
+
+class Rollout(Tail):
+    def __init__(self, session: str, path: str) -> None:
+        super().__init__(path)
+        self._session = session
+        self._plan: Request | None = None
+        self._resets_at: float | None = None
+
+    def read(self) -> Iterator[seen.Observation]:
+        if self.grew():
+            for record in filter(None, map(parse_record, self.lines())):
+                payload = record.payload if record.type == "event_msg" else record.payload | {"type": record.type}
+                yield from self._observe(payload, record.at or self.modified_at)
+            yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
+
+    def _observe(self, payload: Json, at: float) -> Iterator[seen.Observation]:
+        session = self._session
+        match payload:
+            case {"type": "turn_context", "model": str(model)}:
+                yield seen.Described(session, at, model=model, effort=_text(payload.get("effort")))
+            case {"type": "thread_settings_applied", "thread_settings": {"model": str(model), **settings}}:
+                yield seen.Described(session, at, model=model, effort=_text(settings.get("reasoning_effort")))
+            case {"type": "task_started"}:
+                self._plan = None
+                yield seen.Prompted(session, at, None)
+            case {"type": "item_completed", "item": {"type": "UserMessage", "content": content}}:
+                yield seen.Prompted(session, at, text_of(content))
+            case {"type": "user_message", "message": str(text)}:
+                yield seen.Prompted(session, at, text)
+            case {"type": "item_completed", "item": {"type": "Plan", "id": str(key), "text": str(text)}}:
+                summary = text.strip().partition("\n")[0].lstrip("# ")
+                self._plan = Request(
+                    key=key, kind="plan", summary=summary, detail=text, format="markdown", blocking=False
+                )
+            case {"type": "token_count"}:
+                yield from self._counts(payload, at)
+            case {"type": "turn_aborted"}:
+                yield seen.Interrupted(session, at)
+            case {"type": "task_complete", "error": {"message": str(message), **error}}:
+                limit = error.get("codex_error_info") == "usage_limit_exceeded"
+                yield seen.Failed(session, at, message, limit, self._resets_at if limit else None)
+            case {"type": "task_complete"}:
+                yield seen.Stopped(session, at, _text(payload.get("last_agent_message")) or "")
+                if self._plan:
+                    yield seen.Asked(session, at, self._plan)
+
+    def _counts(self, payload: Json, at: float) -> Iterator[seen.Observation]:
+        match payload.get("info"):
+            case {"last_token_usage": {"total_tokens": int(tokens)}, "model_context_window": int() | None as window}:
+                yield seen.Described(self._session, at, context_tokens=tokens, context_window=window)
+        limits = payload.get("rate_limits")
+        full = []
+        for window in limits.values() if isinstance(limits, dict) else ():
+            match window:
+                case {"used_percent": int() | float() as used, "resets_at": int(resets_at)} if used >= 100:
+                    full.append(resets_at)
+        self._resets_at = max(full, default=None)
+
+
+def _text(value: Any) -> str | None:
+    return value if isinstance(value, str) else None

@@ -1,0 +1,59 @@
+"""Which terminals may be showing each of the shared daemon's sessions.
+
+The daemon keeps a session loaded for a minute after its terminal has left it, and tells nobody meanwhile.
+"""
+
+import time
+from collections.abc import Iterator
+
+from jarvis.harness import observations as seen
+from jarvis.harness.codex.processes import Programs
+from jarvis.harness.watcher import Host
+
+_BUSY = ("working", "waiting")
+
+
+class Terminals:
+    def __init__(self, host: Host, programs: Programs) -> None:
+        self._host = host
+        self._programs = programs
+        self._candidates: dict[str, set[int]] = {}
+        self._left: set[str] = set()
+
+    def sole(self, session_id: str) -> int | None:
+        candidates = self._candidates.get(session_id, set())
+        return next(iter(candidates)) if len(candidates) == 1 else None
+
+    def opened(self, session_id: str, cwd: str, *, just_now: bool) -> Iterator[seen.Observation]:
+        here = set(self._programs.terminals_in(cwd))
+        claimed = {self.sole(other) for other in self._candidates if other != session_id}
+        self._candidates[session_id] = (here - claimed if just_now else here) or here
+        self._left.discard(session_id)
+        if just_now and (terminal := self.sole(session_id)):  # /clear, /new or /fork replaced what it showed
+            for other in [name for name in self._candidates if name != session_id and self.sole(name) == terminal]:
+                yield from self._leave(other)
+
+    def closed(self, session_id: str) -> None:
+        self._candidates.pop(session_id, None)
+        self._left.discard(session_id)
+
+    def check(self) -> Iterator[seen.Observation]:
+        running = {program.pid for program in self._programs.scan()}
+        for name in [name for name, candidates in self._candidates.items() if candidates and not candidates & running]:
+            yield from self._leave(name)
+        for name in list(self._left):
+            if (session := self._host.session(name)) and session.cwd:
+                claimed = set().union(*self._candidates.values())
+                for pid, program in self._programs.terminals_in(session.cwd).items():
+                    resumes = name in program.arguments or program.arguments[-2:] == ["resume", "--last"]
+                    if resumes and pid not in claimed and name in self._left:
+                        self._left.remove(name)
+                        self._candidates[name] = {pid}
+                        yield seen.Started(name, time.time())
+
+    def _leave(self, name: str) -> Iterator[seen.Observation]:
+        """A turn goes on without its terminal, so the session ends only once it is over."""
+        if (session := self._host.session(name)) and session.status not in _BUSY:
+            del self._candidates[name]
+            self._left.add(name)
+            yield seen.Ended(name, time.time())

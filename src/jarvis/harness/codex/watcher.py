@@ -1,0 +1,115 @@
+"""Watches Codex through its shared daemon, its hooks, its rollouts and its processes."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from jarvis.core.processes import command_line, find_process
+from jarvis.harness import observations as seen
+from jarvis.harness.codex import conversation, payloads, processes
+from jarvis.harness.codex.control import CodexControl
+from jarvis.harness.codex.link import Link
+from jarvis.harness.codex.rollout import Rollout, session_of
+from jarvis.harness.codex.terminals import Terminals
+from jarvis.harness.hooks import Hook, decode
+from jarvis.harness.model import STAND_IN, Message, Session
+from jarvis.harness.watcher import Host, Watcher
+
+_SCAN_SECONDS = 3
+
+
+def create(host: Host) -> Watcher:
+    return CodexWatcher(host)
+
+
+class CodexWatcher(CodexControl):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._programs = processes.Programs()
+        self._rollouts: dict[str, Rollout] = {}
+        self._daemons: set[int] = set()
+        self._scan_at = 0.0
+        self.terminals = Terminals(host, self._programs)
+        self.link = Link(host, self.terminals, self._catch_up)
+
+    async def run(self) -> None:
+        await self.link.run()
+
+    def messages(self, line: bytes) -> list[Message]:
+        return conversation.messages(line)
+
+    def agent_pids(self) -> set[int]:
+        return self._daemons
+
+    def read_hook(self, hook: Hook) -> Iterator[seen.Observation]:
+        payload = decode(hook.payload, payloads.Payload)
+        name, session = payload.session_id, self.host.session(payload.session_id)
+        if not session and hook.event == "SessionEnd":
+            return
+        headless = bool(session and session.headless)
+        if (not session or session.pid != hook.agent_pid) and (process := hook.agent_process()):
+            arguments = command_line(process.pid)[1:]
+            headless = processes.is_headless(arguments)
+            self._daemons |= {process.pid} if processes.is_shared_daemon(arguments) else set()
+            yield from (seen.Hosted(name, hook.at, process), seen.Described(name, hook.at, headless=headless))
+        yield payloads.describe(payload, hook.at)
+        for observation in payloads.observe(hook, payload):
+            # The daemon's own word on a start is better: this hook comes late, with the first prompt.
+            if not (isinstance(observation, seen.Started) and self.link.hosts(name)):
+                yield observation
+        if not self.link.hosts(name) and not headless and (request := payloads.terminal_request(hook, payload)):
+            yield seen.Asked(name, hook.at, request)
+        if hook.event == "SessionEnd":
+            yield from (found for found in self._catch_up(name) if isinstance(found, seen.Described))
+
+    def poll(self) -> Iterator[seen.Observation]:
+        live = {session.id: session for session in self.host.live_sessions()}
+        for name in self._rollouts.keys() - live.keys():
+            del self._rollouts[name]
+        for name in live:
+            yield from self._catch_up(name)
+        if time.monotonic() > self._scan_at:
+            self._scan_at = time.monotonic() + _SCAN_SECONDS
+            yield from self._scan(live)
+
+    def rebuild(self, since: float) -> Iterator[seen.Observation]:
+        """Every look at the processes finds the sessions that no hook has told of."""
+        self._scan_at = 0
+        yield from ()
+
+    def _catch_up(self, name: str) -> Iterator[seen.Observation]:
+        if not (session := self.host.session(name)) or not session.transcript:
+            return
+        if name not in self._rollouts or self._rollouts[name].path != session.transcript:
+            self._rollouts[name] = Rollout(name, session.transcript)
+        for observation in self._rollouts[name].read():
+            if not isinstance(observation, seen.Asked):
+                yield observation
+            elif not session.headless:
+                yield replace(observation, request=replace(observation.request, remote=self.link.hosts(name)))
+
+    def _scan(self, live: dict[str, Session]) -> Iterator[seen.Observation]:
+        programs, now = self._programs.scan(), time.time()
+        self._daemons = {program.pid for program in programs if processes.is_shared_daemon(program.arguments)}
+        accounted = self._daemons | {s.pid for s in live.values()} | {self.terminals.sole(name) for name in live}
+        for program in programs:
+            if program.pid not in accounted:
+                yield from self._discover(program, now)
+        yield from self.terminals.check()
+        for session in live.values():
+            for request in self.host.requests(session.id):
+                approved = request.key.startswith(STAND_IN) and request.format == "command" and session.pid
+                if approved and processes.runs_command(approved, request.summary, session.since):
+                    yield seen.Resolved(session.id, now, request.key)
+
+    def _discover(self, program: processes.Program, now: float) -> Iterator[seen.Observation]:
+        """A session outside the shared daemon that began before setup has no hooks, but holds its rollout open."""
+        for path in processes.open_rollouts(program.pid):
+            with contextlib.suppress(OSError):
+                if (found := session_of(path)) and (process := find_process(program.pid)):
+                    (name, cwd), headless = found, processes.is_headless(program.arguments)
+                    if not self.link.hosts(name):
+                        yield seen.Hosted(name, now, process)
+                        yield seen.Described(name, now, cwd, headless=headless, transcript=path)
