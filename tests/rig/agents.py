@@ -30,6 +30,7 @@ daemon_updates = false
 [tui]
 animations = false
 show_tooltips = false
+screen_reader_detection_done = true
 
 [model_providers.scripted]
 name = "Scripted"

@@ -1,7 +1,8 @@
 """A scripted Messages API, for Claude Code.
 
 The newest user message with a marker picks the script, and the number of assistant messages after it picks the step.
-There is no cursor, so retries, subagents and parallel sessions cannot put it out of step.
+There is no cursor, so retries, subagents and parallel sessions cannot put it out of step. A step may be a function
+of the request.
 """
 
 import json
@@ -84,7 +85,8 @@ class Anthropic(ModelServer):
             if message["role"] == "assistant":
                 step += 1
             elif (script := self._script_for("\n".join(_texts(message)))) is not None:
-                return script[step] if step < len(script) else say("ok")
+                reply = script[step] if step < len(script) else say("ok")
+                return reply(request) if callable(reply) else reply
         return say("ok")
 
 

@@ -81,4 +81,6 @@ class OpenAI(ModelServer):
 
 
 def _user_texts(request):
-    return [part.get("text", "") for item in request["input"] if item.get("role") == "user" for part in item["content"]]
+    """A subagent's task counts too, though it comes as a message from its parent."""
+    items = [item for item in request["input"] if item.get("role") == "user" or item.get("type") == "agent_message"]
+    return [part.get("text") or part.get("encrypted_content", "") for item in items for part in item["content"]]

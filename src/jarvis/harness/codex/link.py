@@ -13,7 +13,7 @@ from jarvis.core.errors import JarvisError, NotFoundError
 from jarvis.core.processes import find_process
 from jarvis.harness import observations as seen
 from jarvis.harness.codex import requests
-from jarvis.harness.codex.appserver import AppServer, Json, connect_daemon, daemon_socket
+from jarvis.harness.codex.appserver import AppServer, Json, RefusedError, connect_daemon, daemon_socket
 from jarvis.harness.codex.terminals import Terminals
 from jarvis.harness.model import Answer, Task, TaskStatus
 from jarvis.harness.watcher import Host
@@ -21,6 +21,7 @@ from jarvis.harness.watcher import Host
 _CONNECT_SECONDS = 0.5
 _RETRY_SECONDS = 3
 _RESOLVED_SECONDS = 10
+_KEPT_PATCHES = 20
 _STEPS: dict[str, TaskStatus] = {"inProgress": "in_progress", "completed": "completed"}
 _HEARD = (
     *requests.METHODS,
@@ -38,7 +39,7 @@ class _Pending(NamedTuple):
 class Link:
     def __init__(self, host: Host, terminals: Terminals, catch_up: Callable[[str], Iterable[seen.Observation]]) -> None:
         self.server: AppServer | None = None
-        self.patches: dict[str, list[Json]] = {}
+        self._patches: dict[str, list[Json]] = {}
         """The changes of recent file change items, by item id: a request to approve one does not repeat them."""
         self._host = host
         self._terminals = terminals
@@ -65,8 +66,8 @@ class Link:
                 await self._serve()
             await asyncio.sleep(_RETRY_SECONDS)
 
-    async def current_turn(self, thread: str, *, items: str = "notLoaded") -> Json | None:
-        turns = (await self.request("thread/turns/list", threadId=thread, limit=1, itemsView=items))["data"]
+    async def current_turn(self, thread: str) -> Json | None:
+        turns = (await self.request("thread/turns/list", threadId=thread, limit=1, itemsView="notLoaded"))["data"]
         return dict(turns[0]) if turns and turns[0]["status"] == "inProgress" else None
 
     async def answer(self, key: str, answer: Answer) -> None:
@@ -141,15 +142,15 @@ class Link:
         if not (session := self._roots.get(thread)):
             return None
         if method in requests.METHODS:
-            return await self._ask(session, message)
+            return self._ask(session, message)
         match params:
             case {"status": dict(status)}:
                 await self._follow(session, thread, status, at)
             case {"requestId": number} if pending := self._pending.pop(self._key(number), None):
                 pending.resolved.set()
                 self._host.observe(seen.Resolved(session, at, self._key(number)))
-            case {"item": {"type": "fileChange", "id": item, "changes": changes}}:
-                self.patches = dict([*self.patches.items(), (item, changes)][-20:])
+            case {"item": dict(item)}:
+                self._remember_patch(item)
             case {"threadName": name} if thread == session:
                 self._host.observe(seen.Described(session, at, title=name))
             case {"threadSettings": settings} if thread == session:
@@ -204,24 +205,34 @@ class Link:
             elif not status["activeFlags"]:
                 self._host.observe(seen.Reported(session, at, "busy"))
         if active and thread not in self._subscribed:
-            try:
-                await self.request("thread/resume", threadId=thread, excludeTurns=True)  # replays open requests
-                self._subscribed.add(thread)
-            except JarvisError:  # a new thread cannot be joined until its first record is written
-                if status["activeFlags"]:
-                    self._host.observe(seen.Reported(session, time.time(), "permission"))
+            await self._subscribe(session, thread, asking=bool(status["activeFlags"]))
         elif not active and thread in self._subscribed:
             self._subscribed.remove(thread)
+            self._host.observe(seen.SubagentStopped(session, at, thread))
             await self.request("thread/unsubscribe", threadId=thread)
         return None
 
-    async def _ask(self, session: str, message: Json) -> None:
+    async def _subscribe(self, session: str, thread: str, *, asking: bool) -> None:
+        """Open requests are replayed. The items that they refer to are not, so the turn is fetched too."""
+        page = {"limit": 1, "itemsView": "full"} if asking else None
+        try:
+            joined = await self.request("thread/resume", threadId=thread, excludeTurns=True, initialTurnsPage=page)
+        except RefusedError:  # a new thread cannot be joined until its first record is written
+            self._host.observe(*([seen.Reported(session, time.time(), "permission")] if asking else []))
+            return
+        self._subscribed.add(thread)
+        for turn in (joined.get("initialTurnsPage") or {}).get("data", ()):
+            for item in turn["items"]:
+                self._remember_patch(item)
+
+    def _remember_patch(self, item: Json) -> None:
+        if item["type"] == "fileChange":
+            self._patches = dict([*self._patches.items(), (item["id"], item["changes"])][-_KEPT_PATCHES:])
+
+    def _ask(self, session: str, message: Json) -> None:
         method, params, key = message["method"], message["params"], self._key(message["id"])
         item, thread = params.get("itemId"), params["threadId"]
-        if method == requests.FILE_CHANGE and item not in self.patches:
-            turn = await self.current_turn(thread, items="full") or {"items": []}
-            self.patches |= {found["id"]: found["changes"] for found in turn["items"] if found["id"] == item}
-        request = requests.request_for(key, method, params, self.patches.get(item))
+        request = requests.request_for(key, method, params, self._patches.get(item))
         self._pending[key] = _Pending(session, message, asyncio.Event())
         self._host.observe(
             seen.Asked(session, time.time(), replace(request, agent=None if thread == session else thread))
