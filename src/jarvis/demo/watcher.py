@@ -58,7 +58,7 @@ class Simulation(Watcher):
         return [msgspec.json.decode(line, type=Message)]
 
     def abilities(self, session: Session) -> Abilities:
-        return Abilities(*[_SIMULATED] * 5, jump=Ability(hint=_NO_TERMINAL))
+        return Abilities(_SIMULATED, _SIMULATED, _SIMULATED, _SIMULATED, _SIMULATED, jump=Ability(hint=_NO_TERMINAL))
 
     async def answer(self, session: Session, request: Request, answer: Answer) -> None:
         if not (asking := self._actors[session.id].asking) or asking.done():

@@ -105,7 +105,7 @@ function Card({ item, chosen }: Props) {
 function Content({ item }: { item: InboxItem }) {
   const { summary, detail, format, kind } = item;
   const lines = detail.split("\n").length;
-  const summarised = !item.questions.length && !(detail && (format === "markdown" || format === "command"));
+  const repeated = item.questions.length > 0 || (detail && (format === "markdown" || detail.includes(summary)));
   return (
     <>
       <h3 class="line">
@@ -114,7 +114,7 @@ function Content({ item }: { item: InboxItem }) {
         {format !== "markdown" && lines > SHORT_LINES && <span class="tag">{t().lines(lines)}</span>}
       </h3>
       {item.reason && <p>{reveal(item.reason)}</p>}
-      {summarised && <p class="verbatim">{revealAll(summary)}</p>}
+      {!repeated && <p class="verbatim">{revealAll(summary)}</p>}
       {detail && <Formatted text={detail} format={format} />}
       {(kind === "permission" || kind === "plan") && item.cwd && (
         <p class="fact">

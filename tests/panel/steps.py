@@ -1,0 +1,81 @@
+"""What a user and an agent do, for the panel's tests and its benchmark."""
+
+import json
+import subprocess
+
+from playwright.sync_api import expect
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def details(page):
+    return page.get_by_role("region", name="Details")
+
+
+def toasts(page):
+    return page.get_by_role("status")
+
+
+def press_when_ready(page, key, name):
+    """Press the key of a button, once that takes presses."""
+    expect(button(page, name)).to_be_enabled()
+    page.keyboard.press(key)
+
+
+def palette(page, query):
+    page.keyboard.press("Control+k")
+    page.get_by_role("combobox").fill(query)
+    expect(page.get_by_role("option").first).to_contain_text(query)
+    page.keyboard.press("Enter")
+
+
+def show_session(page, session_id):
+    page.evaluate("id => location.hash = `#/sessions/${id}`", session_id)
+    expect(page.locator(f"[aria-current=true][href$='/{session_id}']")).to_be_attached()
+
+
+class Asking:
+    """The real hook script, waiting on a permission request as it does under Claude Code."""
+
+    def __init__(self, machine, session, command, **payload):
+        payload = {"cwd": str(machine.project), "tool_name": "Bash", "tool_input": {"command": command}, **payload}
+        argv, pipe = [machine.state.hook, "claude", "PermissionRequest"], subprocess.PIPE
+        self._hook = machine.on_close.enter_context(subprocess.Popen(argv, env=machine.env, stdin=pipe, stdout=pipe))
+        machine.on_close.callback(self._hook.kill)
+        with self._hook.stdin as stdin:
+            stdin.write(json.dumps({"session_id": session, **payload}).encode())
+        self.id = machine.item(session=session, kind="permission")["id"]
+
+    def decision(self):
+        self._hook.wait(20)
+        return json.load(self._hook.stdout)["hookSpecificOutput"]["decision"]
+
+
+class Transcript:
+    """A Claude Code session's transcript."""
+
+    def __init__(self, machine, session):
+        self.path = machine.root / f"{session}.jsonl"
+        self.path.touch()
+        machine.hook("claude", "SessionStart", session_id=session, transcript_path=str(self.path))
+
+    def add(self, *rows):
+        with self.path.open("a") as file:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+
+
+def row(role, **block):
+    return {"type": role, "message": {"content": [block]}}
+
+
+def said(text):
+    return row("assistant", type="text", text=text)
+
+
+def ran(call, command, output):
+    return [
+        row("assistant", type="tool_use", id=call, name="Bash", input={"command": command}),
+        row("user", type="tool_result", tool_use_id=call, content=output),
+    ]

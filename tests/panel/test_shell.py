@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.panel.steps import Asking, button, details, palette
+
+AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
+FIRST_LOAD_BYTES = 150_000
+
+
+def test_the_panel_outlives_the_daemon_and_notices_a_sign_out(running, open_panel):
+    page = open_panel()
+    assert "token" not in page.url
+    running.state.settings.write_text(json.dumps({"port": urlsplit(page.url).port}))
+    running.hook("claude", "Stop", session_id="before", last_assistant_message="Said before")
+    expect(details(page)).to_contain_text("Said before")
+
+    running.stop_daemon(kill=True)
+    expect(page.get_by_role("alert")).to_contain_text("Not connected")
+    expect(button(page, "Mark as read")).to_be_disabled()
+    running.hook("claude", "Stop", session_id="meanwhile", last_assistant_message="Said meanwhile")
+    running.start_daemon()
+    expect(page.get_by_role("link", name="Said")).to_have_count(2)
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    palette(page, "Stop the daemon")
+    button(page, "Stop").click()
+    running.daemon.wait(20)
+    (running.state.root / "signin.key").unlink()
+    running.start_daemon()
+    expect(page.get_by_text("This browser is signed out")).to_be_visible()
+
+
+def test_russian_has_its_plurals_and_its_keyboard(running, open_panel):
+    page = open_panel(locale="ru-RU")
+    words = {1: "Работает 1 сессия.", 2: "Работают 2 сессии.", 5: "Работают 5 сессий.", 21: "Работает 21 сессия."}
+    for count in range(1, 22):
+        running.hook("claude", "UserPromptSubmit", session_id=f"s{count}", prompt="go")
+        if count in words:
+            expect(page.get_by_text(words[count])).to_be_visible()
+
+    asking = Asking(running, "s1", "make")
+    expect(button(page, "Разрешить")).to_be_enabled()
+    page.locator("body").dispatch_event("keydown", {"key": "ф", "code": "KeyA"})
+    assert asking.decision() == {"behavior": "allow"}
+
+    palette(page, "Язык")
+    page.get_by_role("option", name="English").click()
+    page.reload()
+    expect(page.get_by_role("heading", name="Inbox")).to_be_visible()
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
+def test_every_screen_is_accessible_fits_and_is_light(demo, open_panel, scheme, width):
+    page = open_panel(color_scheme=scheme, viewport={"width": width, "height": 800})
+    page.evaluate(AXE.read_text())
+
+    def check(shown):
+        expect(shown).to_be_visible()
+        page.wait_for_function("() => !document.getAnimations().length")
+        found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
+        assert [(rule["id"], node["html"], node["failureSummary"]) for rule in serious for node in rule["nodes"]] == []
+        assert page.evaluate("document.body.scrollWidth") == width
+
+    check(page.get_by_role("link", name="storefront"))
+    for project, text in (("edge-proxy", "backoff"), ("storefront", "Excel"), ("docs-site", "Quick start")):
+        page.get_by_role("link", name="Inbox").click()
+        page.get_by_role("link", name=project).click()
+        check(details(page).get_by_text(text))
+    page.keyboard.type("gs")
+    page.get_by_role("link", name="Stop retried webhooks").click()
+    check(page.locator(".thread .hljs-keyword").first)
+    page.keyboard.type("b/")
+    check(page.get_by_role("option").first)
+    for keys in ("Control+k", "n", "?"):
+        page.keyboard.press("Escape")
+        page.keyboard.press(keys)
+        check(page.get_by_role("dialog"))
+    page.keyboard.press("Escape")
+    page.keyboard.type("ga")
+    check(page.get_by_text("daemon.url"))
+
+    files = page.evaluate(
+        "performance.getEntries().filter(entry => !entry.name.includes('/api/')).map(e => e.toJSON())"
+    )
+    assert 0 < sum(file.get("encodedBodySize", 0) for file in files) < FIRST_LOAD_BYTES
