@@ -157,10 +157,11 @@ def _tool_started(state: State, event: seen.ToolStarted) -> None:
 
 
 def _tool_finished(state: State, event: seen.ToolFinished) -> None:
-    if event.call and event.call not in state.finished_calls:
-        if not any(call == event.call for call, _ in state.calls):
-            state.session.tool_calls += 1
-        elif len(state.calls) == 1 and state.phase == "working" and not _awaits_subagents(state):
+    running = any(call == event.call for call, _ in state.calls)
+    overtook_its_start = event.call and event.signature and not running and event.call not in state.finished_calls
+    if running or overtook_its_start:  # a transcript's news has no signature, and may be of a call long past
+        state.session.tool_calls += not running
+        if running and len(state.calls) == 1 and state.phase == "working" and not _awaits_subagents(state):
             state.session.activity = None
         state.calls = tuple(entry for entry in state.calls if entry[0] != event.call)
         state.finished_calls = (*state.finished_calls[-20:], event.call)
