@@ -36,6 +36,12 @@ def show_session(page, session_id):
     expect(page.locator(f"[aria-current=true][href$='/{session_id}']")).to_be_attached()
 
 
+def loaded_bytes(page):
+    """The compressed size of the files that the page has fetched."""
+    entries = page.evaluate("performance.getEntries().map(entry => entry.toJSON())")
+    return sum(entry.get("encodedBodySize", 0) for entry in entries if "/api/" not in entry["name"])
+
+
 class Asking:
     """The real hook script, waiting on a permission request as it does under Claude Code."""
 

@@ -45,8 +45,8 @@ def test_the_remote_the_slash_commands_and_the_task_board(demo, open_panel):
     palette(page, "docs-site")
     expect(details(page)).to_contain_text("Fix the broken links")
     for key, typed in (("m", "haiku"), ("f", "high")):
-        page.keyboard.press(key)
-        page.get_by_role("combobox").fill(typed)
+        page.keyboard.type(key + typed)
+        expect(page.get_by_role("option").first).to_contain_text(typed)
         page.keyboard.press("Enter")
     demo.session(done["id"], model="claude-haiku-4-5", effort="high")
     expect(page.get_by_role("link", name="docs-site")).to_contain_text("haiku-4-5 · high")
@@ -86,6 +86,14 @@ def test_a_long_conversation_is_read_back_whole_and_follows_the_agent(running, o
     conversation.get_by_text("make late", exact=True).click()
     transcript.add(result)
     expect(conversation.get_by_text("made late")).to_be_visible()
+
+    fold = conversation.locator("summary", has_text="make 110")
+    fold.evaluate("line => line.scrollIntoView({block: 'center'})")
+    place = fold.bounding_box()["y"]
+    fold.click()
+    transcript.add(said("# More\n\n# Again"))
+    expect(conversation.get_by_text("Again")).to_be_attached()
+    assert abs(fold.bounding_box()["y"] - place) < 2, "what the user was reading moved"
 
     def reached_the_start():
         conversation.evaluate("view => view.scrollTop = -view.scrollHeight")

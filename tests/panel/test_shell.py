@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.steps import Asking, button, details, palette
+from tests.panel.steps import Asking, button, details, loaded_bytes, palette
 
 AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
 FIRST_LOAD_BYTES = 150_000
@@ -84,7 +84,4 @@ def test_every_screen_is_accessible_fits_and_is_light(demo, open_panel, scheme, 
     page.keyboard.type("ga")
     check(page.get_by_text("daemon.url"))
 
-    files = page.evaluate(
-        "performance.getEntries().filter(entry => !entry.name.includes('/api/')).map(e => e.toJSON())"
-    )
-    assert 0 < sum(file.get("encodedBodySize", 0) for file in files) < FIRST_LOAD_BYTES
+    assert 0 < loaded_bytes(page) < FIRST_LOAD_BYTES

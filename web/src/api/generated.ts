@@ -4,6 +4,7 @@ export const HARNESSES: Record<string, string> = {"claude": "Claude Code", "code
 
 export interface Actions {
   "daemon.audit": { params: Latest; result: Audit[] };
+  "daemon.scraper": { params: Params; result: Scraper };
   "daemon.status": { params: Params; result: DaemonStatus };
   "daemon.stop": { params: Params; result: string };
   "daemon.url": { params: Params; result: Address };
@@ -12,11 +13,18 @@ export interface Actions {
   "inbox.deny": { params: Deny; result: string };
   "inbox.dismiss": { params: OneItem; result: string };
   "inbox.list": { params: Params; result: InboxItem[] };
+  "quota.history": { params: History; result: Series[] };
+  "quota.list": { params: ListQuota; result: Gauge[] };
+  "resume.cancel": { params: OneSession; result: Plan };
+  "resume.list": { params: Params; result: Plan[] };
+  "sessions.brief": { params: OneSession; result: Brief };
+  "sessions.changes": { params: OneSession; result: Changes | null };
   "sessions.clear": { params: Clear; result: string[] };
   "sessions.command": { params: Command; result: string };
   "sessions.configure": { params: Configure; result: Session };
   "sessions.conversation": { params: ReadConversation; result: Page };
   "sessions.get": { params: OneSession; result: Session };
+  "sessions.handoff": { params: HandOff; result: Launch };
   "sessions.interrupt": { params: OneSession; result: string };
   "sessions.jump": { params: OneSession; result: string };
   "sessions.list": { params: Params; result: Session[] };
@@ -25,10 +33,12 @@ export interface Actions {
   "sessions.reply": { params: Reply; result: "delivered" | "queued" };
   "sessions.start": { params: Start; result: Launch };
   "sessions.unqueue": { params: Unqueue; result: string };
+  "settings.get": { params: Params; result: SettingsView };
+  "settings.set": { params: Change; result: SettingsView };
   "usage.report": { params: ReportParams; result: Report };
 }
 
-export type StreamEvent = FileConflict | InboxChanged | InboxClosed | InboxOpened | Problem | SessionChanged | SessionRemoved | Snapshot;
+export type StreamEvent = BudgetReached | FileConflict | InboxChanged | InboxClosed | InboxOpened | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | SessionChanged | SessionRemoved | SettingsChanged | Snapshot;
 
 export interface Abilities {
   answer: Ability;
@@ -62,9 +72,43 @@ export interface Audit {
   outcome: string;
 }
 
+export interface Brief {
+  text: string;
+}
+
+export interface BudgetReached {
+  type: "budget.reached";
+  period: "day" | "month" | "week";
+  budget_usd: number;
+  cost_usd: number;
+  api_equivalent: boolean;
+}
+
+export interface BudgetSettings {
+  day?: number | null;
+  week?: number | null;
+  month?: number | null;
+}
+
 export interface Caller {
   role: "agent" | "user";
   via: string;
+}
+
+export interface Change {
+  key: string;
+  value: unknown;
+}
+
+export interface ChangedFile {
+  path: string;
+  status: "added" | "conflicted" | "deleted" | "modified" | "untracked";
+}
+
+export interface Changes {
+  files: ChangedFile[];
+  diff: string;
+  cut: boolean;
 }
 
 export interface Clear {
@@ -104,6 +148,32 @@ export interface FileConflict {
   type: "file.conflict";
   path: string;
   sessions: [string, string];
+}
+
+export interface Gauge {
+  harness: string;
+  window: "five_hour" | "seven_day";
+  used_percent: number;
+  resets_at: string | null;
+  observed_at: string;
+  account: string;
+  source: string;
+  age_seconds: number;
+  expired: boolean;
+  burn_percent_per_hour: number | null;
+  runs_out_at: string | null;
+  biggest_spender: Spender | null;
+  basis: Record<string, "estimated" | "official">;
+}
+
+export interface HandOff {
+  session: string;
+  to?: string | null;
+  here?: boolean;
+}
+
+export interface History {
+  days?: number;
 }
 
 export interface InboxChanged {
@@ -150,6 +220,10 @@ export interface Launch {
   message: string;
 }
 
+export interface ListQuota {
+  spenders?: boolean;
+}
+
 export interface Menu {
   models: string[];
   efforts: string[];
@@ -194,6 +268,19 @@ export interface Pick {
   answers: string[][];
 }
 
+export interface Plan {
+  session: string;
+  harness: string;
+  project: string | null;
+  cwd: string | null;
+  hit_at: number;
+  resets_at: number;
+  stage: "cancelled" | "failed" | "resumed" | "sent" | "waiting";
+  note: string;
+  tried_at: number | null;
+  sent_at: number | null;
+}
+
 export interface Problem {
   type: "problem";
   at: number;
@@ -211,6 +298,21 @@ export interface QueuedReply {
   id: string;
   text: string;
   sent_at: number | null;
+}
+
+export interface QuotaChanged {
+  type: "quota.changed";
+  gauge: Gauge;
+}
+
+export interface QuotaSettings {
+  thresholds?: number[];
+}
+
+export interface QuotaThreshold {
+  type: "quota.threshold";
+  threshold: number;
+  gauge: Gauge;
 }
 
 export interface ReadConversation {
@@ -250,6 +352,31 @@ export interface ReportParams {
   session?: string | null;
 }
 
+export interface ResumeChanged {
+  type: "resume.changed";
+  plan: Plan;
+}
+
+export interface ResumeSettings {
+  enabled?: boolean;
+  stop_at?: string | null;
+  delay_seconds?: number;
+  stagger_seconds?: number;
+  message?: string;
+}
+
+export interface Scraper {
+  port: number;
+  token: string;
+}
+
+export interface Series {
+  harness: string;
+  account: string;
+  window: "five_hour" | "seven_day";
+  points: [number, number][];
+}
+
 export interface Session {
   id: string;
   harness: string;
@@ -287,6 +414,27 @@ export interface SessionChanged {
 export interface SessionRemoved {
   type: "session.removed";
   id: string;
+}
+
+export interface Settings {
+  port?: number;
+  agents_may?: string[];
+  keep_ended_hours?: number;
+  quota?: QuotaSettings;
+  budgets?: BudgetSettings;
+  resume?: ResumeSettings;
+  statusline?: StatuslineSettings;
+}
+
+export interface SettingsChanged {
+  type: "settings.changed";
+}
+
+export interface SettingsView {
+  values: Settings;
+  schema: Record<string, unknown>;
+  path: string;
+  error: string | null;
 }
 
 export interface SlashCommand {
@@ -330,11 +478,23 @@ export interface SpendRow {
   web_searches: number;
 }
 
+export interface Spender {
+  session: string;
+  project: string | null;
+  cost_usd: number | null;
+  share: number | null;
+}
+
 export interface Start {
   cwd: string;
   harness?: string | null;
   prompt?: string | null;
   here?: boolean;
+}
+
+export interface StatuslineSettings {
+  segments?: ("branch" | "context" | "cost" | "effort" | "model" | "quota" | "waiting")[];
+  period?: "day" | "month" | "session" | "week";
 }
 
 export interface Subagent {

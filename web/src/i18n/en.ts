@@ -108,6 +108,7 @@ export const en = {
   failed: "failed",
   reply: "Reply",
   replyPlaceholder: "Reply, or type / for commands",
+  noReplies: "You cannot reply from here.",
   send: "Send",
   slashCommands: "Slash commands",
   receipts: { delivered: "Delivered", queued: "Queued" },

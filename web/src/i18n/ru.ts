@@ -109,6 +109,7 @@ export const ru: typeof en = {
   failed: "ошибка",
   reply: "Ответить",
   replyPlaceholder: "Ответьте или введите / для команд",
+  noReplies: "Отсюда ответить нельзя.",
   send: "Отправить",
   slashCommands: "Слеш-команды",
   receipts: { delivered: "Доставлено", queued: "В очереди" },

@@ -10,7 +10,7 @@ import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { go } from "../ui/route";
-import { Row, Split } from "../ui/Split";
+import { Split } from "../ui/Split";
 import { StatusIcon } from "../ui/status";
 import { Age } from "../ui/time";
 import { Item } from "./Item";
@@ -27,7 +27,7 @@ export function InboxPage() {
       }
       entries={inbox.value}
       group={(item) => (isRequest(item) ? t().needsYou : item.kind === "failure" ? t().failures : t().results)}
-      row={(item, selected) => <ItemRow key={item.id} item={item} selected={selected} />}
+      Summary={ItemRow}
       detail={(item, chosen) => <ItemPane key={item.id} item={item} chosen={chosen} />}
       empty={<AllClear />}
     />
@@ -40,9 +40,9 @@ function AllClear() {
   return <Empty icon={Inbox} title={t().allClear} text={working ? t().stillWorking(working) : t().inboxHelp} />;
 }
 
-function ItemRow({ item, selected }: { item: InboxItem; selected: boolean }) {
+function ItemRow({ entry: item }: { entry: InboxItem }) {
   return (
-    <Row page="inbox" id={item.id} selected={selected}>
+    <>
       <StatusIcon of={item.kind} />
       <span class="line">
         <b class="clip">{reveal(item.project ?? t().unknownProject)}</b>
@@ -50,7 +50,7 @@ function ItemRow({ item, selected }: { item: InboxItem; selected: boolean }) {
         <Age since={item.opened_at} />
       </span>
       <span class="clip soft">{reveal(item.summary)}</span>
-    </Row>
+    </>
   );
 }
 

@@ -60,7 +60,10 @@ export function Composer({ session }: { session: Session }) {
         {slash.list}
         {unavailable && (
           <p class="notice muted">
-            <Info /> <span>{withCode(unavailable)}</span>
+            <Info />{" "}
+            <span>
+              {t().noReplies} {withCode(unavailable)}
+            </span>
           </p>
         )}
         {(!unavailable || draft) && (

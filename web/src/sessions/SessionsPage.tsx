@@ -6,7 +6,7 @@ import { t } from "../i18n";
 import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
-import { Row, Split } from "../ui/Split";
+import { Split } from "../ui/Split";
 import { StatusIcon } from "../ui/status";
 import { Age } from "../ui/time";
 import { toast } from "../ui/toasts";
@@ -31,7 +31,7 @@ export function SessionsPage() {
       }
       entries={sessions.value}
       group={(session) => t().statuses[session.status]}
-      row={(session, selected) => <SessionRow key={session.id} session={session} selected={selected} />}
+      Summary={SessionRow}
       detail={(session, chosen) => <SessionPane key={session.id} session={session} chosen={chosen} />}
       empty={<NoSessions />}
     />
@@ -46,10 +46,10 @@ export function NoSessions() {
   );
 }
 
-function SessionRow({ session, selected }: { session: Session; selected: boolean }) {
+function SessionRow({ entry: session }: { entry: Session }) {
   const { model, effort, conflicts } = session;
   return (
-    <Row page="sessions" id={session.id} selected={selected}>
+    <>
       <StatusIcon of={session.status} />
       <span class="line">
         <b class="clip">{reveal(projectOf(session))}</b>
@@ -69,6 +69,6 @@ function SessionRow({ session, selected }: { session: Session; selected: boolean
         <TaskRing session={session} />
         <ContextFill session={session} />
       </span>
-    </Row>
+    </>
   );
 }

@@ -12,10 +12,12 @@ interface Props {
   options: Option[];
   /** More options for what was typed, after those that match. */
   extra?: (query: string) => Option[];
+  /** Said when there is no option. */
+  nothing?: string;
 }
 
 /** A dialog that filters options as the user types. */
-export function Picker({ title, options, extra }: Props) {
+export function Picker({ title, options, extra, nothing }: Props) {
   const [query, setQuery] = useState("");
   const found = [...matching(options, query), ...((query.trim() && extra?.(query.trim())) || [])].slice(0, SHOWN);
   const { list, fieldProps, takeKey } = useOptions("picker", title, found, query, (option) => {
@@ -40,7 +42,7 @@ export function Picker({ title, options, extra }: Props) {
           {...fieldProps}
         />
       </div>
-      {list || <p class="nothing muted">{t().noMatches}</p>}
+      {list || <p class="nothing muted">{nothing ?? t().noMatches}</p>}
     </Dialog>
   );
 }

@@ -1,8 +1,8 @@
 // A list beside the chosen entry. On a phone, one or the other.
 import { signal } from "@preact/signals";
 import { ChevronLeft } from "lucide-preact";
-import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import type { ComponentChildren, ComponentType } from "preact";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { t } from "../i18n";
 import { Button } from "./Button";
 import { useCommands } from "./commands";
@@ -18,8 +18,8 @@ interface Props<Entry> {
   tools?: ComponentChildren;
   entries: Entry[];
   group: (entry: Entry) => string;
-  /** Keep it cheap: return a component that wraps a Row, keyed by the entry's id. */
-  row: (entry: Entry, selected: boolean) => ComponentChildren;
+  /** An icon, then a span for each line. It is drawn again only when its entry changes. */
+  Summary: ComponentType<{ entry: Entry }>;
   /** `chosen` is false when the entry is shown without the user's asking. */
   detail: (entry: Entry, chosen: boolean) => ComponentChildren;
   empty: ComponentChildren;
@@ -64,7 +64,7 @@ export function Split<Entry extends { id: string }>(props: Props<Entry>) {
   const groups = entries.map(props.group);
   const rows = entries.flatMap((entry, at) => [
     groups[at] !== groups[at - 1] && <h2 key={`group ${groups[at]}`}>{groups[at]}</h2>,
-    props.row(entry, entry === selected),
+    <Row key={entry.id} page={page} entry={entry} selected={entry === selected} Summary={props.Summary} />,
   ]);
   return (
     <div class={`split ${entries.length ? "" : "whole"}`}>
@@ -88,12 +88,17 @@ export function Split<Entry extends { id: string }>(props: Props<Entry>) {
   );
 }
 
-export function Row(props: { page: string; id: string; selected: boolean; children: ComponentChildren }) {
-  const { page, id, selected, children } = props;
-  return (
-    <a class="row" href={href(page, id)} aria-current={selected} tabIndex={selected || narrow.value ? 0 : -1}>
-      {children}
-    </a>
+type RowProps<Entry> = Pick<Props<Entry>, "page" | "Summary"> & { entry: Entry; selected: boolean };
+
+function Row<Entry extends { id: string }>({ page, entry, selected, Summary }: RowProps<Entry>) {
+  const tabIndex = selected || narrow.value ? 0 : -1;
+  return useMemo(
+    () => (
+      <a class="row" href={href(page, entry.id)} aria-current={selected} tabIndex={tabIndex}>
+        <Summary entry={entry} />
+      </a>
+    ),
+    [entry, selected, tabIndex],
   );
 }
 

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { language, t } from "../i18n";
 
 // Ages are shown to the minute, so that a panel at rest has next to nothing to redraw.
-const TICK_MS = 20_000;
+const TICK_MS = 30_000;
 const tick = signal(0);
 setInterval(() => document.hidden || tick.value++, TICK_MS);
 document.addEventListener("visibilitychange", () => tick.value++);
