@@ -1,0 +1,44 @@
+"""Take the pictures in docs/images from `jarvis demo`. From the repository's root: python -m scripts.screenshots"""
+
+import contextlib
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.panel.steps import button, show_session
+from tests.rig.browser import Panel, chromium, start_demo
+from tests.rig.machine import Machine
+
+IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
+
+
+def main():
+    with chromium() as browser, contextlib.closing(Machine()) as machine:
+        start_demo(machine)
+
+        def tab(scheme, width=1280, height=800):
+            return Panel(machine, browser, color_scheme=scheme, viewport={"width": width, "height": height}).page
+
+        def save(page, name):
+            page.mouse.move(0, 0)
+            page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
+
+        page = tab("light", height=600)
+        page.get_by_role("link", name="edge-proxy").click()
+        expect(page.get_by_text("sleep(wait)")).to_be_visible()
+        save(page, "inbox")
+
+        page = tab("dark", height=900)
+        show_session(page, machine.session(project="billing-api", harness="claude")["id"])
+        expect(page.locator(".thread .hljs-keyword").first).to_be_visible()
+        expect(button(page, "Approve")).to_be_enabled()
+        save(page, "session")
+
+        page = tab("dark", 390, 760)
+        page.get_by_role("link", name="storefront").click()
+        page.get_by_label("CSV").check()
+        save(page, "phone")
+
+
+if __name__ == "__main__":
+    main()
