@@ -7,13 +7,11 @@ from typing import Any
 
 import click
 
-from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.cli.output import json_option, plain, print_json, show_progress, table
 from jarvis.core.home import Home
 from jarvis.harness import NAMES
 from jarvis.usage.ledger import open_ledger
 from jarvis.usage.report import GROUPINGS, Query, Report
-
-_PROGRESS_BYTES = 30_000_000
 
 
 @click.command()
@@ -36,7 +34,7 @@ def usage(as_json: bool, as_csv: bool, **options: Any) -> None:
     query.bounds()  # a mistake should not wait for a long first scan
     gc.disable()  # a scan makes millions of objects and no cycles
     with open_ledger(Home()) as ledger:
-        ledger.refresh(_show_progress if sys.stderr.isatty() else None, parallel=True)
+        ledger.refresh(show_progress, parallel=True)
         report = ledger.report(query)
     gc.freeze()  # or the interpreter searches every module for cycles on its way out
     if as_json:
@@ -52,12 +50,6 @@ def usage(as_json: bool, as_csv: bool, **options: Any) -> None:
         click.echo(plain(note), err=True)
     for problem in report["problems"]:
         click.echo(plain(problem), err=True)
-
-
-def _show_progress(done: int, total: int) -> None:
-    if total >= _PROGRESS_BYTES:
-        line = f"Reading history: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB" if done < total else ""
-        click.echo(f"\r{line}\x1b[K", nl=False, err=True)
 
 
 def _table(report: Report, query: Query) -> list[str]:

@@ -5,18 +5,22 @@ class JarvisError(Exception):
     """The message names the cause and, where there is one, the next thing to do."""
 
     code = "failed"
+    status = 1
+    """The exit status by which a child tells the daemon what kind of failure it was."""
 
 
 class InvalidError(JarvisError):
     """The input is malformed, or past a limit."""
 
     code = "invalid"
+    status = 65
 
 
 class NotFoundError(JarvisError):
     """What was named does not exist, or no longer does."""
 
     code = "not_found"
+    status = 66
 
 
 class ForbiddenError(JarvisError):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -10,8 +10,50 @@ from msgspec import Meta
 from jarvis.core.errors import InvalidError
 from jarvis.core.jsonfile import read_json
 
+ClockTime = Annotated[str, Meta(pattern=r"^([01]?\d|2[0-3]):[0-5]\d$")]
+Dollars = Annotated[float, Meta(gt=0)]
+Segment = Literal["model", "effort", "branch", "context", "cost", "quota", "waiting"]
 
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+
+class Group(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class QuotaSettings(Group, frozen=True):
+    thresholds: Annotated[
+        tuple[Annotated[float, Meta(gt=0, le=100)], ...],
+        Meta(description="Percentages of a quota window that each raise one event."),
+    ] = (80, 95, 100)
+
+
+class BudgetSettings(Group, frozen=True):
+    day: Annotated[Dollars | None, Meta(description="Raise an event when today costs this many dollars.")] = None
+    week: Annotated[Dollars | None, Meta(description="The same for the week, from Monday.")] = None
+    month: Annotated[Dollars | None, Meta(description="The same for the calendar month.")] = None
+
+
+class ResumeSettings(Group, frozen=True):
+    enabled: Annotated[bool, Meta(description="Resume sessions when their usage limit has reset.")] = False
+    stop_at: Annotated[
+        ClockTime | None, Meta(description="Resume nothing once this local time, such as `07:00`, has come round.")
+    ] = None
+    delay_seconds: Annotated[
+        float, Meta(ge=0, description="The wait after a reset, which lets a harness resume by itself first.")
+    ] = 180
+    stagger_seconds: Annotated[float, Meta(ge=0, description="The least time between two resumes.")] = 120
+    message: Annotated[str, Meta(min_length=1, max_length=2000, description="What a resumed session is told.")] = (
+        "The usage limit has reset. Carry on from where you stopped."
+    )
+
+
+class StatuslineSettings(Group, frozen=True):
+    segments: Annotated[tuple[Segment, ...], Meta(description="What the statusline shows, in order.")] = get_args(
+        Segment
+    )
+    period: Annotated[Literal["session", "day", "week", "month"], Meta(description="What its cost covers.")] = "session"
+
+
+class Settings(Group, frozen=True):
     port: Annotated[
         int, Meta(ge=0, le=65535, description="The panel's port on 127.0.0.1, read at start. If taken, a free one.")
     ] = 7717
@@ -19,6 +61,14 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         tuple[str, ...], Meta(description="Control actions that agents may call, such as `sessions.reply`.")
     ] = ()
     keep_ended_hours: Annotated[float, Meta(ge=0, description="How long an ended session stays in the list.")] = 24
+    search_tool_output: Annotated[bool, Meta(description="Also search what tools printed. The index grows.")] = False
+    search_keeps_deleted: Annotated[
+        bool, Meta(description="Keep a conversation searchable after its transcript has been deleted.")
+    ] = True
+    quota: QuotaSettings = QuotaSettings()
+    budgets: BudgetSettings = BudgetSettings()
+    resume: ResumeSettings = ResumeSettings()
+    statusline: StatuslineSettings = StatuslineSettings()
 
 
 def read_settings(path: Path) -> Settings:
@@ -33,13 +83,18 @@ class SettingsFile:
         self._report = report
         self._settings = Settings()
         self._read_at: int | None = None
+        self.error: str | None = None
 
     def current(self) -> Settings:
-        changed_at = self.path.stat().st_mtime_ns if self.path.exists() else None
+        try:
+            changed_at = (stat := self.path.stat()).st_mtime_ns + stat.st_ino + stat.st_size
+        except OSError:
+            changed_at = None
         if changed_at != self._read_at:
             self._read_at = changed_at
             try:
-                self._settings = read_settings(self.path)
+                self._settings, self.error = read_settings(self.path), None
             except InvalidError as error:
+                self.error = str(error)
                 self._report(f"{error} The last good settings stay in use.")
         return self._settings

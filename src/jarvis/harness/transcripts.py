@@ -8,7 +8,7 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
 from jarvis.harness import NAMES, part
@@ -65,6 +65,16 @@ def find_transcripts(on_error: Callable[[OSError], None]) -> Iterator[Transcript
                         folders.append(entry.path)
                 except OSError as error:
                     _report(error, on_error)
+
+
+def compare(
+    found: Iterable[Transcript], read: Iterable[tuple[bytes, int, int]]
+) -> tuple[list[Transcript], list[bytes]]:
+    """The transcripts that have changed and the paths that are gone, given each path, size and stamp last read."""
+    known = {row[0]: row[1:] for row in read}
+    changed = [each for each in found if known.pop(os.fsencode(each.path), None) != (each.size, each.stamp)]
+    # The rest may only be out of sight, under another CLAUDE_CONFIG_DIR for example.
+    return changed, [path for path in known if not os.path.exists(path)]
 
 
 def _report(error: OSError, on_error: Callable[[OSError], None]) -> None:

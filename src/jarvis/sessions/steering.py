@@ -1,17 +1,17 @@
 """Actions that steer a session, open one, or lead to its terminal."""
 
 import asyncio
-import os
 import shutil
 import time
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.harness import windows
+from jarvis.harness.launch import Launch, launch
 from jarvis.harness.model import Session
 from jarvis.sessions.intake import Intake
 from jarvis.sessions.replies import Text, require, typed_text
@@ -42,12 +42,6 @@ class Start(Params, frozen=True):
 
 class Reopen(OneSession, frozen=True):
     here: Here = False
-
-
-class Launch(Struct, frozen=True):
-    command: list[str]
-    cwd: str
-    message: str
 
 
 class Steering(Feature):
@@ -134,10 +128,4 @@ class Steering(Feature):
         return self._tracker.find(session_id).session
 
     async def _launch(self, command: list[str], cwd: str, here: bool) -> Launch:
-        return await asyncio.to_thread(self._open, command, cwd, here)
-
-    def _open(self, command: list[str], cwd: str, here: bool) -> Launch:
-        cwd = os.path.expanduser(cwd)
-        if not os.path.isabs(cwd) or not os.path.isdir(cwd):
-            raise InvalidError(f"{cwd!r} is not the full path of a folder.")
-        return Launch(command, cwd, "" if here else windows.open_terminal(command, cwd, self.context.home))
+        return await asyncio.to_thread(launch, command, cwd, here, self.context.home)

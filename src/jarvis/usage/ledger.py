@@ -1,15 +1,14 @@
 """The ledger: every request that Jarvis has seen, kept after its transcript is gone."""
 
 import contextlib
-import fcntl
-import os
 import sqlite3
 from collections.abc import Callable, Iterator
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
+from jarvis.core.locks import locked
 from jarvis.core.store import open_store, transaction
-from jarvis.harness.transcripts import Transcript, find_transcripts
+from jarvis.harness.transcripts import Transcript, compare, find_transcripts
 from jarvis.usage.prices import Prices
 from jarvis.usage.report import Query, Report, build_report
 from jarvis.usage.tables import MIGRATIONS, tally
@@ -22,7 +21,7 @@ def open_ledger(home: Home) -> Iterator["Ledger"]:
     path = home.root / "usage.db"
     with contextlib.ExitStack() as cleanup:
         # Of two processes that create the file at once, SQLite fails one in place of making it wait.
-        with _locked(home, "usage.open.lock"):
+        with locked(home, "usage.open.lock"):
             database = cleanup.enter_context(contextlib.closing(open_store(path, MIGRATIONS)))
         try:
             database.execute("PRAGMA temp_store = MEMORY")
@@ -51,7 +50,7 @@ class Ledger:
             return
         from jarvis.usage.scan import scan
 
-        with _locked(self._home, "usage.scan.lock") as waited:
+        with locked(self._home, "usage.scan.lock") as waited:
             if waited:
                 changed, gone = self._compare(found)
             self._problems += scan(self._database, changed, progress, parallel)
@@ -66,28 +65,12 @@ class Ledger:
             return build_report(self._database, self._prices, query, self._problems)
 
     def _compare(self, found: list[Transcript]) -> tuple[list[Transcript], list[bytes]]:
-        known = {row[0]: row[1:] for row in self._database.execute("SELECT path, size, stamp FROM files")}
-        changed = [each for each in found if known.pop(os.fsencode(each.path), None) != (each.size, each.stamp)]
-        # The rest may only be out of sight, under another CLAUDE_CONFIG_DIR for example.
-        return changed, [path for path in known if not os.path.exists(path)]
+        return compare(found, self._database.execute("SELECT path, size, stamp FROM files"))
 
     def _learn_tiers(self) -> None:
         """The sums are made again when the prices bring a long-context threshold that is new."""
         if new := self._prices.thresholds - {above for (above,) in self._database.execute("SELECT above FROM tiers")}:
-            with _locked(self._home, "usage.scan.lock"), transaction(self._database):
+            with locked(self._home, "usage.scan.lock"), transaction(self._database):
                 self._database.executemany("INSERT OR IGNORE INTO tiers VALUES (?)", zip(new))
                 self._database.execute("DELETE FROM totals")
                 tally(self._database, 1, "TRUE")
-
-
-@contextlib.contextmanager
-def _locked(home: Home, name: str) -> Iterator[bool]:
-    """Yields whether another process had to finish first."""
-    with open(home.root / name, "a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            waited = False
-        except BlockingIOError:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            waited = True
-        yield waited

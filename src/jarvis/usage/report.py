@@ -10,7 +10,7 @@ from datetime import datetime, tzinfo
 from operator import mul
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, cast, get_args
 
-from jarvis.usage.periods import PERIODS, find_bounds, find_zone, iso_time
+from jarvis.core.periods import PERIODS, find_bounds, find_zone, iso_time
 from jarvis.usage.prices import Prices
 from jarvis.usage.tables import QUARTER_MS, SUMS, totals_of
 

@@ -1,16 +1,16 @@
 """Reading the transcripts that have changed."""
 
-import contextlib
 import functools
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from jarvis.core.git import project_of
 from jarvis.core.store import transaction
+from jarvis.core.workers import in_groups, mapping
 from jarvis.harness import part
 from jarvis.harness.transcripts import Bookmark, Tail, Transcript, open_transcript
 from jarvis.harness.usage import Reading
@@ -18,8 +18,6 @@ from jarvis.usage.recording import Batch, record
 
 _BATCH_BYTES = 8 << 20
 _BATCHES_PER_COMMIT = 64
-_BATCHES_PER_WORKER = 2
-_MOST_WORKERS = 4  # more would only wait for the one process that writes
 _CACHE_KIB = 24_000
 
 
@@ -43,11 +41,11 @@ def scan(
     """Record what is new in these transcripts, and return why any could not be read."""
     # Oldest first, so that a request belongs to the session that made it and not to a later copy.
     jobs = [_job(database, each) for each in sorted(transcripts, key=lambda each: (each.modified_ns, each.size))]
-    groups = list(_grouped(jobs))
+    groups = list(in_groups(jobs, lambda job: job.unread_bytes, _BATCH_BYTES))
     done, total, problems = 0, sum(job.unread_bytes for job in jobs), []
     project = functools.cache(lambda cwd: project_of(cwd) if cwd else "")
     database.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
-    with _reading(groups, parallel) as results:
+    with mapping(_read_group, groups, parallel) as results:
         batches = zip(groups, map(Batch._make, results), strict=True)
         for first in batches:
             with transaction(database):
@@ -67,24 +65,6 @@ def _job(database: sqlite3.Connection, transcript: Transcript) -> _Job:
     if known and not transcript.compressed:
         return _Job(transcript, Bookmark(*known[:2]), *known[2:])
     return _Job(transcript, Bookmark())
-
-
-def _grouped(jobs: list[_Job]) -> Iterator[list[_Job]]:
-    group, size = [], 0
-    for job in jobs:
-        group.append(job)
-        size += job.unread_bytes
-        if size >= _BATCH_BYTES or job is jobs[-1]:
-            yield group
-            group, size = [], 0
-
-
-def _reading(groups: list[list[_Job]], parallel: bool) -> contextlib.AbstractContextManager[Iterator[Any]]:
-    if parallel and (wanted := min(len(groups) // _BATCHES_PER_WORKER, _MOST_WORKERS)) > 1:
-        from jarvis.usage.workers import cores, forked_map
-
-        return contextlib.closing(forked_map(_read_group, groups, min(wanted, cores())))
-    return contextlib.nullcontext(map(_read_group, groups))
 
 
 def _read_group(jobs: list[_Job]) -> tuple[Any, ...]:

@@ -8,8 +8,11 @@ from typing import Any
 
 from jarvis.core.errors import InvalidError
 from jarvis.harness import tmux
-from jarvis.harness.claude.link import RECONNECT_SECONDS, Link
+from jarvis.harness.claude import launch
+from jarvis.harness.claude.link import RECONNECT_SECONDS, Link, Outcome
+from jarvis.harness.claude.quota import note_measures
 from jarvis.harness.claude.screen import read_composer
+from jarvis.harness.hooks import decode
 from jarvis.harness.model import TEXT_GUARD, Abilities, Ability, Menu, Session, SlashCommand
 from jarvis.harness.observations import Described, Interrupted, Observation
 from jarvis.harness.watcher import HEADLESS, Host, NotNowError, Send, Watcher
@@ -30,7 +33,17 @@ class ClaudeControl(Watcher, ABC):
         self._reconnect_until = time.monotonic() + RECONNECT_SECONDS
 
     async def exchange(self, pid: int, body: bytes) -> Any:
-        return await self.link.exchange(pid, body)
+        try:
+            call = decode(body, Outcome)
+        except (ValueError, RecursionError) as error:
+            raise InvalidError(f"Bad message from the plugin: {error}") from error
+        if call.measures:
+            session = next((session for session in self.host.live_sessions() if session.pid == pid), None)
+            note_measures(
+                self.host.home, session.id if session else str(pid), session and session.transcript, call.measures
+            )
+        order = await self.link.exchange(pid, call)
+        return {"resumes": self.host.settings.current().resume.enabled} if call.done == 0 else order
 
     def check_links(self, live: dict[str, Session]) -> Iterator[Observation]:
         """Take the plugin's abilities from a session whose plugin has not come back."""
@@ -98,8 +111,7 @@ class ClaudeControl(Watcher, ABC):
         return Menu(_MODELS, _EFFORTS, commands)
 
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
-        # The space keeps a prompt such as "update" from being taken for a subcommand.
-        return ["claude", *(("--resume", resume) if resume else ()), *(("--", f"{prompt} ") if prompt else ())]
+        return launch.command(prompt=prompt, resume=resume)
 
     def _has_plugin(self, session: Session) -> bool:
         had_it = session.abilities.reply.via == "plugin" and time.monotonic() < self._reconnect_until

@@ -62,6 +62,9 @@ class Row(msgspec.Struct, rename="camel"):
     type: str
     subtype: str | None = None
     timestamp: datetime | None = None
+    uuid: str | None = None
+    session_id: str | None = None
+    cwd: str | None = None
     message: _Body = msgspec.field(default_factory=_Body)
     attachment: _Attachment | None = None
     content: Any = None
@@ -103,7 +106,12 @@ def user_words(text: str) -> str | None:
 
 
 def messages(line: bytes) -> list[Message]:
-    if not (row := parse_row(line)) or row.is_meta or row.is_compact_summary:
+    return messages_of(row) if (row := parse_row(line)) else []
+
+
+def messages_of(row: Row, *, details: bool = True) -> list[Message]:
+    """Without `details` a tool call has none but a plan, which saves working out its diff."""
+    if row.is_meta or row.is_compact_summary:
         return []
     if row.type == "system":
         shown = row.subtype in ("compact_boundary", "informational") and isinstance(row.content, str)
@@ -112,12 +120,13 @@ def messages(line: bytes) -> list[Message]:
         return list(filter(None, [_from_user(_text_of(row.attachment.prompt), row.at)]))
     if row.type not in ("user", "assistant"):
         return []
-    return list(filter(None, (_message(row, block) for block in row.blocks)))
+    return list(filter(None, (_message(row, block, details) for block in row.blocks)))
 
 
-def _message(row: Row, block: Block) -> Message | None:
+def _message(row: Row, block: Block, details: bool) -> Message | None:
     if block.type == "tool_use":
-        detail, shape = tools.detail(block.name, block.arguments)
+        wanted = details or block.name == "ExitPlanMode"
+        detail, shape = tools.detail(block.name, block.arguments) if wanted else ("", "text")
         text = clipped(tools.subject(block.arguments))
         return Message(
             role="tool", text=text, at=row.at, tool=block.name, call=block.id, detail=clipped(detail), format=shape

@@ -11,6 +11,7 @@ import psutil
 
 from jarvis.core.processes import Process, find_process
 from jarvis.harness.claude import config_dir
+from jarvis.harness.claude.transcripts import folder_name
 from jarvis.harness.hooks import SessionId
 from jarvis.harness.model import Task, TaskStatus
 
@@ -89,7 +90,7 @@ class Registry:
 def transcript_path(session: str, cwd: str) -> str:
     """Where the transcript is, or will be once there has been a prompt."""
     projects = config_dir() / "projects"
-    expected = projects / "".join(c if c.isascii() and c.isalnum() else "-" for c in cwd) / f"{session}.jsonl"
+    expected = projects / folder_name(cwd) / f"{session}.jsonl"
     return str(expected if os.path.exists(expected) else next(projects.glob(f"*/{session}.jsonl"), expected))
 
 

@@ -7,6 +7,7 @@ from abc import ABC
 from jarvis.core.commands import run
 from jarvis.core.errors import InvalidError
 from jarvis.harness import tmux
+from jarvis.harness.codex import launch
 from jarvis.harness.codex.appserver import RefusedError
 from jarvis.harness.codex.link import Link, as_input
 from jarvis.harness.codex.screen import read_composer
@@ -113,7 +114,7 @@ class CodexControl(Watcher, ABC):
         return self.terminals.sole(session.id) if self.link.hosts(session.id) else session.pid
 
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
-        return ["codex", *(("resume", resume) if resume else ()), *(("--", prompt) if prompt else ())]
+        return launch.command(prompt=prompt, resume=resume)
 
     async def _models(self) -> dict[str, tuple[str, ...]]:
         listed = (await self.link.request("model/list"))["data"]

@@ -53,8 +53,10 @@ _SHELLS = {f"{folder}{name}" for folder in ("", "/bin/", "/usr/bin/") for name i
 
 
 def messages(line: bytes) -> list[Message]:
-    if not (record := parse_record(line)):
-        return []
+    return messages_of(record) if (record := parse_record(line)) else []
+
+
+def messages_of(record: Record) -> list[Message]:
     at = record.at
     match record.type, record.payload:
         case "event_msg", {"type": "item_completed", "item": dict(item)}:

@@ -7,3 +7,11 @@ from jarvis.harness.codex import config_dir
 
 def folders() -> list[Path]:
     return [config_dir() / "sessions", config_dir() / "archived_sessions"]
+
+
+def spawner_of(source: object) -> str | None:
+    """The thread that started a subagent, from the `source` in its rollout."""
+    match source:
+        case {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}:
+            return parent
+    return None

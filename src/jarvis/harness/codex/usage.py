@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from jarvis.harness.codex.transcripts import spawner_of
 from jarvis.harness.usage import UNNAMED, Amounts, Count, Moment, Reading, milliseconds
 
 # Matches a row's own `type`, and only in the key order that Codex writes. Any other row is decoded.
@@ -92,7 +93,7 @@ class _Thread(Struct):
     steps: int = 0
 
     def describe(self, meta: _Payload, at: Moment) -> None:
-        spawner = meta.parent_thread_id or _spawner(meta.source)
+        spawner = meta.parent_thread_id or spawner_of(meta.source)
         self.described, self.created_at = True, milliseconds(at)
         self.id = str(meta.id or self.id)
         self.session = meta.session_id or spawner or self.id
@@ -152,10 +153,3 @@ def _add_step(info: _Info, at: Moment, thread: _Thread, reading: Reading) -> Non
         counters = repr(total)
         key = thread.add(reading, f"{thread.id} {at.timestamp()} {counters}", at, None, last)
         reading.add_step(key, thread.steps, counters, thread.id, thread.parent, thread.created_at)
-
-
-def _spawner(source: Any) -> str | None:
-    match source:
-        case {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}:
-            return parent
-    return None

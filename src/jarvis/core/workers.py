@@ -7,18 +7,41 @@ memory, and its workers outlive a parent that is killed. These stop at their nex
 import contextlib
 import marshal
 import os
-import signal
-import socket
-import traceback
-from collections.abc import Callable, Generator, Sequence
-from typing import Any, BinaryIO, NoReturn, TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn, TypeVar
 
 from jarvis.core.errors import JarvisError
+
+if TYPE_CHECKING:
+    import socket
 
 Task = TypeVar("Task")
 
 _AHEAD_BYTES = 1 << 20
 _HEADER_BYTES = 8
+_TASKS_PER_WORKER = 2
+_MOST_WORKERS = 4  # more would only wait for the one process that writes
+
+
+def in_groups(tasks: Iterable[Task], size_of: Callable[[Task], int], enough: int) -> Iterator[list[Task]]:
+    group, size = [], 0
+    for task in tasks:
+        group.append(task)
+        size += size_of(task)
+        if size >= enough:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def mapping(
+    function: Callable[[Task], Any], tasks: Sequence[Task], parallel: bool
+) -> contextlib.AbstractContextManager[Iterator[Any]]:
+    """Like `map`, on several cores if that is allowed and there is enough to do."""
+    if parallel and (wanted := min(len(tasks) // _TASKS_PER_WORKER, _MOST_WORKERS)) > 1:
+        return contextlib.closing(forked_map(function, tasks, min(wanted, cores())))
+    return contextlib.nullcontext(map(function, tasks))
 
 
 def cores() -> int:
@@ -27,11 +50,15 @@ def cores() -> int:
 
 def forked_map(function: Callable[[Task], Any], tasks: Sequence[Task], workers: int) -> Generator[Any]:
     """Results in order. They must be of built-in types, and the calling process must have no other threads."""
+    import signal  # these are slow to import, and most scans are too small to fork
+    import socket
+
     with contextlib.ExitStack() as cleanup:
         channels: list[BinaryIO] = []
         for worker in range(workers):
             ours, theirs = socket.socketpair()
             with ours, theirs:
+                theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _AHEAD_BYTES)
                 channels.append(cleanup.enter_context(ours.makefile("rb")))
                 if (pid := os.fork()) == 0:
                     ours.close()
@@ -48,15 +75,16 @@ def forked_map(function: Callable[[Task], Any], tasks: Sequence[Task], workers: 
             yield marshal.loads(data)
 
 
-def _work(function: Callable[[Task], Any], tasks: Sequence[Task], channel: socket.socket) -> NoReturn:
+def _work(function: Callable[[Task], Any], tasks: Sequence[Task], channel: "socket.socket") -> NoReturn:
     try:
-        channel.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _AHEAD_BYTES)
         for task in tasks:
             data = marshal.dumps(function(task), 2)  # later formats spend time looking for shared objects
             channel.sendall(len(data).to_bytes(_HEADER_BYTES) + data)
     except ConnectionError:
         pass
     except Exception:
+        import traceback
+
         traceback.print_exc()
     finally:
         os._exit(0)

@@ -1,0 +1,21 @@
+"""Opening Codex in a terminal."""
+
+from jarvis.harness.codex.processes import Programs, is_shared_daemon, open_rollouts
+
+
+def command(*, prompt: str | None = None, resume: str | None = None) -> list[str]:
+    return ["codex", *(("resume", resume) if resume else ()), *(("--", prompt) if prompt else ())]
+
+
+def is_open(session: str, cwd: str) -> bool:
+    """The shared daemon keeps a rollout open for a while after its terminal has gone."""
+    programs = Programs()
+    return any(
+        not is_shared_daemon(program.arguments) or programs.terminals_in(cwd)
+        for program in programs.scan()
+        if any(path.endswith(f"{session}.jsonl") for path in open_rollouts(program.pid))
+    )
+
+
+def obstacle(session: str, transcript: str) -> str | None:
+    return f"It is archived. Run `codex unarchive {session}` first." if "/archived_sessions/" in transcript else None
