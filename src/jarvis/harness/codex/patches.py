@@ -8,8 +8,12 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+
 _SIGNS = {"add": "+", "delete": "-"}
 
 
+def patched_paths(patch: str) -> list[str]:
+    return _PATCHED_FILE.findall(patch)
+
+
 def patched_files(patch: str, cwd: str | None) -> tuple[str, ...]:
-    return tuple(os.path.realpath(os.path.join(cwd or "/", path)) for path in _PATCHED_FILE.findall(patch))
+    return tuple(os.path.realpath(os.path.join(cwd or "/", path)) for path in patched_paths(patch))
 
 
 def unified_diff(changes: Iterable[tuple[str, str, str, str | None]]) -> str:

@@ -1,0 +1,37 @@
+"""Past conversations of Claude Code."""
+
+import os
+
+from jarvis.harness import history
+from jarvis.harness.claude.conversation import messages_of, parse_row
+from jarvis.harness.claude.transcripts import folder_name
+from jarvis.harness.history import Heading
+from jarvis.harness.model import Message
+
+
+class Reader(history.Reader):
+    def first_heading(self, stem: str) -> Heading:
+        """The file's name is what `--resume` takes: rows copied from another session may keep that one's id."""
+        parent, nested, _ = self.path.partition("/subagents/")
+        if nested and stem.startswith("agent-"):
+            return Heading(history.stem_of(parent), subagent=True)
+        return Heading(stem, subagent=stem.startswith("agent-"))  # older releases kept them beside their parents
+
+    def messages(self, line: bytes) -> list[Message]:
+        if not (row := parse_row(line)):
+            return []
+        heading = self.heading
+        if heading.subagent:
+            heading.session = row.session_id or heading.session
+        elif not heading.family and row.type == "user":
+            heading.family = row.uuid or ""  # a fork's copy keeps it
+        if row.cwd and not heading.memo.get("placed"):
+            # A fork made in another folder starts with rows from the first one.
+            heading.memo["placed"] = int(folder_name(row.cwd) == os.path.basename(os.path.dirname(self.path)))
+            if heading.memo["placed"] or not heading.cwd:
+                heading.cwd = row.cwd
+        if row.custom_title:
+            heading.title, heading.memo["named"] = row.custom_title, 1
+        elif row.ai_title and not heading.memo.get("named"):
+            heading.title = row.ai_title
+        return messages_of(row, details=self.details)

@@ -1,0 +1,133 @@
+"""Past conversations of Codex.
+
+A rollout holds events, which are what the user saw, and items, which are what the model saw. Older releases wrote
+commands only as items, and the first ones wrote no events at all. So both are read, and what repeats is dropped.
+"""
+
+import re
+import zlib
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from jarvis.harness import history
+from jarvis.harness.codex.conversation import Json, Record, messages_of, script_of, text_of
+from jarvis.harness.codex.patches import patched_paths
+from jarvis.harness.codex.transcripts import spawner_of
+from jarvis.harness.conversation import clipped
+from jarvis.harness.history import Heading
+from jarvis.harness.hooks import decode
+from jarvis.harness.model import Message
+
+_ID_LENGTH = 36
+_UNPAIRED_KEPT = 32
+_SILENT = re.compile(
+    rb'\{"timestamp":"[^"]*+",(?:"ordinal":\d++,)?+"type":"(?:world_state"|token_usage_record"|turn_context"|'
+    rb'\w++","payload":\{"type":"(?:token_count|reasoning)")'
+).match
+_INJECTED = re.compile(
+    r"\s*(# AGENTS\.md instructions|<(\w+_\w+|skill|permissions)\b.*</\2[^<>]*>\s*\Z|</?image\b)", re.S
+)
+_FIRST_CWD = re.compile(r"<cwd>(.+?)</cwd>|^Current working directory: (.+)$", re.M)
+
+
+class _Line(msgspec.Struct):
+    type: str = ""
+    payload: Json | None = None
+    timestamp: datetime | None = None
+    ordinal: int = 0
+
+
+class Reader(history.Reader):
+    def first_heading(self, stem: str) -> Heading:
+        return Heading(stem[-_ID_LENGTH:])
+
+    def messages(self, line: bytes) -> list[Message]:
+        if _SILENT(line):
+            return []
+        try:
+            row = decode(line, _Line)
+            record = Record(row.type, row.payload or decode(line, Json), row.timestamp)
+        except (ValueError, RecursionError):
+            return []
+        if record.type == "session_meta":
+            self._describe(record.payload)
+        elif row.ordinal >= self.heading.memo.get("own from", 0):
+            self.heading.at = self.heading.at or record.at
+            if record.type == "response_item" or row.payload is None:  # the first releases had no envelope
+                return self._unless_repeated(self._from_item(record.payload, record.at), side=1)
+            return self._unless_repeated(messages_of(record), side=-1)
+        return []
+
+    def _describe(self, meta: Json) -> None:
+        heading, thread = self.heading, str(meta.get("id") or self.heading.session)
+        if "paginated" not in heading.memo:
+            spawner = meta.get("parent_thread_id") or spawner_of(meta.get("source"))
+            heading.session, heading.subagent = str(meta.get("session_id") or spawner or thread), bool(spawner)
+            heading.cwd = str(meta.get("cwd") or "")
+            heading.memo["paginated"] = int(meta.get("history_mode") == "paginated")
+            if isinstance(own_from := meta.get("subagent_history_start_ordinal"), int):
+                heading.memo["own from"] = own_from
+        if not heading.memo["paginated"]:  # such a fork replays its ancestors, the oldest last
+            heading.family = str(meta.get("forked_from_id") or thread)
+
+    def _from_item(self, item: Json, at: float | None) -> list[Message]:
+        call, has_tool_events = str(item.get("call_id")), self.heading.memo.get("paginated")
+        match item:
+            case {"type": "message", "role": "user", "content": list(parts)}:
+                if not self.heading.cwd and (found := _FIRST_CWD.search(text_of(parts))):
+                    self.heading.cwd = found[1] or found[2]
+                text = text_of([part for part in parts if not _INJECTED.match(text_of([part]))])
+                return [Message(role="user", text=text, at=at)] if text and _is_typed(item) else []
+            case {"type": "message", "role": "assistant", "content": content}:
+                return [Message(role="assistant", text=text_of(content), at=at, format="markdown")]
+            case {"type": "function_call", "arguments": str(arguments)} if script := clipped(_script(arguments)):
+                self._remember(f"call {call}", 1)
+                return [
+                    Message(role="tool", tool="Bash", text=script, at=at, call=call, detail=script, format="command")
+                ]
+            case {"type": "custom_tool_call", "name": "apply_patch", "input": str(patch)} if not has_tool_events:
+                paths = ", ".join(patched_paths(patch))
+                return [Message(role="tool", tool="Edit", text=paths, at=at, detail=clipped(patch), format="diff")]
+            case {"type": "function_call_output", "output": output} if self.heading.memo.pop(f"call {call}", 0):
+                text = output if isinstance(output, str) else text_of(output)
+                return [Message(role="result", text=clipped(text), at=at, call=call)]
+        return []
+
+    def _unless_repeated(self, messages: list[Message], side: int) -> list[Message]:
+        """Whichever of an event and its item comes second is dropped. Saying the same thing twice is not."""
+        if not messages or messages[0].role in ("result", "note"):
+            return messages
+        key = f"{messages[0].role} {zlib.crc32(messages[0].text.strip().encode())}"
+        unpaired = self.heading.memo.pop(key, 0)
+        if unpaired + side:
+            self._remember(key, unpaired + side)
+        return [] if unpaired * side < 0 else messages
+
+    def _remember(self, key: str, value: int) -> None:
+        memo = self.heading.memo
+        memo[key] = value
+        if len(memo) > _UNPAIRED_KEPT:
+            del memo[next(name for name in memo if name not in ("paginated", "own from"))]
+
+
+def _is_typed(item: Json) -> bool:
+    """Newer releases say which messages in the user's role are the user's."""
+    match item:
+        case {"internal_chat_message_metadata_passthrough": {"content_item_kinds": [_, *_] as kinds}}:
+            return any(str(kind).startswith("user.") for kind in kinds)
+    return True
+
+
+def _script(arguments: str) -> str:
+    try:
+        given: Any = msgspec.json.decode(arguments)
+    except (ValueError, RecursionError):
+        return ""
+    match given:
+        case {"cmd": str(script)} | {"command": str(script)}:
+            return script
+        case {"command": list(argv)}:
+            return script_of(argv)
+    return ""

@@ -1,0 +1,62 @@
+"""Reading a past conversation from its start. A harness's `history` module holds `Reader`, a subclass of this one."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from jarvis.harness import part
+from jarvis.harness.model import Message
+
+
+class Heading(msgspec.Struct):
+    """What a transcript has said of itself so far. A later pass over the same file goes on from it."""
+
+    session: str
+    """For a subagent, its parent's."""
+    family: str = ""
+    """The same for a session and for the forks that copied its messages."""
+    subagent: bool = False
+    cwd: str = ""
+    """Where the harness must be started for it to find the session."""
+    title: str = ""
+    position: int = 0
+    at: float | None = None
+    memo: dict[str, int] = {}
+    """The reader's own. It is stored, so it must hold nothing that was said."""
+
+
+class Reader(ABC):
+    def __init__(self, path: str, heading: Heading | None, details: bool) -> None:
+        """Without `details`, a tool call's detail may be left out."""
+        self.path = path
+        self.details = details
+        self.heading = heading or self.first_heading(stem_of(path))
+
+    def read(self, lines: Iterable[bytes]) -> Iterator[tuple[int, Message]]:
+        """Each message, with the position of its line."""
+        heading = self.heading
+        for line in lines:
+            for message in self.messages(line):
+                heading.at = message.at or heading.at
+                yield heading.position, message
+            heading.position += len(line)
+
+    @abstractmethod
+    def first_heading(self, stem: str) -> Heading:
+        """What the path alone tells."""
+
+    @abstractmethod
+    def messages(self, line: bytes) -> list[Message]:
+        """The conversation in the next line. It also notes in the heading what the line says of the session."""
+
+
+def reader_of(harness: str, path: str, heading: Heading | None = None, *, details: bool) -> Reader:
+    reader: Reader = part(harness, "history").Reader(path, heading, details)
+    return reader
+
+
+def stem_of(path: str) -> str:
+    """A transcript keeps it when it is moved, archived or compressed."""
+    return os.path.basename(path).partition(".jsonl")[0].encode(errors="replace").decode()

@@ -1,0 +1,69 @@
+"""The sessions in the index: listing them, and finding the one that the user means."""
+
+import sqlite3
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from jarvis.core.errors import InvalidError, NotFoundError
+from jarvis.history.rules import covers, project_name
+from jarvis.history.shapes import PastSession
+
+_TITLE = 100
+_DESCRIPTION = """
+SELECT harness, project, cwd, active_at,
+    NOT EXISTS (SELECT 1 FROM files WHERE session = :id AND NOT subagent AND path IS NOT NULL),
+    coalesce(nullif(title, ''), (
+        SELECT substr(text, 1, 1000) FROM files JOIN messages ON file = files.id
+        WHERE session = :id AND NOT subagent AND role = 'user' ORDER BY messages.id LIMIT 1))
+FROM sessions WHERE id = :id"""
+_HAS_TEXT = "EXISTS (SELECT 1 FROM files JOIN messages ON file = files.id WHERE session = sessions.id)"
+
+
+class Scope(NamedTuple):
+    """Which sessions to look at. A project is a name or a folder."""
+
+    harness: str | None = None
+    project: str | None = None
+
+    def sessions(self, database: sqlite3.Connection, where: str = "TRUE") -> Iterator[str]:
+        """The most recently active first."""
+        name = None if self.project is None else project_name(self.project)
+        query = f"SELECT id, harness, cwd, project FROM sessions WHERE {where} ORDER BY active_at DESC, id"
+        for session, harness, cwd, project in database.execute(query).fetchall():
+            if self.harness in (None, harness) and (name is None or covers(name, cwd, project)):
+                yield session
+
+
+def describe(database: sqlite3.Connection, session: str) -> PastSession:
+    harness, project, cwd, active_at, kept_only, title = database.execute(_DESCRIPTION, {"id": session}).fetchone()
+    title = " ".join((title or "").split())
+    return {
+        "session": session,
+        "harness": harness,
+        "project": project or None,
+        "cwd": cwd or None,
+        "title": f"{title[: _TITLE - 1]}…" if len(title) > _TITLE else title or None,
+        "active_at": active_at,
+        "kept_only": bool(kept_only),
+    }
+
+
+def recent(database: sqlite3.Connection, scope: Scope, limit: int | None) -> list[PastSession]:
+    return [describe(database, session) for session in islice(scope.sessions(database, _HAS_TEXT), limit)]
+
+
+def find_session(database: sqlite3.Connection, name: str, *, or_project: bool = True) -> str:
+    """By id or unique id prefix. A project stands for its latest session, and goes before a prefix."""
+    ids = list(Scope().sessions(database))
+    if name in ids:
+        return name
+    if or_project and (latest := next(Scope(project=name).sessions(database, _HAS_TEXT), None)):
+        return latest
+    matches = [session for session in ids if name and session.lower().startswith(name.lower())]
+    if len(matches) > 1:
+        raise InvalidError(f"{name!r} fits {len(matches)} sessions ({', '.join(matches[:5])}). Name one by its id.")
+    if not matches:
+        known_by = "id, id prefix or project" if or_project else "id or id prefix"
+        raise NotFoundError(f"No past session has the {known_by} {name!r}. See `jarvis history`.")
+    return matches[0]

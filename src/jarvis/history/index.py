@@ -1,0 +1,76 @@
+"""The search index: a private SQLite file that follows the transcripts."""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+from jarvis.core.locks import locked
+from jarvis.core.store import open_store
+from jarvis.harness.transcripts import Transcript, compare, find_transcripts
+from jarvis.history.rules import RULES_FILE
+from jarvis.history.tables import MIGRATIONS, fact
+from jarvis.history.text import fold, words
+
+Progress = Callable[[int, int], None]
+
+
+class Index:
+    def __init__(self, home: Home, database: sqlite3.Connection) -> None:
+        self.home = home
+        self.database = database
+        self.problems: list[str] = []
+
+    def refresh(self, progress: Progress | None = None, *, parallel: bool = False) -> None:
+        """Read what is new. If nothing is, no transcript is opened and nothing is written.
+
+        `progress` is told the bytes read and the bytes to read. `parallel` may fork: not for a process with threads.
+        """
+        self.problems = []
+        found = list(find_transcripts(lambda e: self.problems.append(f"Cannot read {e.filename}: {e.strerror}.")))
+        if self._wishes() == fact(self.database, "wishes") and self._compare(found) == ([], []):
+            return
+        from jarvis.history.scan import scan
+
+        with self.writing():
+            self.obey()
+            self.problems += scan(self.database, *self._compare(found), progress, parallel)
+            self.obey()
+
+    def writing(self) -> contextlib.AbstractContextManager[bool]:
+        return locked(self.home, "search.write.lock")
+
+    def obey(self) -> None:
+        """Bring the index in line with the user's rules and settings. Call it while `writing`."""
+        if (wishes := self._wishes()) != fact(self.database, "wishes"):
+            from jarvis.history.purge import apply_wishes
+
+            apply_wishes(self.database, self.home, wishes)
+
+    def _wishes(self) -> str:
+        """Changes whenever the rules or the settings do, and costs far less than reading them."""
+        stats = (path.stat() for path in (self.home.root / RULES_FILE, self.home.settings) if path.exists())
+        return repr([(stat.st_ino, stat.st_size, stat.st_ctime_ns) for stat in stats])
+
+    def _compare(self, found: list[Transcript]) -> tuple[list[Transcript], list[bytes]]:
+        return compare(found, self.database.execute("SELECT path, size, stamp FROM files WHERE path IS NOT NULL"))
+
+
+@contextlib.contextmanager
+def open_index(home: Home) -> Iterator[Index]:
+    """Any number of processes may have it open. Its calls block, so keep them off an event loop."""
+    home.claim()
+    path = home.root / "search.db"
+    with locked(home, "search.open.lock"):
+        if not path.exists():
+            os.close(os.open(path, os.O_CREAT, 0o600))
+        database = open_store(path, MIGRATIONS)
+    with contextlib.closing(database):
+        try:
+            database.execute("PRAGMA secure_delete = ON")
+            database.create_function("indexed", 1, lambda text: words(fold(text)), deterministic=True)
+            yield Index(home, database)
+        except sqlite3.Error as error:
+            raise JarvisError(f"Cannot use {path}: {error}. What it already held was left as it is.") from error

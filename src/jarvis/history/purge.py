@@ -1,0 +1,88 @@
+"""Making the index obey the user: taking text out, off the disk too, and letting it back in."""
+
+import json
+import sqlite3
+from typing import NamedTuple
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+from jarvis.core.store import transaction
+from jarvis.history.rules import Rules, read_rules
+from jarvis.history.tables import fact, set_fact
+
+_READ_AGAIN = "UPDATE files SET size = -1, offset = 0"
+_OF_SESSION = "file IN (SELECT id FROM files WHERE session = ?)"
+
+
+class Policy(NamedTuple):
+    """The rules and settings that the index obeys now. It keeps a copy, to tell what has changed."""
+
+    rules: Rules
+    tool_output: bool
+    keeps_deleted: bool
+
+
+def stored_policy(database: sqlite3.Connection) -> Policy:
+    rules, *settings = json.loads(fact(database, "policy") or "[[[], {}], false, true]")
+    return Policy(Rules(*rules), *settings)
+
+
+def apply_wishes(database: sqlite3.Connection, home: Home, wishes: str) -> None:
+    """`wishes` is recorded last, so that whoever opens the index next finishes what a killed process began."""
+    from jarvis.core.settings import read_settings
+
+    settings = read_settings(home.settings)
+    old, new = (
+        stored_policy(database),
+        Policy(read_rules(home), settings.search_tool_output, settings.search_keeps_deleted),
+    )
+    with transaction(database):
+        if _remove(database, old, new):
+            set_fact(database, "unscrubbed", "yes")
+            database.execute("INSERT INTO words (words) VALUES ('delete-all')")
+            database.execute("INSERT INTO words (rowid, text) SELECT id, indexed(text) FROM messages")
+        set_fact(database, "policy", json.dumps(new))
+    if fact(database, "unscrubbed"):
+        _scrub(database)
+    with transaction(database):
+        set_fact(database, "unscrubbed", "")
+        set_fact(database, "wishes", wishes)
+
+
+def drop_empty_sessions(database: sqlite3.Connection) -> None:
+    database.execute(
+        "DELETE FROM files WHERE path IS NULL AND NOT EXISTS (SELECT 1 FROM messages WHERE file = files.id)"
+    )
+    database.execute("DELETE FROM sessions WHERE id NOT IN (SELECT session FROM files)")
+
+
+def _remove(database: sqlite3.Connection, old: Policy, new: Policy) -> bool:
+    """Return whether any text went. The word index is then made afresh: deleting from it only adds tombstones."""
+    removed = 0
+    for session, *place in database.execute("SELECT id, family, cwd, project FROM sessions").fetchall():
+        before, now = old.rules.hidden_until(*place), new.rules.hidden_until(*place)
+        if now > before:
+            hide = f"DELETE FROM messages WHERE {_OF_SESSION} AND id <= ?"
+            removed += database.execute(hide, (session, now * 1000)).rowcount
+            removed += database.execute(
+                "UPDATE sessions SET title = '' WHERE id = ? AND title != ''", (session,)
+            ).rowcount
+        elif now < before:
+            database.execute(f"{_READ_AGAIN} WHERE session = ?", (session,))
+    if new.tool_output > old.tool_output:
+        database.execute(_READ_AGAIN)
+    elif new.tool_output < old.tool_output:
+        removed += database.execute("DELETE FROM messages WHERE role = 'result'").rowcount
+    if not new.keeps_deleted:
+        removed += database.execute(
+            "DELETE FROM messages WHERE file IN (SELECT id FROM files WHERE path IS NULL)"
+        ).rowcount
+    drop_empty_sessions(database)
+    return removed > 0 or new.rules.erased.items() - old.rules.erased.items() != set()
+
+
+def _scrub(database: sqlite3.Connection) -> None:
+    """Rewrite every page, and empty the write-ahead log, which still holds the old ones."""
+    database.execute("VACUUM")
+    if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise JarvisError("The text is out of the index but not yet off the disk, as another program is reading it.")

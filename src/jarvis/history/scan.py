@@ -1,0 +1,165 @@
+"""Reading the transcripts that have changed into the index."""
+
+import functools
+import math
+import os
+import sqlite3
+from collections.abc import Callable
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import msgspec
+
+from jarvis.core.git import project_of
+from jarvis.core.store import transaction
+from jarvis.core.workers import in_groups, mapping
+from jarvis.harness.history import Heading, reader_of, stem_of
+from jarvis.harness.model import Message
+from jarvis.harness.transcripts import Bookmark, Tail, Transcript, open_transcript
+from jarvis.history.purge import Policy, drop_empty_sessions, stored_policy
+from jarvis.history.tables import drop_files
+from jarvis.history.text import fold, words
+
+_GROUP_BYTES = 4 << 20
+_GROUPS_PER_COMMIT = 16
+_CACHE_KIB = 24_000
+_LONGEST_MESSAGE = 1_000_000
+_MOVED = """path IS NULL AND EXISTS (
+    SELECT 1 FROM files AS twin
+    WHERE (twin.session, twin.stem) = (files.session, files.stem) AND twin.path IS NOT NULL)"""
+
+_Row = tuple[int, int, str, str | None, str, str]
+"""A message's time in milliseconds, position, role, tool, text and words."""
+
+_project_of = functools.cache(lambda cwd: project_of(cwd) if cwd else "")
+
+
+class _Job(NamedTuple):
+    transcript: Transcript
+    bookmark: Bookmark
+    heading: bytes | None
+
+    @property
+    def unread_bytes(self) -> int:
+        return self.transcript.size - self.bookmark.offset
+
+
+class _Found(NamedTuple):
+    """In one pass over one file. It comes from a worker as a plain tuple."""
+
+    resumed: bool
+    bookmark: tuple[int, int]
+    heading: bytes
+    rows: list[_Row]
+
+
+def scan(
+    database: sqlite3.Connection,
+    changed: list[Transcript],
+    gone: list[bytes],
+    progress: Callable[[int, int], None] | None,
+    parallel: bool,
+) -> list[str]:
+    """Index what is new, and return why any file could not be read. A kill loses only the last few files' work."""
+    policy, problems = stored_policy(database), []
+    # Parents lie above their subagents. Then oldest first, so that a session comes before the fork that copies it.
+    jobs = [_job(database, each) for each in sorted(changed, key=lambda each: (each.path.count("/"), each.modified_ns))]
+    groups = list(in_groups(jobs, lambda job: job.unread_bytes, _GROUP_BYTES))
+    done, total = 0, sum(job.unread_bytes for job in jobs)
+    database.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+    with mapping(lambda group: [_read(job, policy) for job in group], groups, parallel) as results:
+        batches = zip(groups, results, strict=True)
+        for first in batches:
+            with transaction(database):
+                unindexed: list[tuple[int, str]] = []
+                for group, outcomes in chain([first], islice(batches, _GROUPS_PER_COMMIT - 1)):
+                    for job, outcome in zip(group, outcomes, strict=True):
+                        if isinstance(outcome, tuple):
+                            unindexed += _record(database, job.transcript, _Found(*outcome), policy)
+                        elif outcome:
+                            problems.append(outcome)
+                        done += job.unread_bytes
+                    if progress:
+                        progress(done, total)
+                # Out of order, each row would become a segment of its own.
+                database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", sorted(unindexed))
+    with transaction(database):
+        database.executemany("UPDATE files SET path = NULL WHERE path = ?", zip(gone))
+        drop_files(database, _MOVED if policy.keeps_deleted else "path IS NULL")
+        drop_empty_sessions(database)
+    return problems
+
+
+def _job(database: sqlite3.Connection, transcript: Transcript) -> _Job:
+    query = "SELECT offset, checksum, heading FROM files WHERE path = ? AND size < ?"
+    known = database.execute(query, (os.fsencode(transcript.path), transcript.size)).fetchone()
+    if known and not transcript.compressed:
+        return _Job(transcript, Bookmark(*known[:2]), known[2])
+    return _Job(transcript, Bookmark(), None)
+
+
+def _read(job: _Job, policy: Policy) -> tuple[Any, ...] | str | None:
+    """What was found, or why nothing was. None for a file that has just been moved: the next scan finds it."""
+    harness, path, _, modified_ns, _ = job.transcript
+    rows: list[_Row] = []
+    try:
+        with open_transcript(path) as file:
+            tail = Tail(file, job.bookmark)
+            heading = msgspec.json.decode(job.heading, type=Heading) if tail.resumed and job.heading else None
+            reader = reader_of(harness, path, heading, details=False)
+            for position, message in reader.read(tail):
+                if text := _searchable(message, policy)[:_LONGEST_MESSAGE]:
+                    at = round((reader.heading.at or modified_ns / 1e9) * 1000)
+                    rows.append((at, position, message.role, message.tool, text, words(fold(text))))
+            return tuple(_Found(tail.resumed, (*tail.bookmark(),), msgspec.json.encode(reader.heading), rows))
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        return f"Cannot read {path}: {error.strerror}."
+
+
+def _searchable(message: Message, policy: Policy) -> str:
+    if message.role == "note" or (message.role == "result" and not policy.tool_output):
+        return ""
+    return (message.text or (message.detail if message.format == "markdown" else "")).replace("\0", " ").strip()
+
+
+def _record(
+    database: sqlite3.Connection, transcript: Transcript, found: _Found, policy: Policy
+) -> list[tuple[int, str]]:
+    """Store a file's new messages, and return the words of each."""
+    heading, path = msgspec.json.decode(found.heading, type=Heading), os.fsencode(transcript.path)
+    hidden_until = _record_session(database, transcript, heading, policy) * 1000
+    if not found.resumed:
+        drop_files(database, "path = ?", (path,))
+    known = database.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchone()
+    heading.title = ""  # the session has it, and is the one place to erase it from
+    place = (path, transcript.size, transcript.stamp, *found.bookmark)
+    about = (heading.session, stem_of(transcript.path), heading.subagent, msgspec.json.encode(heading))
+    store = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    file = database.execute(store, (known and known[0], *place, *about)).lastrowid
+    unindexed, insert = [], "INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?, ?)"
+    last_at = key = 0
+    for at, *message, its_words in found.rows:
+        if at > hidden_until:
+            key, last_at = key + 1 if at == last_at else at, at
+            while not database.execute(insert, (key, file, *message)).rowcount:
+                key += 1
+            unindexed.append((key, its_words))
+    return unindexed
+
+
+def _record_session(database: sqlite3.Connection, transcript: Transcript, heading: Heading, policy: Policy) -> float:
+    """Return the time up to which its messages stay out. A subagent goes by its parent."""
+    session = heading.session
+    known = database.execute("SELECT family, cwd, project, title, active_at FROM sessions WHERE id = ?", (session,))
+    family, cwd, project, title, active_at = known.fetchone() or ("", "", "", "", 0)
+    if not heading.subagent or not family:
+        project = project if heading.cwd == cwd else _project_of(heading.cwd)  # its folder may be gone by now
+        family, cwd, title = heading.family or session, heading.cwd, heading.title or title
+    hidden_until = policy.rules.hidden_until(family, cwd, project)
+    about = (family, cwd, project, title if hidden_until == -math.inf else "", max(active_at, heading.at or 0))
+    database.execute(
+        "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", (session, transcript.harness, *about)
+    )
+    return hidden_until

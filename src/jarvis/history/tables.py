@@ -1,0 +1,46 @@
+"""The index's tables, and the writes that keep the messages and their words in step."""
+
+import sqlite3
+from collections.abc import Sequence
+
+MIGRATIONS = [
+    [
+        "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        """CREATE TABLE sessions (
+            id TEXT PRIMARY KEY, harness TEXT NOT NULL, family TEXT NOT NULL, cwd TEXT NOT NULL,
+            project TEXT NOT NULL, title TEXT NOT NULL, active_at REAL NOT NULL)""",
+        "CREATE INDEX sessions_by_family ON sessions (family)",
+        # The path of a file that is gone is null.
+        """CREATE TABLE files (
+            id INTEGER PRIMARY KEY, path BLOB, size INTEGER NOT NULL, stamp INTEGER NOT NULL,
+            offset INTEGER NOT NULL, checksum INTEGER NOT NULL, session TEXT NOT NULL, stem TEXT NOT NULL,
+            subagent INTEGER NOT NULL, heading BLOB NOT NULL)""",
+        "CREATE INDEX files_by_path ON files (path, size, stamp)",
+        "CREATE INDEX files_by_session ON files (session)",
+        # An id is the message's time in milliseconds, or the next one free. So the word index gives the newest
+        # matches first, and a search for a common word stops as soon as it has enough.
+        """CREATE TABLE messages (
+            id INTEGER PRIMARY KEY, file INTEGER NOT NULL, position INTEGER NOT NULL, role TEXT NOT NULL,
+            tool TEXT, text TEXT NOT NULL)""",
+        "CREATE INDEX messages_by_file ON messages (file, role)",
+        "CREATE VIRTUAL TABLE words USING fts5 (text, content = '', columnsize = 0, tokenize = ascii)",
+    ]
+]
+
+
+def fact(database: sqlite3.Connection, name: str) -> str:
+    row = database.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+    return str(row[0]) if row else ""
+
+
+def set_fact(database: sqlite3.Connection, name: str, value: str) -> None:
+    database.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+
+def drop_files(database: sqlite3.Connection, where: str, values: Sequence[object] = ()) -> None:
+    """With their messages. `indexed` is the SQL function that gives a text's words."""
+    unindex = "INSERT INTO words (words, rowid, text) SELECT 'delete', id, indexed(text) FROM messages WHERE file = ?"
+    for file in database.execute(f"SELECT id FROM files WHERE {where}", values).fetchall():
+        database.execute(f"{unindex} ORDER BY id", file)
+        database.execute("DELETE FROM messages WHERE file = ?", file)
+        database.execute("DELETE FROM files WHERE id = ?", file)
