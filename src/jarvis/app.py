@@ -7,8 +7,14 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Gate
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
+from jarvis.core.preferences import Preferences
 from jarvis.core.settings import SettingsFile
+from jarvis.history.feature import History
 from jarvis.install.upkeep import Upkeep
+from jarvis.quota.feature import Quota
+from jarvis.quota.handoff import Handoff
+from jarvis.quota.resume import Resume
+from jarvis.quota.spending import Spending
 from jarvis.sessions.inbox import Inbox
 from jarvis.sessions.intake import Intake
 from jarvis.sessions.replies import Replies
@@ -27,14 +33,22 @@ class App:
         self.tracker = tracker = Tracker(context, watchers)
         self.intake = intake = Intake(context, tracker)
         replies = Replies(context, tracker, intake)
+        views, steering, usage = Views(context, tracker), Steering(context, tracker, intake), Usage(context)
+        resume = Resume(context, tracker, intake, replies)
         self.features: list[Feature] = [
             intake,
             replies,
-            Views(context, tracker),
+            views,
             Inbox(context, tracker, intake, replies),
-            Steering(context, tracker, intake),
+            steering,
             Upkeep(context),
-            Usage(context),
+            Preferences(context),
+            History(context),
+            usage,
+            Quota(context, tracker, usage),
+            Spending(context, tracker, usage),
+            resume,
+            Handoff(context, tracker, views, steering, resume),
         ]
         self.gate = Gate(journal, context.settings)
         self.gate.add(self.features)

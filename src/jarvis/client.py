@@ -29,8 +29,10 @@ class Client:
 
     def call(self, action: str, /, **params: Any) -> Any:
         """Run an action. Parameters that are None are left at their defaults."""
-        body = json.dumps({name: value for name, value in params.items() if value is not None}).encode()
-        return self._fetch(f"POST /api/actions/{action}", body, _ANSWER_SECONDS)
+        return self.send(action, {name: value for name, value in params.items() if value is not None})
+
+    def send(self, action: str, params: dict[str, Any]) -> Any:
+        return self._fetch(f"POST /api/actions/{action}", json.dumps(params).encode(), _ANSWER_SECONDS)
 
     def events(self, after: int | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
         """Yield (position, event) until the daemon stops. Without `after`, the first event is a snapshot."""

@@ -36,7 +36,16 @@ def test_every_route_needs_a_token_and_an_allowed_host_and_origin(running):
         for action in json.loads(browser.send("GET", "/api/actions", **browser.signed_in)[1])
     ]
     assert "/api/actions/inbox.approve" in actions
-    others = ["/", "/assets/app.js", "/api/events", "/api/sign-in", "/api/openapi.json", "/api/plugins/claude", "/nope"]
+    others = [
+        "/",
+        "/assets/app.js",
+        "/api/events",
+        "/api/sign-in",
+        "/api/openapi.json",
+        "/api/plugins/claude",
+        "/metrics",
+        "/nope",
+    ]
     foreign = f"foreign.invalid:{browser.port}"
     for path in (*actions, *others):
         for method in ("GET", "POST"):

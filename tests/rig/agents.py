@@ -81,9 +81,9 @@ class Claude:
             "DISABLE_AUTOUPDATER": "1",
         }
 
-    def open(self, *arguments, **options):
+    def open(self, *arguments, ready="for agents", **options):
         terminal = Terminal(self.machine, "claude", *arguments, **options)
-        terminal.shows("for agents" if "--permission-mode" in arguments else "for shortcuts", timeout=90)
+        terminal.shows(ready, timeout=90)
         return terminal
 
 

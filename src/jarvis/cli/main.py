@@ -10,11 +10,16 @@ from jarvis.core.errors import JarvisError
 
 # Help section -> module in this package -> its commands, each a function of the same name.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
-    "See": {"watching": ("sessions", "show", "conversation"), "watch": ("watch",)},
+    "See": {"watching": ("sessions", "show", "conversation"), "watch": ("watch",), "bars": ("count", "metrics")},
     "Answer": {"inbox": ("inbox", "approve", "deny", "answer", "dismiss")},
     "Steer": {"steering": ("reply", "interrupt", "model", "effort", "command", "jump", "start", "reopen", "clear")},
-    "Spend": {"usage": ("usage",)},
-    "Install": {"install": ("setup", "teardown", "doctor", "service"), "completion": ("completion",)},
+    "Spend": {"usage": ("usage",), "quota": ("quota",), "limits": ("autoresume", "handoff")},
+    "Recall": {"history": ("search", "history", "export", "resume", "search-index")},
+    "Install": {
+        "install": ("setup", "teardown", "doctor", "service"),
+        "settings": ("settings",),
+        "completion": ("completion",),
+    },
     "Run": {"serving": ("daemon", "stop", "url", "audit", "call"), "demo": ("demo",)},
 }
 _MODULES = {name: module for section in _SECTIONS.values() for module, names in section.items() for name in names}
@@ -27,7 +32,8 @@ class _Jarvis(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        command: click.Command = getattr(import_module(f"jarvis.cli.{_MODULES[cmd_name]}"), cmd_name)
+        module = import_module(f"jarvis.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -65,4 +65,4 @@ def call(action: str, params: str) -> None:
         given = dict(json.loads(params))
     except (ValueError, TypeError) as error:
         raise InvalidError(f"PARAMS must be a JSON object: {error}") from error
-    print_json(Client().call(action, **given))
+    print_json(Client().send(action, given))

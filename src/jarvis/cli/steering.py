@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -11,7 +12,7 @@ from jarvis.cli.output import plain
 from jarvis.client import Client
 from jarvis.harness import NAMES
 
-_detach_option = click.option("--detach", is_flag=True, help="Open it in a new terminal instead of this one.")
+detach_option = click.option("--detach", is_flag=True, help="Open it in a new terminal instead of this one.")
 
 
 @click.command(context_settings=FREE_TEXT)
@@ -74,18 +75,18 @@ def jump(session: str) -> None:
 @click.argument("folder", default=".", type=click.Path(exists=True, file_okay=False, resolve_path=True))
 @click.option("--harness", type=click.Choice(NAMES, case_sensitive=False), help="Default: the first one installed.")
 @click.option("--prompt", help="Its first message.")
-@_detach_option
+@detach_option
 def start(folder: str, harness: str | None, prompt: str | None, detach: bool) -> None:
     """Start a session in a folder."""
-    _launch("sessions.start", detach, cwd=folder, harness=harness, prompt=prompt)
+    launch("sessions.start", detach, cwd=folder, harness=harness, prompt=prompt)
 
 
 @click.command()
 @session_argument
-@_detach_option
+@detach_option
 def reopen(session: str, detach: bool) -> None:
     """Resume a session that has ended."""
-    _launch("sessions.reopen", detach, session=session)
+    launch("sessions.reopen", detach, session=session)
 
 
 @click.command()
@@ -103,10 +104,10 @@ def _configure(session: str, setting: str, value: str | None) -> None:
         click.echo(plain("\n".join(Client().call("sessions.menu", session=session)[f"{setting}s"])))
 
 
-def _launch(action: str, detach: bool, **params: Any) -> None:
+def launch(action: str, detach: bool, call: Callable[..., Any] | None = None, **params: Any) -> None:
     here = not detach and sys.stdin.isatty() and sys.stdout.isatty()
-    launch = Client().call(action, here=here, **params)
+    opened = (call or Client().call)(action, here=here, **params)
     if here:
-        os.chdir(launch["cwd"])
-        os.execvp(launch["command"][0], launch["command"])
-    click.echo(plain(launch["message"]))
+        os.chdir(opened["cwd"])
+        os.execvp(opened["command"][0], opened["command"])
+    click.echo(plain(opened["message"]))

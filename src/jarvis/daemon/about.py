@@ -26,6 +26,11 @@ class Address(Struct, frozen=True):
     url: str
 
 
+class Scraper(Struct, frozen=True):
+    port: int
+    token: str
+
+
 class Latest(Params, frozen=True):
     limit: Annotated[int, Meta(ge=1, le=10_000)] = 50
 
@@ -47,6 +52,11 @@ class About(Feature):
     async def url(self, params: Params) -> Address:
         """An address that signs a browser in to the panel. It works for ten minutes."""
         return Address(f"http://127.0.0.1:{self._access.port}/?token={self._access.tokens.issue('link')}")
+
+    @action("daemon.scraper", "private")
+    async def scraper(self, params: Params) -> Scraper:
+        """The port, and a lasting token that opens /metrics and nothing else."""
+        return Scraper(self._access.port, self._access.tokens.issue("metrics"))
 
     @action("daemon.stop", "control")
     async def stop(self, params: Params) -> str:

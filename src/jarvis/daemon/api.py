@@ -76,7 +76,17 @@ def create_api(app: App, access: Access) -> ASGIApp:
     async def actions(request: Request) -> Response:
         return _json([{"name": a.name, "risk": a.risk, "summary": a.summary} for a in app.gate.actions.values()])
 
+    @functools.cache
+    def exporter() -> Any:
+        from jarvis.daemon.metrics import Metrics
+
+        return Metrics(app.gate)
+
+    async def metrics(request: Request) -> Response:
+        return Response(await exporter().render(request.scope["caller"]), media_type="text/plain; version=0.0.4")
+
     routes = [
+        Route("/metrics", metrics),
         Route("/", root),
         Route("/api/sign-in", sign_in, methods=["POST"]),
         Route("/api/openapi.json", openapi),

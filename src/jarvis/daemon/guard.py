@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jarvis.core.gate import Caller
 from jarvis.core.processes import lineage
-from jarvis.daemon.signin import LIFETIME, Tokens
+from jarvis.daemon.signin import LIFETIME, Purpose, Tokens
 
 SOCKET = "socket"
 """Stands for the client's host on the Unix socket, where its port is the caller's pid."""
@@ -24,6 +24,7 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
+_PURPOSES: dict[str, Purpose] = {"/api/sign-in": "link", "/metrics": "metrics"}
 _SIGN_IN = "This browser is not signed in to Jarvis. Run `jarvis` or `jarvis url` for an address that signs it in."
 
 
@@ -70,10 +71,10 @@ class Guard:
         host = headers.get("host", "")
         if host not in self._hosts or headers.get("origin", f"http://{host}") != f"http://{host}":
             return JSONResponse({"error": "That Host or Origin is not allowed.", "code": "forbidden"}, 403)
-        if not path.startswith("/api/"):
+        if not path.startswith("/api/") and path not in _PURPOSES:
             signed_in = linked or tokens.accepts("page", request.cookies.get(self._cookie))
             return None if signed_in else PlainTextResponse(_SIGN_IN, 401)
         bearer = headers.get("authorization", "").removeprefix("Bearer ")
-        if tokens.accepts("link" if path == "/api/sign-in" else "api", bearer):
+        if tokens.accepts(_PURPOSES.get(path, "api"), bearer):
             return None
         return JSONResponse({"error": _SIGN_IN, "code": "signed_out"}, 401)

@@ -7,13 +7,14 @@ from typing import Literal
 
 from jarvis.core.home import Home
 
-Purpose = Literal["link", "page", "api"]
+Purpose = Literal["link", "page", "api", "metrics"]
 """link: in the address that `jarvis url` prints. page: the cookie that opens the panel's files. api: a bearer token.
+metrics: a bearer token for /metrics alone.
 
 Browsers send a cookie to every port of a host, so the cookie opens no data. The API token stays in the panel's origin.
 """
 
-LIFETIME: dict[Purpose, int] = {"link": 600, "page": 30 * 86400, "api": 30 * 86400}
+LIFETIME: dict[Purpose, int] = {"link": 600, "page": 30 * 86400, "api": 30 * 86400, "metrics": 3650 * 86400}
 
 
 class Tokens:

@@ -15,6 +15,7 @@ from jarvis.harness.patches import Patch
 Version = tuple[int, ...]
 
 TASK_TOOLS = "task-tools"
+STATUSLINE = "statusline"
 
 
 class Check(NamedTuple):

@@ -125,3 +125,5 @@ class Ended(Observation, frozen=True):
 
     expected: bool = True
     pid: int | None = None
+    by_user: bool = False
+    """The user left it on purpose, rather than closing its window or shutting down."""

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from jarvis.core.errors import JarvisError, NotFoundError
 from jarvis.core.home import Home
+from jarvis.core.settings import SettingsFile
 from jarvis.harness.hooks import Hook
 from jarvis.harness.model import Abilities, Ability, Answer, Menu, Message, Request, Session
 from jarvis.harness.observations import Observation
@@ -20,6 +21,7 @@ class Host(Protocol):
     """What a watcher may use of the daemon. It sees the sessions of its own harness alone."""
 
     home: Home
+    settings: SettingsFile
 
     def observe(self, *observations: Observation) -> None: ...
     def session(self, session_id: str) -> Session | None: ...

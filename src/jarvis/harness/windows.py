@@ -8,7 +8,8 @@ import shutil
 import sys
 
 from jarvis.core.commands import run, spawn
-from jarvis.core.errors import JarvisError
+from jarvis.core.errors import InvalidError, JarvisError
+from jarvis.core.files import write_text
 from jarvis.core.home import Home
 from jarvis.core.processes import environment
 from jarvis.harness.tmux import find_pane, terminal_of
@@ -72,14 +73,19 @@ def open_terminal(command: list[str], cwd: str, home: Home) -> str:
     """Run a command in Jarvis's own tmux server if there is tmux, or else in a new window. Say where it is."""
     if not (program := shutil.which(command[0])):
         raise JarvisError(f"{command[0]} is not on the daemon's PATH.")
-    # Through sh, because tmux reads an argument that ends in a semicolon as the end of its own command.
-    line = f"cd {shlex.quote(cwd)} && exec {shlex.join([program, *command[1:]])}"
+    if not os.path.isabs(cwd) or not os.path.isdir(cwd):
+        raise InvalidError(f"{cwd!r} is not the full path of a folder.")
+    # In a script that deletes itself: tmux limits a command's length, and reads a final semicolon as its own.
+    name, line = f"{command[0]}-{secrets.token_hex(3)}", shlex.join([program, *command[1:]])
+    script = home.root / f"{name}.sh"
+    write_text(script, f'rm -f "$0"\ncd {shlex.quote(cwd)} && exec {line}\n')
     if not shutil.which("tmux"):
-        if not _new_window(["/bin/sh", "-c", line]):
-            raise JarvisError(f"There is no tmux and no terminal window to open. Run this yourself: {line}")
+        if not _new_window(["/bin/sh", str(script)]):
+            script.unlink()
+            raise JarvisError("There is no tmux and no terminal window to open. Run this command in a terminal.")
         return "It is opening in a new window."
-    tmux, name = ["tmux", "-S", str(home.tmux_socket)], f"{command[0]}-{secrets.token_hex(2)}"
-    run(*tmux, "-u", "new-session", "-ds", name, "-x", "160", "-y", "48", "/bin/sh", "-c", line + " ")
+    tmux = ["tmux", "-S", str(home.tmux_socket)]
+    run(*tmux, "-u", "new-session", "-ds", name, "-x", "160", "-y", "48", "/bin/sh", script)
     return _attach([*tmux, "attach", "-t", name])
 
 

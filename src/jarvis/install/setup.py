@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jarvis import harness
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
-from jarvis.harness.installer import TASK_TOOLS, Check, Installer
+from jarvis.harness.installer import STATUSLINE, TASK_TOOLS, Check, Installer
 from jarvis.harness.patches import Patch
 from jarvis.install import plan, shim
 from jarvis.install.plan import Change
@@ -18,6 +18,7 @@ from jarvis.install.runtime import install_runtime
 # Changes that are off by default. A patch names its option; each becomes a flag of `jarvis setup`.
 OPTIONS = {
     TASK_TOOLS: "Turn on the agents' task-list tools, so that sessions show their progress.",
+    STATUSLINE: "Show model, context, cost, quota and waiting sessions in the statusline, below any that you have.",
     shim.OPTION: "Start interactive sessions inside a private tmux server.",
 }
 
@@ -159,6 +160,8 @@ def _record_or_guess(home: Home) -> Record:
     if record := read_record(home):
         return record
     record = Record([agent.target for agent in current_agents(home)])
+    for target in record.targets:
+        target.options = [STATUSLINE]  # it names Jarvis, so it cannot be the user's own doing
     with contextlib.suppress(JarvisError):
         record.shell_files.append(str(shim.shell_file()))
     return record

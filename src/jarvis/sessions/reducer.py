@@ -35,6 +35,7 @@ def reduce(state: State, observation: seen.Observation, now: float) -> State:
     if observation.at > now:
         observation = replace(observation, at=now)
     _HANDLERS[type(observation)](state, observation)
+    state.closed_by_user &= state.phase == "ended"
     status = _status(state)
     if status != state.session.status:
         state.session.status, state.session.since = status, observation.at
@@ -296,6 +297,7 @@ def _ended(state: State, event: seen.Ended) -> None:
     moved_on = event.pid is not None and state.process is not None and event.pid != state.process.pid
     if state.phase == "ended" or moved_on or event.at < state.active_at:
         return
+    state.closed_by_user = event.by_user
     cut_short = not event.expected and state.session.status in ("working", "waiting")
     _end_subagents(state, event.at, lambda _: True)
     _settle(state, "ended", event.at)

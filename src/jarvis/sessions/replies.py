@@ -5,6 +5,7 @@ import collections
 import re
 import secrets
 import time
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -97,6 +98,17 @@ class Replies(Feature):
             if sent and session.status != "working":
                 await self._await_receipt(session_id, reply)
             return "queued" if self._queued_reply(session_id, reply.id) else "delivered"
+
+    async def send_now(self, session_id: str, text: str, before_sending: Callable[[], None]) -> None:
+        """For words that would be wrong later: they are never queued. Raises NotNowError when nothing was sent."""
+        async with self._turns[session_id]:
+            state = self._tracker.find(session_id)
+            require(state.session.abilities.reply, "reply to")
+            if state.dialog or state.requests or state.session.queued:
+                raise NotNowError("a dialog is open, or another reply comes first")
+            send = await self._tracker.watcher_of(state.session).prepare_reply(state.session, typed_text(text))
+            before_sending()
+            await send()
 
     async def run(self) -> None:
         while True:

@@ -34,6 +34,7 @@ class State(Struct):
     outcome: str = ""
     """Names the newest result or failure, so that hearing of it again does not raise it again."""
     dialog: bool = False
+    closed_by_user: bool = False
     calls: tuple[tuple[str, str], ...] = ()
     """The id and signature of each tool call under way."""
     finished_calls: tuple[str, ...] = ()

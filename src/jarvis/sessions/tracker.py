@@ -148,6 +148,7 @@ class _Host:
         self._tracker = tracker
         self._harness = harness
         self.home = context.home
+        self.settings = context.settings
 
     def observe(self, *observations: Observation) -> None:
         self._tracker.apply(self._harness, observations)

@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from jarvis.core.actions import Params, action
+from jarvis.core.changes import Changes, changes_in
 from jarvis.core.errors import InvalidError
 from jarvis.core.feature import Context, Feature
 from jarvis.harness.conversation import Page, Parser, read_after, read_before
@@ -51,6 +52,12 @@ class Views(Feature):
         """A page of the conversation: the newest, or the one before or after a position."""
         session = self._tracker.find(params.session).session
         return await asyncio.to_thread(_read, session.transcript, self._tracker.watcher_of(session).messages, params)
+
+    @action("sessions.changes", "read")
+    async def changes(self, params: OneSession) -> Changes | None:
+        """What is uncommitted in a session's repository, or null outside one."""
+        cwd = self._tracker.find(params.session).session.cwd
+        return await asyncio.to_thread(changes_in, cwd) if cwd else None
 
     @action("sessions.menu", "read")
     async def menu(self, params: OneSession) -> Menu:

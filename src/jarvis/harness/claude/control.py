@@ -40,7 +40,10 @@ class ClaudeControl(Watcher, ABC):
         if call.measures:
             session = next((session for session in self.host.live_sessions() if session.pid == pid), None)
             note_measures(
-                self.host.home, session.id if session else str(pid), session and session.transcript, call.measures
+                self.host.home,
+                session.id if session else str(pid),
+                session.transcript if session else None,
+                call.measures,
             )
         order = await self.link.exchange(pid, call)
         return {"resumes": self.host.settings.current().resume.enabled} if call.done == 0 else order

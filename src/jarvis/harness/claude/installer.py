@@ -5,6 +5,7 @@ from pathlib import Path
 
 from jarvis.core.files import read_text
 from jarvis.harness.claude import config_dir
+from jarvis.harness.claude.statusline import statusline_patches
 from jarvis.harness.installer import TASK_TOOLS, Check, Installer, Version
 from jarvis.harness.patches import Hooks, JsonValue, OwnFile, Patch, open_json
 
@@ -59,6 +60,7 @@ class ClaudeInstaller(Installer):
         return [
             Hooks(self._settings, f"{len(timeouts)} hooks that report to Jarvis", self.home.hook, "claude", timeouts),
             JsonValue(self._settings, "the task-list tools", task_tools, "1", option=TASK_TOOLS),
+            *statusline_patches(self.home, self._settings),
             *(self._plugin_patches() if self._may_use_plugin_folder() else ()),
         ]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from jarvis.core.errors import InvalidError, JarvisError
-from jarvis.harness.hooks import decode
+from jarvis.core.errors import JarvisError
+from jarvis.harness.claude.quota import Measure
 from jarvis.harness.model import Session, SlashCommand
 
 _HOLD_SECONDS = 300
@@ -23,7 +23,7 @@ class Override(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Outcome(msgspec.Struct, frozen=True):
-    """A call from the plugin: the outcome of the order `done`, or else a poll."""
+    """A call from the plugin: the outcome of the order `done`, news if that is 0, or else a poll."""
 
     done: int | None = None
     override: Override | None = None
@@ -32,6 +32,7 @@ class Outcome(msgspec.Struct, frozen=True):
     finished: bool = False
     text: str | None = None
     commands: tuple[SlashCommand, ...] = ()
+    measures: tuple[Measure, ...] = ()
 
 
 class Link:
@@ -43,11 +44,7 @@ class Link:
         self._outcomes: dict[tuple[int, int], asyncio.Future[Outcome]] = {}
         self._numbers = itertools.count(1)
 
-    async def exchange(self, pid: int, body: bytes) -> Any:
-        try:
-            call = decode(body, Outcome)
-        except ValueError as error:
-            raise InvalidError(f"Bad message from the plugin: {error}") from error
+    async def exchange(self, pid: int, call: Outcome) -> Any:
         if call.override is not None:
             self.overrides[pid] = call.override
             self._on_connect(pid)

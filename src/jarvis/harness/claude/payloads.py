@@ -44,6 +44,7 @@ class Payload(msgspec.Struct):
     agent_id: str | None = None
     agent_type: str | None = None
     source: str | None = None
+    reason: str | None = None
     trigger: str | None = None
     prompt: str = ""
     message: str = ""
@@ -80,7 +81,7 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
             if payload.source != "compact":
                 yield seen.Started(session, at)
         case "SessionEnd":
-            yield seen.Ended(session, at, pid=hook.agent_pid)
+            yield seen.Ended(session, at, pid=hook.agent_pid, by_user=payload.reason not in (None, "other"))
         case "UserPromptSubmit":
             yield seen.Prompted(session, at, user_words(payload.prompt))
         case "PreToolUse":

@@ -111,7 +111,7 @@ class ClaudeWatcher(ClaudeControl):
             opened_at = (entry.session_since or entry.started_at) / 1000 or time.time()
             for other in live.values():  # /clear and /resume leave a session behind
                 if other.pid == entry.pid and other.id != name and other.started_at < opened_at:
-                    yield seen.Ended(other.id, max(opened_at, other.since))
+                    yield seen.Ended(other.id, max(opened_at, other.since), by_user=True)
             if not known or known.pid != entry.pid:
                 yield seen.Hosted(name, opened_at, process)
                 yield seen.Started(name, opened_at)

@@ -5,6 +5,7 @@ from typing import Any
 
 from jarvis.harness import observations as seen
 from jarvis.harness.codex.conversation import Json, parse_record, text_of
+from jarvis.harness.codex.quota import windows_of
 from jarvis.harness.model import Request
 from jarvis.harness.tail import Tail
 
@@ -70,13 +71,8 @@ class Rollout(Tail):
         match payload.get("info"):
             case {"last_token_usage": {"total_tokens": int(tokens)}, "model_context_window": int() | None as window}:
                 yield seen.Described(self._session, at, context_tokens=tokens, context_window=window)
-        limits = payload.get("rate_limits")
-        full = []
-        for window in limits.values() if isinstance(limits, dict) else ():
-            match window:
-                case {"used_percent": int() | float() as used, "resets_at": int(resets_at)} if used >= 100:
-                    full.append(resets_at)
-        self._resets_at = max(full, default=None)
+        full = [resets_at for _, used, resets_at in windows_of(payload.get("rate_limits"), at) if used >= 100]
+        self._resets_at = max(filter(None, full), default=None)
 
 
 def _text(value: Any) -> str | None:

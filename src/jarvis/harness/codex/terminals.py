@@ -31,7 +31,7 @@ class Terminals:
         self._left.discard(session_id)
         if just_now and (terminal := self.sole(session_id)):  # /clear, /new or /fork replaced what it showed
             for other in [name for name in self._candidates if name != session_id and self.sole(name) == terminal]:
-                yield from self._leave(other)
+                yield from self._leave(other, by_user=True)
 
     def closed(self, session_id: str) -> None:
         self._candidates.pop(session_id, None)
@@ -51,9 +51,9 @@ class Terminals:
                         self._candidates[name] = {pid}
                         yield seen.Started(name, time.time())
 
-    def _leave(self, name: str) -> Iterator[seen.Observation]:
+    def _leave(self, name: str, *, by_user: bool = False) -> Iterator[seen.Observation]:
         """A turn goes on without its terminal, so the session ends only once it is over."""
         if (session := self._host.session(name)) and session.status not in _BUSY:
             del self._candidates[name]
             self._left.add(name)
-            yield seen.Ended(name, time.time())
+            yield seen.Ended(name, time.time(), by_user=by_user)

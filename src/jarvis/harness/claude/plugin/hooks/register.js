@@ -1,14 +1,16 @@
 // Takes the user's orders from the Jarvis daemon, by long-polling its socket. It is silent while the daemon is away.
 const SOCKET = "__JARVIS_SOCKET__"
+const POLL_MS = 600000
 const RETRY_MS = 2000
 const COMMAND_MS = 4000
 
 let turnId
+let limitMenuIsDue = false
 // /model and /effort would also save the choice as the user's default, so each request is rewritten instead.
 let override = {}
 
-async function tell($, message) {
-  const init = { method: 'POST', socketPath: SOCKET, body: JSON.stringify(message), timeoutMs: 600000 }
+async function tell($, message, timeoutMs = 1000) {
+  const init = { method: 'POST', socketPath: SOCKET, body: JSON.stringify(message), timeoutMs }
   const response = await $.http.fetch('http://jarvis/api/plugins/claude', init)
   if (!response.ok) throw new Error(response.text)
   return JSON.parse(response.text)
@@ -55,13 +57,13 @@ function after($, ms) {
 
 async function carryOut($, order) {
   const outcome = await obey($, order).catch((error) => ({ error: String(error?.message ?? error) }))
-  await tell($, { done: order.id, ...outcome }).catch(() => {})
+  await tell($, { done: order.id, ...outcome }, COMMAND_MS).catch(() => {})
 }
 
 async function poll($) {
   let pause = 1
   try {
-    const order = await tell($, { override })
+    const order = await tell($, { override }, POLL_MS)
     if (order?.superseded) return
     if (order) void carryOut($, order)
   } catch {
@@ -76,7 +78,7 @@ export function register(on) {
     return next(e)
   })
   on('turn.start', ($, e, next) => {
-    if (e.agentId === undefined) turnId = e.turnId
+    if (e.agentId === undefined) [turnId, limitMenuIsDue] = [e.turnId, true]
     return next(e)
   })
   on('turn.complete', ($, e, next) => {
@@ -86,7 +88,18 @@ export function register(on) {
   on('turn.step', async function* ($, e, next) {
     return yield* next(e.agentId === undefined ? { ...e, ...override } : e)
   })
-  on('command.run', ($, e, next) => {
+  on('session.measure', ($, e, next) => {
+    void tell($, { done: 0, measures: e.rateLimits }).catch(() => {})
+    return next(e)
+  })
+  on('command.run', async ($, e, next) => {
+    // This menu would hold back the resume that the user asked Jarvis for, and Jarvis presses no key in it.
+    if (e.command === 'rate-limit-options' && limitMenuIsDue) {
+      limitMenuIsDue = false
+      if ((await tell($, { done: 0 }).catch(() => null))?.resumes) {
+        return { text: 'Jarvis resumes this session after the reset. /rate-limit-options has the other choices.' }
+      }
+    }
     if (e.command in override) {
       const { [e.command]: _, ...rest } = override // the user's own /model or /effort takes over again
       setOverride($, rest)

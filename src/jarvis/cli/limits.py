@@ -1,0 +1,61 @@
+"""Commands for sessions that have hit a limit."""
+
+import time
+
+import click
+
+from jarvis.cli.arguments import session_argument
+from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.cli.steering import detach_option, launch
+from jarvis.client import Client
+from jarvis.harness import NAMES
+
+
+@click.command()
+@click.argument("switch", required=False, type=click.Choice(("on", "off"), case_sensitive=False))
+@click.option("--until", metavar="HH:MM", help="With `on`: resume nothing once this time has come round.")
+@click.option("--cancel", metavar="SESSION", help="Do not resume this session after its present limit.")
+@json_option
+def autoresume(switch: str | None, until: str | None, cancel: str | None, as_json: bool) -> None:
+    """Resume sessions when their usage limit resets."""
+    from jarvis.cli.settings import store
+    from jarvis.core.settings import read_settings
+
+    client = Client()
+    if until and switch != "on":
+        raise click.UsageError("--until goes with `on`.")
+    if switch:
+        store("resume.stop_at", until)
+        store("resume.enabled", switch == "on")
+    if cancel:
+        client.call("resume.cancel", session=cancel)
+    settings, running = read_settings(client.home.settings).resume, client.is_running()
+    plans = client.call("resume.list") if running else []
+    if as_json:
+        return print_json({"enabled": settings.enabled, "stop_at": settings.stop_at, "plans": plans})
+    state = f"on{f' until {settings.stop_at}' if settings.stop_at else ''}" if settings.enabled else "off"
+    click.echo(f"Resuming after a limit is {state}.{'' if running else ' The daemon is not running.'}")
+    rows = [
+        (
+            p["session"][:13],
+            p["project"],
+            time.strftime("%a %H:%M", time.localtime(p["resets_at"])),
+            p["stage"],
+            p["note"],
+        )
+        for p in plans
+    ]
+    return click.echo("\n".join(table(("SESSION", "PROJECT", "RESETS", "STAGE", "NOTE"), rows))) if rows else None
+
+
+@click.command()
+@session_argument
+@click.option("--to", type=click.Choice(NAMES, case_sensitive=False), help="Default: the other harness.")
+@click.option("--print", "print_only", is_flag=True, help="Print the brief and start nothing.")
+@detach_option
+def handoff(session: str, to: str | None, print_only: bool, detach: bool) -> None:
+    """Carry a session over to the other harness."""
+    if print_only:
+        click.echo(plain(Client().call("sessions.brief", session=session)["text"]))
+    else:
+        launch("sessions.handoff", detach, session=session, to=to)

@@ -1,0 +1,81 @@
+"""Quota, and what to do when it runs out."""
+
+import sys
+import time
+from datetime import datetime
+
+import click
+import msgspec
+
+from jarvis.cli.output import duration, json_option, table
+from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+from jarvis.harness import NAMES
+from jarvis.harness.quota import source_of
+from jarvis.quota import ledger
+from jarvis.quota.gauges import Gauge, Spender, current_gauges, spender_of, spender_query
+from jarvis.usage.ledger import open_ledger
+
+_NONE_YET = """No quota has been seen yet. Jarvis only listens: a reading comes with a session's next response, if it is
+on a subscription and Jarvis is set up."""
+
+
+@click.command()
+@json_option
+@click.option("--record", is_flag=True, help="Copy a headless run's JSON stream through, and record its readings.")
+def quota(as_json: bool, record: bool) -> None:
+    """Show how much quota is used, and whether it will last."""
+    home = Home()
+    if record:
+        return _record(home)
+    ledger.collect(home)
+    gauges = current_gauges(home, time.time())
+    if queries := [(gauge, query) for gauge in gauges if (query := spender_query(gauge))]:
+        with open_ledger(home) as usage:
+            usage.refresh(parallel=True)
+            for gauge, query in queries:
+                gauge.biggest_spender = spender_of(usage.report(query))
+    if as_json or not gauges:
+        return click.echo(msgspec.json.encode(gauges) if as_json else _NONE_YET)
+    headers = ("ACCOUNT", "WINDOW", "USED", "RESETS", "READ", "BURN~", "RUNS OUT~", "BIGGEST SPENDER~")
+    click.echo("\n".join(table(headers, [_row(gauge) for gauge in gauges], right=(2, 5))))
+    return click.secho("Use and reset times are official. ~ marks an estimate.", dim=True)
+
+
+def _row(gauge: Gauge) -> list[str | None]:
+    rate = gauge.burn_percent_per_hour
+    return [
+        gauge.harness if gauge.account == f"~/.{gauge.harness}" else f"{gauge.harness} {gauge.account}",
+        {"five_hour": "5 hours", "seven_day": "7 days"}[gauge.window],
+        f"unknown (was {gauge.used_percent:g}%)" if gauge.expired else f"{gauge.used_percent:g}%",
+        "has reset" if gauge.expired else _when(gauge.resets_at),
+        f"{duration(gauge.age_seconds)} ago",
+        None if rate is None else f"{rate:.1f}%/h",
+        _outlook(gauge),
+        _name(gauge.biggest_spender) if gauge.biggest_spender else None,
+    ]
+
+
+def _outlook(gauge: Gauge) -> str | None:
+    if gauge.used_percent >= 100 and not gauge.expired:
+        return "used up"
+    return None if gauge.burn_percent_per_hour is None else _when(gauge.runs_out_at) or "not before the reset"
+
+
+def _name(spender: Spender) -> str:
+    return f"{spender.project or ''} {spender.session[:8]}" + (f" ({spender.share:.0%})" if spender.share else "")
+
+
+def _when(moment: datetime | None) -> str | None:
+    return f"{moment.astimezone():%a %H:%M} (in {duration(moment.timestamp() - time.time())})" if moment else None
+
+
+def _record(home: Home) -> None:
+    """A failure to record must not break the pipe that the run writes to."""
+    for line in sys.stdin.buffer:
+        sys.stdout.buffer.write(line)
+        sys.stdout.buffer.flush()
+        try:
+            ledger.append(home, [r for name in NAMES for r in source_of(name).from_stream(line, time.time())])
+        except (JarvisError, OSError) as error:
+            click.echo(f"jarvis quota: {error}", err=True)

@@ -1,0 +1,79 @@
+"""Reading and changing the settings, for the daemon and the CLI alike."""
+
+import difflib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import InvalidError
+from jarvis.core.events import Event
+from jarvis.core.feature import Feature
+from jarvis.core.files import read_text, write_text
+from jarvis.core.jsontext import JsonText
+from jarvis.core.settings import Settings
+
+
+class SettingsChanged(Event, frozen=True, tag="settings.changed"):
+    """The settings were changed through Jarvis."""
+
+
+class SettingsView(msgspec.Struct, frozen=True):
+    """`error` is a mistake in the file. While there is one, `values` are the last good ones."""
+
+    values: Settings
+    schema: dict[str, Any]
+    path: str
+    error: str | None
+
+
+class Change(Params, frozen=True):
+    key: Annotated[str, msgspec.Meta(description="With dots, such as `resume.enabled`.")]
+    value: Any
+
+
+class Preferences(Feature):
+    @action("settings.get", "private")
+    async def get(self, params: Params) -> SettingsView:
+        """Every setting, with its JSON schema."""
+        file = self.context.settings
+        return SettingsView(file.current(), msgspec.json.schema(Settings), str(file.path), file.error)
+
+    @action("settings.set", "private")
+    async def set(self, params: Change) -> SettingsView:
+        """Change one setting. The rest of the file stays as it is."""
+        change_setting(self.context.settings.path, params.key, params.value)
+        self.context.journal.emit(SettingsChanged())
+        self.context.journal.commit()
+        return await self.get(Params())
+
+
+def flatten(group: msgspec.Struct, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in msgspec.structs.asdict(group).items():
+        if isinstance(value, msgspec.Struct):
+            yield from flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, msgspec.to_builtins(value)
+
+
+def check_key(key: str) -> None:
+    keys = dict(flatten(Settings()))
+    if key not in keys:
+        near = difflib.get_close_matches(key, keys, n=1)
+        raise InvalidError(f"There is no setting called {key!r}. " + (f"Did you mean {near[0]}?" if near else ""))
+
+
+def change_setting(path: Path, key: str, value: Any) -> None:
+    check_key(key)
+    text = read_text(path) or ""
+    try:
+        document = JsonText(text if text.strip() else "{}\n")
+        for depth in range(key.count(".") + 1):
+            document.expect(dict, *key.split(".")[:depth])
+        document.put(*key.split("."), value=value)
+        msgspec.convert(document.get(), Settings)
+    except (InvalidError, msgspec.ValidationError) as error:
+        raise InvalidError(f"{path} was not changed: {error}.") from error
+    write_text(path, document.text)

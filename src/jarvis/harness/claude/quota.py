@@ -1,0 +1,100 @@
+"""Claude Code tells its quota to the statusline, to plugins and to headless runs, and to no hook."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from jarvis.core.home import Home
+from jarvis.harness.claude import config_dir
+from jarvis.harness.quota import WINDOW_SECONDS, Reading, account_of
+
+_KEPT_SECONDS = 8 * 86400
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1e4)]
+_Moment = Annotated[float, msgspec.Meta(ge=0, le=1e11)]
+
+
+class _Limit(msgspec.Struct):
+    used_percentage: _Share | None = None
+    resets_at: _Moment | None = None
+
+
+class _StatuslineInput(msgspec.Struct):
+    rate_limits: dict[str, _Limit | None]
+    transcript_path: str | None = None
+    source: str = "statusline"
+
+
+class Measure(msgspec.Struct, frozen=True, rename="camel"):
+    """One window, as a plugin gets it."""
+
+    kind: str
+    percent_used: float
+    resets_at: datetime | None = None
+
+
+class _StreamWindow(msgspec.Struct, rename="camel"):
+    utilization: _Share | None = None
+    resets_at: _Moment | None = None
+
+
+class _StreamInfo(_StreamWindow, rename="camel"):
+    rate_limit_type: str = ""
+    status: str = ""
+    unified_windows: dict[str, _StreamWindow] = msgspec.field(default_factory=dict)
+
+
+class _StreamEvent(msgspec.Struct):
+    rate_limit_info: _StreamInfo
+
+
+def note_measures(home: Home, session: str, transcript: str | None, measures: Sequence[Measure]) -> None:
+    """Leave a plugin's reading where the statusline script leaves its own."""
+    limits: dict[str, _Limit | None] = {
+        m.kind: _Limit(m.percent_used, m.resets_at.timestamp() if m.resets_at else None) for m in measures
+    }
+    with contextlib.suppress(OSError):
+        home.readings.mkdir(exist_ok=True)
+        reading = msgspec.json.encode(_StatuslineInput(limits, transcript, "plugin"))
+        (home.readings / f"{session}.plugin").write_bytes(b"\n" + reading)
+
+
+def readings(home: Home, since: float, transcripts: Sequence[str]) -> Iterator[Reading]:
+    """Each file is a line that tells the script whether anything changed, and then the input."""
+    with contextlib.suppress(FileNotFoundError):
+        for file in list(os.scandir(home.readings)):
+            with contextlib.suppress(OSError, ValueError, RecursionError):  # half written: the next look will tell
+                if (at := file.stat().st_mtime) < time.time() - _KEPT_SECONDS:
+                    os.unlink(file)
+                elif at > since:
+                    given = msgspec.json.decode(Path(file).read_bytes().partition(b"\n")[2], type=_StatuslineInput)
+                    for window in WINDOW_SECONDS:
+                        if (limit := given.rate_limits.get(window)) and limit.used_percentage is not None:
+                            account = _account(given.transcript_path)
+                            yield Reading(
+                                "claude", account, window, limit.used_percentage, limit.resets_at, at, given.source
+                            )
+
+
+def from_stream(line: bytes, at: float) -> Iterator[Reading]:
+    try:
+        info = msgspec.json.decode(line, type=_StreamEvent).rate_limit_info
+    except (ValueError, RecursionError):
+        return
+    named = _StreamWindow(1 if info.status == "rejected" else info.utilization, info.resets_at)
+    for window in WINDOW_SECONDS:
+        found = info.unified_windows.get(window) or (named if info.rate_limit_type == window else None)
+        if found and found.utilization is not None:
+            yield Reading(
+                "claude", _account(None), window, round(found.utilization * 100, 1), found.resets_at, at, "stream"
+            )
+
+
+def _account(transcript: str | None) -> str:
+    folders = Path(transcript or "").parents
+    return account_of(folders[2] if len(folders) > 2 and folders[1].name == "projects" else config_dir())

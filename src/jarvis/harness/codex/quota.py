@@ -1,0 +1,57 @@
+"""Codex writes its quota into the rollout after every response."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from jarvis.core.home import Home
+from jarvis.harness.codex import config_dir
+from jarvis.harness.codex.conversation import parse_record
+from jarvis.harness.quota import WINDOW_SECONDS, Reading, Window, account_of
+
+_TAIL_BYTES = 1 << 20
+_NEWEST_FILES = 20
+
+
+def readings(home: Home, since: float, transcripts: Sequence[str]) -> Iterator[Reading]:
+    for path in transcripts[:_NEWEST_FILES]:
+        with contextlib.suppress(OSError):
+            if (stat := os.stat(path)).st_mtime > since and path.endswith(".jsonl"):
+                with open(path, "rb") as rollout:
+                    rollout.seek(max(0, stat.st_size - _TAIL_BYTES))
+                    lines = [line for line in rollout if b'"used_percent"' in line]
+                folders = (folder.parent for folder in Path(path).parents if folder.name.endswith("sessions"))
+                account = account_of(next(folders, config_dir()))
+                for record in filter(None, map(parse_record, lines)):
+                    if record.type == "event_msg" and record.payload.get("type") == "token_count":
+                        at = record.at or stat.st_mtime
+                        for window, used, resets_at in windows_of(record.payload.get("rate_limits"), at):
+                            yield Reading("codex", account, window, used, resets_at, at, "rollout")
+
+
+def from_stream(line: bytes, at: float) -> Iterator[Reading]:
+    """`codex exec --json` prints no limits. Its rollout has them."""
+    yield from ()
+
+
+def windows_of(limits: Any, at: float) -> Iterator[tuple[Window, float, float | None]]:
+    """Windows are known by their length, since some plans have the weekly one as primary."""
+    if not isinstance(limits, dict) or limits.get("limit_id") not in (None, "codex"):  # others are for one model
+        return
+    for limit in (limits.get("primary"), limits.get("secondary")):
+        match limit:
+            case {"used_percent": int() | float() as used, "window_minutes": int(minutes)}:
+                for window, seconds in WINDOW_SECONDS.items():
+                    if abs(minutes * 60 - seconds) <= 120:
+                        yield window, used, _reset_time(limit, at)
+
+
+def _reset_time(limit: Any, at: float) -> float | None:
+    match limit:
+        case {"resets_at": int(moment)} if 0 < moment < 1e11:
+            return moment
+        case {"resets_in_seconds": int(seconds)} if 0 <= seconds < 1e9:  # older releases
+            return at + seconds
+    return None

@@ -1,0 +1,123 @@
+"""Quota in the daemon: records readings as they appear, and raises an event at each threshold."""
+
+import asyncio
+import time
+from collections import defaultdict
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import JarvisError
+from jarvis.core.events import Event
+from jarvis.core.feature import Context, Feature
+from jarvis.harness.quota import Window
+from jarvis.quota import ledger
+from jarvis.quota.gauges import SAME_WINDOW_SECONDS, Gauge, current_gauges, spender_of, spender_query
+from jarvis.sessions.tracker import Tracker
+from jarvis.usage.feature import ReportParams, Usage
+
+_LOOK_SECONDS = 3
+
+
+class QuotaChanged(Event, frozen=True, tag="quota.changed"):
+    """A window's use or reset time has changed."""
+
+    gauge: Gauge
+
+
+class QuotaThreshold(Event, frozen=True, tag="quota.threshold"):
+    """A window has reached a threshold. Raised once for each window, for the highest threshold passed."""
+
+    threshold: float
+    gauge: Gauge
+
+
+class Series(Struct, frozen=True):
+    """Each point is a time and the percentage used."""
+
+    harness: str
+    account: str
+    window: Window
+    points: list[tuple[float, float]]
+
+
+class ListQuota(Params, frozen=True):
+    spenders: Annotated[bool, Meta(description="Also find each window's biggest spender, which takes longer.")] = True
+
+
+class History(Params, frozen=True):
+    days: Annotated[float, Meta(gt=0, le=400)] = 7
+
+
+class _Told(Struct, frozen=True):
+    resets_at: float
+    used_percent: float
+    threshold: float
+
+
+class Quota(Feature):
+    def __init__(self, context: Context, tracker: Tracker, usage: Usage) -> None:
+        super().__init__(context)
+        self._tracker = tracker
+        self._usage = usage
+        self._told = context.journal.load("quota", _Told)
+
+    @action("quota.list", "read")
+    async def gauges(self, params: ListQuota) -> list[Gauge]:
+        """The newest reading of each account's windows, with its burn rate and when it will run out."""
+        await asyncio.to_thread(ledger.collect, self.context.home)
+        gauges = await self._announce()
+        for gauge in gauges:
+            if params.spenders and (query := spender_query(gauge)):
+                gauge.biggest_spender = spender_of(await self._usage.report(ReportParams(**query._asdict())))
+        return gauges
+
+    @action("quota.history", "read")
+    async def history(self, params: History) -> list[Series]:
+        """The readings of each window, less those that repeat the one before."""
+        series = []
+        for readings in await asyncio.to_thread(ledger.histories, self.context.home, params.days * 86400):
+            pairs = zip([None, *readings], readings, strict=False)
+            kept = [
+                r for before, r in pairs if not before or before.used_percent != r.used_percent or r is readings[-1]
+            ]
+            series.append(Series(*readings[0][:3], [(r.observed_at, r.used_percent) for r in kept]))
+        return series
+
+    async def run(self) -> None:
+        since, sizes = 0.0, dict[str, int]()
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            grown = defaultdict(list)
+            for session in (state.session for state in self._tracker.states.values()):
+                if session.transcript and sizes.get(session.id) != session.transcript_size:
+                    grown[session.harness].append(session.transcript)
+            sizes, began = {name: s.session.transcript_size for name, s in self._tracker.states.items()}, time.time()
+            try:
+                # File times are coarse, and the tracker notices growth a moment late, so the looks overlap.
+                if await asyncio.to_thread(
+                    ledger.collect, self.context.home, min(since, began), grown if since else None
+                ):
+                    await self._announce()
+                since = began - _LOOK_SECONDS
+            except JarvisError as error:
+                self.context.journal.report(str(error))
+
+    async def _announce(self) -> list[Gauge]:
+        journal, thresholds = self.context.journal, self.context.settings.current().quota.thresholds
+        gauges = await asyncio.to_thread(current_gauges, self.context.home, time.time())
+        for gauge in (gauge for gauge in gauges if not gauge.expired):
+            key = f"{gauge.harness} {gauge.account} {gauge.window}"
+            resets_at, told = gauge.resets_at.timestamp() if gauge.resets_at else 0, self._told.get(key)
+            if not told or abs(told.resets_at - resets_at) > SAME_WINDOW_SECONDS:
+                told = _Told(resets_at, -1, 0)
+            passed = max((threshold for threshold in thresholds if threshold <= gauge.used_percent), default=0)
+            if gauge.used_percent != told.used_percent or passed > told.threshold:
+                self._told[key] = _Told(resets_at, gauge.used_percent, max(passed, told.threshold))
+                journal.put("quota", key, self._told[key])
+                journal.emit(QuotaChanged(gauge))
+            if passed > told.threshold:
+                journal.emit(QuotaThreshold(passed, gauge))
+        journal.commit()
+        return gauges

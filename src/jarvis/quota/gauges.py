@@ -1,0 +1,108 @@
+"""From readings to what a person wants to know: how much is used, how fast, and whether it will last."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from jarvis.core.home import Home
+from jarvis.harness.quota import WINDOW_SECONDS, Reading, Window
+from jarvis.quota import ledger
+from jarvis.usage.report import Query, Report
+
+Basis = Literal["official", "estimated"]
+
+SAME_WINDOW_SECONDS = 300  # the reset time wobbles from one response to the next
+_RECENT_SECONDS: dict[Window, int] = {"five_hour": 3600, "seven_day": 86400}
+_SHORTEST_SPAN_SECONDS = 300
+_BASIS: dict[str, Basis] = {
+    "used_percent": "official",
+    "resets_at": "official",
+    "burn_percent_per_hour": "estimated",
+    "runs_out_at": "estimated",
+    "biggest_spender": "estimated",
+}
+
+
+class Spender(Struct, frozen=True):
+    """The session of this machine that has cost most in the window."""
+
+    session: str
+    project: str | None
+    cost_usd: float | None
+    share: float | None
+
+
+class Gauge(Struct, kw_only=True):
+    """The newest reading of one window. Once `expired`, the window has reset since, and its use now is unknown."""
+
+    harness: str
+    window: Window
+    used_percent: float
+    resets_at: datetime | None
+    observed_at: datetime
+    account: str
+    source: str
+    age_seconds: float
+    expired: bool
+    burn_percent_per_hour: float | None
+    runs_out_at: datetime | None
+    """Null if the quota outlasts the window at this rate, or the rate is unknown."""
+    biggest_spender: Spender | None = None
+    basis: dict[str, Basis]
+
+
+def current_gauges(home: Home, now: float) -> list[Gauge]:
+    return [gauge_of(history, now) for history in ledger.histories(home, max(_RECENT_SECONDS.values()))]
+
+
+def gauge_of(history: list[Reading], now: float) -> Gauge:
+    latest = history[-1]
+    expired = now >= (latest.resets_at or latest.observed_at + WINDOW_SECONDS[latest.window])
+    rate = None if expired or now - latest.observed_at > _RECENT_SECONDS[latest.window] else _burn_rate(history)
+    runs_out_at = latest.observed_at + max(100 - latest.used_percent, 0) / rate if rate else None
+    return Gauge(
+        harness=latest.harness,
+        window=latest.window,
+        used_percent=latest.used_percent,
+        resets_at=_time(latest.resets_at) if latest.resets_at else None,
+        observed_at=_time(latest.observed_at),
+        account=latest.account,
+        source=latest.source,
+        age_seconds=round(max(now - latest.observed_at, 0)),
+        expired=expired,
+        burn_percent_per_hour=None if rate is None else round(rate * 3600, 2),
+        runs_out_at=_time(runs_out_at) if runs_out_at and runs_out_at < (latest.resets_at or 0) else None,
+        basis=_BASIS,
+    )
+
+
+def spender_query(gauge: Gauge) -> Query | None:
+    if gauge.expired or not gauge.resets_at:
+        return None
+    return Query(by="session", since=gauge.resets_at.timestamp() - WINDOW_SECONDS[gauge.window], harness=gauge.harness)
+
+
+def spender_of(report: Report) -> Spender | None:
+    if not report["rows"]:
+        return None
+    top = max(report["rows"], key=lambda row: (row["cost_usd"] or 0, row["input"] + row["output"]))
+    cost, total = top["cost_usd"], report["total"]["cost_usd"]
+    return Spender(top["key"], top.get("project"), cost, round(cost / total, 3) if cost and total else None)
+
+
+def _burn_rate(history: list[Reading]) -> float | None:
+    """Percent a second: lately, or else on average since the window opened."""
+    latest = history[-1]
+    for earlier in history:
+        span = latest.observed_at - earlier.observed_at
+        same_window = abs((earlier.resets_at or 0) - (latest.resets_at or 0)) < SAME_WINDOW_SECONDS
+        recent = _SHORTEST_SPAN_SECONDS <= span <= _RECENT_SECONDS[latest.window]
+        if same_window and recent and earlier.used_percent <= latest.used_percent:
+            return (latest.used_percent - earlier.used_percent) / span
+    elapsed = latest.observed_at - latest.resets_at + WINDOW_SECONDS[latest.window] if latest.resets_at else 0
+    return latest.used_percent / elapsed if elapsed >= _SHORTEST_SPAN_SECONDS else None
+
+
+def _time(moment: float) -> datetime:
+    return datetime.fromtimestamp(int(moment), UTC)
