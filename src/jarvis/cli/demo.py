@@ -1,6 +1,7 @@
 """`jarvis demo`."""
 
 import os
+import signal
 import sys
 
 import click
@@ -33,3 +34,5 @@ def demo(no_open: bool) -> None:
                 spawn(sys.executable, "-P", "-m", "webbrowser", url, env=own_environment)
 
         serve(home, announce, WATCHERS)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # a second Ctrl-C must not cut the removal short
+            signal.signal(number, signal.SIG_IGN)
