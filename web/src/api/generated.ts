@@ -8,6 +8,16 @@ export interface Actions {
   "daemon.status": { params: Params; result: DaemonStatus };
   "daemon.stop": { params: Params; result: string };
   "daemon.url": { params: Params; result: Address };
+  "history.conversation": { params: ReadPast; result: PastPage };
+  "history.erase": { params: EraseHistory; result: IndexStatus };
+  "history.exclude": { params: OneProject; result: IndexStatus };
+  "history.export": { params: ExportPast; result: Exported };
+  "history.include": { params: OneProject; result: IndexStatus };
+  "history.list": { params: ListHistory; result: PastSession[] };
+  "history.restore": { params: Params; result: IndexStatus };
+  "history.resume": { params: ResumePast; result: Launch };
+  "history.search": { params: SearchHistory; result: Hit[] };
+  "history.status": { params: Params; result: IndexStatus };
   "inbox.answer": { params: Pick; result: string };
   "inbox.approve": { params: Approve; result: string };
   "inbox.deny": { params: Deny; result: string };
@@ -144,6 +154,22 @@ export interface Deny {
   reason?: string;
 }
 
+export interface EraseHistory {
+  session?: string | null;
+  project?: string | null;
+  everything?: boolean;
+}
+
+export interface ExportPast {
+  session: string;
+  tools?: boolean;
+}
+
+export interface Exported {
+  filename: string;
+  markdown: string;
+}
+
 export interface FileConflict {
   type: "file.conflict";
   path: string;
@@ -174,6 +200,22 @@ export interface HandOff {
 
 export interface History {
   days?: number;
+}
+
+export interface Hit {
+  active_at: number;
+  at: number;
+  cwd: string | null;
+  excerpt: string;
+  harness: string;
+  kept_only: boolean;
+  matches: [number, number][];
+  position: number;
+  project: string | null;
+  role: "assistant" | "result" | "tool" | "user";
+  session: string;
+  subagent: string | null;
+  title: string | null;
 }
 
 export interface InboxChanged {
@@ -210,6 +252,17 @@ export interface InboxOpened {
   item: InboxItem;
 }
 
+export interface IndexStatus {
+  erased: number;
+  excluded: string[];
+  kept_only: number;
+  messages: number;
+  path: string;
+  problems: string[];
+  sessions: number;
+  size: number;
+}
+
 export interface Latest {
   limit?: number;
 }
@@ -218,6 +271,13 @@ export interface Launch {
   command: string[];
   cwd: string;
   message: string;
+}
+
+export interface ListHistory {
+  before_reboot?: boolean;
+  limit?: number;
+  harness?: string | null;
+  project?: string | null;
 }
 
 export interface ListQuota {
@@ -245,6 +305,10 @@ export interface OneItem {
   id: string;
 }
 
+export interface OneProject {
+  project: string;
+}
+
 export interface OneSession {
   session: string;
 }
@@ -261,6 +325,24 @@ export interface Page {
 }
 
 export interface Params {
+}
+
+export interface PastPage {
+  session: PastSession;
+  messages: Message[];
+  positions: number[];
+  earlier: boolean;
+  later: boolean;
+}
+
+export interface PastSession {
+  active_at: number;
+  cwd: string | null;
+  harness: string;
+  kept_only: boolean;
+  project: string | null;
+  session: string;
+  title: string | null;
 }
 
 export interface Pick {
@@ -322,6 +404,15 @@ export interface ReadConversation {
   limit?: number;
 }
 
+export interface ReadPast {
+  session: string;
+  subagent?: string | null;
+  before?: number | null;
+  after?: number | null;
+  around?: number | null;
+  limit?: number;
+}
+
 export interface Reopen {
   session: string;
   here?: boolean;
@@ -357,6 +448,11 @@ export interface ResumeChanged {
   plan: Plan;
 }
 
+export interface ResumePast {
+  session: string;
+  here?: boolean;
+}
+
 export interface ResumeSettings {
   enabled?: boolean;
   stop_at?: string | null;
@@ -368,6 +464,18 @@ export interface ResumeSettings {
 export interface Scraper {
   port: number;
   token: string;
+}
+
+export interface SearchHistory {
+  text: string;
+  session?: string | null;
+  role?: "assistant" | "result" | "tool" | "user" | null;
+  since?: string | number | null;
+  until?: string | number | null;
+  every?: boolean;
+  limit?: number;
+  harness?: string | null;
+  project?: string | null;
 }
 
 export interface Series {
@@ -420,6 +528,8 @@ export interface Settings {
   port?: number;
   agents_may?: string[];
   keep_ended_hours?: number;
+  search_tool_output?: boolean;
+  search_keeps_deleted?: boolean;
   quota?: QuotaSettings;
   budgets?: BudgetSettings;
   resume?: ResumeSettings;
