@@ -1,3 +1,3 @@
-from jarvis.cli.main import main
+from jarvis.cli.entry import main
 
 main()

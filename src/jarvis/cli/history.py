@@ -1,23 +1,18 @@
 """Commands for past conversations. None needs the daemon."""
 
-import gc
-import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
-from jarvis.cli.output import age, json_option, plain, print_json, show_progress, table
-from jarvis.core.home import Home
+from jarvis.cli.hits import SHORT_ID, perform_here, print_hits
+from jarvis.cli.output import age, json_option, plain, print_json, table
+from jarvis.cli.steering import detach_option, launch
+from jarvis.client import Client
 from jarvis.harness import NAMES
-from jarvis.history.requests import perform
 from jarvis.history.rules import project_name
 from jarvis.history.search import Search
-from jarvis.history.shapes import Hit, IndexStatus, PastSession, Role
-from jarvis.history.terms import parse
-
-_SHORT_ID = 13  # Codex's ids start with the time, so fewer characters would often fit several
+from jarvis.history.shapes import IndexStatus, PastSession, Role
 
 _harness_option = click.option("--harness", type=click.Choice(NAMES), help="Only this harness.")
 _project_option = click.option("--project", metavar="NAME", help="Only this project, or this folder (such as .).")
@@ -42,15 +37,7 @@ def search(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
     Finds messages that have all the words, newest first. Double quotes inside TEXT make a phrase.
     """
-    asked = Search(" ".join(words), **options)
-    parse(asked.text), asked.bounds()  # a mistake should not wait for a long first scan
-    hits: list[Hit] = _here("search", **asked._asdict())
-    if as_json:
-        return print_json(hits)
-    click.echo("\n\n".join(map(_hit_lines, hits)) or "Nothing matches.")
-    if len(hits) == asked.limit:
-        click.echo(f"\nThese are the newest {asked.limit}. For more, raise --limit.", err=True)
-    return None
+    print_hits(Search(" ".join(words), **options), as_json)
 
 
 @click.command()
@@ -61,11 +48,11 @@ def search(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @json_option
 def history(as_json: bool, **options: Any) -> None:
     """List recent sessions, or those open before a reboot."""
-    listed: list[PastSession] = _here("list", **options)
+    listed: list[PastSession] = perform_here("list", **options)
     if as_json:
         print_json(listed)
     elif listed:
-        rows = [(s["session"][:_SHORT_ID], age(s["active_at"]), s["project"], s["harness"], s["title"]) for s in listed]
+        rows = [(s["session"][:SHORT_ID], age(s["active_at"]), s["project"], s["harness"], s["title"]) for s in listed]
         click.echo("\n".join(table(("ID", "AGE", "PROJECT", "AGENT", "TITLE"), rows, right=(1,))))
     elif options["before_reboot"]:
         click.echo("The daemon saw no session open when the machine last went down.")
@@ -81,20 +68,18 @@ def export(session: str, output: Path | None, tools: bool) -> None:
     """Print a past conversation as Markdown."""
     from jarvis.core.files import write_text
 
-    markdown = _here("export", session=session, tools=tools)["markdown"]
+    markdown = perform_here("export", session=session, tools=tools)["markdown"]
     write_text(output, markdown) if output else click.echo(plain(markdown), nl=False)
 
 
 @click.command()
 @click.argument("session")
-@click.option("--detach", is_flag=True, help="Open it in a new terminal instead of this one.")
+@detach_option
 def resume(session: str, detach: bool) -> None:
     """Resume any past session, in its own folder.
 
     A project's name, or a folder such as ., stands for its latest session.
     """
-    from jarvis.cli.steering import launch
-
     launch("resume", detach, _gated, session=project_name(session))
 
 
@@ -107,7 +92,7 @@ def search_index() -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show what the index holds, and what it leaves out."""
-    (print_json if as_json else _print_status)(_here("status"))
+    (print_json if as_json else _print_status)(perform_here("status"))
 
 
 @search_index.command()
@@ -140,41 +125,13 @@ def restore() -> None:
     _print_status(_gated("restore"))
 
 
-def _here(name: str, /, **params: Any) -> Any:
-    gc.disable()  # a scan makes millions of objects and no cycles
-    result, problems = perform(Home(), name, params, show_progress)
-    gc.freeze()  # or the interpreter searches every module for cycles on its way out
-    for problem in problems:
-        click.echo(plain(problem), err=True)
-    return result
-
-
 def _gated(name: str, /, **params: Any) -> Any:
     """Through the daemon if there is one, which audits the call and refuses it to an agent."""
-    from jarvis.client import Client
-
     if not (client := Client()).is_running():
-        return _here(name, **params)
+        return perform_here(name, **params)
     if name != "exclude":
-        _here("status")  # a long scan shows its progress here, and the daemon then answers in time
+        perform_here("status")  # a long scan shows its progress here, and the daemon then answers in time
     return client.call(f"history.{name}", **params)
-
-
-def _hit_lines(hit: Hit) -> str:
-    speaker = f"{hit['role']} (subagent)" if hit["subagent"] else hit["role"]
-    facts = (hit["harness"], time.strftime("%Y-%m-%d %H:%M", time.localtime(hit["at"])), speaker)
-    notes = "  ".join((*facts, *(["transcript deleted"] if hit["kept_only"] else [])))
-    place = click.style(plain(" ".join((hit["project"] or "-").split())), fg="cyan", bold=True)
-    marked = _highlighted(hit["excerpt"], hit["matches"])
-    return f"{plain(hit['session'][:_SHORT_ID])}  {place}  {click.style(notes, dim=True)}\n  {marked}"
-
-
-def _highlighted(text: str, matches: Sequence[tuple[int, int]]) -> str:
-    pieces, at = [], 0
-    for start, end in matches:
-        pieces += [plain(text[at:start]), click.style(plain(text[start:end]), fg="yellow", bold=True)]
-        at = end
-    return "".join(pieces) + plain(text[at:])
 
 
 def _print_status(held: IndexStatus) -> None:

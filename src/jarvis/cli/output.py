@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 import time
 from collections.abc import Sequence
@@ -10,11 +9,10 @@ from typing import Any
 
 import click
 
+from jarvis.cli.terminal import plain as plain
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 
-# Control characters and direction overrides could make a terminal show something other than what is asked for.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_PROGRESS_BYTES = 30_000_000
 _COLOURS = {
     **dict.fromkeys(("waiting", "permission", "question", "plan"), "yellow"),
     **dict.fromkeys(("done", "result"), "green"),
@@ -27,18 +25,6 @@ _COLOURS = {
 
 def print_json(value: Any) -> None:
     click.echo(json.dumps(value))
-
-
-def plain(text: str) -> str:
-    """An agent's text, made safe for a terminal."""
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def show_progress(done: int, total: int) -> None:
-    """In bytes of transcripts. Only a person at a terminal is told, and only of a long wait."""
-    if total >= _PROGRESS_BYTES and sys.stderr.isatty():
-        line = f"Reading history: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB" if done < total else ""
-        click.echo(f"\r{line}\x1b[K", nl=False, err=True)
 
 
 def coloured(text: str) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from jarvis.cli.output import json_option, plain, print_json, show_progress, table
+from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.cli.terminal import show_progress
 from jarvis.core.home import Home
 from jarvis.harness import NAMES
 from jarvis.usage.ledger import open_ledger

@@ -41,12 +41,14 @@ class Bookmark(NamedTuple):
     checksum: int = 0
 
 
-def find_transcripts(on_error: Callable[[OSError], None]) -> Iterator[Transcript]:
-    """Every transcript of every harness. No file is opened."""
+def find_transcripts(on_error: Callable[[OSError], None], visited: list[str] | None = None) -> Iterator[Transcript]:
+    """Every transcript of every harness. No file is opened. Each folder that is tried is added to `visited`."""
     for harness in NAMES:
         folders = [str(folder.absolute()) for folder in part(harness, "transcripts").folders()]
         linked = set()
         while folders:
+            if visited is not None:
+                visited.append(folders[-1])
             try:
                 entries = list(os.scandir(folders.pop()))
             except OSError as error:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 
 from jarvis.core.errors import JarvisError
@@ -10,8 +11,9 @@ from jarvis.core.home import Home
 from jarvis.core.locks import locked
 from jarvis.core.store import open_store
 from jarvis.harness.transcripts import Transcript, compare, find_transcripts
+from jarvis.history import survey
 from jarvis.history.rules import RULES_FILE
-from jarvis.history.tables import MIGRATIONS, fact
+from jarvis.history.tables import MIGRATIONS, fact, set_fact
 from jarvis.history.text import fold, words
 
 Progress = Callable[[int, int], None]
@@ -29,15 +31,20 @@ class Index:
         `progress` is told the bytes read and the bytes to read. `parallel` may fork: not for a process with threads.
         """
         self.problems = []
-        found = list(find_transcripts(lambda e: self.problems.append(f"Cannot read {e.filename}: {e.strerror}.")))
-        if self._wishes() == fact(self.database, "wishes") and self._compare(found) == ([], []):
+        wishes, listed_at, folders = self._wishes(), time.time_ns(), list[str]()
+        if survey.still_holds(self.database, wishes):
             return
-        from jarvis.history.scan import scan
+        found = list(find_transcripts(self._note_unreadable, folders))
+        if wishes != fact(self.database, "wishes") or self._compare(found) != ([], []):
+            from jarvis.history.scan import scan
 
-        with self.writing():
-            self.obey()
-            self.problems += scan(self.database, *self._compare(found), progress, parallel)
-            self.obey()
+            with self.writing():
+                self.obey()
+                self.problems += scan(self.database, *self._compare(found), progress, parallel)
+        paths = [each.path for each in sorted(found, key=lambda each: -each.modified_ns)] + folders
+        if not self.problems and (proof := survey.take(paths, listed_at, wishes)):
+            with contextlib.suppress(sqlite3.OperationalError):  # on a full disk the next search is merely slower
+                set_fact(self.database, "survey", proof)
 
     def writing(self) -> contextlib.AbstractContextManager[bool]:
         return locked(self.home, "search.write.lock")
@@ -48,6 +55,9 @@ class Index:
             from jarvis.history.purge import apply_wishes
 
             apply_wishes(self.database, self.home, wishes)
+
+    def _note_unreadable(self, error: OSError) -> None:
+        self.problems.append(f"Cannot read {error.filename}: {error.strerror}.")
 
     def _wishes(self) -> str:
         """Changes whenever the rules or the settings do, and costs far less than reading them."""

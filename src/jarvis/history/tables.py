@@ -33,7 +33,7 @@ def fact(database: sqlite3.Connection, name: str) -> str:
     return str(row[0]) if row else ""
 
 
-def set_fact(database: sqlite3.Connection, name: str, value: str) -> None:
+def set_fact(database: sqlite3.Connection, name: str, value: str | bytes) -> None:
     database.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))
 
 
