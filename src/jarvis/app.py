@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from jarvis import harness
+from jarvis.alerts.feature import Alerts
 from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Gate
 from jarvis.core.home import Home
@@ -29,6 +30,7 @@ class App:
         """`watchers` stands in for the real harnesses, as in the demo."""
         journal = Journal(home.database)
         self.context = context = Context(home, journal, SettingsFile(home.settings, journal.report))
+        self.gate = Gate(journal, context.settings)
         watchers = watchers or {name: harness.part(name, "watcher").create for name in harness.NAMES}
         self.tracker = tracker = Tracker(context, watchers)
         self.intake = intake = Intake(context, tracker)
@@ -48,7 +50,7 @@ class App:
             Quota(context, tracker, usage),
             Spending(context, tracker, usage),
             resume,
+            Alerts(context, tracker, self.gate.run),
             Handoff(context, tracker, views, steering, resume),
         ]
-        self.gate = Gate(journal, context.settings)
         self.gate.add(self.features)

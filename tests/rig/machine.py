@@ -33,6 +33,8 @@ class Machine:
         for program in ("node", "tmux", "git"):
             if found := shutil.which(program):
                 (self.bin / program).symlink_to(found)
+        if psutil.MACOS:  # or tests would show notifications and open windows on the developer's desktop
+            (self.bin / "osascript").symlink_to("/usr/bin/false")
         (self.bin / "jarvis").symlink_to(Path(sys.executable).with_name("jarvis"))
         self.env = {
             "HOME": str(self.home),

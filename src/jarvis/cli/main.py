@@ -11,7 +11,7 @@ from jarvis.core.errors import JarvisError
 # Help section -> module in this package -> its commands, each a function of the same name.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "See": {"watching": ("sessions", "show", "conversation"), "watch": ("watch",), "bars": ("count", "metrics")},
-    "Answer": {"inbox": ("inbox", "approve", "deny", "answer", "dismiss")},
+    "Answer": {"inbox": ("inbox", "approve", "deny", "answer", "dismiss"), "alerts": ("alerts",)},
     "Steer": {"steering": ("reply", "interrupt", "model", "effort", "command", "jump", "start", "reopen", "clear")},
     "Spend": {"usage": ("usage",), "quota": ("quota",), "limits": ("autoresume", "handoff")},
     "Recall": {"history": ("search", "history", "export", "resume", "search-index")},

@@ -9,6 +9,7 @@ import msgspec
 from jarvis.core.actions import Action, actions_of
 from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFoundError
 from jarvis.core.journal import Journal
+from jarvis.core.redact import redact
 from jarvis.core.settings import SettingsFile
 
 _AUDITED_CHARACTERS = 2000
@@ -60,8 +61,11 @@ class Gate:
             outcome = f"{error.code}: {error}"
             raise
         finally:
-            if declared.risk != "read":
-                text = msgspec.json.encode(given).decode()[:_AUDITED_CHARACTERS]
+            if declared.risk == "control" or (declared.risk == "private" and (given or outcome != "ok")):
+                # A setting's value can be a secret of any shape.
+                hidden = declared.risk == "private" and isinstance(given, dict)
+                shown = {field: value for field, value in given.items() if field != "value"} if hidden else given
+                text = redact(msgspec.json.encode(shown).decode())[:_AUDITED_CHARACTERS]
                 self._journal.audit(Audit(time.time(), caller, name, text, outcome[:_AUDITED_CHARACTERS]))
 
     def _check_agent(self, name: str) -> None:

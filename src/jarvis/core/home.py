@@ -21,6 +21,7 @@ class Home:
         self.log = self.root / "daemon.log"
         self.hook = self.root / "bin" / "jarvis-hook"
         self.spool = self.root / "spool"
+        self.desktop_lock = self.root / "desktop.lock"
         self.readings = self.root / "readings"
         self.tmux_socket = self.root / "tmux.sock"
 

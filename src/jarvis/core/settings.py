@@ -13,6 +13,8 @@ from jarvis.core.jsonfile import read_json
 ClockTime = Annotated[str, Meta(pattern=r"^([01]?\d|2[0-3]):[0-5]\d$")]
 Dollars = Annotated[float, Meta(gt=0)]
 Segment = Literal["model", "effort", "branch", "context", "cost", "quota", "waiting"]
+AlertKind = Literal["permission", "question", "plan", "failure", "quota", "budget", "conflict", "result"]
+AlertField = Literal["branch", "model", "effort", "tokens", "duration"]
 
 
 class Group(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -53,7 +55,32 @@ class StatuslineSettings(Group, frozen=True):
     period: Annotated[Literal["session", "day", "week", "month"], Meta(description="What its cost covers.")] = "session"
 
 
+class AlertSettings(Group, frozen=True):
+    muted: Annotated[bool, Meta(description="Hold back every alert.")] = False
+    muted_projects: Annotated[tuple[str, ...], Meta(description="Projects whose alerts are held back.")] = ()
+    presenting: Annotated[bool, Meta(description="Hide previews and speech, for sharing a screen.")] = False
+    quiet_from: Annotated[ClockTime | None, Meta(description="When quiet hours begin, such as `22:00`.")] = None
+    quiet_until: Annotated[ClockTime | None, Meta(description="When they end. They need both times.")] = None
+    kinds: Annotated[tuple[AlertKind, ...], Meta(description="What raises an alert.")] = get_args(AlertKind)
+    fields: Annotated[tuple[AlertField, ...], Meta(description="What an alert says of its session, in order.")] = (
+        "branch",
+        "duration",
+    )
+    batch_seconds: Annotated[float, Meta(ge=0, description="How long results gather before one alert.")] = 5
+    native: Annotated[bool, Meta(description="Use the system's notifications when the tray is not running.")] = True
+    push_url: Annotated[
+        str | None, Meta(description="An Apprise address for your phone, such as `ntfys://HOST/TOPIC`.")
+    ] = None
+    phone_after_seconds: Annotated[
+        float, Meta(ge=0, description="How long an alert goes unanswered at the desk before it goes to the phone.")
+    ] = 60
+    phone_kinds: Annotated[tuple[AlertKind, ...], Meta(description="What may go to the phone.")] = get_args(AlertKind)[
+        :4
+    ]
+
+
 class Settings(Group, frozen=True):
+    language: Annotated[Literal["auto", "en", "ru"], Meta(description="Of the panel, the tray and alerts.")] = "auto"
     port: Annotated[
         int, Meta(ge=0, le=65535, description="The panel's port on 127.0.0.1, read at start. If taken, a free one.")
     ] = 7717
@@ -65,6 +92,7 @@ class Settings(Group, frozen=True):
     search_keeps_deleted: Annotated[
         bool, Meta(description="Keep a conversation searchable after its transcript has been deleted.")
     ] = True
+    alerts: AlertSettings = AlertSettings()
     quota: QuotaSettings = QuotaSettings()
     budgets: BudgetSettings = BudgetSettings()
     resume: ResumeSettings = ResumeSettings()

@@ -64,7 +64,7 @@ class About(Feature):
         self._stop()
         return "stopping"
 
-    @action("daemon.audit", "read")
+    @action("daemon.audit", "private")
     async def audit(self, params: Latest) -> list[Audit]:
         """The latest actions that changed something or were refused, newest first."""
         return self.context.journal.audits(Audit, params.limit)

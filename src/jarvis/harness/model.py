@@ -79,6 +79,7 @@ class Session(Struct, kw_only=True):
     title: str | None = None
     activity: str | None = None
     started_at: float
+    turn_started_at: float | None = None
     resets_at: float | None = None
     context_tokens: int | None = None
     context_window: int | None = None

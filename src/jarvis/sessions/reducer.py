@@ -63,6 +63,8 @@ def _begin(state: State, at: float) -> bool:
     if state.phase == "ended" or at < state.settled_at or (state.phase != "working" and at <= state.active_at):
         return False
     fresh, state.active_at = at >= state.active_at, max(at, state.active_at)
+    if state.phase != "working":
+        state.session.turn_started_at = at
     state.phase, state.outcome, state.session.resets_at = "working", "", None
     _clear_outcome(state)
     return fresh

@@ -1,0 +1,1 @@
+"""Who is told, where and when. The policy decides, and channels only deliver."""

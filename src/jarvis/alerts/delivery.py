@@ -1,0 +1,57 @@
+"""Hands alerts to the channels. Each has its own queue, so that a slow one holds up no other."""
+
+import asyncio
+import contextlib
+
+from jarvis.alerts.model import Alert, Channel
+from jarvis.core.errors import JarvisError
+from jarvis.core.journal import Journal
+
+_FIRST_RETRY_SECONDS = 5
+_LONGEST_RETRY_SECONDS = 300
+
+
+class Courier:
+    """Makes one channel show what is wanted and no more. A failed alert is tried again for as long as it is wanted."""
+
+    def __init__(self, channel: Channel, journal: Journal) -> None:
+        self.channel = channel
+        self.error: str | None = None
+        self._journal = journal
+        self._kind = f"alert {channel.name}"
+        self._handles = journal.load(self._kind, str)
+        self._wanted: dict[str, Alert] = {}
+        self._changed = asyncio.Event()
+
+    def want(self, alerts: dict[str, Alert]) -> None:
+        wanted = {name: alert for name, alert in alerts.items() if alert.place == self.channel.place}
+        if wanted != self._wanted or self._handles.keys() - wanted.keys():
+            self._wanted = wanted
+            self._changed.set()
+
+    async def run(self) -> None:
+        pause = _FIRST_RETRY_SECONDS
+        while True:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), pause if self.error and self._unsent() else None)
+            self._changed.clear()
+            for name in self._handles.keys() - self._wanted.keys():
+                with contextlib.suppress(JarvisError):  # it has already gone
+                    await self.channel.withdraw(self._handles[name]) if self._handles[name] else None
+                self._note(name, None)
+            try:
+                while name := self._unsent():
+                    handle = await self.channel.show(self._wanted[name]) if self.channel.is_on() else None
+                    self._note(name, handle or "")
+                    self.error, pause = None, _FIRST_RETRY_SECONDS
+                    self._changed.set()  # it may have been answered while it was being sent
+            except JarvisError as error:
+                self.error, pause = str(error), min(pause * 2 if self.error else pause, _LONGEST_RETRY_SECONDS)
+
+    def _unsent(self) -> str:
+        return next((name for name in self._wanted if name not in self._handles), "")
+
+    def _note(self, name: str, handle: str | None) -> None:
+        self._handles.pop(name) if handle is None else self._handles.update({name: handle})
+        self._journal.put(self._kind, name, handle)
+        self._journal.commit()

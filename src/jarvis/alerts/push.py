@@ -1,0 +1,46 @@
+"""Alerts to a phone, through any service that Apprise knows. It is sent from a child, as Apprise is large."""
+
+import asyncio
+import json
+import sys
+
+from jarvis.alerts.model import Alert, Place
+from jarvis.core.commands import run
+from jarvis.core.feature import Context
+
+_SEND_SECONDS = 30
+
+
+class Push:
+    name = "push"
+    place: Place = "phone"
+
+    def __init__(self, context: Context) -> None:
+        self._settings = context.settings
+
+    def is_on(self) -> bool:
+        return bool(self._settings.current().alerts.push_url)
+
+    async def show(self, alert: Alert) -> str | None:
+        body = "\n".join(filter(None, (alert.body, alert.facts))) or alert.title
+        message = json.dumps([self._settings.current().alerts.push_url, alert.title, body])  # the URL holds a token
+        await asyncio.to_thread(run, sys.executable, "-P", "-m", __name__, stdin=message, timeout=_SEND_SECONDS)
+        return None
+
+    async def withdraw(self, handle: str) -> None:
+        """A push cannot be taken back, so `show` gives no handle."""
+
+
+def _send() -> None:
+    import apprise
+
+    url, title, body = json.load(sys.stdin)
+    sender = apprise.Apprise()
+    if not sender.add(url):
+        sys.exit("alerts.push_url is not an address that Apprise knows.")
+    if not sender.notify(body, title, body_format=apprise.NotifyFormat.TEXT):
+        sys.exit("The push service did not take the alert.")
+
+
+if __name__ == "__main__":
+    _send()

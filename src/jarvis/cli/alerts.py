@@ -1,0 +1,80 @@
+"""`jarvis alerts`."""
+
+from typing import Any
+
+import click
+
+from jarvis.cli.output import json_option, print_json, table
+from jarvis.cli.settings import store
+from jarvis.client import Client
+from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+from jarvis.core.settings import read_settings
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def alerts(ctx: click.Context, as_json: bool) -> None:
+    """Show, test or silence alerts."""
+    if ctx.invoked_subcommand:
+        return None
+    state = Client().call("alerts.state")
+    if as_json:
+        return print_json(state)
+    holds = {"muted": "Muted.", "quiet": "It is quiet hours.", "presenting": "Previews are hidden."}
+    projects = ", ".join(read_settings(Home().settings).alerts.muted_projects)
+    notes = [*(text for name, text in holds.items() if state[name]), *([f"Muted: {projects}."] if projects else [])]
+    return click.echo("\n".join([" ".join(notes) or "Alerts are on.", *_channels(state["channels"], "on")]))
+
+
+@alerts.command()
+@click.argument("project", required=False)
+def mute(project: str | None) -> None:
+    """Hold back all alerts, or one project's."""
+    store("alerts.muted_projects", [*_other_muted(project), project]) if project else store("alerts.muted", True)
+    click.echo("Muted.")
+
+
+@alerts.command()
+@click.argument("project", required=False)
+def unmute(project: str | None) -> None:
+    """Let them through again. What is still open comes as one alert."""
+    store("alerts.muted_projects", _other_muted(project)) if project else store("alerts.muted", False)
+    click.echo("Unmuted.")
+
+
+@alerts.command()
+@click.argument("switch", type=click.Choice(("on", "off"), case_sensitive=False))
+def presenting(switch: str) -> None:
+    """Hide previews while you share your screen."""
+    store("alerts.presenting", switch == "on")
+    click.echo("Previews are hidden." if switch == "on" else "Previews are shown.")
+
+
+@alerts.command()
+@click.argument("fields", nargs=-1)
+def preview(fields: tuple[str, ...]) -> None:
+    """Print an example alert, with these FIELDS or the saved ones."""
+    alert = Client().call("alerts.preview", fields=fields or None)
+    click.echo("\n".join(filter(None, (click.style(alert["title"], bold=True), alert["body"], alert["facts"]))))
+
+
+@alerts.command()
+def test() -> None:
+    """Send an example alert through each channel."""
+    channels = Client().call("alerts.test")
+    click.echo("\n".join(_channels(channels, "sent")))
+    if any(channel["on"] and channel["error"] for channel in channels):
+        raise JarvisError("A channel failed.")
+
+
+def _other_muted(project: str) -> list[str]:
+    return [
+        name for name in read_settings(Home().settings).alerts.muted_projects if name.casefold() != project.casefold()
+    ]
+
+
+def _channels(channels: list[dict[str, Any]], well: str) -> list[str]:
+    rows = [(c["name"], c["place"], (c["error"] or well) if c["on"] else "off") for c in channels]
+    return table(("CHANNEL", "PLACE", "STATE"), rows)
