@@ -98,6 +98,8 @@ def test_a_background_subagent_keeps_the_session_working_and_its_dialog_shows(ma
     released.set()
     machine.item(kind="result", summary="All finished.")
     assert machine.session(status="done")["subagents"][0]["ended_at"]
+    page = machine.client.call("sessions.conversation", session="project", agent=subagent["id"])
+    assert page["messages"][-1]["text"] == "Made."
 
 
 def test_a_background_shell_does_not_hold_back_the_result(machine, claude):

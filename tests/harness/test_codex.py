@@ -186,6 +186,8 @@ def test_a_subagents_approval_belongs_to_its_parent(machine, codex):
     machine.item(summary="Parent done.")
     [session] = machine.sessions()
     assert [bool(subagent["ended_at"]) for subagent in session["subagents"]] == [True]
+    page = machine.client.call("sessions.conversation", session="project", agent=session["subagents"][0]["id"])
+    assert page["messages"][-1]["text"] == "Child done."
 
 
 def test_a_session_outside_the_daemon(machine, codex):

@@ -34,9 +34,8 @@ def start_display(machine, size="1280x800"):
 def start_bus(machine, variable="DBUS_SESSION_BUS_ADDRESS"):
     """It starts no service by itself."""
     config = machine.root / f"{variable}.conf"
-    config.write_text(
-        f"""<busconfig><listen>unix:path={config.with_suffix(".sock")}</listen><auth>EXTERNAL</auth>
-        <policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy></busconfig>"""
-    )
+    address = f"<listen>unix:path={config.with_suffix('.sock')}</listen><auth>EXTERNAL</auth>"
+    rules = '<allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>'
+    config.write_text(f'<busconfig>{address}<policy context="default">{rules}</policy></busconfig>')
     bus = launch(machine, "dbus-daemon", f"--config-file={config}", "--print-address", stdout=subprocess.PIPE)
     machine.env[variable] = bus.stdout.readline().decode().strip()

@@ -30,6 +30,11 @@ class Subagent(Struct, frozen=True):
     description: str | None = None
     model: str | None = None
     ended_at: float | None = None
+    parent: str | None = None
+    """The subagent that started it, if it was not the session itself."""
+    task: str | None = None
+    """The task that it works on: the one that its description names, or else the only one in progress as it began."""
+    transcript: str | None = None
 
 
 class Conflict(Struct, frozen=True):

@@ -108,6 +108,8 @@ class SubagentSeen(Observation, frozen=True):
     type: str | None = None
     description: str | None = None
     model: str | None = None
+    parent: str | None = None
+    transcript: str | None = None
 
 
 class SubagentStopped(Observation, frozen=True):

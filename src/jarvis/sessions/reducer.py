@@ -271,12 +271,20 @@ def _failed(state: State, event: seen.Failed) -> None:
 
 def _subagent_seen(state: State, event: seen.SubagentSeen) -> None:
     agents = {agent.id: agent for agent in state.session.subagents}
-    known = agents.get(event.agent) or Subagent(event.agent, event.at)
+    tasks, described = state.session.tasks, (event.description or "").casefold()
+    under_way = [task.id for task in tasks if task.status == "in_progress"]
+    named = next((task.id for task in tasks if described and described in task.text.casefold()), None)
+    known = agents.get(event.agent) or Subagent(
+        event.agent, event.at, task=under_way[0] if len(under_way) == 1 else None
+    )
     agents[event.agent] = replace(
         known,
         type=event.type or known.type,
         description=one_line(event.description or "") or known.description,
         model=event.model or known.model,
+        parent=event.parent or known.parent,
+        task=named or known.task,
+        transcript=event.transcript or known.transcript,
     )
     state.session.subagents = tuple(agents.values())[-_KEPT:]
 

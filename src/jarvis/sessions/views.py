@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from jarvis.core.actions import Params, action
 from jarvis.core.changes import Changes, changes_in
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.feature import Context, Feature
 from jarvis.harness.conversation import Page, Parser, read_after, read_before
 from jarvis.harness.model import Menu, Session
@@ -26,6 +26,7 @@ class ReadConversation(OneSession, frozen=True):
     before: Position | None = None
     after: Position | None = None
     limit: Annotated[int, Meta(ge=1, le=5000)] = 200
+    agent: Annotated[str | None, Meta(description="A subagent's id, for its own conversation.")] = None
 
 
 class Clear(Params, frozen=True):
@@ -51,7 +52,12 @@ class Views(Feature):
     async def conversation(self, params: ReadConversation) -> Page:
         """A page of the conversation: the newest, or the one before or after a position."""
         session = self._tracker.find(params.session).session
-        return await asyncio.to_thread(_read, session.transcript, self._tracker.watcher_of(session).messages, params)
+        transcripts = {None: session.transcript, **{agent.id: agent.transcript for agent in session.subagents}}
+        if params.agent not in transcripts:
+            raise NotFoundError(f"That session has no subagent {params.agent!r}.")
+        return await asyncio.to_thread(
+            _read, transcripts[params.agent], self._tracker.watcher_of(session).messages, params
+        )
 
     @action("sessions.changes", "read")
     async def changes(self, params: OneSession) -> Changes | None:

@@ -105,7 +105,9 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
             yield seen.SubagentStopped(session, at, agent) if agent else seen.Interrupted(session, at)
         case "SubagentStart" | "SubagentStop":
             if agent and payload.agent_type:  # compaction stops a subagent that has no type
-                yield seen.SubagentSeen(session, at, agent, payload.agent_type)
+                yield seen.SubagentSeen(
+                    session, at, agent, payload.agent_type, transcript=_transcript_of(agent, payload)
+                )
                 if hook.event == "SubagentStop":
                     yield seen.SubagentStopped(session, at, agent)
         case "PreCompact":
@@ -116,6 +118,11 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
                 yield seen.Working(session, at, "") if payload.trigger == "auto" else seen.Reported(session, at, "idle")
         case event if event not in _SILENT_EVENTS:
             raise ValueError("Jarvis does not know this event")
+
+
+def _transcript_of(agent: str, payload: Payload) -> str | None:
+    path = payload.transcript_path
+    return f"{path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl" if path and "/" not in agent else None
 
 
 def _tool_done(payload: Payload, at: float) -> Iterator[seen.Observation]:
@@ -136,8 +143,8 @@ def _tool_done(payload: Payload, at: float) -> Iterator[seen.Observation]:
                 text = tools.subject({"subject": given.get("subject")})
                 yield seen.TaskChanged(session, at, str(given.get("taskId")), text, status)
             case _, {"agentId": str(agent), **launched}:
-                model = launched.get("resolvedModel")
-                yield seen.SubagentSeen(session, at, agent, None, tools.subject(given), str(model) if model else None)
+                model = str(launched.get("resolvedModel") or "") or None
+                yield seen.SubagentSeen(session, at, agent, None, tools.subject(given), model, payload.agent_id)
 
 
 def _notification(payload: Payload, at: float) -> Iterator[seen.Observation]:

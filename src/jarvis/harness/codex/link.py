@@ -170,7 +170,8 @@ class Link:
             return
         if parent:
             described = thread.get("agentRole"), thread.get("agentNickname"), thread.get("model")
-            self._host.observe(seen.SubagentSeen(session, now, name, *described))
+            place = None if parent == session else parent, thread.get("path")
+            self._host.observe(seen.SubagentSeen(session, now, name, *described, *place))
         else:
             known, process = self._host.session(name), find_process(self._pid or 0)
             opened_at = now if known and known.status == "ended" else thread["createdAt"]

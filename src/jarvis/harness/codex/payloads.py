@@ -122,7 +122,9 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
             yield seen.SubagentStopped(session, at, agent) if agent else seen.Interrupted(session, at)
         case "SubagentStart":
             if agent:
-                yield seen.SubagentSeen(session, at, agent, payload.agent_type, model=payload.model)
+                yield seen.SubagentSeen(
+                    session, at, agent, payload.agent_type, None, payload.model, None, payload.transcript_path
+                )
         case "PreCompact" | "PostCompact":
             if not agent:
                 yield seen.Working(session, at, "Compacting the conversation" if hook.event == "PreCompact" else "")
