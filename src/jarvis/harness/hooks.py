@@ -7,14 +7,13 @@ import re
 import select
 import shlex
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 
 from jarvis.core.home import Home
 from jarvis.core.processes import Process, command_line, find_process
-
-T = TypeVar("T")
+from jarvis.harness.decoding import decode as decode
 
 SessionId = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.:-]*\Z", max_length=200)]
 
@@ -26,26 +25,12 @@ _SHORT_NAMES = {
     "stop": "Stop",
     "session-end": "SessionEnd",
 }
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def hook_command(hook: Path, harness: str, event: str) -> str:
     """What setup registers. It stays silent once Jarvis is deleted, and `exec` makes the agent the hook's parent."""
     path = shlex.quote(str(hook))
     return f"test -x {path} && exec {path} {harness} {event} {_FROM_AGENT} || cat >/dev/null"
-
-
-def decode(data: bytes, shape: type[T]) -> T:
-    """Decode a harness's JSON. JavaScript cuts text in the middle of an emoji, which strict decoders refuse."""
-    try:
-        return msgspec.json.decode(data, type=shape)
-    except msgspec.ValidationError:
-        raise
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        import json
-
-        mended = json.dumps(json.loads(data.decode("utf-8-sig", "replace")), ensure_ascii=False)
-        return msgspec.json.decode(_LONE_SURROGATE.sub("\ufffd", mended), type=shape)
 
 
 def signature(*parts: Any) -> str:

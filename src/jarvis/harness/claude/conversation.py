@@ -8,7 +8,7 @@ import msgspec
 
 from jarvis.harness.claude import tools
 from jarvis.harness.conversation import clipped
-from jarvis.harness.hooks import decode
+from jarvis.harness.decoding import decode
 from jarvis.harness.model import TEXT_GUARD, Message
 
 INTERRUPTED = "[Request interrupted by user"

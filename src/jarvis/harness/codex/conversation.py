@@ -8,7 +8,7 @@ import msgspec
 
 from jarvis.harness.codex.patches import unified_diff
 from jarvis.harness.conversation import clipped
-from jarvis.harness.hooks import decode
+from jarvis.harness.decoding import decode
 from jarvis.harness.model import Message
 
 Json = dict[str, Any]

@@ -16,8 +16,8 @@ from jarvis.harness.codex.conversation import Json, Record, messages_of, script_
 from jarvis.harness.codex.patches import patched_paths
 from jarvis.harness.codex.transcripts import spawner_of
 from jarvis.harness.conversation import clipped
+from jarvis.harness.decoding import decode
 from jarvis.harness.history import Heading
-from jarvis.harness.hooks import decode
 from jarvis.harness.model import Message
 
 _ID_LENGTH = 36
