@@ -21,7 +21,7 @@ _limit_option = click.option(
 )
 
 
-@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @_harness_option
 @_project_option

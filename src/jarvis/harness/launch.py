@@ -1,7 +1,7 @@
 """Opening a session in a terminal, with no daemon.
 
-A harness's `launch` module holds `command(*, prompt=None, resume=None) -> list[str]`,
-`is_open(session, cwd) -> bool` and `obstacle(session, transcript) -> str | None`, the reason it cannot be resumed.
+A harness's `launch` module holds `command(*, prompt=None, resume=None) -> list[str]` and
+`is_open(session, cwd) -> bool`.
 """
 
 import os

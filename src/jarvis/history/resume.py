@@ -27,6 +27,4 @@ def resume(index: Index, session: str, here: bool) -> Launch:
         raise NotFoundError(f"The session ran in {cwd}, which is gone. Create that folder again to resume it.")
     if launcher.is_open(session, cwd):
         raise InvalidError(f"That session is still open. `jarvis jump {session}` leads to it.")
-    if obstacle := launcher.obstacle(session, transcript):
-        raise InvalidError(obstacle)
     return launch(launcher.command(resume=session), cwd, here, index.home)

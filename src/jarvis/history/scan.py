@@ -61,7 +61,8 @@ def scan(
     parallel: bool,
 ) -> list[str]:
     """Index what is new, and return why any file could not be read. A kill loses only the last few files' work."""
-    policy, problems = stored_policy(database), []
+    policy, problems = stored_policy(database), list[str]()
+    early: list[tuple[Transcript, _Found]] = []
     # Parents lie above their subagents. Then oldest first, so that a session comes before the fork that copies it.
     jobs = [_job(database, each) for each in sorted(changed, key=lambda each: (each.path.count("/"), each.modified_ns))]
     groups = list(in_groups(jobs, lambda job: job.unread_bytes, _GROUP_BYTES))
@@ -74,20 +75,35 @@ def scan(
                 unindexed: list[tuple[int, str]] = []
                 for group, outcomes in chain([first], islice(batches, _GROUPS_PER_COMMIT - 1)):
                     for job, outcome in zip(group, outcomes, strict=True):
-                        if isinstance(outcome, tuple):
-                            unindexed += _record(database, job.transcript, _Found(*outcome), policy)
-                        elif outcome:
-                            problems.append(outcome)
+                        if not isinstance(outcome, tuple):
+                            problems += filter(None, [outcome])
+                        elif _awaits_parent(database, found := _Found(*outcome)):
+                            early.append((job.transcript, found))
+                        else:
+                            unindexed += _record(database, job.transcript, found, policy)
                         done += job.unread_bytes
                     if progress:
                         progress(done, total)
-                # Out of order, each row would become a segment of its own.
-                database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", sorted(unindexed))
+                _index(database, unindexed)
     with transaction(database):
+        _index(database, [row for subagent in early for row in _record(database, *subagent, policy)])
         database.executemany("UPDATE files SET path = NULL WHERE path = ?", zip(gone))
         drop_files(database, _MOVED if policy.keeps_deleted else "path IS NULL")
         drop_empty_sessions(database)
     return problems
+
+
+def _awaits_parent(database: sqlite3.Connection, found: _Found) -> bool:
+    """Whether a subagent is excluded or erased depends on its parent."""
+    heading = msgspec.json.decode(found.heading, type=Heading)
+    return (
+        heading.subagent and not database.execute("SELECT 1 FROM sessions WHERE id = ?", (heading.session,)).fetchone()
+    )
+
+
+def _index(database: sqlite3.Connection, rows: list[tuple[int, str]]) -> None:
+    """Out of order, each row would become a segment of its own."""
+    database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", sorted(rows))
 
 
 def _job(database: sqlite3.Connection, transcript: Transcript) -> _Job:

@@ -10,7 +10,3 @@ def command(*, prompt: str | None = None, resume: str | None = None) -> list[str
 
 def is_open(session: str, cwd: str) -> bool:
     return any(entry.session_id == session and entry.process() for entry, _ in Registry().changes())
-
-
-def obstacle(session: str, transcript: str) -> str | None:
-    return None if transcript.endswith(".jsonl") else f"Claude Code cannot read {transcript} until it is unpacked."

@@ -15,7 +15,3 @@ def is_open(session: str, cwd: str) -> bool:
         for program in programs.scan()
         if any(path.endswith(f"{session}.jsonl") for path in open_rollouts(program.pid))
     )
-
-
-def obstacle(session: str, transcript: str) -> str | None:
-    return f"It is archived. Run `codex unarchive {session}` first." if "/archived_sessions/" in transcript else None
