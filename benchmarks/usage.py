@@ -53,13 +53,13 @@ class Bench:
         os.sync()
 
     def ccusage(self):
-        return self._time(self.ccusage_command)[0]
+        return timed(self.ccusage_command, self.home)[0]
 
     def version(self):
-        return self._time((JARVIS, "--version"))[0]
+        return timed((JARVIS, "--version"), self.home)[0]
 
     def indexed(self):
-        timing, output = self._time(REPORT)
+        timing, output = timed(REPORT, self.home)
         total = json.loads(output)["total"]
         assert {name: total[name] for name in self.truth} == self.truth, f"{total} is not {self.truth}"
         return timing
@@ -92,11 +92,16 @@ class Bench:
         self.forget()
         return self.peak_megabytes(REPORT)
 
-    def _time(self, command):
+
+def timed(command, home):
+    """Output goes to a file: a pipe would add its reader's time, and ripgrep stops early for /dev/null."""
+    with tempfile.TemporaryFile() as output:
         before, started = _children_cpu(), time.perf_counter()
-        output = subprocess.run(command, env={"HOME": str(self.home)}, stdout=subprocess.PIPE, check=True).stdout
+        status = subprocess.run(command, env={"HOME": str(home)}, stdout=output).returncode
         wall, cpu = time.perf_counter() - started, _children_cpu() - before
-        return Timing(wall * 1000, cpu * 1000), output
+        assert status == 0, f"{command} exited {status}"
+        output.seek(0)
+        return Timing(wall * 1000, cpu * 1000), output.read()
 
 
 def _children_cpu():
