@@ -19,7 +19,7 @@ test: .venv/tools tests/agents/node_modules
 
 test-system: .venv/tools tests/agents/node_modules
 	@scripts/install-test-programs
-	@command -v prometheus >/dev/null || scripts/install-package prometheus
+	@scripts/install-system-test-programs
 	$(BIN)/pytest -m system
 
 check: .venv/tools

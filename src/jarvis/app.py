@@ -12,6 +12,7 @@ from jarvis.core.preferences import Preferences
 from jarvis.core.settings import SettingsFile
 from jarvis.history.feature import History
 from jarvis.install.upkeep import Upkeep
+from jarvis.power.feature import Power
 from jarvis.quota.feature import Quota
 from jarvis.quota.handoff import Handoff
 from jarvis.quota.resume import Resume
@@ -50,6 +51,7 @@ class App:
             Quota(context, tracker, usage),
             Spending(context, tracker, usage),
             resume,
+            Power(context, tracker),
             Alerts(context, tracker, self.gate.run),
             Handoff(context, tracker, views, steering, resume),
         ]

@@ -15,6 +15,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Steer": {"steering": ("reply", "interrupt", "model", "effort", "command", "jump", "start", "reopen", "clear")},
     "Spend": {"usage": ("usage",), "quota": ("quota",), "limits": ("autoresume", "handoff")},
     "Recall": {"history": ("search", "history", "export", "resume", "search-index")},
+    "Power": {"power": ("awake", "lid")},
     "Install": {
         "install": ("setup", "teardown", "doctor", "service"),
         "settings": ("settings",),

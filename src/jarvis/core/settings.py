@@ -79,6 +79,14 @@ class AlertSettings(Group, frozen=True):
     ]
 
 
+class PowerSettings(Group, frozen=True):
+    while_working: Annotated[bool, Meta(description="Keep the machine awake while an agent works.")] = False
+    linger_seconds: Annotated[float, Meta(ge=0, description="And for this long after the last one has stopped.")] = 120
+    closed_lid: Annotated[
+        bool, Meta(description="Also with the lid closed, down to 15% of battery. On a Mac, run `jarvis lid on` first.")
+    ] = False
+
+
 class Settings(Group, frozen=True):
     language: Annotated[Literal["auto", "en", "ru"], Meta(description="Of the panel, the tray and alerts.")] = "auto"
     port: Annotated[
@@ -93,6 +101,7 @@ class Settings(Group, frozen=True):
         bool, Meta(description="Keep a conversation searchable after its transcript has been deleted.")
     ] = True
     alerts: AlertSettings = AlertSettings()
+    power: PowerSettings = PowerSettings()
     quota: QuotaSettings = QuotaSettings()
     budgets: BudgetSettings = BudgetSettings()
     resume: ResumeSettings = ResumeSettings()

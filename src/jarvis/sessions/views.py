@@ -52,7 +52,7 @@ class Views(Feature):
     async def conversation(self, params: ReadConversation) -> Page:
         """A page of the conversation: the newest, or the one before or after a position."""
         session = self._tracker.find(params.session).session
-        transcripts = {None: session.transcript, **{agent.id: agent.transcript for agent in session.subagents}}
+        transcripts = dict([(None, session.transcript), *((agent.id, agent.transcript) for agent in session.subagents)])
         if params.agent not in transcripts:
             raise NotFoundError(f"That session has no subagent {params.agent!r}.")
         return await asyncio.to_thread(

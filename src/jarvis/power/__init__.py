@@ -1,0 +1,1 @@
+"""Keeping the machine awake, with the lid open or closed."""
