@@ -3,6 +3,9 @@
 export const HARNESSES: Record<string, string> = {"claude": "Claude Code", "codex": "Codex"};
 
 export interface Actions {
+  "alerts.preview": { params: Preview; result: Alert };
+  "alerts.state": { params: Params; result: AlertsState };
+  "alerts.test": { params: Params; result: ChannelState[] };
   "daemon.audit": { params: Latest; result: Audit[] };
   "daemon.scraper": { params: Params; result: Scraper };
   "daemon.status": { params: Params; result: DaemonStatus };
@@ -23,6 +26,10 @@ export interface Actions {
   "inbox.deny": { params: Deny; result: string };
   "inbox.dismiss": { params: OneItem; result: string };
   "inbox.list": { params: Params; result: InboxItem[] };
+  "power.advice": { params: Params; result: string[] };
+  "power.hold": { params: KeepAwake; result: PowerState };
+  "power.release": { params: Params; result: PowerState };
+  "power.state": { params: Params; result: PowerState };
   "quota.history": { params: History; result: Series[] };
   "quota.list": { params: ListQuota; result: Gauge[] };
   "resume.cancel": { params: OneSession; result: Plan };
@@ -48,7 +55,7 @@ export interface Actions {
   "usage.report": { params: ReportParams; result: Report };
 }
 
-export type StreamEvent = BudgetReached | FileConflict | InboxChanged | InboxClosed | InboxOpened | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | SessionChanged | SessionRemoved | SettingsChanged | Snapshot;
+export type StreamEvent = AlertRaised | AlertWithdrawn | BudgetReached | FileConflict | InboxChanged | InboxClosed | InboxOpened | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | SessionChanged | SessionRemoved | SettingsChanged | Snapshot;
 
 export interface Abilities {
   answer: Ability;
@@ -67,6 +74,53 @@ export interface Ability {
 
 export interface Address {
   url: string;
+}
+
+export interface Alert {
+  id: string;
+  place: "desk" | "phone";
+  kind: "budget" | "conflict" | "failure" | "permission" | "plan" | "question" | "quota" | "result";
+  title: string;
+  body: string;
+  facts: string;
+  count: number;
+  session: string | null;
+  item: string | null;
+  approvable: boolean;
+  discreet: boolean;
+}
+
+export interface AlertRaised {
+  type: "alert.raised";
+  alert: Alert;
+}
+
+export interface AlertSettings {
+  muted?: boolean;
+  muted_projects?: string[];
+  presenting?: boolean;
+  quiet_from?: string | null;
+  quiet_until?: string | null;
+  kinds?: ("budget" | "conflict" | "failure" | "permission" | "plan" | "question" | "quota" | "result")[];
+  fields?: ("branch" | "duration" | "effort" | "model" | "tokens")[];
+  batch_seconds?: number;
+  native?: boolean;
+  push_url?: string | null;
+  phone_after_seconds?: number;
+  phone_kinds?: ("budget" | "conflict" | "failure" | "permission" | "plan" | "question" | "quota" | "result")[];
+}
+
+export interface AlertWithdrawn {
+  type: "alert.withdrawn";
+  id: string;
+}
+
+export interface AlertsState {
+  muted: boolean;
+  quiet: boolean;
+  presenting: boolean;
+  channels: ChannelState[];
+  alerts: Alert[];
 }
 
 export interface Approve {
@@ -119,6 +173,13 @@ export interface Changes {
   files: ChangedFile[];
   diff: string;
   cut: boolean;
+}
+
+export interface ChannelState {
+  name: string;
+  place: "desk" | "phone";
+  on: boolean;
+  error: string | null;
 }
 
 export interface Clear {
@@ -218,6 +279,11 @@ export interface Hit {
   title: string | null;
 }
 
+export interface Hold {
+  until: number | null;
+  process: Process | null;
+}
+
 export interface InboxChanged {
   type: "inbox.changed";
   item: InboxItem;
@@ -261,6 +327,11 @@ export interface IndexStatus {
   problems: string[];
   sessions: number;
   size: number;
+}
+
+export interface KeepAwake {
+  seconds?: number | null;
+  pid?: number | null;
 }
 
 export interface Latest {
@@ -363,10 +434,38 @@ export interface Plan {
   sent_at: number | null;
 }
 
+export interface PowerChanged {
+  type: "power.changed";
+  state: PowerState;
+}
+
+export interface PowerSettings {
+  while_working?: boolean;
+  linger_seconds?: number;
+  closed_lid?: boolean;
+}
+
+export interface PowerState {
+  awake: boolean;
+  closed_lid: boolean;
+  hold: Hold | null;
+  working: boolean;
+  problem: string | null;
+}
+
+export interface Preview {
+  fields?: ("branch" | "duration" | "effort" | "model" | "tokens")[] | null;
+}
+
 export interface Problem {
   type: "problem";
   at: number;
   message: string;
+}
+
+export interface Process {
+  pid: number;
+  started: number;
 }
 
 export interface Question {
@@ -402,6 +501,7 @@ export interface ReadConversation {
   before?: number | null;
   after?: number | null;
   limit?: number;
+  agent?: string | null;
 }
 
 export interface ReadPast {
@@ -498,6 +598,7 @@ export interface Session {
   title: string | null;
   activity: string | null;
   started_at: number;
+  turn_started_at: number | null;
   resets_at: number | null;
   context_tokens: number | null;
   context_window: number | null;
@@ -525,11 +626,14 @@ export interface SessionRemoved {
 }
 
 export interface Settings {
+  language?: "auto" | "en" | "ru";
   port?: number;
   agents_may?: string[];
   keep_ended_hours?: number;
   search_tool_output?: boolean;
   search_keeps_deleted?: boolean;
+  alerts?: AlertSettings;
+  power?: PowerSettings;
   quota?: QuotaSettings;
   budgets?: BudgetSettings;
   resume?: ResumeSettings;
@@ -614,6 +718,9 @@ export interface Subagent {
   description: string | null;
   model: string | null;
   ended_at: number | null;
+  parent: string | null;
+  task: string | null;
+  transcript: string | null;
 }
 
 export interface Task {
