@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from jarvis.alerts.policy import Need, after_sleep, decide
 from jarvis.core.redact import redact
-from jarvis.core.settings import AlertSettings
+from jarvis.core.settings.alerts import AlertSettings
 
 USUAL = AlertSettings()
 

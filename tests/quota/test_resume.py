@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from jarvis.core.settings import ResumeSettings
+from jarvis.core.settings.quota import ResumeSettings
 from jarvis.harness.model import Session
 from jarvis.quota.plans import Plan, next_due, review
 from tests.rig import anthropic, openai

@@ -24,7 +24,7 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Caller
 from jarvis.core.locks import is_held
 from jarvis.core.preferences import SettingsChanged
-from jarvis.core.settings import AlertField
+from jarvis.core.settings.alerts import AlertField
 from jarvis.sessions.events import InboxClosed, InboxOpened
 from jarvis.sessions.tracker import Tracker
 

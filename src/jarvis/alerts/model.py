@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from jarvis.core.events import Event
-from jarvis.core.settings import AlertKind
+from jarvis.core.settings.alerts import AlertKind
 
 Place = Literal["desk", "phone"]
 

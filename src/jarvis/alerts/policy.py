@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 from msgspec import Struct
 
 from jarvis.alerts.model import Place
-from jarvis.core.settings import AlertKind, AlertSettings
+from jarvis.core.settings.alerts import AlertKind, AlertSettings
 
 WAITING: tuple[AlertKind, ...] = ("permission", "question", "plan")
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from jarvis.core.settings import ResumeSettings
+from jarvis.core.settings.quota import ResumeSettings
 from jarvis.harness.model import Session
 
 Stage = Literal["waiting", "sent", "resumed", "cancelled", "failed"]

@@ -1,0 +1,68 @@
+"""The user's settings, `settings.json` in Jarvis's home."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from jarvis.core.errors import InvalidError
+from jarvis.core.jsonfile import read_json
+from jarvis.core.settings.alerts import AlertSettings
+from jarvis.core.settings.desktop import DesktopSettings
+from jarvis.core.settings.group import Group
+from jarvis.core.settings.power import PowerSettings
+from jarvis.core.settings.quota import BudgetSettings, QuotaSettings, ResumeSettings, StatuslineSettings
+from jarvis.core.settings.runs import RunSettings
+
+
+class Settings(Group, frozen=True):
+    language: Annotated[Literal["auto", "en", "ru"], Meta(description="Of the panel, the tray and alerts.")] = "auto"
+    port: Annotated[
+        int, Meta(ge=0, le=65535, description="The panel's port on 127.0.0.1, read at start. If taken, a free one.")
+    ] = 7717
+    agents_may: Annotated[
+        tuple[str, ...], Meta(description="Control actions that agents may call, such as `sessions.reply`.")
+    ] = ()
+    keep_ended_hours: Annotated[float, Meta(ge=0, description="How long an ended session stays in the list.")] = 24
+    search_tool_output: Annotated[bool, Meta(description="Also search what tools printed. The index grows.")] = False
+    search_keeps_deleted: Annotated[
+        bool, Meta(description="Keep a conversation searchable after its transcript has been deleted.")
+    ] = True
+    alerts: AlertSettings = AlertSettings()
+    desktop: DesktopSettings = DesktopSettings()
+    power: PowerSettings = PowerSettings()
+    quota: QuotaSettings = QuotaSettings()
+    budgets: BudgetSettings = BudgetSettings()
+    resume: ResumeSettings = ResumeSettings()
+    statusline: StatuslineSettings = StatuslineSettings()
+    runs: RunSettings = RunSettings()
+
+
+def read_settings(path: Path) -> Settings:
+    return read_json(path, Settings) or Settings()
+
+
+class SettingsFile:
+    """Follows edits to the file. A mistake is reported, and the last good values stay."""
+
+    def __init__(self, path: Path, report: Callable[[str], None]) -> None:
+        self.path = path
+        self._report = report
+        self._settings = Settings()
+        self._read_at: int | None = None
+        self.error: str | None = None
+
+    def current(self) -> Settings:
+        try:
+            changed_at = (stat := self.path.stat()).st_mtime_ns + stat.st_ino + stat.st_size
+        except OSError:
+            changed_at = None
+        if changed_at != self._read_at:
+            self._read_at = changed_at
+            try:
+                self._settings, self.error = read_settings(self.path), None
+            except InvalidError as error:
+                self.error = str(error)
+                self._report(f"{error} The last good settings stay in use.")
+        return self._settings

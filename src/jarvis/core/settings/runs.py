@@ -1,0 +1,27 @@
+"""Lanes, and the limits of runs."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from jarvis.core.settings.group import Dollars, Group
+
+Billing = Literal["subscription", "api"]
+
+
+class Lane(Group, frozen=True):
+    harness: Annotated[str, Meta(description="`claude`, `codex`, or `acp` for any agent that speaks that protocol.")]
+    model: str | None = None
+    effort: str | None = None
+    billing: Billing = "subscription"
+    env: Annotated[tuple[str, ...], Meta(description="More variables that a run inherits, such as `NPM_*`.")] = ()
+    command: Annotated[tuple[str, ...], Meta(description="The program and its arguments. ACP needs it.")] = ()
+
+
+class RunSettings(Group, frozen=True):
+    lane: Annotated[str | None, Meta(description="The default lane. Without one, the first installed harness.")] = None
+    lanes: Annotated[dict[str, Lane], Meta(description="Your own lanes, by name. See the manual on runs.")] = {}  # noqa: RUF012
+    at_once: Annotated[int, Meta(ge=1, le=200, description="The most runs that may be under way.")] = 64
+    budget_usd: Annotated[Dollars | None, Meta(description="What a run may cost unless it names a budget.")] = 10
+    timeout_seconds: Annotated[float, Meta(gt=0, description="How long it may work unless it names a time.")] = 3600
+    keep_logs_days: Annotated[float, Meta(gt=0, description="How long the log of a run is kept.")] = 30
