@@ -1,5 +1,6 @@
 // Bundles the panel into the Python package. `--watch` rebuilds on each edit.
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
+import { basename } from "node:path";
 import { build, context } from "esbuild";
 
 const options = {
@@ -15,6 +16,10 @@ const options = {
   logLevel: "warning",
 };
 
-rmSync(options.outdir, { recursive: true, force: true });
 if (process.argv.includes("--watch")) await (await context(options)).watch();
-else await build(options);
+else {
+  // Old chunks go only afterwards, so a failed build leaves the panel as it was.
+  const { metafile } = await build({ ...options, metafile: true });
+  const built = Object.keys(metafile.outputs).map((path) => basename(path));
+  for (const name of readdirSync(options.outdir)) if (!built.includes(name)) rmSync(`${options.outdir}/${name}`);
+}

@@ -1,5 +1,6 @@
 import { render } from "preact";
 import { signIn } from "./api/client";
+import { follow } from "./api/followed";
 import { onEvent } from "./api/state";
 import { followEvents } from "./api/stream";
 import { App } from "./shell/App";
@@ -12,5 +13,6 @@ dressDocument();
 await signIn();
 onEvent((event) => event.type === "problem" && toast(event.message, "error"));
 followEvents();
+follow();
 listenToKeys();
 render(<App />, document.body);

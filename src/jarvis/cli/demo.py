@@ -17,11 +17,13 @@ def demo(no_open: bool) -> None:
     from jarvis.core.commands import spawn
     from jarvis.daemon.guard import Access
     from jarvis.daemon.server import serve
+    from jarvis.demo.past import write_past
     from jarvis.demo.scratch import scratch_home
     from jarvis.demo.watcher import WATCHERS
 
     own_environment = dict(os.environ)
     with scratch_home() as home:
+        write_past(home)
 
         def announce(access: Access) -> None:
             url = f"http://127.0.0.1:{access.port}/?token={access.tokens.issue('link')}"

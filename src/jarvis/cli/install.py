@@ -1,11 +1,9 @@
 """`jarvis setup` and `teardown`, and the first run."""
 
-import difflib
 import itertools
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import click
@@ -19,6 +17,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.install import shim
 from jarvis.install.plan import Change, backups_folder, check_writable
+from jarvis.install.preview import diff_lines, places, short
 from jarvis.install.record import read_record
 from jarvis.install.service import login_service
 from jarvis.install.setup import OPTIONS, needs_setup, plan_setup, plan_teardown, set_up, tear_down
@@ -90,11 +89,11 @@ def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
     changes = plan_teardown(home)
     click.echo("Teardown stops the daemon" + (" and takes Jarvis out of these files:" if changes else "."))
     for change in changes:
-        click.echo(f"  {_short(change.path)}")
+        click.echo(f"  {short(change.path)}")
     if login.is_installed():
-        click.echo(f"It removes the login service, {_short(login.path)}.")
+        click.echo(f"It removes the login service, {short(login.path)}.")
     if purge:
-        click.echo(f"It deletes {_short(home.root)}, with all history, settings and backups.")
+        click.echo(f"It deletes {short(home.root)}, with all history, settings and backups.")
     if dry_run:
         _print_diffs(changes)
         return
@@ -110,7 +109,7 @@ def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
         home.root.unlink(missing_ok=True)
     click.echo("Jarvis is torn down.")
     if home.root.exists():
-        click.echo(f"Its data and your backups stay in {_short(home.root)}; `jarvis teardown --purge` deletes them.")
+        click.echo(f"Its data and your backups stay in {short(home.root)}; `jarvis teardown --purge` deletes them.")
 
 
 def _show_setup(home: Home, choices: Mapping[str, bool | None], skip: tuple[str, ...], *, diff: bool) -> None:
@@ -120,15 +119,10 @@ def _show_setup(home: Home, choices: Mapping[str, bool | None], skip: tuple[str,
     else:
         click.echo(f"Found no {' or '.join(harness.TITLES.values())} to set up. Run `jarvis setup` once you have one.")
     click.echo("Setup writes:")
-    places: list[tuple[Path, tuple[str, ...]]] = [(home.hook, ("the script that the hooks run",))]
-    for change in planned.changes:
-        if change.before != change.after or any(patch.completed_by_activation for patch in change.patches):
-            goes = change.after is None and change.before is not None
-            places.append((change.path, () if goes else tuple(patch.summary for patch in change.patches)))
-    for summaries, neighbours in itertools.groupby(places, key=lambda place: place[1]):
-        click.echo("\n".join(f"  {_short(path)}" for path, _ in neighbours))
-        click.secho(f"      {'; '.join(summaries) or 'takes out what is no longer needed'}", dim=True)
-    click.echo(f"Your own entries stay as they are, and your files are first copied to {_short(backups_folder(home))}.")
+    for purpose, neighbours in itertools.groupby(places(planned), key=lambda place: place[1]):
+        click.echo("\n".join(f"  {path}" for path, _ in neighbours))
+        click.secho(f"      {purpose}", dim=True)
+    click.echo(f"Your own entries stay as they are, and your files are first copied to {short(backups_folder(home))}.")
     if diff:
         _print_diffs(planned.changes)
     else:
@@ -136,12 +130,8 @@ def _show_setup(home: Home, choices: Mapping[str, bool | None], skip: tuple[str,
 
 
 def _print_diffs(changes: Iterable[Change]) -> None:
-    for change in changes:
-        if not change.is_ours:
-            before, after = ((text or "").splitlines() for text in (change.before, change.after))
-            for line in difflib.unified_diff(before, after, str(change.path), str(change.path), n=1, lineterm=""):
-                shown = plain(line.encode(errors="replace").decode())
-                click.secho(shown, fg={"+": "green", "-": "red"}.get(line[:1]))
+    for line in diff_lines(changes):
+        click.secho(plain(line), fg={"+": "green", "-": "red"}.get(line[:1]))
 
 
 def _agree(yes: bool, question: str, command: str, *, default: bool) -> None:
@@ -152,7 +142,3 @@ def _agree(yes: bool, question: str, command: str, *, default: bool) -> None:
             f"Nothing was changed: there is no terminal to ask in. Run `jarvis {command} --yes` to agree."
         )
     click.confirm(question, default=default, abort=True)
-
-
-def _short(path: Path) -> str:
-    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)

@@ -1,15 +1,17 @@
 """One simulated session. Its methods are the things that an agent does."""
 
 import asyncio
+import contextlib
 import itertools
 import time
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
+from jarvis.demo import workspace
 from jarvis.harness import observations as seen
 from jarvis.harness.model import Answer, Format, Message, Request, Task
 from jarvis.harness.watcher import Host
@@ -19,6 +21,7 @@ Turn = Callable[["Actor"], Awaitable[str | None]]
 
 _CONTEXT_WINDOW = 200_000
 _TOKENS_PER_MESSAGE = 450
+_SUBAGENT_MODEL = "claude-haiku-4-5"
 
 
 class Story(NamedTuple):
@@ -37,18 +40,18 @@ class Actor:
     def __init__(self, host: Host, story: Story) -> None:
         self.id = str(uuid.uuid4())
         self.story = story
-        self.cwd = Path.home() / "code" / story.project
+        self.cwd = workspace.folder_of(story.project)
         self.transcript = Path.home() / f"{self.id}.jsonl"
         self.clock = time.time() - story.minutes_ago * 60
         self.asking: asyncio.Future[Answer] | None = None
         self._host = host
+        self._subagent: str | None = None
         self._tokens = story.context_tokens
         self._numbers = itertools.count(1)
 
     def open(self) -> None:
         story = self.story
-        (self.cwd / ".git").mkdir(parents=True, exist_ok=True)
-        (self.cwd / ".git" / "HEAD").write_text(f"ref: refs/heads/{story.branch}\n")
+        workspace.create(story.project, story.branch)
         self.observe(seen.Started)
         self.observe(
             seen.Described,
@@ -81,11 +84,42 @@ class Actor:
             self.catch_up()
 
     def write(self, message: Message) -> None:
-        with self.transcript.open("ab") as file:
-            file.write(msgspec.json.encode(msgspec.structs.replace(message, at=self.clock)) + b"\n")
-            size = file.tell()
+        if self._subagent:
+            self._append(self._transcript_of(self._subagent), message)
+            return
+        size = self._append(self.transcript, message)
         self._tokens = min(self._tokens + _TOKENS_PER_MESSAGE, _CONTEXT_WINDOW)
         self.observe(seen.Described, transcript_size=size, context_tokens=self._tokens)
+
+    def _append(self, transcript: Path, message: Message) -> int:
+        with transcript.open("ab") as file:
+            file.write(msgspec.json.encode(msgspec.structs.replace(message, at=self.clock)) + b"\n")
+            return file.tell()
+
+    @contextlib.contextmanager
+    def delegate(self, description: str, kind: str = "general-purpose") -> Iterator[None]:
+        """Within it, a subagent of whoever was at work does the talking."""
+        agent, parent = f"agent-{next(self._numbers)}", self._subagent
+        self.write(Message(role="tool", tool="Agent", text=description))
+        self._subagent = agent
+        self.observe(
+            seen.SubagentSeen,
+            agent=agent,
+            type=kind,
+            description=description,
+            model=_SUBAGENT_MODEL,
+            parent=parent,
+            transcript=str(self._transcript_of(agent)),
+        )
+        self.write(Message(role="user", text=f"{description}."))
+        try:
+            yield
+        finally:
+            self._subagent = parent
+            self.observe(seen.SubagentStopped, agent=agent)
+
+    def _transcript_of(self, agent: str) -> Path:
+        return self.transcript.with_suffix(f".{agent}.jsonl")
 
     def say(self, text: str) -> None:
         self.write(Message(role="assistant", text=text))
@@ -110,6 +144,8 @@ class Actor:
         self.write(Message(role="tool", text=subject, tool=tool, call=call, detail=detail, format=shape))
         self.observe(seen.ToolStarted, call=call, signature=call, activity=f"{tool}: {subject}")
         await self.pause(seconds)
+        if diff:
+            workspace.apply(self.cwd, diff)
         self.write(Message(role="result", text=output, call=call, failed=failed))
         self.observe(seen.ToolFinished, call=call, edited=(str(self.cwd / subject),) if diff else ())
 

@@ -87,12 +87,13 @@ async def _long_job(agent: Actor) -> str:
     agent.say("Seven packages use the blocking runtime. I'll move one at a time, each with its own subagent.")
     for done, package in enumerate(packages):
         agent.plan(done, *steps)
-        agent.observe(
-            seen.SubagentSeen, agent=package, type="general-purpose", description=steps[done], model="claude-haiku-4-5"
-        )
-        for check in ("check", "clippy", "test", "bench"):
-            await agent.use("Bash", f"cargo {check} -p {package}", "Finished with no warnings.", seconds=55 + done * 4)
-        agent.observe(seen.SubagentStopped, agent=package)
+        with agent.delegate(steps[done]):
+            with agent.delegate(f"Find the blocking calls in {package}", "Explore"):
+                await agent.use("Grep", f"block_on crates/{package}", f"crates/{package}/src/lib.rs:31", seconds=8)
+                agent.say("There is one blocking call, in `lib.rs`.")
+            agent.say(f"I replaced the blocking call in `{package}`. Now the checks.")
+            for check in ("check", "clippy", "test", "bench"):
+                await agent.use("Bash", f"cargo {check} -p {package}", "No warnings.", seconds=55 + done * 4)
         agent.say(f"`{package}` is done, and its tests pass.")
     agent.plan(len(steps), *steps)
     return "All seven packages are on the async runtime."

@@ -76,6 +76,7 @@ class Simulation(Watcher):
 
     async def interrupt(self, session: Session) -> None:
         self._turns[session.id].cancel()
+        await asyncio.wait([self._turns[session.id]])  # its subagents stop first
         actor = self._now(session)
         actor.write(Message(role="note", text="Interrupted."))
         actor.observe(seen.Interrupted)

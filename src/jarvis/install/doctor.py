@@ -34,7 +34,8 @@ class Daemon(Protocol):
     def call(self, action: str, /, **params: Any) -> Any: ...
 
 
-def examine(home: Home, daemon: Daemon, *, self_test: bool) -> list[Check]:
+def examine(home: Home, daemon: Daemon | None, *, self_test: bool) -> list[Check]:
+    """`daemon` is None when the daemon itself asks."""
     checks = _guarded("home", lambda: _home(home))
     if any(check.status == "broken" for check in checks):
         return checks
@@ -42,9 +43,9 @@ def examine(home: Home, daemon: Daemon, *, self_test: bool) -> list[Check]:
     checks += _guarded("hook", lambda: _hook(home))
     checks += _guarded("agents", lambda: _agents(home))
     checks += _guarded("tmux shim", lambda: _shim(home))
-    checks += _guarded("daemon", lambda: _daemon(home, daemon))
+    checks += _guarded("daemon", lambda: _daemon(home, daemon)) if daemon else []
     checks += _guarded("service", lambda: _service(home))
-    return checks + (_guarded("self-test", lambda: _self_test(home, daemon)) if self_test else [])
+    return checks + (_guarded("self-test", lambda: _self_test(home, daemon)) if daemon and self_test else [])
 
 
 def _guarded(part: str, look: Callable[[], Iterator[Check]]) -> list[Check]:

@@ -29,13 +29,13 @@ class Service(ABC):
         """For this home: a user has one service, and it may serve another."""
         return self._home_entry() in (read_text(self.path) or "")
 
-    def install(self) -> None:
-        """Also starts it."""
+    def install(self, *, start: bool = True) -> None:
+        """Without `start`, it first runs at the next login."""
         earlier = read_text(self.path)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         write_text(self.path, self.definition(), 0o644)
         try:
-            self._start()
+            self._start() if start else self._enable()
         except JarvisError as error:
             self.path.unlink() if earlier is None else write_text(self.path, earlier)
             raise JarvisError(f"The login service was not installed. {error}") from error
@@ -67,6 +67,9 @@ class Service(ABC):
 
     @abstractmethod
     def _home_entry(self) -> str: ...
+
+    def _enable(self) -> None:  # noqa: B027
+        """Have it start at login, where its file alone does not."""
 
     @abstractmethod
     def _start(self) -> None: ...
@@ -109,6 +112,9 @@ class Systemd(Service):
 
     def _home_entry(self) -> str:
         return _quoted(f"JARVIS_HOME={self.home.root}")
+
+    def _enable(self) -> None:
+        self._systemctl("enable", self._UNIT)
 
     def _start(self) -> None:
         self._systemctl("daemon-reload")

@@ -8,6 +8,7 @@ from typing import Literal
 
 import msgspec
 
+from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
@@ -31,6 +32,15 @@ class BudgetReached(Event, frozen=True, tag="budget.reached"):
     api_equivalent: bool
 
 
+class Budget(msgspec.Struct, frozen=True):
+    """`cost_usd` is null if it is unknown. `partial`: it leaves out unpriced requests."""
+
+    period: Period
+    budget_usd: float | None
+    cost_usd: float | None
+    partial: bool
+
+
 class _Cost(msgspec.Struct, frozen=True):
     usd: float
     partial: bool
@@ -44,6 +54,16 @@ class Spending(Feature):
         self._told = context.journal.load("budget", str)
         self._costs: dict[Period, _Cost] = {}
         self._waiting = {session.id for session in tracker.sessions() if session.status == "waiting"}
+
+    @action("budgets.list", "read")
+    async def budgets(self, params: Params) -> list[Budget]:
+        """What today, this week and this month have cost, in this machine's time zone, against their budgets."""
+        await self._sum(date.today())
+        budgets = self.context.settings.current().budgets
+        return [
+            Budget(period, getattr(budgets, period), None if cost.partial and not cost.usd else cost.usd, cost.partial)
+            for period, cost in self._costs.items()
+        ]
 
     async def run(self) -> None:
         with contextlib.ExitStack() as undo:

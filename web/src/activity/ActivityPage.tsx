@@ -1,9 +1,6 @@
 // The daemon's health, and who approved, denied or sent what.
 import { RefreshCw } from "lucide-preact";
-import { useEffect, useState } from "preact/hooks";
-import { onEvent } from "../api/state";
-import { disconnected } from "../api/stream";
-import { useAction } from "../api/useAction";
+import { useAction, useEventCount } from "../api/useAction";
 import { t } from "../i18n";
 import { reveal, revealAll } from "../text/reveal";
 import { Button } from "../ui/Button";
@@ -12,16 +9,11 @@ import { StatusIcon } from "../ui/status";
 import { moment } from "../ui/time";
 
 export function ActivityPage() {
-  const [revision, setRevision] = useState(0);
-  const refresh = () => setRevision((count) => count + 1);
-  useEffect(() => onEvent(({ type }) => (type === "problem" || type === "inbox.closed") && refresh()), []);
-  const { result: status, error } = useAction("daemon.status", {}, `${revision} ${disconnected.value}`);
+  const revision = useEventCount("problem", "inbox.closed");
+  const { result: status, error, reload } = useAction("daemon.status", {}, revision);
   const { result: audit } = useAction("daemon.audit", { limit: 100 }, status);
   return (
-    <Page
-      title={t().activity}
-      tools={<Button title={t().refresh} icon={RefreshCw} look="quiet square" run={refresh} />}
-    >
+    <Page title={t().activity} tools={<Button title={t().refresh} icon={RefreshCw} look="quiet square" run={reload} />}>
       <h2>{t().daemon}</h2>
       {!status && <p class={error ? "red" : "muted waits"}>{error ?? t().loading}</p>}
       {status && (

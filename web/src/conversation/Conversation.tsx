@@ -1,8 +1,9 @@
 import { ArrowDown, MessagesSquare } from "lucide-preact";
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { Session } from "../api/generated";
+import type { Session, Subagent } from "../api/generated";
 import { t } from "../i18n";
 import { headline } from "../sessions/facts";
+import { rootsOf, SubagentTree, type OpenSubagent } from "../sessions/Subagents";
 import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
@@ -15,11 +16,18 @@ import { useTranscript } from "./useTranscript";
 const READ_AHEAD_PIXELS = 1200;
 const AWAY_PIXELS = 400;
 
-export function Conversation({ session }: { session: Session }) {
+interface Props {
+  session: Session;
+  /** The subagent whose own conversation it is. */
+  agent?: Subagent;
+  openAgent: OpenSubagent;
+}
+
+export function Conversation({ session, agent, openAgent }: Props) {
   // The scroller is laid out from the bottom, so it follows new messages by itself, and its scrollTop is negative.
   const scroller = useRef<HTMLDivElement>(null);
   const [away, setAway] = useState(false);
-  const { transcript, error, read, retry } = useTranscript(session, () => {
+  const { transcript, error, read, retry } = useTranscript(session, agent, () => {
     const { scrollHeight, scrollTop, clientHeight } = scroller.current!;
     return scrollHeight + scrollTop - clientHeight < READ_AHEAD_PIXELS;
   });
@@ -27,6 +35,7 @@ export function Conversation({ session }: { session: Session }) {
     () => transcript?.blocks.map((block) => <Messages key={block.key} block={block} />),
     [transcript],
   );
+  const among = session.subagents.filter((each) => (agent ? each !== agent : !each.ended_at));
   const silent = transcript && !transcript.blocks.length && !transcript.start;
   return (
     <div class="conversation">
@@ -50,7 +59,21 @@ export function Conversation({ session }: { session: Session }) {
               {error} <Button title={t().retry} run={retry} />
             </p>
           )}
-          <Now session={session} />
+          <div class="now">
+            {agent ? (
+              <p class="line">
+                <StatusIcon of={agent.ended_at ? "done" : "working"} />{" "}
+                {t().statuses[agent.ended_at ? "done" : "working"]}
+              </p>
+            ) : (
+              <Now session={session} />
+            )}
+            <SubagentTree
+              agents={agent ? among.filter(({ parent }) => parent === agent.id) : rootsOf(among)}
+              among={among}
+              open={openAgent}
+            />
+          </div>
         </div>
       </div>
       {away && (
@@ -82,20 +105,9 @@ function Now({ session }: { session: Session }) {
   const { status } = session;
   const doing = status === "working" ? session.activity : status === "limit" && session.resets_at && headline(session);
   return (
-    <div class="now">
-      <p class="line">
-        <StatusIcon of={status} /> <span>{t().statuses[status]}</span> <Age since={session.since} />
-        <span class="clip muted">{reveal(doing || "")}</span>
-      </p>
-      {session.subagents
-        .filter((agent) => !agent.ended_at)
-        .map((agent) => (
-          <p key={agent.id} class="line branch">
-            <span class="tag">{reveal(agent.type ?? t().subagent)}</span>
-            <span class="clip muted">{reveal(agent.description ?? "")}</span>
-            <Age since={agent.started_at} />
-          </p>
-        ))}
-    </div>
+    <p class="line">
+      <StatusIcon of={status} /> <span>{t().statuses[status]}</span> <Age since={session.since} />
+      <span class="clip muted">{reveal(doing || "")}</span>
+    </p>
   );
 }

@@ -1,5 +1,6 @@
-import { CheckCheck, Inbox, MessagesSquare } from "lucide-preact";
+import { CheckCheck, Inbox, MessagesSquare, Rocket } from "lucide-preact";
 import { call } from "../api/client";
+import { steps } from "../api/followed";
 import type { InboxItem } from "../api/generated";
 import { inbox, isRequest, sessions, sessionsById } from "../api/state";
 import { t } from "../i18n";
@@ -37,7 +38,11 @@ export function InboxPage() {
 function AllClear() {
   if (!sessions.value.length) return <NoSessions />;
   const working = sessions.value.filter((session) => session.status === "working").length;
-  return <Empty icon={Inbox} title={t().allClear} text={working ? t().stillWorking(working) : t().inboxHelp} />;
+  return (
+    <Empty icon={Inbox} title={t().allClear} text={working ? t().stillWorking(working) : t().inboxHelp}>
+      {steps.value.open && <Button title={t().continueGuide} icon={Rocket} keysOnly run={() => go("guide")} />}
+    </Empty>
+  );
 }
 
 function ItemRow({ entry: item }: { entry: InboxItem }) {

@@ -1,6 +1,7 @@
-import { CircleStop, Eraser, GitBranch, RotateCcw, SquareTerminal } from "lucide-preact";
+import { Bell, BellOff, CircleStop, Eraser, GitBranch, RotateCcw, SquareTerminal } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { call } from "../api/client";
+import { changeSetting, settings } from "../api/followed";
 import type { Session } from "../api/generated";
 import { t } from "../i18n";
 import { reveal } from "../text/reveal";
@@ -9,6 +10,7 @@ import { Back } from "../ui/Split";
 import { toast } from "../ui/toasts";
 import { useSettled } from "../ui/useSettled";
 import { harnessTitle, lacking, projectOf } from "./facts";
+import { handOver } from "./HandOver";
 
 interface Props {
   page: string;
@@ -40,7 +42,9 @@ export function SessionBar({ page, session, chosen, children }: Props) {
         </h2>
         <p class="clip small muted">{reveal([harnessTitle(session), session.title].filter(Boolean).join(" · "))}</p>
       </div>
+      {status === "limit" && <Button {...handOver(session)} keys={["h"]} {...shared} />}
       {children}
+      {session.project && <MuteProject project={session.project} paused={paused} />}
       {(status === "working" || status === "waiting") && (
         <Button
           title={t().interrupt}
@@ -74,5 +78,26 @@ export function SessionBar({ page, session, chosen, children }: Props) {
         />
       )}
     </header>
+  );
+}
+
+function MuteProject({ project, paused }: { project: string; paused: boolean }) {
+  const projects = settings.value?.values.alerts?.muted_projects;
+  const muted = !!projects?.includes(project);
+  async function run() {
+    const others = projects!.filter((name) => name !== project);
+    await changeSetting("alerts.muted_projects", muted ? others : [...others, project]);
+    toast(`${muted ? t().projectUnmuted : t().projectMuted} · ${project}`);
+  }
+  return (
+    <Button
+      title={muted ? t().unmuteProject : t().muteProject}
+      keys={["shift+m"]}
+      icon={muted ? BellOff : Bell}
+      look="quiet square"
+      minor={!muted}
+      paused={paused || !projects}
+      run={run}
+    />
   );
 }

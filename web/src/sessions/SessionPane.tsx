@@ -1,20 +1,38 @@
-import { PanelRight, TriangleAlert } from "lucide-preact";
+import { Bot, CornerLeftUp, FileDiff, PanelRight, TriangleAlert } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
-import type { Session } from "../api/generated";
+import type { Session, Subagent } from "../api/generated";
 import { inbox, isRequest, sessionsById } from "../api/state";
 import { Conversation } from "../conversation/Conversation";
 import { t } from "../i18n";
 import { Item } from "../inbox/Item";
 import { reveal, revealAll } from "../text/reveal";
 import { Button } from "../ui/Button";
+import { useCommands } from "../ui/commands";
 import { href } from "../ui/route";
 import { Board } from "./Board";
+import { Changes } from "./Changes";
 import { Composer } from "./Composer";
 import { harnessTitle, projectOf, TaskRing } from "./facts";
 import { SessionBar } from "./SessionBar";
+import { SubagentFacts, subagentTitle } from "./Subagents";
 
 export function SessionPane({ session, chosen }: { session: Session; chosen: boolean }) {
   const [boardOpen, setBoardOpen] = useState(false);
+  const [changesOpen, setChangesOpen] = useState(false);
+  const [agentId, setAgentId] = useState<string | null>(null);
+  const agent = session.subagents.find(({ id }) => id === agentId);
+  function openAgent(id: string | null) {
+    setAgentId(id);
+    setChangesOpen(false);
+    setBoardOpen(false);
+  }
+  useCommands(
+    session.subagents.map((each) => ({
+      title: `${t().subagent}: ${subagentTitle(each)}`,
+      icon: Bot,
+      run: () => openAgent(each.id),
+    })),
+  );
   const requests = inbox.value.filter((item) => item.session === session.id && isRequest(item));
   const shown = useRef("");
   const request = requests.find(({ id }) => id === shown.current) ?? requests[0];
@@ -22,6 +40,14 @@ export function SessionPane({ session, chosen }: { session: Session; chosen: boo
   return (
     <section class="pane detail" aria-label={t().details}>
       <SessionBar page="sessions" session={session} chosen={chosen}>
+        <Button
+          title={t().changes}
+          keys={["c"]}
+          icon={FileDiff}
+          look="quiet square"
+          expanded={changesOpen}
+          run={() => setChangesOpen(!changesOpen)}
+        />
         <Button
           title={t().board}
           keys={["b"]}
@@ -37,13 +63,36 @@ export function SessionPane({ session, chosen }: { session: Session; chosen: boo
       <Conflicts session={session} />
       <div class="stage">
         <div class="pane grow">
-          <Conversation key={session.transcript} session={session} />
+          {agent && !changesOpen && <SubagentBar agent={agent} up={() => openAgent(agent.parent)} />}
+          {changesOpen ? (
+            <Changes session={session} />
+          ) : (
+            <Conversation
+              key={`${agent?.id} ${(agent ?? session).transcript}`}
+              session={session}
+              agent={agent}
+              openAgent={openAgent}
+            />
+          )}
           {request && <Item key={request.id} item={request} chosen={false} />}
         </div>
-        {boardOpen && <Board session={session} close={() => setBoardOpen(false)} />}
+        {boardOpen && <Board session={session} openAgent={openAgent} close={() => setBoardOpen(false)} />}
       </div>
       <Composer session={session} />
     </section>
+  );
+}
+
+function SubagentBar({ agent, up }: { agent: Subagent; up: () => void }) {
+  return (
+    <div class="line subagent">
+      <Button title={t().toParent} keys={["backspace"]} icon={CornerLeftUp} look="quiet square" run={up} />
+      <span class="tag">{t().subagent}</span>
+      <h3 class="clip grow">{reveal(subagentTitle(agent))}</h3>
+      <span class="shrinks minor">
+        <SubagentFacts agent={agent} />
+      </span>
+    </div>
   );
 }
 

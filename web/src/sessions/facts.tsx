@@ -6,8 +6,8 @@ import { moment } from "../ui/time";
 
 const NEARLY_FULL = 0.8;
 
-export const harnessTitle = ({ harness }: Session) => HARNESSES[harness] ?? harness;
-export const projectOf = (session: Session) => session.project ?? t().unknownProject;
+export const harnessTitle = ({ harness }: { harness: string }) => HARNESSES[harness] ?? harness;
+export const projectOf = (session: { project: string | null }) => session.project ?? t().unknownProject;
 export const shortModel = (model: string) => model.replace(/^claude-|-\d{8}$/g, "");
 export const lacking = (ability: Ability) => (ability.via ? undefined : (ability.hint ?? t().notPossible));
 

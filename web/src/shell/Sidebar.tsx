@@ -1,4 +1,4 @@
-import { Keyboard, Languages, Plus, Search, SunMoon } from "lucide-preact";
+import { Command, Keyboard, Languages, Plus, SunMoon } from "lucide-preact";
 import { t } from "../i18n";
 import { openStart } from "../sessions/Start";
 import { Button } from "../ui/Button";
@@ -8,6 +8,7 @@ import { PAGES, type PageEntry } from "./pages";
 import { openPalette } from "./palette";
 import { chooseLanguage, chooseTheme } from "./preferences";
 import { openShortcuts } from "./Shortcuts";
+import { Switches } from "./Switches";
 
 export function Sidebar({ current }: { current: PageEntry }) {
   useCommands(
@@ -23,12 +24,13 @@ export function Sidebar({ current }: { current: PageEntry }) {
       <p class="brand">
         <img src="/assets/icon.svg" alt="" /> Jarvis
       </p>
-      {PAGES.map((page) => (
-        <PageLink page={page} current={page === current} />
+      {PAGES.filter((page) => page === current || !page.unlisted?.()).map((page) => (
+        <PageLink key={page.name} page={page} current={page === current} />
       ))}
       <hr />
-      <Button title={t().commands} keys={["mod+k"]} icon={Search} look="quiet" keysOnly run={openPalette} />
-      <Button title={t().newSession} keys={["n"]} icon={Plus} look="quiet" run={openStart} />
+      <Button title={t().commands} keys={["mod+k"]} icon={Command} look="quiet" keysOnly run={openPalette} />
+      <Button title={t().newSession} keys={["n"]} icon={Plus} look="quiet" minor run={openStart} />
+      <Switches />
       <div class="foot">
         <Button title={t().theme} icon={SunMoon} look="quiet square" run={chooseTheme} />
         <Button title={t().language} icon={Languages} look="quiet square" run={chooseLanguage} />
@@ -41,7 +43,7 @@ export function Sidebar({ current }: { current: PageEntry }) {
 function PageLink({ page, current }: { page: PageEntry; current: boolean }) {
   const count = page.count?.();
   return (
-    <a class="button quiet" href={href(page.name)} aria-current={current && "page"}>
+    <a class={`button quiet ${page.minor ? "minor" : ""}`} href={href(page.name)} aria-current={current && "page"}>
       <page.icon /> {page.title()} {!!count && <span class="count">{count}</span>}
     </a>
   );

@@ -14,7 +14,11 @@ export interface PageEntry {
   /** Pressed after G. */
   key: string;
   View: ComponentType;
-  count?: () => number;
+  count?: () => number | string;
+  /** A phone has no room for its link. */
+  minor?: boolean;
+  /** It has no link for now. Its keys and the palette still lead to it. */
+  unlisted?: () => boolean;
 }
 
 export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
@@ -27,5 +31,5 @@ export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
     View: SessionsPage,
     count: () => sessions.value.filter((session) => session.status !== "ended").length,
   },
-  { name: "activity", title: () => t().activity, icon: Activity, key: "a", View: ActivityPage },
+  { name: "activity", title: () => t().activity, icon: Activity, key: "a", View: ActivityPage, minor: true },
 ];

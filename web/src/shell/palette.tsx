@@ -8,7 +8,8 @@ import { projectOf } from "../sessions/facts";
 import { clearEnded } from "../sessions/SessionsPage";
 import { Code } from "../text/Code";
 import { currentCommands } from "../ui/commands";
-import { closeDialog, dialog, FormDialog } from "../ui/Dialog";
+import { confirm } from "../ui/confirm";
+import { dialog, FormDialog } from "../ui/Dialog";
 import { matching, type Option } from "../ui/Options";
 import { Picker } from "../ui/Picker";
 import { go } from "../ui/route";
@@ -27,7 +28,7 @@ export function openPalette(): void {
     ...currentCommands().filter((command) => !command.keysOnly && !command.paused),
     { title: t().clearEnded, icon: Eraser, run: clearEnded },
     { title: t().copyLink, icon: Link, run: copyLink },
-    { title: t().stopDaemon, icon: Power, run: () => (dialog.value = <StopDaemon />) },
+    { title: t().stopDaemon, icon: Power, run: stopDaemon },
   ];
   const options: Option[] = [
     ...commands.filter(({ title }, index) => commands.findIndex((other) => other.title === title) === index),
@@ -62,14 +63,7 @@ async function copyLink(): Promise<void> {
   toast(t().linkCopied);
 }
 
-function StopDaemon() {
-  const form = useSubmit(() => call("daemon.stop", {}).then(closeDialog));
-  return (
-    <FormDialog title={t().stopDaemon} submitTitle={t().stop} {...form}>
-      <p>{t().stopDaemonHelp}</p>
-    </FormDialog>
-  );
-}
+const stopDaemon = () => confirm(t().stopDaemon, t().stopDaemonHelp, t().stop, () => call("daemon.stop", {}));
 
 function RunAction({ name, summary }: Registered) {
   const [input, setInput] = useState("{}");

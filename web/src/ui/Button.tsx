@@ -17,19 +17,21 @@ interface Props extends Command {
   /** `square` shows the icon alone. */
   look?: "primary" | "quiet" | "quiet square";
   expanded?: boolean;
+  /** On a phone it is left to the palette. */
+  minor?: boolean;
   /** Shown in place of the title and keys. */
   children?: ComponentChildren;
 }
 
 /** A button, its shortcut and its entry in the palette, declared once. */
-export function Button({ look, expanded, children, ...command }: Props) {
+export function Button({ look, expanded, minor, children, ...command }: Props) {
   useCommands([command]);
   const { title, icon: Icon, keys: [keys] = [] } = command;
   const titled = !children && look !== "quiet square";
   return (
     <button
       type="button"
-      class={`button ${look ?? ""}`}
+      class={`button ${look ?? ""} ${minor ? "minor" : ""}`}
       aria-label={look === "quiet square" ? title : undefined}
       aria-disabled={command.paused || !!command.unavailable}
       aria-expanded={expanded}

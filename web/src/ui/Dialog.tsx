@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { t } from "../i18n";
 
 /** The one open dialog. */
 export const dialog = signal<VNode | null>(null);
@@ -53,9 +54,14 @@ export function FormDialog({ title, submitTitle, submit, busy, error, children }
             {error}
           </p>
         )}
-        <button class="button primary" aria-disabled={busy}>
-          {submitTitle}
-        </button>
+        <div class="buttons">
+          <button type="button" class="button quiet" onClick={closeDialog}>
+            {t().cancel}
+          </button>
+          <button class="button primary" aria-disabled={busy}>
+            {submitTitle}
+          </button>
+        </div>
       </form>
     </Dialog>
   );

@@ -16,6 +16,8 @@ interface Props<Entry> {
   page: string;
   title: string;
   tools?: ComponentChildren;
+  /** Controls above the list. They keep their place when it is empty. */
+  head?: ComponentChildren;
   entries: Entry[];
   group: (entry: Entry) => string;
   /** An icon, then a span for each line. It is drawn again only when its entry changes. */
@@ -66,23 +68,26 @@ export function Split<Entry extends { id: string }>(props: Props<Entry>) {
     groups[at] !== groups[at - 1] && <h2 key={`group ${groups[at]}`}>{groups[at]}</h2>,
     <Row key={entry.id} page={page} entry={entry} selected={entry === selected} Summary={props.Summary} />,
   ]);
+  const emptyBeside = !!props.head && !narrow.value;
   return (
-    <div class={`split ${entries.length ? "" : "whole"}`}>
+    <div class={`split ${entries.length || emptyBeside ? "" : "whole"}`}>
       {!(narrow.value && selected) && (
         <section class="pane list" aria-label={title}>
           <header class="bar">
             <h1 class="grow">{title}</h1>
             {props.tools}
           </header>
+          {props.head}
           {entries.length ? (
             <div class="scroll rows" ref={list}>
               {rows.filter(Boolean)}
             </div>
           ) : (
-            props.empty
+            !emptyBeside && props.empty
           )}
         </section>
       )}
+      {!entries.length && emptyBeside && props.empty}
       {selected && props.detail(selected, asked >= 0)}
     </div>
   );

@@ -13,6 +13,7 @@ const SYMBOLS: Record<string, string> = {
   shift: "⇧",
   enter: "↵",
   escape: "Esc",
+  backspace: "⌫",
   arrowup: "↑",
   arrowdown: "↓",
 };

@@ -21,9 +21,11 @@ export function duration(seconds: number): string {
 
 export function Age({ since }: { since: number }) {
   void tick.value;
-  const seconds = Date.now() / 1000 - since;
-  return <span class="age">{seconds < 60 ? `<${duration(60)}` : duration(seconds)}</span>;
+  const age = Date.now() / 1000 - since;
+  return <span class="age">{age < 60 ? `<${duration(60)}` : duration(age)}</span>;
 }
+
+export const epochOf = (iso: string) => Date.parse(iso) / 1000;
 
 /** The time of day, with the date unless it is today. */
 export function moment(at: number): string {

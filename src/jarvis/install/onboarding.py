@@ -1,0 +1,96 @@
+"""Setup and doctor for the panel, and how far a new user has come. The installers load only in a child."""
+
+from typing import Annotated, Literal, TypeVar, get_args
+
+import msgspec
+from msgspec import Meta, Struct
+
+from jarvis.core.actions import Params, action
+from jarvis.core.child import Child
+from jarvis.core.events import Event
+from jarvis.core.feature import Context, Feature
+from jarvis.core.gate import Audit
+from jarvis.install.record import read_record
+from jarvis.install.shapes import Finding, SetupPreview, SetupStatus
+
+T = TypeVar("T")
+Milestone = Literal["set_up", "session", "answer", "alert"]
+
+_EARNED_BY: dict[str, Milestone] = {
+    "inbox.approve": "answer",
+    "inbox.deny": "answer",
+    "inbox.answer": "answer",
+    "alerts.test": "alert",
+}
+_AUDITS_READ = 500
+
+
+class Progress(Struct, frozen=True):
+    """`closed`: the user has put the guide away."""
+
+    reached: dict[Milestone, bool]
+    closed: bool
+
+
+class SetUp(Params, frozen=True):
+    options: Annotated[
+        dict[str, bool], Meta(description="Options of `jarvis setup`, such as `statusline`. Others stay as they are.")
+    ] = {}
+
+
+class Onboarding(Feature):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._child = Child(context, "jarvis.install")
+        self._noted = context.journal.load("onboarding", bool)
+        context.journal.listen(self._hear)  # now, as the spool is read before any feature runs
+
+    @action("setup.progress", "read")
+    async def progress(self, params: Params) -> Progress:
+        """Whether an agent has been set up, a session seen, a request answered and an alert tested."""
+        if not self._noted.keys() >= set(_EARNED_BY.values()):
+            for audit in self.context.journal.audits(Audit, _AUDITS_READ):
+                if audit.outcome == "ok" and audit.action in _EARNED_BY:
+                    self._note(_EARNED_BY[audit.action])
+        record = read_record(self.context.home)
+        reached = {name: name in self._noted for name in get_args(Milestone)}
+        return Progress(reached | {"set_up": bool(record and record.targets)}, "closed" in self._noted)
+
+    @action("setup.close", "private")
+    async def close(self, params: Params) -> Progress:
+        """Put the panel's guide away."""
+        self._note("closed")
+        return await self.progress(params)
+
+    @action("setup.status", "private")
+    async def status(self, params: Params) -> SetupStatus:
+        """The agents that were found, what is set up, and the checks of `jarvis doctor`."""
+        return await self._ask("status", params, SetupStatus)
+
+    @action("setup.preview", "private")
+    async def preview(self, params: SetUp) -> SetupPreview:
+        """What `setup.apply` would change. It changes nothing."""
+        return await self._ask("preview", params, SetupPreview)
+
+    @action("setup.apply", "private")
+    async def apply(self, params: SetUp) -> list[Finding]:
+        """Connect the agents to Jarvis, as `jarvis setup --yes` does. Returns what needs attention."""
+        return await self._ask("apply", params, list[Finding])
+
+    @action("setup.service", "private")
+    async def service(self, params: Params) -> SetupStatus:
+        """Install the login service. This daemon carries on, and the service takes over at the next login."""
+        return await self._ask("service", params, SetupStatus)
+
+    def _hear(self, event: Event) -> None:
+        if event.__struct_config__.tag == "session.changed":  # its class is in a layer above this one
+            self._note("session")
+
+    def _note(self, name: str) -> None:
+        if name not in self._noted:
+            self._noted[name] = True
+            self.context.journal.put("onboarding", name, True)
+            self.context.journal.commit()
+
+    async def _ask(self, name: str, params: Params, result: type[T]) -> T:
+        return msgspec.json.decode(await self._child.ask(msgspec.json.encode((name, params))), type=result)
