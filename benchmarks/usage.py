@@ -93,11 +93,11 @@ class Bench:
         return self.peak_megabytes(REPORT)
 
 
-def timed(command, home):
+def timed(command, home, env=None, **options):
     """Output goes to a file: a pipe would add its reader's time, and ripgrep stops early for /dev/null."""
     with tempfile.TemporaryFile() as output:
         before, started = _children_cpu(), time.perf_counter()
-        status = subprocess.run(command, env={"HOME": str(home)}, stdout=output).returncode
+        status = subprocess.run(command, env=env or {"HOME": str(home)}, stdout=output, **options).returncode
         wall, cpu = time.perf_counter() - started, _children_cpu() - before
         assert status == 0, f"{command} exited {status}"
         output.seek(0)
