@@ -24,6 +24,13 @@ def test_a_copied_request_stays_with_the_session_that_made_it(machine, outputs):
     assert outputs("--by", "session") == {"first": 5, "fork": 10}
 
 
+def test_a_gateway_may_give_every_response_the_same_id(machine, usage):
+    """Comparing each pair of these would outlast the command's timeout."""
+    rows = [claude_row("same", output=1, requestId=f"r{number % 20_000}") for number in range(40_000)]
+    write_claude(machine.home, "a", claude_row("same", output=7, requestId=None), *rows)
+    assert usage()["total"].items() >= {"requests": 20_000, "output": 20_000}.items()
+
+
 def test_advice_is_a_request_to_its_own_model(machine, outputs):
     steps = [{"type": "message", "output_tokens": 10}, {"type": "advisor_message", "model": "x", "output_tokens": 3}]
     row = claude_row("m", output=10, usage={"iterations": steps})

@@ -52,16 +52,17 @@ def record(database: sqlite3.Connection, batch: Batch, project_of: Callable[[str
         _mark_replay(database, *fork)
 
 
-def _rank(request: str) -> str:
-    """Of two copies the better known wins, then the larger, then the earlier, then the one that was read first."""
-    size = " + ".join(f"{request}.{name}" for name in AMOUNTS)
-    return f"(min({request}.attempt, {UNNAMED + 1}), {size}, -{request}.at, -{request}.id)"
-
-
+# Of the copies of an attempt the largest wins, then the earliest, then the one that was read first. An attempt that
+# is not known loses to any that is better known. Nothing compares pairs, as a gateway may give every response one id.
 _BEATEN = f"""
-    SELECT DISTINCT iif({_rank("new")} > {_rank("old")}, old.id, new.id)
-    FROM requests new CROSS JOIN requests old ON old.key = new.key AND old.id < new.id
-    WHERE new.id > ? AND (old.attempt = new.attempt OR min(old.attempt, new.attempt) <= {UNNAMED})"""
+    WITH contested AS (
+        SELECT DISTINCT key, attempt FROM requests new NOT INDEXED
+        WHERE id > ? AND EXISTS (SELECT 1 FROM requests WHERE key = new.key AND id < new.id))
+    SELECT id FROM (
+        SELECT id, row_number() OVER (PARTITION BY key, attempt ORDER BY {" + ".join(AMOUNTS)} DESC, at, id) AS place
+        FROM contested CROSS JOIN requests USING (key, attempt)) WHERE place > 1
+    UNION SELECT id FROM (SELECT DISTINCT key FROM contested) CROSS JOIN requests vague USING (key)
+    WHERE attempt <= {UNNAMED} AND attempt < (SELECT max(attempt) FROM requests WHERE key = vague.key)"""
 
 
 def _add_requests(database: sqlite3.Connection, requests: Sequence[tuple[Any, ...]]) -> None:

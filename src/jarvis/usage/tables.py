@@ -22,7 +22,7 @@ MIGRATIONS = (
             id INTEGER PRIMARY KEY, key INTEGER, attempt, at, source,
             input, output, cache_read, cache_write_5m, cache_write_1h, web_searches, replayed DEFAULT 0
         )""",
-        "CREATE INDEX requests_by_key ON requests (key)",
+        "CREATE INDEX requests_by_key ON requests (key, attempt)",
         """CREATE TABLE steps (
             thread INTEGER, position, key INTEGER, total, parent INTEGER, forked_at, PRIMARY KEY (thread, position, key)
         ) WITHOUT ROWID""",
