@@ -4,7 +4,7 @@ import contextlib
 import os
 import sqlite3
 import subprocess
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -56,6 +56,20 @@ def test_erased_text_leaves_the_disk_and_returns_only_when_asked(machine, write,
     assert found("alpha")
     machine.jarvis("search-index", "erase", "--all", "--yes")
     assert (found("alpha"), on_disk(machine)) == ([], False)
+
+
+def test_a_later_fork_in_codexs_older_format_does_not_bring_erased_text_back(machine, found):
+    def typed(text, at):
+        return codex_row("event_msg", at, type="user_message", message=text)
+
+    write_codex(machine.home, "parent", *codex_start("parent"), typed(SECRET, NOON))
+    assert found(SECRET) == ["parent"]
+    machine.jarvis("search-index", "erase", "--session", "parent", "--yes")
+    forked, copied, later = ((datetime.now(UTC) + timedelta(seconds=after)).isoformat() for after in (1, 2, 30))
+    replay = *codex_start("parent", copied), typed(SECRET, copied)
+    write_codex(machine.home, "fork", *codex_start("fork", forked, forked_from_id="parent"), *replay)
+    write_codex(machine.home, "fork", typed("bravo", later))
+    assert (found(SECRET), found("bravo"), on_disk(machine)) == ([], ["fork"], False)
 
 
 def test_a_subagent_that_is_read_before_its_excluded_parent_stays_out(machine, found):

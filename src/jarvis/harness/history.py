@@ -17,6 +17,8 @@ class Heading(msgspec.Struct):
     """For a subagent, its parent's."""
     family: str = ""
     """The same for a session and for the forks that copied its messages."""
+    copied_until: float = 0
+    """A fork's messages up to this time may be copies, which carry the time of copying in place of their own."""
     subagent: bool = False
     cwd: str = ""
     """Where the harness must be started for it to find the session."""

@@ -146,6 +146,8 @@ def _record(
     """Store a file's new messages, and return the words of each."""
     heading, path = msgspec.json.decode(found.heading, type=Heading), os.fsencode(transcript.path)
     hidden_until = _record_session(database, transcript, heading, policy) * 1000
+    if hidden_until > -math.inf:
+        hidden_until = max(hidden_until, heading.copied_until * 1000)
     if not found.resumed:
         drop_files(database, "path = ?", (path,))
     known = database.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchone()

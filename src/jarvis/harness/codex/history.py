@@ -22,6 +22,7 @@ from jarvis.harness.model import Message
 
 _ID_LENGTH = 36
 _UNPAIRED_KEPT = 32
+_REPLAY_SECONDS = 5  # generous, since what slips past it brings erased text back
 _SILENT = re.compile(
     rb'\{"timestamp":"[^"]*+",(?:"ordinal":\d++,)?+"type":"(?:world_state"|token_usage_record"|turn_context"|'
     rb'\w++","payload":\{"type":"(?:token_count|reasoning)")'
@@ -52,7 +53,7 @@ class Reader(history.Reader):
         except (ValueError, RecursionError):
             return []
         if record.type == "session_meta":
-            self._describe(record.payload)
+            self._describe(record.payload, record.at)
         elif row.ordinal >= self.heading.memo.get("own from", 0):
             self.heading.at = self.heading.at or record.at
             if record.type == "response_item" or row.payload is None:  # the first releases had no envelope
@@ -60,7 +61,7 @@ class Reader(history.Reader):
             return self._unless_repeated(messages_of(record), side=-1)
         return []
 
-    def _describe(self, meta: Json) -> None:
+    def _describe(self, meta: Json, at: float | None) -> None:
         heading, thread = self.heading, str(meta.get("id") or self.heading.session)
         if "paginated" not in heading.memo:
             spawner = meta.get("parent_thread_id") or spawner_of(meta.get("source"))
@@ -71,6 +72,8 @@ class Reader(history.Reader):
                 heading.memo["own from"] = own_from
         if not heading.memo["paginated"]:  # such a fork replays its ancestors, the oldest last
             heading.family = str(meta.get("forked_from_id") or thread)
+            if at and meta.get("forked_from_id"):
+                heading.copied_until = at + _REPLAY_SECONDS
 
     def _from_item(self, item: Json, at: float | None) -> list[Message]:
         call, has_tool_events = str(item.get("call_id")), self.heading.memo.get("paginated")
