@@ -202,5 +202,12 @@ export const en = {
   stopDaemonHelp: "Agents carry on, but the panel cannot start the daemon again: that takes a terminal.",
   stop: "Stop",
   run: "Run",
-  actionInput: "Input, as JSON",
+  required: "required",
+  notSet: "Not set",
+  commaSeparated: "Separated by commas",
+  notANumber: (text: string) => `“${text}” is not a number. Write one such as 1200 or 2.5.`,
+  notJson: (reason: string) => `That is not JSON: ${reason}.`,
+  testAlert: "Send a test alert",
+  alertSent: (channels: string) => `Sent through: ${channels}`,
+  noChannels: "No channel is on. Turn on system notifications, start the tray, or set a push address.",
 };

@@ -1,22 +1,26 @@
 import { CheckCheck, Inbox, MessagesSquare, Rocket } from "lucide-preact";
 import { call } from "../api/client";
-import { steps } from "../api/followed";
+import { progress, steps } from "../api/followed";
 import type { InboxItem } from "../api/generated";
 import { inbox, isRequest, sessions, sessionsById } from "../api/state";
+import { LazyGuide } from "../guide/LazyGuide";
 import { t } from "../i18n";
 import { Composer } from "../sessions/Composer";
+import { harnessTitle, projectOf } from "../sessions/facts";
 import { NoSessions } from "../sessions/SessionsPage";
 import { SessionBar } from "../sessions/SessionBar";
 import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { go } from "../ui/route";
-import { Split } from "../ui/Split";
+import { Back, Split } from "../ui/Split";
 import { StatusIcon } from "../ui/status";
 import { Age } from "../ui/time";
 import { Item } from "./Item";
 
 export function InboxPage() {
+  const unused = !sessions.value.length && !inbox.value.length && !progress.value?.reached.session;
+  if (unused && steps.value.open) return <LazyGuide />;
   const results = inbox.value.filter((item) => item.kind === "result");
   const readAll = () => Promise.all(results.map(({ id }) => call("inbox.dismiss", { id })));
   return (
@@ -61,7 +65,7 @@ function ItemRow({ entry: item }: { entry: InboxItem }) {
 
 function ItemPane({ item, chosen }: { item: InboxItem; chosen: boolean }) {
   const session = sessionsById.value.get(item.session);
-  if (!session) return null;
+  if (!session) return <Unlisted item={item} chosen={chosen} />;
   return (
     <section class="pane detail" aria-label={t().details}>
       <SessionBar page="inbox" session={session} chosen={chosen}>
@@ -75,6 +79,22 @@ function ItemPane({ item, chosen }: { item: InboxItem; chosen: boolean }) {
       </SessionBar>
       <Item item={item} chosen={chosen} />
       {!isRequest(item) && <Composer session={session} />}
+    </section>
+  );
+}
+
+/** An item of no listed session, such as that of a headless run. */
+function Unlisted({ item, chosen }: { item: InboxItem; chosen: boolean }) {
+  return (
+    <section class="pane detail" aria-label={t().details}>
+      <header class="bar">
+        <Back page="inbox" />
+        <div class="grow">
+          <h2 class="clip">{reveal(projectOf(item))}</h2>
+          <p class="clip small muted">{reveal(`${harnessTitle(item)} · ${item.session}`)}</p>
+        </div>
+      </header>
+      <Item item={item} chosen={chosen} />
     </section>
   );
 }

@@ -1,21 +1,20 @@
 // The command palette: what is on screen, then the sessions, then every action that the daemon has.
 import { Braces, Eraser, Link, Power } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { call, callByName, request } from "../api/client";
+import { call, request } from "../api/client";
 import { sessions } from "../api/state";
 import { t } from "../i18n";
 import { projectOf } from "../sessions/facts";
 import { clearEnded } from "../sessions/SessionsPage";
-import { Code } from "../text/Code";
 import { currentCommands } from "../ui/commands";
 import { confirm } from "../ui/confirm";
-import { dialog, FormDialog } from "../ui/Dialog";
+import { dialog } from "../ui/Dialog";
 import { matching, type Option } from "../ui/Options";
 import { Picker } from "../ui/Picker";
 import { go } from "../ui/route";
 import { LOOKS } from "../ui/status";
 import { toast } from "../ui/toasts";
-import { useSubmit } from "../ui/useSubmit";
+import { testAlert } from "./testAlert";
 
 interface Registered {
   name: string;
@@ -27,6 +26,7 @@ export function openPalette(): void {
   const commands: Option[] = [
     ...currentCommands().filter((command) => !command.keysOnly && !command.paused),
     { title: t().clearEnded, icon: Eraser, run: clearEnded },
+    testAlert(),
     { title: t().copyLink, icon: Link, run: copyLink },
     { title: t().stopDaemon, icon: Power, run: stopDaemon },
   ];
@@ -53,7 +53,10 @@ function Palette({ options }: { options: Option[] }) {
     title: action.name,
     detail: action.summary,
     icon: Braces,
-    run: () => (dialog.value = <RunAction {...action} />),
+    run: async () => {
+      const { actionForm } = await import("../schema/ActionForm");
+      dialog.value = await actionForm(action.name, action.summary);
+    },
   }));
   return <Picker title={t().palettePlaceholder} options={options} extra={(query) => matching(actions, query)} />;
 }
@@ -64,25 +67,3 @@ async function copyLink(): Promise<void> {
 }
 
 const stopDaemon = () => confirm(t().stopDaemon, t().stopDaemonHelp, t().stop, () => call("daemon.stop", {}));
-
-function RunAction({ name, summary }: Registered) {
-  const [input, setInput] = useState("{}");
-  const [result, setResult] = useState("");
-  const form = useSubmit(async () => setResult(JSON.stringify(await callByName(name, input), null, 2)));
-  return (
-    <FormDialog title={name} submitTitle={t().run} {...form}>
-      <p>{summary}</p>
-      <label>
-        {t().actionInput}
-        <input
-          class="field"
-          autofocus
-          spellcheck={false}
-          value={input}
-          onInput={(event) => setInput(event.currentTarget.value)}
-        />
-      </label>
-      {result && <Code text={result} language="json" />}
-    </FormDialog>
-  );
-}

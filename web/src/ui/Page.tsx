@@ -4,14 +4,16 @@ import type { ComponentChildren } from "preact";
 export function Page({
   title,
   tools,
+  wide,
   children,
 }: {
   title: string;
   tools?: ComponentChildren;
+  wide?: boolean;
   children: ComponentChildren;
 }) {
   return (
-    <section class="pane page" aria-label={title}>
+    <section class={`pane page ${wide ? "wide" : ""}`} aria-label={title}>
       <header class="bar">
         <h1 class="grow">{title}</h1>
         {tools}

@@ -18,6 +18,8 @@ interface Props<Entry> {
   tools?: ComponentChildren;
   /** Controls above the list. They keep their place when it is empty. */
   head?: ComponentChildren;
+  /** What the list answers. When it changes, the first entry is shown. */
+  subject?: string;
   entries: Entry[];
   group: (entry: Entry) => string;
   /** An icon, then a span for each line. It is drawn again only when its entry changes. */
@@ -31,6 +33,7 @@ export function Split<Entry extends { id: string }>(props: Props<Entry>) {
   const { page, title, entries } = props;
   // What is shown stays, whatever arrives above it. When it leaves, the entry that takes its place is next.
   const last = useRef({ id: "", index: 0 });
+  useMemo(() => (last.current = { id: "", index: 0 }), [props.subject]);
   const find = (id: string) => entries.findIndex((entry) => entry.id === id);
   const asked = find(route.value.id);
   const index =
@@ -65,7 +68,7 @@ export function Split<Entry extends { id: string }>(props: Props<Entry>) {
 
   const groups = entries.map(props.group);
   const rows = entries.flatMap((entry, at) => [
-    groups[at] !== groups[at - 1] && <h2 key={`group ${groups[at]}`}>{groups[at]}</h2>,
+    groups[at] && groups[at] !== groups[at - 1] && <h2 key={`group ${groups[at]}`}>{groups[at]}</h2>,
     <Row key={entry.id} page={page} entry={entry} selected={entry === selected} Summary={props.Summary} />,
   ]);
   const emptyBeside = !!props.head && !narrow.value;

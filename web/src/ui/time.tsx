@@ -19,17 +19,30 @@ export function duration(seconds: number): string {
   return `${Math.floor(Math.max(seconds, 0) / size)}${unit}`;
 }
 
-export function Age({ since }: { since: number }) {
+/** A component that asks is redrawn as time passes. */
+export function currentTime(): number {
   void tick.value;
-  const age = Date.now() / 1000 - since;
+  return Date.now() / 1000;
+}
+
+export function Age({ since }: { since: number }) {
+  const age = currentTime() - since;
   return <span class="age">{age < 60 ? `<${duration(60)}` : duration(age)}</span>;
 }
 
 export const epochOf = (iso: string) => Date.parse(iso) / 1000;
 
+/** A time within a week from now: with its weekday, unless it is today. */
+export function soon(at: number): string {
+  const date = new Date(at * 1000);
+  const weekday = isToday(date) ? undefined : "short";
+  return date.toLocaleString(language.value, { weekday, hour: "numeric", minute: "2-digit" });
+}
+
+const isToday = (date: Date) => date.toDateString() === new Date().toDateString();
+
 /** The time of day, with the date unless it is today. */
 export function moment(at: number): string {
   const date = new Date(at * 1000);
-  const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(language.value, { timeStyle: "short", dateStyle: today ? undefined : "medium" });
+  return date.toLocaleString(language.value, { timeStyle: "short", dateStyle: isToday(date) ? undefined : "medium" });
 }

@@ -1,0 +1,62 @@
+import { Clock } from "lucide-preact";
+import type { Gauge, Spender } from "../api/generated";
+import { t } from "../i18n";
+import { harnessTitle } from "../sessions/facts";
+import { reveal } from "../text/reveal";
+import { Meter, toneOfFill } from "../ui/inputs";
+import { cost, percent } from "../ui/numbers";
+import { Age, currentTime, duration, epochOf, soon } from "../ui/time";
+import { w } from "./words";
+
+export const gaugeTitle = (gauge: Pick<Gauge, "harness" | "window">) =>
+  `${harnessTitle(gauge)} · ${w().windows[gauge.window]}`;
+
+export function GaugeCard({ gauge, spender }: { gauge: Gauge; spender?: Spender | null }) {
+  const { used_percent: used, burn_percent_per_hour: burn, runs_out_at: runsOut } = gauge;
+  const now = currentTime();
+  const expired = gauge.expired || (!!gauge.resets_at && epochOf(gauge.resets_at) <= now);
+  const when = (iso: string) =>
+    [soon(epochOf(iso)), epochOf(iso) > now && w().within(duration(epochOf(iso) - now))].filter(Boolean).join(", ");
+  const basis = (field: keyof Gauge) => w().bases[gauge.basis[field] ?? "estimated"];
+  const outlook = used >= 100 ? w().spent : runsOut ? when(runsOut) : burn === null ? t().unknown : w().lasts;
+  const share = spender && (spender.share ? percent(spender.share * 100) : cost(spender.cost_usd));
+  const facts: [keyof Gauge, string, string, tone?: string][] = [
+    ["resets_at", w().resets, gauge.resets_at ? when(gauge.resets_at) : t().unknown],
+    ["burn_percent_per_hour", w().burn, burn === null ? t().unknown : w().perHour(percent(burn))],
+    ["runs_out_at", w().runsOut, outlook, used >= 100 ? "red" : runsOut ? "amber" : ""],
+    ["biggest_spender", w().spender, spender ? `${spender.project ?? spender.session.slice(0, 8)} · ${share}` : "—"],
+  ];
+  return (
+    <article class="card stack" aria-label={gaugeTitle(gauge)}>
+      <div class="line">
+        <h2>{gaugeTitle(gauge)}</h2>
+        <span class="clip grow small muted">{reveal(gauge.account)}</span>
+        <span class="gauge small muted" title={w().readAgo}>
+          <Clock /> <Age since={epochOf(gauge.observed_at)} />
+        </span>
+      </div>
+      {expired ? (
+        <p class="muted">{w().expired}</p>
+      ) : (
+        <>
+          <p class="line baseline">
+            <span class="figure">{percent(used)}</span> <span class="grow muted">{w().used}</span>
+            <span class="small muted">{basis("used_percent")}</span>
+          </p>
+          <Meter fraction={used / 100} tone={toneOfFill(used / 100)} />
+          <dl class="facts">
+            {facts.map(([field, title, value, tone]) => (
+              <div>
+                <dt class="muted">{title}</dt>
+                <dd class={tone} title={field === "biggest_spender" ? spender?.session : undefined}>
+                  {reveal(value)}
+                </dd>
+                <dd class="small muted">{basis(field)}</dd>
+              </div>
+            ))}
+          </dl>
+        </>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,115 @@
+import { Database, History, MessagesSquare, SearchX } from "lucide-preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Hit } from "../api/generated";
+import { useAction } from "../api/useAction";
+import { t } from "../i18n";
+import { harnessTitle, projectOf } from "../sessions/facts";
+import { reveal } from "../text/reveal";
+import { Button } from "../ui/Button";
+import { Empty } from "../ui/Empty";
+import { Loaded } from "../ui/Loaded";
+import { Split } from "../ui/Split";
+import { Age } from "../ui/time";
+import { Filters } from "./Filters";
+import { openIndex } from "./IndexDialog";
+import { PastPane } from "./PastPane";
+import { indexChanges, query, type Found } from "./query";
+import { w } from "./words";
+
+const LIMIT = 100;
+const PAUSE_MS = 150;
+const LEAD_CHARACTERS = 40;
+
+export function SearchPage() {
+  const { harness, project, role, since, every, beforeReboot } = query.value;
+  const text = useAfterPause(query.value.text.trim());
+  const scope = { harness: harness || null, project: project || null, limit: LIMIT };
+  const wanted = { ...scope, text, role: role || null, since: since || null, every };
+  const hits = useAction("history.search", text ? wanted : null, indexChanges.value);
+  const past = useAction("history.list", text ? null : { ...scope, before_reboot: beforeReboot }, indexChanges.value);
+  const entries = useMemo<Found[]>(
+    () =>
+      (text
+        ? hits.result?.map((hit) => ({ ...hit, hit, id: [hit.session, hit.subagent, hit.position].join(":") }))
+        : past.result?.map((session) => ({ ...session, id: session.session }))) ?? [],
+    [!text, hits.result, past.result],
+  );
+  const projects = useRef(new Set<string>()).current;
+  for (const entry of entries) if (entry.project) projects.add(entry.project);
+
+  const heading = text
+    ? entries.length < LIMIT
+      ? w().matches
+      : w().newest(LIMIT)
+    : beforeReboot
+      ? w().beforeReboot
+      : w().recent;
+  const nothing = text ? (
+    <Empty icon={SearchX} title={w().noHits} text={w().noHitsHelp} />
+  ) : beforeReboot ? (
+    <Empty icon={History} title={w().noneOpen} text={w().noneOpenHelp} />
+  ) : (
+    <Empty icon={MessagesSquare} title={w().noPast} text={w().noPastHelp} />
+  );
+  return (
+    <Split
+      page="search"
+      title={t().search}
+      tools={<Button title={w().index} icon={Database} look="quiet square" run={openIndex} />}
+      head={<Filters projects={[...projects].sort()} />}
+      subject={JSON.stringify(text ? hits.answers : past.answers)}
+      entries={entries}
+      group={() => heading}
+      Summary={FoundRow}
+      detail={(found) => <PastPane key={found.id} found={found} />}
+      empty={
+        <div class="empty">
+          <Loaded<unknown> outcome={text ? hits : past} waiting={w().indexing}>
+            {() => nothing}
+          </Loaded>
+        </div>
+      }
+    />
+  );
+}
+
+function useAfterPause(text: string): string {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}
+
+function FoundRow({ entry }: { entry: Found }) {
+  const { hit } = entry;
+  return (
+    <>
+      <MessagesSquare class="muted" />
+      <span class="line">
+        <b class="clip">{reveal(projectOf(entry))}</b>
+        <span class="clip grow muted">
+          {[harnessTitle(entry), hit && w().roles[hit.role]].filter(Boolean).join(" · ")}
+        </span>
+        <Age since={hit?.at ?? entry.active_at} />
+      </span>
+      {hit ? <Excerpt hit={hit} /> : <span class="clip soft">{reveal(entry.title ?? t().noPromptYet)}</span>}
+    </>
+  );
+}
+
+/** It starts close to its first match, which a narrow list would otherwise cut off. */
+function Excerpt({ hit: { excerpt, matches } }: { hit: Hit }) {
+  const points = [...excerpt];
+  const edges = [Math.max((matches[0]?.[0] ?? 0) - LEAD_CHARACTERS, 0), ...matches.flat()];
+  return (
+    <span class="soft lines">
+      {edges[0]! > 0 && "…"}
+      {edges.map((edge, index) => {
+        const part = reveal(points.slice(edge, edges[index + 1]).join(""));
+        return index % 2 ? <b class="match">{part}</b> : part;
+      })}
+    </span>
+  );
+}

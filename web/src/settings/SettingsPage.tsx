@@ -1,0 +1,130 @@
+import {
+  AppWindow,
+  Bell,
+  CircleAlert,
+  Coffee,
+  Gauge,
+  Mic,
+  Network,
+  PanelBottom,
+  Play,
+  Settings,
+  SlidersHorizontal,
+  TimerReset,
+  Wallet,
+  type LucideIcon,
+} from "lucide-preact";
+import { useEffect } from "preact/hooks";
+import { readSettings, settings } from "../api/followed";
+import { t } from "../i18n";
+import { theme } from "../shell/preferences";
+import { reveal } from "../text/reveal";
+import { useCommands } from "../ui/commands";
+import { Select } from "../ui/inputs";
+import { go } from "../ui/route";
+import { Back, Split } from "../ui/Split";
+import { GENERAL, groupsOf, valueOf, type Group } from "./groups";
+import { isDefault, SettingRow } from "./SettingRow";
+import { groupTitle, w, wordsOf } from "./words";
+
+const ICONS: Record<string, LucideIcon> = {
+  general: Settings,
+  alerts: Bell,
+  desktop: AppWindow,
+  power: Coffee,
+  quota: Gauge,
+  budgets: Wallet,
+  resume: TimerReset,
+  statusline: PanelBottom,
+  runs: Play,
+  voice: Mic,
+  fleet: Network,
+};
+
+const focusIn = (scope: string) =>
+  document.querySelector<HTMLElement>(`${scope} :is(.field, .switch, .chips button)`)?.focus();
+
+export function SettingsPage() {
+  useEffect(() => void readSettings(), []);
+  const view = settings.value;
+  const groups = view ? groupsOf(view) : [];
+  useCommands([
+    { title: w().edit, keys: ["enter"], keysOnly: true, run: () => focusIn(".detail") },
+    ...groups.flatMap(({ id, settings }) =>
+      settings.map((setting) => ({
+        title: `${groupTitle(id)}: ${wordsOf(setting).label}`,
+        icon: ICONS[id] ?? SlidersHorizontal,
+        run() {
+          go("settings", id);
+          requestAnimationFrame(() => focusIn(`[data-key="${setting.key}"]`));
+        },
+      })),
+    ),
+  ]);
+  return (
+    <div class="pane grow settings">
+      {view?.error && (
+        <p class="banner red" role="alert">
+          <CircleAlert />
+          <span>
+            <b>{w().mistake}</b> {reveal(view.error)}
+          </span>
+        </p>
+      )}
+      <Split
+        page="settings"
+        title={t().settings}
+        entries={groups}
+        group={() => ""}
+        Summary={GroupRow}
+        detail={(group) => <GroupPane key={group.id} group={group} />}
+        empty={<p class="empty waits">{t().loading}</p>}
+      />
+    </div>
+  );
+}
+
+function GroupRow({ entry: { id, settings: all } }: { entry: Group }) {
+  const Icon = ICONS[id] ?? SlidersHorizontal;
+  const changed = all.filter((setting) => !isDefault(setting, valueOf(settings.value!, setting.key))).length;
+  return (
+    <>
+      <Icon class="muted" />
+      <span class="line">
+        <span class="clip grow">{groupTitle(id)}</span>
+        {changed > 0 && <span class="age">{w().changed(changed)}</span>}
+      </span>
+    </>
+  );
+}
+
+function GroupPane({ group }: { group: Group }) {
+  const view = settings.value!;
+  return (
+    <section class="pane detail" aria-label={t().details}>
+      <header class="bar">
+        <Back page="settings" />
+        <h2>{groupTitle(group.id)}</h2>
+      </header>
+      <div class="scroll stack reading">
+        <ul class="records">
+          {group.id === GENERAL && (
+            <li class="setting">
+              <div class="grow">
+                <b>{t().theme}</b>
+                <p class="small muted">{w().themeHelp}</p>
+              </div>
+              <Select label={t().theme} titles={t().themes} value={theme.value} set={(next) => (theme.value = next)} />
+            </li>
+          )}
+          {group.settings.map((setting) => (
+            <SettingRow key={setting.key} setting={setting} value={valueOf(view, setting.key)} />
+          ))}
+        </ul>
+        <p class="small muted">
+          {w().keptIn} <code>{view.path}</code>
+        </p>
+      </div>
+    </section>
+  );
+}
