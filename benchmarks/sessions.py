@@ -2,7 +2,8 @@
 
     .venv/bin/python benchmarks/sessions.py [hook turn latency fifty soak]
 
-It needs what `make test` installs, curl, and about 10 GB of memory for 50 real sessions.
+It needs what `make test` installs, curl, and about 10 GB of memory for 50 real sessions. `fifty` and `soak` take about
+three minutes each.
 """
 
 import json
@@ -21,6 +22,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+from benchmarks import usage
 from jarvis.core.errors import JarvisError
 from tests.rig.agents import Claude
 from tests.rig.anthropic import say, shell, tool
@@ -158,10 +160,11 @@ def fifty(machine):
     )
 
     commands = (("jarvis", "sessions"), ("jarvis", "sessions", "--json"), ("claude", "agents", "--json"))
-    *ours, theirs = medians(30, *(lambda argv=argv: timed(argv, machine.env) for argv in commands))
+    works = (lambda argv=argv: usage.timed(argv, machine.home, machine.env)[0] for argv in commands)
+    *ours, theirs = usage.medians(30, *works)
     for argv, took in zip(commands, ours, strict=False):
-        peer = f"`claude agents --json`: {theirs:.0f} ms"
-        yield f"`{' '.join(argv)}`, 50 real sessions", f"{took:.0f} ms", peer, f"{theirs / took:.1f}x"
+        work, peer = f"`{' '.join(argv)}`, 50 real sessions, wall / CPU", f"`claude agents --json`: {theirs} ms"
+        yield work, f"{took} ms", peer, f"{theirs.wall / took.wall:.1f}x ({theirs.cpu / took.cpu:.1f}x in CPU)"
 
 
 def soak(machine):

@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parent.parent)
+sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks.usage import medians, row, timed
 from tests.rig.history import generate
@@ -66,7 +66,9 @@ def opens(transcript, draw):
 
 
 def compare(machine, runs):
-    subprocess.run(("npm", "install", "--silent", "--ignore-scripts", "--prefix", machine.root, CCSTATUSLINE), check=True)
+    subprocess.run(
+        ("npm", "install", "--silent", "--ignore-scripts", "--prefix", machine.root, CCSTATUSLINE), check=True
+    )
     generate(machine.home, 20, 1)
     by_size = sorted(machine.home.glob(".claude/projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
     transcript = by_size[len(by_size) // 2]

@@ -1,33 +1,46 @@
 """Where the `jarvis` command starts.
 
-Loading click takes longer than searching a gigabyte, so a search with no option but --json goes round it.
+Loading click takes longer than listing the sessions or searching a gigabyte, so these go round it when they have no
+option but --json.
 """
 
+import gc
 import sys
+
+from jarvis.core.errors import JarvisError
 
 
 def main() -> None:
-    words = [word for word in sys.argv[2:] if word != "--json"]
-    is_plain_search = sys.argv[1:2] == ["search"] and words and not any(word.startswith("-") for word in words)
-    if not (is_plain_search and _searched(" ".join(words), "--json" in sys.argv)):
-        from jarvis.cli.main import main as run_command
-
-        run_command()
-
-
-def _searched(text: str, as_json: bool) -> bool:
-    """After a failure the full command runs, which meets it again and reports it in the usual way."""
-    import gc
-
-    gc.disable()
-    from jarvis.cli.hits import print_hits
-    from jarvis.core.errors import JarvisError
-    from jarvis.history.search import Search
-
     try:
-        print_hits(Search(text), as_json)
-    except (JarvisError, OSError):
-        return False
+        if _ran_directly([word for word in sys.argv[1:] if word != "--json"], "--json" in sys.argv[2:]):
+            return
+    except JarvisError as error:
+        from jarvis.core.printable import plain
+
+        sys.exit(f"Error: {plain(str(error))}")
+    except OSError:
+        pass  # the full command meets it again, and reports it in the usual way
     except KeyboardInterrupt:
         sys.exit("\nAborted!")
+    from jarvis.cli.main import main as run_command
+
+    run_command()
+
+
+def _ran_directly(words: list[str], as_json: bool) -> bool:
+    match sys.argv[1:2], words[1:]:
+        case ["sessions"], []:
+            gc.disable()
+            from jarvis.cli.listing import print_sessions
+
+            print_sessions(as_json)
+            gc.freeze()  # or the interpreter searches every module for cycles on its way out
+        case ["search"], text if text and not any(word.startswith("-") for word in text):
+            gc.disable()
+            from jarvis.cli.hits import print_hits
+            from jarvis.history.search import Search
+
+            print_hits(Search(" ".join(text)), as_json)
+        case _:
+            return False
     return True

@@ -2,12 +2,11 @@
 
 import gc
 import json
-import os
 import sys
 import time
 from typing import Any
 
-from jarvis.cli.terminal import plain, show_progress
+from jarvis.cli.terminal import DIM, plain, print_line, show_progress, styled
 from jarvis.core.home import Home
 from jarvis.history.requests import perform
 from jarvis.history.search import Search
@@ -16,7 +15,7 @@ from jarvis.history.terms import parse
 
 SHORT_ID = 13  # Codex's ids start with the time, so fewer characters would often fit several
 
-_BOLD_CYAN, _BOLD_YELLOW, _DIM = "1;36", "1;33", "2"
+_BOLD_CYAN, _BOLD_YELLOW = "1;36", "1;33"
 
 
 def perform_here(name: str, /, **params: Any) -> Any:
@@ -33,9 +32,7 @@ def print_hits(asked: Search, as_json: bool) -> None:
     parse(asked.text)  # a mistake should not wait for a long first scan
     asked.bounds()
     hits: list[Hit] = perform_here("search", **asked._asdict())
-    text = json.dumps(hits) if as_json else "\n\n".join(map(_lines, hits)) or "Nothing matches."
-    sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding, "replace"))
-    sys.stdout.buffer.flush()
+    print_line(json.dumps(hits) if as_json else "\n\n".join(map(_lines, hits)) or "Nothing matches.")
     if len(hits) == asked.limit and not as_json:
         print(f"\nThese are the newest {asked.limit}. For more, raise --limit.", file=sys.stderr)
 
@@ -44,14 +41,9 @@ def _lines(hit: Hit) -> str:
     speaker = f"{hit['role']} (subagent)" if hit["subagent"] else hit["role"]
     notes = [hit["harness"], time.strftime("%Y-%m-%d %H:%M", time.localtime(hit["at"])), speaker]
     notes += ["transcript deleted"] if hit["kept_only"] else []
-    project = _styled(" ".join((hit["project"] or "-").split()), _BOLD_CYAN)
-    pieces, at = [f"{plain(hit['session'][:SHORT_ID])}  {project}  {_styled('  '.join(notes), _DIM)}\n  "], 0
+    project = styled(plain(" ".join((hit["project"] or "-").split())), _BOLD_CYAN)
+    pieces, at = [f"{plain(hit['session'][:SHORT_ID])}  {project}  {styled('  '.join(notes), DIM)}\n  "], 0
     for start, end in hit["matches"]:
-        pieces += [plain(hit["excerpt"][at:start]), _styled(hit["excerpt"][start:end], _BOLD_YELLOW)]
+        pieces += [plain(hit["excerpt"][at:start]), styled(plain(hit["excerpt"][start:end]), _BOLD_YELLOW)]
         at = end
     return "".join(pieces) + plain(hit["excerpt"][at:])
-
-
-def _styled(text: str, style: str) -> str:
-    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    return f"\x1b[{style}m{plain(text)}\x1b[0m" if coloured else plain(text)

@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
+from jarvis.cli.listing import session_lines
 from jarvis.cli.output import age, plain, table
-from jarvis.cli.watching import session_lines
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 

@@ -1,15 +1,13 @@
 """Commands that show sessions."""
 
 import time
-from typing import Any
 
 import click
 
 from jarvis.cli.arguments import session_argument
-from jarvis.cli.output import age, coloured, json_option, plain, print_json, table
+from jarvis.cli.listing import context_fill, print_sessions
+from jarvis.cli.output import age, coloured, json_option, plain, print_json
 from jarvis.client import Client
-
-Json = dict[str, Any]
 
 _TASK_MARKS = {"completed": "✓", "in_progress": "▸", "pending": "·"}
 _SPEAKERS = {"user": "cyan", "assistant": "green"}
@@ -19,8 +17,7 @@ _SPEAKERS = {"user": "cyan", "assistant": "green"}
 @json_option
 def sessions(as_json: bool) -> None:
     """List sessions, those that need you first."""
-    listed = Client().call("sessions.list")
-    print_json(listed) if as_json else click.echo("\n".join(session_lines(listed)))
+    print_sessions(as_json)
 
 
 @click.command()
@@ -31,7 +28,7 @@ def show(session: str, as_json: bool) -> None:
     found = Client().call("sessions.get", session=session)
     if as_json:
         return print_json(found)
-    context = found["context_tokens"] and f"{found['context_tokens']:,} tokens {_fill(found) or ''}"
+    context = found["context_tokens"] and f"{found['context_tokens']:,} tokens {context_fill(found) or ''}"
     facts = {
         "Session": [f"{found['id']} ({found['harness']})"],
         "Title": [found["title"]],
@@ -76,44 +73,3 @@ def conversation(session: str, limit: int, as_json: bool) -> None:
             line = f"{plain(message['tool'])} {text}" if message["tool"] else text
             click.secho(f"  {line.strip().partition(chr(10))[0]}", dim=True, fg="red" if message["failed"] else None)
     return None if messages else click.echo("Nothing has been said yet.")
-
-
-def session_lines(listed: list[Json]) -> list[str]:
-    if not listed:
-        return ["No sessions. Start `claude` or `codex` in any terminal, or try `jarvis demo`."]
-    ids = {session["id"] for session in listed}
-    length = next(n for n in (8, 13, 18, 23, 200) if len({name[:n] for name in ids}) == len(ids))
-    rows = [
-        (
-            session["id"][:length],
-            session["status"],
-            age(session["since"]),
-            session["project"],
-            session["branch"],
-            session["harness"],
-            " ".join(
-                filter(None, ((session["model"] or "").removeprefix(f"{session['harness']}-"), session["effort"]))
-            ),
-            _fill(session),
-            _doing(session),
-        )
-        for session in listed
-    ]
-    headers = ("ID", "STATUS", "FOR", "PROJECT", "BRANCH", "AGENT", "MODEL", "CTX", "DOING")
-    return table(headers, rows, right=(2, 7), colour=1)
-
-
-def _fill(session: Json) -> str | None:
-    tokens, window = session["context_tokens"], session["context_window"]
-    return f"{tokens / window:.0%}" if tokens and window else None
-
-
-def _doing(session: Json) -> str:
-    tasks = session["tasks"]
-    parts = (
-        session["conflicts"] and "[file conflict]",
-        tasks and f"[{sum(task['status'] == 'completed' for task in tasks)}/{len(tasks)}]",
-        session["headless"] and "[headless]",
-        session["activity"] or session["title"],
-    )
-    return " ".join(filter(None, parts))
