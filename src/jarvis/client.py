@@ -5,14 +5,16 @@ It speaks HTTP/1.0 by hand, because importing an HTTP library takes longer than 
 
 import json
 import os
+import re
 import socket
 import sys
 import time
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from jarvis.core.errors import JarvisError
+from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.home import Home
+from jarvis.core.limits import BODY_BYTES
 
 _ANSWER_SECONDS = 45
 _START_SECONDS = 30
@@ -32,7 +34,9 @@ class Client:
         return self.send(action, {name: value for name, value in params.items() if value is not None})
 
     def send(self, action: str, params: dict[str, Any]) -> Any:
-        return self._fetch(f"POST /api/actions/{action}", json.dumps(params).encode(), _ANSWER_SECONDS)
+        if not re.fullmatch(r"[\w.-]+", action, re.ASCII) or not action.strip("."):
+            raise NotFoundError(f"There is no action called {action!r}. GET /api/actions lists them.")
+        return self._fetch(f"POST /api/actions/{action}", _body(params), _ANSWER_SECONDS)
 
     def events(self, after: int | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
         """Yield (position, event) until the daemon stops. Without `after`, the first event is a snapshot."""
@@ -112,3 +116,16 @@ class Client:
             with response:
                 raise JarvisError(json.load(response)["error"]) if status else DaemonDownError
         return response
+
+
+def _body(params: dict[str, Any]) -> bytes:
+    """The daemon would refuse these too, but in terms of JSON, or by hanging up in the middle of the request."""
+    try:
+        body = json.dumps(params, ensure_ascii=False, allow_nan=False).encode()
+    except UnicodeEncodeError as error:
+        raise InvalidError("The text is not valid UTF-8. Nothing was sent.") from error
+    except ValueError as error:
+        raise InvalidError("A number must be finite. Nothing was sent.") from error
+    if len(body) > BODY_BYTES:
+        raise InvalidError(f"The request is larger than {BODY_BYTES >> 20} MiB. Nothing was sent.")
+    return body

@@ -66,6 +66,7 @@ def test_the_cookie_opens_the_page_and_no_data(running):
     assert "script-src 'self'" in browser.headers["Content-Security-Policy"]
     cookie = browser.headers["Set-Cookie"].partition(";")[0]
     assert browser.send("GET", "/", Cookie=cookie)[0] == 200
+    assert b"jarvis url" in browser.send("GET", "/")[1]
     for headers in ({"Cookie": cookie}, {"Authorization": f"Bearer {cookie.partition('=')[2]}"}):
         assert browser.send("GET", "/api/actions/sessions.list", **headers)[0] == 401
     assert browser.send("GET", "/api/actions/sessions.list", **browser.signed_in) == (200, b"[]")
@@ -89,6 +90,13 @@ def test_bad_input_names_its_cause(running, method, action, body, status, cause)
     found, answer = browser.send(method, f"/api/actions/{action}", body, **browser.signed_in)
     assert found == status
     assert cause in json.loads(answer)["error"]
+
+
+def test_the_cli_names_what_cannot_be_sent(running):
+    assert "larger than 2 MiB" in running.refused("reply", "s", "-", stdin="x" * 3_000_000)
+    assert "not valid UTF-8" in running.refused("reply", "s", b"caf\xe9")
+    assert "must be finite" in running.refused("settings", "budgets.day", "NaN")
+    assert all("no action called" in running.refused("call", name) for name in ("", "a b", "a/b"))
 
 
 def test_a_stream_resumes_across_a_restart_and_starts_afresh_when_it_cannot(running):

@@ -17,12 +17,12 @@ from starlette.types import ASGIApp
 from jarvis import __version__
 from jarvis.app import App
 from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFoundError
+from jarvis.core.limits import BODY_BYTES
 from jarvis.daemon.guard import SOCKET, Access, Guard
 from jarvis.daemon.openapi import describe
 from jarvis.daemon.stream import follow
 from jarvis.sessions.events import Snapshot
 
-BODY_BYTES = 2 << 20
 _PANEL = Path(__file__).with_name("panel")
 _STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404, "failed": 409}
 

@@ -1,0 +1,3 @@
+"""Limits that both ends of the API know."""
+
+BODY_BYTES = 2 << 20
