@@ -8,6 +8,7 @@ import time
 from datetime import datetime
 from itertools import pairwise
 
+import psutil
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -96,9 +97,11 @@ def test_a_session_that_died_is_reopened_and_one_that_was_left_is_not(machine):
     machine.session(session, status="ended")
     machine.stop_daemon()
     move_resets_to_the_past(machine)
+    machine.env |= {"ANTHROPIC_API_KEY": "metered", "CLAUDE_CONFIG_DIR": str(machine.home / "another account")}
     machine.start_daemon()
     assert stage(machine, "resumed")[0]["session"] == session
     machine.item(session=session, summary="Back at it.")
+    assert "ANTHROPIC_API_KEY" not in psutil.Process(machine.session(session)["pid"]).environ()
 
 
 def move_resets_to_the_past(machine):

@@ -25,7 +25,7 @@ def reply(session: str, words: tuple[str, ...]) -> None:
     With - as TEXT, the message is read from standard input.
     """
     words = words[1:] if words[0] == "--" and len(words) > 1 else words
-    text = sys.stdin.buffer.read().decode(errors="replace") if words == ("-",) else " ".join(words)
+    text = sys.stdin.buffer.read().decode(errors="surrogateescape") if words == ("-",) else " ".join(words)
     click.echo(Client().call("sessions.reply", session=session, text=text))
 
 
@@ -109,5 +109,6 @@ def launch(action: str, detach: bool, call: Callable[..., Any] | None = None, **
     opened = (call or Client().call)(action, here=here, **params)
     if here:
         os.chdir(opened["cwd"])
-        os.execvp(opened["command"][0], opened["command"])
+        variables = {name: value for name, value in (os.environ | opened["variables"]).items() if value is not None}
+        os.execvpe(opened["command"][0], opened["command"], variables)
     click.echo(plain(opened["message"]))

@@ -14,6 +14,9 @@ from jarvis.core.home import Home
 from jarvis.core.processes import environment
 from jarvis.harness.tmux import find_pane, terminal_of
 
+Variables = dict[str, str | None]
+"""Changes to an environment. None takes a variable out."""
+
 _SELECT_TAB = {
     "com.apple.Terminal": """on run {device}
   tell application "Terminal"
@@ -69,7 +72,7 @@ def focus(pid: int) -> str:
     return "Its pane is in front." if _raise_window(int(client_pid)) else "tmux now shows its pane."
 
 
-def open_terminal(command: list[str], cwd: str, home: Home) -> str:
+def open_terminal(command: list[str], cwd: str, home: Home, variables: Variables | None = None) -> str:
     """Run a command in Jarvis's own tmux server if there is tmux, or else in a new window. Say where it is."""
     if not (program := shutil.which(command[0])):
         raise JarvisError(f"{command[0]} is not on the daemon's PATH.")
@@ -78,7 +81,11 @@ def open_terminal(command: list[str], cwd: str, home: Home) -> str:
     # In a script that deletes itself: tmux limits a command's length, and reads a final semicolon as its own.
     name, line = f"{command[0]}-{secrets.token_hex(3)}", shlex.join([program, *command[1:]])
     script = home.root / f"{name}.sh"
-    write_text(script, f'rm -f "$0"\ncd {shlex.quote(cwd)} && exec {line}\n')
+    changes = "".join(
+        f"unset {variable}\n" if value is None else f"export {variable}={shlex.quote(value)}\n"
+        for variable, value in (variables or {}).items()
+    )
+    write_text(script, f'rm -f "$0"\n{changes}cd {shlex.quote(cwd)} && exec {line}\n')
     if not shutil.which("tmux"):
         if not _new_window(["/bin/sh", str(script)]):
             script.unlink()

@@ -5,7 +5,7 @@ import re
 
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.harness import TITLES, part
-from jarvis.harness.launch import Launch, launch
+from jarvis.harness.launch import Launch, as_before, launch
 from jarvis.history.catalog import describe, find_session
 from jarvis.history.index import Index
 from jarvis.history.reading import transcript_of
@@ -27,4 +27,4 @@ def resume(index: Index, session: str, here: bool) -> Launch:
         raise NotFoundError(f"The session ran in {cwd}, which is gone. Create that folder again to resume it.")
     if launcher.is_open(session, cwd):
         raise InvalidError(f"That session is still open. `jarvis jump {session}` leads to it.")
-    return launch(launcher.command(resume=session), cwd, here, index.home)
+    return launch(launcher.command(resume=session), cwd, here, index.home, as_before(about["harness"], transcript))

@@ -22,6 +22,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     harness: str
     project: str | None
     cwd: str | None
+    transcript: str | None = None
     hit_at: float
     resets_at: float
     stage: Stage = "waiting"

@@ -10,7 +10,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError, NotFoundError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
-from jarvis.harness import windows
+from jarvis.harness.launch import as_before, launch
 from jarvis.harness.watcher import NotNowError
 from jarvis.quota.plans import Plan, next_due, review
 from jarvis.sessions.intake import Intake
@@ -93,6 +93,7 @@ class Resume(Feature):
                     harness=session.harness,
                     project=session.project,
                     cwd=state.first_cwd,
+                    transcript=session.transcript,
                     hit_at=session.since,
                     resets_at=session.resets_at,
                 )
@@ -131,11 +132,10 @@ class Resume(Feature):
                 await self._replies.send_now(name, message, mark_sent)
             else:
                 command = self._tracker.watchers[plan.harness].launch_command(resume=name, prompt=message)
+                variables = as_before(plan.harness, plan.transcript, on_subscription=True)
                 mark_sent()
-                self._change(
-                    name,
-                    note=await asyncio.to_thread(windows.open_terminal, command, plan.cwd or "", self.context.home),
-                )
+                opened = await asyncio.to_thread(launch, command, plan.cwd or "", False, self.context.home, variables)
+                self._change(name, note=opened.message)
         except NotNowError as error:
             if plan.note != str(error) or self._plans[name].stage != "waiting":
                 self._change(

@@ -11,7 +11,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.harness import windows
-from jarvis.harness.launch import Launch, launch
+from jarvis.harness.launch import Launch, as_before, launch
 from jarvis.harness.model import Session
 from jarvis.sessions.intake import Intake
 from jarvis.sessions.replies import Text, require, typed_text
@@ -111,7 +111,7 @@ class Steering(Feature):
         if harness not in watchers:
             raise InvalidError(f"There is no harness called {harness!r}. There are: {', '.join(watchers)}.")
         command = watchers[harness].launch_command(prompt=typed_text(params.prompt or "") or None)
-        return await self._launch(command, params.cwd, params.here)
+        return await asyncio.to_thread(launch, command, params.cwd, params.here, self.context.home)
 
     @action("sessions.reopen", "control")
     async def reopen(self, params: Reopen) -> Launch:
@@ -120,12 +120,13 @@ class Steering(Feature):
         if session.status != "ended":
             raise InvalidError("That session is still open. `jarvis jump` leads to it.")
         command = self._tracker.watcher_of(session).launch_command(resume=session.id)
-        return await self._launch(command, self._tracker.states[session.id].first_cwd or "", params.here)
+        cwd, variables = (
+            self._tracker.states[session.id].first_cwd or "",
+            as_before(session.harness, session.transcript),
+        )
+        return await asyncio.to_thread(launch, command, cwd, params.here, self.context.home, variables)
 
     async def _fresh(self, name: str) -> Session:
         session_id = self._tracker.find(name).session.id
         await self._intake.refresh(session_id)
         return self._tracker.find(session_id).session
-
-    async def _launch(self, command: list[str], cwd: str, here: bool) -> Launch:
-        return await asyncio.to_thread(launch, command, cwd, here, self.context.home)

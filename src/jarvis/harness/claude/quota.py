@@ -11,7 +11,7 @@ from typing import Annotated
 import msgspec
 
 from jarvis.core.home import Home
-from jarvis.harness.claude import config_dir
+from jarvis.harness.claude import config_dir, config_dir_of
 from jarvis.harness.quota import WINDOW_SECONDS, Reading, account_of
 
 _KEPT_SECONDS = 8 * 86400
@@ -96,5 +96,4 @@ def from_stream(line: bytes, at: float) -> Iterator[Reading]:
 
 
 def _account(transcript: str | None) -> str:
-    folders = Path(transcript or "").parents
-    return account_of(folders[2] if len(folders) > 2 and folders[1].name == "projects" else config_dir())
+    return account_of(config_dir_of(Path(transcript or "")) or config_dir())

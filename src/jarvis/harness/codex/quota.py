@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jarvis.core.home import Home
-from jarvis.harness.codex import config_dir
+from jarvis.harness.codex import config_dir, config_dir_of
 from jarvis.harness.codex.conversation import parse_record
 from jarvis.harness.quota import WINDOW_SECONDS, Reading, Window, account_of
 
@@ -22,8 +22,7 @@ def readings(home: Home, since: float, transcripts: Sequence[str]) -> Iterator[R
                 with open(path, "rb") as rollout:
                     rollout.seek(max(0, stat.st_size - _TAIL_BYTES))
                     lines = [line for line in rollout if b'"used_percent"' in line]
-                folders = (folder.parent for folder in Path(path).parents if folder.name.endswith("sessions"))
-                account = account_of(next(folders, config_dir()))
+                account = account_of(config_dir_of(Path(path)) or config_dir())
                 for record in filter(None, map(parse_record, lines)):
                     if record.type == "event_msg" and record.payload.get("type") == "token_count":
                         at = record.at or stat.st_mtime
