@@ -100,3 +100,10 @@ def test_names_cannot_run_in_a_spreadsheet_or_a_terminal(machine):
 )
 def test_mistakes_are_named(machine, arguments, reason):
     assert reason in machine.refused("usage", *arguments)
+
+
+def test_a_project_is_named_as_it_is_for_other_commands(machine, outputs):
+    write_claude(machine.home, "a", claude_row("a", output=1, cwd=str(machine.project)), claude_row("b", output=2))
+    for name in ("PROJECT", ".", "~/project/"):
+        assert outputs("--by", "project", "--project", name, "--session", "FIR") == {"project": 1}
+    assert "not text" in machine.refused("usage", "--project", b"caf\xe9")

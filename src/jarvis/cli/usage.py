@@ -1,6 +1,7 @@
 """Tokens and what they cost."""
 
 import gc
+import os
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -20,8 +21,8 @@ from jarvis.usage.report import GROUPINGS, Query, Report
 @click.option("--since", metavar="WHEN", help="From this day or time: 2026-11-30, 2026-11-30T14:00, today, 7d.")
 @click.option("--until", metavar="WHEN", help="To the end of this day, or to this time.")
 @click.option("--tz", metavar="ZONE", help="A time zone such as Europe/Paris; this machine's unless given.")
-@click.option("--harness", type=click.Choice(NAMES), help="Only this harness.")
-@click.option("--project", metavar="NAME", help="Only this project.")
+@click.option("--harness", type=click.Choice(NAMES, case_sensitive=False), help="Only this harness.")
+@click.option("--project", metavar="NAME", help="Only this project, or the one that this folder is in.")
 @click.option("--branch", metavar="NAME", help="Only this branch.")
 @click.option("--model", metavar="NAME", help="Only this model.")
 @click.option("--session", metavar="ID", help="Only sessions whose id starts with this.")
@@ -31,6 +32,12 @@ def usage(as_json: bool, as_csv: bool, **options: Any) -> None:
     """Show tokens and cost, by day, project, model and more."""
     if as_json and as_csv:
         raise click.UsageError("Choose one of --json and --csv.")
+    if not all(value.isprintable() for value in options.values() if value):
+        raise click.UsageError("An option holds something that is not text.")
+    if (project := options["project"]) and ("/" in project or project in (".", "..")):
+        from jarvis.core.git import project_of
+
+        options["project"] = project_of(os.path.realpath(os.path.expanduser(project)))
     query = Query(**options)
     query.bounds()  # a mistake should not wait for a long first scan
     gc.disable()  # a scan makes millions of objects and no cycles

@@ -24,10 +24,10 @@ _END_OF_TIME = QUARTER_MS << 32
 _QUALIFIERS = {"block": "harness", "session": "harness", "branch": "project"}
 _FILTERS = {
     "harness": "harness = :harness",
-    "project": "project = :project",
+    "project": "folded(project) = folded(:project)",
     "branch": "branch = :branch",
-    "model": "model = :model",
-    "session": "substr(session, 1, length(:session)) = :session",
+    "model": "model = :model COLLATE NOCASE",
+    "session": "substr(session, 1, length(:session)) = :session COLLATE NOCASE",
 }
 
 
@@ -85,6 +85,7 @@ def build_report(database: sqlite3.Connection, prices: Prices, query: Query, pro
     zone = find_zone(query.tz)
     start, end = query.bounds()
     values = query._asdict() | {"start": start or 0, "end": _END_OF_TIME if end is None else end}
+    database.create_function("folded", 1, functools.cache(str.casefold), deterministic=True)
     chosen = _chosen(values)
     key = _key(database, query.by, zone)
     groups: defaultdict[tuple[Any, str], list[tuple[Any, ...]]] = defaultdict(list)
