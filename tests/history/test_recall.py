@@ -1,5 +1,6 @@
 """Listing, reading, exporting and resuming."""
 
+import os
 import time
 
 import pytest
@@ -95,3 +96,12 @@ def test_resume_with_the_real_agent(machine, request, name):
     terminal.submit("and the heron")
     until(lambda: [each["session"] for each in machine.json("search", "heron")] == [hit["session"]], terminal.screen)
     assert "still open" in machine.refused("resume", "project")
+
+
+def test_an_export_into_a_pipe_leaves_the_pipe_in_place(machine, write):
+    write("one", "alpha")
+    os.mkfifo(pipe := machine.root / "pipe")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        machine.jarvis("export", "one", "-o", pipe)
+        assert "alpha" in reader.read()
+    assert pipe.is_fifo()

@@ -21,7 +21,9 @@ def write_text(path: Path, text: str, mode: int = 0o600) -> None:
     target, data = path.resolve(), text.encode(errors="surrogateescape")
     try:
         old = target.stat() if target.exists() else None
-        if old and (old.st_nlink > 1 or target.is_mount() or not os.access(target.parent, os.W_OK)):
+        if path.exists() and not path.is_file():  # a device or a pipe must stay what it is
+            path.write_bytes(data)
+        elif old and (old.st_nlink > 1 or target.is_mount() or not os.access(target.parent, os.W_OK)):
             _overwrite(target, data)
         else:
             _replace(target, data, old, mode)
