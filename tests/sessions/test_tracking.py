@@ -116,3 +116,10 @@ def test_a_file_that_was_applied_but_not_yet_deleted_is_not_applied_again(machin
     machine.start_daemon()
     assert machine.session("s")["tool_calls"] == 1
     assert not file.exists()
+
+
+def test_a_self_test_that_cannot_clear_its_session_leaves_no_row(running):
+    for name in ("self-test-1", "s"):
+        running.hook("claude", "SessionStart", session_id=name)
+    running.session("s")
+    until(lambda: [session["id"] for session in running.sessions()] == ["s"], running.sessions)

@@ -17,6 +17,9 @@ from jarvis.harness.decoding import decode as decode
 
 SessionId = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.:-]*\Z", max_length=200)]
 
+SELF_TEST = "self-test-"
+"""Starts the id of the session that `jarvis doctor` makes up."""
+
 _FROM_AGENT = "--from-agent"
 _SHORT_NAMES = {
     "session-start": "SessionStart",

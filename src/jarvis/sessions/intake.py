@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from jarvis.core import git
 from jarvis.core.feature import Context, Feature, keep_running
 from jarvis.core.processes import is_alive
-from jarvis.harness.hooks import Hook
+from jarvis.harness.hooks import SELF_TEST, Hook
 from jarvis.harness.observations import Ended, Observation
 from jarvis.sessions.spool import Entry, Spool
 from jarvis.sessions.state import State
@@ -23,6 +23,7 @@ _CLOSE_LOOKS = 5  # sessions whose process and branch are checked in full at eac
 _TIDY_SECONDS = 600
 _BATCH = 200
 _KEPT_ENDED = 200
+_SELF_TEST_SECONDS = 3
 _SILENT_SECONDS = 7 * 86400
 
 log = logging.getLogger(__name__)
@@ -92,6 +93,7 @@ class Intake(Feature):
             if abs(time.time() - tidied_at) > _TIDY_SECONDS:
                 tidied_at = time.time()
                 self._tidy()
+            self._forget_self_tests()
             await self.refresh()
 
     async def _drain(self) -> None:
@@ -153,6 +155,12 @@ class Intake(Feature):
             for name, state in live.items()
             if state.process and not (is_alive(state.process) if name in closely else _exists(state.process.pid))
         ]
+
+    def _forget_self_tests(self) -> None:
+        """One that an agent ran may not clear its session, and one that was cut short does not."""
+        for name in [name for name in self._tracker.states if name.startswith(SELF_TEST)]:
+            if time.time() - self._tracker.states[name].session.since > _SELF_TEST_SECONDS:
+                self._tracker.remove(name)
 
     def _tidy(self) -> None:
         now, tracker = time.time(), self._tracker
