@@ -16,6 +16,21 @@ Browsers send a cookie to every port of a host, so the cookie opens no data. The
 
 LIFETIME: dict[Purpose, int] = {"link": 600, "page": 30 * 86400, "api": 30 * 86400, "metrics": 3650 * 86400}
 
+# It loads nothing, as the panel's files need a sign-in too. A browser centres and frames a dialog by itself.
+SIGNED_OUT_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Sign in to Jarvis</title>
+<dialog open>
+<h1>Sign in to Jarvis</h1>
+<p>This browser is not signed in, or its link has expired. Run this in a terminal, and open the address that it prints:
+<pre>jarvis url</pre>
+</dialog>
+</html>
+"""
+
 
 class Tokens:
     """Signed and expiring. Deleting the key file and restarting the daemon signs every browser out."""
