@@ -1,0 +1,203 @@
+"""The right side of the quick panel: the chosen entry, and the ways to answer it."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from jarvis.desktop.detail import MOST_CHARACTERS, Detail
+from jarvis.desktop.entries import Entry
+from jarvis.desktop.field import Field
+from jarvis.desktop.link import Link
+from jarvis.desktop.settling import Settling
+from jarvis.desktop.widgets import Button
+from jarvis.desktop.words import word
+
+_RECEIPTS = {"approve": "approved", "deny": "denied", "answer": "answered", "dismiss": "dismissed"}
+
+
+class Card(QWidget):
+    succeeded = Signal(str)
+    failed = Signal(str)
+    stopped_typing = Signal()
+
+    def __init__(self, link: Link, settling: Settling) -> None:
+        super().__init__()
+        self._link = link
+        self._settling = settling
+        self.entry: Entry | None = None
+        self.typing: str | None = None
+        self.buttons: list[Button] = []
+        self.detail, self.field, self._bar = Detail(), Field(), QHBoxLayout()
+        self._drafts: dict[tuple[str, str], str] = {}
+        self._picks: list[list[str]] = [[]]
+        self._is_busy = self._is_read = False
+        foot, column = QVBoxLayout(), QVBoxLayout(self)
+        foot.setContentsMargins(18, 8, 12, 14)
+        foot.setSpacing(8)
+        foot.addWidget(self.field)
+        foot.addLayout(self._bar)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.detail, 1)
+        column.addLayout(foot)
+        self._bar.setSpacing(6)
+        self._bar.addStretch()
+        self.field.hide()
+        self.field.submitted.connect(self._submit)
+        self.field.left.connect(self.stop_typing)
+        self.detail.picked.connect(self.pick)
+        self.detail.verticalScrollBar().valueChanged.connect(self._scrolled)
+        settling.changed.connect(self._arm)
+
+    def present(self, entry: Entry) -> None:
+        is_new = not self.entry or (self.entry.id, self.entry.item) != (entry.id, entry.item)
+        is_changed, self.entry = entry != self.entry, entry
+        if is_new:
+            self._picks, self._is_read = [[]], False
+        if is_changed:
+            self._draw(keep_place=not is_new)
+
+    def pick(self, number: int) -> None:
+        item = self.entry.item if self.entry else {}
+        if "answer" in item.get("choices", ()) and self._is_ready():
+            question, picks = item["questions"][len(self._picks) - 1], self._picks[-1]
+            for label in (option["label"] for option in question["options"][number : number + 1]):
+                others = [pick for pick in picks if pick != label and question["multiple"]]
+                self._picks[-1] = others if label in picks and question["multiple"] else [*others, label]
+            self._draw(keep_place=True)
+
+    def stop_typing(self) -> None:
+        if self.typing:
+            self._drafts[self._draft_key()] = self.field.toPlainText()
+            self.typing = None
+            self.field.hide()
+            self.window().setFocus()
+            self._offer()
+            self.stopped_typing.emit()
+
+    def _draw(self, *, keep_place: bool) -> None:
+        assert self.entry
+        bar = self.detail.verticalScrollBar()
+        place = bar.value() if keep_place else 0
+        self.detail.present(self.entry, len(self._picks) - 1, self._picks[-1])
+        bar.setValue(place)
+        self._offer()
+
+    def _scrolled(self) -> None:
+        if not self._is_read and self.detail.verticalScrollBar().value() and self.detail.is_at_end():
+            self._is_read = True
+            self._settling.disturb()  # the key that scrolled must not go on to approve
+            self._offer()
+
+    def _offer(self) -> None:
+        for button in self.buttons:
+            button.hide()
+            button.deleteLater()
+        self.buttons = self._typing_buttons() if self.typing else self._buttons()
+        for place, button in enumerate(self.buttons):
+            self._bar.insertWidget(place, button)
+        self._arm()
+
+    def _typing_buttons(self) -> list[Button]:
+        verb = word("deny" if self.typing == "deny" else "send")
+        return [Button(verb, self._submit, "primary", "↵"), Button(word("cancel"), self.stop_typing, "quiet", "Esc")]
+
+    def _buttons(self) -> list[Button]:
+        assert self.entry
+        item, offers = self.entry.item, []
+        choices = item.get("choices", ())
+        if "approve" in choices and len(item["detail"]) <= MOST_CHARACTERS:
+            if item["format"] == "command" and not (self._is_read or self.detail.is_at_end()):
+                offers.append(Button(word("rest"), partial(self.detail.page, 1), "plain", "A"))
+            else:
+                offers.append(Button(word("approve"), partial(self._resolve, "approve"), "primary", "A"))
+                if "approve_session" in choices:
+                    widely = partial(self._resolve, "approve", for_session=True)
+                    offers.append(Button(word("approve_session"), widely, key="⇧A"))
+        if "answer" in choices:
+            is_last = len(self._picks) == len(item["questions"])
+            offers.append(Button(word("answer" if is_last else "next"), self._proceed, "primary", "↵"))
+            offers.append(Button(word("own"), partial(self._type, "own"), key="R"))
+        if "deny" in choices:
+            offers.append(Button(word("deny") + "…", partial(self._type, "deny"), key="D"))
+        if self.entry.can("reply") and "answer" not in choices and len(offers) < 3:
+            offers.append(Button(word("reply"), partial(self._type, "reply"), "plain" if offers else "primary", "R"))
+        if "dismiss" in choices:
+            offers.append(Button(word("dismiss"), partial(self._resolve, "dismiss"), key="E"))
+        return offers
+
+    def _is_ready(self) -> bool:
+        return self._settling.settled and not self._is_busy
+
+    def _arm(self) -> None:
+        for button in self.buttons:  # opening the field does no harm, and what is typed next must land in it
+            button.setEnabled(self._is_ready() or (button.key in ("R", "D", "Esc") and not self._is_busy))
+        self.field.setReadOnly(self._is_busy)
+
+    def _draft_key(self) -> tuple[str, str]:
+        assert self.entry
+        return (str(self.typing), self.entry.session["id"] if self.typing == "reply" else self.entry.id)
+
+    def _type(self, what: str) -> None:
+        self.typing = what
+        self.field.setPlaceholderText(word(f"{what}_hint"))
+        self.field.setAccessibleName(word(f"{what}_hint"))
+        self.field.clear()
+        self.field.insertPlainText(self._drafts.pop(self._draft_key(), ""))
+        self.field.show()
+        self.field.setFocus()
+        self._offer()
+
+    def _submit(self) -> None:
+        assert self.entry
+        text = self.field.toPlainText().strip()
+        if self._is_busy or not (text or self.typing == "deny"):
+            return
+        if self.typing == "deny":
+            self._resolve("deny", reason=text)
+        elif self.typing == "reply":
+            self._send("sessions.reply", None, session=self.entry.session["id"], text=text)
+        else:
+            multiple = self.entry.item["questions"][len(self._picks) - 1]["multiple"]
+            self._proceed([*(self._picks[-1] if multiple else ()), text])
+
+    def _proceed(self, picks: list[str] | None = None) -> None:
+        assert self.entry
+        if not (picks := picks or self._picks[-1]):
+            return
+        answers = [*self._picks[:-1], picks]
+        if len(answers) == len(self.entry.item["questions"]):
+            self._resolve("answer", answers=answers)
+        else:
+            self._picks = [*answers, []]
+            self.field.clear()
+            self._draw(keep_place=False)
+            self.stop_typing()
+
+    def _resolve(self, choice: str, **params: Any) -> None:
+        assert self.entry
+        self._send(f"inbox.{choice}", _RECEIPTS[choice], id=self.entry.id, **params)
+
+    def _send(self, action: str, receipt: str | None, **params: Any) -> None:
+        """The text stays in the field until the daemon has taken it."""
+        assert self.entry
+        name, draft = self.entry.name, self._draft_key() if self.typing else None
+
+        def done(result: str) -> None:
+            self._is_busy = False
+            if draft:
+                self.stop_typing()
+                self._drafts.pop(draft, None)
+            self._arm()
+            self.succeeded.emit(f"{word(receipt or result)} · {name}")
+
+        def refused(problem: str) -> None:
+            self._is_busy = False
+            self._arm()
+            self.failed.emit(problem)
+
+        self._is_busy = True
+        self._arm()
+        self._link.call(action, done, refused, **params)

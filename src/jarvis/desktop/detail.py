@@ -1,0 +1,153 @@
+"""One entry in full. Agents' words go in through a cursor, as text, and are never parsed."""
+
+from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextFrameFormat, QTextOption
+from PySide6.QtWidgets import QTextBrowser
+
+from jarvis.core.invisible import reveal
+from jarvis.core.printable import plain
+from jarvis.desktop.entries import Entry
+from jarvis.desktop.link import Json
+from jarvis.desktop.look import colour, font
+from jarvis.desktop.words import word
+
+MOST_CHARACTERS = 30_000
+_DIFF_TONES = {"+": "green", "-": "red", "@": "muted"}
+
+
+class Detail(QTextBrowser):
+    picked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.setOpenLinks(False)
+        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.document().setDocumentMargin(18)
+        self.anchorClicked.connect(self._clicked)
+        self._cursor = self.textCursor()
+
+    def is_at_end(self) -> bool:
+        layout = self.document().documentLayout()
+        end = layout.blockBoundingRect(self.document().lastBlock()).top()
+        return end <= self.verticalScrollBar().value() + self.viewport().height()
+
+    def page(self, direction: int) -> None:
+        bar = self.verticalScrollBar()
+        bar.setValue(bar.value() + direction * (self.viewport().height() - 40))
+
+    def present(self, entry: Entry, step: int, picks: list[str]) -> None:
+        self.clear()
+        self._cursor = QTextCursor(self.document())
+        self._cursor.beginEditBlock()
+        item, session = entry
+        self._write(entry.name, font(15, bold=True))
+        self._write(f"   {word(entry.sign)}" + (f" · {reveal(item['tool'])}" if item.get("tool") else ""), tone="muted")
+        facts = ((item or session)["harness"], *map(session.get, ("branch", "model", "effort")))
+        self._paragraph(" · ".join(filter(None, facts)), "muted", font(12), above=2)
+        if item.get("questions"):
+            self._question(item["questions"], step, picks)
+        elif item:
+            self._request(item)
+        else:
+            self._session(session)
+        if item and not item["choices"]:
+            self._paragraph(word("in_terminal"), "amber")
+        if item.get("note"):
+            self._paragraph(item["note"], "muted")
+        self._cursor.endEditBlock()
+        self.moveCursor(QTextCursor.MoveOperation.Start)
+
+    def _request(self, item: Json) -> None:
+        detail, is_prose = item["detail"][:MOST_CHARACTERS], item["format"] == "markdown"
+        if len(item["detail"]) > MOST_CHARACTERS:
+            self._paragraph(word("too_long"), "amber")
+        if item["reason"]:
+            self._paragraph(item["reason"], "soft")
+        if not (detail and (is_prose or item["summary"] in detail or item["format"] == "command")):
+            self._paragraph(reveal(item["summary"]))
+        if detail:
+            self._paragraph(detail) if is_prose else self._code(detail, is_diff=item["format"] == "diff")
+        if item["kind"] == "permission" and item["cwd"]:
+            self._paragraph(reveal(item["cwd"]), "muted", font(11, mono=True), above=6)
+        if "approve_session" in item["choices"]:
+            self._paragraph(word("scope", reveal(item["session_scope"] or "")), "muted", font(12), above=6)
+
+    def _question(self, questions: list[Json], step: int, picks: list[str]) -> None:
+        question = questions[step]
+        self._paragraph(question["text"], face=font(14, bold=True), above=16)
+        notes = (word("step", step + 1, len(questions)) * (len(questions) > 1), word("several") * question["multiple"])
+        if any(notes):
+            self._paragraph(" · ".join(filter(None, notes)), "muted", font(12), above=2)
+        for number, option in enumerate(question["options"]):
+            is_picked = option["label"] in picks
+            mark = ("□■" if question["multiple"] else "○●")[is_picked]
+            self._paragraph("")
+            self._write(f"{number + 1}  ", font(12, mono=True), "muted", number)
+            self._write(f"{mark} ", font(15, mono=True), "accent" if is_picked else "muted", number)
+            self._write(plain(option["label"]), font(bold=True), "text", number)
+            if option["description"] not in ("", option["label"]):
+                self._paragraph(option["description"], "muted", font(12), above=0, left=40)
+
+    def _session(self, session: Json) -> None:
+        if session["title"]:
+            self._paragraph(session["title"])
+        if session["activity"]:
+            self._code(session["activity"], is_diff=False)
+        for number, task in enumerate(session["tasks"]):
+            mark, tone = {"completed": ("✓", "green"), "in_progress": ("●", "blue")}.get(task["status"], ("○", "muted"))
+            self._paragraph(f"{mark} ", tone, font(mono=True), above=3 if number else 10)
+            self._write(plain(task["text"]), tone="soft")
+        if hint := session["abilities"]["reply"]["hint"]:
+            self._paragraph(hint, "muted", font(12))
+
+    def _code(self, text: str, *, is_diff: bool) -> None:
+        frame = QTextFrameFormat()
+        frame.setBackground(colour("sunken"))
+        frame.setBorder(1)
+        frame.setBorderBrush(colour("border"))
+        frame.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+        frame.setPadding(10)
+        frame.setTopMargin(10)
+        frame.setBottomMargin(10)
+        self._cursor.insertFrame(frame)
+        face = font(12, mono=True)
+        for number, line in enumerate(reveal(text.removesuffix("\n")).split("\n")):
+            block, tone = _block(0), _DIFF_TONES.get(line[:1], "text") if is_diff else "text"
+            block.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
+            if tone in ("green", "red"):
+                block.setBackground(colour(tone, 0.1))
+            self._cursor.insertBlock(block) if number else self._cursor.setBlockFormat(block)
+            self._write(line, face, tone)
+        self._cursor.movePosition(QTextCursor.MoveOperation.End)
+
+    def _paragraph(
+        self, text: str, tone: str = "text", face: QFont | None = None, above: int = 12, left: int = 0
+    ) -> None:
+        for number, line in enumerate(plain(text.replace("\r\n", "\n")).split("\n")):
+            block = _block(0 if number else above)
+            block.setLeftMargin(left)
+            follows_frame = not number and not self._cursor.block().text()
+            self._cursor.setBlockFormat(block) if follows_frame else self._cursor.insertBlock(block)
+            self._write(line, face, tone)
+
+    def _write(self, text: str, face: QFont | None = None, tone: str = "text", option: int | None = None) -> None:
+        style = QTextCharFormat()
+        style.setFont(face or font())
+        style.setForeground(colour(tone))
+        if option is not None:
+            style.setAnchor(True)
+            style.setAnchorHref(f"option:{option}")
+        self._cursor.insertText(text, style)
+
+    def _clicked(self, link: QUrl) -> None:
+        self.picked.emit(int(link.path()))
+
+
+def _block(above: int) -> QTextBlockFormat:
+    block = QTextBlockFormat()
+    block.setTopMargin(above)
+    block.setLineHeight(3, 4)  # LineDistanceHeight, which PySide takes only as a number
+    return block

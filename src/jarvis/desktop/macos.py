@@ -1,0 +1,23 @@
+"""What Qt has no words for on macOS."""
+
+from ctypes import c_void_p
+
+import AppKit
+import objc
+
+
+def leave_the_dock() -> None:
+    """Only an accessory's windows may join another program's fullscreen Space."""
+    AppKit.NSApplication.sharedApplication().setActivationPolicy_(AppKit.NSApplicationActivationPolicyAccessory)
+
+
+def float_over_everything(view: int) -> None:
+    """Qt makes a tool window an NSPanel. One that does not activate leaves the program in front where it is."""
+    panel = objc.objc_object(c_void_p=c_void_p(view)).window()
+    panel.setStyleMask_(panel.styleMask() | AppKit.NSWindowStyleMaskNonactivatingPanel)
+    # Replaced and not added to: Qt sets MoveToActiveSpace, which AppKit refuses beside CanJoinAllSpaces.
+    panel.setCollectionBehavior_(
+        AppKit.NSWindowCollectionBehaviorCanJoinAllSpaces | AppKit.NSWindowCollectionBehaviorFullScreenAuxiliary
+    )
+    panel.setLevel_(AppKit.NSScreenSaverWindowLevel)
+    panel.setHidesOnDeactivate_(False)

@@ -1,0 +1,194 @@
+"""The quick panel."""
+
+import sys
+import time
+from urllib.parse import quote
+
+from PySide6.QtCore import QEvent, QModelIndex, QSize, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
+
+from jarvis.desktop.card import Card
+from jarvis.desktop.entries import Entry, EntryList, entries_of
+from jarvis.desktop.field import ENTER
+from jarvis.desktop.floating import Floating, position, room
+from jarvis.desktop.link import Link
+from jarvis.desktop.settling import Settling
+from jarvis.desktop.widgets import Button, Line, Sign, rule
+from jarvis.desktop.words import word
+
+_SIZE = QSize(820, 500)
+_FRAME_MILLISECONDS = 30
+_SAME_CLICK_SECONDS = 0.3
+_LATIN = str.maketrans("ФВУКЕЩОЛ", "ADERTOJK")  # the same keys in the Russian layout
+_MOVES = {"J": 1, "K": -1, Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
+_PAGES = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_Space: 1, Qt.Key.Key_PageUp: -1}
+
+
+class QuickPanel(Floating):
+    def __init__(self, link: Link) -> None:
+        super().__init__("Jarvis", "surface", takes_focus=True)
+        self._link = link
+        self._entries: list[Entry] = []
+        self._left_at = 0.0
+        self._settling = Settling(self)
+        self.card, self._list = Card(link, self._settling), EntryList()
+        self._counts, self.receipt = Line(), Line()
+        self._nothing, self._hint = Line(size=15, bold=True), Line()
+        self._links = QHBoxLayout()
+        self._link_buttons: list[Button] = []
+        self._pages = QStackedLayout()
+        self._lay_out()
+        self._soon = QTimer(self, singleShot=True, interval=_FRAME_MILLISECONDS)
+        self._soon.timeout.connect(self._refresh)
+        link.changed.connect(self._refresh_soon)
+        self._list.pressed.connect(self._clicked)
+        self.card.stopped_typing.connect(self._refresh)
+        self.card.succeeded.connect(lambda text: self.receipt.say(text, "green"))
+        self.card.failed.connect(link.failed)
+
+    def toggle(self) -> None:
+        if self.isVisible():
+            self.hide()
+        elif time.monotonic() - self._left_at > _SAME_CLICK_SECONDS:  # a click on the tray has just closed it
+            self.open()
+
+    def open(self, chosen: str | None = None) -> None:
+        area = room()
+        self.setFixedSize(_SIZE.boundedTo(area.size()))
+        self.move(position(self._link.settings.desktop.panel_at, self.size(), area))
+        self.receipt.say("", "muted")
+        self.card.stop_typing()
+        self.card.entry = None
+        self._lay_links()
+        self.appear()
+        self.setFocus()
+        self._refresh(chosen)
+        self._list.show_current()
+        if sys.platform != "darwin":  # there it would activate Jarvis, and the keys would not go back on closing
+            self.raise_()
+        self.activateWindow()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.WindowDeactivate and self.isVisible():
+            self._left_at = time.monotonic()
+            self.hide()
+        elif event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick):
+            self._settling.pressed()
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        code, held = Qt.Key(event.key()), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        key = "↵" if code in ENTER else event.text().upper().translate(_LATIN)
+        if code == Qt.Key.Key_Escape:
+            self.card.stop_typing() if self.card.typing else self.hide()
+        elif self.card.typing or held & ~Qt.KeyboardModifier.ShiftModifier:
+            return
+        elif step := _MOVES.get(key) or _MOVES.get(code):
+            self._move(step)
+        elif code in _PAGES:
+            self._settling.pressed()
+            self.card.detail.page(_PAGES[code])
+        elif not self._link.connected and key == "↵":
+            self._link.aside(self._link.client.start_daemon)
+        else:
+            self._settling.pressed()
+            if not event.isAutoRepeat():
+                self._press(key, shifted=bool(held))
+
+    def _press(self, key: str, *, shifted: bool) -> None:
+        if self.card.entry and key in tuple("123456789"):
+            self.card.pick(int(key) - 1)
+        for button in (*(self.card.buttons if self.card.entry else ()), *self._link_buttons):
+            if button.key == "⇧" * shifted + key:
+                button.click()
+                return
+
+    def _move(self, step: int) -> None:
+        if self.card.entry:
+            place = [entry.id for entry in self._entries].index(self.card.entry.id) + step
+            self._choose(self._entries[max(0, min(place, len(self._entries) - 1))])
+            self._list.show_current()
+
+    def _clicked(self, index: QModelIndex) -> None:
+        if isinstance(row := self._list.rows[index.row()], Entry):
+            self.card.stop_typing()
+            self._choose(row)
+
+    def _choose(self, entry: Entry) -> None:
+        if current := next((each for each in self._entries if each.id == entry.id), None):
+            self.card.present(current)
+            self._list.fill(self._entries, current.id)
+            self._link_buttons[0].setEnabled(current.can("jump"))
+
+    def _refresh_soon(self) -> None:
+        if self.isVisible() and not self._soon.isActive():
+            self._soon.start()
+
+    def _refresh(self, chosen: str | None = None) -> None:
+        link, shown, counts = self._link, self.card.entry, self._link.counts()
+        self._counts.say(word("counts", counts["waiting"], counts["working"]) * link.connected, "muted")
+        self._entries = entries_of(link)
+        if self.card.typing and shown:  # what is being answered stays, whatever becomes of it
+            self._list.fill(self._entries, shown.id)
+            return
+        self._pages.setCurrentIndex(bool(self._entries))
+        if not self._entries:
+            state = "empty" if link.connected else "offline"
+            self._nothing.say(word(state), "text")
+            self._hint.say(word(f"{state}_hint"), "muted")
+            self._link_buttons[0].setEnabled(False)
+            self.card.entry = None
+            return
+        wanted = chosen or (shown and shown.id)
+        fitting = (entry for entry in self._entries if wanted and wanted in (entry.id, entry.session.get("id")))
+        entry = next(fitting, self._entries[0])
+        if not shown or (entry.id, entry.item) != (shown.id, shown.item):
+            self._settling.disturb()
+        self._choose(entry)
+
+    def _jump(self) -> None:
+        if entry := self.card.entry:
+            self.hide()
+            self._link.call("sessions.jump", session=entry.session["id"])
+
+    def _browse(self) -> None:
+        self.hide()
+        entry = self.card.entry
+        self._link.browse(f"#/{'inbox' if entry.item else 'sessions'}/{quote(entry.id, safe='')}" if entry else "")
+
+    def _lay_links(self) -> None:
+        for button in self._link_buttons:
+            button.hide()
+            button.deleteLater()
+        links = (("terminal", self._jump, "T"), ("browser", self._browse, "O"), ("close", self.hide, "Esc"))
+        self._link_buttons = [Button(word(name), run, "quiet", key) for name, run, key in links]
+        for button in self._link_buttons:
+            self._links.addWidget(button)
+
+    def _lay_out(self) -> None:
+        empty, full = QWidget(), QWidget()
+        middle, sides, header, column = QVBoxLayout(empty), QHBoxLayout(full), QHBoxLayout(), QVBoxLayout(self)
+        middle.addStretch()
+        for part in (Sign("logo", 36), self._nothing, self._hint):
+            middle.addWidget(part, 0, Qt.AlignmentFlag.AlignHCenter)
+        middle.addStretch()
+        middle.setSpacing(8)
+        self._list.setFixedWidth(310)
+        for side in (self._list, rule(upright=True), self.card):
+            sides.addWidget(side)
+        self._pages.addWidget(empty)
+        self._pages.addWidget(full)
+        for part in (Sign("logo", 20), Line("Jarvis", size=14, bold=True), self._counts):
+            header.addWidget(part)
+        header.addWidget(self.receipt, 1)
+        header.addLayout(self._links)
+        header.setContentsMargins(16, 9, 10, 9)
+        header.setSpacing(10)
+        column.addLayout(header)
+        column.addWidget(rule())
+        column.addLayout(self._pages, 1)
+        for layout in (sides, column, self._links):
+            layout.setSpacing(0)
+        sides.setContentsMargins(0, 0, 0, 0)
+        column.setContentsMargins(1, 1, 1, 1)

@@ -1,0 +1,111 @@
+"""The counter in the tray or menu bar, and its menu."""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+
+from jarvis.desktop import autostart
+from jarvis.desktop.icons import counter
+from jarvis.desktop.link import Json, Link
+from jarvis.desktop.toasts import Toasts
+from jarvis.desktop.words import word
+
+_AWAKE_HOURS = (1, 4, 8)
+
+
+class Tray(QSystemTrayIcon):
+    def __init__(self, link: Link, toasts: Toasts, toggle_panel: Callable[[], None]) -> None:
+        super().__init__()
+        self._link = link
+        self._toasts = toasts
+        self._toggle_panel = toggle_panel
+        self._counted: object = None
+        self._menu = QMenu()
+        self._awake = QMenu(self._menu)
+        self._menu.aboutToShow.connect(self._fill)
+        self.setContextMenu(self._menu)
+        self.activated.connect(self._clicked)
+        link.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        link, counts = self._link, self._link.counts()
+        if (counted := (self._summary(), link.power, link.settings)) != self._counted:
+            self._counted = counted
+            self.setIcon(counter(counts["waiting"], counts["working"], connected=link.connected))
+            self.setToolTip(self._summary())
+            if not self._menu.isVisible():  # not under the pointer; and not every tray host says when it opens
+                self._fill()
+
+    def _summary(self) -> str:
+        counts = self._link.counts()
+        return word("counts", counts["waiting"], counts["working"]) if self._link.connected else word("offline")
+
+    def _clicked(self, reason: QSystemTrayIcon.ActivationReason) -> None:
+        if reason == QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":  # there it opens the menu
+            self._toggle_panel()
+
+    def _fill(self) -> None:
+        link, menu, home = self._link, self._menu, self._link.client.home
+        menu.clear()
+        menu.addAction(self._summary()).setEnabled(False)
+        if link.connected:
+            _add(menu, word("quick_panel"), self._toggle_panel)
+            _add(menu, word("full_panel"), link.browse)
+            menu.addSeparator()
+            self._add_switch(menu, "mute", "alerts.muted", link.settings.alerts.muted)
+            self._add_switch(menu, "presenting", "alerts.presenting", link.settings.alerts.presenting)
+            self._fill_awake()
+            menu.addMenu(self._awake)
+            _add(menu, word("test"), partial(link.call, "alerts.test", self._tested))
+            menu.addSeparator()
+            _add(menu, word("settings"), partial(link.browse, "#/settings"))
+            _add(menu, word("reinstall"), partial(link.aside, self._reinstall, self._reinstalled))
+        else:
+            _add(menu, word("start"), partial(link.aside, link.client.start_daemon))
+        starts = autostart.is_on(home)
+        _add(menu, word("autostart"), partial(link.aside, partial(autostart.switch, home, not starts)), starts)
+        menu.addSeparator()
+        _add(menu, word("quit"), QApplication.exit)
+
+    def _fill_awake(self) -> None:
+        link, menu, hold = self._link, self._awake, self._link.power.get("hold")
+        menu.clear()
+        menu.setTitle(word("awake_now" if link.power.get("awake") else "awake"))
+        if hold and hold["until"]:
+            menu.setTitle(word("awake_until", time.strftime("%H:%M", time.localtime(hold["until"]))))
+        self._add_switch(menu, "awake_auto", "power.while_working", link.settings.power.while_working)
+        menu.addSeparator()
+        for hours in _AWAKE_HOURS:
+            _add(menu, word("awake_hours", hours), partial(link.call, "power.hold", seconds=hours * 3600))
+        _add(menu, word("awake_on"), partial(link.call, "power.hold"))
+        if hold:
+            _add(menu, word("awake_off"), partial(link.call, "power.release"))
+
+    def _add_switch(self, menu: QMenu, name: str, key: str, on: bool) -> None:
+        _add(menu, word(name), partial(self._link.call, "settings.set", key=key, value=not on), on)
+
+    def _tested(self, channels: list[Json]) -> None:
+        if problems := [channel["error"] for channel in channels if channel["on"] and channel["error"]]:
+            self._toasts.complain(" ".join(problems))
+
+    def _reinstall(self) -> list[str]:
+        client = self._link.client
+        problems = [
+            f"{found['detail']} {found['fix'] or ''}"
+            for found in client.call("setup.apply")
+            if found["status"] == "broken"
+        ]
+        return problems or ([] if client.call("setup.progress")["reached"]["set_up"] else [word("no_agents")])
+
+    def _reinstalled(self, problems: list[str]) -> None:
+        self._toasts.complain(" ".join(problems)) if problems else self._toasts.notify("done", word("reinstalled"))
+
+
+def _add(menu: QMenu, text: str, run: Callable[[], object], checked: bool | None = None) -> None:
+    action = menu.addAction(text)
+    action.setCheckable(checked is not None)
+    action.setChecked(bool(checked))
+    action.triggered.connect(lambda: run())
