@@ -11,7 +11,7 @@ import { moment } from "../ui/time";
 export function ActivityPage() {
   const revision = useEventCount("problem", "inbox.closed");
   const { result: status, error, reload } = useAction("daemon.status", {}, revision);
-  const { result: audit } = useAction("daemon.audit", { limit: 100 }, status);
+  const { result: audit } = useAction("daemon.audit", {}, status);
   return (
     <Page title={t().activity} tools={<Button title={t().refresh} icon={RefreshCw} look="quiet square" run={reload} />}>
       <h2>{t().daemon}</h2>

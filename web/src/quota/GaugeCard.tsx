@@ -5,7 +5,7 @@ import { harnessTitle } from "../sessions/facts";
 import { reveal } from "../text/reveal";
 import { Meter, toneOfFill } from "../ui/inputs";
 import { cost, percent } from "../ui/numbers";
-import { Age, currentTime, duration, epochOf, soon } from "../ui/time";
+import { Age, currentTime, epochOf, soon, timeLeft } from "../ui/time";
 import { w } from "./words";
 
 export const gaugeTitle = (gauge: Pick<Gauge, "harness" | "window">) =>
@@ -16,7 +16,7 @@ export function GaugeCard({ gauge, spender }: { gauge: Gauge; spender?: Spender 
   const now = currentTime();
   const expired = gauge.expired || (!!gauge.resets_at && epochOf(gauge.resets_at) <= now);
   const when = (iso: string) =>
-    [soon(epochOf(iso)), epochOf(iso) > now && w().within(duration(epochOf(iso) - now))].filter(Boolean).join(", ");
+    [soon(epochOf(iso)), epochOf(iso) > now && w().within(timeLeft(epochOf(iso) - now))].filter(Boolean).join(", ");
   const basis = (field: keyof Gauge) => w().bases[gauge.basis[field] ?? "estimated"];
   const outlook = used >= 100 ? w().spent : runsOut ? when(runsOut) : burn === null ? t().unknown : w().lasts;
   const share = spender && (spender.share ? percent(spender.share * 100) : cost(spender.cost_usd));

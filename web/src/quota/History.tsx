@@ -56,7 +56,7 @@ function Account({ title, windows, seconds }: { title: string; windows: Series[]
       >
         <svg viewBox="0 0 1000 100" preserveAspectRatio="none">
           {windows.map((series) => (
-            <path class={`tint-${series.window}`} d={pathOf(series, (at) => ((at - start) / seconds) * 1000)} />
+            <Curve series={series} placeOf={(at) => ((at - start) / seconds) * 1000} />
           ))}
         </svg>
       </Plot>
@@ -71,12 +71,18 @@ function Account({ title, windows, seconds }: { title: string; windows: Series[]
   );
 }
 
-/** The line breaks at a reset, and where a whole window went by with no reading. */
-function pathOf({ points, window }: Series, placeOf: (at: number) => number): string {
-  const steps = points.map(([at, used], index) => {
+/** One stretch for each filling of the window. It ends at a reset, or where a whole window went by with no reading. */
+function Curve({ series: { points, window }, placeOf }: { series: Series; placeOf: (at: number) => number }) {
+  const stretches: [number, number][][] = [];
+  points.forEach(([at, used], index) => {
     const [before, usedBefore] = points[index - 1] ?? [-Infinity, 0];
-    const point = `${placeOf(at).toFixed(1)} ${100 - Math.min(used, 100)}`;
-    return used < usedBefore || at - before > WINDOW_SECONDS[window] ? `M${point}h0` : `L${point}`;
+    if (used < usedBefore || at - before > WINDOW_SECONDS[window]) stretches.push([]);
+    stretches.at(-1)!.push([placeOf(at), 100 - Math.min(used, 100)]);
   });
-  return steps.join("");
+  return (
+    <g class={`tint-${window}`}>
+      <path class="area" d={stretches.map((each) => `M${each.join("L")}V100H${each[0]![0]}Z`).join("")} />
+      <path d={stretches.map((each) => `M${each.join("L")}h0`).join("")} />
+    </g>
+  );
 }

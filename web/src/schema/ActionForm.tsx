@@ -38,6 +38,7 @@ function ActionForm(props: { name: string; summary: string; schema: Schema; defi
     setResult(JSON.stringify(await callByName(props.name, JSON.stringify(values)), null, 2));
   });
   useEffect(() => document.querySelector<HTMLElement>("dialog :is(.field, .switch, .primary)")?.focus(), []);
+  useEffect(() => void document.querySelector("dialog .excerpt")?.scrollIntoView({ block: "center" }), [result]);
   return (
     <FormDialog title={props.name} submitTitle={t().run} {...form}>
       <p>{withCode(props.summary)}</p>

@@ -29,4 +29,4 @@ export function shapeOf(schema: Schema, definitions: Definitions): Shape {
 }
 
 /** `keep_ended_hours` as "Keep ended hours". */
-export const humanized = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+export const humanized = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replace(/[_-]/g, " ");

@@ -102,7 +102,9 @@ function FoundRow({ entry }: { entry: Found }) {
 /** It starts close to its first match, which a narrow list would otherwise cut off. */
 function Excerpt({ hit: { excerpt, matches } }: { hit: Hit }) {
   const points = [...excerpt];
-  const edges = [Math.max((matches[0]?.[0] ?? 0) - LEAD_CHARACTERS, 0), ...matches.flat()];
+  const lead = Math.max((matches[0]?.[0] ?? 0) - LEAD_CHARACTERS, 0);
+  const wordStart = points.slice(lead, lead + LEAD_CHARACTERS / 2).indexOf(" ") + 1;
+  const edges = [lead && lead + wordStart, ...matches.flat()];
   return (
     <span class="soft lines">
       {edges[0]! > 0 && "…"}

@@ -35,7 +35,7 @@ export function SessionBar({ page, session, chosen, children }: Props) {
         <h2 class="line">
           <span class="clip">{reveal(projectOf(session))}</span>
           {session.branch && (
-            <span class="gauge muted shrinks">
+            <span class="gauge muted shrinks minor">
               <GitBranch /> <span class="clip">{reveal(session.branch)}</span>
             </span>
           )}

@@ -60,6 +60,16 @@ export const w = translated(en, {
     day: "День",
     week: "Неделя",
     month: "Месяц",
+    system: "Как в системе",
+    light: "Светлая",
+    dark: "Тёмная",
+    center: "По центру",
+    top: "Сверху",
+    pointer: "У указателя",
+    "top-left": "Слева вверху",
+    "top-right": "Справа вверху",
+    "bottom-left": "Слева внизу",
+    "bottom-right": "Справа внизу",
   },
 });
 

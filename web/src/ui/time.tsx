@@ -19,6 +19,13 @@ export function duration(seconds: number): string {
   return `${Math.floor(Math.max(seconds, 0) / size)}${unit}`;
 }
 
+/** To two units, such as "2h 35m". */
+export function timeLeft(seconds: number): string {
+  const [large, small] = seconds >= 86400 ? [86400, 3600] : [3600, 60];
+  const rest = seconds % large;
+  return seconds >= large && rest >= small ? `${duration(seconds)} ${duration(rest)}` : duration(seconds);
+}
+
 /** A component that asks is redrawn as time passes. */
 export function currentTime(): number {
   void tick.value;

@@ -45,7 +45,7 @@ export function Timeline({ by, rows, measure }: Props<Timed>) {
         levels={Array.from({ length: LEVELS + 1 }, (_, index) => level(index * step))}
         marks={columns.flatMap(({ key }, index) =>
           index % every === Math.floor(every / 3)
-            ? [[(index + 0.5) / columns.length, nameOf(by, key)] as [number, string]]
+            ? [[(index + 0.5) / columns.length, nameOf(by, key, true)] as [number, string]]
             : [],
         )}
       >

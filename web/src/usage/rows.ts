@@ -26,14 +26,15 @@ export const figureOf = (spend: Spend, measure: Measure) =>
   measure === "cost" ? costOf(spend) : compact(tokensOf(spend));
 
 /** A day's key is a date in the daemon's zone, which must not shift in the browser's. */
-export function nameOf(by: Grouping, key: string): string {
+export function nameOf(by: Grouping, key: string, brief = false): string {
   if (by === "harness") return harnessTitle({ harness: key });
   if (by === "session") return key.slice(0, 8);
   if (!isTimed(by)) return key;
   const date = new Date(key);
-  const year = by === "month" || date.getUTCFullYear() !== new Date().getFullYear() ? "numeric" : undefined;
+  const year = by === "month" || (!brief && date.getUTCFullYear() !== new Date().getFullYear()) ? "numeric" : undefined;
   const day = { year, month: "short", day: by === "month" ? undefined : "numeric" } as const;
-  const rest = by === "block" ? ({ hour: "numeric", minute: "2-digit" } as const) : { timeZone: "UTC" };
+  const time = brief ? {} : ({ hour: "numeric", minute: "2-digit" } as const);
+  const rest = by === "block" ? time : { timeZone: "UTC" };
   return date.toLocaleString(language.value, { ...day, ...rest });
 }
 
