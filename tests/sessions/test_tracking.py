@@ -123,3 +123,10 @@ def test_a_self_test_that_cannot_clear_its_session_leaves_no_row(running):
         running.hook("claude", "SessionStart", session_id=name)
     running.session("s")
     until(lambda: [session["id"] for session in running.sessions()] == ["s"], running.sessions)
+
+
+def test_a_spool_that_is_deleted_by_hand_comes_back(running):
+    running.state.spool.rmdir()
+    until(running.state.spool.exists, "the spool")
+    running.hook("claude", "prompt", session_id="s", prompt="go")
+    running.session("s", status="working")

@@ -43,6 +43,10 @@ class Spool:
         """Oldest first. File times are coarse, so pids break ties."""
         self._rung.unlink(missing_ok=True)
         self._tally.unlink(missing_ok=True)
+        if not self._folder.is_dir():  # deleted by hand; the hook has left a gap meanwhile
+            for folder in (self._folder, self._answers):
+                with contextlib.suppress(FileExistsError):
+                    folder.mkdir(mode=0o700)
         entries = []
         with os.scandir(self._folder) as files:
             for file in files:
@@ -83,7 +87,7 @@ class Spool:
 
     def sweep_answers(self) -> None:
         """Delete the pipes of hooks that were killed while they waited."""
-        for pipe in self._answers.iterdir():
+        for pipe in self._answers.glob("*"):
             with contextlib.suppress(FileNotFoundError):
                 if time.time() - pipe.stat().st_mtime > _UNFINISHED_SECONDS and not Waiter(pipe).is_waiting():
                     pipe.unlink()
