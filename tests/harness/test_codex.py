@@ -121,7 +121,9 @@ def test_steering_limits_and_errors(machine, codex):
 
     assert "gpt-6-luna" in machine.jarvis("model", "project").stdout.split()
     assert "no effort called" in machine.refused("effort", "project", "extreme")
-    machine.jarvis("model", "project", "gpt-6-luna")
+    assert "lists the choices" in machine.refused("command", "project", "/Model")
+    assert "not a listed model" in machine.jarvis("model", "project", "gpt-6-lnua").stderr
+    assert machine.jarvis("model", "project", "gpt-6-luna").stderr == ""
     machine.jarvis("effort", "project", "high")
     assert machine.reply("project", "[slow]") == "delivered"
     assert machine.reply("project", "!touch ran") == "queued"

@@ -84,9 +84,11 @@ class Steering(Feature):
         if not words:
             raise InvalidError("Name a slash command, such as /compact.")
         name, arguments = words[0], "".join(words[1:])
-        if name in ("model", "effort") and arguments:  # typed into a harness, these would also change its defaults
-            await self.configure(Configure(params.session, **{name: arguments}))
-            return f"The {name} of this session is now {arguments}."
+        if (setting := name.lower()) in ("model", "effort"):  # in a harness, these would also change its defaults
+            if not arguments:
+                raise InvalidError(f"Name the {setting} too. `jarvis {setting} SESSION` lists the choices.")
+            await self.configure(Configure(params.session, **{setting: arguments}))
+            return f"The {setting} of this session is now {arguments}."
         session = await self._fresh(params.session)
         require(session.abilities.command, "send commands to")
         if session.status in ("working", "waiting") or self._tracker.states[session.id].dialog:
