@@ -1,6 +1,7 @@
 """Take the pictures in docs/images from `jarvis demo`. From the repository's root: python -m scripts.screenshots"""
 
 import contextlib
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -15,6 +16,7 @@ IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 def main():
     with chromium() as browser, contextlib.closing(Machine()) as machine:
         start_demo(machine)
+        machine.client.call("setup.close")
 
         def tab(scheme, width=1280, height=800):
             return Panel(machine, browser, color_scheme=scheme, viewport={"width": width, "height": height}).page
@@ -33,6 +35,23 @@ def main():
         expect(page.locator(".thread .hljs-keyword").first).to_be_visible()
         expect(button(page, "Approve")).to_be_enabled()
         save(page, "session")
+
+        page = tab("light")
+        page.keyboard.type("gu")
+        expect(page.get_by_role("table")).to_be_visible()
+        save(page, "usage")
+
+        page = tab("dark", height=900)
+        page.keyboard.type("gq")
+        expect(page.get_by_role("article").last).to_contain_text(re.compile(r"spender[\w-]+ · "))
+        expect(page.locator(".plot").first).to_be_visible()
+        save(page, "quota")
+
+        page = tab("light", height=600)
+        page.keyboard.type("gf")
+        page.get_by_role("searchbox").fill("retry")
+        expect(page.locator(".found")).to_be_visible()
+        save(page, "search")
 
         page = tab("dark", 390, 760)
         page.get_by_role("link", name="storefront").click()

@@ -2,8 +2,12 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 from playwright.sync_api import expect
+
+AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
+MARKUP = '<img src=x onerror="alert(1)"><b id="planted">'
 
 
 def button(page, name):
@@ -26,14 +30,27 @@ def press_when_ready(page, key, name):
 
 def palette(page, query):
     page.keyboard.press("Control+k")
-    page.get_by_role("combobox").fill(query)
-    expect(page.get_by_role("option").first).to_contain_text(query)
+    page.get_by_role("dialog").get_by_role("combobox").fill(query)
+    expect(page.get_by_role("dialog").get_by_role("option").first).to_contain_text(query)
     page.keyboard.press("Enter")
 
 
 def show_session(page, session_id):
     page.evaluate("id => location.hash = `#/sessions/${id}`", session_id)
     expect(page.locator(f"[aria-current=true][href$='/{session_id}']")).to_be_attached()
+
+
+def check_screen(page, shown):
+    """Once `shown` is there, axe-core finds nothing serious, and nothing is wider than its place."""
+    expect(shown).to_be_visible()
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text())
+    page.wait_for_function("() => !document.getAnimations().length && !document.querySelector('[aria-busy=true]')")
+    found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+    serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
+    assert [(rule["id"], node["html"], node["failureSummary"]) for rule in serious for node in rule["nodes"]] == []
+    overflowing = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(box => box.className)"
+    assert page.locator("body, .scroll, dialog").evaluate_all(overflowing) == []
 
 
 def loaded_bytes(page):

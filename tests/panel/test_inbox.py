@@ -9,7 +9,7 @@ def answers(machine):
 
 def test_each_answer_reaches_the_hook_that_asked(running, open_panel):
     page = open_panel()
-    expect(page.get_by_text("No sessions yet")).to_be_visible()
+    expect(page.get_by_text("Welcome to Jarvis")).to_be_visible()
     once, always, refused = (Asking(running, name, f"make {name}") for name in ("once", "always", "refused"))
     expect(page).to_have_title("(3) Jarvis")
     expect(details(page)).to_contain_text(str(running.project))

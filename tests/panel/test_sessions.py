@@ -3,7 +3,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.panel.steps import Transcript, button, details, palette, ran, said, show_session, toasts
+from tests.panel.steps import MARKUP, Transcript, button, details, palette, ran, said, show_session, toasts
 from tests.rig.waiting import until
 
 
@@ -151,3 +151,29 @@ def test_sessions_are_started_reopened_and_cleared(running, open_panel):
     palette(page, "daemon.status")
     button(page, "Run").click()
     assert json.loads(page.get_by_role("dialog").locator("pre").inner_text())["pid"] == running.daemon.pid
+
+
+def test_a_subagent_and_the_git_changes_are_followed_live(running, open_panel):
+    transcript = Transcript(running, "parent")
+    own = transcript.path.with_suffix("") / "subagents/agent-a1.jsonl"
+    own.parent.mkdir(parents=True)
+    own.write_text(json.dumps(said("First look")) + "\n")
+    about = {"session_id": "parent", "transcript_path": str(transcript.path), "agent_id": "a1", "agent_type": "Explore"}
+    page = open_panel()
+    show_session(page, "parent")
+    running.hook("claude", "SubagentStart", **about)
+    details(page).get_by_role("button", name="Explore").click()
+    expect(details(page)).to_contain_text("First look")
+    with own.open("a") as file:
+        file.write(json.dumps(said("Second look")) + "\n")
+    expect(details(page)).to_contain_text("Second look")
+    running.hook("claude", "SubagentStop", **about)
+    expect(page.locator(".now")).to_contain_text("Done")
+
+    page.keyboard.press("c")
+    expect(details(page)).to_contain_text("Nothing is uncommitted")
+    (running.project / "page.html").write_text(f"{MARKUP}\n")
+    running.run("git", "add", "page.html", cwd=running.project)
+    running.hook("claude", "UserPromptSubmit", session_id="parent", prompt="go on")
+    expect(page.locator(".added")).to_contain_text(MARKUP)
+    assert page.locator("#planted").count() == 0

@@ -1,13 +1,11 @@
 import json
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.steps import Asking, button, details, loaded_bytes, palette
+from tests.panel.steps import Asking, button, check_screen, details, loaded_bytes, palette
 
-AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
 FIRST_LOAD_BYTES = 150_000
 
 
@@ -56,15 +54,9 @@ def test_russian_has_its_plurals_and_its_keyboard(running, open_panel):
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
 def test_every_screen_is_accessible_fits_and_is_light(demo, open_panel, scheme, width):
     page = open_panel(color_scheme=scheme, viewport={"width": width, "height": 800})
-    page.evaluate(AXE.read_text())
 
     def check(shown):
-        expect(shown).to_be_visible()
-        page.wait_for_function("() => !document.getAnimations().length")
-        found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-        serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
-        assert [(rule["id"], node["html"], node["failureSummary"]) for rule in serious for node in rule["nodes"]] == []
-        assert page.evaluate("document.body.scrollWidth") == width
+        check_screen(page, shown)
 
     check(page.get_by_role("link", name="storefront"))
     for project, text in (("edge-proxy", "backoff"), ("storefront", "Excel"), ("docs-site", "Quick start")):
@@ -74,14 +66,30 @@ def test_every_screen_is_accessible_fits_and_is_light(demo, open_panel, scheme, 
     page.keyboard.type("gs")
     page.get_by_role("link", name="Stop retried webhooks").click()
     check(page.locator(".thread .hljs-keyword").first)
-    page.keyboard.type("b/")
+    assert 0 < loaded_bytes(page) < FIRST_LOAD_BYTES
+    page.keyboard.type("c")
+    check(page.get_by_role("region", name="Git changes").get_by_text("except UniqueViolation"))
+    page.keyboard.type("cb/")
     check(page.get_by_role("option").first)
     for keys in ("Control+k", "n", "?"):
         page.keyboard.press("Escape")
         page.keyboard.press(keys)
         check(page.get_by_role("dialog"))
     page.keyboard.press("Escape")
-    page.keyboard.type("ga")
-    check(page.get_by_text("daemon.url"))
 
-    assert 0 < loaded_bytes(page) < FIRST_LOAD_BYTES
+    page.keyboard.type("ga")
+    check(page.get_by_text("is running on port"))
+    page.keyboard.type("gu")
+    check(page.get_by_role("table"))
+    page.keyboard.type("gq")
+    check(page.get_by_text("no budget"))
+    page.keyboard.type("go")
+    page.get_by_role("link", name="Alerts").click()
+    check(page.get_by_text("needs permission"))
+    page.keyboard.type("gh")
+    check(page.get_by_text("Not connected").first)
+    page.keyboard.type("gf")
+    page.get_by_role("searchbox").fill("retry")
+    check(page.locator(".match").first)
+    page.locator(".row").first.click()
+    check(page.locator(".found"))

@@ -87,6 +87,7 @@ def _claude(past: _Past) -> Iterator[Row]:
     yield row("user", 0, topic.prompt) | place
     for step, (new, cached, output) in enumerate(past.requests, 1):
         usage = {"cache_creation_input_tokens": new, "cache_read_input_tokens": cached, "output_tokens": output}
+        usage["input_tokens"] = new // 40
         yield (
             row("assistant", step, blocks.get(step, []), id=f"{past.id}-{step}", model=past.model, usage=usage) | place
         )

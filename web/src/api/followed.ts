@@ -1,5 +1,5 @@
 // What the shell shows on every page and the snapshot does not hold: settings, power and the guide's progress.
-import { computed, effect, signal } from "@preact/signals";
+import { computed, effect, signal, type Signal } from "@preact/signals";
 import { languageSetting } from "../i18n";
 import { call, token } from "./client";
 import type { PowerState, Progress, SettingsView } from "./generated";
@@ -16,15 +16,27 @@ export const steps = computed(() => {
   return { done, all: reached.length, open: done < reached.length && !progress.value?.closed };
 });
 
+/** One call at a time, so that an earlier answer never overwrites a later one. */
+function inTurn<Value>(kept: Signal<Value | null>) {
+  let last: Promise<unknown> = Promise.resolve();
+  return (ask: () => Promise<Value>): Promise<void> => {
+    const mine = last.then(async () => void (kept.value = await ask()));
+    last = mine.catch(ignore);
+    return mine;
+  };
+}
+const updateSettings = inTurn(settings);
+const updateProgress = inTurn(progress);
+
 // A failure leaves what was known. The banner tells of a lost connection.
 const ignore = () => {};
-export const readSettings = () => call("settings.get", {}).then((view) => (settings.value = view), ignore);
-export const readProgress = () => call("setup.progress", {}).then((now) => (progress.value = now), ignore);
+export const readSettings = () => updateSettings(() => call("settings.get", {})).catch(ignore);
+export const readProgress = () => updateProgress(() => call("setup.progress", {})).catch(ignore);
 const readPower = () => call("power.state", {}).then((state) => (power.value = state), ignore);
 
-export async function changeSetting(key: string, value: unknown): Promise<void> {
-  settings.value = await call("settings.set", { key, value });
-}
+export const changeSetting = (key: string, value: unknown) =>
+  updateSettings(() => call("settings.set", { key, value }));
+export const closeGuide = () => updateProgress(() => call("setup.close", {}));
 
 export function follow(): void {
   effect(() => {

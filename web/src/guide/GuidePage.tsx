@@ -1,7 +1,6 @@
 import { Inbox, Plug, Plus, RefreshCw } from "lucide-preact";
 import { useEffect } from "preact/hooks";
-import { call } from "../api/client";
-import { progress, readProgress, steps } from "../api/followed";
+import { closeGuide, progress, readProgress, steps } from "../api/followed";
 import type { SetupStatus } from "../api/generated";
 import { useAction } from "../api/useAction";
 import { t } from "../i18n";
@@ -52,7 +51,7 @@ export function GuidePage() {
     ),
   };
   async function close() {
-    progress.value = await call("setup.close", {});
+    await closeGuide();
     go("inbox");
   }
   const { done, open } = steps.value;

@@ -1,7 +1,7 @@
+import { TriangleAlert } from "lucide-preact";
 import { call } from "../api/client";
 import type { SetupStatus } from "../api/generated";
 import { isDemo } from "../api/state";
-import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { confirm } from "../ui/confirm";
 import { withCode } from "../ui/Empty";
@@ -24,9 +24,9 @@ export function Health({ status, reload }: { status: SetupStatus; reload: () => 
       )}
       {findings.map(({ part, status, detail, fix }) => (
         <li>
-          <StatusIcon of={status === "broken" ? "error" : "waiting"} />
+          <TriangleAlert class={status === "broken" ? "red" : "amber"} />
           <div class="grow">
-            <b>{part}</b> {reveal(detail)}
+            <b>{part}:</b> {withCode(detail)}
             {fix && <p class="muted">{withCode(fix)}</p>}
           </div>
         </li>

@@ -43,6 +43,7 @@ export const en = {
   signedOut: "This browser is signed out",
   signedOutHelp: "Run `jarvis` in a terminal, or open the address that `jarvis url` prints.",
   disconnected: "Not connected, so this may be out of date. Trying again. If the daemon has stopped, run `jarvis`.",
+  awaitingDaemon: "This will load once the daemon answers.",
   unreachable: "The daemon did not answer.",
   fault: "This page hit a fault",
   notLoaded: "This page could not be loaded",

@@ -26,7 +26,7 @@ function IndexDialog() {
           {({ sessions, messages, size, path, excluded, problems }) => (
             <>
               <div>
-                <p>{w().indexFacts(whole(sessions), whole(messages), compact(size / 1e6))}</p>
+                <p>{w().indexFacts(whole(sessions), whole(messages), compact(Math.ceil(size / 1e5) / 10))}</p>
                 <code class="small muted">{path}</code>
               </div>
               {problems.map((problem) => (

@@ -27,7 +27,16 @@ export function PastPane({ found }: { found: Found }) {
   const live = (sessionsById.value.get(session)?.status ?? "ended") !== "ended";
   const resume = async () => toast((await call("history.resume", { session })).message, "hint");
   const erase = () =>
-    confirm(w().eraseSession, w().eraseSessionHelp, w().erase, () => changeIndex(call("history.erase", { session })));
+    confirm(
+      w().eraseSession,
+      <>
+        <b>{reveal(found.title ?? projectOf(found))}</b>
+        <br />
+        {w().eraseSessionHelp}
+      </>,
+      w().erase,
+      () => changeIndex(call("history.erase", { session })),
+    );
   const exclude = (project: string) =>
     confirm(w().excludeProject, reveal(w().excludeHelp(project)), w().exclude, () =>
       changeIndex(call("history.exclude", { project })),

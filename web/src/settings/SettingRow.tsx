@@ -1,8 +1,7 @@
 import { Undo2 } from "lucide-preact";
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { changeSetting } from "../api/followed";
 import { Control } from "../schema/Control";
-import { reveal } from "../text/reveal";
 import { withCode } from "../ui/Empty";
 import { explain, toast } from "../ui/toasts";
 import { AlertPreview } from "./AlertPreview";
@@ -19,25 +18,22 @@ export function SettingRow({ setting, value }: { setting: Setting; value: unknow
   const [resets, setResets] = useState(0);
   // A second click builds on the first, even before that has been saved.
   const [saving, setSaving] = useState<{ value: unknown } | null>(null);
-  const queue = useRef(Promise.resolve());
   const typed = shape.type !== "boolean" && !shape.enum && !shape.items?.enum;
-  function set(next: unknown) {
+  async function set(next: unknown) {
     const change = { value: next };
     if (!typed) setSaving(change);
-    queue.current = queue.current.then(async () => {
-      try {
-        await changeSetting(key, next);
-        setError("");
-        if (typed) toast(`${w().saved} · ${label}`);
-      } catch (failure) {
-        setError(explain(failure));
-      }
-      setSaving((latest) => (latest === change ? null : latest));
-    });
+    try {
+      await changeSetting(key, next);
+      setError("");
+      if (typed) toast(`${w().saved} · ${label}`);
+    } catch (failure) {
+      setError(explain(failure));
+    }
+    setSaving((latest) => (latest === change ? null : latest));
   }
   function reset() {
     setResets(resets + 1);
-    set(shape.default);
+    void set(shape.default);
   }
   const shown = saving ? saving.value : value;
   return (
@@ -68,7 +64,7 @@ export function SettingRow({ setting, value }: { setting: Setting; value: unknow
       />
       {error && (
         <p class="red small below" role="alert">
-          {reveal(error)}
+          {withCode(error)}
         </p>
       )}
       {key === "alerts.fields" && <AlertPreview />}

@@ -18,8 +18,8 @@ import { useEffect } from "preact/hooks";
 import { readSettings, settings } from "../api/followed";
 import { t } from "../i18n";
 import { theme } from "../shell/preferences";
-import { reveal } from "../text/reveal";
 import { useCommands } from "../ui/commands";
+import { withCode } from "../ui/Empty";
 import { Select } from "../ui/inputs";
 import { go } from "../ui/route";
 import { Back, Split } from "../ui/Split";
@@ -67,7 +67,7 @@ export function SettingsPage() {
         <p class="banner red" role="alert">
           <CircleAlert />
           <span>
-            <b>{w().mistake}</b> {reveal(view.error)}
+            <b>{w().mistake}</b> {withCode(view.error)}
           </span>
         </p>
       )}

@@ -33,7 +33,7 @@ export const w = translated(en, {
     power: "Питание",
     quota: "Лимиты",
     budgets: "Бюджеты",
-    resume: "Продолжение после лимита",
+    resume: "После лимита",
     statusline: "Строка состояния",
     runs: "Запуски",
     voice: "Голос",

@@ -1,5 +1,6 @@
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { reveal } from "../text/reveal";
 
 interface Props {
   icon: LucideIcon;
@@ -21,4 +22,4 @@ export function Empty({ icon: Icon, title, text, children }: Props) {
 }
 
 export const withCode = (text: string) =>
-  text.split("`").map((part, index) => (index % 2 ? <code>{part}</code> : part));
+  text.split("`").map((part, index) => (index % 2 ? <code>{reveal(part)}</code> : reveal(part)));

@@ -1,5 +1,6 @@
 import { CircleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { disconnected } from "../api/stream";
 import type { Outcome } from "../api/useAction";
 import { t } from "../i18n";
 import { reveal } from "../text/reveal";
@@ -15,6 +16,7 @@ interface Props<Result> {
 /** An action's result, or else that it is on its way, or why it failed. */
 export function Loaded<Result>({ outcome: { result, error, reload }, waiting, children }: Props<Result>) {
   if (result !== undefined) return <>{children(result)}</>;
+  if (disconnected.value) return <p class="nothing muted">{t().awaitingDaemon}</p>;
   if (!error) return <p class="nothing muted waits">{waiting ?? t().loading}</p>;
   return (
     <p class="callout red" role="alert">

@@ -1,4 +1,6 @@
 import type { ComponentChildren } from "preact";
+import { t } from "../i18n";
+import { useCommands } from "./commands";
 
 /** A page of one column. Split is the layout for a list with details. */
 export function Page({
@@ -12,6 +14,13 @@ export function Page({
   wide?: boolean;
   children: ComponentChildren;
 }) {
+  const scroll = (top: number) => () => document.querySelector(".page > .scroll")?.scrollBy({ top });
+  useCommands(
+    [
+      { title: t().scrollDown, keys: ["j", "shift+j", "arrowdown"], run: scroll(120) },
+      { title: t().scrollUp, keys: ["k", "shift+k", "arrowup"], run: scroll(-120) },
+    ].map((command) => ({ ...command, repeats: true, keysOnly: true })),
+  );
   return (
     <section class={`pane page ${wide ? "wide" : ""}`} aria-label={title}>
       <header class="bar">

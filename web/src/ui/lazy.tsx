@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import { TriangleAlert } from "lucide-preact";
 import type { ComponentType } from "preact";
 import { useLayoutEffect } from "preact/hooks";
+import { disconnected } from "../api/stream";
 import { t } from "../i18n";
 import { Button } from "./Button";
 import { Empty } from "./Empty";
@@ -22,7 +23,7 @@ export function lazy(load: () => Promise<ComponentType>): ComponentType {
     // A browser does not fetch a module twice, and after an upgrade the old one is gone.
     return (
       <Empty icon={TriangleAlert} title={t().notLoaded}>
-        <Button title={t().retry} run={() => location.reload()} />
+        <Button title={t().retry} paused={disconnected.value} run={() => location.reload()} />
       </Empty>
     );
   };
