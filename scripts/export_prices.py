@@ -1,4 +1,4 @@
-"""Export Anthropic's and OpenAI's prices from genai-prices, which takes too long to import for every report.
+"""Export Anthropic's, OpenAI's and Gemini's prices from genai-prices, which takes too long to import for every report.
 
 The build runs this. `jarvis.usage.prices` reads the result.
 """
@@ -12,7 +12,7 @@ from genai_prices import data, types
 
 TABLE = Path(__file__).parent.parent / "src" / "jarvis" / "usage" / "prices.json"
 
-_PROVIDERS = ("anthropic", "openai")
+_MODELS = {"anthropic": "", "openai": "", "google": r"gemini-(?!1\.|flash-1|pro$|pro-1)"}
 _SPEED_KEYS = ({"speed"}, {"service_tier"})
 _EPOCH = date(1970, 1, 1)
 # For each amount in the ledger: its price, then those that the library falls back on.
@@ -27,7 +27,7 @@ _PRICE_KEYS = (
 
 
 def export_prices():
-    listed = [model for provider in data.providers if provider.id in _PROVIDERS for model in provider.models]
+    listed = [m for p in data.providers if p.id in _MODELS for m in p.models if re.match(_MODELS[p.id], m.id)]
     models = [(_patterns(model.match), list(_rates(model))) for model in listed]
     thresholds = sorted({above for _, rates in models for _, _, above, _ in rates if above})
     TABLE.write_text(json.dumps({"thresholds": thresholds, "models": models}, separators=(",", ":")))
@@ -38,6 +38,10 @@ def _patterns(clause):
     match clause:
         case types.ClauseOr(clauses):
             return [pattern for each in clauses for pattern in _patterns(each)]
+        case types.ClauseAnd(clauses):
+            first, *others = map(_patterns, clauses)
+            ahead = "".join(f"(?=.*(?:{'|'.join(regex for _, regex in other)}))" for other in others)
+            return [(literal, f"^{ahead}.*(?:{regex})") for literal, regex in first]
         case types.ClauseRegex(regex):
             literal = re.match(r"\^((?:[\w-]|\\\.)*)(?![?*{])", regex) if "|" not in regex else None
             return [(literal[1].replace("\\", "") if literal else "", regex)]

@@ -1,5 +1,6 @@
 """The list of features, and their wiring."""
 
+import functools
 from collections.abc import Mapping
 
 from jarvis import harness
@@ -11,12 +12,16 @@ from jarvis.core.journal import Journal
 from jarvis.core.preferences import Preferences
 from jarvis.core.settings import SettingsFile
 from jarvis.history.feature import History
+from jarvis.install.onboarding import Onboarding
 from jarvis.install.upkeep import Upkeep
 from jarvis.power.feature import Power
+from jarvis.quota import ledger
 from jarvis.quota.feature import Quota
 from jarvis.quota.handoff import Handoff
 from jarvis.quota.resume import Resume
 from jarvis.quota.spending import Spending
+from jarvis.runs.launcher import Launcher
+from jarvis.runs.wiring import run_features
 from jarvis.sessions.inbox import Inbox
 from jarvis.sessions.intake import Intake
 from jarvis.sessions.replies import Replies
@@ -38,6 +43,8 @@ class App:
         replies = Replies(context, tracker, intake)
         views, steering, usage = Views(context, tracker), Steering(context, tracker, intake), Usage(context)
         resume = Resume(context, tracker, intake, replies)
+        launcher, quota = Launcher(context), Quota(context, tracker, usage)
+        launcher.on_readings = functools.partial(ledger.append, home)
         self.features: list[Feature] = [
             intake,
             replies,
@@ -45,14 +52,16 @@ class App:
             Inbox(context, tracker, intake, replies),
             steering,
             Upkeep(context),
+            Onboarding(context),
             Preferences(context),
             History(context),
             usage,
-            Quota(context, tracker, usage),
+            quota,
             Spending(context, tracker, usage),
             resume,
             Power(context, tracker),
             Alerts(context, tracker, self.gate.run),
             Handoff(context, tracker, views, steering, resume),
+            *run_features(context, tracker, launcher),
         ]
         self.gate.add(self.features)

@@ -1,4 +1,4 @@
-"""What the two scripted model servers share."""
+"""What the scripted model servers share."""
 
 import contextlib
 import json
@@ -23,6 +23,7 @@ class ModelServer:
     def __init__(self):
         self.requests = []
         self.headers = {}
+        self.credentials = set()
         self._scripts = {}
         server = self
 
@@ -30,6 +31,7 @@ class ModelServer:
             def do_POST(self):
                 with contextlib.suppress(ConnectionError, ValueError):  # an interrupted turn hangs up
                     request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+                    server.credentials |= set(filter(None, map(self.headers.get, ("x-api-key", "authorization"))))
                     server._send(self, *server.respond(self.path.partition("?")[0], request))
 
             def log_message(self, *_):
@@ -58,7 +60,8 @@ class ModelServer:
         if reply.gate:
             reply.gate.wait(120)
         if streamed := isinstance(body, list):
-            data = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in body).encode()
+            names = (f"event: {event['type']}\n" if "type" in event else "" for event in body)
+            data = "".join(f"{name}data: {json.dumps(e)}\n\n" for name, e in zip(names, body, strict=True)).encode()
         else:
             data = json.dumps(body).encode()
         http.send_response(reply.status)

@@ -37,6 +37,10 @@ def shell(command):
     return code("exec_command", {"cmd": command} | escalation)
 
 
+def sandboxed(command):
+    return code("exec_command", {"cmd": command})
+
+
 def limit_headers(resets_at, used_percent):
     return {
         "x-codex-primary-used-percent": used_percent,
@@ -76,7 +80,8 @@ class OpenAI(ModelServer):
         self.requests.append(request)
         for text in reversed(_user_texts(request)):
             if (script := self._script_for(text)) is not None:
-                return script.pop(0) if script else say("ok")
+                reply = script.pop(0) if script else say("ok")
+                return reply(request) if callable(reply) else reply
         return say("ok")
 
 

@@ -19,7 +19,7 @@ def from_inbox(tracker: Tracker) -> list[Subject]:
         Subject(
             Need(item.id, item.kind, item.project, item.opened_at),
             item.detail if item.format == "markdown" and item.detail else item.summary,
-            tracker.states[item.session].session,
+            state.session if (state := tracker.states.get(item.session)) else None,
             item,
         )
         for item in tracker.inbox()

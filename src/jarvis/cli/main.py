@@ -13,15 +13,22 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "See": {"watching": ("sessions", "show", "conversation"), "watch": ("watch",), "bars": ("count", "metrics")},
     "Answer": {"inbox": ("inbox", "approve", "deny", "answer", "dismiss"), "alerts": ("alerts",)},
     "Steer": {"steering": ("reply", "interrupt", "model", "effort", "command", "jump", "start", "reopen", "clear")},
+    "Run": {
+        "projects": ("init", "trust"),
+        "agents": ("agent",),
+        "todos": ("todo",),
+        "builds": ("build",),
+        "runs": ("run", "runs"),
+    },
     "Spend": {"usage": ("usage",), "quota": ("quota",), "limits": ("autoresume", "handoff")},
     "Recall": {"history": ("search", "history", "export", "resume", "search-index")},
-    "Power": {"power": ("awake", "lid")},
+    "Desk": {"desktop": ("tray", "panel"), "power": ("awake", "lid")},
     "Install": {
         "install": ("setup", "teardown", "doctor", "service"),
         "settings": ("settings",),
         "completion": ("completion",),
     },
-    "Run": {"serving": ("daemon", "stop", "url", "audit", "call"), "demo": ("demo",)},
+    "Serve": {"serving": ("daemon", "stop", "url", "audit", "call"), "demo": ("demo",)},
 }
 _MODULES = {name: module for section in _SECTIONS.values() for module, names in section.items() for name in names}
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jarvis.core.gate import Caller
 from jarvis.core.processes import lineage
-from jarvis.daemon.signin import LIFETIME, Purpose, Tokens
+from jarvis.daemon.signin import LIFETIME, SIGNED_OUT_PAGE, Purpose, Tokens
 
 SOCKET = "socket"
 """Stands for the client's host on the Unix socket, where its port is the caller's pid."""
@@ -73,7 +73,7 @@ class Guard:
             return JSONResponse({"error": "That Host or Origin is not allowed.", "code": "forbidden"}, 403)
         if not path.startswith("/api/") and path not in _PURPOSES:
             signed_in = linked or tokens.accepts("page", request.cookies.get(self._cookie))
-            return None if signed_in else PlainTextResponse(_SIGN_IN, 401)
+            return None if signed_in else HTMLResponse(SIGNED_OUT_PAGE, 401)
         bearer = headers.get("authorization", "").removeprefix("Bearer ")
         if tokens.accepts(_PURPOSES.get(path, "api"), bearer):
             return None

@@ -25,6 +25,8 @@ class InboxItem(Struct, frozen=True, kw_only=True):
     questions: tuple[Question, ...] = ()
     session_scope: str | None = None
     note: str | None = None
+    run: str | None = None
+    """Set when it is a run's, and not a listed session's. `session` then holds the run's id too."""
 
 
 class Snapshot(Event, frozen=True, tag="snapshot"):

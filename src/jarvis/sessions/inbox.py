@@ -1,6 +1,8 @@
 """Actions that show the inbox and answer what is in it."""
 
+import contextlib
 import time
+from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import Meta
@@ -77,22 +79,34 @@ class Inbox(Feature):
         return await self._answer(params.id, Answer("dismiss"))
 
     async def _answer(self, item: str, answer: Answer) -> str:
+        for source in self._tracker.sources:
+            for request, found in source.entries():
+                if found.id == item and item not in self._answering:
+                    _check(request, answer)
+                    with self._claimed(item):
+                        await source.answer(found, answer)
+                    return _VERBS[answer.choice]
         # The terminal may have answered a moment ago, and the first answer wins.
         await self._intake.refresh(self._find(item)[0].session.id)
         state, request = self._find(item)
         _check(request, answer)
         session = state.session
-        self._answering.add(item)
-        try:
+        with self._claimed(item):
             if answer.choice == "answer" and not request.blocking:
                 await self._replies.send(session.id, _as_reply(request.questions, answer))
             elif answer.choice != "dismiss":
                 await self._tracker.watcher_of(session).answer(session, request, answer)
-        finally:
-            self._answering.remove(item)
         self._tracker.apply(session.harness, [Resolved(session.id, time.time(), request.key)])
         self.context.journal.commit()
         return _VERBS[answer.choice]
+
+    @contextlib.contextmanager
+    def _claimed(self, item: str) -> Iterator[None]:
+        self._answering.add(item)
+        try:
+            yield
+        finally:
+            self._answering.remove(item)
 
     def _find(self, item: str) -> tuple[State, Request]:
         for state in self._tracker.states.values():

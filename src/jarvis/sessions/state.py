@@ -43,8 +43,8 @@ class State(Struct):
     edits: tuple[tuple[str, float], ...] = ()
 
 
-def digest(*parts: str) -> str:
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:8]
+def digest(*parts: str, length: int = 8) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:length]
 
 
 def item_id(state: State, request: Request) -> str:
@@ -67,26 +67,31 @@ def choices_for(request: Request) -> tuple[Choice, ...]:
 def items_of(state: State) -> list[InboxItem]:
     session = state.session
     return [
-        InboxItem(
-            id=item_id(state, request),
-            session=session.id,
-            kind=request.kind,
-            summary=request.summary,
-            harness=session.harness,
-            project=session.project,
-            opened_at=at,
-            choices=choices_for(request),
-            detail=request.detail,
-            format=request.format,
-            tool=request.tool,
-            reason=request.reason,
-            cwd=request.cwd or session.cwd,
-            questions=request.questions,
-            session_scope=request.session_scope,
-            note=None if request.remote else "Answer in the terminal.",
-        )
-        for request, at in ((entry.request, entry.at) for entry in (*state.requests, *state.notices))
+        item_of(entry, session.id, session.harness, session.project, session.cwd)
+        for entry in (*state.requests, *state.notices)
     ]
+
+
+def item_of(entry: Open, owner: str, harness: str, project: str | None, cwd: str | None) -> InboxItem:
+    request = entry.request
+    return InboxItem(
+        id=digest(owner, request.key),
+        session=owner,
+        kind=request.kind,
+        summary=request.summary,
+        harness=harness,
+        project=project,
+        opened_at=entry.at,
+        choices=choices_for(request),
+        detail=request.detail,
+        format=request.format,
+        tool=request.tool,
+        reason=request.reason,
+        cwd=request.cwd or cwd,
+        questions=request.questions,
+        session_scope=request.session_scope,
+        note=None if request.remote else "Answer in the terminal.",
+    )
 
 
 def by_urgency(item: InboxItem) -> tuple[int, float]:

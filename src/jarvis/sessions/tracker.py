@@ -2,14 +2,17 @@
 
 import contextlib
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Protocol
 
 from jarvis.core import git
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.feature import Context
-from jarvis.core.processes import lineage
-from jarvis.harness.model import Abilities, Ability, Conflict, Request, Session
-from jarvis.harness.observations import Observation
+from jarvis.core.processes import environment, lineage
+from jarvis.harness.model import Abilities, Ability, Answer, Conflict, Request, Session
+from jarvis.harness.observations import Hosted, Observation
+from jarvis.harness.runner import RUN_VARIABLE
 from jarvis.harness.watcher import Host, Watcher
 from jarvis.sessions import events
 from jarvis.sessions.reducer import draft, new_state, reduce
@@ -22,17 +25,28 @@ _ENDED = Ability(hint="The session has ended. Reopen it with `jarvis reopen`.")
 _ENDED_ABILITIES = Abilities(_ENDED, _ENDED, _ENDED, _ENDED, _ENDED, _ENDED, reopen=Ability(via="terminal"))
 
 
+class InboxSource(Protocol):
+    """Something other than a watched session that needs the user. It raises the inbox's events itself."""
+
+    def entries(self) -> Iterable[tuple[Request, events.InboxItem]]: ...
+    def agent_pids(self) -> set[int]: ...
+    async def answer(self, item: events.InboxItem, answer: Answer) -> None: ...
+
+
 class Tracker:
     def __init__(self, context: Context, factories: Mapping[str, WatcherFactory]) -> None:
         self.journal = context.journal
         self.states = self.journal.load("session", State)
+        self.sources: list[InboxSource] = []
+        self._of_runs: deque[str] = deque(maxlen=1000)
         self.watchers = {name: create(_Host(self, name, context)) for name, create in factories.items()}
 
     def sessions(self) -> list[Session]:
         return sorted((state.session for state in self.states.values()), key=by_need)
 
     def inbox(self) -> list[events.InboxItem]:
-        return sorted((item for state in self.states.values() for item in items_of(state)), key=by_urgency)
+        items = [item for state in self.states.values() for item in items_of(state)]
+        return sorted(items + [item for source in self.sources for _, item in source.entries()], key=by_urgency)
 
     def live(self) -> list[State]:
         return [state for state in self.states.values() if state.phase != "ended"]
@@ -62,6 +76,7 @@ class Tracker:
 
     def agent_pids(self) -> set[int]:
         pids = {state.session.pid for state in self.live() if state.session.pid}
+        pids = pids.union(*(source.agent_pids() for source in self.sources))
         return pids.union(*(watcher.agent_pids() for watcher in self.watchers.values()))
 
     def apply(self, harness: str, observations: Iterable[Observation]) -> None:
@@ -70,6 +85,8 @@ class Tracker:
         now = time.time()
         for observation in observations:
             name = observation.session
+            if name not in self.states and self._belongs_to_run(observation):
+                continue
             state = changed.get(name) or self.states.get(name) or new_state(name, harness, observation.at)
             changed[name] = reduce(state, observation, now)
         for state in changed.values():
@@ -88,6 +105,15 @@ class Tracker:
             self.journal.emit(events.InboxClosed(item.id))
         self.journal.put("session", session_id, None)
         self.journal.emit(events.SessionRemoved(session_id))
+
+    def _belongs_to_run(self, observation: Observation) -> bool:
+        """A run shows as a run. Its session is listed only if someone later resumes it elsewhere."""
+        name = observation.session
+        if isinstance(observation, Hosted):
+            marked = bool(environment(observation.process.pid, RUN_VARIABLE))
+            if marked != (name in self._of_runs):
+                self._of_runs.append(name) if marked else self._of_runs.remove(name)
+        return name in self._of_runs
 
     def _store(self, state: State) -> None:
         session = state.session

@@ -22,10 +22,14 @@ class OneSession(Params, frozen=True):
     session: SessionName
 
 
-class ReadConversation(OneSession, frozen=True):
+class Paging(Params, frozen=True, kw_only=True):
     before: Position | None = None
     after: Position | None = None
     limit: Annotated[int, Meta(ge=1, le=5000)] = 200
+
+
+class ReadConversation(Paging, frozen=True):
+    session: SessionName
     agent: Annotated[str | None, Meta(description="A subagent's id, for its own conversation.")] = None
 
 
@@ -56,7 +60,7 @@ class Views(Feature):
         if params.agent not in transcripts:
             raise NotFoundError(f"That session has no subagent {params.agent!r}.")
         return await asyncio.to_thread(
-            _read, transcripts[params.agent], self._tracker.watcher_of(session).messages, params
+            read_page, transcripts[params.agent], self._tracker.watcher_of(session).messages, params
         )
 
     @action("sessions.changes", "read")
@@ -87,7 +91,7 @@ class Views(Feature):
         return cleared
 
 
-def _read(path: str | None, parse: Parser, params: ReadConversation) -> Page:
+def read_page(path: str | None, parse: Parser, params: Paging) -> Page:
     if not path or not os.path.isfile(path):
         return Page([], 0, 0)
     with open(path, "rb") as transcript:

@@ -3,9 +3,19 @@
 export const HARNESSES: Record<string, string> = {"claude": "Claude Code", "codex": "Codex"};
 
 export interface Actions {
+  "agents.follow": { params: Choose; result: TriggerStatus[] };
+  "agents.list": { params: InProject; result: AgentList };
+  "agents.run": { params: RunAgent; result: Run };
+  "agents.triggers": { params: InProject; result: TriggerStatus[] };
   "alerts.preview": { params: Preview; result: Alert };
   "alerts.state": { params: Params; result: AlertsState };
   "alerts.test": { params: Params; result: ChannelState[] };
+  "budgets.list": { params: Params; result: Budget[] };
+  "builds.cancel": { params: OneBuild; result: Build };
+  "builds.list": { params: Params; result: Build[] };
+  "builds.open": { params: OneBuild; result: string };
+  "builds.primitives": { params: NearProject; result: Shelf };
+  "builds.start": { params: StartBuild; result: Build };
   "daemon.audit": { params: Latest; result: Audit[] };
   "daemon.scraper": { params: Params; result: Scraper };
   "daemon.status": { params: Params; result: DaemonStatus };
@@ -30,10 +40,24 @@ export interface Actions {
   "power.hold": { params: KeepAwake; result: PowerState };
   "power.release": { params: Params; result: PowerState };
   "power.state": { params: Params; result: PowerState };
+  "projects.create": { params: NewFile; result: string };
+  "projects.get": { params: InProject; result: Project };
+  "projects.init": { params: InProject; result: string[] };
+  "projects.list": { params: Params; result: Project[] };
+  "projects.trust": { params: Trust; result: Project };
   "quota.history": { params: History; result: Series[] };
   "quota.list": { params: ListQuota; result: Gauge[] };
   "resume.cancel": { params: OneSession; result: Plan };
   "resume.list": { params: Params; result: Plan[] };
+  "runs.cancel": { params: OneRun; result: Run };
+  "runs.continue": { params: OneRun; result: Run };
+  "runs.get": { params: OneRun; result: Run };
+  "runs.lanes": { params: Params; result: Lanes };
+  "runs.list": { params: ListRuns; result: Run[] };
+  "runs.log": { params: ReadLog; result: Page };
+  "runs.pause": { params: OneRun; result: Run };
+  "runs.start": { params: RunPrompt; result: Run };
+  "runs.statistics": { params: OfProject; result: Statistics };
   "sessions.brief": { params: OneSession; result: Brief };
   "sessions.changes": { params: OneSession; result: Changes | null };
   "sessions.clear": { params: Clear; result: string[] };
@@ -52,10 +76,20 @@ export interface Actions {
   "sessions.unqueue": { params: Unqueue; result: string };
   "settings.get": { params: Params; result: SettingsView };
   "settings.set": { params: Change; result: SettingsView };
+  "setup.apply": { params: SetUp; result: Finding[] };
+  "setup.close": { params: Params; result: Progress };
+  "setup.preview": { params: SetUp; result: SetupPreview };
+  "setup.progress": { params: Params; result: Progress };
+  "setup.service": { params: Params; result: SetupStatus };
+  "setup.status": { params: Params; result: SetupStatus };
+  "todos.list": { params: InProject; result: TodoList };
+  "todos.queue": { params: InProject; result: TodoQueue };
+  "todos.run": { params: RunTodo; result: Run };
+  "todos.run_all": { params: RunAll; result: TodoQueue };
   "usage.report": { params: ReportParams; result: Report };
 }
 
-export type StreamEvent = AlertRaised | AlertWithdrawn | BudgetReached | FileConflict | InboxChanged | InboxClosed | InboxOpened | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | SessionChanged | SessionRemoved | SettingsChanged | Snapshot;
+export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | BudgetReached | BuildChanged | FileConflict | InboxChanged | InboxClosed | InboxOpened | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | SessionChanged | SessionRemoved | SettingsChanged | Snapshot | TodoQueue;
 
 export interface Abilities {
   answer: Ability;
@@ -76,6 +110,26 @@ export interface Address {
   url: string;
 }
 
+export interface Agent {
+  name: string;
+  description: string;
+  file: string;
+  prompt: string;
+  tags: string[];
+  parameters: Record<string, string>;
+  asks: Record<string, string>;
+  options: Options;
+  schedule: string | null;
+  on_change: "daily" | "hourly" | "manual" | null;
+  watch: string[];
+  warnings: string[];
+}
+
+export interface AgentList {
+  agents: Agent[];
+  broken: Broken[];
+}
+
 export interface Alert {
   id: string;
   place: "desk" | "phone";
@@ -88,6 +142,11 @@ export interface Alert {
   item: string | null;
   approvable: boolean;
   discreet: boolean;
+}
+
+export interface AlertChanged {
+  type: "alert.changed";
+  alert: Alert;
 }
 
 export interface AlertRaised {
@@ -128,6 +187,12 @@ export interface Approve {
   for_session?: boolean;
 }
 
+export interface Ask {
+  name: string;
+  ask: string;
+  default: string | null;
+}
+
 export interface Audit {
   at: number;
   caller: Caller;
@@ -138,6 +203,18 @@ export interface Audit {
 
 export interface Brief {
   text: string;
+}
+
+export interface Broken {
+  file: string;
+  message: string;
+}
+
+export interface Budget {
+  period: "day" | "month" | "week";
+  budget_usd: number | null;
+  cost_usd: number | null;
+  partial: boolean;
 }
 
 export interface BudgetReached {
@@ -152,6 +229,26 @@ export interface BudgetSettings {
   day?: number | null;
   week?: number | null;
   month?: number | null;
+}
+
+export interface Build {
+  id: string;
+  primitive: string;
+  answers: Record<string, string>;
+  project: string | null;
+  folder: string;
+  artifact: string | null;
+  lane: string | null;
+  started_at: number;
+  tree: Step;
+  ended_at: number | null;
+  cost_usd: number | null;
+  cancelled: boolean;
+}
+
+export interface BuildChanged {
+  type: "build.changed";
+  build: Build;
 }
 
 export interface Caller {
@@ -180,6 +277,12 @@ export interface ChannelState {
   place: "desk" | "phone";
   on: boolean;
   error: string | null;
+}
+
+export interface Choose {
+  project: string;
+  name: string;
+  on_change: "daily" | "hourly" | "manual" | null;
 }
 
 export interface Clear {
@@ -215,6 +318,20 @@ export interface Deny {
   reason?: string;
 }
 
+export interface DesktopSettings {
+  hotkey?: string;
+  panel_at?: "bottom-left" | "bottom-right" | "center" | "pointer" | "top" | "top-left" | "top-right";
+  toasts?: boolean;
+  toasts_at?: "bottom-left" | "bottom-right" | "top-left" | "top-right";
+  toast_seconds?: number;
+  theme?: "dark" | "light" | "system";
+}
+
+export interface Difference {
+  count: number;
+  files: string[];
+}
+
 export interface EraseHistory {
   session?: string | null;
   project?: string | null;
@@ -235,6 +352,19 @@ export interface FileConflict {
   type: "file.conflict";
   path: string;
   sessions: [string, string];
+}
+
+export interface Finding {
+  part: string;
+  status: "broken" | "ok" | "warning";
+  detail: string;
+  fix: string | null;
+}
+
+export interface FoundAgent {
+  title: string;
+  folder: string;
+  set_up: boolean;
 }
 
 export interface Gauge {
@@ -284,6 +414,10 @@ export interface Hold {
   process: Process | null;
 }
 
+export interface InProject {
+  project: string;
+}
+
 export interface InboxChanged {
   type: "inbox.changed";
   item: InboxItem;
@@ -311,6 +445,7 @@ export interface InboxItem {
   questions: Question[];
   session_scope: string | null;
   note: string | null;
+  run: string | null;
 }
 
 export interface InboxOpened {
@@ -334,6 +469,20 @@ export interface KeepAwake {
   pid?: number | null;
 }
 
+export interface Lane {
+  harness: string;
+  model?: string | null;
+  effort?: string | null;
+  billing?: "api" | "subscription";
+  env?: string[];
+  command?: string[];
+}
+
+export interface Lanes {
+  default: string;
+  lanes: Record<string, Lane>;
+}
+
 export interface Latest {
   limit?: number;
 }
@@ -342,6 +491,7 @@ export interface Launch {
   command: string[];
   cwd: string;
   message: string;
+  variables: Record<string, string | null>;
 }
 
 export interface ListHistory {
@@ -353,6 +503,11 @@ export interface ListHistory {
 
 export interface ListQuota {
   spenders?: boolean;
+}
+
+export interface ListRuns {
+  project?: string | null;
+  limit?: number;
 }
 
 export interface Menu {
@@ -372,12 +527,34 @@ export interface Message {
   failed: boolean;
 }
 
+export interface NearProject {
+  project?: string | null;
+}
+
+export interface NewFile {
+  project: string;
+  kind: "agent" | "primitive" | "todo";
+  name: string;
+}
+
+export interface OfProject {
+  project?: string | null;
+}
+
+export interface OneBuild {
+  id: string;
+}
+
 export interface OneItem {
   id: string;
 }
 
 export interface OneProject {
   project: string;
+}
+
+export interface OneRun {
+  id: string;
 }
 
 export interface OneSession {
@@ -387,6 +564,19 @@ export interface OneSession {
 export interface Option {
   label: string;
   description: string;
+}
+
+export interface Options {
+  lane: string | null;
+  model: string | null;
+  effort: string | null;
+  tools: string[];
+  denied_tools: string[];
+  budget_usd: number | null;
+  max_turns: number | null;
+  timeout_seconds: number | null;
+  check: string | null;
+  schema: Record<string, unknown> | null;
 }
 
 export interface Page {
@@ -421,11 +611,17 @@ export interface Pick {
   answers: string[][];
 }
 
+export interface Place {
+  path: string;
+  purpose: string;
+}
+
 export interface Plan {
   session: string;
   harness: string;
   project: string | null;
   cwd: string | null;
+  transcript: string | null;
   hit_at: number;
   resets_at: number;
   stage: "cancelled" | "failed" | "resumed" | "sent" | "waiting";
@@ -457,6 +653,18 @@ export interface Preview {
   fields?: ("branch" | "duration" | "effort" | "model" | "tokens")[] | null;
 }
 
+export interface Primitive {
+  name: string;
+  description: string;
+  file: string;
+  questions: Ask[];
+  instructions: string;
+  artifact: string | null;
+  reads_project: boolean;
+  steps: Recipe[];
+  warnings: string[];
+}
+
 export interface Problem {
   type: "problem";
   at: number;
@@ -466,6 +674,18 @@ export interface Problem {
 export interface Process {
   pid: number;
   started: number;
+}
+
+export interface Progress {
+  reached: Record<string, boolean>;
+  closed: boolean;
+}
+
+export interface Project {
+  path: string;
+  name: string;
+  trusted: boolean;
+  initialised: boolean;
 }
 
 export interface Question {
@@ -498,10 +718,17 @@ export interface QuotaThreshold {
 
 export interface ReadConversation {
   session: string;
+  agent?: string | null;
   before?: number | null;
   after?: number | null;
   limit?: number;
-  agent?: string | null;
+}
+
+export interface ReadLog {
+  id: string;
+  before?: number | null;
+  after?: number | null;
+  limit?: number;
 }
 
 export interface ReadPast {
@@ -511,6 +738,17 @@ export interface ReadPast {
   after?: number | null;
   around?: number | null;
   limit?: number;
+}
+
+export interface Recipe {
+  name: string;
+  prompt: string;
+  options: Options;
+  artifact: string | null;
+  contains: string[];
+  build: string | null;
+  answers: Record<string, string>;
+  splits_into: string | null;
 }
 
 export interface Reopen {
@@ -559,6 +797,79 @@ export interface ResumeSettings {
   delay_seconds?: number;
   stagger_seconds?: number;
   message?: string;
+}
+
+export interface Run {
+  id: string;
+  kind: "agent" | "build" | "prompt" | "todo";
+  name: string;
+  subject: string;
+  project: string;
+  trigger: "change" | "hand" | "schedule";
+  lane: string;
+  harness: string;
+  billing: "api" | "subscription";
+  model: string | null;
+  started_at: number;
+  log: string;
+  log_size: number;
+  status: "finished" | "paused" | "running" | "waiting";
+  activity: string | null;
+  session: string | null;
+  cost_usd: number | null;
+  ended_at: number | null;
+  outcome: "budget" | "cancelled" | "denied" | "failed" | "limit" | "lost" | "malformed" | "refused" | "success" | "timeout" | null;
+  result: string;
+  structured: unknown;
+  resets_at: number | null;
+}
+
+export interface RunAgent {
+  project: string;
+  name: string;
+  parameters?: Record<string, string>;
+  lane?: string | null;
+}
+
+export interface RunAll {
+  project: string;
+  lane?: string | null;
+}
+
+export interface RunChanged {
+  type: "run.changed";
+  run: Run;
+}
+
+export interface RunPrompt {
+  prompt: string;
+  cwd: string;
+  lane?: string | null;
+  model?: string | null;
+  effort?: string | null;
+  tools?: string[];
+  unattended?: boolean;
+  budget_usd?: number | null;
+  timeout_seconds?: number | null;
+  check?: string | null;
+  schema?: Record<string, unknown> | null;
+}
+
+export interface RunSettings {
+  lane?: string | null;
+  lanes?: Record<string, Lane>;
+  at_once?: number;
+  budget_usd?: number | null;
+  timeout_seconds?: number;
+  checks_use_network?: boolean;
+  checks_may_write?: string[];
+  keep_logs_days?: number;
+}
+
+export interface RunTodo {
+  project: string;
+  lane?: string | null;
+  id: string;
 }
 
 export interface Scraper {
@@ -625,6 +936,10 @@ export interface SessionRemoved {
   id: string;
 }
 
+export interface SetUp {
+  options?: Record<string, boolean>;
+}
+
 export interface Settings {
   language?: "auto" | "en" | "ru";
   port?: number;
@@ -633,11 +948,13 @@ export interface Settings {
   search_tool_output?: boolean;
   search_keeps_deleted?: boolean;
   alerts?: AlertSettings;
+  desktop?: DesktopSettings;
   power?: PowerSettings;
   quota?: QuotaSettings;
   budgets?: BudgetSettings;
   resume?: ResumeSettings;
   statusline?: StatuslineSettings;
+  runs?: RunSettings;
 }
 
 export interface SettingsChanged {
@@ -649,6 +966,25 @@ export interface SettingsView {
   schema: Record<string, unknown>;
   path: string;
   error: string | null;
+}
+
+export interface SetupPreview {
+  places: Place[];
+  diff: string;
+  backups: string;
+}
+
+export interface SetupStatus {
+  agents: FoundAgent[];
+  options: string[];
+  service_installed: boolean;
+  service_path: string;
+  checks: Finding[];
+}
+
+export interface Shelf {
+  primitives: Primitive[];
+  broken: Broken[];
 }
 
 export interface SlashCommand {
@@ -706,9 +1042,34 @@ export interface Start {
   here?: boolean;
 }
 
+export interface StartBuild {
+  project?: string | null;
+  primitive: string;
+  answers?: Record<string, string>;
+  lane?: string | null;
+}
+
+export interface Statistics {
+  active: number;
+  total: Tally;
+  by_name: Tally[];
+  by_lane: Tally[];
+  by_day: Tally[];
+}
+
 export interface StatuslineSettings {
   segments?: ("branch" | "context" | "cost" | "effort" | "model" | "quota" | "waiting")[];
   period?: "day" | "month" | "session" | "week";
+}
+
+export interface Step {
+  title: string;
+  steps: Step[];
+  together: boolean;
+  status: "done" | "failed" | "pending" | "running";
+  run: string | null;
+  note: string;
+  work: number | null;
 }
 
 export interface Subagent {
@@ -723,10 +1084,60 @@ export interface Subagent {
   transcript: string | null;
 }
 
+export interface Tally {
+  key: string;
+  runs: number;
+  outcomes: Record<string, number>;
+  cost_usd: number;
+  unpriced: number;
+  seconds: number;
+}
+
 export interface Task {
   id: string;
   text: string;
   status: "completed" | "in_progress" | "pending";
+}
+
+export interface Todo {
+  id: string;
+  text: string;
+  done: boolean;
+  priority: "high" | "low" | "medium" | null;
+  children: Todo[];
+  file: string;
+  line: number;
+}
+
+export interface TodoList {
+  todos: Todo[];
+  broken: Broken[];
+  queued: string[];
+}
+
+export interface TodoQueue {
+  type: "todos.queue";
+  project: string;
+  lane: string | null;
+  waiting: string[];
+  running: string | null;
+  failures: string[];
+}
+
+export interface TriggerStatus {
+  agent: string;
+  file: string;
+  schedule: string | null;
+  next_at: number | null;
+  on_change: "daily" | "hourly" | "manual" | null;
+  changes: Difference;
+  ran_at: number | null;
+  not_before: number | null;
+}
+
+export interface Trust {
+  project: string;
+  trusted?: boolean;
 }
 
 export interface Unqueue {

@@ -62,6 +62,11 @@ def request_for(
 
 
 def hook_output(request: Request, answer: Answer) -> bytes:
+    output = {"hookEventName": "PermissionRequest", "decision": decision_for(request, answer)}
+    return msgspec.json.encode({"hookSpecificOutput": output})
+
+
+def decision_for(request: Request, answer: Answer) -> dict[str, Any]:
     memo = msgspec.json.decode(request.memo, type=_Memo)
     decision: dict[str, Any] = {"behavior": "allow"}
     if answer.choice == "deny":
@@ -71,7 +76,7 @@ def hook_output(request: Request, answer: Answer) -> bytes:
         decision["updatedInput"] = memo.tool_input | ({"answers": answers} if answers else {})
     if answer.choice == "approve_session":
         decision["updatedPermissions"] = memo.session_updates
-    return msgspec.json.encode({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
+    return decision
 
 
 def _with(request: Request, memo: _Memo, **fields: Any) -> Request:

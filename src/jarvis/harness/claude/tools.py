@@ -1,6 +1,5 @@
 """What Claude Code's tool calls mean to a person."""
 
-import difflib
 import json
 import os
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 import msgspec
 
 from jarvis.harness.model import Format, Task, TaskStatus
+from jarvis.harness.runner import EDITING_TOOLS
+from jarvis.harness.textdiff import diff_of
 
 Input = dict[str, Any]
 
 _SUBJECTS = ("command", "file_path", "notebook_path", "url", "query", "pattern", "description", "subject", "skill")
-_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-_DIFFED_LINES = 2000  # past this, matching lines takes too long, and all are shown as replaced
 
 
 class _Todo(msgspec.Struct):
@@ -31,7 +30,7 @@ def headline(tool: str, tool_input: Input) -> str:
 
 
 def edited_files(tool: str, tool_input: Input, cwd: str | None) -> tuple[str, ...]:
-    path = subject(tool_input) if tool in _EDITORS else ""
+    path = subject(tool_input) if tool in EDITING_TOOLS else ""
     return (os.path.realpath(os.path.join(cwd or "/", path)),) if path else ()
 
 
@@ -51,20 +50,9 @@ def detail(tool: str, tool_input: Input, *, overwritten: str = "") -> tuple[str,
     if tool == "ExitPlanMode":
         return str(tool_input.get("plan", "")), "markdown"
     if tool == "Write":
-        return _diff(path, [(overwritten, tool_input.get("content"))]), "diff"
+        return diff_of(path, [(overwritten, tool_input.get("content"))]), "diff"
     if tool in ("Edit", "MultiEdit") and isinstance(edits := tool_input.get("edits", [tool_input]), list):
         edits = [edit for edit in edits if isinstance(edit, dict)]
         label = f"{path} (every occurrence)" if any(edit.get("replace_all") for edit in edits) else path
-        return _diff(label, [(edit.get("old_string"), edit.get("new_string")) for edit in edits]), "diff"
+        return diff_of(label, [(edit.get("old_string"), edit.get("new_string")) for edit in edits]), "diff"
     return json.dumps(tool_input, indent=2, ensure_ascii=False), "text"
-
-
-def _diff(path: str, changes: list[tuple[Any, Any]]) -> str:
-    lines = [f"--- {path}", f"+++ {path}"]
-    for old, new in changes:
-        before, after = (str(text).removesuffix("\n").split("\n") if text else [] for text in (old, new))
-        if len(before) + len(after) > _DIFFED_LINES:
-            lines += ["@@", *(f"-{line}" for line in before), *(f"+{line}" for line in after)]
-        else:
-            lines += list(difflib.unified_diff(before, after, lineterm=""))[2:]
-    return "\n".join(lines)

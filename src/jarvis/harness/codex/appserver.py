@@ -30,6 +30,10 @@ def daemon_socket() -> Path:
     return config_dir() / "app-server-control" / "app-server-control.sock"
 
 
+def as_input(text: str) -> list[Json]:
+    return [{"type": "text", "text": text}]
+
+
 class AppServer:
     def __init__(self, send: Callable[[str], Awaitable[None]], pid: int | None) -> None:
         self.pid = pid
@@ -120,14 +124,14 @@ async def connect_daemon(on_message: OnMessage | None = None) -> AsyncIterator[A
 
 
 @contextlib.asynccontextmanager
-async def spawn_private(executable: str | Path) -> AsyncIterator[AppServer]:
+async def spawn_private(*command: str | Path, on_message: OnMessage | None = None) -> AsyncIterator[AppServer]:
     pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
     try:
         child = await asyncio.create_subprocess_exec(
-            executable, "app-server", stdin=pipe, stdout=pipe, stderr=nowhere, limit=_MESSAGE_BYTES, process_group=0
+            *command, "app-server", stdin=pipe, stdout=pipe, stderr=nowhere, limit=_MESSAGE_BYTES, process_group=0
         )
     except OSError as error:
-        raise JarvisError(f"Cannot run {executable}: {error.strerror}.") from error
+        raise JarvisError(f"Cannot run {command[0]}: {error.strerror}.") from error
     stdin, stdout = child.stdin, child.stdout
     assert stdin
     assert stdout
@@ -137,7 +141,7 @@ async def spawn_private(executable: str | Path) -> AsyncIterator[AppServer]:
 
     try:
         server = AppServer(send, child.pid)
-        async with server.opened(stdout, None):
+        async with server.opened(stdout, on_message):
             yield server
     finally:
         stdin.close()

@@ -8,8 +8,8 @@ from jarvis.core.commands import run
 from jarvis.core.errors import InvalidError
 from jarvis.harness import tmux
 from jarvis.harness.codex import launch
-from jarvis.harness.codex.appserver import RefusedError
-from jarvis.harness.codex.link import Link, as_input
+from jarvis.harness.codex.appserver import RefusedError, as_input
+from jarvis.harness.codex.link import Link
 from jarvis.harness.codex.screen import read_composer
 from jarvis.harness.codex.terminals import Terminals
 from jarvis.harness.model import TEXT_GUARD, Abilities, Ability, Answer, Menu, Request, Session, SlashCommand

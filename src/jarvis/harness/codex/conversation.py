@@ -49,6 +49,13 @@ def script_of(argv: list[Any]) -> str:
     return shlex.join(map(str, argv))
 
 
+def script_in(command: str) -> str:
+    try:
+        return script_of(shlex.split(command))
+    except ValueError:
+        return command
+
+
 _SHELLS = {f"{folder}{name}" for folder in ("", "/bin/", "/usr/bin/") for name in ("sh", "bash", "zsh")}
 
 
@@ -72,6 +79,22 @@ def messages_of(record: Record) -> list[Message]:
         case "compacted", _:
             return [Message(role="note", text="Conversation compacted", at=at)]
     return []
+
+
+def messages_of_item(item: Json) -> list[Message]:
+    """The app-server spells its items differently from a rollout."""
+    match item:
+        case {"type": "agentMessage", "text": text}:
+            item = {"type": "Plan", "text": text}
+        case {"type": "commandExecution", "command": command}:
+            shown = {"command": ["sh", "-c", script_in(command)], "aggregated_output": item.get("aggregatedOutput")}
+            item = item | shown | {"type": "CommandExecution", "exit_code": item.get("exitCode")}
+        case {"type": "fileChange", "changes": changes}:
+            files = {change["path"]: change["kind"] | {"content": change["diff"]} for change in changes}
+            item = item | {"type": "FileChange", "changes": files}
+        case {"type": "plan" | "mcpToolCall" | "webSearch" as kind}:
+            item = item | {"type": kind[0].upper() + kind[1:]}
+    return _from_item(item, None)
 
 
 def _from_item(item: Json, at: float | None) -> list[Message]:

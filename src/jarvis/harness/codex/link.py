@@ -60,7 +60,7 @@ class Link:
     async def run(self) -> None:
         socket = daemon_socket()
         while True:
-            while not os.path.exists(socket):  # noqa: ASYNC110, ASYNC240
+            while not os.path.exists(socket):  # noqa: ASYNC110
                 await asyncio.sleep(_CONNECT_SECONDS)
             with contextlib.suppress(JarvisError):  # a daemon that was killed leaves its socket behind
                 await self._serve()
@@ -73,15 +73,7 @@ class Link:
     async def answer(self, key: str, answer: Answer) -> None:
         if not (pending := self._pending.get(key)) or not self.server:
             raise NotFoundError("The request is no longer open to Jarvis. Nothing was sent.")
-        method, params = pending.message["method"], pending.message["params"]
-        if answer.reason and method != requests.QUESTION:  # a refusal has no field for its reason
-            await self.request(
-                "turn/steer",
-                threadId=params["threadId"],
-                expectedTurnId=params["turnId"],
-                input=as_input(answer.reason),
-            )
-        await self.server.send({"id": pending.message["id"], "result": requests.result_for(method, params, answer)})
+        await requests.send_answer(self.server, pending.message, answer)
         try:
             await asyncio.wait_for(pending.resolved.wait(), _RESOLVED_SECONDS)
         except TimeoutError as error:
@@ -242,7 +234,3 @@ class Link:
     def _key(self, number: object) -> str:
         """Request numbers start again with each daemon."""
         return f"{self._pid}:{number}"
-
-
-def as_input(text: str) -> list[Json]:
-    return [{"type": "text", "text": text}]

@@ -1,11 +1,9 @@
 """The requests that Codex's app-server sends to its clients, and the results that answer them."""
 
-import shlex
-
 import msgspec
 
-from jarvis.harness.codex.appserver import Json
-from jarvis.harness.codex.conversation import script_of
+from jarvis.harness.codex.appserver import AppServer, Json, as_input
+from jarvis.harness.codex.conversation import script_in
 from jarvis.harness.codex.patches import unified_diff
 from jarvis.harness.codex.payloads import question_request
 from jarvis.harness.model import Answer, Request
@@ -34,7 +32,7 @@ def _particulars(method: str, params: Json, changes: list[Json] | None) -> Json:
         summary = f"Network access to {network['host']}"
         return {"summary": summary, "detail": f"{summary}\n{params.get('command') or ''}", "session_scope": "this host"}
     if method == COMMAND and params.get("command"):
-        script = _script(params["command"])
+        script = script_in(params["command"])
         extra = params.get("additionalPermissions")
         detail = f"{script}\n\n# with these permissions: {_pretty(extra)}" if extra else script
         return {
@@ -60,6 +58,14 @@ def _particulars(method: str, params: Json, changes: list[Json] | None) -> Json:
     return {"summary": "An approval whose content Jarvis cannot show", "remote": False}
 
 
+async def send_answer(server: AppServer, asked: Json, answer: Answer) -> None:
+    method, params = asked["method"], asked["params"]
+    if answer.reason and method != QUESTION:  # a refusal has no field for its reason
+        turn = {"threadId": params["threadId"], "expectedTurnId": params["turnId"]}
+        await server.request("turn/steer", **turn, input=as_input(answer.reason))
+    await server.send({"id": asked["id"], "result": result_for(method, params, answer)})
+
+
 def result_for(method: str, params: Json, answer: Answer) -> Json:
     denied = answer.choice == "deny"
     if method == QUESTION:
@@ -72,14 +78,6 @@ def result_for(method: str, params: Json, answer: Answer) -> Json:
     if method == ELICITATION:
         return {"action": "decline" if denied else "accept", "content": None if denied else {}, "_meta": None}
     return {"decision": _DECISIONS[answer.choice]}
-
-
-def _script(command: str) -> str:
-    try:
-        argv = shlex.split(command)
-    except ValueError:
-        return command
-    return script_of(argv)
 
 
 def _pretty(value: object) -> str:

@@ -1,0 +1,151 @@
+"""Runs an agent over the Agent Client Protocol. The protocol has no sandbox, so a person allows each command."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from jarvis.harness.model import Answer, Message, Request
+from jarvis.harness.runner import EDITING_TOOLS, Ending, Job, Reporter, Tokens
+from jarvis.harness.textdiff import diff_of
+
+Json = dict[str, Any]
+
+_LINE_BYTES = 64 << 20
+_OPTIONS = {"approve": "allow_once", "approve_session": "allow_once", "deny": "reject_once"}
+_NO_SANDBOX = "It needs a shell, and an ACP agent has no sandbox that Jarvis can turn on. Run it by hand."
+
+
+def variables() -> tuple[str, ...]:
+    """Each agent has its own, which the lane names."""
+    return ()
+
+
+def paid_variables() -> tuple[str, ...]:
+    return ("*_API_KEY",)
+
+
+async def run(job: Job, reporter: Reporter) -> Ending:
+    import acp
+    from acp.schema import TextContentBlock
+
+    if not job.command:
+        return Ending("refused", 'An ACP lane needs a `command`, such as ["gemini", "--acp"].')
+    if job.declares("Bash") and not job.attended:
+        return Ending("refused", _NO_SANDBOX)
+    client: Any = _Client(job, reporter)
+    wanted = f"\n\nAnswer with only JSON that fits this schema: {json.dumps(job.schema)}" if job.schema else ""
+    with Path(reporter.folder, "stderr").open("wb") as stderr:
+        options = {"limit": _LINE_BYTES, "stderr": stderr.fileno()}
+        spawned = acp.spawn_agent_process(client, *job.command, env=os.environ, cwd=job.cwd, transport_kwargs=options)
+        async with spawned as (agent, _):
+            try:
+                await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
+                session = await agent.new_session(cwd=job.cwd, mcp_servers=_servers(job))
+                reporter.began(session.session_id, job.model)
+                if job.model:
+                    await agent.set_config_option(config_id="model", session_id=session.session_id, value=job.model)
+                result = await agent.prompt(
+                    session_id=session.session_id, prompt=[TextContentBlock(type="text", text=job.prompt + wanted)]
+                )
+            except acp.RequestError as error:
+                return Ending("limit" if error.code == 429 else "failed", f"{error} {error.data or ''}".strip())
+            except ConnectionError:
+                return Ending("failed", f"The agent stopped. {Path(stderr.name).read_text(errors='replace')[-1000:]}")
+    text = client.flush()
+    for tokens in () if client.has_cost else _tokens(result.model_dump(mode="json", by_alias=True), job):
+        reporter.used(tokens)
+    return (
+        Ending("success", text)
+        if result.stop_reason == "end_turn"
+        else Ending("failed", f"It stopped: {result.stop_reason}.")
+    )
+
+
+def _tokens(result: Json, job: Job) -> list[Tokens]:
+    """An agent that tells no cost may tell its tokens at the end, in the protocol's field or in Gemini's own."""
+    match result:
+        case {"_meta": {"quota": {"model_usage": list(models)}}}:
+            counts = ((each["model"], each["token_count"]) for each in models)
+            return [Tokens(model, count["input_tokens"], count["output_tokens"]) for model, count in counts]
+        case {"usage": {"inputTokens": int(read), "outputTokens": int(written)}} if job.model:
+            return [Tokens(job.model, read, written)]
+    return []
+
+
+def _servers(job: Job) -> list[Any]:
+    from acp.schema import EnvVariable, McpServerStdio
+
+    return [
+        McpServerStdio(
+            name=name,
+            command=server["command"],
+            args=server.get("args", []),
+            env=[EnvVariable(name=key, value=value) for key, value in server.get("env", {}).items()],
+        )
+        for name, server in job.mcp_servers.items()
+        if "command" in server
+    ]
+
+
+class _Client:
+    def __init__(self, job: Job, reporter: Reporter) -> None:
+        self._job = job
+        self._reporter = reporter
+        self._chunks: list[str] = []
+        self.has_cost = False
+
+    def flush(self) -> str:
+        """Text comes in pieces, and a message is over when something else happens."""
+        text, self._chunks = "".join(self._chunks), []
+        if text:
+            self._reporter.say(Message(role="assistant", text=text, format="markdown"))
+        return text
+
+    def _is_plain(self, path: str) -> bool:
+        """Any dot-file could be this agent's own settings."""
+        inner = os.path.relpath(os.path.realpath(os.path.join(self._job.cwd, path)), self._job.cwd)
+        return self._job.is_inside(path) and not inner.startswith(".")
+
+    async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
+        match update.model_dump(mode="json"):
+            case {"session_update": "agent_message_chunk", "content": {"text": text}}:
+                self._chunks.append(text)
+            case {"session_update": "tool_call", "tool_call_id": call, "title": title, "kind": kind}:
+                self.flush()
+                self._reporter.say(Message(role="tool", text=title, tool=kind or "tool", call=call))
+            case {
+                "session_update": "tool_call_update",
+                "tool_call_id": call,
+                "status": "completed" | "failed" as status,
+            }:
+                self._reporter.say(Message(role="result", text="", call=call, failed=status == "failed"))
+            case {"session_update": "usage_update", "cost": {"amount": dollars, "currency": "USD"}}:
+                self.has_cost = True
+                self._reporter.cost(dollars)
+
+    async def request_permission(self, session_id: str, tool_call: Any, options: list[Any], **_: Any) -> Any:
+        from acp.schema import AllowedOutcome, DeniedOutcome, RequestPermissionResponse
+
+        self.flush()
+        call = tool_call.model_dump(mode="json")
+        diffs = [part for part in call["content"] or () if part["type"] == "diff"]
+        detail = "\n".join(diff_of(part["path"], [(part["old_text"], part["new_text"])]) for part in diffs)
+        title = call["title"] or call["kind"] or "A tool"
+        self._reporter.say(Message(role="tool", text=title, tool=call["kind"] or "tool", call=call["tool_call_id"]))
+        if diffs and self._job.declares(*EDITING_TOOLS) and all(self._is_plain(part["path"]) for part in diffs):
+            answer = Answer("approve")
+        else:
+            given = f"\n{json.dumps(call['raw_input'], indent=2, ensure_ascii=False)}" if call["raw_input"] else ""
+            request = Request(
+                key=call["tool_call_id"],
+                kind="permission",
+                summary=title,
+                detail=detail or title + given,
+                format="diff" if diffs else "text",
+                tool=call["kind"],
+            )
+            answer = await self._reporter.ask(request)
+        chosen = next((option.option_id for option in options if option.kind == _OPTIONS[answer.choice]), None)
+        outcome = AllowedOutcome(outcome="selected", option_id=chosen) if chosen else DeniedOutcome(outcome="cancelled")
+        return RequestPermissionResponse(outcome=outcome)

@@ -1,0 +1,108 @@
+"""The flags and settings that keep a headless Claude Code to what its job declares."""
+
+import contextlib
+import os
+import shutil
+import sys
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from jarvis.core.commands import run
+from jarvis.core.errors import JarvisError
+from jarvis.core.jsonfile import read_json
+from jarvis.harness.claude import config_dir
+from jarvis.harness.runner import EDITING_TOOLS, READING_TOOLS, Job
+
+VARIABLES = (
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_CODE_*",
+    "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_*MODEL",
+    "DISABLE_*",
+    "*_TIMEOUT_MS",
+)
+PAID_VARIABLES = (
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_API_KEY*"),
+    *("CLAUDE_CODE_USE_*", "ANTHROPIC_VERTEX_*", "ANTHROPIC_BEDROCK_*", "ANTHROPIC_FOUNDRY_*", "AWS_*", "CLOUD_ML_*"),
+)
+
+
+def sandbox_works() -> bool:
+    """Without one, Claude Code would warn and carry on."""
+    if sys.platform == "darwin":
+        return bool(shutil.which("sandbox-exec"))
+    with contextlib.suppress(JarvisError):
+        return bool(shutil.which("socat")) and not run("bwrap", "--ro-bind", "/", "/", "--unshare-net", "true")
+    return False
+
+
+def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:
+    """The user's own settings are not loaded, since their allow rules, hooks and keys would apply too."""
+    theirs = read_json(config_dir() / "settings.json", dict[str, Any]) or {}
+    hidden = (*job.hidden, str(config_dir() / ".credentials.json"))
+    read_only = (*job.read_only, str(config_dir()), *(f"{job.cwd}/{name}" for name in (".claude", ".mcp.json")))
+    deny = [*_rules("Edit", (*read_only, *hidden)), *_rules("Read", hidden), *job.denied_tools]
+    settings = {
+        "disableAllHooks": True,
+        "permissions": {
+            "allow": _allowed(job, sandboxed),
+            "deny": [*deny, *_part(theirs, "permissions").get("deny", ())],
+        },
+        "env": {name: value for name, value in _part(theirs, "env").items() if _may_pass(name, job)},
+        **{name: theirs[name] for name in ("model", *["apiKeyHelper"] * (job.billing == "api")) if name in theirs},
+    }
+    if sandboxed:
+        settings["sandbox"] = {
+            "enabled": True,
+            "failIfUnavailable": True,
+            "autoAllowBashIfSandboxed": "Bash" in job.tools,
+            "allowUnsandboxedCommands": False,
+        }
+    return settings
+
+
+def tool_flags(job: Job) -> list[str]:
+    """An allow rule removes nothing, so an unattended run is also given the list of tools that exist."""
+    if job.attended:
+        return []
+    names = dict.fromkeys(tool.partition("(")[0] for tool in job.tools or READING_TOOLS)
+    return ["--tools", ",".join(name for name in names if not name.startswith("mcp__"))]
+
+
+def instructions(job: Job) -> str:
+    """Leaving out the user's settings leaves out their CLAUDE.md files too."""
+    files = (config_dir() / "CLAUDE.md", Path(job.cwd, "CLAUDE.md"), Path(job.cwd, ".claude", "CLAUDE.md"))
+    return "\n\n".join(f"From {file}:\n\n{file.read_text('utf-8-sig', 'replace')}" for file in files if file.is_file())
+
+
+def _allowed(job: Job, sandboxed: bool) -> list[str]:
+    """A bare Edit or Read would cover the whole disk."""
+    rules = _rules("Read", job.readable)
+    for tool in job.tools:
+        name, _, pattern = tool.removesuffix(")").partition("(")
+        if name in EDITING_TOOLS:
+            inside = os.path.normpath(os.path.join(job.cwd, pattern or "**"))
+            rules += [f"Edit(/{_escaped(job.cwd)}{inside.removeprefix(job.cwd)})"] * job.is_inside(inside)
+        elif name not in READING_TOOLS and (name != "Bash" or sandboxed):
+            rules.append(tool)
+    return rules
+
+
+def _rules(tool: str, paths: tuple[str, ...]) -> list[str]:
+    return [
+        f"{tool}(/{_escaped(path)}{'/**' * os.path.isdir(path)})" for path in paths
+    ]  # a bare name covers a folder too
+
+
+def _escaped(path: str) -> str:
+    return "".join(f"\\{character}" if character in "[]*?()\\" else character for character in path)
+
+
+def _part(settings: dict[str, Any], name: str) -> dict[str, Any]:
+    return value if isinstance(value := settings.get(name), dict) else {}
+
+
+def _may_pass(name: str, job: Job) -> bool:
+    paid = any(fnmatchcase(name, pattern) for pattern in PAID_VARIABLES)
+    return job.billing == "api" if paid else any(fnmatchcase(name, pattern) for pattern in VARIABLES)

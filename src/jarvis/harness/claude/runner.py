@@ -1,0 +1,170 @@
+"""Runs Claude Code headless, over its streaming JSON protocol."""
+
+import asyncio
+import contextlib
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from jarvis.core.errors import JarvisError
+from jarvis.harness.claude import confinement, conversation
+from jarvis.harness.claude.quota import from_stream
+from jarvis.harness.claude.requests import decision_for, request_for
+from jarvis.harness.decoding import decode
+from jarvis.harness.runner import Ending, Job, Reporter, Tokens
+
+Json = dict[str, Any]
+
+_LINE_BYTES = 64 << 20
+_EXIT_SECONDS = 5
+_NO_SANDBOX = "It needs a shell, and there is no OS sandbox here. On Linux, install bubblewrap and socat."
+
+
+def variables() -> tuple[str, ...]:
+    return confinement.VARIABLES
+
+
+def paid_variables() -> tuple[str, ...]:
+    return confinement.PAID_VARIABLES
+
+
+async def run(job: Job, reporter: Reporter) -> Ending:
+    sandboxed = job.declares("Bash") and confinement.sandbox_works()
+    if job.declares("Bash") and not sandboxed and not job.attended:
+        return Ending("refused", _NO_SANDBOX)
+    pipe, complaints = asyncio.subprocess.PIPE, Path(reporter.folder, "stderr")
+    command = _command(job, Path(reporter.folder), sandboxed)
+    with complaints.open("wb") as stderr:
+        child = await asyncio.create_subprocess_exec(
+            *command, cwd=job.cwd, stdin=pipe, stdout=pipe, stderr=stderr, limit=_LINE_BYTES
+        )
+    ending = await _Conversation(job, reporter, child).hold()
+    with contextlib.suppress(TimeoutError):  # it saves its transcript on the way out
+        await asyncio.wait_for(child.communicate(b""), _EXIT_SECONDS)
+    return ending or Ending("failed", f"Claude Code gave no result. {complaints.read_text(errors='replace')[-1000:]}")
+
+
+def _command(job: Job, folder: Path, sandboxed: bool) -> list[str]:
+    """Settings go in files, because a command line is public and they can hold keys."""
+    files = {
+        "--settings": json.dumps(confinement.settings_for(job, sandboxed=sandboxed)),
+        "--mcp-config": job.mcp_servers and json.dumps({"mcpServers": job.mcp_servers}),
+        "--append-system-prompt-file": confinement.instructions(job),
+    }
+    options = {
+        "--model": job.model,
+        "--effort": job.effort,
+        "--max-budget-usd": job.budget_usd,
+        "--max-turns": job.max_turns,
+        "--json-schema": job.schema and json.dumps(job.schema),
+    }
+    for flag, text in files.items():
+        if text:
+            (folder / flag.lstrip("-")).write_text(text, "utf-8")
+            options[flag] = str(folder / flag.lstrip("-"))
+    return [
+        *(job.command or ["claude"]),
+        *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
+        *("--setting-sources=", "--strict-mcp-config", "--permission-mode=default", "--permission-prompt-tool=stdio"),
+        *(f"{flag}={value}" for flag, value in options.items() if value),
+        *confinement.tool_flags(job),
+    ]
+
+
+class _Conversation:
+    def __init__(self, job: Job, reporter: Reporter, child: asyncio.subprocess.Process) -> None:
+        self._job = job
+        self._reporter = reporter
+        self._child = child
+        self._asking: dict[str, asyncio.Task[None]] = {}
+        self._counted: set[str] = set()
+        self._background: set[str] = set()
+        self._limit: Json | None = None
+
+    async def hold(self) -> Ending | None:
+        assert self._child.stdout
+        self._send({"type": "control_request", "request_id": "start", "request": {"subtype": "initialize"}})
+        try:
+            async for line in self._child.stdout:
+                with contextlib.suppress(ValueError):  # a wrapper script may print a line of its own
+                    if ending := self._hear(decode(line, Json), line):
+                        return ending
+        finally:
+            for task in self._asking.values():
+                task.cancel()
+        return None
+
+    def _hear(self, event: Json, line: bytes) -> Ending | None:
+        match event:
+            case {"type": "control_response", "response": {"request_id": "start"}}:
+                return self._begin(event["response"].get("response", {}).get("account", {}))
+            case {"type": "system", "subtype": "init"}:
+                self._reporter.began(event["session_id"], event.get("model"))
+            case {"type": "system", "subtype": "task_started", "task_type": "local_agent", "task_id": task}:
+                self._background.add(task)
+            case {"type": "system", "subtype": "task_notification", "task_id": task}:
+                self._background.discard(task)
+            case {"type": "assistant" | "user", "message": dict(body)}:
+                for message in conversation.messages(line):
+                    self._reporter.say(message)
+                self._count(body)
+            case {"type": "control_request", "request_id": key, "request": {"subtype": "can_use_tool"}}:
+                self._asking[key] = asyncio.create_task(self._ask(key, event["request"]))
+            case {"type": "control_cancel_request", "request_id": key} if key in self._asking:
+                self._asking.pop(key).cancel()
+            case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
+                self._limit = info if info.get("status") == "rejected" else None
+                self._reporter.quota(list(from_stream(line, time.time())))
+            case {"type": "result"}:
+                self._reporter.cost(event.get("total_cost_usd") or 0)
+                for denial in event.get("permission_denials", ()):
+                    self._reporter.denied(denial["tool_name"])
+                if event.get("is_error") or not self._background:  # a subagent's result starts one more turn
+                    return self._ending(event)
+        return None
+
+    def _begin(self, account: Json) -> Ending | None:
+        """The prompt is sent only once it is known who pays. A Console login holds a key that no variable shows."""
+        paid = account.get("apiKeySource") not in (None, "none") or account.get("apiProvider") not in (
+            None,
+            "firstParty",
+        )
+        if paid and self._job.billing == "subscription":
+            return Ending("refused", "Claude Code would bill an API key, and this lane bills a subscription.")
+        self._send({"type": "user", "message": {"role": "user", "content": self._job.prompt}})
+        return None
+
+    def _count(self, body: Json) -> None:
+        """Output is counted only in part at this point, so the running cost is low until the result corrects it."""
+        if (usage := body.get("usage")) and body.get("id") not in self._counted and body.get("model") != "<synthetic>":
+            self._counted.add(body.get("id", ""))
+            names = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+            self._reporter.used(Tokens(body.get("model", ""), *(usage.get(name) or 0 for name in names)))
+
+    async def _ask(self, key: str, asked: Json) -> None:
+        given, suggestions = asked["input"], asked.get("permission_suggestions") or []
+        try:
+            request = request_for(key, asked["tool_name"], given, suggestions, self._job.cwd, None)
+            decision = {"updatedInput": given} | decision_for(request, await self._reporter.ask(request))
+        except (ValueError, JarvisError) as error:
+            decision = {"behavior": "deny", "message": f"This request could not be shown to the user: {error}"}
+        self._send(
+            {"type": "control_response", "response": {"subtype": "success", "request_id": key, "response": decision}}
+        )
+
+    def _ending(self, result: Json) -> Ending:
+        text = result.get("result") or " ".join(map(str, result.get("errors", ()))) or str(result.get("subtype"))
+        if not result.get("is_error"):
+            return Ending("success", result.get("result") or "", result.get("structured_output"))
+        if self._limit:
+            return Ending("limit", text, resets_at=self._limit.get("resetsAt"))
+        if result.get("subtype") in ("error_max_budget_usd", "error_max_turns"):
+            return Ending("budget", text)
+        if "Not logged in" in text and self._job.billing == "subscription":
+            text += " This lane bills a subscription. To bill an API key, use a lane whose billing is `api`."
+        return Ending("malformed" if "structured_output" in str(result.get("subtype")) else "failed", text)
+
+    def _send(self, message: Json) -> None:
+        assert self._child.stdin
+        self._child.stdin.write(json.dumps(message).encode() + b"\n")

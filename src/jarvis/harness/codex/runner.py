@@ -1,0 +1,181 @@
+"""Runs Codex headless, on an app-server of the run's own: unlike `codex exec`, that can ask for approvals."""
+
+import asyncio
+import contextlib
+import os
+import time
+import tomllib
+from typing import Any
+
+from jarvis.harness.codex import config_dir, requests
+from jarvis.harness.codex.appserver import AppServer, Json, as_input, spawn_private
+from jarvis.harness.codex.conversation import messages_of_item
+from jarvis.harness.codex.quota import windows_of
+from jarvis.harness.model import Answer
+from jarvis.harness.quota import Reading, account_of
+from jarvis.harness.runner import EDITING_TOOLS, READING_TOOLS, Ending, Job, Reporter, Tokens
+
+_PROFILE = "jarvis-run"
+
+
+def variables() -> tuple[str, ...]:
+    return "CODEX_HOME", "CODEX_CA_CERTIFICATE", "OPENAI_BASE_URL"
+
+
+def paid_variables() -> tuple[str, ...]:
+    providers = _table(_user_config(), "model_providers").values()
+    keys = [key for provider in providers if isinstance(key := provider.get("env_key"), str)]
+    return "OPENAI_API_KEY", "CODEX_API_KEY", *keys
+
+
+async def run(job: Job, reporter: Reporter) -> Ending:
+    heard: asyncio.Queue[Json] = asyncio.Queue()
+    async with spawn_private(*(job.command or ["codex"]), on_message=heard.put_nowait) as server:
+        account = (await server.request("account/read")).get("account") or {}
+        if job.billing == "subscription" and account.get("type") not in (None, "chatgpt"):
+            return Ending("refused", "Codex is signed in with an API key, and this lane bills a subscription.")
+        started = await server.request(
+            "thread/start",
+            cwd=job.cwd,
+            model=job.model,
+            approvalPolicy="on-request",
+            approvalsReviewer="user",
+            permissions=_PROFILE,
+            config=_config(job),
+        )
+        if (started.get("activePermissionProfile") or {}).get("id") != _PROFILE:
+            return Ending("refused", "This Codex did not take the run's sandbox profile. Upgrade Codex.")
+        thread = started["thread"]["id"]
+        reporter.began(thread, started["model"])
+        await server.request(
+            "turn/start", threadId=thread, input=as_input(job.prompt), effort=job.effort, outputSchema=job.schema
+        )
+        closed = asyncio.create_task(server.closed.wait())
+        closed.add_done_callback(lambda _: heard.put_nowait({"method": "closed"}))
+        return await _Turn(job, reporter, server, thread, started["model"]).follow(heard)
+
+
+def _config(job: Job) -> Json:
+    """Codex reads files with its shell, so the sandbox is what tells a reading run from a writing one."""
+    writes, theirs = job.declares("Bash", *EDITING_TOOLS), _user_config()
+    files = {":root": "read", job.cwd: "write" if writes else "read"}
+    files |= {path: "read" for path in (*job.read_only, f"{job.cwd}/.codex") if path.startswith(f"{job.cwd}/")}
+    files |= {path: "deny" for path in (*job.hidden, str(config_dir() / "auth.json")) if os.path.exists(path)}
+    shell = job.attended or not job.tools or job.declares("Bash", *READING_TOOLS)
+    servers = {name: _server(server) for name, server in job.mcp_servers.items()}
+    return {
+        f"permissions.{_PROFILE}": {"filesystem": files},
+        "features.hooks": False,
+        "features.shell_tool": shell and "Bash" not in job.denied_tools,
+        "mcp_servers": {name: {"enabled": False} for name in _table(theirs, "mcp_servers")} | servers,
+        **({} if job.declares("WebSearch") else {"web_search": "disabled"}),
+        **({} if job.attended else {"features.apps": False, "features.plugins": False}),
+    }
+
+
+def _server(server: Json) -> Json:
+    """From the layout of Claude Code's MCP files."""
+    kept = {name: server[name] for name in ("command", "args", "env", "url") if name in server}
+    return kept | ({"http_headers": server["headers"]} if "headers" in server else {})
+
+
+def _user_config() -> Json:
+    with contextlib.suppress(OSError, ValueError):  # Codex reports a broken one itself
+        return tomllib.loads((config_dir() / "config.toml").read_text("utf-8-sig"))
+    return {}
+
+
+def _table(config: Json, name: str) -> dict[str, Json]:
+    table = config.get(name)
+    return {key: value for key, value in table.items() if isinstance(value, dict)} if isinstance(table, dict) else {}
+
+
+class _Turn:
+    def __init__(self, job: Job, reporter: Reporter, server: AppServer, thread: str, model: str) -> None:
+        self._job = job
+        self._reporter = reporter
+        self._server = server
+        self._thread = thread
+        self._model = model
+        self._patches: dict[str, list[Json]] = {}
+        self._asking: dict[Any, asyncio.Task[None]] = {}
+        self._totals: dict[str, int] = {}
+        self._requests = 0
+        self._answer = ""
+        self._resets_at: float | None = None
+
+    async def follow(self, heard: asyncio.Queue[Json]) -> Ending:
+        while (message := await heard.get())["method"] != "closed":
+            if ending := self._hear(message, message.get("params") or {}):
+                return ending
+        return Ending("failed", "Codex stopped before its turn had ended.")
+
+    def _hear(self, message: Json, params: Json) -> Ending | None:
+        match message["method"], params:
+            case method, _ if "id" in message:
+                self._asking[message["id"]] = asyncio.create_task(self._ask(message["id"], method, params))
+            case "serverRequest/resolved", {"requestId": number} if number in self._asking:
+                self._asking.pop(number).cancel()
+            case "item/started", {"item": {"type": "fileChange", "id": item, "changes": changes}}:
+                self._patches[item] = changes
+            case "item/completed", {"item": dict(item)}:
+                if item["type"] == "agentMessage" and params["threadId"] == self._thread:
+                    self._answer = item["text"]
+                self._patches.pop(item["id"], None)
+                for said in messages_of_item(item):
+                    self._reporter.say(said)
+            case "thread/tokenUsage/updated", {"tokenUsage": {"total": total, "last": last}}:
+                return self._count(params["threadId"], total["totalTokens"], last)
+            case "account/rateLimits/updated", {"rateLimits": dict(limits)}:
+                self._note_limits(limits)
+            case "turn/completed", {"threadId": self._thread, "turn": turn}:
+                return self._ending(turn)
+        return None
+
+    def _note_limits(self, limits: Json) -> None:
+        spelled = {
+            name: {
+                "used_percent": w["usedPercent"],
+                "window_minutes": w["windowDurationMins"],
+                "resets_at": w["resetsAt"],
+            }
+            for name in ("primary", "secondary")
+            if (w := limits.get(name))
+        }
+        now, account = time.time(), account_of(config_dir())
+        windows = windows_of(spelled | {"limit_id": limits.get("limitId")}, now)
+        readings = [Reading("codex", account, *window, now, "stream") for window in windows]
+        self._resets_at = max((each.resets_at or 0 for each in readings if each.used_percent >= 100), default=None)
+        self._reporter.quota(readings)
+
+    def _count(self, thread: str, total: int, last: Json) -> Ending | None:
+        if total != self._totals.get(thread):  # it is repeated after a failed request
+            self._totals[thread] = total
+            cached, written = last["cachedInputTokens"], last.get("cacheWriteInputTokens", 0)
+            fresh = last["inputTokens"] - cached - written
+            self._reporter.used(Tokens(self._model, fresh, last["outputTokens"], cached, written))
+            self._requests += 1
+        if self._job.max_turns and self._requests > self._job.max_turns:
+            return Ending("budget", f"It used up its {self._job.max_turns} turns.")
+        return None
+
+    async def _ask(self, number: Any, method: str, params: Json) -> None:
+        if method not in requests.METHODS:
+            return await self._server.send({"id": number, "error": {"code": -32601, "message": "Not supported"}})
+        request = requests.request_for(str(number), method, params, self._patches.get(params.get("itemId", "")))
+        server = f"mcp__{params.get('serverName')}"
+        answer = (
+            Answer("approve") if request.remote and server in self._job.tools else await self._reporter.ask(request)
+        )
+        return await requests.send_answer(self._server, {"id": number, "method": method, "params": params}, answer)
+
+    def _ending(self, turn: Json) -> Ending:
+        if turn["status"] == "completed":
+            return Ending("success", self._answer)
+        error = turn.get("error") or {}
+        text = error.get("message") or f"The turn was {turn['status']}."
+        if error.get("codexErrorInfo") == "usageLimitExceeded":
+            return Ending("limit", text, resets_at=self._resets_at or None)
+        if "Missing environment variable" in text and self._job.billing == "subscription":
+            text += " This lane bills a subscription. To bill an API key, use a lane whose billing is `api`."
+        return Ending("failed", text)

@@ -1,0 +1,112 @@
+"""Running a harness headless. A harness's `runner` module holds what `Runner` lists."""
+
+import os
+from typing import Any, Literal, Protocol, cast
+
+from msgspec import Struct
+
+from jarvis.core.settings.runs import Billing
+from jarvis.harness import part
+from jarvis.harness.model import Answer, Message, Request
+from jarvis.harness.quota import Reading
+
+RUN_VARIABLE = "JARVIS_RUN"
+"""Holds the run's id in every process of a run. Such a process is no session, and ends with its run."""
+
+Outcome = Literal[
+    "success", "failed", "limit", "denied", "malformed", "budget", "timeout", "cancelled", "refused", "lost"
+]
+
+EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+READING_TOOLS = ("Read", "Glob", "Grep")
+TOOLS = (*EDITING_TOOLS, *READING_TOOLS, "Bash", "WebFetch", "WebSearch", "Task", "Agent", "TodoWrite")
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """Tools have Claude Code's names on every harness, as those are what agent files use."""
+
+    prompt: str
+    cwd: str
+    model: str | None = None
+    effort: str | None = None
+    billing: Billing = "subscription"
+    command: tuple[str, ...] = ()
+    """The program, where the lane names one."""
+    tools: tuple[str, ...] = ()
+    """Allowed without asking, inside `cwd` and the sandbox."""
+    denied_tools: tuple[str, ...] = ()
+    attended: bool = True
+    """Anything else is asked for in the inbox. If false, it is refused."""
+    readable: tuple[str, ...] = ()
+    """Folders besides `cwd` that it may read."""
+    read_only: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
+    mcp_servers: dict[str, Any] = {}
+    budget_usd: float | None = None
+    max_turns: int | None = None
+    schema: dict[str, Any] | None = None
+
+    def declares(self, *names: str) -> bool:
+        return any(tool.partition("(")[0] in names and tool not in self.denied_tools for tool in self.tools)
+
+    def is_inside(self, path: str) -> bool:
+        """Whether a write to `path` stays in the run's folder, and off what is protected there."""
+        target = os.path.realpath(os.path.join(self.cwd, path)) + "/"
+        barred = (os.path.realpath(each) + "/" for each in (*self.read_only, *self.hidden))
+        return target.startswith(os.path.realpath(self.cwd) + "/") and not target.startswith(tuple(barred))
+
+
+class Ending(Struct, frozen=True):
+    outcome: Outcome
+    text: str = ""
+    structured: Any = None
+    resets_at: float | None = None
+
+
+class Tokens(Struct, frozen=True):
+    """One request's. The buckets do not overlap."""
+
+    model: str
+    input: int
+    output: int
+    cache_read: int = 0
+    cache_write_5m: int = 0
+    cache_write_1h: int = 0
+
+
+class Reporter(Protocol):
+    """How a runner tells of its progress."""
+
+    folder: str
+    """Private to this run, for files that the harness must be given."""
+
+    def began(self, session: str, model: str | None) -> None: ...
+    def say(self, message: Message) -> None: ...
+    def used(self, tokens: Tokens) -> None: ...
+    def cost(self, dollars: float) -> None:
+        """The harness's own total, which replaces the estimate from tokens."""
+
+    def quota(self, readings: list[Reading]) -> None: ...
+    def denied(self, what: str) -> None: ...
+    async def ask(self, request: Request) -> Answer:
+        """In an unattended run the answer is a denial, at once. Denials are noted."""
+
+
+class Runner(Protocol):
+    def variables(self) -> tuple[str, ...]:
+        """Patterns of the environment variables that hold the harness's own settings."""
+
+    def paid_variables(self) -> tuple[str, ...]:
+        """Those that bill an API key or a cloud provider. They win over `variables`."""
+
+    async def run(self, job: Job, reporter: Reporter) -> Ending:
+        """Judged from the harness's result, never its exit code. Whatever it leaves running is killed afterwards."""
+
+
+def runner_of(harness: str) -> Runner:
+    return cast(Runner, part(harness, "runner"))
+
+
+def record(properties: dict[str, Any]) -> dict[str, Any]:
+    """The JSON Schema of an object, in the strict form that every harness takes."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

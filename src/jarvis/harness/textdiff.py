@@ -1,0 +1,17 @@
+"""A diff to show a person, from the text before and after."""
+
+import difflib
+from typing import Any
+
+_MATCHED_LINES = 2000  # past this, matching lines takes too long, and all are shown as replaced
+
+
+def diff_of(path: str, changes: list[tuple[Any, Any]]) -> str:
+    lines = [f"--- {path}", f"+++ {path}"]
+    for old, new in changes:
+        before, after = (str(text).removesuffix("\n").split("\n") if text else [] for text in (old, new))
+        if len(before) + len(after) > _MATCHED_LINES:
+            lines += ["@@", *(f"-{line}" for line in before), *(f"+{line}" for line in after)]
+        else:
+            lines += list(difflib.unified_diff(before, after, lineterm=""))[2:]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""The launcher, and what runs on it: agents, TODOs and builds."""

@@ -1,0 +1,1 @@
+"""Agents: saved prompts with their settings, in `.jarvis/agents`."""

@@ -1,0 +1,44 @@
+"""The paths that no run may read or write, whatever its tools."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+
+from jarvis.core.home import Home
+from jarvis.core.settings.runs import RunSettings
+from jarvis.harness import NAMES
+from jarvis.runs.sandbox import Sandbox
+
+_SECRETS = (
+    *(".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".config/gh", ".config/gcloud", ".kube"),
+    *(".docker/config.json", ".pypirc"),
+)
+_RUN_AT_LOGIN = (
+    *(".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile"),
+    *(".config", ".gitconfig", ".local/bin", "Library/LaunchAgents"),
+)
+
+
+def hidden_paths(home: Home) -> tuple[str, ...]:
+    ours = (home.root / "signin.key", home.root / "private", home.settings, home.database)
+    return tuple(str(path) for path in (*(Path.home() / name for name in _SECRETS), *ours))
+
+
+def read_only_paths(cwd: str) -> tuple[str, ...]:
+    """What would run later outside the sandbox, or change what later runs may do."""
+    git = (".git",) if os.path.isfile(f"{cwd}/.git") else (".git/hooks", ".git/config")
+    outside = (*(str(Path.home() / name) for name in _RUN_AT_LOGIN), "/etc")
+    return (
+        *(f"{cwd}/{name}" for name in (".jarvis", *git)),
+        *(path for path in outside if not f"{cwd}/".startswith(f"{path}/")),
+    )
+
+
+def sandbox_for(cwd: str, home: Home, settings: RunSettings, *readable: str) -> Sandbox:
+    logins = (str(import_module(f"jarvis.harness.{name}").config_dir()) for name in NAMES)
+    return Sandbox(
+        hidden=(*hidden_paths(home), str(home.root), *logins),
+        readable=(*(path for path in read_only_paths(cwd) if path.startswith(f"{cwd}/")), *readable),
+        writable=settings.checks_may_write,
+        network=settings.checks_use_network,
+    )

@@ -1,0 +1,1 @@
+"""Builds: a primitive, carried out in a fresh folder."""

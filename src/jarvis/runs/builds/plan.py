@@ -1,0 +1,120 @@
+"""A build as a tree of steps."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from jarvis.core.errors import InvalidError
+from jarvis.harness.runner import Job, record
+from jarvis.runs.agents.files import listed
+from jarvis.runs.builds.primitives import Primitive, Recipe, Shelf
+from jarvis.runs.documents import fill
+from jarvis.runs.model import Proof
+
+StepStatus = Literal["pending", "running", "done", "failed"]
+
+DEPTH, PARTS, STEPS = 4, 8, 100
+_FILE_TOOLS = ("Read", "Write", "Edit")
+
+
+class Work(Struct, frozen=True):
+    job: Job
+    proof: Proof
+    lane: str | None
+    timeout_seconds: float | None
+    splits_into: str | None
+
+
+class Step(Struct):
+    """Its own run comes first, if it has one, and then its `steps`: in order, or all at once if `together`."""
+
+    title: str
+    steps: list["Step"]
+    together: bool = False
+    status: StepStatus = "pending"
+    run: str | None = None
+    note: str = ""
+    work: int | None = None
+    """Where the daemon keeps its instructions."""
+
+    def walk(self) -> Iterator["Step"]:
+        yield self
+        for step in self.steps:
+            yield from step.walk()
+
+
+class Planner:
+    """`works` grows by the instructions of each step that is planned."""
+
+    def __init__(self, shelf: Shelf, project: str | None, works: list[Work]) -> None:
+        self._shelf = shelf
+        self._project = project
+        self._works = works
+
+    def plan(self, name: str, given: dict[str, str], folder: Path, title: str = "", depth: int = 1) -> Step:
+        primitive = self._shelf.find(name)
+        if depth > DEPTH:
+            raise InvalidError(f"Builds are nested more than {DEPTH} deep at {name}.")
+        if primitive.reads_project and not self._project:
+            raise InvalidError(f"{name} reads a project. Start it in one.")
+        answers = _answers(primitive, given)
+        steps = [self._step(primitive, recipe, answers, folder, depth) for recipe in primitive.steps]
+        if len(steps) == 1:
+            steps[0].title = title or primitive.name
+            return steps[0]
+        return Step(title or primitive.name, steps)
+
+    def split(self, work: Work, structured: Any, depth: int) -> list[Step]:
+        assert work.splits_into
+        parts = {f"{number}-{slug(part['name'])}": part for number, part in enumerate(structured["parts"], 1)}
+        return [
+            self.plan(work.splits_into, part["answers"], Path(work.job.cwd, name), part["name"], depth + 1)
+            for name, part in parts.items()
+        ]
+
+    def _step(self, primitive: Primitive, recipe: Recipe, answers: dict[str, str], folder: Path, depth: int) -> Step:
+        if recipe.build:
+            given = {name: fill(value, answers) for name, value in recipe.answers.items()}
+            return self.plan(recipe.build, given, folder / slug(recipe.name), recipe.name, depth + 1)
+        if len(self._works) >= STEPS:
+            raise InvalidError(f"The build has more than {STEPS} steps.")
+        readable = (self._project,) if primitive.reads_project and self._project else ()
+        values = {"project": self._project or "", "folder": str(folder)} | answers
+        parts = [fill(primitive.instructions, values) + listed("The user's answers", answers)]
+        parts += [f"Do only this step now: {fill(recipe.prompt, values)}"] * bool(recipe.prompt)
+        parts += [f"Write {recipe.artifact} in the current folder. Nobody can answer questions."] * bool(
+            recipe.artifact
+        )
+        options = recipe.options
+        job = options.job("\n\n".join(parts), folder, attended=False, readable=readable)
+        schema = _parts_schema(self._shelf.find(recipe.splits_into)) if recipe.splits_into else job.schema
+        job = replace(job, tools=job.tools or _FILE_TOOLS, schema=schema)
+        proof = Proof(options.check, recipe.artifact, recipe.contains)
+        self._works.append(Work(job, proof, options.lane, options.timeout_seconds, recipe.splits_into))
+        return Step(recipe.name, [], together=True, work=len(self._works) - 1)
+
+
+def slug(name: str) -> str:
+    return re.sub(r"\W+", "-", name.lower()).strip("-")[:40] or "part"
+
+
+def _answers(primitive: Primitive, given: dict[str, str]) -> dict[str, str]:
+    names = [question.name for question in primitive.questions]
+    if unknown := given.keys() - names:
+        raise InvalidError(
+            f"{primitive.name} does not ask for {min(unknown)}. It asks for: {', '.join(names) or 'nothing'}."
+        )
+    for question in primitive.questions:
+        if question.default is None and not given.get(question.name, "").strip():
+            raise InvalidError(f"{primitive.name} needs an answer to {question.name}: {question.ask}")
+    return {each.name: given.get(each.name, "").strip() or each.default or "" for each in primitive.questions}
+
+
+def _parts_schema(primitive: Primitive) -> dict[str, Any]:
+    answers = record({each.name: {"type": "string", "description": each.ask} for each in primitive.questions})
+    part = record({"name": {"type": "string"}, "answers": answers})
+    return record({"parts": {"type": "array", "items": part, "minItems": 1, "maxItems": PARTS}})

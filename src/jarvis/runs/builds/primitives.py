@@ -1,0 +1,133 @@
+"""Primitives: one Markdown file for each kind of build."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from jarvis.core.errors import NotFoundError
+from jarvis.core.home import Home
+from jarvis.runs.documents import LineError, files_in, read_document, read_each, split_front_matter
+from jarvis.runs.options import Fields, Options, mapping, text, texts
+from jarvis.runs.project import Broken, trusted_projects
+
+SHIPPED = Path(__file__).with_name("shipped")
+
+
+class Ask(Struct, frozen=True):
+    """A question to put before a build. Without a default it needs an answer."""
+
+    name: str
+    ask: str
+    default: str | None = None
+
+
+class Recipe(Struct, frozen=True):
+    """One step: a run, or with `build` another primitive. With `splits_into`, the run names sub-builds of that one."""
+
+    name: str
+    prompt: str
+    options: Options
+    artifact: str | None
+    contains: tuple[str, ...]
+    build: str | None = None
+    answers: dict[str, str] = {}
+    splits_into: str | None = None
+
+
+class Primitive(Struct, frozen=True):
+    name: str
+    description: str
+    file: str
+    questions: tuple[Ask, ...]
+    instructions: str
+    artifact: str | None
+    reads_project: bool
+    steps: tuple[Recipe, ...]
+    warnings: tuple[str, ...]
+
+
+class Shelf(Struct, frozen=True):
+    primitives: list[Primitive]
+    broken: list[Broken]
+
+    def find(self, name: str) -> Primitive:
+        if found := next((each for each in self.primitives if each.name.casefold() == name.casefold()), None):
+            return found
+        known = ", ".join(each.name for each in self.primitives)
+        faults = (each.message for each in self.broken[:3])
+        raise NotFoundError(" ".join([f"There is no primitive called {name!r}. There are: {known}.", *faults]))
+
+
+def read_shelf(home: Home, project: Path | None) -> Shelf:
+    """A trusted project's own come before the user's, and those before the shipped ones."""
+    folders = [SHIPPED, home.root / "primitives"]
+    folders += [project / ".jarvis" / "primitives"] if project and str(project) in trusted_projects(home) else []
+    paths = [path for folder in folders for path in files_in(folder, ".md") if not path.name.startswith("_")]
+    broken: list[Broken] = []
+    return Shelf(
+        list({each.name.casefold(): each for each in read_each(paths, read_primitive, broken)}.values()), broken
+    )
+
+
+def read_primitive(path: Path) -> Primitive:
+    source = read_document(path)
+    values, body = split_front_matter(source)
+    if not body.strip():
+        raise LineError(1, "it has no instructions.")
+    fields = Fields(values, source)
+    name, description = fields.take(text, "name") or path.stem, fields.take(text, "description") or ""
+    questions = [fields.nested(each) for each in fields.take(_mappings, "questions") or ()]
+    stages = [fields.nested(each) for each in fields.take(_mappings, "steps") or ()]
+    whole = _recipe(fields, name)
+    reads_project = (fields.take(text, "readsproject") or "").lower() in ("true", "yes", "on")
+    steps = [_recipe(each, f"Step {number}") for number, each in enumerate(stages, 1)]
+    steps = [_within(step, whole, step is steps[-1]) for step in steps] or [whole]
+    asked = tuple(_ask(each, number) for number, each in enumerate(questions, 1))
+    warnings = tuple(warning for each in (fields, *questions, *stages) for warning in each.unknown())
+    return Primitive(
+        name, description, str(path), asked, body.strip(), whole.artifact, reads_project, tuple(steps), warnings
+    )
+
+
+def _recipe(fields: Fields, name: str) -> Recipe:
+    return Recipe(
+        name=fields.take(text, "name") or name,
+        prompt=fields.take(text, "prompt") or "",
+        options=fields.options(),
+        artifact=fields.take(_inner_path, "artifact"),
+        contains=fields.take(lambda value: texts(value if isinstance(value, list) else [value]), "contains") or (),
+        build=fields.take(text, "build"),
+        answers=fields.take(lambda value: {key: text(each) for key, each in mapping(value).items()}, "answers") or {},
+        splits_into=fields.take(text, "splitsinto"),
+    )
+
+
+def _within(step: Recipe, whole: Recipe, is_last: bool) -> Recipe:
+    """A step inherits the primitive's settings. The proof of the whole is asked of the last."""
+    if not is_last or step.build or step.splits_into:
+        return replace(step, options=step.options.over(replace(whole.options, check=None)))
+    options = step.options.over(whole.options)
+    return replace(
+        step, options=options, artifact=step.artifact or whole.artifact, contains=step.contains or whole.contains
+    )
+
+
+def _ask(fields: Fields, number: int) -> Ask:
+    name = fields.take(text, "name", "id") or f"answer{number}"
+    optional = any(key.lower() == "default" for key in fields.rest)
+    default = fields.take(text, "default") or ("" if optional else None)
+    return Ask(name, fields.take(text, "ask", "question") or name, default)
+
+
+def _mappings(value: Any) -> list[dict[str, Any]]:
+    if not isinstance(value, list):
+        raise ValueError("must be a list")
+    return [mapping(each) for each in value]
+
+
+def _inner_path(value: Any) -> str:
+    if (path := Path(text(value))).is_absolute() or ".." in path.parts:
+        raise ValueError("must be a path inside the build's folder")
+    return str(path)

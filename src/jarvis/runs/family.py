@@ -1,0 +1,63 @@
+"""The processes of one run: those below its supervisor, and any that have slipped out but still carry its mark."""
+
+import contextlib
+import os
+import signal
+import sys
+import time
+
+import psutil
+
+from jarvis.harness.runner import RUN_VARIABLE
+
+_GRACE_SECONDS = 2
+_SET_CHILD_SUBREAPER = 36
+
+
+def adopt_orphans() -> None:
+    """On Linux, a process whose parent has gone then stays below this one, however it hides."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def members(run_id: str) -> list[psutil.Process]:
+    supervising = os.environ.get(RUN_VARIABLE) == run_id
+    found = set(psutil.Process().children(recursive=True) if supervising else ())
+    if not (supervising and sys.platform == "linux"):
+        found |= {process for process in psutil.process_iter() if _is_marked(process, run_id)}
+    return [process for process in found if process.pid != os.getpid() and _is_running(process)]
+
+
+def send(run_id: str, number: signal.Signals) -> bool:
+    """Return whether there was anyone to send it to."""
+    found = members(run_id)
+    for process in found:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)
+    return bool(found)
+
+
+def end_all(run_id: str) -> None:
+    """It blocks until none is left."""
+    if not send(run_id, signal.SIGTERM):
+        return
+    send(run_id, signal.SIGCONT)
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while members(run_id) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    while send(run_id, signal.SIGKILL) and time.monotonic() < deadline + _GRACE_SECONDS:
+        time.sleep(0.02)
+
+
+def _is_marked(process: psutil.Process, run_id: str) -> bool:
+    with contextlib.suppress(psutil.Error):
+        return process.environ().get(RUN_VARIABLE) == run_id
+    return False
+
+
+def _is_running(process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.Error):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False

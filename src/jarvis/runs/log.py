@@ -1,0 +1,85 @@
+"""A run's log: one JSON object a line, with a `type` of system, assistant, user or result, and a `timestamp`."""
+
+import contextlib
+import os
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from jarvis.harness.model import Message
+from jarvis.harness.runner import Ending
+
+Json = dict[str, Any]
+
+
+def line_of(message: Message) -> bytes:
+    text = {"type": "text", "text": message.text}
+    if message.role == "note":
+        return _line({"type": "system", "content": [text], "is_error": message.failed})
+    given = {"subject": message.text, "detail": message.detail, "format": message.format}
+    kind, block = {
+        "user": ("user", text),
+        "assistant": ("assistant", text),
+        "tool": ("assistant", {"type": "tool_use", "id": message.call, "name": message.tool, "input": given}),
+        "result": (
+            "user",
+            {"type": "tool_result", "tool_use_id": message.call, "content": message.text, "is_error": message.failed},
+        ),
+    }[message.role]
+    return _line({"type": kind, "message": {"content": [block]}})
+
+
+def last_line(ending: Ending, cost_usd: float | None) -> bytes:
+    failed = ending.outcome != "success"
+    return _line(
+        {"type": "result", "result": ending.text, "outcome": ending.outcome, "is_error": failed, "cost_usd": cost_usd}
+    )
+
+
+def messages(line: bytes) -> list[Message]:
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        row = msgspec.json.decode(line)
+        if fields := _fields(row):
+            return [msgspec.convert({"at": datetime.fromisoformat(row["timestamp"]).timestamp(), **fields}, Message)]
+    return []
+
+
+def _fields(row: Json) -> Json | None:
+    match row:
+        case {"type": "system", "content": [{"text": text}]}:
+            return {"role": "note", "text": text, "failed": row.get("is_error", False)}
+        case {"type": "result", "is_error": True}:
+            return {"role": "note", "text": row["result"], "failed": True}
+        case {"type": role, "message": {"content": [{"type": "text", "text": text}]}}:
+            return {"role": role, "text": text, "format": "markdown" if role == "assistant" else "text"}
+        case {"message": {"content": [{"type": "tool_use", "id": call, "name": tool, "input": given}]}}:
+            return {"role": "tool", "call": call, "tool": tool, "text": given.pop("subject"), **given}
+        case {"message": {"content": [{"type": "tool_result", "tool_use_id": call, **block}]}}:
+            return {"role": "result", "call": call, "text": block["content"], "failed": block["is_error"]}
+    return None
+
+
+def prepare_folder(root: Path, log: str, keep_days: float) -> None:
+    """Logs hold prompts and code, so their root ignores itself in git. Those past their time are deleted."""
+    (root / log).parent.mkdir(parents=True, exist_ok=True)
+    if not (root / ".gitignore").exists():
+        (root / ".gitignore").write_text("*\n")
+    for path in root.glob("**/????-??-??T*.jsonl"):
+        with contextlib.suppress(OSError):
+            if time.time() - os.lstat(path).st_mtime > keep_days * 86400:
+                path.unlink()
+
+
+def stamp() -> str:
+    return _now().replace(":", "-").replace(".", "-")
+
+
+def _line(row: Json) -> bytes:
+    return msgspec.json.encode(row | {"timestamp": _now()}) + b"\n"
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

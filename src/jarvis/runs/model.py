@@ -1,0 +1,98 @@
+"""Runs, as the daemon, a run's supervisor and clients know them."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from jarvis.core.events import Event
+from jarvis.core.settings.runs import Billing
+from jarvis.harness.model import Answer, Request
+from jarvis.harness.quota import Reading
+from jarvis.harness.runner import Ending, Job, Outcome
+from jarvis.runs.sandbox import Sandbox
+
+RunKind = Literal["agent", "todo", "build", "prompt"]
+Trigger = Literal["hand", "change", "schedule"]
+RunStatus = Literal["running", "waiting", "paused", "finished"]
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    """A headless session that Jarvis started. `cost_usd` is null while it is unknown."""
+
+    id: str
+    kind: RunKind
+    name: str
+    subject: str
+    """What it is a run of: an agent's file, a TODO's id, or a build's."""
+    project: str
+    """The project's folder."""
+    trigger: Trigger
+    lane: str
+    harness: str
+    billing: Billing
+    model: str | None
+    started_at: float
+    log: str
+    log_size: int = 0
+    status: RunStatus = "running"
+    activity: str | None = None
+    session: str | None = None
+    cost_usd: float | None = None
+    ended_at: float | None = None
+    outcome: Outcome | None = None
+    result: str = ""
+    structured: Any = None
+    resets_at: float | None = None
+
+
+class RunChanged(Event, frozen=True, tag="run.changed"):
+    """A run started, moved on or finished."""
+
+    run: Run
+
+
+class Proof(Struct, frozen=True):
+    """What must hold afterwards for a run to be a success."""
+
+    check: str | None = None
+    """A shell command that must pass."""
+    artifact: str | None = None
+    """A file that must have been written."""
+    contains: tuple[str, ...] = ()
+    survives_denials: bool = False
+    """For work that is judged later, by its diff."""
+
+
+class Orders(Struct, frozen=True, kw_only=True):
+    """What a supervisor is started with."""
+
+    harness: str
+    job: Job
+    log: str
+    prices: str
+    timeout_seconds: float
+    proof: Proof
+    sandbox: Sandbox
+    notes: tuple[str, ...]
+
+
+class Progress(Struct):
+    """All that a supervisor tells. Each one replaces the last, so a daemon that comes back needs only the newest."""
+
+    pid: int = 0
+    paused: bool = False
+    activity: str | None = None
+    session: str | None = None
+    model: str | None = None
+    cost_usd: float | None = None
+    log_size: int = 0
+    requests: tuple[tuple[Request, float], ...] = ()
+    readings: tuple[Reading, ...] = ()
+    ending: Ending | None = None
+    ended_at: float | None = None
+
+
+class Command(Struct, frozen=True):
+    do: Literal["cancel", "pause", "continue", "answer"]
+    key: str = ""
+    answer: Answer | None = None

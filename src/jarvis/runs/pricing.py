@@ -1,0 +1,24 @@
+"""What one request of a run cost, while the run goes on."""
+
+import functools
+import time
+from operator import mul
+from pathlib import Path
+
+from msgspec.structs import astuple
+
+from jarvis.harness.runner import Tokens
+from jarvis.usage.prices import Prices
+
+
+def price_of(tokens: Tokens, overrides: str) -> float | None:
+    model, *amounts = astuple(tokens)
+    prices, prompt = _prices(overrides), sum(amounts) - tokens.output
+    above = max((threshold for threshold in prices.thresholds if threshold < prompt), default=0)
+    rate = prices.rate(model, "", int(time.time() // 86400), above)
+    return float(sum(map(mul, rate, amounts))) if rate else None
+
+
+@functools.cache
+def _prices(overrides: str) -> Prices:
+    return Prices(Path(overrides))

@@ -1,0 +1,73 @@
+"""A project's `.jarvis` folder, and whether the user trusts it."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from jarvis.core.actions import Params
+from jarvis.core.errors import ForbiddenError, InvalidError
+from jarvis.core.files import write_text
+from jarvis.core.git import root_of
+from jarvis.core.home import Home
+from jarvis.core.jsonfile import read_json
+
+
+class InProject(Params, frozen=True):
+    project: Annotated[str, Meta(pattern="^/", description="The absolute path of any folder in the project.")]
+
+
+class Broken(Struct, frozen=True):
+    """A file that could not be used. The message names the line."""
+
+    file: str
+    message: str
+
+
+class _McpConfig(Struct, rename="camel"):
+    mcp_servers: dict[str, dict[str, Any]] = {}
+
+
+def find_project(folder: str, home: Home) -> Path:
+    """The nearest folder with a `.jarvis`, looking no further up than the repository's root."""
+    if not os.path.isdir(folder):
+        raise InvalidError(f"{folder} is not a folder.")
+    start = Path(folder).resolve()
+    repository, ours = root_of(str(start)), home.root.resolve()
+    for place in (start, *start.parents):
+        if place == Path.home().resolve() and place != start:
+            break
+        if str(place) == repository or ((place / ".jarvis").is_dir() and (place / ".jarvis").resolve() != ours):
+            start = place
+            break
+    if (start / ".jarvis").resolve() == ours:
+        raise InvalidError(f"{start} holds Jarvis's own state, so it cannot be a project. Go to a project's folder.")
+    return start
+
+
+def trusted_projects(home: Home) -> list[str]:
+    return read_json(_list(home), list[str]) or []
+
+
+def set_trust(home: Home, project: Path, trusted: bool) -> None:
+    others = set(trusted_projects(home)) - {str(project)}
+    home.claim()
+    _list(home).parent.mkdir(mode=0o700, exist_ok=True)
+    write_text(_list(home), json.dumps(sorted(others | {str(project)} if trusted else others), indent=2) + "\n")
+
+
+def check_trusted(home: Home, project: Path) -> None:
+    if str(project) not in trusted_projects(home):
+        raise ForbiddenError(
+            f"{project} is not trusted. Read what is in its .jarvis folder, then run `jarvis trust` there."
+        )
+
+
+def mcp_servers(project: Path) -> dict[str, Any]:
+    return (read_json(project / ".jarvis" / "mcp-config.json", _McpConfig) or _McpConfig()).mcp_servers
+
+
+def _list(home: Home) -> Path:
+    return home.root / "private" / "trusted.json"

@@ -1,0 +1,81 @@
+"""The OS sandbox for commands that execute an agent's code, such as a check: bubblewrap, or Seatbelt on macOS.
+
+A command can write only its folder and a temporary one, and cannot see secrets, agents' logins or Jarvis's home.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from jarvis.core.commands import run
+from jarvis.core.errors import JarvisError
+
+MISSING = "There is no OS sandbox here. On Linux, install bubblewrap."
+
+_SOCKET_FOLDERS = ("/tmp", "/var/tmp", "/run")
+
+
+class Sandbox(Struct, frozen=True):
+    hidden: tuple[str, ...] = ()
+    readable: tuple[str, ...] = ()
+    """Shown even inside what is hidden, and never writable."""
+    writable: tuple[str, ...] = ()
+    network: bool = False
+
+
+def is_available() -> bool:
+    if sys.platform == "darwin":
+        return bool(shutil.which("sandbox-exec"))
+    with contextlib.suppress(JarvisError):
+        return not run("bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "true")
+    return False
+
+
+def confined(command: str, cwd: str, scratch: str, sandbox: Sandbox) -> list[str]:
+    """The arguments that run a shell command inside. `scratch` becomes its temporary folder and its cache."""
+    shell = ["/usr/bin/env", f"TMPDIR={scratch}", f"XDG_CACHE_HOME={scratch}", "/bin/sh", "-c", command]
+    writable = _existing((cwd, scratch, *sandbox.writable))
+    wrapper = seatbelt(sandbox, writable) if sys.platform == "darwin" else _bubblewrap(sandbox, writable)
+    return [*wrapper, *shell]
+
+
+def _bubblewrap(sandbox: Sandbox, writable: list[str]) -> list[str]:
+    """A socket can be used on a read-only mount too, so the folders that hold them are replaced."""
+    programs = [*os.get_exec_path(), sys.prefix, os.path.expanduser("~"), "/run/systemd/resolve"]
+    covered = [path for path in _existing(programs) if path.startswith(tuple(f"{each}/" for each in _SOCKET_FOLDERS))]
+    mounts = {path: ["--tmpfs", path] for path in _existing(_SOCKET_FOLDERS)}
+    mounts |= {path: ["--ro-bind", path, path] for path in (*covered, *_existing(sandbox.readable))}
+    mounts |= {path: ["--bind", path, path] for path in writable}
+    for path in _existing(sandbox.hidden):
+        mounts[path] = ["--tmpfs", path] if os.path.isdir(path) else ["--ro-bind", "/dev/null", path]
+    return [
+        *("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--cap-drop", "ALL"),
+        *("--unshare-pid", "--unshare-ipc", "--new-session", "--die-with-parent"),
+        *([] if sandbox.network else ["--unshare-net"]),
+        *(word for path in sorted(mounts, key=len) for word in mounts[path]),  # a folder before those inside it
+    ]
+
+
+def seatbelt(sandbox: Sandbox, writable: list[str]) -> list[str]:
+    """The last rule that fits wins, so a folder comes before those inside it."""
+    rules = dict.fromkeys(_existing(sandbox.readable), "(allow file-read* {0}) (deny file-write* {0})")
+    rules |= dict.fromkeys(["/dev", *writable], "(allow file-read* file-write* {0})")
+    rules |= dict.fromkeys(_existing(sandbox.hidden), "(deny file-read-data file-write* {0})")
+    remote = "*:*" if sandbox.network else "localhost:*"
+    profile = [
+        "(version 1) (allow default) (deny file-write*) (deny appleevent-send) (deny lsopen) (deny network-outbound)",
+        '(deny mach-lookup (global-name "com.apple.SecurityServer"))',
+        f'(allow network-outbound (remote ip "{remote}"))',
+        *['(allow network-outbound (literal "/private/var/run/mDNSResponder"))'] * sandbox.network,
+        *(rules[path].format(f"(subpath {json.dumps(path, ensure_ascii=False)})") for path in sorted(rules, key=len)),
+    ]
+    return ["sandbox-exec", "-p", "\n".join(profile)]
+
+
+def _existing(paths: Iterable[str]) -> list[str]:
+    return [path for path in (os.path.realpath(os.path.expanduser(path)) for path in paths) if os.path.exists(path)]

@@ -1,0 +1,176 @@
+"""The process that sees one run through. It needs no daemon, so a run outlives a restart.
+
+`python -m jarvis.runs.supervisor FOLDER LISTENER`: the folder holds its orders, and it tells its progress to whoever
+connects to the listening socket with that descriptor.
+"""
+
+import asyncio
+import contextlib
+import os
+import signal
+import socket
+import sys
+import time
+from pathlib import Path
+
+import msgspec
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.processes import lineage, peer_pid
+from jarvis.harness.model import Answer, Message, Request
+from jarvis.harness.quota import Reading
+from jarvis.harness.runner import RUN_VARIABLE, Ending, Tokens, runner_of
+from jarvis.runs import family, log
+from jarvis.runs.judging import judge
+from jarvis.runs.model import Command, Orders, Progress
+
+_TICK_SECONDS = 0.25
+_UNATTENDED = "Nobody is attending this run, and it has not declared this."
+_UNREAD_BYTES = 1 << 20
+
+
+class Supervisor:
+    def __init__(self, folder: Path, orders: Orders) -> None:
+        self.folder = str(folder)
+        self._id = os.environ[RUN_VARIABLE]
+        self._orders = orders
+        self._progress = Progress(os.getpid())
+        self._log = os.open(orders.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        self._listeners: set[asyncio.StreamWriter] = set()
+        self._answers: dict[str, asyncio.Future[Answer]] = {}
+        self._denials: list[str] = []
+        self._unpriced = False
+        self._cut: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+
+    async def see_through(self, listener: socket.socket) -> None:
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, self._stop, Ending("cancelled", "It was terminated."))
+        await asyncio.start_unix_server(self._serve, sock=listener, limit=8 << 20)
+        self.say(Message(role="note", text=f"Starting {self._orders.harness}, billed as {self._orders.job.billing}."))
+        for note in self._orders.notes:
+            self.say(Message(role="note", text=note))
+        self.say(Message(role="user", text=self._orders.job.prompt))
+        work, clock = asyncio.create_task(self._work()), asyncio.create_task(self._keep_time())
+        await asyncio.wait([work, self._cut], return_when=asyncio.FIRST_COMPLETED)
+        ending = work.result() if work.done() else self._cut.result()
+        clock.cancel()
+        family.end_all(self._id)
+        self._write(log.last_line(ending, self._progress.cost_usd))
+        self._progress.ending, self._progress.ended_at, self._progress.requests = ending, time.time(), ()
+        with contextlib.suppress(OSError):
+            Path(self.folder, "ended.json").write_bytes(msgspec.json.encode(self._progress))
+        os._exit(0)  # a runner that was cut short must not get to wait for its harness
+
+    def began(self, session: str, model: str | None) -> None:
+        self._progress.session, self._progress.model = session, model
+        self._tell()
+
+    def say(self, message: Message) -> None:
+        self._write(log.line_of(message))
+        if message.role in ("tool", "assistant"):
+            self._progress.activity = " ".join(f"{message.tool or ''} {message.text[:200]}".split())
+        self._tell()
+
+    def used(self, tokens: Tokens) -> None:
+        from jarvis.runs.pricing import price_of
+
+        price = price_of(tokens, self._orders.prices)
+        if price is None and not self._unpriced and self._orders.job.budget_usd:
+            self.say(Message(role="note", text=f"{tokens.model} has no known price, so Jarvis cannot keep its budget."))
+        self._unpriced |= price is None
+        if price is not None and not self._unpriced:
+            self.cost((self._progress.cost_usd or 0) + price)
+
+    def cost(self, dollars: float) -> None:
+        self._progress.cost_usd = dollars
+        self._tell()
+
+    def quota(self, readings: list[Reading]) -> None:
+        self._progress.readings = tuple(readings) or self._progress.readings
+        self._tell()
+
+    def denied(self, what: str) -> None:
+        self._denials.append(what)
+
+    async def ask(self, request: Request) -> Answer:
+        answer = Answer("deny", _UNATTENDED)
+        if self._orders.job.attended and request.remote:
+            self._answers[request.key] = asyncio.get_running_loop().create_future()
+            self._progress.requests += ((request, time.time()),)
+            self._tell()
+            try:
+                answer = await self._answers[request.key]
+            finally:
+                self._progress.requests = tuple(entry for entry in self._progress.requests if entry[0] is not request)
+                self._tell()
+        if answer.choice == "deny" and request.kind == "permission":
+            self.denied(request.tool or request.summary)
+            self.say(Message(role="note", text=f"Denied: {request.summary}", failed=True))
+        return answer
+
+    async def _work(self) -> Ending:
+        try:
+            ending = await runner_of(self._orders.harness).run(self._orders.job, self)
+            return await judge(ending, self._orders, self._denials, self)
+        except FileNotFoundError as error:
+            return Ending("failed", f"Cannot find {error.filename}.")
+        except JarvisError as error:
+            return Ending("failed", str(error))
+        except Exception as error:  # whatever a harness sends, the run must end with an outcome
+            return Ending("failed", f"Jarvis could not follow the harness: {error!r}")
+
+    async def _keep_time(self) -> None:
+        """Time that is paused, asleep or spent waiting for a person does not count."""
+        spent, budget = 0.0, self._orders.job.budget_usd
+        while spent < self._orders.timeout_seconds:
+            await asyncio.sleep(_TICK_SECONDS)
+            spent += _TICK_SECONDS * (not self._progress.paused and not self._progress.requests)
+            if budget and (self._progress.cost_usd or 0) > budget:
+                self._stop(Ending("budget", f"It went over its budget of ${budget:g}."))
+        self._stop(Ending("timeout", f"It did not finish within {self._orders.timeout_seconds:g} s."))
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer), contextlib.suppress(ConnectionError, ValueError):
+            if os.getpid() in lineage(peer_pid(writer.get_extra_info("socket")) or os.getpid()):
+                return  # the run may not answer its own requests
+            self._listeners.add(writer)
+            self._tell()
+            async for line in reader:
+                self._obey(msgspec.json.decode(line, type=Command))
+
+    def _obey(self, command: Command) -> None:
+        if command.do == "cancel":
+            self._stop(Ending("cancelled", "It was cancelled."))
+        elif command.do in ("pause", "continue"):
+            self._progress.paused = command.do == "pause"
+            for _ in range(2):  # for any that were started during the first round
+                family.send(self._id, signal.SIGSTOP if self._progress.paused else signal.SIGCONT)
+            self._tell()
+        elif (waiting := self._answers.pop(command.key, None)) and command.answer and not waiting.done():
+            waiting.set_result(command.answer)
+
+    def _stop(self, ending: Ending) -> None:
+        if not self._cut.done():
+            self._cut.set_result(ending)
+
+    def _write(self, line: bytes) -> None:
+        with contextlib.suppress(OSError):  # a full disk is no reason to stop the work
+            self._progress.log_size += os.write(self._log, line)
+
+    def _tell(self) -> None:
+        for writer in list(self._listeners):
+            if writer.is_closing() or writer.transport.get_write_buffer_size() > _UNREAD_BYTES:
+                self._listeners.remove(writer)  # a daemon that has stalled connects again
+                writer.transport.abort()
+            else:
+                writer.write(msgspec.json.encode(self._progress) + b"\n")
+
+
+async def _main(folder: Path, listener: int) -> None:
+    family.adopt_orphans()
+    orders = msgspec.json.decode((folder / "orders.json").read_bytes(), type=Orders)
+    await Supervisor(folder, orders).see_through(socket.socket(fileno=listener))
+
+
+if __name__ == "__main__":
+    asyncio.run(_main(Path(sys.argv[1]), int(sys.argv[2])))

@@ -1,0 +1,1 @@
+"""TODOs: Markdown task lists in `.jarvis/todos`."""

@@ -1,0 +1,80 @@
+"""Turning a task into an order for the launcher."""
+
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from jarvis.core.errors import InvalidError
+from jarvis.runs import log
+from jarvis.runs.agents.files import find_agent, listed, read_agents
+from jarvis.runs.documents import LineError, parse_yaml, printable, split_front_matter
+from jarvis.runs.model import Proof
+from jarvis.runs.options import Fields, Options, text
+from jarvis.runs.order import Order
+from jarvis.runs.project import mcp_servers
+from jarvis.runs.todos.lists import TaskList
+from jarvis.runs.todos.parsing import Entry, Todo, has_front_matter
+
+_LISTED_AGENTS = 50
+
+
+def order_for(project: Path, entry: Entry, source: TaskList, lane: str | None) -> Order:
+    todo = entry.todo
+    try:
+        options, agent_name, values, notes = _settings(entry, source)
+    except LineError as error:
+        raise InvalidError(f"{todo.file}, {error}") from error
+    parts = [describe(entry) + listed("Parameters", values)]
+    if agent_name:
+        agent = find_agent(project, agent_name)
+        options = options.over(agent.options)
+        parts.insert(0, agent.prompt_with(values))
+    elif agents := read_agents(project)[0][:_LISTED_AGENTS]:
+        known = {each.name: f"{each.description} ({each.file})" for each in agents}
+        parts.append(listed("The project has instructions for these kinds of work, to read if one fits", known).strip())
+    parts += [f"Afterwards this check must pass: {options.check}"] * bool(options.check)
+    return Order(
+        kind="todo",
+        name=todo.text,
+        subject=todo.id,
+        project=str(project),
+        job=options.job(
+            "\n\n".join([*parts, "Leave the task list as it is."]), project, mcp_servers=mcp_servers(project)
+        ),
+        logs=project / ".jarvis" / "todo-logs",
+        log=f"{log.stamp()}_{todo.id}.jsonl",
+        lane=lane or options.lane,
+        timeout_seconds=options.timeout_seconds,
+        proof=Proof(options.check),
+        notes=notes,
+    )
+
+
+def describe(entry: Entry) -> str:
+    todo = entry.todo
+    lines = [f"Task: {todo.text}", *entry.notes]
+    lines += [f"Priority: {todo.priority}"] * bool(todo.priority)
+    lines += [f"It is part of: {' > '.join(entry.place[2:])}"] * bool(entry.place[2:])
+    lines += ["Subtasks:", *_outline(todo, "")] * bool(todo.children)
+    return printable("\n".join(lines))
+
+
+def _settings(entry: Entry, source: TaskList) -> tuple[Options, str | None, dict[str, str], tuple[str, ...]]:
+    """Tools come from the file's front matter, never from a task's parameters."""
+    document = printable(source.text).removeprefix("\ufeff").replace("\r\n", "\n")
+    shared = Fields(split_front_matter(document)[0] if has_front_matter(document) else {}, document)
+    block = textwrap.dedent(printable("\n".join(entry.parameters)))
+    own = Fields(parse_yaml(block, entry.parameters_line) if block else {}, block, entry.parameters_line)
+    options = replace(own.limits(), lane=own.take(text, "lane"), check=own.take(text, "check")).over(shared.options())
+    for_all = shared.take(text, "agent")
+    agent = own.take(text, "agent") or for_all
+    values, ignored = own.parameters()
+    return options, agent, values, (*ignored, *shared.unknown())
+
+
+def _outline(todo: Todo, indent: str) -> Iterator[str]:
+    for child in todo.children:
+        yield f"{indent}- [{'x' if child.done else ' '}] {child.text}"
+        yield from _outline(child, indent + "  ")

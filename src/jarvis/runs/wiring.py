@@ -1,0 +1,28 @@
+"""The features of this package, put together."""
+
+from jarvis.core.feature import Context, Feature
+from jarvis.runs.agents.feature import Agents
+from jarvis.runs.agents.triggers import Triggers
+from jarvis.runs.builds.feature import Builds
+from jarvis.runs.feature import Runs
+from jarvis.runs.inbox import RunInbox
+from jarvis.runs.launcher import Launcher
+from jarvis.runs.projects import Projects
+from jarvis.runs.todos.feature import Todos
+from jarvis.sessions.tracker import Tracker
+
+
+def run_features(context: Context, tracker: Tracker, launcher: Launcher) -> list[Feature]:
+    inbox, agents = RunInbox(context, launcher), Agents(context, launcher)
+    triggers = Triggers(context, launcher, agents)
+    tracker.sources.append(inbox)
+    launcher.finishers.append(inbox.tell_of)
+    return [
+        launcher,
+        Runs(context, launcher),
+        Projects(context, tracker, triggers.wake),
+        agents,
+        triggers,
+        Todos(context, launcher),
+        Builds(context, launcher, inbox),
+    ]

@@ -1,0 +1,56 @@
+"""A machine on which both harnesses can be run headless."""
+
+import contextlib
+import json
+
+import psutil
+
+from tests.rig.agents import Claude, Codex
+from tests.rig.waiting import until
+
+
+class Workshop:
+    def __init__(self, machine, **settings):
+        self.machine, self.project = machine, machine.project
+        self.claude, self.codex = Claude(machine, subscription=True), Codex(machine)
+        machine.state.claim()
+        runs = {"lanes": {"codex": {"harness": "codex", "billing": "api"}}} | settings.pop("runs", {})
+        machine.state.settings.write_text(
+            json.dumps({"port": 0, "runs": runs, "alerts": {"native": False}, **settings})
+        )
+
+    def write(self, name, content):
+        path = self.project / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def call(self, action, **params):
+        return self.machine.client.call(action, **params)
+
+    def start(self, prompt, **params):
+        return self.call("runs.start", prompt=prompt, cwd=str(self.project), **params)["id"]
+
+    def run(self, run_id, timeout=90, **fields):
+        """Wait for the run to have these fields."""
+
+        def fitting():
+            found = self.call("runs.get", id=run_id)
+            fits = all(found[name] == value for name, value in fields.items())
+            assert fits or found["status"] != "finished", (found, self.log(run_id))
+            return fits and found
+
+        return until(fitting, lambda: f"{fields} of {self.call('runs.get', id=run_id)} {self.log(run_id)}", timeout)
+
+    def log(self, run_id):
+        return "\n".join(message["text"] for message in self.call("runs.log", id=run_id)["messages"])
+
+    def processes(self, run_id):
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                variables = process.environ()
+                found += [process] * (
+                    variables.get("JARVIS_RUN") == run_id and variables["HOME"] == str(self.machine.home)
+                )
+        return found
