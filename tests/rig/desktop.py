@@ -92,6 +92,16 @@ class Screen:
         log = home.root / "tray.log"
         assert not log.exists() or "Traceback" not in log.read_text(), log.read_text()
 
+    def terminal(self):
+        """A fullscreen one with the focus. Returns its window, and the file that gets all that is typed into it."""
+        typed = self.machine.root / "typed"
+        shell = ("sh", "-c", 'stty raw; cat >"$0"', typed)
+        launch(self.machine, "xterm", "-T", "work", "-bg", "#203040", "-fullscreen", "-e", *shell)
+        window = self.window("work")
+        until(lambda: self.focused() == window and self.box(window) == self.box(self.root.id), "it to fill the screen")
+        until(typed.exists, "its shell")
+        return window, typed
+
     def do(self, *arguments):
         return self.machine.run("xdotool", *map(str, arguments), check=False).stdout.strip()
 
@@ -118,9 +128,9 @@ class Screen:
         """What the screen shows there, as rows of blue, green, red and a spare byte."""
         return self.root.get_image(*box, 2, 0xFFFFFFFF).data
 
-    def spot(self, window, colour):
-        """A point where the screen shows this colour within the window, or None."""
-        left, top, width, _ = box = self.box(window)
+    def spot(self, box, colour):
+        """A point in the box where the screen shows this colour, or None."""
+        left, top, width, _ = box
         data, wanted = self.pixels(box), bytes.fromhex(colour)[::-1]
         found = [at // 4 for at in range(0, len(data), 4) if data[at : at + 3] == wanted]
         return (left + found[len(found) // 2] % width, top + found[len(found) // 2] // width) if found else None

@@ -18,9 +18,6 @@ def main() -> None:
         except BlockingIOError:
             print("The tray is already running.")
             return
-        if sys.platform == "linux" and os.environ.get("DISPLAY"):
-            # Wayland lets no window choose its place or stay on top, and XWayland does.
-            os.environ["QT_QPA_PLATFORM"] = "xcb;wayland"
         from jarvis.desktop.app import run
 
         run(home)

@@ -1,6 +1,7 @@
 """Puts the tray, the toasts, the quick panel and the hotkey together."""
 
 import functools
+import os
 import signal
 import socket
 import sys
@@ -39,6 +40,7 @@ class Desktop(QObject):
     def panel(self) -> QuickPanel:
         panel = QuickPanel(self.link)
         panel.setStyleSheet(look.style_sheet())
+        panel.showing.connect(self.toasts.step_aside)
         return panel
 
     def toggle_panel(self) -> None:
@@ -69,7 +71,9 @@ class Desktop(QObject):
 
 
 def run(home: Home) -> None:
-    application = QApplication(["jarvis"])
+    # Wayland lets no window choose its place or stay on top, and XWayland does.
+    has_x11 = sys.platform == "linux" and bool(os.environ.get("DISPLAY"))
+    application = QApplication(["jarvis", *["-platform", "xcb;wayland"] * has_x11])
     application.setApplicationName("Jarvis")
     application.setQuitOnLastWindowClosed(False)
     if sys.platform == "darwin":

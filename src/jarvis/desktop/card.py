@@ -34,7 +34,7 @@ class Card(QWidget):
         self._picks: list[list[str]] = [[]]
         self._is_busy = self._is_read = False
         foot, column = QVBoxLayout(), QVBoxLayout(self)
-        foot.setContentsMargins(18, 8, 12, 14)
+        foot.setContentsMargins(18, 8, 18, 14)
         foot.setSpacing(8)
         foot.addWidget(self.field)
         foot.addLayout(self._bar)
@@ -122,7 +122,7 @@ class Card(QWidget):
             offers.append(Button(word("own"), partial(self._type, "own"), key="R"))
         if "deny" in choices:
             offers.append(Button(word("deny") + "…", partial(self._type, "deny"), key="D"))
-        if self.entry.can("reply") and "answer" not in choices and len(offers) < 3:
+        if self.entry.can("reply") and "answer" not in choices:
             offers.append(Button(word("reply"), partial(self._type, "reply"), "plain" if offers else "primary", "R"))
         if "dismiss" in choices:
             offers.append(Button(word("dismiss"), partial(self._resolve, "dismiss"), key="E"))

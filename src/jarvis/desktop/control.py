@@ -18,10 +18,11 @@ Order = Literal["ping", "panel", "quit"]
 COMMAND = (sys.executable, "-P", "-m", "jarvis.desktop")
 _WAIT_SECONDS = 30
 _INSTALL = """\
-The tray and the quick panel need the desktop extra. Install Jarvis again the way you did, with `[desktop]`:
-  uv tool install --force 'jarvis-mission-control[desktop]'
-  pipx install --force 'jarvis-mission-control[desktop]'
-  pip install '.[desktop]'    (in a checkout)"""
+The tray and the quick panel need the desktop extra, jarvis-mission-control[desktop].
+Install Jarvis again the way you did, with the extra. In its checkout, that is one of:
+  uv tool install --force '.[desktop]'
+  pipx install --force '.[desktop]'
+  pip install '.[desktop]'"""
 _LIBRARIES = (
     "Qt needs a display and some system libraries. On Debian or Ubuntu: sudo apt install libegl1 libgl1 libxcb-cursor0 "
     "libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0"

@@ -10,9 +10,9 @@ from jarvis.desktop.entries import Entry
 from jarvis.desktop.link import Json
 from jarvis.desktop.look import colour, font
 from jarvis.desktop.words import word
+from jarvis.harness import TITLES
 
 MOST_CHARACTERS = 30_000
-_DIFF_TONES = {"+": "green", "-": "red", "@": "muted"}
 
 
 class Detail(QTextBrowser):
@@ -45,7 +45,8 @@ class Detail(QTextBrowser):
         item, session = entry
         self._write(entry.name, font(15, bold=True))
         self._write(f"   {word(entry.sign)}" + (f" · {reveal(item['tool'])}" if item.get("tool") else ""), tone="muted")
-        facts = ((item or session)["harness"], *map(session.get, ("branch", "model", "effort")))
+        harness = (item or session)["harness"]
+        facts = (TITLES.get(harness, harness), *map(session.get, ("branch", "model", "effort")))
         self._paragraph(" · ".join(filter(None, facts)), "muted", font(12), above=2)
         if item.get("questions"):
             self._question(item["questions"], step, picks)
@@ -66,7 +67,7 @@ class Detail(QTextBrowser):
             self._paragraph(word("too_long"), "amber")
         if item["reason"]:
             self._paragraph(item["reason"], "soft")
-        if not (detail and (is_prose or item["summary"] in detail or item["format"] == "command")):
+        if not (detail and (is_prose or item["summary"] in detail)):
             self._paragraph(reveal(item["summary"]))
         if detail:
             self._paragraph(detail) if is_prose else self._code(detail, is_diff=item["format"] == "diff")
@@ -115,7 +116,7 @@ class Detail(QTextBrowser):
         self._cursor.insertFrame(frame)
         face = font(12, mono=True)
         for number, line in enumerate(reveal(text.removesuffix("\n")).split("\n")):
-            block, tone = _block(0), _DIFF_TONES.get(line[:1], "text") if is_diff else "text"
+            block, tone = QTextBlockFormat(), _diff_tone(line) if is_diff else "text"
             block.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
             if tone in ("green", "red"):
                 block.setBackground(colour(tone, 0.1))
@@ -146,8 +147,12 @@ class Detail(QTextBrowser):
         self.picked.emit(int(link.path()))
 
 
+def _diff_tone(line: str) -> str:
+    return "muted" if line.startswith(("--- a/", "+++ b/", "@@")) else {"+": "green", "-": "red"}.get(line[:1], "text")
+
+
 def _block(above: int) -> QTextBlockFormat:
     block = QTextBlockFormat()
     block.setTopMargin(above)
-    block.setLineHeight(3, 4)  # LineDistanceHeight, which PySide takes only as a number
+    block.setLineHeight(3, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
     return block

@@ -41,7 +41,7 @@ def draw_sign(painter: QPainter, name: str, box: QRectF) -> None:
 
 
 def counter(waiting: int, working: int, *, connected: bool) -> QIcon:
-    """A tray has no room for text: waiting is on amber, working on blue, and both split the tile between them."""
+    """A tray has no room for text: waiting is on amber, working on blue."""
     icon = QIcon()
     tiles = [tile for tile in ((waiting, "#f5b547", "#1a1b22"), (working, "#2f6fdc", "#ffffff")) if tile[0]]
     for size in _TRAY_SIZES:
@@ -53,12 +53,12 @@ def counter(waiting: int, working: int, *, connected: bool) -> QIcon:
                 _tile(painter, whole, QColor("#5551d6" if connected else "#80838f"))
                 _stroke(painter, "diamond" if connected else "cross", QColor("white"), whole)
             for place, (count, ground, ink) in enumerate(tiles):
-                part = QRectF(place * size / len(tiles), 0, size / len(tiles), size)
+                width = size if len(tiles) == 1 else size * 0.46  # with a gap, or 4 and 2 would read as 42
+                part = QRectF(place * (size - width), 0, width, size)
                 text = str(min(count, 99))
-                painter.setClipRect(part)
-                _tile(painter, whole, QColor(ground))
+                _tile(painter, part, QColor(ground))
                 painter.setPen(QColor(ink))
-                painter.setFont(font(int(min(size * 0.7, part.width() * 1.35 / len(text))), bold=True))
+                painter.setFont(font(int(min(size * 0.7, part.width() * 1.25 / len(text))), bold=True))
                 painter.drawText(part, Qt.AlignmentFlag.AlignCenter, text)
         icon.addPixmap(pixmap)
     return icon

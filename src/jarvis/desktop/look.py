@@ -27,6 +27,12 @@ QListWidget, QTextBrowser {{ background: transparent; border: 0; outline: 0; col
 QPlainTextEdit {{ background: {surface}; color: {text}; placeholder-text-color: {muted};
   border: 1px solid {accent}; border-radius: 8px; padding: 2px 6px; }}
 QFrame#rule {{ background: {border}; }}
+QMenu {{ background: {raised}; color: {text}; border: 1px solid {edge}; padding: 5px; }}
+QMenu::item {{ padding: 5px 24px 5px 10px; border-radius: 5px; }}
+QMenu::item:selected {{ background: {accent}; color: {white}; }}
+QMenu::item:disabled {{ color: {muted}; }}
+QMenu::indicator {{ left: 6px; }}
+QMenu::separator {{ background: {border}; height: 1px; margin: 5px 6px; }}
 QScrollBar {{ background: transparent; width: 8px; margin: 2px; }}
 QScrollBar::handle {{ background: {edge}; border-radius: 2px; min-height: 24px; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; }}

@@ -15,6 +15,8 @@ def float_over_everything(view: int) -> None:
     """Qt makes a tool window an NSPanel. One that does not activate leaves the program in front where it is."""
     panel = objc.objc_object(c_void_p=c_void_p(view)).window()
     panel.setStyleMask_(panel.styleMask() | AppKit.NSWindowStyleMaskNonactivatingPanel)
+    if panel.respondsToSelector_("_setPreventsActivation:"):  # AppKit tells the window server only when it makes one
+        panel._setPreventsActivation_(True)
     # Replaced and not added to: Qt sets MoveToActiveSpace, which AppKit refuses beside CanJoinAllSpaces.
     panel.setCollectionBehavior_(
         AppKit.NSWindowCollectionBehaviorCanJoinAllSpaces | AppKit.NSWindowCollectionBehaviorFullScreenAuxiliary

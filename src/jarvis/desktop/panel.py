@@ -2,10 +2,11 @@
 
 import sys
 import time
+from typing import cast
 from urllib.parse import quote
 
-from PySide6.QtCore import QEvent, QModelIndex, QSize, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QEvent, QModelIndex, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
 
 from jarvis.desktop.card import Card
@@ -17,8 +18,9 @@ from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button, Line, Sign, rule
 from jarvis.desktop.words import word
 
-_SIZE = QSize(820, 500)
+_SIZE = QSize(860, 500)
 _FRAME_MILLISECONDS = 30
+_FOCUS_MILLISECONDS = 200  # news of a lost focus can be late, and about the last time that it was open
 _SAME_CLICK_SECONDS = 0.3
 _LATIN = str.maketrans("ФВУКЕЩОЛ", "ADERTOJK")  # the same keys in the Russian layout
 _MOVES = {"J": 1, "K": -1, Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
@@ -26,6 +28,8 @@ _PAGES = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_Space: 1, Qt.Key.Key_PageUp: -1}
 
 
 class QuickPanel(Floating):
+    showing = Signal(bool)
+
     def __init__(self, link: Link) -> None:
         super().__init__("Jarvis", "surface", takes_focus=True)
         self._link = link
@@ -41,6 +45,9 @@ class QuickPanel(Floating):
         self._lay_out()
         self._soon = QTimer(self, singleShot=True, interval=_FRAME_MILLISECONDS)
         self._soon.timeout.connect(self._refresh)
+        self._leaving = QTimer(self, singleShot=True, interval=_FOCUS_MILLISECONDS)
+        self._leaving.timeout.connect(self._close_if_left)
+        cast(QGuiApplication, QGuiApplication.instance()).focusWindowChanged.connect(lambda _: self._leaving.start())
         link.changed.connect(self._refresh_soon)
         self._list.pressed.connect(self._clicked)
         self.card.stopped_typing.connect(self._refresh)
@@ -61,6 +68,7 @@ class QuickPanel(Floating):
         self.card.stop_typing()
         self.card.entry = None
         self._lay_links()
+        self._leaving.stop()
         self.appear()
         self.setFocus()
         self._refresh(chosen)
@@ -70,9 +78,8 @@ class QuickPanel(Floating):
         self.activateWindow()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.WindowDeactivate and self.isVisible():
-            self._left_at = time.monotonic()
-            self.hide()
+        if event.type() in (QEvent.Type.Show, QEvent.Type.Hide):
+            self.showing.emit(event.type() == QEvent.Type.Show)
         elif event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick):
             self._settling.pressed()
         return super().event(event)
@@ -96,13 +103,21 @@ class QuickPanel(Floating):
             if not event.isAutoRepeat():
                 self._press(key, shifted=bool(held))
 
+    def _close_if_left(self) -> None:
+        if self.isVisible() and QGuiApplication.focusWindow() is not self.windowHandle():
+            self._left_at = time.monotonic()
+            self.hide()
+
     def _press(self, key: str, *, shifted: bool) -> None:
         if self.card.entry and key in tuple("123456789"):
             self.card.pick(int(key) - 1)
+            return
         for button in (*(self.card.buttons if self.card.entry else ()), *self._link_buttons):
             if button.key == "⇧" * shifted + key:
                 button.click()
                 return
+        if key.isalpha():  # someone is typing a sentence, and its next A is no approval
+            self._settling.disturb()
 
     def _move(self, step: int) -> None:
         if self.card.entry:

@@ -28,6 +28,7 @@ class Toasts(QObject):
         self._put_away: set[str] | None = None
         self._lock: TextIO | None = None
         self._room = room()
+        self._is_aside = False
         link.alerted.connect(self._arrange)
         link.failed.connect(self.complain)
 
@@ -41,6 +42,11 @@ class Toasts(QObject):
             self._lock = None
         for name in list(self.shown):
             self._remove(name)
+        self._arrange()
+
+    def step_aside(self, is_aside: bool) -> None:
+        """For the quick panel, which shows the same."""
+        self._is_aside = is_aside
         self._arrange()
 
     def complain(self, problem: str) -> None:
@@ -58,7 +64,7 @@ class Toasts(QObject):
             self._put_away = old if self._put_away is None else self._put_away & alerts.keys()
         desk = [a for a in alerts.values() if a["place"] == "desk" and a["id"] not in (self._put_away or ())]
         desk.sort(key=lambda alert: alert["kind"] not in WAITING)
-        wanted = [*(desk[:_MOST] if self._lock else ()), *filter(None, [self._notice])]
+        wanted = [*(desk[:_MOST] if self._lock and not self._is_aside else ()), *filter(None, [self._notice])]
         return {alert["id"]: alert for alert in wanted}
 
     def _arrange(self) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
-from jarvis.desktop import autostart
+from jarvis.desktop import autostart, look
 from jarvis.desktop.icons import counter
 from jarvis.desktop.link import Json, Link
 from jarvis.desktop.toasts import Toasts
@@ -50,6 +50,9 @@ class Tray(QSystemTrayIcon):
     def _fill(self) -> None:
         link, menu, home = self._link, self._menu, self._link.client.home
         menu.clear()
+        menu.setStyleSheet(look.style_sheet())  # for trays that leave the drawing to Qt
+        for each in (menu, self._awake):
+            each.setFont(look.font())
         menu.addAction(self._summary()).setEnabled(False)
         if link.connected:
             _add(menu, word("quick_panel"), self._toggle_panel)
