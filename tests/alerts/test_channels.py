@@ -71,6 +71,22 @@ def test_presenting_muting_and_the_language(running):
     assert running.jarvis("alerts", "preview", "model", "tokens").stdout.endswith("opus · 48 тыс. токенов\n")
 
 
+def test_a_digest_shrinks_as_it_is_answered_and_hidden_characters_are_not_approvable(running):
+    running.jarvis("alerts", "mute")
+    for session, command in {**dict.fromkeys("abc", "make clean"), "d": "make\u200d deploy"}.items():
+        running.hook("claude", "prompt", session_id=session, prompt="go")
+        running.hook("claude", "PermissionRequest", **ASK | {"session_id": session}, tool_input={"command": command})
+        running.item(session=session)
+    running.jarvis("alerts", "unmute")
+    [digest] = until(lambda: standing(running), "the digest")
+    assert digest["title"] == "4 waiting"
+    for session in "abc":
+        running.hook("claude", "SessionEnd", session_id=session)
+    until(lambda: standing(running)[0]["count"] == 1, lambda: standing(running))
+    [rest] = standing(running)
+    assert (rest["id"], rest["title"], rest["approvable"]) == (digest["id"], "project needs permission", False)
+
+
 @pytest.mark.system
 def test_a_native_notification_approves_and_is_withdrawn(machine, claude):
     desktop.need("Xvfb", "dbus-daemon", "dunst")

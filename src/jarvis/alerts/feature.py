@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from jarvis.alerts import subjects
 from jarvis.alerts.delivery import Courier
-from jarvis.alerts.model import Alert, AlertRaised, AlertWithdrawn, Channel, Place
+from jarvis.alerts.model import Alert, AlertChanged, AlertRaised, AlertWithdrawn, Channel, Place
 from jarvis.alerts.native import FreedesktopNotifications, MacNotifications
 from jarvis.alerts.policy import Telling, after_sleep, decide, is_quiet
 from jarvis.alerts.push import Push
@@ -25,7 +25,7 @@ from jarvis.core.gate import Caller
 from jarvis.core.locks import is_held
 from jarvis.core.preferences import SettingsChanged
 from jarvis.core.settings.alerts import AlertField
-from jarvis.sessions.events import InboxClosed, InboxOpened
+from jarvis.sessions.events import InboxChanged, InboxClosed, InboxOpened
 from jarvis.sessions.tracker import Tracker
 
 RunAction = Callable[[str, Any, Caller], Awaitable[Any]]
@@ -96,6 +96,7 @@ class Alerts(Feature):
         alert, journal = self._example("desk"), self.context.journal
         journal.emit(AlertRaised(alert))
         journal.commit()
+        self._errand(self._end_test(alert))
         for courier in (courier for courier in self._couriers if courier.channel.is_on()):
             try:
                 handle, courier.error = await courier.channel.show(self._example(courier.channel.place)), None
@@ -103,7 +104,6 @@ class Alerts(Feature):
                 handle, courier.error = None, str(error)
             if handle:
                 self._errand(self._withdraw_later(courier.channel, handle))
-        asyncio.get_running_loop().call_later(_TEST_SECONDS, journal.emit, AlertWithdrawn(alert.id))
         return (await self.state(params)).channels
 
     async def run(self) -> None:
@@ -125,7 +125,7 @@ class Alerts(Feature):
                     await asyncio.wait_for(self._changed.wait(), pause)
 
     def _on_event(self, event: Event) -> None:
-        if isinstance(event, InboxOpened | InboxClosed | SettingsChanged):
+        if isinstance(event, InboxOpened | InboxChanged | InboxClosed | SettingsChanged):
             self._changed.set()
         elif news := subjects.from_news(event, self._tracker, self.context.settings, time.time()):
             self._news.append(news)
@@ -145,6 +145,7 @@ class Alerts(Feature):
             if self._standing.pop(name, None):
                 journal.put("alert", name, None)
                 journal.emit(AlertWithdrawn(name))
+        self._reword(decision.told, known)
         for telling in decision.raised:
             self._standing[telling.id] = alert = compose(telling, [known[name] for name in telling.needs], settings)
             journal.put("alert", alert.id, alert)
@@ -156,6 +157,17 @@ class Alerts(Feature):
         for courier in self._couriers:
             courier.want(self._standing)
         return decision.next_at
+
+    def _reword(self, told: list[Telling], known: dict[str, Subject]) -> None:
+        """An alert must not count what has been answered, or offer Approve for a command that it no longer shows."""
+        settings, journal = self.context.settings.current(), self.context.journal
+        for telling in told:
+            if (old := self._standing.get(telling.id)) and not old.discreet:
+                new = compose(telling, [known[name] for name in telling.needs if name in known], settings)
+                if replace(new, facts=old.facts) != old:
+                    self._standing[new.id] = new
+                    journal.put("alert", new.id, new)
+                    journal.emit(AlertChanged(new))
 
     def _example(self, place: Place, fields: tuple[AlertField, ...] | None = None) -> Alert:
         settings, now = self.context.settings.current(), time.time()
@@ -170,10 +182,16 @@ class Alerts(Feature):
             except JarvisError as error:
                 self.context.journal.report(str(error))
 
-        if button == "approve" and alert.approvable:
+        current = self._standing.get(alert.id)
+        if button == "approve" and current and current.approvable and current.body == alert.body:
             self._errand(act("inbox.approve", id=alert.item))
         elif alert.session:
             self._errand(act("sessions.jump", session=alert.session))
+
+    async def _end_test(self, alert: Alert) -> None:
+        await asyncio.sleep(_TEST_SECONDS)
+        self.context.journal.emit(AlertWithdrawn(alert.id))
+        self.context.journal.commit()
 
     async def _withdraw_later(self, channel: Channel, handle: str) -> None:
         await asyncio.sleep(_TEST_SECONDS)

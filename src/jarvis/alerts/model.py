@@ -37,6 +37,12 @@ class AlertRaised(Event, frozen=True, tag="alert.raised"):
     alert: Alert
 
 
+class AlertChanged(Event, frozen=True, tag="alert.changed"):
+    """A standing alert has new words, as part of it was answered or its request changed. It is no new interruption."""
+
+    alert: Alert
+
+
 class AlertWithdrawn(Event, frozen=True, tag="alert.withdrawn"):
     """What an alert was about no longer needs the user."""
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from jarvis.alerts.model import Alert
 from jarvis.alerts.policy import WAITING, Need, Telling
+from jarvis.core.invisible import reveal
 from jarvis.core.printable import plain
 from jarvis.core.redact import redact
 from jarvis.core.settings import Settings
@@ -27,7 +28,7 @@ _PHRASES = {
     "waiting": ("{} waiting", "ждут ответа: {}"),
     "failed": ("{} stopped", "остановились: {}"),
     "done": ("{} done", "готово: {}"),
-    "other": ("{} more", "прочее: {}"),
+    "other": ("{} other", "прочее: {}"),
     "five_hour": ("{:g}% of the five-hour window is used.", "Израсходовано {:g}% пятичасового окна."),
     "seven_day": ("{:g}% of the weekly window is used.", "Израсходовано {:g}% недельного окна."),
     "day": ("Today: ${:.2f} of ${:g}.", "За сегодня: ${:.2f} из ${:g}."),
@@ -79,15 +80,20 @@ def compose(telling: Telling, subjects: list[Subject], settings: Settings) -> Al
         count=len(subjects),
         session=first.session.id if first.session and len(subjects) == 1 else None,
         item=item.id if item else None,
-        approvable=bool(item and "approve" in item.choices and item.format == "command" and shown == item.detail),
+        approvable=bool(item and _shows_whole_command(shown, item)),
         discreet=discreet,
     )
+
+
+def _shows_whole_command(body: str, item: InboxItem) -> bool:
+    return "approve" in item.choices and item.format == "command" and body == item.detail == reveal(item.detail)
 
 
 def _summary(subjects: list[Subject], settings: Settings) -> str:
     groups = {**dict.fromkeys(WAITING, "waiting"), "failure": "failed", "result": "done"}
     counts = Counter(groups.get(subject.need.kind, "other") for subject in subjects)
-    return ", ".join(phrase(settings, group, count) for group, count in counts.items()).capitalize()
+    present = (group for group in ("waiting", "failed", "done", "other") if counts[group])
+    return ", ".join(phrase(settings, group, counts[group]) for group in present).capitalize()
 
 
 def _facts(subject: Subject, settings: Settings) -> str:

@@ -23,8 +23,11 @@ def alerts(ctx: click.Context, as_json: bool) -> None:
     if as_json:
         return print_json(state)
     holds = {"muted": "Muted.", "quiet": "It is quiet hours.", "presenting": "Previews are hidden."}
-    projects = ", ".join(read_settings(Home().settings).alerts.muted_projects)
+    settings = read_settings(Home().settings).alerts
+    projects = ", ".join(settings.muted_projects)
     notes = [*(text for name, text in holds.items() if state[name]), *([f"Muted: {projects}."] if projects else [])]
+    if bool(settings.quiet_from) != bool(settings.quiet_until):
+        notes.append("Quiet hours are off until both alerts.quiet_from and alerts.quiet_until are set.")
     return click.echo("\n".join([" ".join(notes) or "Alerts are on.", *_channels(state["channels"], "on")]))
 
 
@@ -33,7 +36,7 @@ def alerts(ctx: click.Context, as_json: bool) -> None:
 def mute(project: str | None) -> None:
     """Hold back all alerts, or one project's."""
     store("alerts.muted_projects", [*_other_muted(project), project]) if project else store("alerts.muted", True)
-    click.echo("Muted.")
+    click.echo(f"Muted {project}." if project else "Muted.")
 
 
 @alerts.command()
@@ -41,7 +44,9 @@ def mute(project: str | None) -> None:
 def unmute(project: str | None) -> None:
     """Let them through again. What is still open comes as one alert."""
     store("alerts.muted_projects", _other_muted(project)) if project else store("alerts.muted", False)
-    click.echo("Unmuted.")
+    settings = read_settings(Home().settings).alerts
+    still = "all alerts" if settings.muted else ", ".join(settings.muted_projects)
+    click.echo(f"Unmuted. Still muted: {still}." if still else "Unmuted.")
 
 
 @alerts.command()
@@ -67,6 +72,8 @@ def test() -> None:
     click.echo("\n".join(_channels(channels, "sent")))
     if any(channel["on"] and channel["error"] for channel in channels):
         raise JarvisError("A channel failed.")
+    if not any(channel["on"] for channel in channels):
+        raise JarvisError("No channel is on. Run `jarvis tray`, or set alerts.native or alerts.push_url.")
 
 
 def _other_muted(project: str) -> list[str]:
