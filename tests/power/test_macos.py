@@ -18,7 +18,8 @@ from jarvis.sessions.tracker import Tracker
 
 STAND_INS = {
     "sudo": '[ -e "$HOME/allowed" ] && echo "SleepDisabled $5" >"$HOME/pmset"',
-    "pmset": 'cat "$HOME/pmset"',
+    "pmset": 'if [ "$1" = sleepnow ]; then touch "$HOME/slept"; else cat "$HOME/pmset"; fi',
+    "ioreg": """echo '  "AppleClamshellState" = Yes'""",
     "caffeinate": 'shift; exec "$@"',
 }
 
@@ -48,9 +49,11 @@ def test_consent_and_the_battery_guard(machine, power, monkeypatch):
         (machine.home / "allowed").touch()
         assert (await power.hold(KeepAwake())).closed_lid
         assert sleep_is_disabled(machine)
+        assert not (machine.home / "slept").exists()
         monkeypatch.setattr(psutil, "sensors_battery", lambda: SimpleNamespace(percent=15, power_plugged=False))
         state = await power.state(Params())
         assert (state.awake, state.closed_lid, sleep_is_disabled(machine)) == (True, False, False)
+        assert (machine.home / "slept").exists()
         await power.release(Params())
 
     asyncio.run(story())
@@ -69,6 +72,12 @@ def test_only_jarvis_own_setting_is_undone(machine, power, marked):
     asyncio.run(story())
     assert sleep_is_disabled(machine) != marked
     assert not (machine.state.root / "sleep-disabled").exists()
+
+
+def test_the_lid_mode_can_be_turned_off_with_no_daemon(machine):
+    machine.jarvis("settings", "power.closed_lid", "true")
+    machine.jarvis("lid", "off")
+    assert machine.json("settings", "power.closed_lid") is False
 
 
 @pytest.mark.system

@@ -57,7 +57,10 @@ def lid(switch: str, yes: bool) -> None:
     client = Client()
     if switch == "off":
         store("power.closed_lid", False)
-        client.call("power.state")  # returns once sleep is restored, which needs the rule
+        if client.is_running():
+            client.call("power.state")  # returns once sleep is restored, which needs the rule
+        elif sys.platform == "darwin":
+            macos.MacOS(client.home).recover()
         if os.path.exists(macos.SUDOERS):
             _as_root("rm", macos.SUDOERS)
         return click.echo("Closing the lid sleeps as usual.")

@@ -63,6 +63,7 @@ class Power(Feature):
         self._refusals: dict[str, tuple[float, str]] = {}
         self._state = PowerState()
         self._turn = asyncio.Lock()
+        self._stirred = asyncio.Event()
 
     @action("power.state", "read")
     async def state(self, params: Params) -> PowerState:
@@ -77,6 +78,7 @@ class Power(Feature):
             raise NotFoundError(f"There is no process {params.pid}.")
         self._hold = Hold(time.time() + params.seconds if params.seconds else None, process)
         self._refusals.clear()
+        self._stirred.set()
         if not (state := await self._settle()).awake:
             self._hold = None
             await self._settle()
@@ -99,11 +101,14 @@ class Power(Feature):
             await asyncio.to_thread(self._system.recover)
         except JarvisError as error:
             self.context.journal.report(str(error))
+        stop_listening = self.context.journal.listen(lambda _: self._stirred.set())
         try:
             while True:
-                await self._settle()
-                await asyncio.sleep(_LOOK_SECONDS)
+                self._stirred.clear()
+                state = await self._settle()
+                await (asyncio.sleep(_LOOK_SECONDS) if state.hold or state.working else self._stirred.wait())
         finally:
+            stop_listening()
             while self._locks:
                 await self._locks.popitem()[1].release()
 
@@ -120,7 +125,10 @@ class Power(Feature):
             awake = working or self._hold is not None
             drained = awake and settings.closed_lid and _battery_is_low()
             await self._want("awake", awake, self._system.awake)
+            was_closed_lid = "lid" in self._locks
             await self._want("lid", awake and settings.closed_lid and not drained, self._system.closed_lid)
+            if drained and was_closed_lid:
+                await asyncio.to_thread(self._system.sleep_if_closed)
             problems = [why for _, why in self._refusals.values()]
             problems += [f"The battery is at {_LOW_BATTERY_PERCENT}% or less, so a closed lid sleeps."] * drained
             state = PowerState(

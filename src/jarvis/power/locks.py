@@ -49,6 +49,9 @@ class System(Protocol):
     def recover(self) -> None:
         """Undo a closed-lid lock that outlived its holder. It blocks."""
 
+    def sleep_if_closed(self) -> None:
+        """For the battery guard, once the closed-lid lock has gone. It blocks."""
+
     def advice(self) -> list[str]:
         """What to know before closing the lid. It blocks."""
 
@@ -64,6 +67,9 @@ class Logind:
 
     def recover(self) -> None:
         pass
+
+    def sleep_if_closed(self) -> None:
+        """logind looks at the lid again by itself."""
 
     def advice(self) -> list[str]:
         return ["Keep a closed laptop on a hard surface and out of bags: it may be unable to cool itself."]

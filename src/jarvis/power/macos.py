@@ -54,6 +54,12 @@ class MacOS:
             except JarvisError as error:
                 raise JarvisError(f"This Mac cannot sleep. Run `sudo {_PMSET} 0`. {error}") from error
 
+    def sleep_if_closed(self) -> None:
+        """macOS acts on the lid as it closes, so allowing sleep afterwards may not be enough."""
+        with contextlib.suppress(JarvisError):
+            if '"AppleClamshellState" = Yes' in run("ioreg", "-r", "-k", "AppleClamshellState", "-d", "1"):
+                run("pmset", "sleepnow")
+
     def advice(self) -> list[str]:
         notes = []
         with contextlib.suppress(JarvisError):
