@@ -23,7 +23,9 @@ def test_an_excluded_project_goes_and_stays_out_even_of_a_new_index(machine, wri
     write("public", "alpha")
     assert found(SECRET) == ["private"]
     assert on_disk(machine)
-    assert "Excluded: diary" in machine.jarvis("search-index", "exclude", "diary").stdout
+    assert "No session belongs to 'dairy'" in machine.jarvis("search-index", "exclude", "dairy").stderr
+    done = machine.jarvis("search-index", "exclude", "diary")
+    assert ("Excluded: dairy, diary" in done.stdout, done.stderr) == (True, "")
     write("later", said(SECRET, cwd="/home/dev/diary"))
     write("agent-1", said(SECRET, cwd="/tmp/worktree"), folder="project/later/subagents")
     assert (found(SECRET), found("alpha"), on_disk(machine)) == ([], ["public"], False)

@@ -100,6 +100,8 @@ def status(as_json: bool) -> None:
 def exclude(project: str) -> None:
     """Take a project or a folder out of the index, and keep it out."""
     _print_status(_gated("exclude", project=project_name(project)))
+    if not perform_here("knows", project=project):
+        click.echo(plain(f"No session belongs to {project!r} so far. Check the name in `jarvis history`."), err=True)
 
 
 @search_index.command()

@@ -23,6 +23,8 @@ def _result(index: Index, name: str, params: dict[str, Any]) -> Any:
         return search(database, Search(**params))
     if name == "list":
         return _list(index, **params)
+    if name == "knows":
+        return any(Scope(**params).sessions(database))
     if name == "export":
         from jarvis.history.export import export
 
