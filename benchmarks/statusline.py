@@ -3,7 +3,7 @@
     .venv/bin/python benchmarks/statusline.py [--runs N]
 
 Each is run as Claude Code runs it, through `sh -c`, with its default segments, in a git repository, and with a
-transcript of the usual size. It needs npm, and takes about half a minute.
+transcript of the usual size. It needs npm, and takes about 15 seconds.
 """
 
 import argparse
