@@ -12,6 +12,7 @@ from jarvis.core.locks import is_held
 from tests.desktop.steps import ask
 from tests.rig import desktop
 from tests.rig.anthropic import say, shell, tool
+from tests.rig.runs import Workshop
 from tests.rig.waiting import stays, until
 
 pytestmark = [pytest.mark.system, pytest.mark.skipif(sys.platform != "linux", reason="drives X11")]
@@ -109,6 +110,23 @@ def test_a_real_agent_is_answered_from_a_fullscreen_window(machine, claude, scre
     assert until(typed.read_text, "the key") == "x"  # and none of the rest, the hotkey included
 
 
+def test_a_run_is_counted_and_answered_though_it_is_no_session(machine, screen):
+    shop = Workshop(machine)
+    shop.claude.model.script("ASK", shell("touch made"), say("It is made."))
+    machine.watch()
+    wait_for_hotkey(screen, screen.start_tray())
+    run = shop.start("ASK")
+    machine.item(kind="permission", run=run, timeout=90)
+    until(lambda: screen.spot(TRAY, AMBER), "the count")
+    screen.window("Jarvis: .* needs permission")
+    open_panel(screen)
+    ready(screen)
+    screen.do("key", "Cyrillic_ef")
+    shop.run(run, outcome="success")
+    assert (machine.project / "made").exists()
+    until(lambda: screen.spot(TRAY, ACCENT), "the count to clear")
+
+
 def test_nothing_is_approved_by_accident_or_unseen(machine, screen):
     machine.watch()
     wait_for_hotkey(screen, screen.start_tray())
@@ -192,7 +210,9 @@ def test_the_tray_counts_and_outlives_the_daemon(machine, claude, screen):
     until(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in processes), "all of it to end")
 
 
-def test_the_panel_opens_where_and_how_the_user_chose(machine, screen):
+def test_the_panel_opens_where_and_how_the_user_chose_with_no_tray_host(machine):
+    pytest.importorskip("PySide6")
+    screen = desktop.Screen(machine, tray_host=False)
     machine.jarvis("settings", "desktop.panel_at", "bottom-left")
     desktop.launch(machine, "xterm", "-T", "other", "-geometry", "20x5-0+100")
     other = screen.window("other")

@@ -11,6 +11,8 @@ from jeepney import MessageType, message_bus, new_method_return
 from jeepney.io.blocking import open_dbus_connection
 
 from tests.rig import desktop
+from tests.rig.anthropic import say
+from tests.rig.runs import Workshop
 from tests.rig.waiting import until
 
 pytestmark = pytest.mark.system
@@ -74,3 +76,15 @@ def test_each_kind_of_hold_ends_when_it_should(machine):
     assert logind.locks() == ["block handle-lid-switch", *held]
     machine.stop_daemon(kill=True)
     until(lambda: not logind.locks(), "the crash to release both")
+
+
+def test_a_headless_run_counts_as_work(machine):
+    desktop.need("dbus-daemon", "systemd-inhibit")
+    desktop.start_bus(machine, "DBUS_SYSTEM_BUS_ADDRESS")
+    logind, shop = Logind(machine), Workshop(machine, power={"while_working": True, "linger_seconds": 0})
+    shop.claude.model.script("SLOW", say("Done.", gate := threading.Event()))
+    machine.start_daemon()
+    shop.start("SLOW")
+    until(logind.locks, "the run to be noticed")
+    gate.set()
+    until(lambda: not logind.locks(), "the run to end")

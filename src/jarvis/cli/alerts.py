@@ -1,6 +1,6 @@
 """`jarvis alerts`."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -10,6 +10,7 @@ from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.settings import read_settings
+from jarvis.core.settings.alerts import AlertField
 
 
 @click.group(invoke_without_command=True)
@@ -58,7 +59,9 @@ def presenting(switch: str) -> None:
 
 
 @alerts.command()
-@click.argument("fields", nargs=-1)
+@click.argument(
+    "fields", nargs=-1, metavar="[FIELDS]...", type=click.Choice(get_args(AlertField), case_sensitive=False)
+)
 def preview(fields: tuple[str, ...]) -> None:
     """Print an example alert, with these FIELDS or the saved ones."""
     alert = Client().call("alerts.preview", fields=fields or None)

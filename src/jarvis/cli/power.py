@@ -43,7 +43,7 @@ def awake(how: str | None, pid: int | None, as_json: bool) -> None:
     ]
     lid = ", also with the lid closed" * state["closed_lid"]
     held = f"Staying awake {' or '.join(filter(None, ends)) or 'until `jarvis awake off`'}{lid}."
-    idle = "The machine may sleep" + (" until an agent works." if how == "auto" else ".")
+    idle = "The machine may sleep" + (" until an agent works." if how == "auto" and not state["working"] else ".")
     return click.echo(plain(f"{held if state['awake'] else idle} {state['problem'] or ''}".strip()))
 
 

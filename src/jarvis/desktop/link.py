@@ -37,6 +37,7 @@ class Link(QObject):
         self.inbox: list[Json] = []
         self.alerts: dict[str, Json] = {}
         self.power: Json = {}
+        self._runs: dict[str, str] = {}
         self._file = SettingsFile(client.home.settings, self.failed.emit)
         self.settings = self._file.current()
         self._inbox_is_stale = self._is_listing = False
@@ -51,7 +52,9 @@ class Link(QObject):
         threading.Thread(target=self._follow, daemon=True).start()
 
     def counts(self) -> Counter[str]:
-        return Counter(session["status"] for session in self.sessions.values())
+        """Of sessions and runs."""
+        runs = ("working" if status == "running" else status for status in self._runs.values())
+        return Counter([*(session["status"] for session in self.sessions.values()), *runs])
 
     def call(
         self,
@@ -107,6 +110,7 @@ class Link(QObject):
                 for _, event in self.client.events():
                     if event["type"] == "snapshot":
                         event["alerts"] = self.client.call("alerts.state")["alerts"]
+                        event["runs"] = self.client.call("runs.list")
                         event["power"] = self.client.call("power.state")
                     self._later.emit(partial(self._apply, event))
             self._later.emit(partial(self._apply, {"type": "lost"}))
@@ -133,6 +137,9 @@ class Link(QObject):
             case "inbox.opened" | "inbox.changed" | "inbox.closed":
                 self._inbox_is_stale = True
                 self._list_inbox()
+            case "run.changed":
+                self._runs[event["run"]["id"]] = event["run"]["status"]
+                self.changed.emit()
             case "power.changed":
                 self.power = event["state"]
                 self.changed.emit()
@@ -143,6 +150,7 @@ class Link(QObject):
         self.connected, state = snapshot is not None, snapshot or {}
         self.sessions = {session["id"]: session for session in state.get("sessions", ())}
         self.alerts = {alert["id"]: alert for alert in state.get("alerts", ())}
+        self._runs = {run["id"]: run["status"] for run in state.get("runs", ())}
         self.inbox, self.power = state.get("inbox", []), state.get("power", {})
         self.changed.emit()
         self.alerted.emit()

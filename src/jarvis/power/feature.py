@@ -17,6 +17,7 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.processes import Process, find_process, is_alive
 from jarvis.power.locks import Lock, Logind, System
 from jarvis.power.macos import MacOS
+from jarvis.runs.launcher import Launcher
 from jarvis.sessions.tracker import Tracker
 
 _LOOK_SECONDS = 2
@@ -53,9 +54,12 @@ class KeepAwake(Params, frozen=True):
 
 
 class Power(Feature):
-    def __init__(self, context: Context, tracker: Tracker, system: System | None = None) -> None:
+    def __init__(
+        self, context: Context, tracker: Tracker, system: System | None = None, *, launcher: Launcher | None = None
+    ) -> None:
         super().__init__(context)
         self._tracker = tracker
+        self._launcher = launcher
         self._system = system or (MacOS(context.home) if sys.platform == "darwin" else Logind())
         self._hold: Hold | None = None
         self._worked_at = float("-inf")
@@ -117,9 +121,7 @@ class Power(Feature):
             settings, now, hold = self.context.settings.current().power, time.time(), self._hold
             if hold and ((hold.until and now >= hold.until) or (hold.process and not is_alive(hold.process))):
                 self._hold = None
-            if settings.while_working and any(
-                state.phase == "working" and not state.requests for state in self._tracker.live()
-            ):
+            if settings.while_working and self._agents_work():
                 self._worked_at = time.monotonic()
             working = settings.while_working and time.monotonic() - self._worked_at <= settings.linger_seconds + 0.1
             awake = working or self._hold is not None
@@ -139,6 +141,11 @@ class Power(Feature):
                 self.context.journal.emit(PowerChanged(state))
                 self.context.journal.commit()
             return state
+
+    def _agents_work(self) -> bool:
+        runs = self._launcher.active() if self._launcher else []
+        in_session = (state.phase == "working" and not state.requests for state in self._tracker.live())
+        return any(in_session) or any(run.status == "running" for run in runs)
 
     async def _want(self, name: str, wanted: bool, take: Callable[[], Awaitable[Lock]]) -> None:
         if name in self._locks and not (wanted and self._locks[name].held):
