@@ -41,7 +41,7 @@ def main():
         expect(page.get_by_role("table")).to_be_visible()
         save(page, "usage")
 
-        page = tab("dark", height=900)
+        page = tab("dark", height=880)
         page.keyboard.type("gq")
         expect(page.get_by_role("article").last).to_contain_text(re.compile(r"spender[\w-]+ · "))
         expect(page.locator(".plot").first).to_be_visible()

@@ -49,21 +49,21 @@ export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
     title: () => t().search,
     icon: TextSearch,
     key: "f",
-    View: lazy(async () => (await import("../search/SearchPage")).SearchPage),
+    View: lazy(async () => (await import("./later")).SearchPage),
   },
   {
     name: "usage",
     title: () => t().usage,
     icon: ChartColumn,
     key: "u",
-    View: lazy(async () => (await import("../usage/UsagePage")).UsagePage),
+    View: lazy(async () => (await import("./later")).UsagePage),
   },
   {
     name: "quota",
     title: () => t().quota,
     icon: Gauge,
     key: "q",
-    View: lazy(async () => (await import("../quota/QuotaPage")).QuotaPage),
+    View: lazy(async () => (await import("./later")).QuotaPage),
   },
   { name: "activity", title: () => t().activity, icon: Activity, key: "a", View: ActivityPage, minor: true },
   {
@@ -71,7 +71,7 @@ export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
     title: () => t().settings,
     icon: Settings,
     key: "o",
-    View: lazy(async () => (await import("../settings/SettingsPage")).SettingsPage),
+    View: lazy(async () => (await import("./later")).SettingsPage),
   },
   {
     name: "guide",

@@ -54,7 +54,7 @@ function Palette({ options }: { options: Option[] }) {
     detail: action.summary,
     icon: Braces,
     run: async () => {
-      const { actionForm } = await import("../schema/ActionForm");
+      const { actionForm } = await import("./later");
       dialog.value = await actionForm(action.name, action.summary);
     },
   }));

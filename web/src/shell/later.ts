@@ -1,0 +1,7 @@
+// What the first load leaves out. It is one module, as each further one splits the shared code into more requests.
+export { GuidePage } from "../guide/GuidePage";
+export { QuotaPage } from "../quota/QuotaPage";
+export { actionForm } from "../schema/ActionForm";
+export { SearchPage } from "../search/SearchPage";
+export { SettingsPage } from "../settings/SettingsPage";
+export { UsagePage } from "../usage/UsagePage";
