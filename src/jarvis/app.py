@@ -1,21 +1,21 @@
 """The list of features, and their wiring."""
 
-import functools
 from collections.abc import Mapping
 
 from jarvis import harness
 from jarvis.alerts.feature import Alerts
+from jarvis.core.catalog import Catalog
 from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Gate
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
 from jarvis.core.preferences import Preferences
 from jarvis.core.settings import SettingsFile
+from jarvis.fleet.wiring import FleetParts
 from jarvis.history.feature import History
 from jarvis.install.onboarding import Onboarding
 from jarvis.install.upkeep import Upkeep
 from jarvis.power.feature import Power
-from jarvis.quota import ledger
 from jarvis.quota.feature import Quota
 from jarvis.quota.handoff import Handoff
 from jarvis.quota.resume import Resume
@@ -43,8 +43,9 @@ class App:
         replies = Replies(context, tracker, intake)
         views, steering, usage = Views(context, tracker), Steering(context, tracker, intake), Usage(context)
         resume = Resume(context, tracker, intake, replies)
-        launcher, quota = Launcher(context), Quota(context, tracker, usage)
-        launcher.on_readings = functools.partial(ledger.append, home)
+        self.launcher = launcher = Launcher(context)
+        quota, fleet = Quota(context, tracker, usage), FleetParts(context, tracker, launcher)
+        launcher.on_readings = quota.record
         self.features: list[Feature] = [
             intake,
             replies,
@@ -59,9 +60,11 @@ class App:
             quota,
             Spending(context, tracker, usage),
             resume,
-            Power(context, tracker),
+            Power(context, tracker, launcher=launcher),
             Alerts(context, tracker, self.gate.run),
             Handoff(context, tracker, views, steering, resume),
             *run_features(context, tracker, launcher),
+            *fleet.features,
+            Catalog(context, self.gate),
         ]
         self.gate.add(self.features)

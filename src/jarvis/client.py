@@ -26,8 +26,10 @@ class DaemonDownError(JarvisError):
 
 
 class Client:
-    def __init__(self, home: Home | None = None) -> None:
+    def __init__(self, home: Home | None = None, *, as_agent: bool = False) -> None:
+        """With `as_agent` it gives up the user's rights, whoever runs it."""
         self.home = home or Home()
+        self._headers = "Jarvis-Caller: agent\r\n" * as_agent
 
     def call(self, action: str, /, **params: Any) -> Any:
         """Run an action. Parameters that are None are left at their defaults."""
@@ -107,7 +109,9 @@ class Client:
                 connection.connect(str(self.home.socket))
             except OSError as error:
                 raise DaemonDownError from error
-            connection.sendall(f"{request} HTTP/1.0\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
+            connection.sendall(
+                f"{request} HTTP/1.0\r\n{self._headers}Content-Length: {len(body)}\r\n\r\n".encode() + body
+            )
             response = connection.makefile("rb")
         status = response.readline()
         while response.readline().strip():

@@ -20,6 +20,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "builds": ("build",),
         "runs": ("run", "runs"),
     },
+    "Fleet": {"chief": ("chief",), "fleet": ("fleet",)},
     "Spend": {"usage": ("usage",), "quota": ("quota",), "limits": ("autoresume", "handoff")},
     "Recall": {"history": ("search", "history", "export", "resume", "search-index")},
     "Desk": {"desktop": ("tray", "panel"), "power": ("awake", "lid")},
@@ -28,7 +29,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "settings": ("settings",),
         "completion": ("completion",),
     },
-    "Serve": {"serving": ("daemon", "stop", "url", "audit", "call"), "demo": ("demo",)},
+    "Serve": {"serving": ("daemon", "stop", "url", "audit", "call", "mcp"), "demo": ("demo",)},
 }
 _MODULES = {name: module for section in _SECTIONS.values() for module, names in section.items() for name in names}
 

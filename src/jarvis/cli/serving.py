@@ -66,3 +66,13 @@ def call(action: str, params: str) -> None:
     except (ValueError, TypeError) as error:
         raise InvalidError(f"PARAMS must be a JSON object: {error}") from error
     print_json(Client().send(action, given))
+
+
+@click.command()
+def mcp() -> None:
+    """Offer Jarvis's actions to an MCP client, on stdio. It may only read, unless agents_may allows more."""
+    import asyncio
+
+    from jarvis.mcp.server import serve
+
+    asyncio.run(serve())

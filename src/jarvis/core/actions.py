@@ -23,16 +23,18 @@ class Action(NamedTuple):
     params: type[Params]
     result: Any
     method: Callable[[Any, Any], Awaitable[Any]]
+    roles: tuple[str, ...]
+    """The kinds of run that may call it, whatever its risk."""
 
 
-_declared: dict[object, tuple[str, Risk]] = {}
+_declared: dict[object, tuple[str, Risk, tuple[str, ...]]] = {}
 
 
-def action(name: str, risk: Risk) -> Callable[[Method], Method]:
+def action(name: str, risk: Risk, roles: tuple[str, ...] = ()) -> Callable[[Method], Method]:
     """Declare a method `(self, params) -> result` as an action. Its docstring is the description that users see."""
 
     def declare(method: Method) -> Method:
-        _declared[method] = (name, risk)
+        _declared[method] = (name, risk, roles)
         return method
 
     return declare
@@ -44,5 +46,6 @@ def actions_of(feature: type) -> list[Action]:
         if method in _declared:
             hints = get_type_hints(method)
             summary = " ".join((method.__doc__ or "").split())
-            found.append(Action(*_declared[method], summary, hints["params"], hints["return"], method))
+            name, risk, roles = _declared[method]
+            found.append(Action(name, risk, summary, hints["params"], hints["return"], method, roles))
     return found

@@ -1,6 +1,7 @@
 """What the daemon hosts. A feature declares actions, may work in the background, and is listed in `app.py`."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
@@ -26,6 +27,13 @@ class Feature:
 
     async def run(self) -> None:
         """Work until cancelled, and undo in `finally` whatever was set up."""
+
+
+async def pause_for(alarm: asyncio.Event, seconds: float | None) -> None:
+    """Until the alarm is set, or at most this long."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await alarm.wait()
 
 
 async def keep_running(work: Callable[[], Awaitable[None]], journal: Journal) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Any, Literal
 
 import msgspec
@@ -13,13 +14,29 @@ from jarvis.core.redact import redact
 from jarvis.core.settings import SettingsFile
 
 _AUDITED_CHARACTERS = 2000
+_ONLY_THEIR_ROLE = ("worker", "judge", "chief")
+
+
+class CallingRun(msgspec.Struct, frozen=True):
+    id: str
+    kind: str
+    subject: str
 
 
 class Caller(msgspec.Struct, frozen=True):
-    """Who asks. An agent is any process that descends from a watched session."""
+    """Who asks. An agent is any process that descends from a watched session or a run, or that says it is one."""
 
     role: Literal["user", "agent"]
     via: str
+    run: CallingRun | None = None
+
+
+_caller: ContextVar[Caller] = ContextVar("caller")
+
+
+def current_caller() -> Caller:
+    """Of the action that is being run."""
+    return _caller.get()
 
 
 class Audit(msgspec.Struct, frozen=True):
@@ -46,10 +63,10 @@ class Gate:
     async def run(self, name: str, given: Any, caller: Caller) -> Any:
         if not (declared := self.actions.get(name)):
             raise NotFoundError(f"There is no action called {name!r}. GET /api/actions lists them.")
-        outcome = "failed"
+        outcome, outer = "failed", _caller.set(caller)
         try:
-            if caller.role == "agent":
-                self._check_agent(name)
+            if reason := self.refusal(declared, caller):
+                raise ForbiddenError(reason)
             try:
                 params = msgspec.convert(given, declared.params, strict=False)
             except msgspec.ValidationError as error:
@@ -61,19 +78,29 @@ class Gate:
             outcome = f"{error.code}: {error}"
             raise
         finally:
+            _caller.reset(outer)
             if declared.risk == "control" or (declared.risk == "private" and (given or outcome != "ok")):
                 # A setting's value can be a secret of any shape.
-                hidden = declared.risk == "private" and isinstance(given, dict)
-                shown = {field: value for field, value in given.items() if field != "value"} if hidden else given
+                secret = ("token", "value") if declared.risk == "private" else ("token",)
+                shown = (
+                    {field: value for field, value in given.items() if field not in secret}
+                    if isinstance(given, dict)
+                    else given
+                )
                 text = redact(msgspec.json.encode(shown).decode())[:_AUDITED_CHARACTERS]
                 self._journal.audit(Audit(time.time(), caller, name, text, outcome[:_AUDITED_CHARACTERS]))
 
-    def _check_agent(self, name: str) -> None:
-        risk = self.actions[name].risk
-        if risk == "private":
-            raise ForbiddenError(f"This call comes from inside an agent's session, and {name} is for the user alone.")
-        if risk == "control" and name not in self._settings.current().agents_may:
-            raise ForbiddenError(
+    def refusal(self, declared: Action, caller: Caller) -> str | None:
+        name, kind = declared.name, caller.run and caller.run.kind
+        if caller.role == "user" or kind in declared.roles:
+            return None
+        if kind in _ONLY_THEIR_ROLE:
+            return f"A {kind} may not call {name}."
+        if declared.risk == "private":
+            return f"This call comes from inside an agent's session, and {name} is for the user alone."
+        if declared.risk == "control" and name not in self._settings.current().agents_may:
+            return (
                 "This call comes from inside an agent's session, which may only read. "
                 f'Run it in a terminal of your own, or add "{name}" to agents_may in {self._settings.path}.'
             )
+        return None

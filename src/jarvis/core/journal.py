@@ -108,13 +108,16 @@ class Journal:
         while self.seq <= seq:
             await self._grew.wait()
 
-    def audit(self, entry: object) -> None:
+    def audit(self, entry: object) -> bool:
+        """Return whether it was written."""
         try:
             with transaction(self._database):
                 seq = self._database.execute("INSERT INTO audit VALUES (NULL, ?)", (msgspec.json.encode(entry),))
                 self._database.execute("DELETE FROM audit WHERE seq <= ? - ?", (seq.lastrowid, KEPT_AUDITS))
         except sqlite3.Error as error:
             self.report(f"Cannot write the audit record to {self._path}: {error}.")
+            return False
+        return True
 
     def audits(self, shape: type[T], limit: int) -> list[T]:
         rows = self._database.execute("SELECT body FROM audit ORDER BY seq DESC LIMIT ?", (limit,))

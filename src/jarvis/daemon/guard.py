@@ -8,7 +8,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from jarvis.core.gate import Caller
+from jarvis.core.gate import Caller, CallingRun
 from jarvis.core.processes import lineage
 from jarvis.daemon.signin import LIFETIME, SIGNED_OUT_PAGE, Purpose, Tokens
 
@@ -32,6 +32,8 @@ class Access(NamedTuple):
     tokens: Tokens
     port: int
     agent_pids: Callable[[], set[int]]
+    run_of: Callable[[list[int]], CallingRun | None]
+    """The run that a process belongs to, given its lineage."""
 
 
 class Guard:
@@ -44,7 +46,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope)
         if request.client and request.client.host == SOCKET:
-            scope["caller"] = self._socket_caller(request.client.port)
+            scope["caller"] = self._socket_caller(request.client.port, request.headers.get("jarvis-caller") == "agent")
             return await self._app(scope, receive, send)
         scope["caller"] = Caller("user", "browser")
         linked = self._access.tokens.accepts("link", request.query_params.get("token"))
@@ -60,11 +62,12 @@ class Guard:
 
         return await (self._refusal(request, linked) or self._app)(scope, receive, send_guarded)
 
-    def _socket_caller(self, pid: int) -> Caller:
+    def _socket_caller(self, pid: int, says_agent: bool) -> Caller:
         """A caller that cannot be traced is treated as an agent."""
         chain = lineage(pid)
-        is_user = (chain or pid == 1) and self._access.agent_pids().isdisjoint(chain)
-        return Caller("user" if is_user else "agent", f"pid {pid}")
+        run = self._access.run_of(chain)
+        is_user = (chain or pid == 1) and not run and not says_agent and self._access.agent_pids().isdisjoint(chain)
+        return Caller("user" if is_user else "agent", f"pid {pid}", run)
 
     def _refusal(self, request: HTTPConnection, linked: bool) -> Response | None:
         tokens, headers, path = self._access.tokens, request.headers, request.scope["path"]

@@ -10,6 +10,8 @@ from prometheus_client.exposition import generate_latest
 from prometheus_client.registry import Collector
 
 from jarvis.core.gate import Caller, Gate
+from jarvis.fleet.feature import FleetStatus
+from jarvis.fleet.model import TicketState
 from jarvis.harness import NAMES
 from jarvis.harness.model import Kind, Status
 
@@ -41,7 +43,8 @@ class Metrics:
             reports = {name: await ask("usage.report", by="model", harness=name) for name in NAMES}
             self._slow = [*_usage(reports), *_quota(await ask("quota.list", spenders=False))]
             self._slow_until = time.monotonic() + _SLOW_SECONDS
-        return generate_latest(_Families([*_live(await ask("sessions.list"), await ask("inbox.list")), *self._slow]))
+        live = _live(await ask("sessions.list"), await ask("inbox.list"))
+        return generate_latest(_Families([*live, *_fleet(await ask("fleet.status")), *self._slow]))
 
 
 def _live(sessions: list[Any], inbox: list[Any]) -> Iterator[Metric]:
@@ -58,6 +61,17 @@ def _live(sessions: list[Any], inbox: list[Any]) -> Iterator[Metric]:
     yield GaugeMetricFamily(
         "jarvis_longest_wait_seconds", "The longest that a session has waited.", max(waits, default=0)
     )
+
+
+def _fleet(status: FleetStatus) -> Iterator[Metric]:
+    family = GaugeMetricFamily("jarvis_fleet_tickets", "Tickets on the board.", labels=("state",))
+    for state in get_args(TicketState):
+        family.add_metric((state,), status.states.get(state, 0))
+    yield family
+    yield GaugeMetricFamily(
+        "jarvis_fleet_cap", "How many workers may run. Zero when stopped.", status.cap * (not status.stopped)
+    )
+    yield GaugeMetricFamily("jarvis_fleet_cost_dollars", "What the tickets on the board have cost.", status.cost_usd)
 
 
 def _usage(reports: dict[str, Any]) -> list[Metric]:

@@ -14,7 +14,7 @@ RUN_VARIABLE = "JARVIS_RUN"
 """Holds the run's id in every process of a run. Such a process is no session, and ends with its run."""
 
 Outcome = Literal[
-    "success", "failed", "limit", "denied", "malformed", "budget", "timeout", "cancelled", "refused", "lost"
+    "success", "failed", "limit", "denied", "malformed", "budget", "timeout", "stuck", "cancelled", "refused", "lost"
 ]
 
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -98,6 +98,9 @@ class Runner(Protocol):
 
     def paid_variables(self) -> tuple[str, ...]:
         """Those that bill an API key or a cloud provider. They win over `variables`."""
+
+    def judges(self) -> tuple[tuple[str | None, str | None], ...]:
+        """The model and effort of each tier of judge, cheapest first. None is the lane's own."""
 
     async def run(self, job: Job, reporter: Reporter) -> Ending:
         """Judged from the harness's result, never its exit code. Whatever it leaves running is killed afterwards."""

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -11,7 +12,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
-from jarvis.harness.quota import Window
+from jarvis.harness.quota import Reading, Window
 from jarvis.quota import ledger
 from jarvis.quota.gauges import SAME_WINDOW_SECONDS, Gauge, current_gauges, spender_of, spender_query
 from jarvis.sessions.tracker import Tracker
@@ -62,6 +63,7 @@ class Quota(Feature):
         self._tracker = tracker
         self._usage = usage
         self._told = context.journal.load("quota", _Told)
+        self._has_news = False
 
     @action("quota.list", "read")
     async def gauges(self, params: ListQuota) -> list[Gauge]:
@@ -85,6 +87,11 @@ class Quota(Feature):
             series.append(Series(*readings[0][:3], [(r.observed_at, r.used_percent) for r in kept]))
         return series
 
+    def record(self, readings: Sequence[Reading]) -> None:
+        """Readings that a run has streamed. They are announced at the next look."""
+        ledger.append(self.context.home, readings)
+        self._has_news = True
+
     async def run(self) -> None:
         since, sizes = 0.0, dict[str, int]()
         while True:
@@ -96,7 +103,8 @@ class Quota(Feature):
             sizes, began = {name: s.session.transcript_size for name, s in self._tracker.states.items()}, time.time()
             try:
                 # File times are coarse, and the tracker notices growth a moment late, so the looks overlap.
-                if await asyncio.to_thread(
+                had_news, self._has_news = self._has_news, False
+                if had_news | await asyncio.to_thread(
                     ledger.collect, self.context.home, min(since, began), grown if since else None
                 ):
                     await self._announce()

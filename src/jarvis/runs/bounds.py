@@ -34,11 +34,11 @@ def read_only_paths(cwd: str) -> tuple[str, ...]:
     )
 
 
-def sandbox_for(cwd: str, home: Home, settings: RunSettings, *readable: str) -> Sandbox:
+def sandbox_for(cwd: str, home: Home, settings: RunSettings, *readable: str, network: bool = False) -> Sandbox:
     logins = (str(import_module(f"jarvis.harness.{name}").config_dir()) for name in NAMES)
     return Sandbox(
         hidden=(*hidden_paths(home), str(home.root), *logins),
         readable=(*(path for path in read_only_paths(cwd) if path.startswith(f"{cwd}/")), *readable),
         writable=settings.checks_may_write,
-        network=settings.checks_use_network,
+        network=network or settings.checks_use_network,
     )

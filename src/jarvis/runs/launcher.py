@@ -17,6 +17,8 @@ from msgspec.structs import replace
 
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature
+from jarvis.core.gate import CallingRun
+from jarvis.core.processes import environment
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending
 from jarvis.runs import bounds, family, lanes, log
@@ -55,9 +57,13 @@ class Launcher(Feature):
                     self._followed.add(name)
                     tasks.create_task(self._follow(name, child))
 
-    def supervisors(self) -> dict[int, str]:
-        """The run that each supervisor's pid stands for."""
-        return {pid: name for name, pid in self._pids.items()}
+    def run_of(self, lineage: list[int]) -> CallingRun | None:
+        """A process that has slipped out from under its supervisor is still known by the run's mark."""
+        name = next((name for name, pid in self._pids.items() if pid in lineage), None)
+        if not name and lineage and self._pids:
+            name = environment(lineage[0], RUN_VARIABLE).get(RUN_VARIABLE)
+        run = self.runs.get(name or "")
+        return CallingRun(run.id, run.kind, run.subject) if run else None
 
     def active(self) -> list[Run]:
         return [run for run in self.runs.values() if run.status != "finished"]
@@ -96,6 +102,8 @@ class Launcher(Feature):
             proof=order.proof,
             sandbox=bounds.sandbox_for(job.cwd, home, settings),
             notes=order.notes,
+            unpriced_turns=settings.unpriced_turns,
+            stuck_seconds=settings.stuck_seconds,
         )
         run = Run(
             id=name,
@@ -117,7 +125,7 @@ class Launcher(Feature):
             if error := self.context.journal.write_error:
                 raise JarvisError(error)
             log.prepare_folder(order.logs, order.log, settings.keep_logs_days)
-            child = self._spawn(name, orders, environment_for(lane))
+            child = self._spawn(name, orders, environment_for(lane) | dict(order.variables))
             self._pids[name] = child.pid
         except OSError as error:
             self._note(name, Progress(ending=Ending("failed", f"Cannot start: {error}"), ended_at=time.time()))
@@ -152,7 +160,7 @@ class Launcher(Feature):
     def _folder(self, name: str) -> Path:
         return self.context.home.root / "r" / name  # short, as a socket lives there
 
-    def _spawn(self, name: str, orders: Orders, environment: dict[str, str]) -> subprocess.Popen[bytes]:
+    def _spawn(self, name: str, orders: Orders, variables: dict[str, str]) -> subprocess.Popen[bytes]:
         """The socket is made here and handed over, so "nobody listens" always means that the supervisor is gone."""
         folder = self._folder(name)
         folder.mkdir(mode=0o700, parents=True)
@@ -163,7 +171,7 @@ class Launcher(Feature):
         ):
             return subprocess.Popen(
                 [sys.executable, "-P", "-m", "jarvis.runs.supervisor", folder, str(listener.fileno())],
-                env=environment | {RUN_VARIABLE: name},
+                env=variables | {RUN_VARIABLE: name},
                 cwd=folder,
                 stdin=subprocess.DEVNULL,
                 stdout=fault,

@@ -11,8 +11,8 @@ from jarvis.harness.quota import Reading
 from jarvis.harness.runner import Ending, Job, Outcome
 from jarvis.runs.sandbox import Sandbox
 
-RunKind = Literal["agent", "todo", "build", "prompt"]
-Trigger = Literal["hand", "change", "schedule"]
+RunKind = Literal["agent", "todo", "build", "prompt", "worker", "judge", "chief", "assistant"]
+Trigger = Literal["hand", "change", "schedule", "fleet"]
 RunStatus = Literal["running", "waiting", "paused", "finished"]
 
 
@@ -23,7 +23,7 @@ class Run(Struct, frozen=True, kw_only=True):
     kind: RunKind
     name: str
     subject: str
-    """What it is a run of: an agent's file, a TODO's id, or a build's."""
+    """What it is a run of: an agent's file, or the id of a TODO, a build, a ticket or a chief."""
     project: str
     """The project's folder."""
     trigger: Trigger
@@ -74,6 +74,8 @@ class Orders(Struct, frozen=True, kw_only=True):
     proof: Proof
     sandbox: Sandbox
     notes: tuple[str, ...]
+    unpriced_turns: int
+    stuck_seconds: float
 
 
 class Progress(Struct):

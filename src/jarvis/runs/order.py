@@ -1,5 +1,6 @@
 """What a feature asks the launcher for."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,5 +24,6 @@ class Order(NamedTuple):
     proof: Proof = Proof()
     notes: tuple[str, ...] = ()
     """Shown at the top of the log."""
+    variables: Mapping[str, str] = {}
     id: str | None = None
     """If a run has this id already, that run is returned and none is started."""

@@ -23,6 +23,7 @@ from jarvis.harness.runner import RUN_VARIABLE, Ending, Tokens, runner_of
 from jarvis.runs import family, log
 from jarvis.runs.judging import judge
 from jarvis.runs.model import Command, Orders, Progress
+from jarvis.runs.stalls import Loops
 
 _TICK_SECONDS = 0.25
 _UNATTENDED = "Nobody is attending this run, and it has not declared this."
@@ -39,7 +40,9 @@ class Supervisor:
         self._listeners: set[asyncio.StreamWriter] = set()
         self._answers: dict[str, asyncio.Future[Answer]] = {}
         self._denials: list[str] = []
-        self._unpriced = False
+        self._unpriced_turns = 0
+        self._silent_seconds = 0.0
+        self._loops = Loops()
         self._cut: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
 
     async def see_through(self, listener: socket.socket) -> None:
@@ -67,6 +70,9 @@ class Supervisor:
 
     def say(self, message: Message) -> None:
         self._write(log.line_of(message))
+        self._silent_seconds = 0
+        if self._loops.closes_one(message) and not self._orders.job.attended:
+            self._stop(Ending("stuck", f"It kept repeating itself: {self._progress.activity}"))
         if message.role in ("tool", "assistant"):
             self._progress.activity = " ".join(f"{message.tool or ''} {message.text[:200]}".split())
         self._tell()
@@ -75,11 +81,11 @@ class Supervisor:
         from jarvis.runs.pricing import price_of
 
         price = price_of(tokens, self._orders.prices)
-        if price is None and not self._unpriced and self._orders.job.budget_usd:
-            self.say(Message(role="note", text=f"{tokens.model} has no known price, so Jarvis cannot keep its budget."))
-        self._unpriced |= price is None
-        if price is not None and not self._unpriced:
+        self._unpriced_turns += price is None
+        if price is not None and not self._unpriced_turns:
             self.cost((self._progress.cost_usd or 0) + price)
+        elif self._orders.job.budget_usd and self._unpriced_turns > (most := self._orders.unpriced_turns):
+            self._stop(Ending("budget", f"{tokens.model} has no known price, and has had its {most} responses."))
 
     def cost(self, dollars: float) -> None:
         self._progress.cost_usd = dollars
@@ -124,7 +130,14 @@ class Supervisor:
         spent, budget = 0.0, self._orders.job.budget_usd
         while spent < self._orders.timeout_seconds:
             await asyncio.sleep(_TICK_SECONDS)
-            spent += _TICK_SECONDS * (not self._progress.paused and not self._progress.requests)
+            passed = _TICK_SECONDS * (not self._progress.paused and not self._progress.requests)
+            spent, self._silent_seconds = spent + passed, self._silent_seconds + passed
+            if self._silent_seconds > self._orders.stuck_seconds and not self._orders.job.attended:
+                self._stop(
+                    Ending(
+                        "stuck", f"It was silent for {self._orders.stuck_seconds:g} s after: {self._progress.activity}"
+                    )
+                )
             if budget and (self._progress.cost_usd or 0) > budget:
                 self._stop(Ending("budget", f"It went over its budget of ${budget:g}."))
         self._stop(Ending("timeout", f"It did not finish within {self._orders.timeout_seconds:g} s."))

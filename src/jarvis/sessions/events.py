@@ -27,6 +27,8 @@ class InboxItem(Struct, frozen=True, kw_only=True):
     note: str | None = None
     run: str | None = None
     """Set when it is a run's, and not a listed session's. `session` then holds the run's id too."""
+    ticket: str | None = None
+    """The same for a ticket of the fleet."""
 
 
 class Snapshot(Event, frozen=True, tag="snapshot"):

@@ -84,7 +84,7 @@ class Inbox(Feature):
                 if found.id == item and item not in self._answering:
                     _check(request, answer)
                     with self._claimed(item):
-                        await source.answer(found, answer)
+                        await source.answer(found, request, answer)
                     return _VERBS[answer.choice]
         # The terminal may have answered a moment ago, and the first answer wins.
         await self._intake.refresh(self._find(item)[0].session.id)

@@ -4,18 +4,18 @@ import contextlib
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Protocol
 
 from jarvis.core import git
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.feature import Context
 from jarvis.core.processes import environment, lineage
-from jarvis.harness.model import Abilities, Ability, Answer, Conflict, Request, Session
+from jarvis.harness.model import Abilities, Ability, Conflict, Request, Session
 from jarvis.harness.observations import Hosted, Observation
 from jarvis.harness.runner import RUN_VARIABLE
 from jarvis.harness.watcher import Host, Watcher
 from jarvis.sessions import events
 from jarvis.sessions.reducer import draft, new_state, reduce
+from jarvis.sessions.sources import Source
 from jarvis.sessions.state import State, by_need, by_urgency, items_of
 
 WatcherFactory = Callable[[Host], Watcher]
@@ -25,19 +25,11 @@ _ENDED = Ability(hint="The session has ended. Reopen it with `jarvis reopen`.")
 _ENDED_ABILITIES = Abilities(_ENDED, _ENDED, _ENDED, _ENDED, _ENDED, _ENDED, reopen=Ability(via="terminal"))
 
 
-class InboxSource(Protocol):
-    """Something other than a watched session that needs the user. It raises the inbox's events itself."""
-
-    def entries(self) -> Iterable[tuple[Request, events.InboxItem]]: ...
-    def agent_pids(self) -> set[int]: ...
-    async def answer(self, item: events.InboxItem, answer: Answer) -> None: ...
-
-
 class Tracker:
     def __init__(self, context: Context, factories: Mapping[str, WatcherFactory]) -> None:
         self.journal = context.journal
         self.states = self.journal.load("session", State)
-        self.sources: list[InboxSource] = []
+        self.sources: list[Source] = []
         self._of_runs: deque[str] = deque(maxlen=1000)
         self.watchers = {name: create(_Host(self, name, context)) for name, create in factories.items()}
 
@@ -76,7 +68,6 @@ class Tracker:
 
     def agent_pids(self) -> set[int]:
         pids = {state.session.pid for state in self.live() if state.session.pid}
-        pids = pids.union(*(source.agent_pids() for source in self.sources))
         return pids.union(*(watcher.agent_pids() for watcher in self.watchers.values()))
 
     def apply(self, harness: str, observations: Iterable[Observation]) -> None:

@@ -3,6 +3,7 @@
 export const HARNESSES: Record<string, string> = {"claude": "Claude Code", "codex": "Codex"};
 
 export interface Actions {
+  "actions.mine": { params: Params; result: Offer[] };
   "agents.follow": { params: Choose; result: TriggerStatus[] };
   "agents.list": { params: InProject; result: AgentList };
   "agents.run": { params: RunAgent; result: Run };
@@ -16,11 +17,41 @@ export interface Actions {
   "builds.open": { params: OneBuild; result: string };
   "builds.primitives": { params: NearProject; result: Shelf };
   "builds.start": { params: StartBuild; result: Build };
+  "chief.list": { params: Params; result: Chief[] };
+  "chief.message": { params: TellChief; result: Chief };
+  "chief.messages": { params: OneChief; result: Post[] };
+  "chief.note": { params: Say; result: string };
+  "chief.start": { params: StartChief; result: Chief };
+  "chief.stop": { params: OneChief; result: Chief };
   "daemon.audit": { params: Latest; result: Audit[] };
   "daemon.scraper": { params: Params; result: Scraper };
   "daemon.status": { params: Params; result: DaemonStatus };
   "daemon.stop": { params: Params; result: string };
   "daemon.url": { params: Params; result: Address };
+  "fleet.add": { params: AddTicket; result: Ticket };
+  "fleet.add_issues": { params: FromIssues; result: Ticket[] };
+  "fleet.add_todos": { params: FromTodos; result: Ticket[] };
+  "fleet.answer": { params: Tell; result: Ticket };
+  "fleet.approve": { params: Rule; result: Ticket };
+  "fleet.ask": { params: Say; result: string };
+  "fleet.cancel": { params: OneTicket; result: Ticket };
+  "fleet.continue": { params: OneTicket; result: Ticket };
+  "fleet.get": { params: OneTicket; result: TicketView };
+  "fleet.give_up": { params: Say; result: string };
+  "fleet.grant": { params: GiveGrant; result: Ticket };
+  "fleet.list": { params: ListTickets; result: Ticket[] };
+  "fleet.message": { params: Tell; result: Post };
+  "fleet.pause": { params: OneTicket; result: Ticket };
+  "fleet.refuse": { params: Tell; result: Ticket };
+  "fleet.reject": { params: Reject; result: Ticket };
+  "fleet.report_in": { params: Say; result: Post[] };
+  "fleet.request_grant": { params: AskGrant; result: string };
+  "fleet.retask": { params: Retask; result: Ticket };
+  "fleet.retry": { params: Retry; result: Ticket };
+  "fleet.start": { params: Params; result: FleetStatus };
+  "fleet.status": { params: Params; result: FleetStatus };
+  "fleet.stop": { params: Params; result: FleetStatus };
+  "fleet.use_grant": { params: jarvis.fleet.crew.Command; result: string };
   "history.conversation": { params: ReadPast; result: PastPage };
   "history.erase": { params: EraseHistory; result: IndexStatus };
   "history.exclude": { params: OneProject; result: IndexStatus };
@@ -61,7 +92,7 @@ export interface Actions {
   "sessions.brief": { params: OneSession; result: Brief };
   "sessions.changes": { params: OneSession; result: Changes | null };
   "sessions.clear": { params: Clear; result: string[] };
-  "sessions.command": { params: Command; result: string };
+  "sessions.command": { params: jarvis.sessions.steering.Command; result: string };
   "sessions.configure": { params: Configure; result: Session };
   "sessions.conversation": { params: ReadConversation; result: Page };
   "sessions.get": { params: OneSession; result: Session };
@@ -89,7 +120,7 @@ export interface Actions {
   "usage.report": { params: ReportParams; result: Report };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | BudgetReached | BuildChanged | FileConflict | InboxChanged | InboxClosed | InboxOpened | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | SessionChanged | SessionRemoved | SettingsChanged | Snapshot | TodoQueue;
+export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | BudgetReached | BuildChanged | ChiefChanged | FileConflict | Posted | FleetSwitched | InboxChanged | InboxClosed | InboxOpened | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | SessionChanged | SessionRemoved | SettingsChanged | Snapshot | TicketChanged | TodoQueue;
 
 export interface Abilities {
   answer: Ability;
@@ -104,6 +135,17 @@ export interface Abilities {
 export interface Ability {
   via: string | null;
   hint: string | null;
+}
+
+export interface AddTicket {
+  text: string;
+  after?: string[];
+  fixes_target?: boolean;
+  repository?: string | null;
+  check?: string | null;
+  lane?: string | null;
+  budget_usd?: number | null;
+  target?: string | null;
 }
 
 export interface Address {
@@ -193,6 +235,12 @@ export interface Ask {
   default: string | null;
 }
 
+export interface AskGrant {
+  command: string;
+  arm: "gh" | "git-push" | "git-url" | "network";
+  reason: string;
+}
+
 export interface Audit {
   at: number;
   caller: Caller;
@@ -254,6 +302,13 @@ export interface BuildChanged {
 export interface Caller {
   role: "agent" | "user";
   via: string;
+  run: CallingRun | null;
+}
+
+export interface CallingRun {
+  id: string;
+  kind: string;
+  subject: string;
 }
 
 export interface Change {
@@ -279,6 +334,39 @@ export interface ChannelState {
   error: string | null;
 }
 
+export interface Checked {
+  commit: string;
+  passed: boolean;
+  command: string;
+  output: string;
+}
+
+export interface Chief {
+  id: string;
+  goal: string;
+  repository: string;
+  lane: string;
+  budget_usd: number;
+  created_at: number;
+  target: string | null;
+  check: string | null;
+  state: "done" | "listening" | "stopped" | "thinking";
+  reason: string | null;
+  handover: string;
+  turns: number;
+  failures: number;
+  run: string | null;
+  read_to: number;
+  shown_to: number;
+  not_before: number;
+  cost_usd: number;
+}
+
+export interface ChiefChanged {
+  type: "chief.changed";
+  chief: Chief;
+}
+
 export interface Choose {
   project: string;
   name: string;
@@ -287,11 +375,6 @@ export interface Choose {
 
 export interface Clear {
   session?: string | null;
-}
-
-export interface Command {
-  session: string;
-  command: string;
 }
 
 export interface Configure {
@@ -361,10 +444,57 @@ export interface Finding {
   fix: string | null;
 }
 
+export interface FleetSettings {
+  cap?: number;
+  budget_usd?: number;
+  chief_budget_usd?: number;
+  rounds?: number;
+  judges?: Tier[] | null;
+  batch?: number;
+  check_timeout_seconds?: number;
+  dry_run?: boolean;
+  chief_may_grant?: ("gh" | "git-push" | "git-url" | "network")[];
+  first_port?: number;
+  pull_poll_seconds?: number;
+}
+
+export interface FleetStatus {
+  cap: number;
+  working: number;
+  stopped: boolean;
+  dry_run: boolean;
+  states: Record<string, number>;
+  cost_usd: number;
+}
+
+export interface FleetSwitched {
+  type: "fleet.switched";
+  stopped: boolean;
+}
+
 export interface FoundAgent {
   title: string;
   folder: string;
   set_up: boolean;
+}
+
+export interface FromIssues {
+  numbers?: number[];
+  label?: string | null;
+  repository?: string | null;
+  check?: string | null;
+  lane?: string | null;
+  budget_usd?: number | null;
+  target?: string | null;
+}
+
+export interface FromTodos {
+  file?: string | null;
+  repository?: string | null;
+  check?: string | null;
+  lane?: string | null;
+  budget_usd?: number | null;
+  target?: string | null;
 }
 
 export interface Gauge {
@@ -381,6 +511,30 @@ export interface Gauge {
   runs_out_at: string | null;
   biggest_spender: Spender | null;
   basis: Record<string, "estimated" | "official">;
+}
+
+export interface GiveGrant {
+  id: string;
+  shape?: string | null;
+  minutes?: number;
+  uses?: number;
+  key?: string | null;
+}
+
+export interface Go {
+  repository: string;
+  ticket: string;
+  commit: string;
+  judge: string;
+  signature: string;
+}
+
+export interface Grant {
+  arm: "gh" | "git-push" | "git-url" | "network";
+  shape: string;
+  expires_at: number;
+  uses_left: number;
+  by: string;
 }
 
 export interface HandOff {
@@ -407,11 +561,6 @@ export interface Hit {
   session: string;
   subagent: string | null;
   title: string | null;
-}
-
-export interface Hold {
-  until: number | null;
-  process: Process | null;
 }
 
 export interface InProject {
@@ -446,6 +595,7 @@ export interface InboxItem {
   session_scope: string | null;
   note: string | null;
   run: string | null;
+  ticket: string | null;
 }
 
 export interface InboxOpened {
@@ -510,6 +660,10 @@ export interface ListRuns {
   limit?: number;
 }
 
+export interface ListTickets {
+  repository?: string | null;
+}
+
 export interface Menu {
   models: string[];
   efforts: string[];
@@ -531,6 +685,16 @@ export interface NearProject {
   project?: string | null;
 }
 
+export interface Need {
+  kind: "grant" | "question" | "verdict";
+  key: string;
+  text: string;
+  at: number;
+  arm: "gh" | "git-push" | "git-url" | "network" | null;
+  command: string;
+  with_chief: boolean;
+}
+
 export interface NewFile {
   project: string;
   kind: "agent" | "primitive" | "todo";
@@ -541,8 +705,19 @@ export interface OfProject {
   project?: string | null;
 }
 
+export interface Offer {
+  name: string;
+  risk: "control" | "private" | "read";
+  summary: string;
+  input: Record<string, unknown>;
+}
+
 export interface OneBuild {
   id: string;
+}
+
+export interface OneChief {
+  id?: string | null;
 }
 
 export interface OneItem {
@@ -559,6 +734,10 @@ export interface OneRun {
 
 export interface OneSession {
   session: string;
+}
+
+export interface OneTicket {
+  id: string;
 }
 
 export interface Option {
@@ -630,6 +809,20 @@ export interface Plan {
   sent_at: number | null;
 }
 
+export interface Post {
+  number: number;
+  at: number;
+  sender: string;
+  recipient: string;
+  text: string;
+  kind: "message" | "retask";
+}
+
+export interface Posted {
+  type: "fleet.posted";
+  post: Post;
+}
+
 export interface PowerChanged {
   type: "power.changed";
   state: PowerState;
@@ -644,7 +837,7 @@ export interface PowerSettings {
 export interface PowerState {
   awake: boolean;
   closed_lid: boolean;
-  hold: Hold | null;
+  hold: jarvis.power.feature.Hold | null;
   working: boolean;
   problem: string | null;
 }
@@ -751,6 +944,12 @@ export interface Recipe {
   splits_into: string | null;
 }
 
+export interface Reject {
+  id: string;
+  commit: string;
+  findings?: string;
+}
+
 export interface Reopen {
   session: string;
   here?: boolean;
@@ -799,13 +998,40 @@ export interface ResumeSettings {
   message?: string;
 }
 
+export interface Retask {
+  id: string;
+  text: string;
+  token?: string;
+}
+
+export interface Retry {
+  id: string;
+  budget_usd?: number | null;
+}
+
+export interface Rule {
+  id: string;
+  commit: string;
+}
+
+export interface Rules {
+  check?: string | null;
+  setup?: string | null;
+  protect?: string[];
+  target?: string | null;
+  lane?: string | null;
+  tools?: string[];
+  merge?: "local" | "pull-request";
+  remote?: string;
+}
+
 export interface Run {
   id: string;
-  kind: "agent" | "build" | "prompt" | "todo";
+  kind: "agent" | "assistant" | "build" | "chief" | "judge" | "prompt" | "todo" | "worker";
   name: string;
   subject: string;
   project: string;
-  trigger: "change" | "hand" | "schedule";
+  trigger: "change" | "fleet" | "hand" | "schedule";
   lane: string;
   harness: string;
   billing: "api" | "subscription";
@@ -818,7 +1044,7 @@ export interface Run {
   session: string | null;
   cost_usd: number | null;
   ended_at: number | null;
-  outcome: "budget" | "cancelled" | "denied" | "failed" | "limit" | "lost" | "malformed" | "refused" | "success" | "timeout" | null;
+  outcome: "budget" | "cancelled" | "denied" | "failed" | "limit" | "lost" | "malformed" | "refused" | "stuck" | "success" | "timeout" | null;
   result: string;
   structured: unknown;
   resets_at: number | null;
@@ -861,6 +1087,8 @@ export interface RunSettings {
   at_once?: number;
   budget_usd?: number | null;
   timeout_seconds?: number;
+  unpriced_turns?: number;
+  stuck_seconds?: number;
   checks_use_network?: boolean;
   checks_may_write?: string[];
   keep_logs_days?: number;
@@ -870,6 +1098,10 @@ export interface RunTodo {
   project: string;
   lane?: string | null;
   id: string;
+}
+
+export interface Say {
+  text: string;
 }
 
 export interface Scraper {
@@ -955,6 +1187,7 @@ export interface Settings {
   resume?: ResumeSettings;
   statusline?: StatuslineSettings;
   runs?: RunSettings;
+  fleet?: FleetSettings;
 }
 
 export interface SettingsChanged {
@@ -1049,6 +1282,15 @@ export interface StartBuild {
   lane?: string | null;
 }
 
+export interface StartChief {
+  goal: string;
+  repository?: string | null;
+  check?: string | null;
+  lane?: string | null;
+  budget_usd?: number | null;
+  target?: string | null;
+}
+
 export interface Statistics {
   active: number;
   total: Tally;
@@ -1099,6 +1341,84 @@ export interface Task {
   status: "completed" | "in_progress" | "pending";
 }
 
+export interface Tell {
+  id: string;
+  text: string;
+}
+
+export interface TellChief {
+  id?: string | null;
+  text: string;
+}
+
+export interface Ticket {
+  id: string;
+  title: string;
+  text: string;
+  repository: string;
+  target: string;
+  branch: string;
+  worktree: string;
+  lane: string;
+  budget_usd: number;
+  created_at: number;
+  since: number;
+  rules: Rules;
+  check: string | null;
+  after: string[];
+  chief: string | null;
+  source: string | null;
+  fixes_target: boolean;
+  state: "cancelled" | "checking" | "judging" | "merged" | "parked" | "queued" | "ready" | "review" | "waiting" | "working";
+  reason: string | null;
+  paused: boolean;
+  not_before: number;
+  round: number;
+  jobs: number;
+  job: string | null;
+  interrupted: boolean;
+  run: string | null;
+  port: number | null;
+  cost_usd: number;
+  unpriced: boolean;
+  commit: string | null;
+  base: string | null;
+  files: string[];
+  summary: string;
+  feedback: string;
+  need: Need | null;
+  answered: boolean;
+  gave_up: string | null;
+  grants: Grant[];
+  tier: number;
+  verdict: Verdict | null;
+  vetoed: string[];
+  go: Go | null;
+  hold: jarvis.fleet.model.Hold | null;
+  checked: Checked | null;
+  pull: number | null;
+  pull_url: string | null;
+  merged_as: string | null;
+}
+
+export interface TicketChanged {
+  type: "ticket.changed";
+  ticket: Ticket;
+}
+
+export interface TicketView {
+  ticket: Ticket;
+  posts: Post[];
+  diff: string;
+}
+
+export interface Tier {
+  lane?: string | null;
+  model?: string | null;
+  effort?: string | null;
+  calls_per_hour?: number;
+}
+
 export interface Todo {
   id: string;
   text: string;
@@ -1143,4 +1463,33 @@ export interface Trust {
 export interface Unqueue {
   session: string;
   id: string;
+}
+
+export interface Verdict {
+  commit: string;
+  judge: string;
+  ruling: "above_my_tier" | "go" | "needs_a_person" | "no_go" | "unreadable";
+  findings: string[];
+  evidence: string;
+  flags: string[];
+  run: string | null;
+}
+
+export interface jarvis.fleet.crew.Command {
+  command: string;
+}
+
+export interface jarvis.fleet.model.Hold {
+  kind: "dry" | "red";
+  base: string;
+}
+
+export interface jarvis.power.feature.Hold {
+  until: number | null;
+  process: Process | null;
+}
+
+export interface jarvis.sessions.steering.Command {
+  session: string;
+  command: string;
 }

@@ -10,6 +10,7 @@ from jarvis.core.errors import InvalidError
 from jarvis.core.jsonfile import read_json
 from jarvis.core.settings.alerts import AlertSettings
 from jarvis.core.settings.desktop import DesktopSettings
+from jarvis.core.settings.fleet import FleetSettings
 from jarvis.core.settings.group import Group
 from jarvis.core.settings.power import PowerSettings
 from jarvis.core.settings.quota import BudgetSettings, QuotaSettings, ResumeSettings, StatuslineSettings
@@ -37,6 +38,7 @@ class Settings(Group, frozen=True):
     resume: ResumeSettings = ResumeSettings()
     statusline: StatuslineSettings = StatuslineSettings()
     runs: RunSettings = RunSettings()
+    fleet: FleetSettings = FleetSettings()
 
 
 def read_settings(path: Path) -> Settings:

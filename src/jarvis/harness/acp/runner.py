@@ -25,6 +25,10 @@ def paid_variables() -> tuple[str, ...]:
     return ("*_API_KEY",)
 
 
+def judges() -> tuple[tuple[str | None, str | None], ...]:
+    return ((None, None),)
+
+
 async def run(job: Job, reporter: Reporter) -> Ending:
     import acp
     from acp.schema import TextContentBlock

@@ -29,6 +29,10 @@ def paid_variables() -> tuple[str, ...]:
     return confinement.PAID_VARIABLES
 
 
+def judges() -> tuple[tuple[str | None, str | None], ...]:
+    return ("sonnet", None), ("opus", None)
+
+
 async def run(job: Job, reporter: Reporter) -> Ending:
     sandboxed = job.declares("Bash") and confinement.sandbox_works()
     if job.declares("Bash") and not sandboxed and not job.attended:

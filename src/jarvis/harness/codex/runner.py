@@ -28,6 +28,10 @@ def paid_variables() -> tuple[str, ...]:
     return "OPENAI_API_KEY", "CODEX_API_KEY", *keys
 
 
+def judges() -> tuple[tuple[str | None, str | None], ...]:
+    return (None, "medium"), (None, "high")
+
+
 async def run(job: Job, reporter: Reporter) -> Ending:
     heard: asyncio.Queue[Json] = asyncio.Queue()
     async with spawn_private(*(job.command or ["codex"]), on_message=heard.put_nowait) as server:

@@ -1,7 +1,6 @@
 """Starting agents on a schedule, or after files have changed."""
 
 import asyncio
-import contextlib
 import functools
 import time
 from datetime import datetime
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 
 from jarvis.core.actions import action
 from jarvis.core.errors import JarvisError
-from jarvis.core.feature import Context, Feature
+from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.runs.agents.baseline import Comparison, Difference, compare
 from jarvis.runs.agents.feature import Agents, OneAgent
 from jarvis.runs.agents.files import Agent, Frequency, agent_files, find_agent, read_agents
@@ -116,8 +115,7 @@ class Triggers(Feature):
             while True:
                 self._woken.clear()
                 pause = await self._look()
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._woken.wait(), max(pause, 0.05))
+                await pause_for(self._woken, max(pause, 0.05))
         finally:
             while self._watches:
                 self._watches.popitem()[1].stop()

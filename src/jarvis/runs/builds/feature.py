@@ -159,7 +159,7 @@ class Builds(Feature):
             if runs and not build.cancelled:
                 failed = build.tree.status == "failed"
                 text = build.tree.note if failed else f"It is built. See it with `jarvis build open {build.id}`."
-                self._inbox.post(runs[-1], build.primitive, text, failed=failed)
+                self._inbox.tell(runs[-1], f"{build.primitive}: {text}", failed=failed)
         if build != before:
             self._save(build)
 

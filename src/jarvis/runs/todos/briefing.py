@@ -23,7 +23,7 @@ _LISTED_AGENTS = 50
 def order_for(project: Path, entry: Entry, source: TaskList, lane: str | None) -> Order:
     todo = entry.todo
     try:
-        options, agent_name, values, notes = _settings(entry, source)
+        options, agent_name, values, notes = settings_of(entry, source)
     except LineError as error:
         raise InvalidError(f"{todo.file}, {error}") from error
     parts = [describe(entry) + listed("Parameters", values)]
@@ -61,7 +61,7 @@ def describe(entry: Entry) -> str:
     return printable("\n".join(lines))
 
 
-def _settings(entry: Entry, source: TaskList) -> tuple[Options, str | None, dict[str, str], tuple[str, ...]]:
+def settings_of(entry: Entry, source: TaskList) -> tuple[Options, str | None, dict[str, str], tuple[str, ...]]:
     """Tools come from the file's front matter, never from a task's parameters."""
     document = printable(source.text).removeprefix("\ufeff").replace("\r\n", "\n")
     shared = Fields(split_front_matter(document)[0] if has_front_matter(document) else {}, document)

@@ -20,10 +20,13 @@ class TaskList(NamedTuple):
 
 
 class Lists:
-    def __init__(self, project: Path) -> None:
-        self._folder = project / ".jarvis" / "todos"
+    def __init__(self, project: Path, file: Path | None = None) -> None:
+        """`file` stands in for the project's own lists."""
+        self._folder = file.parent if file else project / ".jarvis" / "todos"
         self.broken: list[Broken] = []
-        self._lists = list(read_each(files_in(self._folder, ".md", ".markdown"), self._read, self.broken))
+        self._lists = list(
+            read_each([file] if file else files_in(self._folder, ".md", ".markdown"), self._read, self.broken)
+        )
 
     def roots(self) -> list[Todo]:
         return [entry.todo for entry, _ in self._entries() if len(entry.place) == 2]

@@ -1,0 +1,204 @@
+"""`jarvis fleet`."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from jarvis.cli.chief import post_line
+from jarvis.cli.following import Json, lane_option, started_client
+from jarvis.cli.output import age, coloured, json_option, plain, print_json, table
+from jarvis.cli.settings import store
+from jarvis.client import Client
+
+ticket_argument = click.argument("ticket", metavar="ID")
+
+
+def _terms(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        json_option,
+        click.option("--target", help="The branch to merge into. By default, the current one."),
+        click.option("--budget", "budget_usd", type=float, help="In dollars, for each ticket."),
+        lane_option,
+        click.option("--check", help="A shell command that must pass on the merge, besides the project's."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def fleet(ctx: click.Context) -> None:
+    """Tickets, workers in worktrees, a judge and a merge queue."""
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_tickets)
+
+
+@fleet.command()
+@click.argument("text")
+@click.option("--after", multiple=True, metavar="ID", help="A ticket that must merge first.")
+@click.option("--fix", "fixes_target", is_flag=True, help="It mends a target branch that fails its check.")
+@_terms
+def add(as_json: bool, **given: Any) -> None:
+    """Queue a ticket for this repository, and print its id."""
+    ticket = started_client().call("fleet.add", repository=os.getcwd(), **given)
+    print_json(ticket) if as_json else click.echo(ticket["id"])
+
+
+@fleet.command("add-todos")
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path))
+@_terms
+def add_todos(file: Path | None, as_json: bool, **given: Any) -> None:
+    """Queue the open tasks of a Markdown list, or of .jarvis/todos."""
+    _show(started_client().call("fleet.add_todos", repository=os.getcwd(), file=file and str(file), **given), as_json)
+
+
+@fleet.command("add-issues")
+@click.argument("numbers", nargs=-1, type=int)
+@click.option("--label", help="Every open issue with this label.")
+@_terms
+def add_issues(as_json: bool, **given: Any) -> None:
+    """Queue GitHub issues, through `gh`."""
+    _show(started_client().call("fleet.add_issues", repository=os.getcwd(), **given), as_json)
+
+
+@fleet.command("list")
+@click.option("--here", is_flag=True, help="Only this repository's.")
+@json_option
+def list_tickets(here: bool, as_json: bool) -> None:
+    """Show the board."""
+    client = started_client()
+    if not as_json:
+        status = client.call("fleet.status")
+        notes = " It is stopped." * status["stopped"] + " It is a dry run." * status["dry_run"]
+        click.echo(f"{status['working']} of {status['cap']} workers. ${status['cost_usd']:.2f} so far.{notes}")
+    _show(client.call("fleet.list", repository=os.getcwd() if here else None), as_json)
+
+
+@fleet.command()
+@ticket_argument
+@click.option("--diff", "with_diff", is_flag=True, help="With the diff of its latest commit.")
+@json_option
+def show(ticket: str, with_diff: bool, as_json: bool) -> None:
+    """Show a ticket: its brief, commit, verdict, check and messages."""
+    view = Client().call("fleet.get", id=ticket)
+    if as_json:
+        return print_json(view)
+    found = view["ticket"]
+    verdict, checked = found["verdict"], found["checked"]
+    click.echo(
+        f"{found['id']} {coloured(found['state'])}, round {found['round']}, {_cost(found)} of ${found['budget_usd']:g}"
+    )
+    facts = {
+        "Brief": found["text"],
+        "Waits": _waits(found),
+        "Branch": f"{found['branch']} into {found['target']}, on the lane {found['lane']}",
+        "Commit": found["commit"],
+        "Worker": found["summary"],
+        "Verdict": verdict
+        and "\n".join(
+            [
+                f"{verdict['ruling']} by {verdict['judge']} on {verdict['commit'][:10]}",
+                *verdict["findings"],
+                *verdict["flags"],
+            ]
+        ),
+        "Check": checked and f"{checked['command']} {'passed' if checked['passed'] else 'failed'}\n{checked['output']}",
+        "Pull": found["pull_url"],
+        "Merged": found["merged_as"],
+    }
+    for label, value in facts.items():
+        if value:
+            click.echo(click.style(label.ljust(9), dim=True) + plain(value).strip().replace("\n", "\n" + " " * 9))
+    return click.echo("\n".join([*map(post_line, view["posts"]), *[plain(view["diff"])] * with_diff]))
+
+
+def _verb(name: str, *arguments: str, summary: str) -> click.Command:
+    """A command that hands a ticket's id, and its other arguments, to the action of the same name."""
+
+    def call(ticket: str, **given: Any) -> None:
+        result = Client().call(f"fleet.{name}", id=ticket, **given)
+        click.echo("paused" if result.get("paused") else result.get("state", "queued"))
+
+    params = [click.Argument(["ticket"], metavar="ID"), *(click.Argument([each]) for each in arguments)]
+    fleet.add_command(command := click.Command(name, callback=call, params=[*params], help=summary))
+    return command
+
+
+_verb("retask", "text", summary="Change a ticket's scope. Its worker starts again from what it has done.")
+_verb("message", "text", summary="Leave a worker a message. It does not change its scope.")
+_verb("answer", "text", summary="Answer a worker's question.")
+_verb("pause", summary="Hold a ticket, and free its slot.")
+_verb("continue", summary="Let a paused ticket go on.")
+_verb("cancel", summary="End a ticket. Its branch and its worktree stay.")
+_verb("approve", "commit", summary="Give the commit that you have read your own GO. The checks must still pass.")
+_verb("reject", "commit", "findings", summary="Send a commit back to its worker.")
+_verb("refuse", "text", summary="Refuse the grant that a worker asks for, and say why.")
+_verb("retry", summary="Give a parked ticket new rounds, or have a held one checked again.").params += [
+    click.Option(["--budget", "budget_usd"], type=float, help="A new budget, in dollars."),
+]
+_verb("grant", summary="Grant the command that a worker asks for.").params += [
+    click.Option(["--shape"], help="By default the command as asked. * is one plain word."),
+    click.Option(["--minutes"], type=float, default=30, show_default=True),
+    click.Option(["--uses"], type=int, default=1, show_default=True),
+]
+
+
+@fleet.command()
+def stop() -> None:
+    """Stop every worker, judge and chief, and merge nothing more. All work is kept."""
+    Client().call("fleet.stop")
+    click.echo("stopped")
+
+
+@fleet.command()
+def start() -> None:
+    """Let a stopped fleet go on."""
+    started_client().call("fleet.start")
+    click.echo("started")
+
+
+@fleet.command()
+@click.argument("workers", type=click.IntRange(1, 50))
+def cap(workers: int) -> None:
+    """Set how many workers run at once."""
+    store("fleet.cap", workers)
+    click.echo(workers)
+
+
+@fleet.command("dry-run")
+@click.argument("switch", type=click.Choice(["on", "off"], case_sensitive=False))
+def dry_run(switch: str) -> None:
+    """Judge and check, and say what would merge, without merging."""
+    store("fleet.dry_run", switch == "on")
+    click.echo(switch)
+
+
+def _show(tickets: list[Json], as_json: bool) -> None:
+    rows = [
+        (
+            each["id"],
+            "paused" if each["paused"] and each["state"] != "cancelled" else each["state"],
+            age(each["since"]),
+            _cost(each),
+            os.path.basename(each["repository"]),
+            each["lane"],
+            " · ".join(filter(None, (each["title"], _waits(each)))),
+        )
+        for each in tickets
+    ]
+    lines = table(("ID", "STATE", "FOR", "COST", "PROJECT", "LANE", "TICKET"), rows, right=(2, 3), colour=1)
+    print_json(tickets) if as_json else click.echo("\n".join(lines) if rows else "No tickets.")
+
+
+def _waits(ticket: Json) -> str | None:
+    if need := ticket["need"]:
+        who = "the chief" if need["with_chief"] else "you"
+        return f"A {need['kind']} waits for {who}: {need['command']} {need['text']}"
+    return str(ticket["reason"] or "")
+
+
+def _cost(ticket: Json) -> str:
+    return f"${ticket['cost_usd']:.2f}" + ("+?" if ticket["unpriced"] else "")

@@ -1,0 +1,34 @@
+"""The size and the limits of the fleet."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from jarvis.core.settings.group import Dollars, Group
+
+Arm = Literal["git-push", "git-url", "gh", "network"]
+
+
+class Tier(Group, frozen=True):
+    lane: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    calls_per_hour: Annotated[int, Meta(ge=0)] = 20
+
+
+class FleetSettings(Group, frozen=True):
+    cap: Annotated[int, Meta(ge=1, le=50, description="How many workers run at once. Lowering it ends none.")] = 4
+    budget_usd: Annotated[Dollars, Meta(description="What a ticket may cost, its judges included.")] = 10
+    chief_budget_usd: Annotated[Dollars, Meta(description="What a chief's own turns may cost.")] = 10
+    rounds: Annotated[int, Meta(ge=1, le=20, description="How many tries a worker has before it is parked.")] = 3
+    judges: Annotated[
+        tuple[Tier, ...] | None, Meta(description="The ladder, cheapest first. Null is two tiers on the ticket's lane.")
+    ] = None
+    batch: Annotated[int, Meta(ge=1, le=200, description="The most tickets that are checked together.")] = 50
+    check_timeout_seconds: Annotated[float, Meta(gt=0, description="For one check or set-up command.")] = 1800
+    dry_run: Annotated[bool, Meta(description="Judge and check, say what would merge, and merge nothing.")] = False
+    chief_may_grant: Annotated[tuple[Arm, ...], Meta(description="The arms on which a chief may grant.")] = ()
+    first_port: Annotated[int, Meta(ge=1024, le=50000, description="Each worktree gets ten ports from here up.")] = (
+        21000
+    )
+    pull_poll_seconds: Annotated[float, Meta(gt=0, description="How often an open pull request is looked at.")] = 30

@@ -1,0 +1,68 @@
+"""Moving the target branch in the user's own repository, without disturbing what they have not committed. It blocks."""
+
+import os
+from typing import NamedTuple
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+from jarvis.core.locks import locked
+from jarvis.fleet.git import commit_of, git, paths, succeeds
+from jarvis.fleet.model import Ticket
+
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "BISECT_START")
+
+
+class Checkout(NamedTuple):
+    """Where the target is checked out, if anywhere."""
+
+    folder: str | None = None
+    busy: bool = False
+    uncommitted: frozenset[str] = frozenset()
+
+    def obstacle(self, ticket: Ticket) -> str | None:
+        if self.busy:
+            return f"A merge, rebase or bisection of yours is under way in {self.folder}."
+        touched = sorted(self.uncommitted.intersection(ticket.files))
+        return f"It changes {', '.join(touched[:5])}, where you have uncommitted work." if touched else None
+
+
+def checkout_of(home: Home, ticket: Ticket) -> Checkout:
+    with locked(home, "worktrees.lock"):
+        listed = git(ticket.repository, "worktree", "list", "--porcelain").split("\n\n")
+    for first, *facts in (entry.split("\n") for entry in listed):
+        folder, on_target = first.removeprefix("worktree "), f"branch {ticket.base_ref}" in facts
+        if (
+            (on_target or "detached" in facts)
+            and os.path.isdir(folder)
+            and not folder.startswith(f"{home.root.resolve()}/")
+        ):
+            state = git(folder, "rev-parse", "--absolute-git-dir")
+            busy = any(os.path.exists(f"{state}/{name}") for name in _UNDER_WAY)
+            if on_target:
+                entries = paths(folder, "status", "--porcelain", "--no-renames", "--untracked-files=all")
+                return Checkout(folder, busy, frozenset(entry[3:] for entry in entries))
+            if busy and folder == ticket.repository:
+                return Checkout(folder, busy)
+    return Checkout()
+
+
+def advance(home: Home, ticket: Ticket, base: str, commit: str) -> None:
+    """Only ever forward. Git itself refuses to overwrite a change, or to move a branch that is being rebased."""
+    checkout = checkout_of(home, ticket)
+    if checkout.busy or commit_of(ticket.repository, ticket.base_ref) != base:
+        raise JarvisError(checkout.obstacle(ticket) or f"{ticket.target} moved while it was being checked.")
+    if checkout.folder:
+        git(checkout.folder, "merge", "--quiet", "--ff-only", "--no-squash", "--no-overwrite-ignore", commit)
+    else:
+        with locked(home, "worktrees.lock"):
+            git(ticket.repository, "fetch", "--quiet", "--no-write-fetch-head", ".", f"{commit}:{ticket.base_ref}")
+
+
+def tidy(home: Home, ticket: Ticket) -> None:
+    """Remove a merged ticket's worktree and branch, unless either holds anything more than what was merged."""
+    branch = f"refs/heads/{ticket.branch}"
+    with locked(home, "worktrees.lock"):
+        unchanged = ticket.commit == commit_of(ticket.repository, branch) == commit_of(ticket.worktree, "HEAD")
+        showing = ("-c", "status.showUntrackedFiles=all")
+        if unchanged and succeeds(ticket.repository, *showing, "worktree", "remove", ticket.worktree):
+            succeeds(ticket.repository, "update-ref", "-d", branch, ticket.commit or "")

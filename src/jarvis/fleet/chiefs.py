@@ -1,0 +1,255 @@
+"""Chiefs. Each turn of one is a fresh run that starts from its handover note, so no context or process has to last."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFoundError
+from jarvis.core.feature import Context, Feature, pause_for
+from jarvis.core.git import branch_of
+from jarvis.fleet import briefs
+from jarvis.fleet.board import Board
+from jarvis.fleet.callers import calling_chief, speaker
+from jarvis.fleet.crew import Said, Say
+from jarvis.fleet.intake import Terms, Text, lanes_of, repository_at
+from jarvis.fleet.model import ENDED, Chief, ChiefChanged, Post, Ticket
+from jarvis.fleet.orders import JUDGED_LATER, logs_in, with_actions
+from jarvis.fleet.steps import lifts_at
+from jarvis.harness.runner import READING_TOOLS, Job
+from jarvis.runs import log
+from jarvis.runs.lanes import choose_lane
+from jarvis.runs.launcher import Launcher
+from jarvis.runs.model import Run
+from jarvis.runs.order import Order
+from jarvis.sessions.reducer import one_line
+from jarvis.sessions.state import digest
+
+_TURNS, _FAILURES, _KEPT = 200, 3, 100
+_LOOK_SECONDS = 10
+
+
+class StartChief(Terms, frozen=True):
+    goal: Text
+
+
+class OneChief(Params, frozen=True):
+    id: Annotated[str | None, Meta(description="By default, the only one at work, or else the latest.")] = None
+
+
+class TellChief(OneChief, frozen=True, kw_only=True):
+    text: Said
+
+
+class Chiefs(Feature):
+    def __init__(self, context: Context, board: Board, launcher: Launcher) -> None:
+        super().__init__(context)
+        self._board = board
+        self._launcher = launcher
+        self._alarm = board.alarm()
+        self.chiefs = dict(sorted(context.journal.load("chief", Chief).items(), key=lambda pair: pair[1].created_at))
+        self.on_end: Callable[[Chief], None] = lambda _: None
+        self.may_start: Callable[[str], bool] = lambda lane: True
+        launcher.finishers.append(self._after_turn)
+        board.listeners.append(self._tell_of)
+
+    @action("chief.start", "control")
+    async def start(self, params: StartChief) -> Chief:
+        """Give a new chief a goal. It splits it into tickets and sees them through."""
+        settings, (root, rules) = self.context.settings.current(), repository_at(params.repository, self.context.home)
+        chief = Chief(
+            id=secrets.token_hex(4),
+            goal=params.goal,
+            repository=root,
+            target=params.target or rules.target or branch_of(root),
+            lane=choose_lane(settings.runs, params.lane or rules.lane)[0],
+            budget_usd=params.budget_usd or settings.fleet.chief_budget_usd,
+            created_at=time.time(),
+            check=params.check or rules.check,
+        )
+        self._board.post("jarvis", chief.id, "Make the plan.")
+        return self._commit(chief)
+
+    @action("chief.list", "read")
+    async def listed(self, params: Params) -> list[Chief]:
+        """Chiefs, oldest first, each with its handover note."""
+        return list(self.chiefs.values())
+
+    @action("chief.messages", "read")
+    async def messages(self, params: OneChief) -> list[Post]:
+        """What a chief has been told, and has said."""
+        return self._board.posts_of(self._find(params.id).id)
+
+    @action("chief.message", "control")
+    async def message(self, params: TellChief) -> Chief:
+        """Tell a chief something. One that has finished or stopped takes up its goal again."""
+        chief = self._find(params.id)
+        if chief.cost_usd >= chief.budget_usd:
+            raise InvalidError(f"That chief has used its budget of ${chief.budget_usd:g}. Start another.")
+        self._board.post(speaker(), chief.id, params.text)
+        return self._commit(
+            chief if self._is_live(chief) else replace(chief, state="listening", reason=None, failures=0)
+        )
+
+    @action("chief.stop", "control")
+    async def stop(self, params: OneChief) -> Chief:
+        """Stop a chief. Its tickets go on, and their questions come to you."""
+        return self._commit(self._end(self._find(params.id), "stopped", "You stopped it.", tell=False))
+
+    @action("chief.note", "control", roles=("chief",))
+    async def note(self, params: Say) -> str:
+        """For a chief: save your handover note now, in case this turn is cut off."""
+        if not (name := calling_chief()):
+            raise ForbiddenError("This is for a chief.")
+        self._commit(replace(self.chiefs[name], handover=self._cleared(self.chiefs[name], params.text)))
+        return "saved"
+
+    def watches(self, ticket: Ticket) -> bool:
+        return ticket.chief in self.chiefs and self._is_live(self.chiefs[ticket.chief])
+
+    async def run(self) -> None:
+        while True:
+            self._alarm.clear()
+            for chief in filter(self._is_live, list(self.chiefs.values())):
+                if not self._board.stopped:
+                    self._wake(chief)
+            self.context.journal.commit()
+            runs = (run for run in self._launcher.active() if run.kind == "chief")
+            unwanted = [run for run in runs if self._board.stopped or self.chiefs[run.subject].run != run.id]
+            await asyncio.gather(*map(self._launcher.cancel, unwanted), return_exceptions=True)
+            await pause_for(self._alarm, _LOOK_SECONDS if any(map(self._is_live, self.chiefs.values())) else None)
+
+    def _wake(self, chief: Chief) -> None:
+        news = [
+            post
+            for post in self._board.posts_of(chief.id)
+            if post.recipient == chief.id and post.number > chief.read_to
+        ]
+        if (
+            chief.run in self._launcher.runs
+            or not news
+            or chief.not_before > time.time()
+            or not self.may_start(chief.lane)
+        ):
+            return
+        if chief.cost_usd >= chief.budget_usd or chief.turns >= _TURNS:
+            self._end(chief, "stopped", f"It has used its budget of ${chief.budget_usd:g}, or its {_TURNS} turns.")
+            return
+        name, home = digest(chief.id, str(chief.turns)), self.context.home
+        tickets = [(ticket, self._board.token_of(ticket)) for ticket in self._tickets(chief.id)]
+        job = Job(
+            prompt=briefs.chief_brief(chief, tickets, lanes_of(chief, self.context), news),
+            cwd=chief.repository,
+            tools=READING_TOOLS,
+            attended=False,
+            budget_usd=max(round(chief.budget_usd - chief.cost_usd, 4), 0.0001),
+        )
+        order = Order(
+            kind="chief",
+            name=one_line(chief.goal),
+            subject=chief.id,
+            project=chief.repository,
+            job=with_actions(job, name, home),
+            logs=logs_in(home),
+            log=f"{log.stamp()}_{name}.jsonl",
+            trigger="fleet",
+            lane=chief.lane,
+            proof=JUDGED_LATER,
+            id=name,
+        )
+        chief = self._save(replace(chief, state="thinking", run=name, turns=chief.turns + 1, shown_to=news[-1].number))
+        try:
+            self._launcher.start(order)
+        except JarvisError as error:
+            self._end(chief, "stopped", str(error))
+
+    def _after_turn(self, run: Run) -> None:
+        if run.kind != "chief" or not (chief := self.chiefs.get(run.subject)):
+            return
+        was_wanted = chief.run == run.id
+        chief = replace(chief, cost_usd=chief.cost_usd + (run.cost_usd or 0))
+        fields: dict[str, Any] = {"state": "listening", "run": None} if was_wanted else {}
+        if was_wanted and run.outcome == "success":
+            note = self._cleared(chief, run.result) or chief.handover
+            self._board.post(chief.id, "user", note)
+            fields |= {"handover": note, "read_to": chief.shown_to, "failures": 0}
+        elif run.outcome == "limit":
+            fields["not_before"] = lifts_at(run, time.time())
+        elif not self._board.stopped:
+            fields["failures"] = chief.failures + 1
+        chief = self._save(replace(chief, **fields))
+        self._hand_on(chief, before=run.started_at if run.outcome == "success" else 0)
+        unread = any(post.recipient == chief.id and post.number > chief.read_to for post in self._board.posts)
+        if was_wanted and (chief.failures >= _FAILURES or run.outcome in ("budget", "refused")):
+            self._end(chief, "stopped", run.result)
+        elif was_wanted and not unread and all(ticket.state in ENDED for ticket in self._tickets(chief.id)):
+            self._end(chief, "done", None)
+
+    def _tell_of(self, before: Ticket | None, ticket: Ticket) -> None:
+        if (
+            not ticket.chief
+            or not self.watches(ticket)
+            or ticket.state not in ENDED
+            or (before and before.state == ticket.state)
+        ):
+            return
+        if ticket.state != "merged":
+            self._board.post(
+                "jarvis", ticket.chief, f"Ticket {ticket.id} is {ticket.state}. {ticket.reason or ''}".strip()
+            )
+        elif all(each.state in ENDED for each in self._tickets(ticket.chief)):
+            self._board.post("jarvis", ticket.chief, "Every ticket has ended. Add more only if the goal needs them.")
+
+    def _end(self, chief: Chief, state: Literal["done", "stopped"], reason: str | None, *, tell: bool = True) -> Chief:
+        self._hand_on(chief, before=float("inf"))
+        chief = replace(chief, state=state, reason=reason, run=None)
+        if tell:
+            self.on_end(chief)
+        return self._save(chief)
+
+    def _hand_on(self, chief: Chief, before: float) -> None:
+        """What the chief has seen and left goes to the user."""
+        for ticket in self._tickets(chief.id):
+            if ticket.need and ticket.need.with_chief and ticket.need.at <= before:
+                self._board.save(replace(ticket, need=replace(ticket.need, with_chief=False)))
+
+    def _cleared(self, chief: Chief, text: str) -> str:
+        for ticket in self._tickets(chief.id):
+            text = text.replace(self._board.token_of(ticket), "")
+        return text
+
+    def _tickets(self, chief_id: str) -> list[Ticket]:
+        return [ticket for ticket in self._board.tickets.values() if ticket.chief == chief_id]
+
+    def _is_live(self, chief: Chief) -> bool:
+        return chief.state in ("thinking", "listening")
+
+    def _find(self, prefix: str | None) -> Chief:
+        chiefs = list(self.chiefs.values())
+        found = (
+            [c for c in chiefs if c.id.startswith(prefix)]
+            if prefix
+            else list(filter(self._is_live, chiefs)) or chiefs[-1:]
+        )
+        if len(found) != 1:
+            raise NotFoundError(f"{len(found) or 'No'} chiefs fit. See `jarvis chief --list`, and name one by its id.")
+        return found[0]
+
+    def _commit(self, chief: Chief) -> Chief:
+        self._save(chief)
+        self.context.journal.commit()
+        return chief
+
+    def _save(self, chief: Chief) -> Chief:
+        journal, self.chiefs[chief.id] = self.context.journal, chief
+        journal.put("chief", chief.id, chief)
+        journal.emit(ChiefChanged(chief))
+        for old in [each for each in self.chiefs.values() if not self._is_live(each)][:-_KEPT]:
+            journal.put("chief", self.chiefs.pop(old.id).id, None)
+        self._alarm.set()
+        return chief

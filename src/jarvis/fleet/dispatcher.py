@@ -1,0 +1,140 @@
+"""Gives free slots to workers and judges, and takes in what they return."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.feature import Context, Feature, pause_for
+from jarvis.core.settings.fleet import Tier
+from jarvis.fleet import briefs, steps
+from jarvis.fleet.board import Board
+from jarvis.fleet.jobs import Attempt, Attempted, Done, Review, Reviewed
+from jarvis.fleet.link import Engine
+from jarvis.fleet.model import Ticket
+from jarvis.fleet.orders import PORTS_EACH
+from jarvis.fleet.signing import Signer
+from jarvis.harness.runner import runner_of
+from jarvis.runs.lanes import choose_lane
+from jarvis.runs.launcher import Launcher
+from jarvis.sessions.state import digest
+
+_LOOK_SECONDS = 5
+
+Admit = Callable[[Ticket], tuple[str | None, str | None]]
+"""Gives the lane on which a ticket may start a run now, or else the reason why it may not."""
+
+
+class Dispatcher(Feature):
+    def __init__(self, context: Context, board: Board, engine: Engine, launcher: Launcher, signer: Signer) -> None:
+        super().__init__(context)
+        self._board = board
+        self._engine = engine
+        self._launcher = launcher
+        self._signer = signer
+        self._alarm = board.alarm()
+        self._calls = context.journal.load("judge calls", list[float])
+        self.admit: Admit = lambda ticket: (ticket.lane, None)
+        self.lessons: Callable[[Ticket], Sequence[str]] = lambda _: ()
+        engine.handlers |= {Attempt: self._attempted, Review: self._reviewed}
+
+    async def run(self) -> None:
+        while True:
+            self._alarm.clear()
+            tickets = self._board.open()
+            if not self._board.stopped:
+                self._dispatch(tickets)
+            self.context.journal.commit()
+            await self._end_interrupted()
+            await pause_for(self._alarm, _LOOK_SECONDS if tickets else None)
+
+    def _dispatch(self, tickets: list[Ticket]) -> None:
+        cap, now, jobs = self.context.settings.current().fleet.cap, time.time(), self._engine.jobs.values()
+        free = {
+            "queued": cap - sum(isinstance(j, Attempt) for j in jobs),
+            "judging": cap - sum(isinstance(j, Review) for j in jobs),
+        }
+        limited = {ticket.lane for ticket in tickets if ticket.not_before > now and ticket.state == "queued"}
+        # Work that has begun is finished first, and the fix of a failing target before all.
+        for ticket in sorted(tickets, key=lambda each: (not each.fixes_target, not each.jobs)):
+            if ticket.job or ticket.paused or ticket.state not in free:
+                continue
+            if unmet := [name for name in ticket.after if self._board.tickets[name].state != "merged"]:
+                self._board.save(replace(ticket, reason=f"It comes after {', '.join(unmet)}."))
+            elif ticket.cost_usd >= ticket.budget_usd:
+                self._board.save(steps.moved(ticket, "parked", f"It has used its budget of ${ticket.budget_usd:g}."))
+            elif free[ticket.state] > 0:
+                lane, reason = self.admit(ticket)
+                if not lane:
+                    self._board.save(replace(ticket, reason=reason))
+                elif lane != ticket.lane or (
+                    ticket.not_before <= now and (lane not in limited or ticket.state == "judging")
+                ):
+                    free[ticket.state] -= 1
+                    self._start(replace(ticket, lane=lane, reason=None, not_before=0), now)
+
+    def _start(self, ticket: Ticket, now: float) -> None:
+        job = f"{ticket.id}-{ticket.jobs + 1}"
+        begun = replace(ticket, jobs=ticket.jobs + 1, job=job)
+        posts = self._board.posts_of(ticket.id)
+        if ticket.state == "queued":
+            begun = steps.moved(begun, "working", port=self._port_for(ticket))
+            brief = briefs.worker_brief(begun, self._board.token_of(ticket), posts, self.lessons(ticket))
+            return self._engine.open(Attempt(job, self._board.save(begun), brief))
+        try:
+            ladder = self._ladder(ticket)
+        except JarvisError as error:
+            self._board.save(steps.moved(ticket, "parked", str(error)))
+            return None
+        for number, tier in list(enumerate(ladder))[ticket.tier :]:
+            calls = [at for at in self._calls.get(str(number), ()) if now - 3600 < at <= now]
+            if len(calls) < tier.calls_per_hour:
+                self._calls[str(number)] = [*calls, now]
+                self.context.journal.put("judge calls", str(number), self._calls[str(number)])
+                saved = self._board.save(replace(begun, tier=number))
+                return self._engine.open(Review(job, saved, tier, tier is ladder[-1], briefs.scope_of(ticket, posts)))
+        why = "Every judge has used its calls for this hour." if ladder[ticket.tier :] else "No judge could rule on it."
+        self._board.save(steps.to_the_user(ticket, why, now))
+        return None
+
+    def _ladder(self, ticket: Ticket) -> Sequence[Tier]:
+        settings = self.context.settings.current()
+        if settings.fleet.judges is not None:
+            return settings.fleet.judges
+        rungs = runner_of(choose_lane(settings.runs, ticket.lane)[1].harness).judges()
+        return [Tier(None, model, effort, calls) for (model, effort), calls in zip(rungs, (30, 10), strict=False)]
+
+    def _port_for(self, ticket: Ticket) -> int:
+        taken = {other.port for other in self._board.tickets.values() if other.id != ticket.id and other.job}
+        ports = itertools.count(self.context.settings.current().fleet.first_port, PORTS_EACH)
+        return next(port for port in itertools.chain(filter(None, [ticket.port]), ports) if port not in taken)
+
+    def _attempted(self, job: Attempt, done: Done) -> None:
+        ticket, rounds = self._board.tickets[job.ticket.id], self.context.settings.current().fleet.rounds
+        self._engine.close(job)
+        if done.error:
+            self._board.save(steps.after_fault(ticket, done.error))
+        else:
+            self._board.save(steps.after_attempt(ticket, msgspec.convert(done.result, Attempted), rounds, time.time()))
+
+    def _reviewed(self, job: Review, done: Done) -> None:
+        ticket, rounds = self._board.tickets[job.ticket.id], self.context.settings.current().fleet.rounds
+        if done.error:
+            ticket = steps.after_fault(ticket, done.error)
+        else:
+            ticket = steps.after_review(
+                ticket, msgspec.convert(done.result, Reviewed), rounds, time.time(), self._signer.sign
+            )
+        self._engine.close(job)
+        self._board.save(ticket)
+
+    async def _end_interrupted(self) -> None:
+        """The wish is stored with the ticket, so it is carried out after a restart too."""
+        names = {digest(ticket.job) for ticket in self._board.tickets.values() if ticket.interrupted and ticket.job}
+        await asyncio.gather(
+            *(self._launcher.cancel(run) for run in self._launcher.active() if run.id in names), return_exceptions=True
+        )

@@ -1,0 +1,82 @@
+"""Running git for the fleet. A hook could be a worker's code, so none ever runs."""
+
+import os
+
+from jarvis.core.commands import run
+from jarvis.core.errors import JarvisError
+
+_SETTINGS = {
+    "core.hooksPath": "/dev/null",
+    "core.fsmonitor": "false",
+    "core.quotePath": "false",
+    "diff.ignoreSubmodules": "dirty",
+    "submodule.recurse": "false",
+    "protocol.ext.allow": "never",
+    "commit.gpgSign": "false",
+    "merge.verifySignatures": "false",
+    "merge.autoStash": "false",
+    "rerere.enabled": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+}
+_OF_ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+def environment(**more: str) -> dict[str, str]:
+    """The settings also reach the git that `gh` starts."""
+    variables = {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY}
+    settings = _SETTINGS | {name.replace("_", "."): value for name, value in more.items()}
+    for number, (key, value) in enumerate(settings.items()):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables | {
+        "GIT_CONFIG_COUNT": str(len(settings)),
+        **dict.fromkeys(("GIT_TERMINAL_PROMPT", "GIT_OPTIONAL_LOCKS"), "0"),
+        **dict.fromkeys(("GH_PROMPT_DISABLED", "GH_NO_UPDATE_NOTIFIER"), "1"),
+    }
+
+
+def git(cwd: str, *arguments: str, stdin: str = "", **settings: str) -> str:
+    """It blocks."""
+    return run("git", *arguments, cwd=cwd, stdin=stdin, env=environment(**settings), timeout=600).removesuffix("\n")
+
+
+def succeeds(cwd: str, *arguments: str) -> bool:
+    try:
+        git(cwd, *arguments)
+    except JarvisError:
+        return False
+    return True
+
+
+def paths(cwd: str, command: str, *arguments: str) -> list[str]:
+    return git(cwd, command, "-z", *arguments).split("\0")[:-1]
+
+
+def commit_of(cwd: str, ref: str) -> str | None:
+    try:
+        return git(cwd, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    except JarvisError:
+        return None
+
+
+def contains(cwd: str, ref: str, commit: str) -> bool:
+    return succeeds(cwd, "merge-base", "--is-ancestor", commit, ref)
+
+
+def changed_files(cwd: str, base: str, commit: str) -> list[str]:
+    return paths(cwd, "diff", "--name-only", "--no-renames", f"{base}...{commit}", "--")
+
+
+def diff(cwd: str, base: str, commit: str) -> str:
+    plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/")
+    return git(cwd, "diff", *plain, f"{base}...{commit}", "--")
+
+
+def common_folder(cwd: str) -> str:
+    return os.path.realpath(os.path.join(cwd, git(cwd, "rev-parse", "--git-common-dir")))
+
+
+def identity(cwd: str) -> dict[str, str]:
+    """Settings for `git` that name an author where the user has named none."""
+    defaults = {"user_name": "Jarvis", "user_email": "jarvis@localhost"}
+    return {key: value for key, value in defaults.items() if not succeeds(cwd, "config", key.replace("_", "."))}

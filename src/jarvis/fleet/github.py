@@ -1,0 +1,100 @@
+"""Pull requests and issues, through the user's own `gh` and GitHub's REST API. It blocks."""
+
+import json
+from typing import Any, Literal
+from urllib.parse import urlencode
+
+from jarvis.core.commands import run
+from jarvis.core.errors import JarvisError
+from jarvis.core.redact import redact
+from jarvis.fleet.git import environment, git
+from jarvis.fleet.model import Ticket
+
+PullState = Literal["waiting", "green", "red", "merged", "closed"]
+
+_PAGE, _PAGES = 100, 10
+_GOOD = ("success", "neutral", "skipped")
+
+
+def api(repository: str, path: str, method: str = "GET", **body: Any) -> Any:
+    """`gh` fills in the owner and the name from the repository's remotes."""
+    sent = ("--input", "-") if body else ()
+    command = ("gh", "api", "--method", method, f"repos/{{owner}}/{{repo}}/{path}", *sent)
+    return json.loads(run(*command, stdin=json.dumps(body) * bool(body), cwd=repository, env=environment(), timeout=60))
+
+
+def pages(repository: str, path: str, field: str | None = None, **query: str) -> list[Any]:
+    rows: list[Any] = []
+    for page in range(1, _PAGES + 1):
+        found = api(repository, f"{path}?{urlencode(query | {'per_page': str(_PAGE), 'page': str(page)})}")
+        rows += (found := found[field] if field else found)
+        if len(found) < _PAGE:
+            return rows
+    raise JarvisError(f"GitHub has more than {_PAGE * _PAGES:,} of {path}.")
+
+
+def fetch_target(ticket: Ticket) -> None:
+    git(
+        ticket.repository,
+        "fetch",
+        "--quiet",
+        "--",
+        ticket.rules.remote,
+        f"+refs/heads/{ticket.target}:{ticket.base_ref}",
+    )
+
+
+def open_pull(ticket: Ticket) -> tuple[int, str]:
+    """One that is open already is used again."""
+    repository = ticket.repository
+    git(repository, "push", "--quiet", "--", ticket.rules.remote, f"{ticket.commit}:refs/heads/{ticket.branch}")
+    closes = f"\n\nCloses #{ticket.source[7:]}" if ticket.source and ticket.source.startswith("github:") else ""
+    body = redact(f"{ticket.summary}\n\nJudged by {ticket.go and ticket.go.judge} at {ticket.commit}.") + closes
+    mine = (
+        each
+        for each in pages(repository, "pulls", state="open", base=ticket.target)
+        if each["head"]["ref"] == ticket.branch
+    )
+    pull = next(mine, None) or api(
+        repository, "pulls", "POST", title=ticket.title, head=ticket.branch, base=ticket.target, body=body
+    )
+    return pull["number"], pull["html_url"]
+
+
+def pull_state(ticket: Ticket) -> tuple[PullState, str]:
+    """With it comes the merge commit, or the reason. Anything unknown is not green."""
+    pull = api(ticket.repository, f"pulls/{ticket.pull}")
+    if pull["head"]["sha"] != ticket.commit or pull["base"]["ref"] != ticket.target:
+        return "waiting" if pull[
+            "state"
+        ] == "open" else "closed", "Its pull request's head or base is not what was judged."
+    if pull["merged"] or pull["state"] != "open":
+        return ("merged", pull["merge_commit_sha"]) if pull["merged"] else ("closed", "Its pull request was closed.")
+    runs = pages(ticket.repository, f"commits/{ticket.commit}/check-runs", "check_runs")
+    statuses = pages(ticket.repository, f"commits/{ticket.commit}/status", "statuses")
+    results = [(each["name"], each["conclusion"] or "pending") for each in runs]
+    results += [(each["context"], each["state"]) for each in statuses]
+    if failed := [name for name, result in results if result not in (*_GOOD, "pending")]:
+        return "red", f"These checks failed on its pull request: {', '.join(failed)}."
+    if pull["mergeable_state"] == "dirty":
+        return "red", f"It conflicts with {ticket.target}."
+    if not results or any(result == "pending" for _, result in results):
+        return "waiting", "Its pull request waits for checks."
+    reviews = (
+        each for each in pages(ticket.repository, f"pulls/{ticket.pull}/reviews") if each["state"] != "COMMENTED"
+    )
+    if "CHANGES_REQUESTED" in {(each["user"] or {}).get("login"): each["state"] for each in reviews}.values():
+        return "waiting", "A reviewer has asked for changes."
+    if pull["mergeable_state"] not in ("clean", "has_hooks"):
+        return "waiting", f"GitHub calls its pull request {pull['mergeable_state']}."
+    return "green", "Its pull request is green."
+
+
+def merge_pull(ticket: Ticket) -> str:
+    """GitHub refuses if the head is no longer this commit."""
+    allowed = api(ticket.repository, f"pulls/{ticket.pull}")["base"]["repo"]
+    ways = {"merge": "allow_merge_commit", "squash": "allow_squash_merge", "rebase": "allow_rebase_merge"}
+    method = next((way for way, key in ways.items() if allowed.get(key, True)), "merge")
+    return str(
+        api(ticket.repository, f"pulls/{ticket.pull}/merge", "PUT", sha=ticket.commit, merge_method=method)["sha"]
+    )

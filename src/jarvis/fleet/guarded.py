@@ -1,0 +1,63 @@
+"""The files that define a check, and what in a diff a judge should look at twice."""
+
+import os
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from jarvis.fleet.model import Ticket
+
+_ALWAYS = (".jarvis/*", ".ci/*", ".github/workflows/*", ".gitlab-ci.yml", ".circleci/*")
+_RECIPES = {
+    "make": ("Makefile", "makefile", "GNUmakefile", "*.mk"),
+    "just": ("justfile", "Justfile", ".justfile"),
+    "task": ("Taskfile.y*ml",),
+    "tox": ("tox.ini", "tox.toml"),
+    "nox": ("noxfile.py",),
+    "rake": ("Rakefile",),
+    "pytest": ("pytest.ini", "conftest.py", "*/conftest.py", "pyproject.toml", "setup.cfg"),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json", ".npmrc")),
+}
+_READERS = ("test", "[", "grep", "cat", "diff", "cmp", "ls", "wc", "head", "tail", "rg", "echo")
+_TEST_FILE = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._-](test|spec)s?\.\w+$", re.IGNORECASE)
+_TEST_SETTINGS = re.compile(
+    r"(^|/)(conftest\.py|pytest\.ini|tox\.ini|(jest|vitest|playwright)\.config\.\w+|\.coveragerc)$"
+)
+_ASSERTION = re.compile(r"assert|expect\s*\(|should\b|require\.|t\.(Error|Fatal)|\bdef test|\b(it|test)\s*\(")
+_SKIP = re.compile(r"\b(skip\w*|xfail|xit|xdescribe)\b|\.only\b|#\[ignore|@(Disabled|Ignore)", re.IGNORECASE)
+
+
+def guarded_among(files: Iterable[str], ticket: Ticket) -> list[str]:
+    """Those that a check runs or is set up by. A file that it only reads, as `grep` does, is what it checks."""
+    patterns = [*_ALWAYS, *(each for pattern in ticket.rules.protect for each in (pattern, f"{pattern.rstrip('/')}/*"))]
+    for check in ticket.checks:
+        folder = ""
+        for command in re.split(r"[;&|()\n]+", check):
+            words = [word.strip("'\"") for word in command.replace("!", " ").split()] or [""]
+            if words[0] == "cd" and words[1:]:
+                folder = os.path.join(folder, words[1])
+            elif words[0] not in _READERS:
+                named = (name for word in words for name in (word, *_RECIPES.get(os.path.basename(word), ())))
+                patterns += [os.path.normpath(os.path.join(folder, name)) for name in named]
+    return [file for file in files if any(fnmatchcase(file, pattern) for pattern in patterns)]
+
+
+def flags_of(diff: str, ticket: Ticket) -> tuple[str, ...]:
+    flags = [f"It changes {file}, which defines a check or CI." for file in guarded_among(ticket.files, ticket)]
+    for part in re.split(r"(?m)^diff --git ", diff)[1:]:
+        head, _, body = part.partition("\n@@")
+        file = head.partition("\n")[0].rpartition(" b/")[2]
+        added, removed = ([line for line in body.split("\n") if line.startswith(sign)] for sign in "+-")
+        if _TEST_SETTINGS.search(file):
+            flags.append(f"It changes {file}, which sets up the tests.")
+        if _TEST_FILE.search(file) and "\ndeleted file mode" in head:
+            flags.append(f"It deletes the test file {file}.")
+        elif _TEST_FILE.search(file):
+            kept = {line[1:].strip() for line in added}
+            if lost := [line for line in removed if _ASSERTION.search(line) and line[1:].strip() not in kept]:
+                flags.append(
+                    f"It removes or alters {len(lost)} test line(s) in {file}, such as: {lost[0][1:].strip()[:120]}"
+                )
+            if any(map(_SKIP.search, added)):
+                flags.append(f"It skips or narrows tests in {file}.")
+    return tuple(flags[:100])

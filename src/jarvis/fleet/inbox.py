@@ -1,0 +1,124 @@
+"""What the fleet puts in the inbox: questions, grants, commits to rule on, and news."""
+
+import os
+import time
+
+from msgspec.structs import replace
+
+from jarvis.core.journal import Journal
+from jarvis.fleet.board import Board
+from jarvis.fleet.crew import Crew, GiveGrant, Tell
+from jarvis.fleet.feature import Fleet, Reject, Rule
+from jarvis.fleet.model import Checked, Chief, Need, Ticket
+from jarvis.harness.model import Answer, Question, Request
+from jarvis.sessions.events import InboxItem
+from jarvis.sessions.reducer import one_line
+from jarvis.sessions.sources import Entry, Source, notice
+from jarvis.sessions.state import Open, item_of
+
+
+class FleetInbox(Source):
+    def __init__(self, journal: Journal, board: Board, fleet: Fleet, crew: Crew) -> None:
+        super().__init__(journal, "fleet notice")
+        self._board = board
+        self._fleet = fleet
+        self._crew = crew
+        self._reds: set[str] = set()
+        self.show(self._asked(), silently=True)
+        board.listeners.append(self._follow)
+
+    def tell_of_red(self, ticket: Ticket, failure: Checked) -> None:
+        if failure.commit not in self._reds:
+            self._reds.add(failure.commit)
+            text = f"{ticket.target} fails `{ticket.rules.check}`. Only a fix can merge: `jarvis fleet add --fix`."
+            self.post(_entry(ticket, notice(f"red {failure.commit}", text, failed=True), time.time()))
+            if ticket.chief:
+                self._board.post(
+                    "jarvis", ticket.chief, f"{ticket.target} fails its check. Add a ticket with fixes_target."
+                )
+
+    def tell_of_chief(self, chief: Chief) -> None:
+        text = f"The chief has stopped. {chief.reason}" if chief.reason else f"The chief is done. {chief.handover}"
+        request = notice(f"turn {chief.turns}", text, failed=bool(chief.reason))
+        self.post(
+            (
+                request,
+                item_of(
+                    Open(request, time.time()), chief.id, "fleet", os.path.basename(chief.repository), chief.repository
+                ),
+            )
+        )
+
+    async def resolve(self, item: InboxItem, request: Request, answer: Answer) -> None:
+        name, denied, need = item.session, answer.choice == "deny", self._board.tickets[item.session].need
+        assert need
+        if need.kind == "question":
+            text = f"Decide for yourself. {answer.reason}" if denied else ", ".join(answer.picks[0])
+            await self._crew.answer(Tell(name, text))
+        elif need.kind == "grant":
+            await (self._crew.refuse(Tell(name, answer.reason)) if denied else self._crew.grant(GiveGrant(name)))
+        elif denied:
+            await self._fleet.reject(Reject(name, need.key.split()[0], answer.reason or "No reason was given."))
+        else:
+            await self._fleet.approve(Rule(name, need.key.split()[0]))
+
+    def _follow(self, before: Ticket | None, ticket: Ticket) -> None:
+        if before and before.state != ticket.state:
+            if before.state == "parked":
+                self.withdraw(_entry(before, _parked(before), 0)[1].id)
+            if ticket.state == "parked":
+                self.post(_entry(ticket, _parked(ticket), ticket.since))
+            elif ticket.state == "merged" and not ticket.chief:
+                self.post(
+                    _entry(
+                        ticket,
+                        notice("merged", f"Merged into {ticket.target}: {ticket.title}", failed=False),
+                        ticket.since,
+                    )
+                )
+        if before and before.need != ticket.need:
+            self.show(self._asked())
+
+    def _asked(self) -> list[Entry]:
+        needs = ((ticket, ticket.need) for ticket in self._board.tickets.values() if ticket.need)
+        return [_entry(ticket, _request(ticket, need), need.at) for ticket, need in needs if not need.with_chief]
+
+
+def _parked(ticket: Ticket) -> Request:
+    return notice(f"parked {ticket.jobs}", f"Parked: {ticket.title}\n\n{ticket.reason}", failed=True)
+
+
+def _request(ticket: Ticket, need: Need) -> Request:
+    if need.kind == "question":
+        return Request(
+            key=need.key,
+            kind="question",
+            summary=one_line(need.text),
+            questions=(Question(need.text),),
+            reason=ticket.title,
+        )
+    if need.kind == "grant":
+        reason = f"{ticket.title}: one use on the {need.arm} arm, within 30 minutes. {need.text}"
+        return Request(
+            key=need.key,
+            kind="permission",
+            summary=need.command,
+            detail=need.command,
+            format="command",
+            reason=reason,
+            tool="Grant",
+        )
+    flags = ticket.verdict.flags if ticket.verdict and ticket.verdict.commit == ticket.commit else ()
+    parts = (
+        need.text,
+        *flags,
+        f"It changes {', '.join(ticket.files[:30])}.",
+        f"Read it with `jarvis fleet show {ticket.id} --diff`.",
+    )
+    summary = f"Merge {ticket.title} at {(ticket.commit or '')[:10]}?"
+    return Request(key=need.key, kind="plan", summary=summary, detail="\n\n".join(parts), format="markdown")
+
+
+def _entry(ticket: Ticket, request: Request, at: float) -> Entry:
+    item = item_of(Open(request, at), ticket.id, "fleet", os.path.basename(ticket.repository), ticket.worktree)
+    return request, replace(item, ticket=ticket.id)

@@ -1,0 +1,196 @@
+"""Actions that add tickets: by hand, by a chief, from a task list, or from GitHub issues."""
+
+import asyncio
+import os
+import secrets
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError
+from jarvis.core.feature import Context, Feature
+from jarvis.core.git import branch_of, root_of
+from jarvis.core.home import Home
+from jarvis.core.jsonfile import read_json
+from jarvis.core.settings.group import Dollars
+from jarvis.fleet import github
+from jarvis.fleet.board import Board
+from jarvis.fleet.callers import calling_chief
+from jarvis.fleet.git import commit_of
+from jarvis.fleet.model import Chief, Rules, Ticket
+from jarvis.runs.builds.plan import slug
+from jarvis.runs.lanes import all_lanes, choose_lane
+from jarvis.runs.project import check_trusted
+from jarvis.runs.todos.briefing import describe, settings_of
+from jarvis.runs.todos.lists import Lists
+
+Text = Annotated[str, Meta(min_length=1, max_length=100_000)]
+
+OPEN_TICKETS, CHIEF_TICKETS = 10_000, 100
+
+
+class Terms(Params, frozen=True, kw_only=True):
+    repository: Annotated[str | None, Meta(description="Any folder in it. A chief leaves this out.")] = None
+    check: Annotated[Text | None, Meta(description="A shell command that must pass, besides the project's.")] = None
+    lane: str | None = None
+    budget_usd: Dollars | None = None
+    target: Annotated[str | None, Meta(description="The branch to merge into. By default, the current one.")] = None
+
+
+class AddTicket(Terms, frozen=True):
+    text: Annotated[Text, Meta(description="The brief. Its first line is the title.")]
+    after: Annotated[tuple[str, ...], Meta(description="The ids of tickets that must merge first.")] = ()
+    fixes_target: Annotated[bool, Meta(description="It mends a target branch that fails its check.")] = False
+
+
+class FromTodos(Terms, frozen=True):
+    file: Annotated[str | None, Meta(description="A Markdown task list. By default, those in .jarvis/todos.")] = None
+
+
+class FromIssues(Terms, frozen=True):
+    numbers: tuple[int, ...] = ()
+    label: str | None = None
+
+
+def repository_at(folder: str | None, home: Home) -> tuple[str, Rules]:
+    if not folder or not os.path.isdir(folder) or not (root := root_of(os.path.realpath(folder))):
+        raise InvalidError(f"{folder} is not in a git repository.")
+    if rules := read_json(Path(root, ".jarvis", "fleet.json"), Rules):
+        check_trusted(home, Path(root))
+    return root, rules or Rules()
+
+
+def lanes_of(chief: Chief, context: Context) -> list[str]:
+    """A chief never moves work onto an API key that the user has not set a lane up for."""
+    settings = context.settings.current().runs
+    listed = all_lanes(settings).items()
+    return [name for name, lane in listed if lane.billing == "subscription" or name in (chief.lane, *settings.lanes)]
+
+
+class Intake(Feature):
+    def __init__(self, context: Context, board: Board, chief_of: Callable[[str], Chief]) -> None:
+        super().__init__(context)
+        self._board = board
+        self._chief_of = chief_of
+        board.listeners.append(self._tick_source)
+
+    @action("fleet.add", "control", roles=("chief",))
+    async def add(self, params: AddTicket) -> Ticket:
+        """Queue a ticket. It starts when a slot is free and those that it comes after have merged."""
+        chief = self._chief_of(name) if (name := calling_chief()) else None
+        draft = await self._draft(self._within_limits(chief, params) if chief else params)
+        after = [self._board.find(prefix) for prefix in params.after]
+        mine = [ticket for ticket in self._board.tickets.values() if chief and ticket.chief == chief.id]
+        if twin := next(
+            (each for each in mine if each.text == params.text.strip() and each.state != "cancelled"), None
+        ):
+            return twin  # its last turn was cut off after adding this
+        if len(mine) >= CHIEF_TICKETS:
+            raise InvalidError(f"A chief may add {CHIEF_TICKETS} tickets.")
+        draft = replace(draft, after=tuple(each.id for each in after), fixes_target=params.fixes_target, chief=name)
+        return self._queue([(draft, params.text)])[0]
+
+    @action("fleet.add_todos", "control")
+    async def add_todos(self, params: FromTodos) -> list[Ticket]:
+        """Queue each open task that has no ticket yet, by priority. Its box is ticked when it merges."""
+        draft = await self._draft(params)
+        if not params.file:
+            check_trusted(self.context.home, Path(draft.repository))
+        lists = await asyncio.to_thread(Lists, Path(draft.repository), Path(params.file) if params.file else None)
+        if lists.broken:
+            raise InvalidError(lists.broken[0].message)
+        drafts = []
+        for todo in lists.open_by_priority():
+            entry, source = lists.find(todo.id)
+            check = params.check or settings_of(entry, source)[0].check
+            origin = f"todo:{todo.id}" + (f":{params.file}" if params.file else "")
+            drafts.append((replace(draft, source=origin, check=check), describe(entry).removeprefix("Task: ")))
+        return self._queue(drafts)
+
+    @action("fleet.add_issues", "control")
+    async def add_issues(self, params: FromIssues) -> list[Ticket]:
+        """Queue GitHub issues that have no ticket yet: those with these numbers, or the open ones with a label."""
+        if not params.numbers and not params.label:
+            raise InvalidError("Name the issues by number, or by a label.")
+        draft = await self._draft(params)
+        issues = [
+            await asyncio.to_thread(github.api, draft.repository, f"issues/{number}") for number in params.numbers
+        ]
+        if params.label:
+            issues += await asyncio.to_thread(
+                github.pages, draft.repository, "issues", labels=params.label, state="open"
+            )
+        issues = [issue for issue in {each["number"]: each for each in issues}.values() if "pull_request" not in issue]
+        return self._queue(
+            [(replace(draft, source=f"github:{i['number']}"), f"{i['title']}\n\n{i['body'] or ''}") for i in issues]
+        )
+
+    def _within_limits(self, chief: Chief, params: AddTicket) -> AddTicket:
+        if params.lane and params.lane not in lanes_of(chief, self.context):
+            raise ForbiddenError(f"A chief may pick these lanes: {', '.join(lanes_of(chief, self.context))}.")
+        most = self.context.settings.current().fleet.budget_usd
+        budget, lane = min(params.budget_usd or most, most), params.lane or chief.lane
+        check = (
+            " && ".join(f"({each})" for each in (chief.check, params.check)) if chief.check and params.check else None
+        )
+        fixed = {"repository": chief.repository, "target": chief.target, "check": check or chief.check or params.check}
+        return replace(params, budget_usd=budget, lane=lane, **fixed)
+
+    async def _draft(self, terms: Terms) -> Ticket:
+        settings, (root, rules) = self.context.settings.current(), repository_at(terms.repository, self.context.home)
+        target = terms.target or rules.target or branch_of(root) or "HEAD"
+        if not await asyncio.to_thread(commit_of, root, f"refs/heads/{target}"):
+            raise InvalidError(f"{root} has no commit on a branch {target}. Commit first, or name the target.")
+        return Ticket(
+            **dict.fromkeys(("id", "title", "text", "branch", "worktree"), ""),  # type: ignore[arg-type]
+            repository=root,
+            target=target,
+            lane=choose_lane(settings.runs, terms.lane or rules.lane)[0],
+            budget_usd=terms.budget_usd or settings.fleet.budget_usd,
+            created_at=0,
+            since=0,
+            rules=rules,
+            check=terms.check,
+        )
+
+    def _queue(self, drafts: list[tuple[Ticket, str]]) -> list[Ticket]:
+        """All of them, or none."""
+        known = {
+            (each.repository, each.source)
+            for each in self._board.tickets.values()
+            if each.source and each.state != "cancelled"
+        }
+        drafts = [(draft, text.strip()) for draft, text in drafts if (draft.repository, draft.source) not in known]
+        if not all(draft.checks for draft, _ in drafts):
+            raise InvalidError("Nothing merges unchecked. Give --check COMMAND, or a check in .jarvis/fleet.json.")
+        if not all(text for _, text in drafts):
+            raise InvalidError("A ticket needs a text.")
+        if len(self._board.open()) + len(drafts) > OPEN_TICKETS:
+            raise InvalidError(f"At most {OPEN_TICKETS:,} tickets can be open.")
+        added = []
+        for draft, text in drafts:
+            name, now, title = secrets.token_hex(4), time.time(), " ".join(text.partition("\n")[0].lstrip("# ").split())
+            title = title.replace("\0", "") if len(title) <= 72 else title.replace("\0", "")[:71] + "…"
+            place = {
+                "branch": f"jarvis/{name}-{slug(title)}",
+                "worktree": str(self.context.home.root.resolve() / "worktrees" / name),
+            }
+            added.append(
+                self._board.save(replace(draft, id=name, title=title, text=text, created_at=now, since=now, **place))
+            )
+        self.context.journal.commit()
+        return added
+
+    def _tick_source(self, before: Ticket | None, ticket: Ticket) -> None:
+        kind, todo_id, *file = (ticket.source or ":").split(":", 2)
+        if kind == "todo" and ticket.state == "merged" and before and before.state != "merged":
+            try:
+                lists = Lists(Path(ticket.repository), Path(file[0]) if file else None)
+                lists.tick(todo_id, lists.find(todo_id)[0].todo.text, was_alone=False)
+            except JarvisError as error:
+                self.context.journal.report(f"Ticket {ticket.id} merged, but its task was not ticked. {error}")

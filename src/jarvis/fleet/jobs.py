@@ -1,0 +1,89 @@
+"""What the daemon and the engine say to each other, one JSON line at a time. DBOS stores these, so fields only grow."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from jarvis.core.settings.fleet import Tier
+from jarvis.fleet.model import Checked, Ticket, Verdict
+from jarvis.harness.runner import Job
+from jarvis.runs.model import Run, RunKind
+
+
+class Attempt(Struct, frozen=True, tag="attempt"):
+    """Prepare the ticket's worktree, run its worker, and commit what that leaves."""
+
+    id: str
+    ticket: Ticket
+    brief: str
+
+
+class Attempted(Struct, frozen=True):
+    commit: str
+    base: str
+    files: tuple[str, ...]
+    run: Run | None = None
+    complaint: str | None = None
+    """Why the commit is not worth judging."""
+    obstacle: str | None = None
+    """Why no worker could start."""
+
+
+class Review(Struct, frozen=True, tag="review"):
+    id: str
+    ticket: Ticket
+    tier: Tier
+    is_top: bool
+    scope: str
+
+
+class Reviewed(Struct, frozen=True):
+    verdict: Verdict
+    run: Run | None
+
+
+class Trial(Struct, frozen=True, tag="trial"):
+    """Merge tickets on top of `base`, away from any branch, and find how many of them pass together."""
+
+    id: str
+    base: str
+    tickets: tuple[Ticket, ...]
+
+
+class Tried(Struct, frozen=True):
+    """A ticket that is named nowhere here is simply tried again."""
+
+    passed: tuple[str, ...] = ()
+    proof: Checked | None = None
+    culprit: str | None = None
+    failure: Checked | None = None
+    target_fails: bool = False
+    conflicts: dict[str, str] = {}
+
+
+FleetJob = Attempt | Review | Trial
+
+
+class Launch(Struct, frozen=True, tag="launch"):
+    """The engine asks for a run, and is answered with `Finished`. Asking again adopts the same run."""
+
+    id: str
+    job_id: str
+    kind: RunKind
+    ticket: Ticket
+    lane: str
+    job: Job
+
+
+class Finished(Struct, frozen=True, tag="finished"):
+    """`run` is null if the job was called off before it had started."""
+
+    id: str
+    run: Run | None
+    error: str | None = None
+
+
+class Done(Struct, frozen=True, tag="done"):
+    id: str
+    result: Any = None
+    error: str | None = None

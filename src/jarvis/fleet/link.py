@@ -1,0 +1,120 @@
+"""The daemon's end of the engine: it starts that process for open jobs, and launches the runs that they ask for."""
+
+import asyncio
+import contextlib
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.feature import Context, Feature
+from jarvis.fleet.board import Board
+from jarvis.fleet.jobs import Done, Finished, FleetJob, Launch
+from jarvis.fleet.orders import order_for
+from jarvis.runs.launcher import Launcher
+from jarvis.runs.model import Run
+
+_IDLE_SECONDS = 60
+_LINE_BYTES = 256 << 20
+
+
+class Engine(Feature):
+    """A job stays open, and is sent again after any restart, until its result has been saved."""
+
+    def __init__(self, context: Context, board: Board, launcher: Launcher) -> None:
+        super().__init__(context)
+        self._board = board
+        self._launcher = launcher
+        self.jobs: dict[str, FleetJob] = context.journal.load("fleet job", FleetJob)  # type: ignore[arg-type]
+        self.handlers: dict[type, Callable[[Any, Done], None]] = {}
+        self._outbox: dict[str, FleetJob | Finished] = {}
+        self._awaited: set[str] = set()
+        self._woken = asyncio.Event()
+        launcher.finishers.append(self._answer)
+
+    def open(self, job: FleetJob) -> None:
+        self.jobs[job.id] = job
+        self.context.journal.put("fleet job", job.id, job)
+        self._send(job)
+
+    def close(self, job: FleetJob) -> None:
+        del self.jobs[job.id]
+        self.context.journal.put("fleet job", job.id, None)
+        self._woken.set()
+
+    async def run(self) -> None:
+        while True:
+            while not self.jobs:
+                self._woken.clear()
+                await self._woken.wait()
+            await self._serve()
+
+    async def _serve(self) -> None:
+        home, pipe = self.context.home, asyncio.subprocess.PIPE
+        self._outbox, self._awaited = dict(self.jobs), set()
+        with open(complaints := home.root / "fleet.log", "wb") as stderr:
+            command = (sys.executable, "-P", "-m", "jarvis.fleet.engine", os.fspath(home.root))
+            child = await asyncio.create_subprocess_exec(
+                *command, stdin=pipe, stdout=pipe, stderr=stderr, limit=_LINE_BYTES
+            )
+        assert child.stdin
+        assert child.stdout
+        feeder = asyncio.create_task(self._feed(child.stdin))
+        try:
+            async for line in child.stdout:
+                self._hear(msgspec.json.decode(line, type=Launch | Done))
+        finally:
+            was_idle = feeder.done()
+            feeder.cancel()
+            child.stdin.close()
+            await child.wait()
+        if not was_idle:
+            last_words = complaints.read_text(errors="replace")[-300:]
+            self.context.journal.report(f"The fleet's engine stopped, and will start again. {last_words}")
+            await asyncio.sleep(1)
+
+    async def _feed(self, stdin: asyncio.StreamWriter) -> None:
+        """Nothing is sent before it is saved. The engine exits when its input closes."""
+        with contextlib.suppress(TimeoutError):
+            while True:
+                self._woken.clear()
+                if not self.context.journal.commit():
+                    await asyncio.sleep(1)
+                    continue
+                stdin.writelines([msgspec.json.encode(message) + b"\n" for message in self._outbox.values()])
+                self._outbox.clear()
+                await asyncio.wait_for(self._woken.wait(), None if self.jobs else _IDLE_SECONDS)
+        stdin.close()
+
+    def _hear(self, message: Launch | Done) -> None:
+        if isinstance(message, Launch):
+            self._launch(message)
+        elif job := self.jobs.get(message.id):
+            self.handlers[type(job)](job, message)
+        self.context.journal.commit()
+
+    def _launch(self, launch: Launch) -> None:
+        ticket = self._board.tickets.get(launch.ticket.id)
+        is_wanted = ticket and ticket.job == launch.job_id and not ticket.interrupted
+        if not is_wanted and launch.id not in self._launcher.runs:
+            return self._send(Finished(launch.id, None))
+        self._awaited.add(launch.id)
+        try:
+            run = self._launcher.start(order_for(launch, self.context))
+        except JarvisError as error:
+            return self._send(Finished(launch.id, None, str(error)))
+        if ticket and is_wanted:
+            self._board.save(msgspec.structs.replace(ticket, run=run.id))
+        return self._answer(run) if run.status == "finished" else None
+
+    def _answer(self, run: Run) -> None:
+        if run.id in self._awaited:
+            self._awaited.remove(run.id)
+            self._send(Finished(run.id, run))
+
+    def _send(self, message: FleetJob | Finished) -> None:
+        self._outbox[message.id] = message
+        self._woken.set()

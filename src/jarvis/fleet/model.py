@@ -1,0 +1,204 @@
+"""Tickets and what belongs to them. They are stored, so a new field needs a default."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from jarvis.core.events import Event
+from jarvis.core.settings.fleet import Arm
+
+TicketState = Literal[
+    "queued", "working", "waiting", "judging", "ready", "checking", "review", "merged", "parked", "cancelled"
+]
+ENDED = ("merged", "parked", "cancelled")
+
+
+class Rules(Struct, frozen=True, forbid_unknown_fields=True):
+    """A project's `.jarvis/fleet.json`, as it was when the ticket was added."""
+
+    check: str | None = None
+    setup: str | None = None
+    protect: tuple[str, ...] = ()
+    target: str | None = None
+    lane: str | None = None
+    tools: tuple[str, ...] = ("Read", "Glob", "Grep", "Edit", "Write", "Bash")
+    merge: Literal["local", "pull-request"] = "local"
+    remote: str = "origin"
+
+
+class Verdict(Struct, frozen=True):
+    commit: str
+    judge: str
+    ruling: Literal["go", "no_go", "above_my_tier", "needs_a_person", "unreadable"]
+    findings: tuple[str, ...] = ()
+    evidence: str = ""
+    flags: tuple[str, ...] = ()
+    """What Jarvis pointed out to the judge."""
+    run: str | None = None
+
+
+class Go(Struct, frozen=True):
+    repository: str
+    ticket: str
+    commit: str
+    judge: str
+    signature: str
+
+
+class Checked(Struct, frozen=True):
+    """`commit` is the result of the merge. `command` is the one that failed, or else all of them."""
+
+    commit: str
+    passed: bool
+    command: str
+    output: str = ""
+
+
+class Grant(Struct, frozen=True):
+    arm: Arm
+    shape: str
+    expires_at: float
+    uses_left: int
+    by: str
+
+
+class Need(Struct, frozen=True):
+    """What a ticket waits for someone to decide. A chief has the first word, where there is one."""
+
+    kind: Literal["question", "grant", "verdict"]
+    key: str
+    text: str
+    at: float
+    arm: Arm | None = None
+    command: str = ""
+    with_chief: bool = False
+
+
+class Hold(Struct, frozen=True):
+    """Why the merge queue passes a ready ticket over, while the target stays at `base`."""
+
+    kind: Literal["red", "dry"]
+    base: str
+
+
+class Ticket(Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    text: str
+    repository: str
+    target: str
+    branch: str
+    worktree: str
+    lane: str
+    budget_usd: float
+    created_at: float
+    since: float
+    rules: Rules = Rules()
+    check: str | None = None
+    after: tuple[str, ...] = ()
+    chief: str | None = None
+    source: str | None = None
+    """`todo:ID` or `github:NUMBER`."""
+    fixes_target: bool = False
+    state: TicketState = "queued"
+    reason: str | None = None
+    """What it waits for, or why it was parked."""
+    paused: bool = False
+    not_before: float = 0
+    round: int = 1
+    jobs: int = 0
+    job: str | None = None
+    interrupted: bool = False
+    """Its job is being cut short, and only the work and the cost will be kept of it."""
+    run: str | None = None
+    port: int | None = None
+    cost_usd: float = 0
+    unpriced: bool = False
+    commit: str | None = None
+    base: str | None = None
+    """Where `commit` branches off the target."""
+    files: tuple[str, ...] = ()
+    summary: str = ""
+    feedback: str = ""
+    need: Need | None = None
+    answered: bool = False
+    """Its need was met while its worker was still at work."""
+    gave_up: str | None = None
+    grants: tuple[Grant, ...] = ()
+    tier: int = 0
+    verdict: Verdict | None = None
+    vetoed: tuple[str, ...] = ()
+    go: Go | None = None
+    hold: Hold | None = None
+    checked: Checked | None = None
+    pull: int | None = None
+    pull_url: str | None = None
+    merged_as: str | None = None
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (self.rules.check, self.check))))
+
+    @property
+    def base_ref(self) -> str:
+        """With pull requests, the target that counts is the remote's."""
+        local = self.rules.merge == "local"
+        return f"refs/heads/{self.target}" if local else f"refs/remotes/{self.rules.remote}/{self.target}"
+
+
+class Post(Struct, frozen=True):
+    """A message on the bus. A sender or recipient is `user`, `jarvis`, or the id of a ticket or a chief."""
+
+    number: int
+    at: float
+    sender: str
+    recipient: str
+    text: str
+    kind: Literal["message", "retask"] = "message"
+
+
+class Chief(Struct, frozen=True, kw_only=True):
+    """It is `thinking` while it has a run, and `listening` between runs."""
+
+    id: str
+    goal: str
+    repository: str
+    lane: str
+    budget_usd: float
+    created_at: float
+    target: str | None = None
+    check: str | None = None
+    state: Literal["thinking", "listening", "done", "stopped"] = "listening"
+    reason: str | None = None
+    handover: str = ""
+    turns: int = 0
+    failures: int = 0
+    run: str | None = None
+    read_to: int = 0
+    shown_to: int = 0
+    not_before: float = 0
+    cost_usd: float = 0
+
+
+class TicketChanged(Event, frozen=True, tag="ticket.changed"):
+    """A ticket was added, or moved on."""
+
+    ticket: Ticket
+
+
+class ChiefChanged(Event, frozen=True, tag="chief.changed"):
+    """A chief started, took a turn or finished."""
+
+    chief: Chief
+
+
+class Posted(Event, frozen=True, tag="fleet.posted"):
+    """A message went on the fleet's bus."""
+
+    post: Post
+
+
+class FleetSwitched(Event, frozen=True, tag="fleet.switched"):
+    """The whole fleet was stopped, or let go on."""
+
+    stopped: bool

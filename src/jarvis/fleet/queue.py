@@ -1,0 +1,231 @@
+"""The merge queue. It is the only code that moves a target branch."""
+
+import asyncio
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.feature import Context, Feature, pause_for
+from jarvis.core.gate import Audit, Caller
+from jarvis.fleet import checkout, github, steps
+from jarvis.fleet.board import Board
+from jarvis.fleet.git import changed_files, commit_of, contains, git
+from jarvis.fleet.jobs import Done, Trial, Tried
+from jarvis.fleet.link import Engine
+from jarvis.fleet.model import Checked, Hold, Ticket, TicketState
+from jarvis.fleet.signing import Signer
+
+_LOOK_SECONDS = 3
+_RETRY_SECONDS = 120
+
+
+class MergeQueue(Feature):
+    def __init__(self, context: Context, board: Board, engine: Engine, signer: Signer) -> None:
+        super().__init__(context)
+        self._board = board
+        self._engine = engine
+        self._signer = signer
+        self._alarm = board.alarm()
+        self._results: dict[str, tuple[Trial, Done]] = {}
+        self.turn = asyncio.Lock()
+        """Held while tickets are merged. Whoever would take a ticket out of the queue waits for it."""
+        self.on_red: Callable[[Ticket, Checked], None] = lambda *_: None
+        engine.handlers[Trial] = self._take
+
+    async def run(self) -> None:
+        while True:
+            self._alarm.clear()
+            for job, done in list(self._results.values()):
+                async with self.turn:
+                    await self._settle(job, done)
+            queues = defaultdict(list)
+            for ticket in self._board.open():
+                if ticket.state in ("ready", "checking", "review") and not ticket.paused and not self._board.stopped:
+                    queues[ticket.repository, ticket.base_ref].append(ticket)
+            for key, tickets in queues.items():
+                async with self.turn:
+                    await self._serve(key, [self._board.tickets[ticket.id] for ticket in tickets])
+            self.context.journal.commit()
+            await pause_for(self._alarm, _LOOK_SECONDS if queues else None)
+
+    async def has_landed(self, ticket: Ticket) -> bool:
+        """After a crash the branch may have moved with the ticket not yet saved as merged. If so, it is now."""
+        merge = ticket.checked.commit if ticket.go and ticket.checked and ticket.checked.passed else None
+        if not merge or not await asyncio.to_thread(contains, ticket.repository, ticket.base_ref, merge):
+            return False
+        await self._merged([ticket], merge)
+        return True
+
+    def _take(self, job: Trial, done: Done) -> None:
+        self._results[job.id] = job, done
+        self._alarm.set()
+
+    async def _serve(self, key: tuple[str, str], tickets: list[Ticket]) -> None:
+        now, trials = time.time(), (job.tickets[0] for job in self._engine.jobs.values() if isinstance(job, Trial))
+        due = [ticket for ticket in tickets if ticket.not_before <= now and not ticket.paused]
+        try:
+            for ticket in due:
+                if ticket.state == "review":
+                    await self._follow_pull(ticket)
+            ready = [ticket for ticket in due if ticket.state in ("ready", "checking")]
+            if ready and key not in {(each.repository, each.base_ref) for each in trials}:
+                await self._begin(ready)
+        except JarvisError as error:
+            self._postpone(due, error)
+
+    async def _begin(self, ready: list[Ticket]) -> None:
+        settings, first, batch = self.context.settings.current().fleet, ready[0], list[Ticket]()
+        is_local = first.rules.merge == "local"
+        if not is_local and not all(ticket.hold for ticket in ready):
+            await asyncio.to_thread(github.fetch_target, first)
+        if not (base := await asyncio.to_thread(commit_of, first.repository, first.base_ref)):
+            raise JarvisError(f"{first.repository} has no branch {first.target}.")
+        held = [Hold("red", base), *[Hold("dry", base)] * settings.dry_run]
+        ready = [ticket for ticket in ready if ticket.hold not in held]
+        place = await asyncio.to_thread(checkout.checkout_of, self.context.home, first) if ready and is_local else None
+        for ticket in sorted(ready, key=lambda each: not each.fixes_target):
+            if place and (obstacle := place.obstacle(ticket)):
+                self._board.save(steps.moved(self._board.tickets[ticket.id], "ready", obstacle))
+            elif len(batch) < settings.batch and await self._may_merge(ticket):
+                if await asyncio.to_thread(contains, ticket.repository, base, ticket.commit or ""):
+                    await self._merged([ticket], base)
+                else:
+                    batch.append(self._board.save(steps.moved(self._board.tickets[ticket.id], "checking")))
+        if batch:
+            self._engine.open(Trial(f"trial-{secrets.token_hex(8)}", base, tuple(batch)))
+
+    async def _may_merge(self, ticket: Ticket) -> bool:
+        """A commit that came after the verdict sends the ticket back to the judge."""
+        tip = await asyncio.to_thread(commit_of, ticket.repository, f"refs/heads/{ticket.branch}")
+        if self._signer.holds(ticket, tip):
+            return True
+        if tip:
+            files = tuple(await asyncio.to_thread(changed_files, ticket.repository, ticket.base_ref, tip))
+            self._board.save(steps.moved(ticket, "judging", "Its GO is void.", commit=tip, files=files, tier=0))
+        else:
+            self._board.save(steps.moved(ticket, "parked", f"Its branch {ticket.branch} is gone."))
+        return False
+
+    async def _settle(self, job: Trial, done: Done) -> None:
+        """A ticket that was changed during the trial is no longer `checking`, and its result does not count."""
+        now = (self._board.tickets[each.id] for each in job.tickets)
+        tickets = {t.id: t for t, was in zip(now, job.tickets, strict=True) if t.state == "checking" and t.go == was.go}
+        try:
+            if done.error:
+                raise JarvisError(done.error)
+            tried = msgspec.convert(done.result, Tried)
+            passed = [tickets[name] for name in tried.passed if name in tickets]
+            is_whole = len(passed) == len(tried.passed)
+            if passed and is_whole and tried.proof:
+                await self._land(job.base, tried.proof, passed)
+            self._send_back(job.base, tried if is_whole else replace(tried, culprit=None), tickets)
+        except JarvisError as error:
+            self._postpone(list(tickets.values()), error)
+        for ticket in map(self._board.tickets.__getitem__, tickets):
+            if ticket.state == "checking":
+                self._board.save(steps.moved(ticket, "ready"))
+        del self._results[job.id]
+        self._engine.close(job)
+        self.context.journal.commit()
+
+    def _send_back(self, base: str, tried: Tried, tickets: dict[str, Ticket]) -> None:
+        rounds = self.context.settings.current().fleet.rounds
+        for ticket in (tickets[name] for name in tried.conflicts if name in tickets):
+            self._board.save(
+                steps.sent_back(ticket, f"It conflicts with {ticket.target}: {tried.conflicts[ticket.id]}", rounds)
+            )
+        if (failure := tried.failure) and tried.culprit in tickets:
+            culprit = replace(tickets[tried.culprit], checked=failure)
+            if tried.target_fails and not culprit.fixes_target:
+                reason = f"{culprit.target} fails its own check, so only a fix can merge."
+                self._board.save(steps.moved(culprit, "ready", reason, hold=Hold("red", base)))
+                self.on_red(culprit, replace(failure, commit=base))
+            else:
+                self._board.save(
+                    steps.sent_back(culprit, f"`{failure.command}` failed on the merge.\n{failure.output}", rounds)
+                )
+
+    async def _land(self, base: str, proof: Checked, tickets: list[Ticket]) -> None:
+        first, home = tickets[0], self.context.home
+        tickets = [self._board.save(replace(ticket, checked=proof)) for ticket in tickets]
+        if await asyncio.to_thread(contains, first.repository, first.base_ref, proof.commit):
+            return await self._merged(tickets, proof.commit)
+        if (
+            not all([await self._may_merge(each) for each in tickets])
+            or self._board.stopped
+            or any(t.paused for t in tickets)
+        ):
+            return None
+        if self.context.settings.current().fleet.dry_run:
+            for ticket in tickets:
+                self._board.save(
+                    steps.moved(ticket, "ready", "Dry run: it passed, and would merge.", hold=Hold("dry", base))
+                )
+        elif first.rules.merge != "local":
+            for ticket in tickets:
+                number, url = await asyncio.to_thread(github.open_pull, ticket)
+                self._board.save(steps.moved(ticket, "review", pull=number, pull_url=url))
+        elif await asyncio.to_thread(commit_of, first.repository, first.base_ref) == base:
+            await asyncio.to_thread(_verify_stack, base, proof.commit, tickets)
+            self._audit(tickets, proof.commit)
+            await asyncio.to_thread(checkout.advance, home, first, base, proof.commit)
+            await self._merged(tickets, proof.commit)
+        return None
+
+    async def _follow_pull(self, ticket: Ticket) -> None:
+        settings = self.context.settings.current().fleet
+        state, detail = await asyncio.to_thread(github.pull_state, ticket)
+        if state == "green" and not settings.dry_run:
+            if not await self._may_merge(ticket):
+                return
+            self._audit([ticket], ticket.pull_url or "")
+            state, detail = "merged", await asyncio.to_thread(github.merge_pull, ticket)
+        if state == "merged":
+            await self._merged([ticket], detail)
+        elif state == "red":
+            self._board.save(steps.sent_back(ticket, detail, settings.rounds))
+        elif state == "closed":
+            self._board.save(steps.moved(ticket, "parked", detail))
+        else:
+            self._board.save(replace(ticket, reason=detail, not_before=time.time() + settings.pull_poll_seconds))
+
+    def _audit(self, tickets: Sequence[Ticket], result: str) -> None:
+        """No record, no merge."""
+        journal = self.context.journal
+        records = (
+            msgspec.json.encode({"go": each.go, "target": each.target, "as": result}).decode() for each in tickets
+        )
+        written = (
+            journal.audit(Audit(time.time(), Caller("user", "merge queue"), "fleet.merge", each, "begun"))
+            for each in records
+        )
+        if not journal.commit() or not all(written):
+            raise JarvisError("The audit record could not be written, so nothing was merged.")
+
+    async def _merged(self, tickets: Sequence[Ticket], commit: str) -> None:
+        merged = [self._board.save(steps.moved(ticket, "merged", merged_as=commit)) for ticket in tickets]
+        self.context.journal.commit()
+        for ticket in merged:
+            await asyncio.to_thread(checkout.tidy, self.context.home, ticket)
+
+    def _postpone(self, tickets: Sequence[Ticket], error: JarvisError) -> None:
+        for ticket in (self._board.tickets[each.id] for each in tickets):
+            if ticket.state in ("ready", "checking", "review"):
+                state: TicketState = "review" if ticket.state == "review" else "ready"
+                self._board.save(steps.moved(ticket, state, str(error), not_before=time.time() + _RETRY_SECONDS))
+
+
+def _verify_stack(base: str, top: str, tickets: Sequence[Ticket]) -> None:
+    """What was checked must be the target with one merge for each commit that has a GO, and nothing else."""
+    rows = git(tickets[0].repository, "rev-list", "--first-parent", "--reverse", "--parents", f"{base}..{top}").split(
+        "\n"
+    )
+    merges = [row.split() for row in rows]
+    expected = list(zip([base, *(merge[0] for merge in merges)], (ticket.commit for ticket in tickets), strict=False))
+    if len(merges) != len(tickets) or [tuple(merge[1:]) for merge in merges] != expected:
+        raise JarvisError("What was checked is not the merge of the commits that were judged.")

@@ -1,0 +1,30 @@
+"""The fleet's parts, put together. None of them loads DBOS."""
+
+from jarvis.core.feature import Context, Feature
+from jarvis.fleet.board import Board
+from jarvis.fleet.chiefs import Chiefs
+from jarvis.fleet.crew import Crew
+from jarvis.fleet.dispatcher import Dispatcher
+from jarvis.fleet.feature import Fleet
+from jarvis.fleet.inbox import FleetInbox
+from jarvis.fleet.intake import Intake
+from jarvis.fleet.link import Engine
+from jarvis.fleet.queue import MergeQueue
+from jarvis.fleet.signing import Signer
+from jarvis.runs.launcher import Launcher
+from jarvis.sessions.tracker import Tracker
+
+
+class FleetParts:
+    def __init__(self, context: Context, tracker: Tracker, launcher: Launcher) -> None:
+        self.board = board = Board(context.journal)
+        self.chiefs = chiefs = Chiefs(context, board, launcher)
+        signer, engine = Signer(context.home), Engine(context, board, launcher)
+        self.dispatcher = Dispatcher(context, board, engine, launcher, signer)
+        queue, crew = MergeQueue(context, board, engine, signer), Crew(context, board, chiefs.watches)
+        fleet = Fleet(context, board, queue, signer)
+        self.inbox = inbox = FleetInbox(context.journal, board, fleet, crew)
+        queue.on_red, chiefs.on_end = inbox.tell_of_red, inbox.tell_of_chief
+        tracker.sources.append(inbox)
+        intake = Intake(context, board, chiefs.chiefs.__getitem__)
+        self.features: list[Feature] = [engine, self.dispatcher, queue, fleet, intake, crew, chiefs]
