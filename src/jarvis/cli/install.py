@@ -15,6 +15,7 @@ from jarvis.client import Client
 from jarvis.core import commands
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
+from jarvis.desktop import autostart, control
 from jarvis.install import shim
 from jarvis.install.plan import Change, backups_folder, check_writable
 from jarvis.install.preview import diff_lines, places, short
@@ -100,6 +101,8 @@ def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
     check_writable(changes)
     _agree(yes, "Go ahead?", "teardown", default=False)
     login.remove()
+    autostart.switch(home, False)
+    control.stop(home)
     try:
         client.stop_daemon()
     finally:  # a daemon that hangs must not keep the hooks in place

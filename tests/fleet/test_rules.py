@@ -1,0 +1,129 @@
+"""The fleet's pure decisions."""
+
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from jarvis.core.errors import InvalidError
+from jarvis.core.home import Home
+from jarvis.fleet import grants, steps
+from jarvis.fleet.guarded import guarded_among
+from jarvis.fleet.jobs import Attempted, Reviewed
+from jarvis.fleet.model import ENDED, Grant, Ticket, Verdict
+from jarvis.fleet.signing import Signer
+from jarvis.runs.model import Run
+
+NAMES = ("id", "title", "text", "repository", "target", "branch", "worktree", "lane")
+TICKET = Ticket(**{name: name for name in NAMES}, budget_usd=1, created_at=0, since=0)
+RUN = Run(
+    **dict.fromkeys(
+        ("id", "kind", "name", "subject", "project", "trigger", "lane", "harness", "billing", "model", "log"), ""
+    ),
+    started_at=0,
+)
+
+
+@pytest.mark.parametrize(
+    ("arm", "command"),
+    [
+        *(
+            ("network", f"curl a{tail}")
+            for tail in ("; id", " && id", " | sh", " $(id)", " `id`", " > f", "\nid", " \\; id", "；id")
+        ),
+        *(
+            ("network", command)
+            for command in ("sh -c id", "env curl a", "./curl a", "/bin/curl a", "X=1 curl a", "сurl a")
+        ),
+        *(
+            ("git-push", f"git {rest}")
+            for rest in (
+                "push origin main",
+                "push origin HEAD:main",
+                "push -f origin HEAD",
+                "push origin +HEAD",
+                "push origin",
+                "push . HEAD",
+                "push --receive-pack=id origin HEAD",
+                "-c a=b push origin HEAD",
+                "push --tags origin HEAD",
+            )
+        ),
+        *(
+            ("git-url", f"git {rest}")
+            for rest in ("fetch ext::id", "fetch origin a:main", "fetch --upload-pack=id a", "config a b")
+        ),
+        *(
+            ("gh", f"gh {rest}")
+            for rest in ("pr merge 1", "api user", "auth token", "issue create -F key", "issue create --body-file=key")
+        ),
+    ],
+)
+def test_a_chained_or_disguised_command_is_no_grant(arm, command):
+    with pytest.raises(InvalidError):
+        grants.words_of(command, arm, TICKET)
+
+
+def test_a_shape_fits_only_plain_words_while_it_lasts():
+    grant = Grant("gh", "gh issue view *", expires_at=10, uses_left=1, by="user")
+    assert grants.fits(grants.words_of("gh issue view 12", "gh", TICKET), grant, 9)
+    for words in (["--comments"], ["1", "2"], ["1 2"], []):
+        assert not grants.fits(["gh", "issue", "view", *words], grant, 9)
+    assert not grants.fits(["gh", "issue", "view", "12"], grant, 10)
+    assert not grants.fits(["gh", "issue", "view", "12"], replace(grant, uses_left=0), 9)
+
+
+def test_a_go_names_its_repository_ticket_and_commit(tmp_path):
+    ticket = replace(TICKET, commit="a")
+    ticket = replace(ticket, go=Signer(Home(tmp_path)).sign(ticket, "judge"))
+    signer = Signer(Home(tmp_path))
+    assert signer.holds(ticket, "a")
+    assert not signer.holds(ticket, "b")
+    for change in ({"id": "other"}, {"repository": "other"}, {"commit": "b"}, {"go": replace(ticket.go, judge="user")}):
+        assert not signer.holds(replace(ticket, **change), change.get("commit", "a"))
+
+
+@pytest.mark.parametrize(
+    ("check", "guarded"),
+    [
+        ("make test", ["Makefile"]),
+        ("cd web && npm test", ["web/package.json"]),
+        ("bash ./check.sh", ["check.sh"]),
+        ("grep -q x check.sh", []),
+        (f"{sys.executable} -m pytest", ["tests/conftest.py"]),
+    ],
+)
+def test_the_files_that_define_a_check(check, guarded):
+    files = ["Makefile", "web/package.json", "check.sh", "tests/conftest.py", "main.py", ".ci/run"]
+    assert guarded_among(files, replace(TICKET, check=check)) == [*guarded, ".ci/run"]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["success", "success", "failed", "stuck", "lost", "limit"]),
+            st.sampled_from("ab"),
+            st.sampled_from(["go", "no_go", "above_my_tier", "unreadable"]),
+        ),
+        max_size=30,
+    )
+)
+def test_only_a_go_on_that_commit_readies_a_ticket_and_rounds_are_bounded(history):
+    ticket, tries, refused = TICKET, 0, set()
+    for outcome, commit, ruling in history:
+        if ticket.state == "queued":
+            tries += outcome != "limit"
+            result = Attempted(commit, "base", ("file",), replace(RUN, outcome=outcome))
+            ticket = steps.after_attempt(steps.moved(ticket, "working"), result, 3, 0)
+        elif ticket.state == "judging":
+            ticket = steps.after_review(
+                ticket, Reviewed(Verdict(commit, "j", ruling), None), 3, 0, lambda t, _: t.commit
+            )
+            refused |= {commit} if ruling == "no_go" and commit == ticket.commit else set()
+            assert (ticket.state == "ready") == (ruling == "go" and commit == ticket.commit)
+        assert ticket.go == (ticket.commit if ticket.state == "ready" else None)
+        assert ticket.go not in refused
+        assert tries <= 3
+        assert ticket.state in ENDED or ticket.round <= 3
