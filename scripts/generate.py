@@ -26,6 +26,8 @@ def api() -> dict[str, Any]:
 
 def main() -> None:
     document, stale = api(), []
+    if twins := [name for name in document["components"]["schemas"] if "." in name]:
+        sys.exit(f"Types in the API need names of their own: {', '.join(twins)}")
     for name, render in {
         "web/src/api/generated.ts": lambda: typescript.module(document),
         "docs/reference/api.md": lambda: reference.api(document),

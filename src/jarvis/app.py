@@ -28,7 +28,9 @@ from jarvis.sessions.replies import Replies
 from jarvis.sessions.steering import Steering
 from jarvis.sessions.tracker import Tracker, WatcherFactory
 from jarvis.sessions.views import Views
+from jarvis.shift.wiring import shift_features
 from jarvis.usage.feature import Usage
+from jarvis.voice.wiring import voice_features
 
 
 class App:
@@ -46,6 +48,7 @@ class App:
         self.launcher = launcher = Launcher(context)
         quota, fleet = Quota(context, tracker, usage), FleetParts(context, tracker, launcher)
         launcher.on_readings = quota.record
+        power = Power(context, tracker, launcher=launcher)
         self.features: list[Feature] = [
             intake,
             replies,
@@ -60,11 +63,13 @@ class App:
             quota,
             Spending(context, tracker, usage),
             resume,
-            Power(context, tracker, launcher=launcher),
+            power,
             Alerts(context, tracker, self.gate.run),
+            *voice_features(context, tracker, self.gate.run),
             Handoff(context, tracker, views, steering, resume),
             *run_features(context, tracker, launcher),
             *fleet.features,
+            *shift_features(context, tracker, self.gate, fleet, launcher, power),
             Catalog(context, self.gate),
         ]
         self.gate.add(self.features)

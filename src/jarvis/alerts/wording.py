@@ -52,10 +52,13 @@ class Subject(NamedTuple):
     item: InboxItem | None = None
 
 
-def phrase(settings: Settings, name: str, *values: object) -> str:
+def is_russian(settings: Settings) -> bool:
     locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
-    russian = settings.language == "ru" or (settings.language == "auto" and locale.startswith("ru"))
-    return _PHRASES[name][russian].format(*values)
+    return settings.language == "ru" or (settings.language == "auto" and locale.startswith("ru"))
+
+
+def phrase(settings: Settings, name: str, *values: object) -> str:
+    return _PHRASES[name][is_russian(settings)].format(*values)
 
 
 def compose(telling: Telling, subjects: list[Subject], settings: Settings) -> Alert:

@@ -47,6 +47,23 @@ def add(as_json: bool, **given: Any) -> None:
     print_json(ticket) if as_json else click.echo(ticket["id"])
 
 
+@fleet.command()
+@click.argument("text", required=False)
+@_terms
+def ship(as_json: bool, **given: Any) -> None:
+    """Have the branch that is checked out judged, checked and merged."""
+    ticket = started_client().call("fleet.ship", repository=os.getcwd(), **given)
+    print_json(ticket) if as_json else click.echo(ticket["id"])
+
+
+@fleet.command()
+@json_option
+def report(as_json: bool) -> None:
+    """Print the morning report, as Markdown."""
+    text = started_client().call("fleet.report")
+    print_json(text) if as_json else click.echo(plain(text), nl=False)
+
+
 @fleet.command("add-todos")
 @click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path))
 @_terms

@@ -20,10 +20,11 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "builds": ("build",),
         "runs": ("run", "runs"),
     },
-    "Fleet": {"chief": ("chief",), "fleet": ("fleet",)},
+    "Fleet": {"chief": ("chief",), "fleet": ("fleet",), "shift": ("shift", "arm", "lessons")},
     "Spend": {"usage": ("usage",), "quota": ("quota",), "limits": ("autoresume", "handoff")},
     "Recall": {"history": ("search", "history", "export", "resume", "search-index")},
     "Desk": {"desktop": ("tray", "panel"), "power": ("awake", "lid")},
+    "Voice": {"voice": ("voice", "say", "transcribe"), "dictation": ("dictate", "dictations"), "models": ("models",)},
     "Install": {
         "install": ("setup", "teardown", "doctor", "service"),
         "settings": ("settings",),

@@ -41,6 +41,8 @@ class Journal:
         self._listeners: list[Callable[[Event], None]] = []
         self._grew = asyncio.Event()
         self.seq: int = self._database.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
+        self._flashes: deque[tuple[int, Event]] = deque(maxlen=200)
+        self.flashed = 0
         self.problems: deque[Problem] = deque(maxlen=20)
         self.write_error: str | None = None
 
@@ -50,6 +52,15 @@ class Journal:
 
     def emit(self, event: Event) -> None:
         self._events.append(event)
+
+    def flash(self, event: Event) -> None:
+        """For what is frequent or private: it reaches listeners and the user's open streams, and is never stored."""
+        self.flashed += 1
+        self._flashes.append((self.flashed, event))
+        self._announce([event])
+
+    def flashes(self, after: int) -> list[Event]:
+        return [event for number, event in self._flashes if number > after]
 
     def report(self, message: str) -> None:
         """Tell the log, the stream and `jarvis doctor` about a problem. A repeat is told once a minute."""
@@ -104,8 +115,8 @@ class Journal:
         rows.close()
         return page
 
-    async def wait_past(self, seq: int) -> None:
-        while self.seq <= seq:
+    async def wait_past(self, seq: int, flashed: int | None = None) -> None:
+        while self.seq <= seq and (flashed is None or self.flashed <= flashed):
             await self._grew.wait()
 
     def audit(self, entry: object) -> bool:

@@ -54,7 +54,12 @@ def create_api(app: App, access: Access) -> ASGIApp:
         position = request.headers.get("last-event-id") or request.query_params.get("after")
         if position is not None and not (position.isdecimal() and len(position) < 19):
             raise InvalidError("The position to resume after must be an event's id.")
-        frames = follow(app.context.journal, None if position is None else int(position), snapshot)
+        frames = follow(
+            app.context.journal,
+            None if position is None else int(position),
+            snapshot,
+            flashes=request.scope["caller"].role == "user",
+        )
         return StreamingResponse(frames, media_type="text/event-stream")
 
     def snapshot() -> Snapshot:

@@ -8,7 +8,11 @@ from jarvis.core.events import Event
 from jarvis.core.journal import Journal
 
 
-async def follow(journal: Journal, after: int | None, snapshot: Callable[[], Event]) -> AsyncIterator[bytes]:
+async def follow(
+    journal: Journal, after: int | None, snapshot: Callable[[], Event], *, flashes: bool = False
+) -> AsyncIterator[bytes]:
+    """Flashes repeat the id of the last stored event."""
+    seen = journal.flashed if flashes else None
     yield b": open\n\n"
     while True:
         if after is None or not journal.can_resume(after):
@@ -18,7 +22,10 @@ async def follow(journal: Journal, after: int | None, snapshot: Callable[[], Eve
         elif page := journal.read(after):
             after = page[-1][0]
             yield b"".join(_frame(*event) for event in page)
-        await journal.wait_past(after)
+        if seen is not None and seen < journal.flashed:
+            passing, seen = journal.flashes(seen), journal.flashed
+            yield b"".join(_frame(after, str(e.__struct_config__.tag), msgspec.json.encode(e)) for e in passing)
+        await journal.wait_past(after, seen)
 
 
 def _frame(seq: int, kind: str, body: bytes) -> bytes:

@@ -82,9 +82,10 @@ class Board:
         self._alarms.append(asyncio.Event())
         return self._alarms[-1]
 
-    def stir(self) -> None:
+    def stir(self, but: asyncio.Event | None = None) -> None:
         for alarm in self._alarms:
-            alarm.set()
+            if alarm is not but:
+                alarm.set()
 
     def _drop(self, post: Post) -> None:
         self.posts.remove(post)

@@ -16,6 +16,8 @@ VERDICT_SCHEMA = record(
     }
 )
 
+HAND_OVER = "Time or quota is running out. Call no more tools. Answer with your handover: what is done, what is next."
+
 _WORKER = """\
 You are a worker with one ticket, in a git worktree of your own. Nobody is watching. Do the ticket by editing files
 here. Do not commit: when your turn ends Jarvis commits what you leave, a judge reads the diff, and the checks run

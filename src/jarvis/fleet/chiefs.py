@@ -109,20 +109,23 @@ class Chiefs(Feature):
         self._commit(replace(self.chiefs[name], handover=self._cleared(self.chiefs[name], params.text)))
         return "saved"
 
+    def live(self) -> list[Chief]:
+        return list(filter(self._is_live, self.chiefs.values()))
+
     def watches(self, ticket: Ticket) -> bool:
         return ticket.chief in self.chiefs and self._is_live(self.chiefs[ticket.chief])
 
     async def run(self) -> None:
         while True:
             self._alarm.clear()
-            for chief in filter(self._is_live, list(self.chiefs.values())):
+            for chief in self.live():
                 if not self._board.stopped:
                     self._wake(chief)
             self.context.journal.commit()
             runs = (run for run in self._launcher.active() if run.kind == "chief")
             unwanted = [run for run in runs if self._board.stopped or self.chiefs[run.subject].run != run.id]
             await asyncio.gather(*map(self._launcher.cancel, unwanted), return_exceptions=True)
-            await pause_for(self._alarm, _LOOK_SECONDS if any(map(self._is_live, self.chiefs.values())) else None)
+            await pause_for(self._alarm, _LOOK_SECONDS if self.live() else None)
 
     def _wake(self, chief: Chief) -> None:
         news = [

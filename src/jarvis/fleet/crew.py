@@ -20,7 +20,7 @@ from jarvis.fleet import git, grants, steps
 from jarvis.fleet.board import Board
 from jarvis.fleet.callers import calling_chief, own_ticket, reachable, speaker
 from jarvis.fleet.feature import OneTicket
-from jarvis.fleet.model import Grant, Need, Post, Ticket
+from jarvis.fleet.model import About, Grant, Need, Post, Ticket
 from jarvis.runs.bounds import sandbox_for
 from jarvis.runs.checking import run_check
 
@@ -35,15 +35,22 @@ class Say(Params, frozen=True):
     text: Said
 
 
+class Query(Say, frozen=True):
+    about: Annotated[
+        About,
+        Meta(description="Open design, the place or priority of new work, a destructive act, branch protection."),
+    ] = "other"
+
+
 class Tell(OneTicket, frozen=True):
     text: Said
 
 
-class Command(Params, frozen=True):
+class PlainCommand(Params, frozen=True):
     command: Annotated[Said, Meta(description="One plain command, with no pipe, chain or substitution.")]
 
 
-class AskGrant(Command, frozen=True):
+class AskGrant(PlainCommand, frozen=True):
     arm: Arm
     reason: Said
 
@@ -62,9 +69,9 @@ class Crew(Feature):
         self._has_chief = has_chief
 
     @action("fleet.ask", "control", roles=("worker",))
-    async def ask(self, params: Say) -> str:
+    async def ask(self, params: Query) -> str:
         """For a worker: ask the chief or the user what only they can decide. Then end your turn."""
-        return self._raise(Need("question", secrets.token_hex(4), params.text, time.time()))
+        return self._raise(Need("question", secrets.token_hex(4), params.text, time.time(), about=params.about))
 
     @action("fleet.request_grant", "control", roles=("worker",))
     async def request_grant(self, params: AskGrant) -> str:
@@ -73,7 +80,7 @@ class Crew(Feature):
         return self._raise(Need("grant", secrets.token_hex(4), params.reason, time.time(), params.arm, params.command))
 
     @action("fleet.use_grant", "control", roles=("worker",))
-    async def use_grant(self, params: Command) -> str:
+    async def use_grant(self, params: PlainCommand) -> str:
         """For a worker: have Jarvis run a command that was granted, in your worktree. Returns its output."""
         ticket = own_ticket(self._board)
         grant, words = _fitting(ticket, params.command)

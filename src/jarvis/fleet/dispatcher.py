@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import math
 import time
 from collections.abc import Callable, Sequence
 
@@ -38,6 +39,7 @@ class Dispatcher(Feature):
         self._signer = signer
         self._alarm = board.alarm()
         self._calls = context.journal.load("judge calls", list[float])
+        self._asked: set[str] = set()
         self.admit: Admit = lambda ticket: (ticket.lane, None)
         self.lessons: Callable[[Ticket], Sequence[str]] = lambda _: ()
         engine.handlers |= {Attempt: self._attempted, Review: self._reviewed}
@@ -92,6 +94,9 @@ class Dispatcher(Feature):
             return None
         for number, tier in list(enumerate(ladder))[ticket.tier :]:
             calls = [at for at in self._calls.get(str(number), ()) if now - 3600 < at <= now]
+            if tier.lane and (admitted := self.admit(replace(ticket, lane=tier.lane)))[0] != tier.lane:
+                self._board.save(replace(ticket, reason=admitted[1]))
+                return None
             if len(calls) < tier.calls_per_hour:
                 self._calls[str(number)] = [*calls, now]
                 self.context.journal.put("judge calls", str(number), self._calls[str(number)])
@@ -134,7 +139,15 @@ class Dispatcher(Feature):
 
     async def _end_interrupted(self) -> None:
         """The wish is stored with the ticket, so it is carried out after a restart too."""
-        names = {digest(ticket.job) for ticket in self._board.tickets.values() if ticket.interrupted and ticket.job}
-        await asyncio.gather(
-            *(self._launcher.cancel(run) for run in self._launcher.active() if run.id in names), return_exceptions=True
-        )
+        tickets = {digest(ticket.job): ticket for ticket in self._board.tickets.values() if ticket.job}
+        self._asked &= tickets.keys()
+        ending = []
+        for run in self._launcher.active():
+            if (ticket := tickets.get(run.id)) and (
+                ticket.interrupted or (ticket.hand_over_by or math.inf) < time.time()
+            ):
+                ending.append(self._launcher.cancel(run))
+            elif ticket and ticket.hand_over_by and run.id not in self._asked:
+                self._asked.add(run.id)
+                ending.append(self._launcher.tell(run, briefs.HAND_OVER))
+        await asyncio.gather(*ending, return_exceptions=True)

@@ -33,6 +33,10 @@ def pages(repository: str, path: str, field: str | None = None, **query: str) ->
     raise JarvisError(f"GitHub has more than {_PAGE * _PAGES:,} of {path}.")
 
 
+def issue_of(ticket: Ticket) -> str | None:
+    return ticket.source.removeprefix("github:") if ticket.source and ticket.source.startswith("github:") else None
+
+
 def fetch_target(ticket: Ticket) -> None:
     git(
         ticket.repository,
@@ -48,7 +52,7 @@ def open_pull(ticket: Ticket) -> tuple[int, str]:
     """One that is open already is used again."""
     repository = ticket.repository
     git(repository, "push", "--quiet", "--", ticket.rules.remote, f"{ticket.commit}:refs/heads/{ticket.branch}")
-    closes = f"\n\nCloses #{ticket.source[7:]}" if ticket.source and ticket.source.startswith("github:") else ""
+    closes = f"\n\nCloses #{number}" if (number := issue_of(ticket)) else ""
     body = redact(f"{ticket.summary}\n\nJudged by {ticket.go and ticket.go.judge} at {ticket.commit}.") + closes
     mine = (
         each

@@ -21,7 +21,7 @@ from jarvis.core.settings.group import Dollars
 from jarvis.fleet import github
 from jarvis.fleet.board import Board
 from jarvis.fleet.callers import calling_chief
-from jarvis.fleet.git import commit_of
+from jarvis.fleet.git import commit_of, git
 from jarvis.fleet.model import Chief, Rules, Ticket
 from jarvis.runs.builds.plan import slug
 from jarvis.runs.lanes import all_lanes, choose_lane
@@ -46,6 +46,10 @@ class AddTicket(Terms, frozen=True):
     text: Annotated[Text, Meta(description="The brief. Its first line is the title.")]
     after: Annotated[tuple[str, ...], Meta(description="The ids of tickets that must merge first.")] = ()
     fixes_target: Annotated[bool, Meta(description="It mends a target branch that fails its check.")] = False
+
+
+class Ship(Terms, frozen=True):
+    text: Annotated[str | None, Meta(description="What the work is for. By default, its commits' subjects.")] = None
 
 
 class FromTodos(Terms, frozen=True):
@@ -94,6 +98,23 @@ class Intake(Feature):
             raise InvalidError(f"A chief may add {CHIEF_TICKETS} tickets.")
         draft = replace(draft, after=tuple(each.id for each in after), fixes_target=params.fixes_target, chief=name)
         return self._queue([(draft, params.text)])[0]
+
+    @action("fleet.ship", "control")
+    async def ship(self, params: Ship) -> Ticket:
+        """Put the branch that is checked out through the gate, as it is. The branch itself is left alone."""
+        draft = await self._draft(params)
+        root, head = draft.repository, await asyncio.to_thread(commit_of, draft.repository, "HEAD") or ""
+        if branch_of(root) == draft.target:
+            raise InvalidError("Name the branch to merge into with --target, or as `target` in .jarvis/fleet.json.")
+        if await asyncio.to_thread(git, root, "status", "--porcelain"):
+            raise InvalidError("Commit the work first.")
+        subjects = await asyncio.to_thread(
+            git, root, "log", "--reverse", "--format=%s", f"refs/heads/{draft.target}..{head}"
+        )
+        text = f"{params.text}\n\n{subjects}" if params.text else subjects
+        if not subjects or not (added := self._queue([(replace(draft, start=head, source=f"commit:{head}"), text)])):
+            raise InvalidError(f"This branch has nothing that {draft.target} lacks, or has been shipped already.")
+        return added[0]
 
     @action("fleet.add_todos", "control")
     async def add_todos(self, params: FromTodos) -> list[Ticket]:

@@ -30,6 +30,7 @@ class Engine(Feature):
         self._launcher = launcher
         self.jobs: dict[str, FleetJob] = context.journal.load("fleet job", FleetJob)  # type: ignore[arg-type]
         self.handlers: dict[type, Callable[[Any, Done], None]] = {}
+        self.may_launch: Callable[[str], bool] = lambda lane: True
         self._outbox: dict[str, FleetJob | Finished] = {}
         self._awaited: set[str] = set()
         self._woken = asyncio.Event()
@@ -99,7 +100,9 @@ class Engine(Feature):
     def _launch(self, launch: Launch) -> None:
         ticket = self._board.tickets.get(launch.ticket.id)
         is_wanted = ticket and ticket.job == launch.job_id and not ticket.interrupted
-        if not is_wanted and launch.id not in self._launcher.runs:
+        if launch.id not in self._launcher.runs and not (is_wanted and self.may_launch(launch.lane)):
+            if ticket and is_wanted:
+                self._board.save(msgspec.structs.replace(ticket, interrupted=True))
             return self._send(Finished(launch.id, None))
         self._awaited.add(launch.id)
         try:

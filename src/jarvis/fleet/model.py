@@ -10,6 +10,8 @@ from jarvis.core.settings.fleet import Arm
 TicketState = Literal[
     "queued", "working", "waiting", "judging", "ready", "checking", "review", "merged", "parked", "cancelled"
 ]
+About = Literal["design", "priority", "destructive", "protection", "other"]
+"""The only things for which unattended work stops for a person, and all the rest."""
 ENDED = ("merged", "parked", "cancelled")
 
 
@@ -72,9 +74,10 @@ class Need(Struct, frozen=True):
     arm: Arm | None = None
     command: str = ""
     with_chief: bool = False
+    about: About = "other"
 
 
-class Hold(Struct, frozen=True):
+class HeldAt(Struct, frozen=True):
     """Why the merge queue passes a ready ticket over, while the target stays at `base`."""
 
     kind: Literal["red", "dry"]
@@ -110,6 +113,10 @@ class Ticket(Struct, frozen=True, kw_only=True):
     job: str | None = None
     interrupted: bool = False
     """Its job is being cut short, and only the work and the cost will be kept of it."""
+    hand_over_by: float | None = None
+    """Its worker is asked to write its handover, and is cut short if it has not by then."""
+    start: str | None = None
+    """Work that was done elsewhere, and is judged as it is."""
     run: str | None = None
     port: int | None = None
     cost_usd: float = 0
@@ -129,7 +136,7 @@ class Ticket(Struct, frozen=True, kw_only=True):
     verdict: Verdict | None = None
     vetoed: tuple[str, ...] = ()
     go: Go | None = None
-    hold: Hold | None = None
+    hold: HeldAt | None = None
     checked: Checked | None = None
     pull: int | None = None
     pull_url: str | None = None

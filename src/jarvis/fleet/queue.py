@@ -17,7 +17,7 @@ from jarvis.fleet.board import Board
 from jarvis.fleet.git import changed_files, commit_of, contains, git
 from jarvis.fleet.jobs import Done, Trial, Tried
 from jarvis.fleet.link import Engine
-from jarvis.fleet.model import Checked, Hold, Ticket, TicketState
+from jarvis.fleet.model import Checked, HeldAt, Ticket, TicketState
 from jarvis.fleet.signing import Signer
 
 _LOOK_SECONDS = 3
@@ -85,7 +85,7 @@ class MergeQueue(Feature):
             await asyncio.to_thread(github.fetch_target, first)
         if not (base := await asyncio.to_thread(commit_of, first.repository, first.base_ref)):
             raise JarvisError(f"{first.repository} has no branch {first.target}.")
-        held = [Hold("red", base), *[Hold("dry", base)] * settings.dry_run]
+        held = [HeldAt("red", base), *[HeldAt("dry", base)] * settings.dry_run]
         ready = [ticket for ticket in ready if ticket.hold not in held]
         place = await asyncio.to_thread(checkout.checkout_of, self.context.home, first) if ready and is_local else None
         for ticket in sorted(ready, key=lambda each: not each.fixes_target):
@@ -143,7 +143,7 @@ class MergeQueue(Feature):
             culprit = replace(tickets[tried.culprit], checked=failure)
             if tried.target_fails and not culprit.fixes_target:
                 reason = f"{culprit.target} fails its own check, so only a fix can merge."
-                self._board.save(steps.moved(culprit, "ready", reason, hold=Hold("red", base)))
+                self._board.save(steps.moved(culprit, "ready", reason, hold=HeldAt("red", base)))
                 self.on_red(culprit, replace(failure, commit=base))
             else:
                 self._board.save(
@@ -164,7 +164,7 @@ class MergeQueue(Feature):
         if self.context.settings.current().fleet.dry_run:
             for ticket in tickets:
                 self._board.save(
-                    steps.moved(ticket, "ready", "Dry run: it passed, and would merge.", hold=Hold("dry", base))
+                    steps.moved(ticket, "ready", "Dry run: it passed, and would merge.", hold=HeldAt("dry", base))
                 )
         elif first.rules.merge != "local":
             for ticket in tickets:

@@ -11,6 +11,7 @@ from jarvis.runs.model import Run
 
 _AFTER_RESET_SECONDS = 60
 _UNKNOWN_RESET_SECONDS = 1800
+_HANDOVER_SECONDS = 90
 _TEXT_CHARACTERS = 6000
 _FILES = 2000
 
@@ -31,8 +32,16 @@ def sent_back(ticket: Ticket, feedback: str, rounds: int) -> Ticket:
     return moved(ticket, "queued", feedback=feedback, round=ticket.round + 1)
 
 
+def handing_over(ticket: Ticket, now: float) -> Ticket:
+    return replace(ticket, hand_over_by=now + _HANDOVER_SECONDS, reason="Its worker is writing its handover.")
+
+
 def after_attempt(ticket: Ticket, result: Attempted, rounds: int, now: float) -> Ticket:
-    run, gave_up, was_interrupted = result.run, ticket.gave_up, ticket.interrupted or ticket.answered
+    run, gave_up, was_interrupted = (
+        result.run,
+        ticket.gave_up,
+        ticket.interrupted or ticket.answered or ticket.hand_over_by,
+    )
     summary = run.result if run and run.outcome == "success" and run.result else ticket.summary
     ticket = replace(
         _closed(ticket, run),
@@ -42,6 +51,7 @@ def after_attempt(ticket: Ticket, result: Attempted, rounds: int, now: float) ->
         summary=summary,
         gave_up=None,
         answered=False,
+        hand_over_by=None,
     )
     if ticket.state in ENDED:
         return ticket
@@ -49,6 +59,8 @@ def after_attempt(ticket: Ticket, result: Attempted, rounds: int, now: float) ->
         return moved(ticket, "parked", result.obstacle)
     if ticket.need:
         return moved(ticket, "waiting")
+    if ticket.start and ticket.jobs == 1:
+        return moved(ticket, "judging")
     if was_interrupted or not run:
         return moved(ticket, "queued")
     if gave_up:

@@ -19,12 +19,13 @@ class FleetParts:
     def __init__(self, context: Context, tracker: Tracker, launcher: Launcher) -> None:
         self.board = board = Board(context.journal)
         self.chiefs = chiefs = Chiefs(context, board, launcher)
-        signer, engine = Signer(context.home), Engine(context, board, launcher)
+        self.engine = engine = Engine(context, board, launcher)
+        signer = Signer(context.home)
         self.dispatcher = Dispatcher(context, board, engine, launcher, signer)
         queue, crew = MergeQueue(context, board, engine, signer), Crew(context, board, chiefs.watches)
         fleet = Fleet(context, board, queue, signer)
         self.inbox = inbox = FleetInbox(context.journal, board, fleet, crew)
         queue.on_red, chiefs.on_end = inbox.tell_of_red, inbox.tell_of_chief
         tracker.sources.append(inbox)
-        intake = Intake(context, board, chiefs.chiefs.__getitem__)
+        self.intake = intake = Intake(context, board, chiefs.chiefs.__getitem__)
         self.features: list[Feature] = [engine, self.dispatcher, queue, fleet, intake, crew, chiefs]

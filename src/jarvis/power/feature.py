@@ -68,6 +68,8 @@ class Power(Feature):
         self._state = PowerState()
         self._turn = asyncio.Lock()
         self._stirred = asyncio.Event()
+        self.reasons: list[Callable[[], bool]] = []
+        """More causes to stay awake, each asked after any event."""
 
     @action("power.state", "read")
     async def state(self, params: Params) -> PowerState:
@@ -110,7 +112,9 @@ class Power(Feature):
             while True:
                 self._stirred.clear()
                 state = await self._settle()
-                await (asyncio.sleep(_LOOK_SECONDS) if state.hold or state.working else self._stirred.wait())
+                await (
+                    asyncio.sleep(_LOOK_SECONDS) if state.hold or state.working or state.awake else self._stirred.wait()
+                )
         finally:
             stop_listening()
             while self._locks:
@@ -124,7 +128,7 @@ class Power(Feature):
             if settings.while_working and self._agents_work():
                 self._worked_at = time.monotonic()
             working = settings.while_working and time.monotonic() - self._worked_at <= settings.linger_seconds + 0.1
-            awake = working or self._hold is not None
+            awake = working or self._hold is not None or any(reason() for reason in self.reasons)
             drained = awake and settings.closed_lid and _battery_is_low()
             await self._want("awake", awake, self._system.awake)
             was_closed_lid = "lid" in self._locks

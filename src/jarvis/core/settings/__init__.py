@@ -15,6 +15,7 @@ from jarvis.core.settings.group import Group
 from jarvis.core.settings.power import PowerSettings
 from jarvis.core.settings.quota import BudgetSettings, QuotaSettings, ResumeSettings, StatuslineSettings
 from jarvis.core.settings.runs import RunSettings
+from jarvis.core.settings.voice import VoiceSettings
 
 
 class Settings(Group, frozen=True):
@@ -39,6 +40,7 @@ class Settings(Group, frozen=True):
     statusline: StatuslineSettings = StatuslineSettings()
     runs: RunSettings = RunSettings()
     fleet: FleetSettings = FleetSettings()
+    voice: VoiceSettings = VoiceSettings()
 
 
 def read_settings(path: Path) -> Settings:

@@ -20,10 +20,6 @@ from jarvis.sessions.state import digest
 _OUTPUT_CHARACTERS = 4000
 
 
-def bench_of(home: Home, ticket: Ticket) -> str:
-    return str(home.root.resolve() / "worktrees" / f"checks-{digest(ticket.repository, ticket.base_ref)}")
-
-
 def stack(home: Home, trial: Trial) -> tuple[dict[str, str], dict[str, str]]:
     """Return each ticket's merge commit, one on top of the other, and the tickets that conflict with the target."""
     bench, merges, conflicts = _clean_bench(home, trial.tickets[0], trial.base), dict[str, str](), {}
@@ -46,11 +42,17 @@ def stack(home: Home, trial: Trial) -> tuple[dict[str, str], dict[str, str]]:
 
 
 async def check(
-    home: Home, settings: Settings, base: str, commit: str, tickets: Sequence[Ticket], commands: Sequence[str]
+    home: Home,
+    settings: Settings,
+    base: str,
+    commit: str,
+    tickets: Sequence[Ticket],
+    commands: Sequence[str],
+    purpose: str = "checks",
 ) -> Checked:
     """Where a worker has changed what defines a check, the target's own version of it must pass as well."""
     first = tickets[0]
-    bench = await asyncio.to_thread(_clean_bench, home, first, commit)
+    bench = await asyncio.to_thread(_clean_bench, home, first, commit, purpose)
     for setup in dict.fromkeys(filter(None, (ticket.rules.setup for ticket in tickets))):
         if output := await failure_of(setup, bench, home, settings, first, network=True):
             return Checked(commit, False, setup, output)
@@ -77,9 +79,10 @@ async def failure_of(
     return f"{output[-_OUTPUT_CHARACTERS:]}\nIt exited with {status}.".strip() if status else None
 
 
-def _clean_bench(home: Home, ticket: Ticket, commit: str) -> str:
+def _clean_bench(home: Home, ticket: Ticket, commit: str, purpose: str = "checks") -> str:
     """Nothing that an earlier check left may help a later one."""
-    add_worktree(home, ticket.repository, bench := bench_of(home, ticket), "--detach", commit)
+    bench = str(home.root.resolve() / "worktrees" / f"{purpose}-{digest(ticket.repository, ticket.base_ref)}")
+    add_worktree(home, ticket.repository, bench, "--detach", commit)
     git(bench, "reset", "--quiet", "--hard", commit)
     git(bench, "clean", "-ffdxq")
     return bench

@@ -48,6 +48,8 @@ def _step(work: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
 async def attempt(given: dict[str, Any]) -> Any:
     job = msgspec.convert(given, Attempt)
     conflicted = await _prepare(job.ticket)
+    if job.ticket.start and job.ticket.jobs == 1:
+        return msgspec.to_builtins(await _commit(job.ticket, conflicted))
     obstacle = await _set_up(job.ticket)
     run = None if obstacle else await _work(job, conflicted)
     return msgspec.to_builtins(replace(await _commit(job.ticket, conflicted), run=run, obstacle=obstacle))

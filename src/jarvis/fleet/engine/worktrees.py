@@ -31,8 +31,10 @@ def prepare(home: Home, ticket: Ticket) -> list[str]:
     if not (base := commit_of(repository, ticket.base_ref)):
         raise JarvisError(f"{repository} has no branch {ticket.target}.")
     if not commit_of(repository, f"refs/heads/{ticket.branch}"):
-        git(repository, "update-ref", f"refs/heads/{ticket.branch}", base, "")
+        git(repository, "update-ref", f"refs/heads/{ticket.branch}", ticket.start or base, "")
     add_worktree(home, repository, tree, ticket.branch)
+    if ticket.start and ticket.jobs == 1:
+        return []
     if not commit_of(tree, "MERGE_HEAD") and not contains(tree, "HEAD", base):
         commit(ticket, [])
         fresh = contains(tree, base, "HEAD")

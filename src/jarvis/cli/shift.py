@@ -1,0 +1,149 @@
+"""`jarvis shift`, `jarvis arm` and `jarvis lessons`."""
+
+import os
+import time
+from typing import Any
+
+import click
+
+from jarvis.cli.following import Json, events, lane_option, started_client
+from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.client import Client
+from jarvis.core.errors import JarvisError
+
+_MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "stop": ("✗", "red")}
+
+
+def _percent(ctx: click.Context, param: click.Parameter, typed: str | None) -> str | None:
+    return typed and typed.strip().removesuffix("%")
+
+
+@click.command()
+@click.argument(
+    "verb", metavar="[start|check|status|stop]", type=click.Choice(["start", "check", "status", "stop"]), required=False
+)
+@click.option("--until", help="The stop time, such as 07:00 or 2h.  [default: 8h]")
+@click.option(
+    "--reserve",
+    "reserve_percent",
+    callback=_percent,
+    help="The percentage of each quota window to keep.  [default: 20]",
+)
+@click.option("--weekly-reserve", "weekly_reserve_percent", callback=_percent, help="If it differs for the week.")
+@click.option("--budget", "budget_usd", type=float, help="In dollars, at API prices.")
+@click.option("--lane", "lanes", multiple=True, help="A lane that tickets may move to when theirs has no quota.")
+@click.option("--blind-runs", type=int, help="The most runs on a lane whose quota cannot be read.  [default: 8]")
+@click.option("--initiative", is_flag=True, help="Also ship the branches of sessions that finish.")
+@json_option
+def shift(verb: str | None, as_json: bool, **terms: Any) -> None:
+    """Let the fleet work unattended, within a quota reserve, a budget and a stop time.
+
+    With terms it starts a shift, and with none it shows the latest. `check` runs only the preflight.
+    """
+    client, verb = started_client(), verb or ("start" if any(terms.values()) else "status")
+    if verb in ("start", "check"):
+        found = client.call("shift.start", check_only=verb == "check", **terms)
+        click.secho("Running the preflight…", dim=True, err=True)
+        for event in events(client):
+            found = client.call("shift.state") if event["type"] in ("snapshot", "shift.changed") else found
+            if found["state"] != "preflight":
+                break
+    else:
+        found = client.call("shift.stop" if verb == "stop" else "shift.state")
+    print_json(found) if as_json else _show(found, with_findings=verb != "stop")
+    if verb in ("start", "check") and found["state"] == "refused":
+        raise JarvisError(
+            "That would stop the night."
+            + " The fleet is stopped too, until a shift or `jarvis fleet start`." * (verb == "start")
+        )
+
+
+@click.command()
+@click.argument("what", metavar="[SESSION|NOTE]", required=False)
+@click.option("--at", help="Such as 03:00 or 2h.")
+@click.option("--message", "text", help="What a session is told.")
+@click.option("--tools", multiple=True, help="For a note: allowed without asking, in this folder and the sandbox.")
+@click.option("--cancel", metavar="ID", help="Disarm a timer.")
+@lane_option
+@json_option
+def arm(
+    what: str | None,
+    at: str | None,
+    text: str | None,
+    tools: tuple[str, ...],
+    cancel: str | None,
+    lane: str | None,
+    as_json: bool,
+) -> None:
+    """Have a session go on, or a handover note start a run, at a set time. Alone, list the timers."""
+    if bool(what) != bool(at):
+        raise click.UsageError("Give a session or a note's file, and --at.")
+    client = started_client()
+    if what and os.path.isfile(what):
+        timers = [
+            client.call("timers.arm_note", file=os.path.abspath(what), cwd=os.getcwd(), at=at, lane=lane, tools=tools)
+        ]
+    elif what:
+        timers = [client.call("timers.arm_session", session=what, at=at, text=text)]
+    else:
+        timers = [client.call("timers.cancel", id=cancel)] if cancel else client.call("timers.list")
+    rows = [(each["id"], each["state"], _clock(each["at"]), each["title"], each["outcome"]) for each in timers]
+    lines = table(("ID", "STATE", "AT", "WHAT", "OUTCOME"), rows, colour=1) if rows else ["No timers."]
+    print_json(timers[0] if what or cancel else timers) if as_json else click.echo("\n".join(lines))
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def lessons(ctx: click.Context, as_json: bool) -> None:
+    """What judges have found. An adopted lesson goes into later briefs."""
+    if ctx.invoked_subcommand is None:
+        listed = started_client().call("lessons.list")
+        rows = [(each["id"], each["state"], os.path.basename(each["repository"]), each["text"]) for each in listed]
+        lines = table(("ID", "STATE", "PROJECT", "LESSON"), rows) if rows else ["No lessons."]
+        print_json(listed) if as_json else click.echo("\n".join(lines))
+
+
+@lessons.command()
+@click.argument("lesson", metavar="ID")
+def audit(lesson: str) -> None:
+    """Have a read-only run check a proposed lesson against its evidence."""
+    click.echo(Client().call("lessons.audit", id=lesson)["state"])
+
+
+@lessons.command()
+@click.argument("lesson", metavar="ID")
+@click.argument("text", default="")
+def supersede(lesson: str, text: str) -> None:
+    """Retire a lesson, and propose TEXT in its place."""
+    click.echo(Client().call("lessons.supersede", id=lesson, text=text)["id"])
+
+
+def _show(found: Json | None, *, with_findings: bool) -> None:
+    if not found:
+        return click.echo("There has been no shift. Start one with `jarvis shift --reserve 30 --until 07:00`.")
+    for finding in found["findings"] if with_findings else ():
+        mark, colour = _MARKS[finding["level"]]
+        click.echo(
+            f"{click.style(mark, fg=colour)} {finding['topic']:9}{plain(finding['text']).strip()}".replace(
+                "\n", "\n" + " " * 11
+            )
+        )
+    terms = found["terms"]
+    kept = (
+        f"{terms['reserve_percent']:g}% of the five-hour quota and {terms['weekly_reserve_percent']:g}% of the week's"
+    )
+    spent = f"{found['runs']} runs so far, ${found['cost_usd']:.2f}."
+    states = {
+        "preflight": "The preflight is under way.",
+        "checked": "Nothing would stop the night.",
+        "refused": "No shift was started.",
+        "on": f"The shift is on until {_clock(terms['stop_at'])}, keeping {kept}. {spent}",
+        "closing": f"The shift is closing. {found['reason']}",
+        "over": f"The shift is over. {found['reason']} See `jarvis fleet report`.",
+    }
+    return click.echo(states[found["state"]])
+
+
+def _clock(moment: float) -> str:
+    return time.strftime("%a %H:%M", time.localtime(moment))

@@ -1,0 +1,1 @@
+"""Unattended periods of the fleet: quota, timers, initiative, lessons and the morning report."""

@@ -1,0 +1,74 @@
+"""Initiative: at a completion point, the ship steps follow without being asked for."""
+
+import asyncio
+import contextlib
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.events import Event
+from jarvis.core.feature import Context, Feature
+from jarvis.core.files import write_text
+from jarvis.fleet import github
+from jarvis.fleet.intake import Ship
+from jarvis.fleet.model import Ticket, TicketChanged
+from jarvis.fleet.wiring import FleetParts
+from jarvis.harness.model import Session
+from jarvis.sessions.events import SessionChanged
+from jarvis.shift.feature import Shifts
+
+
+class Initiative(Feature):
+    """The review, the pull request and the merge are the fleet's own. This adds what comes before and after."""
+
+    def __init__(self, context: Context, fleet: FleetParts, shifts: Shifts) -> None:
+        super().__init__(context)
+        self._fleet = fleet
+        self._shifts = shifts
+        self._points: asyncio.Queue[Session | Ticket] = asyncio.Queue()
+        self._seen: set[tuple[str, float]] = set()
+
+    async def run(self) -> None:
+        stop_listening = self.context.journal.listen(self._hear)
+        try:
+            while True:
+                point = await self._points.get()
+                if isinstance(point, Session):
+                    with contextlib.suppress(JarvisError):  # it has nothing that is ready to ship
+                        await self._fleet.intake.ship(Ship(repository=point.cwd, text=point.title))
+                else:
+                    await self._close(point)
+        finally:
+            stop_listening()
+
+    def _hear(self, event: Event) -> None:
+        if not (shift := self._shifts.last_worked) or not shift.terms.initiative or shift.state == "over":
+            return
+        point: Session | Ticket | None = None
+        if isinstance(event, SessionChanged) and event.session.status == "done" and shift.state == "on":
+            point = event.session if all(task.status == "completed" for task in event.session.tasks) else None
+        elif isinstance(event, TicketChanged) and event.ticket.state in ("merged", "parked"):
+            point = event.ticket
+        if point and (point.id, point.since) not in self._seen:
+            self._seen.add((point.id, point.since))
+            self._points.put_nowait(point)
+
+    async def _close(self, ticket: Ticket) -> None:
+        facts = (
+            f"Merged into {ticket.target} as {ticket.merged_as}."
+            if ticket.merged_as
+            else f"Parked on the branch {ticket.branch}."
+        )
+        try:
+            (folder := self.context.home.root / "handovers").mkdir(exist_ok=True)
+            parts = (
+                f"# {ticket.title}",
+                ticket.text,
+                f"## State\n\n{facts}",
+                ticket.reason,
+                f"## The worker's account\n\n{ticket.summary}",
+            )
+            write_text(folder / f"{ticket.id}.md", "\n\n".join(filter(None, parts)) + "\n")
+            if number := github.issue_of(ticket):
+                await asyncio.to_thread(github.api, ticket.repository, f"issues/{number}/comments", "POST", body=facts)
+        except (JarvisError, OSError) as error:
+            self.context.journal.report(f"The ship steps of ticket {ticket.id} were not finished. {error}")
+            self.context.journal.commit()

@@ -1,0 +1,64 @@
+"""What the shift's policy needs to know of each lane. Lanes on one account share its quota."""
+
+import asyncio
+from collections.abc import Iterator
+
+from jarvis.core.feature import Context
+from jarvis.fleet.jobs import Attempt, Review
+from jarvis.fleet.wiring import FleetParts
+from jarvis.harness.login import login_of
+from jarvis.harness.quota import Reading
+from jarvis.quota import ledger
+from jarvis.runs.lanes import all_lanes
+from jarvis.runs.launcher import Launcher
+from jarvis.runs.model import Run
+from jarvis.shift.model import Shift
+from jarvis.shift.policy import LaneView
+
+
+class LaneViews:
+    def __init__(self, context: Context, fleet: FleetParts, launcher: Launcher) -> None:
+        self._context = context
+        self._engine = fleet.engine
+        self._launcher = launcher
+        self._readings: dict[tuple[str, str, str], Reading] | None = None
+        self._accounts: dict[str, str | None] = {}
+        record = launcher.on_readings
+        launcher.on_readings = lambda readings: (self._note(*readings), record(readings))[1]
+
+    async def refresh(self, *, everywhere: bool = False) -> None:
+        if everywhere:
+            await asyncio.to_thread(ledger.collect, self._context.home)
+        self._note(*await asyncio.to_thread(self._stored))
+
+    def of(self, name: str, shift: Shift) -> LaneView:
+        lanes = all_lanes(self._context.settings.current().runs)
+        if not (lane := lanes.get(name)) or lane.billing == "api":
+            return LaneView(name, False, (), 0, 0)
+        if lane.harness not in self._accounts:
+            self._accounts[lane.harness] = login_of(lane.harness).account()
+        sharing = {
+            each for each, other in lanes.items() if (other.harness, other.billing) == (lane.harness, lane.billing)
+        }
+        readings = [each for each in self._note().values() if each[:2] == (lane.harness, self._accounts[lane.harness])]
+        return LaneView(name, True, readings, sum(each in sharing for each in self._busy()), shift.blind.get(name, 0))
+
+    def active_runs(self) -> list[Run]:
+        return [run for run in self._launcher.active() if run.trigger == "fleet"]
+
+    def _busy(self) -> Iterator[str]:
+        """A job counts from when it opens, before it has a run."""
+        jobs = [job for job in self._engine.jobs.values() if isinstance(job, Attempt | Review)]
+        yield from (job.tier.lane or job.ticket.lane if isinstance(job, Review) else job.ticket.lane for job in jobs)
+        yield from (run.lane for run in self.active_runs() if run.subject not in {job.ticket.id for job in jobs})
+
+    def _stored(self) -> list[Reading]:
+        return [history[-1] for history in ledger.histories(self._context.home, 0)]
+
+    def _note(self, *readings: Reading) -> dict[tuple[str, str, str], Reading]:
+        if self._readings is None:
+            self._readings = {each[:3]: each for each in self._stored()}
+        for reading in readings:
+            if reading.observed_at >= self._readings.get(reading[:3], reading).observed_at:
+                self._readings[reading[:3]] = reading
+        return self._readings

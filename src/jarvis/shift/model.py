@@ -1,0 +1,50 @@
+"""A shift, and the terms that the user set for it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from jarvis.core.events import Event
+
+
+class ShiftTerms(Struct, frozen=True):
+    reserve_percent: float
+    """Of the five-hour window."""
+    weekly_reserve_percent: float
+    stop_at: float
+    budget_usd: float | None
+    blind_runs: int
+    """How many runs a lane may start with no fresh reading of its quota."""
+    lanes: tuple[str, ...] = ()
+    """Where a ticket may move when its own lane has no quota."""
+    initiative: bool = False
+
+
+class Outlook(Struct, frozen=True):
+    topic: Literal["work", "login", "billing", "quota", "disk", "power", "sandbox", "baseline"]
+    level: Literal["ok", "warning", "stop"]
+    text: str
+
+
+class Shift(Struct, frozen=True, kw_only=True):
+    """`checked` and `refused` end a preflight that starts nothing. While `closing`, what has a GO still merges."""
+
+    id: str
+    terms: ShiftTerms
+    started_at: float
+    state: Literal["preflight", "checked", "refused", "on", "closing", "over"] = "preflight"
+    check_only: bool = False
+    findings: tuple[Outlook, ...] = ()
+    cost_usd: float = 0
+    unpriced_runs: int = 0
+    runs: int = 0
+    blind: dict[str, int] = {}
+    """For each lane, the runs that have started since its last fresh reading."""
+    reason: str | None = None
+    ended_at: float | None = None
+
+
+class ShiftChanged(Event, frozen=True, tag="shift.changed"):
+    """A shift began its preflight, started, spent something or ended. When it is `over`, its report is ready."""
+
+    shift: Shift

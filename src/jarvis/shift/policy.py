@@ -1,0 +1,77 @@
+"""When a shift may start a run, and when its runs must stop. It is pure, and goes by the wall clock alone."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jarvis.harness.quota import WINDOW_SECONDS, Reading, Window
+from jarvis.shift.model import ShiftTerms
+
+FRESH_SECONDS = 900
+_NAMES: dict[Window, str] = {"five_hour": "five-hour", "seven_day": "weekly"}
+# What a run may still use between the last reading and the end of its handover, in points of a window.
+_IN_FLIGHT: dict[Window, float] = {"five_hour": 0.4, "seven_day": 0.1}
+_ROUNDING = 1.0  # some readings are whole percents
+
+
+class LaneView(NamedTuple):
+    """`running` counts the fleet's runs on the lane's account. A lane on an API key has no quota."""
+
+    name: str
+    has_quota: bool
+    readings: Sequence[Reading]
+    running: int
+    blind_starts: int
+
+
+def why_closed(terms: ShiftTerms, spent: float, now: float) -> str | None:
+    if now >= terms.stop_at:
+        return "The stop time has come."
+    return f"The budget of ${terms.budget_usd:g} is spent." if terms.budget_usd and spent >= terms.budget_usd else None
+
+
+def why_not_start(terms: ShiftTerms, lane: LaneView, now: float) -> str | None:
+    if not lane.has_quota:
+        return None
+    for reading in _unexpired(lane, now):
+        if reading.used_percent + _ROUNDING + _IN_FLIGHT[reading.window] * (lane.running + 1) > _ceiling(
+            terms, reading
+        ):
+            until = time.strftime(" until %a %H:%M", time.localtime(reading.resets_at)) if reading.resets_at else ""
+            return f"The lane {lane.name} keeps its {_NAMES[reading.window]} reserve{until}."
+    if is_blind(lane, now) and lane.blind_starts >= terms.blind_runs:
+        return f"The lane {lane.name} has had its {terms.blind_runs} runs with no fresh reading of its quota."
+    if is_blind(lane, now) and lane.running:
+        return f"The lane {lane.name} takes one run at a time until its quota has been read."
+    return None
+
+
+def must_hand_over(terms: ShiftTerms, lane: LaneView, now: float) -> bool:
+    """Whether the lane's runs would reach into the reserve if they went on."""
+    readings = _unexpired(lane, now) if lane.has_quota else ()
+    return any(each.used_percent + _IN_FLIGHT[each.window] * lane.running >= _ceiling(terms, each) for each in readings)
+
+
+def is_blind(lane: LaneView, now: float) -> bool:
+    """An old reading still bars a start, as use never falls within a window. But it cannot allow one."""
+    if not lane.has_quota:
+        return False
+    fresh = [each for each in _unexpired(lane, now) if abs(now - each.observed_at) <= FRESH_SECONDS]
+    return not fresh or any(_has_reset_unseen(each, lane, now) for each in lane.readings)
+
+
+def _has_reset_unseen(reading: Reading, lane: LaneView, now: float) -> bool:
+    """The window has reset, and nothing has been read since."""
+    return max(each.observed_at for each in lane.readings) < _end_of(reading) <= now
+
+
+def _unexpired(lane: LaneView, now: float) -> list[Reading]:
+    return [reading for reading in lane.readings if now < _end_of(reading)]
+
+
+def _end_of(reading: Reading) -> float:
+    return reading.resets_at or reading.observed_at + WINDOW_SECONDS[reading.window]
+
+
+def _ceiling(terms: ShiftTerms, reading: Reading) -> float:
+    return 100 - (terms.reserve_percent if reading.window == "five_hour" else terms.weekly_reserve_percent)

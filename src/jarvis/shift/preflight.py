@@ -1,0 +1,116 @@
+"""What would stop the night, found before it starts."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import time
+from collections.abc import AsyncIterator, Sequence
+
+import psutil
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.feature import Context
+from jarvis.fleet.engine import trials
+from jarvis.fleet.git import commit_of
+from jarvis.fleet.model import Ticket
+from jarvis.harness.login import login_of
+from jarvis.power.feature import PowerState
+from jarvis.runs import sandbox
+from jarvis.runs.environment import environment_for
+from jarvis.runs.lanes import choose_lane
+from jarvis.shift import policy
+from jarvis.shift.model import Outlook, ShiftTerms
+
+_LEAST_GIGABYTES, _LOW_GIGABYTES = 1, 5
+
+
+async def of_lane(context: Context, terms: ShiftTerms, view: policy.LaneView) -> list[Outlook]:
+    lane, name, now = choose_lane(context.settings.current().runs, view.name)[1], view.name, time.time()
+    try:
+        pays = await asyncio.to_thread(login_of(lane.harness).billing, lane.command, environment_for(lane))
+    except JarvisError as error:
+        return [Outlook("login", "stop", f"The lane {name} cannot sign in. {error}")]
+    found = [
+        Outlook(
+            "login",
+            "ok" if pays else "warning",
+            f"The lane {name} {'is signed in' if pays else 'cannot be asked about its login'}.",
+        )
+    ]
+    if lane.billing == "subscription" and pays == "api":
+        return [
+            *found,
+            Outlook("billing", "stop", f"The lane {name} is for a subscription, but is signed in with an API key."),
+        ]
+    if lane.billing == "api":
+        limit = f"up to ${terms.budget_usd:g}" if terms.budget_usd else "and the shift has no budget. Give it --budget"
+        return [
+            *found,
+            Outlook("billing", "ok" if terms.budget_usd else "stop", f"The lane {name} bills an API key, {limit}."),
+        ]
+    found.append(Outlook("billing", "ok", f"The lane {name} bills your subscription."))
+    if policy.why_not_start(terms, view._replace(running=0), max(now, terms.stop_at - 1)):
+        return [
+            *found,
+            Outlook(
+                "quota",
+                "stop",
+                f"{policy.why_not_start(terms, view._replace(running=0), now)} That is after the stop time.",
+            ),
+        ]
+    if reason := policy.why_not_start(terms, view._replace(running=0), now):
+        return [*found, Outlook("quota", "warning", reason)]
+    if policy.is_blind(view, now):
+        text = f"The lane {name} has no fresh reading. Until then it gets {terms.blind_runs} runs, one at a time."
+        return [*found, Outlook("quota", "warning", text)]
+    used = " and ".join(
+        f"{each.used_percent:g}% of its {each.window.replace('_', '-')} window" for each in view.readings
+    )
+    return [*found, Outlook("quota", "ok", f"The lane {name} has used {used}.")]
+
+
+async def of_machine(context: Context, tickets: Sequence[Ticket], power: PowerState) -> AsyncIterator[Outlook]:
+    folders = {str(context.home.root), *(ticket.repository for ticket in tickets if os.path.isdir(ticket.repository))}
+    free, folder = min((shutil.disk_usage(each).free / 1e9, each) for each in folders)
+    text = f"{free:.1f} GB are free for {folder}."
+    yield Outlook("disk", "stop" if free < _LEAST_GIGABYTES else "warning" if free < _LOW_GIGABYTES else "ok", text)
+    if not power.awake:
+        yield Outlook(
+            "power", "warning", f"The machine may sleep, which pauses the shift. {power.problem or ''}".strip()
+        )
+    else:
+        yield Outlook(
+            "power", "ok", "The machine is kept awake" + ("." if power.closed_lid else ", with its lid open.")
+        )
+    with contextlib.suppress(OSError):
+        if (battery := psutil.sensors_battery()) and not battery.power_plugged:
+            yield Outlook("power", "warning", f"It runs on a battery, at {battery.percent:.0f}%. Plug it in.")
+    if not await asyncio.to_thread(sandbox.is_available):
+        yield Outlook("sandbox", "stop", sandbox.MISSING)
+        return
+    for ticket in {(each.repository, each.base_ref): each for each in tickets}.values():
+        yield await _baseline(
+            context, ticket, any(each.fixes_target for each in tickets if each.repository == ticket.repository)
+        )
+
+
+async def _baseline(context: Context, ticket: Ticket, has_fix: bool) -> Outlook:
+    place = f"{ticket.target} of {os.path.basename(ticket.repository)}"
+    if not (command := ticket.rules.check):
+        return Outlook("baseline", "warning", f"{place} was not checked: .jarvis/fleet.json names no check.")
+    try:
+        base = await asyncio.to_thread(commit_of, ticket.repository, ticket.base_ref) or ticket.target
+        checked = await trials.check(
+            context.home, context.settings.current(), base, base, [ticket], [command], "preflight"
+        )
+    except JarvisError as error:
+        return Outlook("baseline", "stop", f"{place} could not be checked. {error}")
+    if checked.passed:
+        return Outlook("baseline", "ok", f"{place} passes `{command}`.")
+    advice = "Its fix is queued." if has_fix else "Nothing would merge. Mend it, or queue a ticket with --fix."
+    return Outlook(
+        "baseline",
+        "warning" if has_fix else "stop",
+        f"{place} fails `{checked.command}`. {advice}\n{checked.output[-500:]}",
+    )

@@ -1,0 +1,26 @@
+"""The features of this package, put together."""
+
+from jarvis.core.feature import Context, Feature
+from jarvis.core.gate import Gate
+from jarvis.fleet.wiring import FleetParts
+from jarvis.power.feature import Power
+from jarvis.runs.launcher import Launcher
+from jarvis.sessions.tracker import Tracker
+from jarvis.shift.feature import Shifts
+from jarvis.shift.initiative import Initiative
+from jarvis.shift.lessons import Lessons
+from jarvis.shift.report import Reports
+from jarvis.shift.timers import Timers
+
+
+def shift_features(
+    context: Context, tracker: Tracker, gate: Gate, fleet: FleetParts, launcher: Launcher, power: Power
+) -> list[Feature]:
+    shifts = Shifts(context, fleet, launcher, power)
+    return [
+        shifts,
+        Reports(context, fleet, shifts),
+        Lessons(context, fleet, launcher, shifts),
+        Initiative(context, fleet, shifts),
+        Timers(context, tracker, gate.run),
+    ]
