@@ -126,9 +126,16 @@ def _daemon(home: Home, daemon: Daemon) -> Iterator[Check]:
         yield Check("daemon", "warning", detail, "Run `jarvis stop`, then `jarvis`.")
     else:
         yield Check("daemon", "ok", f"Running as process {status['pid']}, with the panel on port {status['port']}.")
+        yield from _voice(daemon)
     for problem in status["problems"][-5:]:
         if time.time() - problem["at"] < _RECENT_SECONDS:
             yield Check("daemon", "warning", problem["message"], f"See {home.log}.")
+
+
+def _voice(daemon: Daemon) -> Iterator[Check]:
+    for part in daemon.call("voice.state")["parts"]:
+        if part["on"]:
+            yield Check(part["name"], "warning" if part["problem"] else "ok", part["problem"] or part["detail"])
 
 
 def _service(home: Home) -> Iterator[Check]:

@@ -1,0 +1,113 @@
+"""`jarvis dictate` and `jarvis dictations`."""
+
+import sys
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+
+import click
+
+from jarvis.cli.output import json_option, plain, print_json
+from jarvis.client import Client
+from jarvis.core.errors import JarvisError
+
+
+@click.command()
+@click.argument("step", type=click.Choice(("toggle", "start", "stop", "cancel")), required=False)
+@click.option("--session", help="Send the words to this session.")
+@click.option("--print", "only_print", is_flag=True, help="Print the words, and send them nowhere.")
+def dictate(step: str | None, session: str | None, only_print: bool) -> None:
+    """Dictate without the hold key.
+
+    In a terminal it records until you press Enter. Elsewhere, as under a desktop's shortcut, one call starts and the
+    next one stops.
+    """
+    client, attended = Client(), not step and sys.stdin.isatty()
+    if step in (None, "toggle"):
+        step = "stop" if client.call("voice.state")["dictating"] else "start"
+    if step == "cancel":
+        client.call("dictation.cancel")
+        return
+    if step == "start":
+        client.call("dictation.start", session=session, target="none" if only_print else None)
+        if not attended:
+            return
+        try:
+            click.echo("Listening. Press Enter when you are done.", err=True)
+            sys.stdin.readline()
+        except KeyboardInterrupt:
+            client.call("dictation.cancel")
+            raise
+    if not (entry := client.call("dictation.stop")):
+        raise JarvisError("No speech was heard. Nothing was sent.")
+    click.echo(plain(entry["text"]))
+    if entry["error"]:
+        raise JarvisError(f"The words were not sent. {entry['error']}")
+
+
+@click.group(invoke_without_command=True)
+@click.option("--search", help="Only those with these words.")
+@click.option("--day", help="Only those of one day, such as 2027-01-31.")
+@click.option("--limit", default=50, show_default=True)
+@json_option
+@click.pass_context
+def dictations(ctx: click.Context, search: str | None, day: str | None, limit: int, as_json: bool) -> None:
+    """List, tidy, export or delete what you have dictated."""
+    if ctx.invoked_subcommand:
+        return
+    entries = Client().call("dictation.history", search=search, day=day, limit=limit)
+    if as_json:
+        print_json(entries)
+        return
+    for date, group in groupby(entries, lambda entry: entry["day"]):
+        click.secho(date, bold=True)
+        for entry in group:
+            click.echo(_line(entry))
+    if not entries:
+        click.echo("No dictations." if search or day else "Nothing has been dictated yet.")
+
+
+@dictations.command()
+@json_option
+def stats(as_json: bool) -> None:
+    """Count them."""
+    counts = Client().call("dictation.statistics")
+    words = "Dictations: {count}. Words: {words}. Minutes: {minutes:.1f}. Words a minute: {words_a_minute:.0f}."
+    print_json(counts) if as_json else click.echo(words.format(**counts))
+
+
+@dictations.command()
+@click.argument("entry", metavar="ID", type=int)
+def tidy(entry: int) -> None:
+    """Take out fillers and stutters. The first wording is kept too."""
+    click.echo(plain(Client().call("dictation.tidy", id=entry)["text"]))
+
+
+@dictations.command()
+@click.argument("entry", metavar="ID", type=int)
+@click.option("--model", help="A recogniser from `jarvis models`.")
+def again(entry: int, model: str | None) -> None:
+    """Transcribe a recent one again. Nothing is sent."""
+    click.echo(plain(Client().call("dictation.retranscribe", id=entry, model=model)["text"]))
+
+
+@dictations.command()
+@click.option("--format", "form", type=click.Choice(("markdown", "json")), default="markdown")
+def export(form: str) -> None:
+    """Print them all."""
+    click.echo(Client().call("dictation.export", format=form))
+
+
+@dictations.command()
+@click.argument("entries", metavar="[ID]...", type=int, nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Delete every one.")
+def delete(entries: tuple[int, ...], everything: bool) -> None:
+    """Delete some, with their sound."""
+    if bool(entries) == everything:
+        raise click.UsageError("Give either IDs or --all.")
+    click.echo(f"Deleted {Client().call('dictation.delete', ids=entries, all=everything)}.")
+
+
+def _line(entry: dict[str, Any]) -> str:
+    note = f"  (not sent: {entry['error']})" if entry["error"] else ""
+    return plain(f"{entry['id']:>5}  {datetime.fromtimestamp(entry['at']):%H:%M}  {entry['text']}{note}")

@@ -1,0 +1,127 @@
+"""`jarvis voice`, `say` and `transcribe`."""
+
+from pathlib import Path
+
+import click
+import msgspec
+
+from jarvis.cli.output import json_option, plain, print_json
+from jarvis.cli.settings import store
+from jarvis.client import Client
+from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+from jarvis.core.settings import read_settings
+from jarvis.voice.extra import require_extra
+from jarvis.voice.health import examine
+from jarvis.voice.shelf import Shelf
+
+_switch = click.argument("switch", type=click.Choice(("on", "off"), case_sensitive=False))
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def voice(ctx: click.Context, as_json: bool) -> None:
+    """Show, test or silence speech and the wake word."""
+    if ctx.invoked_subcommand:
+        return None
+    client = Client()
+    parts = client.call("voice.state")["parts"] if client.is_running() else msgspec.to_builtins(examine(_shelf()))
+    if as_json:
+        return print_json(parts)
+    width = max(len(part["name"]) for part in parts)
+    for part in parts:
+        state = ("failing" if part["problem"] else "on") if part["on"] else "off"
+        click.echo(f"{part['name']:{width}}  {state:7}  {plain(part['problem'] or part['detail'])}")
+    return None
+
+
+@voice.command("alerts")
+@_switch
+def spoken_alerts(switch: str) -> None:
+    """Say alerts aloud, or stop."""
+    if switch == "on":
+        require_extra()
+    store("voice.speech.alerts", switch == "on")
+    click.echo("Alerts are spoken. Try `jarvis voice test`." if switch == "on" else "Alerts are not spoken.")
+
+
+@voice.command()
+@_switch
+def wake(switch: str) -> None:
+    """Listen for "Hey Jarvis", or stop."""
+    if switch == "on":
+        require_extra()
+        _shelf().recogniser()
+    store("voice.wake.enabled", switch == "on")
+    click.echo('The microphone stays open for "Hey Jarvis".' if switch == "on" else "The wake word is off.")
+
+
+@voice.command()
+def mute() -> None:
+    """Say nothing, from now."""
+    store("voice.speech.muted", True)
+    click.echo("Muted.")
+
+
+@voice.command()
+def unmute() -> None:
+    """Speak again."""
+    store("voice.speech.muted", False)
+    click.echo("Unmuted.")
+
+
+@voice.command()
+def hush() -> None:
+    """Stop what is being said, and drop what waits."""
+    Client().call("voice.hush")
+
+
+@voice.command()
+def test() -> None:
+    """Say an example alert."""
+    _require_said(Client().call("voice.test"))
+    click.echo("Said.")
+
+
+@click.command()
+@click.argument("text")
+@click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write a WAV file instead.")
+def say(text: str, output: Path | None) -> None:
+    """Say TEXT aloud, or write it to a file."""
+    require_extra()
+    if not output and (client := Client()).is_running():
+        return _require_said(client.call("voice.say", text=text, wait=True))
+    from jarvis.voice.audio import sound
+    from jarvis.voice.audio.voices import synthesise
+
+    sentences = synthesise(text, _shelf(), lambda warning: click.echo(plain(warning), err=True))
+    if output:
+        output.write_bytes(sound.wav(sentences))
+        return None
+    from jarvis.voice.audio.devices import play
+
+    return play(sentences)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--model", help="A recogniser from `jarvis models`, in place of the configured one.")
+@json_option
+def transcribe(file: Path, model: str | None, as_json: bool) -> None:
+    """Print the words in a WAV, FLAC, MP3 or OGG file."""
+    require_extra()
+    from jarvis.voice.audio import sound
+    from jarvis.voice.audio.streaming import transcribe as recognise
+
+    transcript = recognise(sound.read(file), _shelf(), model=model)
+    print_json(msgspec.to_builtins(transcript)) if as_json else click.echo(plain(transcript.text))
+
+
+def _shelf() -> Shelf:
+    return Shelf(home := Home(), read_settings(home.settings))
+
+
+def _require_said(receipt: dict[str, str]) -> None:
+    if receipt["outcome"] == "silenced":
+        raise JarvisError(f"Nothing was said. {receipt['reason']}")

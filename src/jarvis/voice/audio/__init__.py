@@ -1,0 +1,5 @@
+"""Sound and models. It runs in the daemon's child, or in the CLI's own process for work on files."""
+
+RATE = 16_000
+FRAME = 512
+"""The samples that the detector of speech takes at a time: 32 ms."""

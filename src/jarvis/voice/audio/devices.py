@@ -1,0 +1,84 @@
+"""The microphone and the speaker. It imports nothing heavy, so that a cold start misses few words."""
+
+import contextlib
+import queue
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from jarvis.core.errors import JarvisError
+from jarvis.voice.audio import FRAME, RATE
+
+if TYPE_CHECKING:
+    from jarvis.voice.audio.sound import Clip
+
+_STALL_SECONDS = 5
+_BLOCKS_A_SECOND = 10
+_opening = threading.Lock()
+_users: set[object] = set()
+
+
+@contextlib.contextmanager
+def portaudio(device: str) -> Iterator[Any]:
+    try:
+        import sounddevice
+    except OSError as error:
+        raise JarvisError("Sound needs PortAudio. Install libportaudio2 with your package manager.") from error
+    with _opening:
+        if not _users and sounddevice.query_hostapis(0)["name"] == "Core Audio":
+            sounddevice._terminate()  # there it keeps the devices that it started with, and misses a new headset
+            sounddevice._initialize()
+        _users.add(user := object())
+    try:
+        yield sounddevice
+    except sounddevice.PortAudioError as error:
+        raise JarvisError(f"Cannot use the {device}: {error.args[0]}. Check the system's sound settings.") from error
+    finally:
+        _users.discard(user)
+
+
+@contextlib.contextmanager
+def _started(make: Callable[..., Any], **options: Any) -> Iterator[Any]:
+    """PortAudio must not open or close two streams at once."""
+    with _opening:
+        stream = make(channels=1, dtype="int16", **options)
+    try:
+        stream.start()
+        yield stream
+    finally:
+        with _opening:
+            stream.close()
+
+
+@contextlib.contextmanager
+def microphone(meter: Callable[[bytes], None], frames: int = 1) -> Iterator[Callable[[], bytes]]:
+    """Yields a function that waits for sound, and returns all that has come, as 16-bit PCM."""
+    blocks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def take() -> bytes:
+        try:
+            return blocks.get(timeout=_STALL_SECONDS) + b"".join(blocks.get() for _ in range(blocks.qsize()))
+        except queue.Empty as error:
+            raise JarvisError("The microphone stopped sending sound. Check that it is connected.") from error
+
+    def keep(data: Any, *_: object) -> None:
+        blocks.put(pcm := bytes(data))
+        meter(pcm)
+
+    options = {"samplerate": RATE, "blocksize": FRAME * frames, "callback": keep}
+    with portaudio("microphone") as library, _started(library.RawInputStream, **options):
+        yield take
+
+
+def play(clips: Iterable["Clip"], on_level: Callable[[float], None] = lambda level: None) -> None:
+    """Returns when all has been heard. `on_level` may raise, to stop at once."""
+    from jarvis.voice.audio import sound
+
+    with portaudio("speaker") as library:
+        for clip in clips:
+            with _started(library.RawOutputStream, samplerate=clip.rate, latency=1 / _BLOCKS_A_SECOND) as stream:
+                for start in range(0, len(clip.samples), size := clip.rate // _BLOCKS_A_SECOND):
+                    on_level(sound.level(block := clip.samples[start : start + size]))
+                    stream.write(sound.to_pcm(block))
+                stream.write(bytes(2 * size))  # some systems drop what is in the buffer when a stream stops
+                stream.stop()

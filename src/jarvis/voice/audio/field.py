@@ -1,0 +1,41 @@
+"""Typing into whichever field has the focus."""
+
+import os
+import sys
+
+from jarvis.core import commands
+from jarvis.core.errors import JarvisError
+
+_MAC_CHARACTERS = 10  # one key event carries at most 20 UTF-16 units
+
+
+def one_line(text: str) -> str:
+    """With no Enter, Tab or Escape in it."""
+    return " ".join("".join(character if character.isprintable() else " " for character in text).split())
+
+
+def type_text(text: str) -> None:
+    line = one_line(text)
+    timeout = 10 + len(line) / 20
+    if sys.platform == "darwin":
+        _type_on_macos(line)
+    elif os.environ.get("WAYLAND_DISPLAY"):
+        commands.run("wtype", "-", stdin=line, timeout=timeout)
+    elif os.environ.get("DISPLAY"):
+        commands.run("xdotool", "type", "--clearmodifiers", "--file", "-", stdin=line, timeout=timeout)
+    else:
+        raise JarvisError("The daemon has no display to type on. Start it from your desktop, or name a session.")
+
+
+def _type_on_macos(line: str) -> None:
+    import Quartz
+
+    if not Quartz.CGRequestPostEventAccess():
+        raise JarvisError("Typing needs the Accessibility permission, in System Settings, Privacy & Security.")
+    for start in range(0, len(line), _MAC_CHARACTERS):
+        piece = line[start : start + _MAC_CHARACTERS]
+        for down in (True, False):
+            event = Quartz.CGEventCreateKeyboardEvent(None, 0, down)
+            Quartz.CGEventSetFlags(event, 0)
+            Quartz.CGEventKeyboardSetUnicodeString(event, len(piece.encode("utf-16-le")) // 2, piece)
+            Quartz.CGEventPost(Quartz.kCGHIDEventTap, event)

@@ -1,0 +1,42 @@
+"""Fish Audio's hosted voices: https://docs.fish.audio/api-reference/endpoint/openapi-v1/text-to-speech."""
+
+from pathlib import Path
+from typing import Annotated
+
+import httpx2
+from msgspec import Meta, Struct
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.jsonfile import read_json
+from jarvis.voice.audio.sound import Clip, from_pcm
+
+_RATE = 24_000
+_TIMEOUT_SECONDS = 15
+_REFUSALS = {401: "It refused the apiKey.", 402: "The account has no credit.", 429: "It asks to slow down."}
+_Word = Annotated[str, Meta(pattern=r"^\s*[!-~]+\s*$")]
+
+
+class _Account(Struct, rename="camel"):
+    api_key: _Word
+    voice_id: str | None = None
+    model: _Word = "s2.1-pro-free"  # with none named, the service bills for its paid model
+    speed: Annotated[float, Meta(ge=0.5, le=2)] = 1
+
+
+def say(sentence: str, url: str) -> Clip:
+    path = Path("~/.config/fish-audio/speak.json").expanduser()
+    if not (account := read_json(path, _Account)):
+        raise JarvisError(f'Fish Audio needs {path}, with your "apiKey".')
+    headers = {"Authorization": f"Bearer {account.api_key.strip()}", "model": account.model.strip()}
+    body = {"text": sentence, "reference_id": account.voice_id, "prosody": {"speed": account.speed}}
+    try:
+        response = httpx2.post(
+            url, headers=headers, json=body | {"format": "pcm", "sample_rate": _RATE}, timeout=_TIMEOUT_SECONDS
+        )
+    except httpx2.HTTPError as error:
+        raise JarvisError(f"Cannot reach Fish Audio: {error}.") from error
+    if response.status_code != httpx2.codes.OK:
+        raise JarvisError(f"Fish Audio answered {response.status_code}. {_REFUSALS.get(response.status_code, '')}")
+    if not response.content or response.headers.get("content-type", "").startswith(("text/", "application/json")):
+        raise JarvisError("Fish Audio answered with no sound.")
+    return Clip(from_pcm(response.content), _RATE)

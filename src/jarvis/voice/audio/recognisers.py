@@ -1,0 +1,78 @@
+"""Speech to text, for at most half a minute at a time."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import onnx_asr
+from onnx_asr.models.whisper import WhisperHf
+from onnxruntime import OrtValue
+from tokenizers import Tokenizer
+
+from jarvis.voice.audio import RATE
+from jarvis.voice.audio.loaded import resident, session_options
+from jarvis.voice.audio.sound import Samples
+from jarvis.voice.catalog import Model
+from jarvis.voice.shelf import Shelf
+
+_PROVIDERS = ["CPUExecutionProvider"]
+_HINT_TOKENS = 120
+_TOKENS_A_SECOND = 12  # far more than anyone says, so it only ends a loop
+_MOST_TOKENS = 440
+
+
+class Recogniser(Protocol):
+    def __call__(self, samples: Samples, language: str, hints: Sequence[str], give_up: Callable[[], bool]) -> str: ...
+
+
+def load(model: Model, shelf: Shelf) -> Recogniser:
+    make: Callable[[Path], Recogniser] = Whisper if model.name.startswith("whisper") else Parakeet
+    return resident("recogniser", shelf.folder(model), make)
+
+
+class Parakeet:
+    """It finds the language by itself, and takes no hints."""
+
+    def __init__(self, folder: Path) -> None:
+        self._model = onnx_asr.load_model(
+            "nemo-conformer-tdt", folder, quantization="int8", sess_options=session_options(), providers=_PROVIDERS
+        )
+
+    def __call__(self, samples: Samples, language: str, hints: Sequence[str], give_up: Callable[[], bool]) -> str:
+        return self._model.recognize(samples, sample_rate=16000)
+
+
+class Whisper:
+    """onnx-asr's own loop takes no hints, cannot be stopped, and may choose any language. This uses its steps."""
+
+    def __init__(self, folder: Path) -> None:
+        model = onnx_asr.load_model(
+            "whisper", folder, quantization="quantized", sess_options=session_options(), providers=_PROVIDERS
+        )
+        assert isinstance(model.asr, WhisperHf)
+        self._steps = model.asr
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+    def __call__(self, samples: Samples, language: str, hints: Sequence[str], give_up: Callable[[], bool]) -> str:
+        heard = self._steps._encode(samples[None], np.array([len(samples)]))
+        if give_up():
+            return ""
+        hint = self._tokenizer.encode(f" {', '.join(hints)}.", add_special_tokens=False).ids[:_HINT_TOKENS]
+        tokens = [self._mark("startofprev"), *hint] if hints else []
+        language = self._language(heard) if language == "auto" else language
+        tokens += map(self._mark, ("startoftranscript", language, "transcribe", "notimestamps"))
+        start, end, state = len(tokens), self._mark("endoftext"), self._steps._create_state()
+        most = min(start + _TOKENS_A_SECOND * (len(samples) // RATE + 2), _MOST_TOKENS)
+        while tokens[-1] != end and len(tokens) < most and not give_up():
+            scores, state = self._steps._decode(np.array([tokens]), state, heard)
+            tokens.append(int(scores[0, -1, : end + 1].argmax()))
+        return str(self._tokenizer.decode(tokens[start:]))
+
+    def _language(self, heard: OrtValue) -> str:
+        opening = np.array([[self._mark("startoftranscript")]])
+        scores, _ = self._steps._decode(opening, self._steps._create_state(), heard)
+        return max(("en", "ru"), key=lambda language: float(scores[0, -1, self._mark(language)]))
+
+    def _mark(self, name: str) -> int:
+        return self._steps._tokens[f"<|{name}|>"]

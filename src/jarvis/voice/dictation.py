@@ -1,0 +1,181 @@
+"""Dictation: record while the key is held, then hand the words to a session or the focused field."""
+
+import asyncio
+import contextlib
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from jarvis.alerts.feature import RunAction
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import JarvisError
+from jarvis.core.feature import Context, Feature
+from jarvis.core.gate import Caller
+from jarvis.harness.model import Session
+from jarvis.sessions.tracker import Tracker
+from jarvis.voice.events import DictationsChanged
+from jarvis.voice.holdkey import follow_key
+from jarvis.voice.logbook import Dictated, Logbook, Outcome
+from jarvis.voice.messages import Order, Report
+from jarvis.voice.stage import Stage
+
+Target = Literal["auto", "session", "field", "none"]
+
+
+class Aim(Params, frozen=True):
+    session: str | None = None
+
+
+class StartDictation(Aim, frozen=True):
+    target: Annotated[Target | None, Meta(description="In place of the setting. `none` sends the words nowhere.")] = (
+        None
+    )
+
+
+class _Take:
+    """One recording, until its words have been handed over."""
+
+    def __init__(self, session: Session | None, target: Target) -> None:
+        self.session, self.target = session, target
+        self.opened, self.finish = asyncio.Event(), asyncio.Event()
+        self.task: asyncio.Task[Dictated | JarvisError | None]
+
+
+class Dictation(Feature):
+    def __init__(self, context: Context, tracker: Tracker, stage: Stage, logbook: Logbook, run: RunAction) -> None:
+        super().__init__(context)
+        self._tracker, self._stage, self._logbook, self._run_action = tracker, stage, logbook, run
+        self._aim: str | None = None
+        self._takes: list[_Take] = []
+        self._held: _Take | None = None
+
+    @action("dictation.aim", "private")
+    async def aim(self, params: Aim) -> None:
+        """Choose the active session, which gets what is dictated. With none, let go of it."""
+        self._aim = self._tracker.find(params.session).session.id if params.session else None
+
+    @action("dictation.start", "private")
+    async def start(self, params: StartDictation) -> None:
+        """Start to record. It answers when the microphone is open."""
+        take = self._begin(params)
+        await take.opened.wait()
+        if take.task.done():
+            await _outcome(take)
+
+    @action("dictation.stop", "private")
+    async def stop(self, params: Params) -> Dictated | None:
+        """Stop, and hand the words over. Null means that there was no speech."""
+        self._release(take := self._recording())
+        return await _outcome(take)
+
+    @action("dictation.cancel", "private")
+    async def cancel(self, params: Params) -> None:
+        """Stop, and throw the recording away."""
+        (task := self._recording().task).cancel()
+        await asyncio.wait([task])
+
+    async def run(self) -> None:
+        try:
+            await follow_key(self._stage, self._on_key)
+        finally:
+            for take in self._takes:
+                take.task.cancel()
+
+    def _on_key(self, down: bool) -> None:
+        if down:
+            with contextlib.suppress(JarvisError):  # `jarvis dictate` is recording
+                self._held = self._begin(StartDictation())
+        elif self._held:
+            self._release(self._held)
+            self._held = None
+
+    def _recording(self) -> _Take:
+        if not self._takes or self._takes[-1].finish.is_set():
+            raise JarvisError("Nothing is being dictated.")
+        return self._takes[-1]
+
+    def _release(self, take: _Take) -> None:
+        take.finish.set()
+        self._show()
+
+    def _show(self) -> None:
+        recording = any(not take.finish.is_set() for take in self._takes)
+        self._stage.show("dictated", "transcribing" if self._takes else None)
+        self._stage.show("dictation", "listening" if recording else None)
+
+    def _begin(self, params: StartDictation) -> _Take:
+        if self._stage.is_on("dictation"):
+            raise JarvisError("A dictation is being recorded already.")
+        model = self._stage.shelf.recogniser().name
+        target = params.target or self.context.settings.current().voice.dictation.target
+        take = _Take(self._tracker.find(params.session).session if params.session else self._active(target), target)
+        take.task = asyncio.create_task(self._record(take, model, self._takes[-1] if self._takes else None))
+        take.task.add_done_callback(lambda task: self._forget(take))
+        self._takes.append(take)
+        self._show()
+        self._stage.interrupt()
+        return take
+
+    def _forget(self, take: _Take) -> None:
+        take.opened.set()
+        self._takes.remove(take)
+        self._show()
+
+    def _active(self, target: Target) -> Session | None:
+        """Chosen at the start, so that what happens while the user speaks cannot turn the words elsewhere."""
+        if target in ("field", "none"):
+            return None
+        live = [state.session for state in self._tracker.live() if not (state.session.headless or state.session.parent)]
+        if aimed := next((session for session in live if session.id == self._aim), None):
+            return aimed
+        if target == "session":
+            return max(live, key=lambda session: session.turn_started_at or session.started_at, default=None)
+        return live[0] if len(live) == 1 and live[0].abilities.reply.via else None
+
+    async def _record(self, take: _Take, model: str, earlier: _Take | None) -> Dictated | JarvisError | None:
+        def on_news(report: Report) -> None:
+            take.opened.set()
+            self._stage.relay("dictated", report)
+
+        try:
+            order = Order(do="record", model=model, names=self._stage.names())
+            report = await self._stage.audio.do(order, on_news, take.finish)
+            self._release(take)
+            if not report.heard.text:
+                return None
+            if earlier:
+                await asyncio.wait([earlier.task])
+            outcome, error = await self._hand_over(take, report.heard.text)
+            project = take.session.project if take.session and take.target != "none" else None
+            entry = self._logbook.add(report.heard, report.audio, project, outcome, error)
+        except JarvisError as failure:
+            self._tell(str(failure))
+            return failure
+        self._tell(error and f"{error} See `jarvis dictations` for the words.")
+        return entry
+
+    async def _hand_over(self, take: _Take, text: str) -> tuple[Outcome, str | None]:
+        try:
+            if take.target == "none":
+                return "kept", None
+            if take.session:
+                reply = {"session": take.session.id, "text": text}
+                return await self._run_action("sessions.reply", reply, Caller("user", "dictation")), None
+            if take.target == "session":
+                raise JarvisError("There is no session to dictate to.")
+            await self._stage.audio.do(Order(do="type", text=text))
+        except JarvisError as error:
+            return "failed", str(error)
+        return "typed", None
+
+    def _tell(self, error: str | None) -> None:
+        self._stage.note("dictation", error)
+        self._stage.flash(DictationsChanged(error))
+
+
+async def _outcome(take: _Take) -> Dictated | None:
+    await asyncio.wait([take.task])
+    outcome = None if take.task.cancelled() else take.task.result()
+    if isinstance(outcome, JarvisError):
+        raise outcome
+    return outcome

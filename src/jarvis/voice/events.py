@@ -1,0 +1,59 @@
+"""What voice puts on the event stream. None is stored, and only the user's own streams get them."""
+
+from typing import Literal
+
+from jarvis.core.events import Event
+
+Phase = Literal["off", "dormant", "listening", "transcribing", "speaking"]
+
+
+class VoicePhase(Event, frozen=True, tag="voice.phase"):
+    """`dormant` means waiting for the wake word. `text` is what is being said. Never stored."""
+
+    phase: Phase
+    text: str = ""
+
+
+class VoiceLevel(Event, frozen=True, tag="voice.level"):
+    """How loud the user or Jarvis is, from 0 to 1, about ten times a second. Never stored."""
+
+    source: Literal["microphone", "speaker"]
+    level: float
+
+
+class VoiceWords(Event, frozen=True, tag="voice.words"):
+    """All that the user has said so far. Later words may correct it. Never stored."""
+
+    text: str
+
+
+class VoiceWoke(Event, frozen=True, tag="voice.woke"):
+    """The wake word was heard and confirmed. `voice.heard` follows. Never stored."""
+
+
+class VoiceHeard(Event, frozen=True, tag="voice.heard"):
+    """What the user said after the wake word. It is empty if nothing followed. Never stored."""
+
+    text: str
+
+
+class VoiceHushed(Event, frozen=True, tag="voice.hushed"):
+    """The user interrupted, so the rest of an answer should go unsaid. Never stored."""
+
+
+class DictationsChanged(Event, frozen=True, tag="dictation.changed"):
+    """A dictation ended or the history changed. `error` is why one failed. Never stored."""
+
+    error: str | None = None
+
+
+class ModelProgress(Event, frozen=True, tag="models.progress"):
+    """Bytes of a download. Never stored."""
+
+    name: str
+    done: int
+    total: int
+
+
+class ModelsChanged(Event, frozen=True, tag="models.changed"):
+    """A download began or ended, or a model was deleted. Never stored."""

@@ -1,0 +1,62 @@
+"""What each part of voice is doing, or why it cannot."""
+
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+
+from msgspec import Struct
+
+from jarvis.alerts.wording import is_russian
+from jarvis.core.errors import JarvisError
+from jarvis.voice.extra import require_extra
+from jarvis.voice.shelf import Shelf
+
+
+class VoicePart(Struct, frozen=True):
+    name: str
+    on: bool
+    detail: str
+    problem: str | None
+
+
+def examine(shelf: Shelf, failures: Mapping[str, str] | None = None) -> list[VoicePart]:
+    """`failures` are the daemon's latest, by part."""
+    voice, failures = shelf.settings.voice, failures or {}
+    can_hear = any(model.kind == "dictation" and model.state == "downloaded" for model in shelf.listing())
+    parts: tuple[tuple[str, bool, Callable[[Shelf], str]], ...] = (
+        ("speech", voice.speech.alerts and not voice.speech.muted, _speech),
+        ("dictation", can_hear, _dictation),
+        ("wake word", voice.wake.enabled, _wake),
+    )
+    found = []
+    for name, on, look in parts:
+        try:
+            require_extra()
+            found.append(VoicePart(name, on or name in failures, look(shelf), failures.get(name)))
+        except JarvisError as error:
+            found.append(VoicePart(name, on, "", str(error)))
+    return found
+
+
+def _speech(shelf: Shelf) -> str:
+    speech = shelf.settings.voice.speech
+    hint = " It is muted." if speech.muted else "" if speech.alerts else " `jarvis voice alerts on` speaks alerts."
+    if speech.engine == "fish":
+        return "Fish Audio." + hint
+    piper = speech.engine == "piper" and shelf.voice(russian=is_russian(shelf.settings))
+    if (piper or sys.platform != "darwin") and not shutil.which("espeak-ng"):
+        raise JarvisError("Speech needs the espeak-ng program. Install it with your package manager.")
+    better = " `jarvis models download speech` gets a better one." * (speech.engine == "piper")
+    return (f"{piper.name}." if piper else f"The system's voice.{better}") + hint
+
+
+def _dictation(shelf: Shelf) -> str:
+    key = shelf.settings.voice.dictation.key.upper()
+    return f"{shelf.recogniser().name}. " + ("Run" if key == "OFF" else f"Hold {key}, or run") + " `jarvis dictate`."
+
+
+def _wake(shelf: Shelf) -> str:
+    if not shelf.has(shelf.named("wake")):
+        raise JarvisError("The wake word needs the pymicro-wakeword package.")
+    hint = "" if shelf.settings.voice.wake.enabled else " `jarvis voice wake on` listens for it."
+    return f'"Hey Jarvis", confirmed by {shelf.recogniser().name}.{hint}'

@@ -1,0 +1,164 @@
+"""Hearing: the wake word, a follow-up, and sound that was recorded elsewhere."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
+from jarvis.core.feature import Context, Feature, pause_for
+from jarvis.voice.events import Phase, VoiceHeard, VoicePhase, VoiceWoke
+from jarvis.voice.health import VoicePart, examine
+from jarvis.voice.messages import Order, Report
+from jarvis.voice.stage import Stage
+from jarvis.voice.transcript import Transcript
+
+_WAIT_SECONDS = 6
+_FIRST_RETRY_SECONDS = 2
+_LONGEST_RETRY_SECONDS = 300
+_EDIT_SECONDS = 5  # the microphone must also close when the settings file is edited by hand
+
+
+class VoiceState(Struct, frozen=True):
+    """`hold_key`: the dictation key is bound now."""
+
+    phase: Phase
+    dictating: bool
+    hold_key: bool
+    parts: list[VoicePart]
+
+
+class Listen(Params, frozen=True):
+    seconds: Annotated[float, Meta(gt=0, le=30, description="How long to wait for the user to begin.")] = _WAIT_SECONDS
+
+
+class Talking(Params, frozen=True):
+    seconds: Annotated[float, Meta(ge=0, le=120, description="For how long at most. 0 ends it.")]
+
+
+class Recording(Params, frozen=True):
+    path: Annotated[str | None, Meta(description="The full path of a WAV, FLAC, MP3 or OGG file.")] = None
+    audio: Annotated[bytes, Meta(description="In place of `path`: such a file's content, or PCM, in base64.")] = b""
+    rate: Annotated[
+        Annotated[int, Meta(ge=8000, le=192_000)] | None,
+        Meta(description="Given only for PCM, which is one channel of 16-bit little-endian samples."),
+    ] = None
+    model: str | None = None
+
+
+class Hearing(Feature):
+    def __init__(self, context: Context, stage: Stage) -> None:
+        super().__init__(context)
+        self._stage = stage
+        self._talk_ends: asyncio.TimerHandle | None = None
+
+    @action("voice.state", "read")
+    async def state(self, params: Params) -> VoiceState:
+        """The phase, and the health of speech, dictation and the wake word."""
+        stage = self._stage
+        parts = examine(stage.shelf, stage.failures)
+        return VoiceState(stage.showing.phase, stage.is_on("dictation"), stage.key_bound, parts)
+
+    @action("voice.transcribe", "private")
+    async def transcribe(self, params: Recording) -> Transcript:
+        """The words in a recording. Nothing is sent or kept."""
+        if bool(params.path) == bool(params.audio) or (params.path and params.rate):
+            raise InvalidError("Give either `path` or `audio`, and `rate` only with PCM in `audio`.")
+        if params.path and not (Path(params.path).is_absolute() and Path(params.path).is_file()):
+            raise NotFoundError(f"{params.path} is not the full path of a file.")
+        model, names = self._stage.shelf.recogniser(params.model).name, self._stage.names()
+        order = Order(do="transcribe", path=params.path, audio=params.audio, rate=params.rate, model=model, names=names)
+        return (await self._stage.audio.do(order)).heard
+
+    @action("voice.listen", "private")
+    async def listen(self, params: Listen) -> Transcript:
+        """Listen for one utterance, with no wake word. It stops any speech."""
+        stage = self._stage
+        if stage.user_talks:
+            raise JarvisError("Jarvis is listening already.")
+        order = Order(do="listen", model=stage.shelf.recogniser().name, names=stage.names(), seconds=params.seconds)
+        if stage.is_on("speech"):
+            stage.interrupt()
+        stage.show("follow-up", "listening")
+        try:
+            return (await stage.audio.do(order, lambda report: stage.relay("follow-up", report))).heard
+        finally:
+            stage.show("follow-up", None)
+
+    @action("voice.talking", "control")
+    async def talking(self, params: Talking) -> None:
+        """Say that the user is talking into a browser: speech stops, alerts wait, and the wake word rests."""
+        if self._talk_ends:
+            self._talk_ends.cancel()
+        self._stage.show("browser", "listening" if params.seconds else None)
+        if params.seconds:
+            self._stage.interrupt()
+            self._talk_ends = asyncio.get_running_loop().call_later(params.seconds, self._stage.show, "browser", None)
+
+    async def run(self) -> None:
+        watching: asyncio.Task[None] | None = None
+        basis: object = None
+        try:
+            with self._stage.alarm(lambda event: isinstance(event, VoicePhase)) as changed:
+                while True:
+                    changed.clear()
+                    if (wanted := self._basis()) != basis:
+                        await _end(watching)
+                        basis, watching = wanted, asyncio.create_task(self._keep_watch()) if wanted else None
+                    await pause_for(changed, _EDIT_SECONDS if watching else None)
+        finally:
+            await _end(watching)
+            await self._stage.audio.close()
+
+    def _basis(self) -> object:
+        """What the watch for the wake word depends on. None when there should be no watch."""
+        shelf = self._stage.shelf
+        voice = shelf.settings.voice
+        if not voice.wake.enabled:
+            self._stage.note("wake word", None)
+        if not voice.wake.enabled or any(map(self._stage.is_on, ("dictation", "follow-up", "browser"))):
+            return None
+        return voice.wake, voice.dictation, [model.name for model in shelf.listing() if model.in_use]
+
+    async def _keep_watch(self) -> None:
+        pause = _FIRST_RETRY_SECONDS
+        while True:
+            try:
+                await self._watch()
+            except JarvisError as error:
+                again = "wake word" in self._stage.failures
+                pause = min(pause * 2, _LONGEST_RETRY_SECONDS) if again else _FIRST_RETRY_SECONDS
+                self._stage.note("wake word", str(error))
+                await asyncio.sleep(pause)
+
+    async def _watch(self) -> None:
+        stage, woke, heard = self._stage, False, ""
+
+        def on_news(report: Report) -> None:
+            nonlocal woke
+            stage.relay("wake", report)
+            if report.stage == "open":
+                stage.note("wake word", None)
+                stage.show("wake", "dormant")
+            elif report.stage == "woke":
+                woke = True
+                stage.show("wake", "listening")
+                stage.interrupt()
+                stage.flash(VoiceWoke())
+                stage.audio.tell(Order(id=report.id, do="expect", names=stage.names()))
+
+        try:
+            order = Order(do="watch", model=stage.shelf.recogniser().name, seconds=_WAIT_SECONDS)
+            heard = (await stage.audio.do(order, on_news)).heard.text
+        finally:
+            stage.show("wake", None)
+            if woke:
+                stage.flash(VoiceHeard(heard))
+
+
+async def _end(task: asyncio.Task[None] | None) -> None:
+    if task:
+        task.cancel()
+        await asyncio.wait([task])

@@ -1,0 +1,127 @@
+"""What can be done with past dictations. All of it is for the user alone."""
+
+from collections import Counter
+from datetime import date, datetime
+from itertools import groupby, islice
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import InvalidError, JarvisError
+from jarvis.core.feature import Context, Feature
+from jarvis.voice.events import DictationsChanged
+from jarvis.voice.logbook import Dictated, Logbook
+from jarvis.voice.messages import Order
+from jarvis.voice.stage import Stage
+from jarvis.voice.transcript import tidied
+
+DictationId = Annotated[int, Meta(ge=1, lt=1 << 53)]
+
+
+class FindDictations(Params, frozen=True):
+    search: Annotated[str, Meta(description="Words that must all be in it.")] = ""
+    day: date | None = None
+    before: Annotated[int | None, Meta(description="An id, for the next page.")] = None
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 50
+
+
+class OneDictation(Params, frozen=True):
+    id: DictationId
+
+
+class Retranscribe(OneDictation, frozen=True):
+    model: str | None = None
+
+
+class DeleteDictations(Params, frozen=True):
+    ids: tuple[DictationId, ...] = ()
+    all: bool = False
+
+
+class ExportDictations(Params, frozen=True):
+    format: Literal["markdown", "json"] = "markdown"
+
+
+class DictationStatistics(Struct, frozen=True):
+    count: int
+    words: int
+    minutes: float
+    words_a_minute: float
+    words_by_day: dict[str, int]
+
+
+class DictationHistory(Feature):
+    def __init__(self, context: Context, stage: Stage, logbook: Logbook) -> None:
+        super().__init__(context)
+        self._stage, self._logbook = stage, logbook
+
+    @action("dictation.history", "private")
+    async def history(self, params: FindDictations) -> list[Dictated]:
+        """Past dictations, newest first."""
+        words = params.search.casefold().split()
+        found = (
+            entry
+            for entry in self._logbook.entries()
+            if (not params.day or entry.day == params.day.isoformat())
+            and (params.before is None or entry.id < params.before)
+            and all(word in f"{entry.text} {entry.original}".casefold() for word in words)
+        )
+        return list(islice(found, params.limit))
+
+    @action("dictation.statistics", "private")
+    async def statistics(self, params: Params) -> DictationStatistics:
+        """How much has been dictated, in all and by day."""
+        entries, by_day = list(self._logbook.entries()), Counter[str]()
+        for entry in entries:
+            by_day[entry.day] += len(entry.text.split())
+        words, minutes = by_day.total(), sum(entry.seconds for entry in entries) / 60
+        return DictationStatistics(len(entries), words, minutes, words / minutes if minutes else 0, dict(by_day))
+
+    @action("dictation.tidy", "private")
+    async def tidy(self, params: OneDictation) -> Dictated:
+        """Take fillers and stutters out of a transcript. `original` keeps the first wording."""
+        entry = self._logbook.get(params.id)
+        return self._reword(entry, tidied(entry.text) or entry.text, entry.model)
+
+    @action("dictation.retranscribe", "private")
+    async def retranscribe(self, params: Retranscribe) -> Dictated:
+        """Transcribe a recent dictation again, with any recogniser. Nothing is sent."""
+        if not (entry := self._logbook.get(params.id)).has_audio:
+            raise JarvisError("Its sound is no longer kept. The setting voice.dictation.keep_audio says how many are.")
+        path, model = str(self._logbook.recording(entry.id)), self._stage.shelf.recogniser(params.model).name
+        report = await self._stage.audio.do(Order(do="transcribe", path=path, model=model, names=self._stage.names()))
+        if not report.heard.text:
+            raise JarvisError(f"{model} heard no words in it, so it was left as it is.")
+        return self._reword(entry, report.heard.text, model)
+
+    @action("dictation.export", "private")
+    async def export(self, params: ExportDictations) -> str:
+        """Every dictation, oldest first."""
+        entries = list(self._logbook.entries())[::-1]
+        if params.format == "json":
+            return msgspec.json.encode(entries).decode()
+        parts = ["# Dictations"]
+        for day, group in groupby(entries, lambda entry: entry.day):
+            parts += [f"## {day}", *(f"**{datetime.fromtimestamp(e.at):%H:%M}** {_escaped(e.text)}" for e in group)]
+        return "\n\n".join(parts)
+
+    @action("dictation.delete", "private")
+    async def delete(self, params: DeleteDictations) -> int:
+        """Delete dictations and their sound, and return how many."""
+        if bool(params.ids) == params.all:
+            raise InvalidError("Give either `ids` or `all`.")
+        doomed = {entry.id for entry in (self._logbook.entries() if params.all else map(self._logbook.get, params.ids))}
+        self._logbook.delete(doomed)
+        self._stage.flash(DictationsChanged())
+        return len(doomed)
+
+    def _reword(self, entry: Dictated, text: str, model: str) -> Dictated:
+        entry = self._logbook.reword(entry.id, text, model)
+        self._stage.flash(DictationsChanged())
+        return entry
+
+
+def _escaped(text: str) -> str:
+    return "".join(f"\\{character}" if character in "\\`*_[]<&" else character for character in text)

@@ -1,0 +1,109 @@
+"""The store of what has been dictated: `voice.db`, and the latest recordings beside it."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Collection, Iterator
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from jarvis.core.errors import JarvisError, NotFoundError
+from jarvis.core.feature import Context
+from jarvis.core.store import open_store
+from jarvis.voice.transcript import Transcript
+
+Outcome = Literal["delivered", "queued", "typed", "kept", "failed"]
+
+_MIGRATIONS = [
+    [
+        """CREATE TABLE dictations (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, text TEXT NOT NULL, original TEXT NOT NULL,
+            seconds REAL NOT NULL, model TEXT NOT NULL, project TEXT, outcome TEXT NOT NULL, error TEXT)"""
+    ]
+]
+
+
+class Dictated(Struct, frozen=True):
+    """`original` is the wording that was handed over. `id` is 0 when it was not kept."""
+
+    id: int
+    at: float
+    text: str
+    original: str
+    seconds: float
+    model: str
+    project: str | None
+    outcome: Outcome
+    error: str | None
+    day: str = ""
+    has_audio: bool = False
+
+
+class Logbook:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._path = context.home.root / "voice.db"
+        self._recordings = context.home.root / "dictations"
+
+    def add(
+        self, heard: Transcript, audio: bytes, project: str | None, outcome: Outcome, error: str | None
+    ) -> Dictated:
+        """Words that reached nowhere are kept even with the history off, or they would be lost."""
+        settings = self._context.settings.current().voice.dictation
+        row = (time.time(), heard.text, heard.text, heard.seconds, heard.model, project, outcome, error)
+        if not settings.keep_history and not error:
+            return self._completed(Dictated(0, *row))
+        with self._open() as database:
+            number = (
+                database.execute("INSERT INTO dictations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+            )
+            self._recordings.mkdir(exist_ok=True)
+            if settings.keep_history and settings.keep_audio:
+                self.recording(number).write_bytes(audio)
+            newest_first = sorted(self._recordings.glob("[0-9]*.flac"), reverse=True)
+            for old in newest_first[settings.keep_audio :]:
+                old.unlink()
+        return self.get(number)
+
+    def entries(self) -> Iterator[Dictated]:
+        """Newest first."""
+        if self._path.exists():
+            with self._open() as database:
+                for row in database.execute("SELECT * FROM dictations ORDER BY id DESC"):
+                    yield self._completed(Dictated(*row))
+
+    def get(self, number: int) -> Dictated:
+        with self._open() as database:
+            if row := database.execute("SELECT * FROM dictations WHERE id = ?", (number,)).fetchone():
+                return self._completed(Dictated(*row))
+        raise NotFoundError(f"There is no dictation {number}. `jarvis dictations` lists them.")
+
+    def reword(self, number: int, text: str, model: str) -> Dictated:
+        with self._open() as database:
+            database.execute("UPDATE dictations SET text = ?, model = ? WHERE id = ?", (text, model, number))
+        return self.get(number)
+
+    def delete(self, numbers: Collection[int]) -> None:
+        with self._open() as database:
+            database.execute("DELETE FROM dictations WHERE id IN (SELECT value FROM json_each(?))", (str([*numbers]),))
+            for number in numbers:
+                self.recording(number).unlink(missing_ok=True)
+
+    def recording(self, number: int) -> Path:
+        return self._recordings / f"{number:09}.flac"
+
+    def _completed(self, entry: Dictated) -> Dictated:
+        return replace(entry, day=date.fromtimestamp(entry.at).isoformat(), has_audio=self.recording(entry.id).exists())
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with contextlib.closing(open_store(self._path, _MIGRATIONS)) as database:
+                database.execute("PRAGMA secure_delete = ON")
+                yield database
+        except (sqlite3.Error, OSError) as error:
+            raise JarvisError(f"Cannot use the history of dictations in {self._path}: {error}.") from error

@@ -1,0 +1,46 @@
+"""What the daemon and its audio process say to each other, as lines of JSON."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from jarvis.core.settings import Settings
+from jarvis.voice.transcript import Transcript
+
+Amendment = Literal["expect", "finish", "cancel"]
+
+
+class Order(Struct, frozen=True, kw_only=True):
+    """Starts a job, or gives a running one `names` to expect, or has it finish or stop."""
+
+    id: int = 0
+    do: Literal["speak", "render", "transcribe", "record", "listen", "watch", "type", "download"] | Amendment
+    text: str = ""
+    path: str | None = None
+    audio: bytes = b""
+    rate: int | None = None
+    model: str | None = None
+    names: tuple[str, ...] = ()
+    seconds: float = 0
+    settings: Settings | None = None
+
+
+class Report(Struct, frozen=True, omit_defaults=True):
+    """Of a job. The last one is `done`, with the result or an error."""
+
+    id: int = 0
+    stage: Literal["open", "woke", "transcribing"] | None = None
+    level: float | None = None
+    words: str | None = None
+    progress: tuple[int, int] | None = None
+    warning: str | None = None
+    done: bool = False
+    transcript: Transcript | None = None
+    audio: bytes = b""
+    error: str | None = None
+    code: str = ""
+
+    @property
+    def heard(self) -> Transcript:
+        assert self.transcript
+        return self.transcript

@@ -1,0 +1,90 @@
+"""The model manager, for the panel. The CLI does the same in its own process."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import JarvisError
+from jarvis.core.feature import Context, Feature
+from jarvis.core.preferences import SettingsChanged, change_setting
+from jarvis.voice import catalog
+from jarvis.voice.events import ModelProgress, ModelsChanged
+from jarvis.voice.extra import require_extra
+from jarvis.voice.messages import Order, Report
+from jarvis.voice.shelf import ModelView
+from jarvis.voice.stage import Stage
+
+
+class OneModel(Params, frozen=True):
+    name: str
+
+
+class Models(Feature):
+    def __init__(self, context: Context, stage: Stage) -> None:
+        super().__init__(context)
+        self._stage = stage
+        self._downloads: dict[str, asyncio.Task[None]] = {}
+        self._errors: dict[str, str] = {}
+
+    @action("models.list", "read")
+    async def listing(self, params: Params) -> list[ModelView]:
+        """Every voice model, with its size, licence and state."""
+        return [
+            replace(view, state="downloading")
+            if view.name in self._downloads
+            else replace(view, error=None if view.state == "downloaded" else self._errors.get(view.name))
+            for view in self._stage.shelf.listing()
+        ]
+
+    @action("models.download", "private")
+    async def download(self, params: OneModel) -> None:
+        """Start or resume a download. A kind stands for its configured model. `models.progress` events follow."""
+        require_extra()
+        model = self._stage.shelf.named(params.name)
+        if model.name not in self._downloads and not self._stage.shelf.has(model):
+            self._downloads[model.name] = task = asyncio.create_task(self._fetch(model.name))
+            task.add_done_callback(lambda task: self._ended(model.name))
+            self._stage.flash(ModelsChanged())
+
+    @action("models.pause", "private")
+    async def pause(self, params: OneModel) -> None:
+        """Stop a download, and keep what has come."""
+        if task := self._downloads.get(catalog.find(params.name).name):
+            task.cancel()
+            await asyncio.wait([task])
+
+    @action("models.use", "private")
+    async def use(self, params: OneModel) -> None:
+        """Switch to a downloaded model, from the next line or dictation."""
+        model = catalog.find(params.name)
+        change_setting(self.context.settings.path, self._stage.shelf.setting_for(model), model.name)
+        self.context.journal.emit(SettingsChanged())
+        self.context.journal.commit()
+
+    @action("models.delete", "private")
+    async def delete(self, params: OneModel) -> None:
+        """Delete a model's files."""
+        await self.pause(params)
+        self._stage.shelf.delete(catalog.find(params.name))
+        self._stage.flash(ModelsChanged())
+
+    @action("models.rescan", "read")
+    async def rescan(self, params: Params) -> None:
+        """Notice models that another process has downloaded or deleted."""
+        self._stage.flash(ModelsChanged())
+
+    async def _fetch(self, name: str) -> None:
+        def on_news(report: Report) -> None:
+            if report.progress:
+                self._stage.flash(ModelProgress(name, *report.progress))
+
+        self._errors.pop(name, None)
+        try:
+            await self._stage.audio.do(Order(do="download", model=name), on_news)
+        except JarvisError as error:
+            self._errors[name] = str(error)
+
+    def _ended(self, name: str) -> None:
+        del self._downloads[name]
+        self._stage.flash(ModelsChanged())
