@@ -28,8 +28,8 @@ function provideCodeLenses(document: TextDocument): CodeLens[] {
           arguments: [{ project, todo, run }],
         });
       const log = run ? [lens(`Log (${run.outcome ?? run.status})`, "jarvis.showLog")] : [];
-      if (isActive(run)) return [lens("$(debug-stop) Stop", "jarvis.stopAgent"), ...log];
-      return todo.done ? [] : [lens("$(play) Run", "jarvis.executeTodo"), ...log];
+      if (isActive(run)) return [lens("$(debug-stop)\u00a0Stop", "jarvis.stopAgent"), ...log];
+      return todo.done ? [] : [lens("$(play)\u00a0Run", "jarvis.executeTodo"), ...log];
     });
   });
 }

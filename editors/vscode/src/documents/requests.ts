@@ -1,5 +1,16 @@
 // An inbox item in full. Its choices come after its last line, so it is seen before it is approved.
-import { CodeLens, Disposable, EventEmitter, languages, type TextDocument, type Uri, workspace } from "vscode";
+import {
+  CodeLens,
+  Disposable,
+  EventEmitter,
+  languages,
+  type Tab,
+  TabInputText,
+  type TextDocument,
+  type Uri,
+  window,
+  workspace,
+} from "vscode";
 import { onChange, state } from "../state";
 import { indented, joined, oneLine } from "../text";
 import type { InboxItem } from "../types";
@@ -31,6 +42,7 @@ export function requests(): Disposable {
     onChange(["inbox"], () => {
       for (const { uri } of workspace.textDocuments) if (uri.scheme === SCHEME) changed.fire(uri);
       relabel.fire();
+      if (state.connected) closeAnswered();
     }),
   );
 }
@@ -39,13 +51,19 @@ function itemAt(address: Uri): InboxItem | undefined {
   return state.inbox.find((item) => item.id === address.query);
 }
 
+function closeAnswered(): void {
+  const isAnswered = ({ input }: Tab) =>
+    input instanceof TabInputText && input.uri.scheme === SCHEME && !itemAt(input.uri);
+  void window.tabGroups.close(window.tabGroups.all.flatMap((group) => group.tabs).filter(isAnswered), true);
+}
+
 function provideCodeLenses(document: TextDocument): CodeLens[] {
   const item = itemAt(document.uri);
   if (!item || document.getText() !== written(item)) return [];
   const { range } = document.lineAt(document.lineCount - 1);
   return item.choices.map((choice) => {
     const [title, command] = CHOICES[choice];
-    return new CodeLens(range, { title, command, arguments: [{ item }] });
+    return new CodeLens(range, { title: title.replace(" ", "\u00a0"), command, arguments: [{ item }] });
   });
 }
 
@@ -59,13 +77,13 @@ function written(item: InboxItem | undefined): string {
     section("Folder", item.cwd),
     section("Reason", item.reason),
     section("Note", item.note),
-    section("Approving for the session also allows", item.session_scope),
     ...(questions.length
       ? questions
       : [
           section("Summary", item.detail.includes(item.summary) ? null : item.summary),
           section(item.tool ?? "In full", item.detail, item.format),
         ]),
+    section("Approving for the session also allows", item.session_scope),
     "\n",
   ].join("");
 }

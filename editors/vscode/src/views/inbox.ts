@@ -16,7 +16,8 @@ export function inboxRows(): Row[] {
   return state.inbox.map((item) => ({
     item,
     id: item.id,
-    label: item.summary,
+    label: item.cwd ? item.summary.replaceAll(`${item.cwd}/`, "") : item.summary,
+    tooltip: item.summary,
     description: joined(item.project, item.harness),
     icon: ICONS[item.kind],
     context: ["item", ...item.choices].join(" "),

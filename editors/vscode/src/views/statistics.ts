@@ -21,7 +21,7 @@ export function statisticsRows(project: OpenProject): Row[] {
       icon: icon("checklist"),
     },
     { label: "Agents", description: `${running} of ${project.agents.length} running`, icon: icon("hubot") },
-    { label: "Runs", description: joined(...outcomes) || "none yet", icon: icon("history") },
+    { label: "Runs", description: joined(...outcomes) || "none has finished", icon: icon("history") },
     {
       label: "Cost",
       description: joined(cost(total), duration(total.seconds)),
