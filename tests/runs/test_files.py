@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from jarvis.core.errors import InvalidError
@@ -190,7 +190,10 @@ PIECES = [
 def test_a_tick_changes_one_byte_and_no_id(tmp_path_factory, data):
     project = tmp_path_factory.mktemp("p")
     path = put(project, "todos/a.md", data)
-    entries = parse(data.decode(errors="surrogateescape"), "", "a.md")
+    try:
+        entries = parse(data.decode(errors="surrogateescape"), "", "a.md")
+    except InvalidError:
+        reject()  # a block that is never closed
     ids = [entry.todo.id for entry in entries]
     assert len(set(ids)) == len(ids)
     for todo in (entry.todo for entry in entries if not entry.todo.done):
@@ -219,3 +222,27 @@ def test_templates_and_shipped_primitives_are_whole(tmp_path, saved):
     (home.root / "primitives" / "loop.md").write_text("---\nsteps:\n  - build: loop\n---\nGo")
     with pytest.raises(InvalidError, match="nested more than"):
         Planner(read_shelf(home, None), None, []).plan("loop", {}, tmp_path)
+
+
+@SAVED
+@pytest.mark.parametrize(
+    "text",
+    [
+        "---\n# For every task\n\ncheck: make\n---\n- [ ] Go\n",
+        "\n---\nMax turns: 3\ncheck: make\n...\n- [ ] Go\n",
+        "- [ ][HIGH] Go\n  ```yaml agent-parameters\n  check: make\n  ```\n",
+        "- [ ] Go\n  ```Agent Parameters\n  check: make\n  ```\n  ```agent-params\n  style: terse\n  ```\n",
+    ],
+)
+def test_a_check_is_never_overlooked(tmp_path, saved, text):
+    put(tmp_path, "todos/a.md", saved(text))
+    lists = Lists(tmp_path)
+    [todo] = lists.roots()
+    assert order_for(tmp_path, *lists.find(todo.id), None).proof.check == "make"
+
+
+@pytest.mark.parametrize(("text", "line"), [("---\ncheck: make\n- [ ] Go\n", 1), ("- [ ] A\n  ```\n- [ ] B\n", 2)])
+def test_what_is_never_closed_is_named(tmp_path, text, line):
+    put(tmp_path, "todos/a.md", text)
+    [broken] = Lists(tmp_path).broken
+    assert f"a.md, line {line}:" in broken.message

@@ -168,3 +168,8 @@ def test_gemini_runs_over_acp(machine):
     shop.run(shop.start("POLICY", lane="gemini", tools=["Write"], unattended=True), outcome="denied", timeout=120)
     assert not (shop.project / ".jarvis").exists()
     shop.run(shop.start("WORK", lane="gemini", tools=["Bash"], unattended=True), outcome="refused")
+    writes = (gemini.call("write_file", file_path=str(shop.project / name), content="x") for name in ("docs/a", "b"))
+    agent.model.script("NARROW", *writes)
+    narrow = shop.start("NARROW", lane="gemini", tools=["Write(docs/**)"], unattended=True)
+    shop.run(narrow, outcome="denied", timeout=120)
+    assert [(shop.project / name).exists() for name in ("docs/a", "b")] == [True, False]

@@ -9,6 +9,7 @@ from jarvis.core.settings.runs import Billing
 from jarvis.harness import part
 from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.quota import Reading
+from jarvis.harness.rules import absolute, patterns_of
 
 RUN_VARIABLE = "JARVIS_RUN"
 """Holds the run's id in every process of a run. Such a process is no session, and ends with its run."""
@@ -47,13 +48,24 @@ class Job(Struct, frozen=True, kw_only=True):
     schema: dict[str, Any] | None = None
 
     def declares(self, *names: str) -> bool:
-        return any(tool.partition("(")[0] in names and tool not in self.denied_tools for tool in self.tools)
+        return any(tool.partition("(")[0] in names for tool in self._granted())
+
+    def editable(self) -> list[str]:
+        """The files and folders that its editing tools cover whole. A pattern such as `*.md` covers none."""
+        if set(self._granted()) & set(EDITING_TOOLS):
+            return [self.cwd]
+        patterns = (pattern.removesuffix("**") for pattern in patterns_of(self._granted(), EDITING_TOOLS))
+        paths = (absolute(pattern, self.cwd) for pattern in patterns if not set(pattern) & set("*?["))
+        return list(filter(self.is_inside, paths))
 
     def is_inside(self, path: str) -> bool:
         """Whether a write to `path` stays in the run's folder, and off what is protected there."""
         target = os.path.realpath(os.path.join(self.cwd, path)) + "/"
         barred = (os.path.realpath(each) + "/" for each in (*self.read_only, *self.hidden))
         return target.startswith(os.path.realpath(self.cwd) + "/") and not target.startswith(tuple(barred))
+
+    def _granted(self) -> list[str]:
+        return [tool for tool in self.tools if not {tool, tool.partition("(")[0]} & set(self.denied_tools)]
 
 
 class Ending(Struct, frozen=True):
@@ -98,6 +110,12 @@ class Runner(Protocol):
 
     def paid_variables(self) -> tuple[str, ...]:
         """Those that bill an API key or a cloud provider. They win over `variables`."""
+
+    def logins(self) -> tuple[str, ...]:
+        """The files that hold its sign-in, which no run of any harness may read."""
+
+    def project_settings(self) -> tuple[str, ...]:
+        """The names in a project from which it takes commands to run, which no run of any harness may write."""
 
     def judges(self) -> tuple[tuple[str | None, str | None], ...]:
         """The model and effort of each tier of judge, cheapest first. None is the lane's own."""

@@ -7,8 +7,10 @@ from pathlib import Path
 from jarvis.core.home import Home
 from jarvis.core.settings.runs import RunSettings
 from jarvis.harness import NAMES
+from jarvis.harness.runner import runner_of
 from jarvis.runs.sandbox import Sandbox
 
+_RUNNERS = (*NAMES, "acp")
 _SECRETS = (
     *(".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".config/gh", ".config/gcloud", ".kube"),
     *(".docker/config.json", ".pypirc"),
@@ -20,16 +22,18 @@ _RUN_AT_LOGIN = (
 
 
 def hidden_paths(home: Home) -> tuple[str, ...]:
-    ours = (home.root / "signin.key", home.root / "private", home.settings, home.database)
-    return tuple(str(path) for path in (*(Path.home() / name for name in _SECRETS), *ours))
+    ours = (*(home.root / name for name in ("signin.key", "private", "r")), home.settings, home.database)
+    logins = (path for name in _RUNNERS for path in runner_of(name).logins())
+    return tuple(str(path) for path in (*(Path.home() / name for name in _SECRETS), *ours, *logins))
 
 
 def read_only_paths(cwd: str) -> tuple[str, ...]:
     """What would run later outside the sandbox, or change what later runs may do."""
     git = (".git",) if os.path.isfile(f"{cwd}/.git") else (".git/hooks", ".git/config")
+    agents = (path for name in _RUNNERS for path in runner_of(name).project_settings())
     outside = (*(str(Path.home() / name) for name in _RUN_AT_LOGIN), "/etc")
     return (
-        *(f"{cwd}/{name}" for name in (".jarvis", *git)),
+        *(f"{cwd}/{name}" for name in (".jarvis", *git, *agents)),
         *(path for path in outside if not f"{cwd}/".startswith(f"{path}/")),
     )
 

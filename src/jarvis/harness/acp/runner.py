@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jarvis.harness.model import Answer, Message, Request
-from jarvis.harness.runner import EDITING_TOOLS, Ending, Job, Reporter, Tokens
+from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 from jarvis.harness.textdiff import diff_of
 
 Json = dict[str, Any]
@@ -25,6 +25,14 @@ def paid_variables() -> tuple[str, ...]:
     return ("*_API_KEY",)
 
 
+def logins() -> tuple[str, ...]:
+    return (os.path.expanduser("~/.gemini/oauth_creds.json"),)
+
+
+def project_settings() -> tuple[str, ...]:
+    return (".gemini",)
+
+
 def judges() -> tuple[tuple[str | None, str | None], ...]:
     return ((None, None),)
 
@@ -37,6 +45,8 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         return Ending("refused", 'An ACP lane needs a `command`, such as ["gemini", "--acp"].')
     if job.declares("Bash") and not job.attended:
         return Ending("refused", _NO_SANDBOX)
+    if job.denied_tools:
+        return Ending("refused", f"An ACP agent cannot be kept from {job.denied_tools[0]}. Use another lane.")
     client: Any = _Client(job, reporter)
     wanted = f"\n\nAnswer with only JSON that fits this schema: {json.dumps(job.schema)}" if job.schema else ""
     with Path(reporter.folder, "stderr").open("wb") as stderr:
@@ -106,10 +116,12 @@ class _Client:
             self._reporter.say(Message(role="assistant", text=text, format="markdown"))
         return text
 
-    def _is_plain(self, path: str) -> bool:
+    def _may_edit(self, path: str) -> bool:
         """Any dot-file could be this agent's own settings."""
-        inner = os.path.relpath(os.path.realpath(os.path.join(self._job.cwd, path)), self._job.cwd)
-        return self._job.is_inside(path) and not inner.startswith(".")
+        job = self._job
+        target = Path(job.cwd, path).resolve()
+        declared = any(map(target.is_relative_to, job.editable()))
+        return declared and job.is_inside(path) and not os.path.relpath(target, job.cwd).startswith(".")
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
         match update.model_dump(mode="json"):
@@ -137,7 +149,7 @@ class _Client:
         detail = "\n".join(diff_of(part["path"], [(part["old_text"], part["new_text"])]) for part in diffs)
         title = call["title"] or call["kind"] or "A tool"
         self._reporter.say(Message(role="tool", text=title, tool=call["kind"] or "tool", call=call["tool_call_id"]))
-        if diffs and self._job.declares(*EDITING_TOOLS) and all(self._is_plain(part["path"]) for part in diffs):
+        if diffs and all(self._may_edit(part["path"]) for part in diffs):
             answer = Answer("approve")
         else:
             given = f"\n{json.dumps(call['raw_input'], indent=2, ensure_ascii=False)}" if call["raw_input"] else ""

@@ -2,16 +2,18 @@
 
 import contextlib
 import os
+import re
 import shutil
 import sys
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Any
 
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.jsonfile import read_json
 from jarvis.harness.claude import config_dir
+from jarvis.harness.guidance import project_files, project_folders, quoted
 from jarvis.harness.runner import EDITING_TOOLS, READING_TOOLS, Job
 
 VARIABLES = (
@@ -40,14 +42,17 @@ def sandbox_works() -> bool:
 def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:
     """The user's own settings are not loaded, since their allow rules, hooks and keys would apply too."""
     theirs = read_json(config_dir() / "settings.json", dict[str, Any]) or {}
-    hidden = (*job.hidden, str(config_dir() / ".credentials.json"))
-    read_only = (*job.read_only, str(config_dir()), *(f"{job.cwd}/{name}" for name in (".claude", ".mcp.json")))
-    deny = [*_rules("Edit", (*read_only, *hidden)), *_rules("Read", hidden), *job.denied_tools]
+    deny = [*_rules("Edit", (*job.read_only, str(config_dir()), *job.hidden)), *_rules("Read", job.hidden)]
+    deny += _anchored(job.denied_tools, job.cwd) + _anchored(_denied_in(theirs), str(config_dir()))
+    for folder in project_folders(job):
+        for name in ("settings.json", "settings.local.json"):
+            rules = _denied_in(read_json(folder / ".claude" / name, dict[str, Any]) or {})
+            deny += _anchored([*rules, *(rule.replace("(./", "(/", 1) for rule in rules)], str(folder))
     settings = {
         "disableAllHooks": True,
         "permissions": {
             "allow": _allowed(job, sandboxed),
-            "deny": [*deny, *_part(theirs, "permissions").get("deny", ())],
+            "deny": deny,
         },
         "env": {name: value for name, value in _part(theirs, "env").items() if _may_pass(name, job)},
         **{name: theirs[name] for name in ("model", *["apiKeyHelper"] * (job.billing == "api")) if name in theirs},
@@ -72,8 +77,18 @@ def tool_flags(job: Job) -> list[str]:
 
 def instructions(job: Job) -> str:
     """Leaving out the user's settings leaves out their CLAUDE.md files too."""
-    files = (config_dir() / "CLAUDE.md", Path(job.cwd, "CLAUDE.md"), Path(job.cwd, ".claude", "CLAUDE.md"))
-    return "\n\n".join(f"From {file}:\n\n{file.read_text('utf-8-sig', 'replace')}" for file in files if file.is_file())
+    own = project_files(job, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+    return quoted([config_dir() / "CLAUDE.md", *own])
+
+
+def _denied_in(settings: dict[str, Any]) -> list[str]:
+    return [rule for rule in _part(settings, "permissions").get("deny") or () if isinstance(rule, str)]
+
+
+def _anchored(rules: Iterable[str], folder: str) -> list[str]:
+    """`/path` is relative to the file that holds the rule, which for a run is not where it was written."""
+    start = rf"^({'|'.join((*EDITING_TOOLS, *READING_TOOLS))})\(/(?!/)"
+    return [re.sub(start, lambda found: f"{found[1]}(/{_escaped(folder)}/", rule) for rule in rules]
 
 
 def _allowed(job: Job, sandboxed: bool) -> list[str]:

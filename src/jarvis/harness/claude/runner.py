@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jarvis.core.errors import JarvisError
-from jarvis.harness.claude import confinement, conversation
+from jarvis.harness.claude import config_dir, confinement, conversation
 from jarvis.harness.claude.quota import from_stream
 from jarvis.harness.claude.requests import decision_for, request_for
 from jarvis.harness.decoding import decode
@@ -27,6 +27,14 @@ def variables() -> tuple[str, ...]:
 
 def paid_variables() -> tuple[str, ...]:
     return confinement.PAID_VARIABLES
+
+
+def logins() -> tuple[str, ...]:
+    return (str(config_dir() / ".credentials.json"),)
+
+
+def project_settings() -> tuple[str, ...]:
+    return ".claude", ".mcp.json"
 
 
 def judges() -> tuple[tuple[str | None, str | None], ...]:

@@ -5,14 +5,17 @@ import contextlib
 import os
 import time
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from jarvis.harness.codex import config_dir, requests
 from jarvis.harness.codex.appserver import AppServer, Json, as_input, spawn_private
 from jarvis.harness.codex.conversation import messages_of_item
 from jarvis.harness.codex.quota import windows_of
+from jarvis.harness.guidance import project_files, quoted
 from jarvis.harness.model import Answer
 from jarvis.harness.quota import Reading, account_of
+from jarvis.harness.rules import paths_of, patterns_of
 from jarvis.harness.runner import EDITING_TOOLS, READING_TOOLS, Ending, Job, Reporter, Tokens
 
 _PROFILE = "jarvis-run"
@@ -28,11 +31,21 @@ def paid_variables() -> tuple[str, ...]:
     return "OPENAI_API_KEY", "CODEX_API_KEY", *keys
 
 
+def logins() -> tuple[str, ...]:
+    return (str(config_dir() / "auth.json"),)
+
+
+def project_settings() -> tuple[str, ...]:
+    return (".codex",)
+
+
 def judges() -> tuple[tuple[str | None, str | None], ...]:
     return (None, "medium"), (None, "high")
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:
+    if commands := patterns_of(job.denied_tools, ("Bash",)):
+        return Ending("refused", f"Codex cannot be kept from one command, such as {commands[0]}. Deny all of Bash.")
     heard: asyncio.Queue[Json] = asyncio.Queue()
     async with spawn_private(*(job.command or ["codex"]), on_message=heard.put_nowait) as server:
         account = (await server.request("account/read")).get("account") or {}
@@ -46,6 +59,7 @@ async def run(job: Job, reporter: Reporter) -> Ending:
             approvalsReviewer="user",
             permissions=_PROFILE,
             config=_config(job),
+            developerInstructions=_instructions(job),
         )
         if (started.get("activePermissionProfile") or {}).get("id") != _PROFILE:
             return Ending("refused", "This Codex did not take the run's sandbox profile. Upgrade Codex.")
@@ -60,15 +74,13 @@ async def run(job: Job, reporter: Reporter) -> Ending:
 
 
 def _config(job: Job) -> Json:
-    """Codex reads files with its shell, so the sandbox is what tells a reading run from a writing one."""
-    writes, theirs = job.declares("Bash", *EDITING_TOOLS), _user_config()
-    files = {":root": "read", job.cwd: "write" if writes else "read"}
-    files |= {path: "read" for path in (*job.read_only, f"{job.cwd}/.codex") if path.startswith(f"{job.cwd}/")}
-    files |= {path: "deny" for path in (*job.hidden, str(config_dir() / "auth.json")) if os.path.exists(path)}
+    theirs = _user_config()
     shell = job.attended or not job.tools or job.declares("Bash", *READING_TOOLS)
-    servers = {name: _server(server) for name, server in job.mcp_servers.items()}
+    servers = {name: _server(name, server, job) for name, server in job.mcp_servers.items()}
     return {
-        f"permissions.{_PROFILE}": {"filesystem": files},
+        f"permissions.{_PROFILE}": {"filesystem": _access(job)},
+        # Or Codex would mark the folder as trusted in the user's settings, and run the servers of its .codex.
+        "projects": {str(path): {"trust_level": "untrusted"} for path in (job.cwd, *Path(job.cwd).parents)},
         "features.hooks": False,
         "features.shell_tool": shell and "Bash" not in job.denied_tools,
         "mcp_servers": {name: {"enabled": False} for name in _table(theirs, "mcp_servers")} | servers,
@@ -77,9 +89,28 @@ def _config(job: Job) -> Json:
     }
 
 
-def _server(server: Json) -> Json:
+def _instructions(job: Job) -> str | None:
+    """Codex leaves out the AGENTS.md of a folder that it does not trust."""
+    parts = (_user_config().get("developer_instructions"), quoted(project_files(job, "AGENTS.md")))
+    return "\n\n".join(filter(None, parts)) or None
+
+
+def _access(job: Job) -> dict[str, str]:
+    """Codex reads files with its shell, so the sandbox is what tells a reading run from a writing one."""
+    read_only = (*job.read_only, *paths_of(patterns_of(job.denied_tools, EDITING_TOOLS), job.cwd))
+    hidden = (*job.hidden, *paths_of(patterns_of(job.denied_tools, READING_TOOLS), job.cwd))
+    files = {":root": "read", job.cwd: "read"}
+    files |= dict.fromkeys([job.cwd] if job.declares("Bash") else job.editable(), "write")
+    files |= {path: "read" for path in read_only if f"{path}/".startswith(f"{job.cwd}/")}
+    return files | {path: "deny" for path in hidden if os.path.exists(path)}
+
+
+def _server(name: str, server: Json, job: Job) -> Json:
     """From the layout of Claude Code's MCP files."""
-    kept = {name: server[name] for name in ("command", "args", "env", "url") if name in server}
+    prefix = f"mcp__{name}__"
+    denied = [tool.removeprefix(prefix) for tool in job.denied_tools if tool.startswith(prefix)]
+    kept = {key: server[key] for key in ("command", "args", "env", "url") if key in server}
+    kept |= {"enabled": f"mcp__{name}" not in job.denied_tools and "*" not in denied, "disabled_tools": denied}
     return kept | ({"http_headers": server["headers"]} if "headers" in server else {})
 
 

@@ -15,13 +15,19 @@ DEPTH = 32
 _PRIORITIES: dict[str, Priority] = {"high": "high", "medium": "medium", "med": "medium", "low": "low"}
 _LINE = re.compile(
     r"\ufeff?(?P<indent>[ \t\u00a0>]*)(?:"
-    r"(?P<bullet>[-*+•–—]|\d{1,9}[.)])?[ \t\u00a0]*\[(?P<box>[ \t\u00a0xXхХ✓✔]{0,3})\](?![(\[])(?P<task>.*)"
-    r"|(?P<fence>`{3,}(?!.*`)|~{3,})[ \t]*(?P<language>[\w-]*).*"
+    r"(?P<bullet>[-*+•–—]|\d{1,9}[.)])?[ \t\u00a0]*\[(?P<box>[ \t\u00a0xXхХ✓✔]{0,3})\]"
+    r"(?!\(|\[(?!(?i:high|medium|med|low)\]))(?P<task>.*)"
+    r"|(?P<fence>`{3,}(?!.*`)|~{3,})[ \t]*(?P<language>.*)"
     r"|(?P<heading>#{1,6}[ \t].*)"
     r"|(?P<prose>.*))"
 )
 _PRIORITY = re.compile(r"[*_`]{0,2}[\[(] ?(high|medium|med|low)(?: priority)? ?[\])](?!\()[*_`]{0,2}:?", re.IGNORECASE)
-_HEAD = re.compile(r"\ufeff?---[ \t\r]*\n(?=[\w-]+:).*?\n---[ \t\r]*$", re.DOTALL | re.MULTILINE)
+_PARAMETERS = re.compile(r"\bagent[-_ ]?param(?:eter)?s?\b", re.IGNORECASE)
+_HEAD = re.compile(
+    r"\ufeff?\s*---[ \t\r]*\n(?=(?:[ \t\r]*(?:#[^\n]*)?\n)*+[ \t]*[\"']?\w[\w -]*[\"']?:)"
+    r"(?P<closed>.*?\n(?:---|\.\.\.)[ \t\r]*$)?",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 class Todo(Struct):
@@ -55,7 +61,9 @@ def parse(text: str, file: str, name: str) -> list[Entry]:
     above: list[tuple[int, Entry]] = []
     heading, fence, commented = "", "", False
     fenced: list[str] = []
-    skipped = head[0].count("\n") + 1 if (head := _HEAD.match(text)) else 0
+    if (head := _HEAD.match(text)) and not head["closed"]:
+        raise InvalidError("line 1: the front matter has no closing ---.")
+    skipped, opened = head[0].count("\n") + 1 if head else 0, 0
     for number, line in enumerate(text.split("\n")[skipped:], skipped + 1):
         line = line.rstrip()
         found = _LINE.match(line)
@@ -79,10 +87,10 @@ def parse(text: str, file: str, name: str) -> list[Entry]:
             if parent:
                 parent.todo.children.append(entries[-1].todo)
         elif found["fence"]:
-            fence, fenced = found["fence"], []
+            fence, fenced, opened = found["fence"], [], number
             owner = next((entry for depth, entry in reversed(above) if depth < indent), above[-1][1] if above else None)
-            if owner and found["language"].lower().replace("_", "-") == "agent-parameters":
-                owner.parameters, owner.parameters_line = fenced, number + 1
+            if owner and _PARAMETERS.search(found["language"]):
+                fenced, owner.parameters_line = owner.parameters, owner.parameters_line or number + 1
             elif owner and indent > above[0][0]:
                 fenced = owner.notes
         elif found["heading"]:
@@ -92,6 +100,8 @@ def parse(text: str, file: str, name: str) -> list[Entry]:
                 above.pop()
             if above:
                 above[-1][1].notes.append(found["prose"])
+    if fence:
+        raise InvalidError(f"line {opened}: this code block is never closed, and would hide the tasks after it.")
     _name(entries)
     return entries
 
