@@ -1,6 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { call } from "../api/client";
-import type { Session, Subagent } from "../api/generated";
+import type { Page, Subagent } from "../api/generated";
 import { disconnected } from "../api/stream";
 import { explain } from "../ui/toasts";
 import { BLOCK_MESSAGES, opened, withEarlier, withLater, type Transcript } from "./transcript";
@@ -8,11 +7,16 @@ import { BLOCK_MESSAGES, opened, withEarlier, withLater, type Transcript } from 
 const CATCH_UP_MESSAGES = 500;
 const SUBAGENT_LOOK_MS = 1000;
 
-/** Follows a session's or a subagent's conversation as it grows, and reads back while `wantsEarlier` says so. */
-export function useTranscript(session: Session, agent: Subagent | undefined, wantsEarlier: () => boolean) {
-  const whose = { session: session.id, agent: agent?.id };
-  const looks = useLooks(agent);
-  const version = agent ? looks : session.transcript_size;
+export interface Source {
+  page: (paging: { before?: number; after?: number; limit: number }) => Promise<Page>;
+  /** It rises when there is more to read. */
+  version: number;
+  /** The version is the file's size. */
+  sized: boolean;
+}
+
+/** Follows a conversation or a log as it grows, and reads back while `wantsEarlier` says so. */
+export function useTranscript({ page: readPage, version, sized }: Source, wantsEarlier: () => boolean) {
   const [state, setState] = useState<{ transcript?: Transcript; error?: string }>({});
   const reading = useRef(false);
   const readVersion = useRef(-1);
@@ -20,17 +24,17 @@ export function useTranscript(session: Session, agent: Subagent | undefined, wan
 
   async function next(): Promise<Transcript | undefined> {
     if (!transcript || version < readVersion.current) {
-      const page = await call("sessions.conversation", { ...whose, limit: BLOCK_MESSAGES });
+      const page = await readPage({ limit: BLOCK_MESSAGES });
       readVersion.current = version;
       return opened(page);
     }
     if (version !== readVersion.current) {
-      const page = await call("sessions.conversation", { ...whose, after: transcript.end, limit: CATCH_UP_MESSAGES });
+      const page = await readPage({ after: transcript.end, limit: CATCH_UP_MESSAGES });
       // The file may end in half a line, which no page holds.
-      if ((!agent && page.end >= version) || page.end === transcript.end) readVersion.current = version;
+      if ((sized && page.end >= version) || page.end === transcript.end) readVersion.current = version;
       return withLater(transcript, page);
     }
-    const page = await call("sessions.conversation", { ...whose, before: transcript.start, limit: BLOCK_MESSAGES });
+    const page = await readPage({ before: transcript.start, limit: BLOCK_MESSAGES });
     return withEarlier(transcript, page);
   }
 
@@ -53,7 +57,7 @@ export function useTranscript(session: Session, agent: Subagent | undefined, wan
 }
 
 /** No event tells that a subagent's transcript has grown. So it is looked at while it runs, and once more at its end. */
-function useLooks(agent: Subagent | undefined): number {
+export function useLooks(agent: Subagent | undefined): number {
   const [looks, setLooks] = useState(0);
   const running = !!agent && !agent.ended_at;
   useEffect(() => {

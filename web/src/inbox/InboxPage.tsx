@@ -1,4 +1,4 @@
-import { CheckCheck, Inbox, MessagesSquare, Rocket } from "lucide-preact";
+import { CheckCheck, Inbox, MessagesSquare, Network, Play, Rocket } from "lucide-preact";
 import { call } from "../api/client";
 import { progress, steps } from "../api/followed";
 import type { InboxItem } from "../api/generated";
@@ -93,6 +93,11 @@ function Unlisted({ item, chosen }: { item: InboxItem; chosen: boolean }) {
           <h2 class="clip">{reveal(projectOf(item))}</h2>
           <p class="clip small muted">{reveal(`${harnessTitle(item)} · ${item.session}`)}</p>
         </div>
+        {item.ticket ? (
+          <Button title={t().openTicket} keys={["o"]} icon={Network} run={() => go("fleet", item.ticket!)} />
+        ) : (
+          item.run && <Button title={t().openRun} keys={["o"]} icon={Play} run={() => go("runs", item.run!)} />
+        )}
       </header>
       <Item item={item} chosen={chosen} />
     </section>

@@ -33,12 +33,22 @@ export function Changes({ session }: { session: Session }) {
 }
 
 function Files({ changes: { files, diff, cut } }: { changes: Uncommitted }) {
-  const { byPath, others } = useMemo(() => splitDiff(diff, files), [diff, files]);
   return (
     <>
       <p class="muted">
         {t().changedFiles(files.length)}. {t().changesHelp} {cut && <span class="amber">{t().changesCut}</span>}
       </p>
+      <FileDiffs files={files} diff={diff} />
+    </>
+  );
+}
+
+type Listed = Pick<ChangedFile, "path"> & Partial<ChangedFile>;
+
+export function FileDiffs({ files, diff }: { files: Listed[]; diff: string }) {
+  const { byPath, others } = useMemo(() => splitDiff(diff, files), [diff, files]);
+  return (
+    <>
       {files.map((file) => (
         <File key={file.path} file={file} diff={byPath.get(file.path)} unfolded={diff.length < UNFOLDED_CHARACTERS} />
       ))}
@@ -47,12 +57,12 @@ function Files({ changes: { files, diff, cut } }: { changes: Uncommitted }) {
   );
 }
 
-function File({ file, diff, unfolded }: { file: ChangedFile; diff?: string; unfolded: boolean }) {
+function File({ file, diff, unfolded }: { file: Listed; diff?: string; unfolded: boolean }) {
   const [open, setOpen] = useState(unfolded);
   const title = (
     <>
       <code class="grow">{revealAll(file.path)}</code>
-      <span class={`small ${TONES[file.status]}`}>{t().fileStatuses[file.status]}</span>
+      {file.status && <span class={`small ${TONES[file.status]}`}>{t().fileStatuses[file.status]}</span>}
     </>
   );
   if (!diff) return <p class="fold-title bare">{title}</p>;
@@ -67,7 +77,7 @@ function File({ file, diff, unfolded }: { file: ChangedFile; diff?: string; unfo
 }
 
 /** A header names its file twice, with or without a prefix. Renames and names that git quotes are the `others`. */
-function splitDiff(diff: string, files: ChangedFile[]) {
+function splitDiff(diff: string, files: Listed[]) {
   const paths = new Set(files.map(({ path }) => path));
   const byPath = new Map<string, string>();
   let others = "";

@@ -10,7 +10,7 @@ import { Empty, withCode } from "../ui/Empty";
 import { route } from "../ui/route";
 import { Toasts } from "../ui/toasts";
 import { PAGES, type PageEntry } from "./pages";
-import { Sidebar } from "./Sidebar";
+import { Sidebar, Tabs } from "./Sidebar";
 
 export function App() {
   if (!token.value) {
@@ -35,6 +35,7 @@ export function App() {
             <Unplug /> <span>{withCode(t().disconnected)}</span>
           </p>
         )}
+        <Tabs current={page} />
         {loaded.value ? <Guarded key={page.name} page={page} /> : <p class="empty waits">{t().loading}</p>}
       </main>
       {dialog.value}

@@ -1,7 +1,14 @@
 // The panel's pages. An entry here gives a page its link, its address, its keys and its place in the palette.
 import {
   Activity,
+  Bot,
   ChartColumn,
+  ChartPie,
+  Compass,
+  Hammer,
+  ListTodo,
+  Network,
+  Play,
   Gauge,
   Inbox,
   Layers,
@@ -28,11 +35,20 @@ export interface PageEntry {
   key: string;
   View: ComponentType;
   count?: () => number | string;
-  /** A phone has no room for its link. */
+  /** Its heading in the sidebar. */
+  group?: "work" | "review" | "setup";
+  /** It is a tab of that page, and has no link of its own. */
+  under?: string;
+  /** Its name among its own tabs. */
+  tab?: () => string;
+  /** A phone lists it under More. */
   minor?: boolean;
   /** It has no link for now. Its keys and the palette still lead to it. */
   unlisted?: () => boolean;
 }
+
+type LaterPage = Extract<keyof typeof import("./later"), `${string}Page`>;
+const later = (name: LaterPage) => lazy(async () => (await import("./later"))[name]);
 
 export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
   { name: "inbox", title: () => t().inbox, icon: Inbox, key: "i", View: InboxPage, count: () => inbox.value.length },
@@ -45,33 +61,79 @@ export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
     count: () => sessions.value.filter((session) => session.status !== "ended").length,
   },
   {
+    name: "runs",
+    title: () => t().runs,
+    icon: Play,
+    key: "r",
+    View: later("RunsPage"),
+    group: "work",
+    tab: () => t().history,
+  },
+  { name: "agents", title: () => t().agents, icon: Bot, key: "e", View: later("AgentsPage"), under: "runs" },
+  { name: "todos", title: () => t().todos, icon: ListTodo, key: "t", View: later("TodosPage"), under: "runs" },
+  { name: "builds", title: () => t().builds, icon: Hammer, key: "b", View: later("BuildsPage"), under: "runs" },
+  {
+    name: "statistics",
+    title: () => t().statistics,
+    icon: ChartPie,
+    key: "y",
+    View: later("StatisticsPage"),
+    under: "runs",
+  },
+  {
+    name: "fleet",
+    title: () => t().fleet,
+    icon: Network,
+    key: "l",
+    View: later("FleetPage"),
+    group: "work",
+    tab: () => t().tickets,
+  },
+  { name: "chief", title: () => t().chief, icon: Compass, key: "c", View: later("ChiefPage"), under: "fleet" },
+  {
     name: "search",
     title: () => t().search,
     icon: TextSearch,
     key: "f",
-    View: lazy(async () => (await import("./later")).SearchPage),
+    View: later("SearchPage"),
+    group: "review",
+    minor: true,
   },
   {
     name: "usage",
     title: () => t().usage,
     icon: ChartColumn,
     key: "u",
-    View: lazy(async () => (await import("./later")).UsagePage),
+    View: later("UsagePage"),
+    group: "review",
+    minor: true,
   },
   {
     name: "quota",
     title: () => t().quota,
     icon: Gauge,
     key: "q",
-    View: lazy(async () => (await import("./later")).QuotaPage),
+    View: later("QuotaPage"),
+    group: "review",
+    minor: true,
   },
-  { name: "activity", title: () => t().activity, icon: Activity, key: "a", View: ActivityPage, minor: true },
+  {
+    name: "activity",
+    title: () => t().activity,
+    icon: Activity,
+    key: "a",
+    View: ActivityPage,
+    group: "review",
+    minor: true,
+  },
   {
     name: "settings",
     title: () => t().settings,
     icon: Settings,
     key: "o",
-    View: lazy(async () => (await import("./later")).SettingsPage),
+    View: later("SettingsPage"),
+    group: "setup",
+    minor: true,
   },
   {
     name: "guide",
@@ -79,6 +141,7 @@ export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
     icon: Rocket,
     key: "h",
     View: LazyGuide,
+    group: "setup",
     count: () => `${steps.value.done}/${steps.value.all}`,
     minor: true,
     unlisted: () => !steps.value.open,

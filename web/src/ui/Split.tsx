@@ -3,10 +3,11 @@ import { signal } from "@preact/signals";
 import { ChevronLeft } from "lucide-preact";
 import type { ComponentChildren, ComponentType } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { t } from "../i18n";
+import { language, t } from "../i18n";
 import { Button } from "./Button";
 import { useCommands } from "./commands";
 import { go, href, route } from "./route";
+import { linesOf, Windowed, type Line } from "./Windowed";
 
 const phone = matchMedia("(max-width: 760px)");
 const narrow = signal(phone.matches);
@@ -27,6 +28,8 @@ interface Props<Entry> {
   /** `chosen` is false when the entry is shown without the user's asking. */
   detail: (entry: Entry, chosen: boolean) => ComponentChildren;
   empty: ComponentChildren;
+  /** With it, only the rows in sight are drawn, so the list can have any length. Keep `entries` the same between renders. */
+  rowHeight?: number;
 }
 
 export function Split<Entry extends { id: string }>(props: Props<Entry>) {
@@ -66,11 +69,13 @@ export function Split<Entry extends { id: string }>(props: Props<Entry>) {
     ].map((command) => ({ ...command, repeats: true, keysOnly: true })),
   );
 
-  const groups = entries.map(props.group);
-  const rows = entries.flatMap((entry, at) => [
-    groups[at] && groups[at] !== groups[at - 1] && <h2 key={`group ${groups[at]}`}>{groups[at]}</h2>,
-    <Row key={entry.id} page={page} entry={entry} selected={entry === selected} Summary={props.Summary} />,
-  ]);
+  const lines = useMemo(() => linesOf(entries, props.group), [entries, language.value]);
+  const draw = (line: Line<Entry>) =>
+    line.entry ? (
+      <Row key={line.key} page={page} entry={line.entry} selected={line.entry === selected} Summary={props.Summary} />
+    ) : (
+      <h2 key={line.key}>{line.heading}</h2>
+    );
   const emptyBeside = !!props.head && !narrow.value;
   return (
     <div class={`split ${entries.length || emptyBeside ? "" : "whole"}`}>
@@ -83,7 +88,11 @@ export function Split<Entry extends { id: string }>(props: Props<Entry>) {
           {props.head}
           {entries.length ? (
             <div class="scroll rows" ref={list}>
-              {rows.filter(Boolean)}
+              {props.rowHeight ? (
+                <Windowed lines={lines} rowHeight={props.rowHeight} kept={selected?.id} draw={draw} />
+              ) : (
+                lines.map(draw)
+              )}
             </div>
           ) : (
             !emptyBeside && props.empty

@@ -1,0 +1,69 @@
+// The forms that bring work to the fleet.
+import { call } from "../api/client";
+import type { Ticket } from "../api/generated";
+import { t } from "../i18n";
+import { budgetField, laneField } from "../runs/facts";
+import { w as runWords } from "../runs/words";
+import { ask, listOf, numberOf } from "../ui/ask";
+import { go } from "../ui/route";
+import { toast } from "../ui/toasts";
+import { chiefs, tickets } from "./state";
+import { w } from "./words";
+
+const termFields = (folder?: string) => ({
+  repository: { label: w().repository, value: folder, hint: runWords().fullPath, required: true, half: true },
+  target: { label: w().target, hint: w().targetHint, half: true },
+  check: { label: runWords().check, hint: w().checkHint },
+  lane: laneField(true),
+  budget: budgetField(),
+});
+
+const termsOf = (given: Record<keyof ReturnType<typeof termFields>, string>) => ({
+  repository: given.repository,
+  target: given.target || null,
+  check: given.check || null,
+  lane: given.lane || null,
+  budget_usd: numberOf(given.budget),
+});
+
+const tellOf = (added: Ticket[]) => toast(w().added(added.length));
+
+export const addTicket = (folder?: string) =>
+  ask({
+    title: w().add,
+    submitTitle: w().addSubmit,
+    fields: {
+      text: { label: w().brief, kind: "lines", hint: w().briefHint, required: true },
+      ...termFields(folder),
+      after: { label: w().after, hint: w().afterHint },
+      fixes: { label: w().fixes, kind: "tick" },
+    },
+    async work(given) {
+      const own = { text: given.text, after: listOf(given.after), fixes_target: !!given.fixes };
+      go("fleet", tickets.add(await call("fleet.add", { ...own, ...termsOf(given) })));
+    },
+  });
+
+export const addTodos = (folder?: string) =>
+  ask({
+    title: w().addTodos,
+    submitTitle: w().addSubmit,
+    fields: termFields(folder),
+    work: (given) => call("fleet.add_todos", termsOf(given)).then(tellOf),
+  });
+
+export const addIssues = (folder?: string) =>
+  ask({
+    title: w().addIssues,
+    submitTitle: w().addSubmit,
+    fields: { label: { label: w().issueLabel, required: true }, ...termFields(folder) },
+    work: (given) => call("fleet.add_issues", { label: given.label, ...termsOf(given) }).then(tellOf),
+  });
+
+export const startChief = (folder?: string) =>
+  ask({
+    title: w().newChief,
+    submitTitle: t().start,
+    fields: { goal: { label: w().goal, kind: "lines", required: true }, ...termFields(folder) },
+    work: async (given) => go("chief", chiefs.add(await call("chief.start", { goal: given.goal, ...termsOf(given) }))),
+  });

@@ -1,0 +1,144 @@
+// What the user can do to a ticket. Each dialog keeps the commit or the request that was on screen when it opened.
+import { Ban, Check, MessageSquare, Pause, PencilLine, Play, Reply, RotateCcw, X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { call } from "../api/client";
+import type { Need, Ticket } from "../api/generated";
+import { t } from "../i18n";
+import { w as runWords } from "../runs/words";
+import { Code } from "../text/Code";
+import { reveal } from "../text/reveal";
+import { ask, numberOf } from "../ui/ask";
+import { confirm, Confirm } from "../ui/confirm";
+import { Warning, type Offered } from "../ui/Detail";
+import { dialog } from "../ui/Dialog";
+import { hasEnded, short } from "./facts";
+import { w } from "./words";
+
+export function askForText(
+  title: string,
+  label: string,
+  intro: ComponentChildren,
+  send: (text: string) => Promise<unknown>,
+  submitTitle = t().send,
+): void {
+  ask({
+    title,
+    submitTitle,
+    intro: <p class="verbatim soft">{intro}</p>,
+    fields: { text: { label, kind: "lines", required: true } },
+    work: ({ text }) => send(text),
+  });
+}
+
+/** `shown` is the commit whose diff has been loaded. */
+export function commandsOf(ticket: Ticket, shown: string | null | undefined): (Offered | false)[] {
+  const { id, state, need } = ticket;
+  const open = state !== "merged" && state !== "cancelled";
+  const look = "quiet square";
+  const retry = () =>
+    ask({
+      title: w().retry,
+      submitTitle: w().retry,
+      fields: { budget: { label: runWords().budgetField, kind: "number", value: String(ticket.budget_usd) } },
+      work: ({ budget }) => call("fleet.retry", { id, budget_usd: numberOf(budget) }),
+    });
+  return [
+    ...(need && need.kind !== "verdict" ? answers(ticket, need) : open ? rulings(ticket, shown) : []),
+    (state === "parked" || state === "cancelled" || !!ticket.hold) && {
+      title: w().retry,
+      keys: ["r"],
+      icon: RotateCcw,
+      run: retry,
+    },
+    !hasEnded(ticket) &&
+      (ticket.paused
+        ? { title: runWords().carryOn, keys: ["p"], icon: Play, run: () => call("fleet.continue", { id }) }
+        : { title: runWords().pause, keys: ["p"], icon: Pause, run: () => call("fleet.pause", { id }) }),
+    open && {
+      title: w().message,
+      keys: ["m"],
+      icon: MessageSquare,
+      look,
+      run: () =>
+        askForText(w().message, w().messageField, w().messageHelp, (text) => call("fleet.message", { id, text })),
+    },
+    open && {
+      title: w().retask,
+      keys: ["e"],
+      icon: PencilLine,
+      look,
+      run: () => askForText(w().retask, w().scope, w().retaskHelp, (text) => call("fleet.retask", { id, text })),
+    },
+    open && {
+      title: w().cancel,
+      keys: ["x"],
+      icon: X,
+      look,
+      run: () =>
+        confirm(w().cancel, reveal(w().cancelHelp(ticket.title)), w().cancel, () => call("fleet.cancel", { id })),
+    },
+  ];
+}
+
+function answers({ id, title }: Ticket, need: Need): Offered[] {
+  if (need.kind === "question") {
+    const run = () => askForText(title, w().answer, reveal(need.text), (text) => call("fleet.answer", { id, text }));
+    return [{ title: w().answerAsk, keys: ["a"], icon: Reply, look: "primary", run }];
+  }
+  const grant = () =>
+    ask({
+      title: w().grantTitle(need.arm!),
+      submitTitle: w().grant,
+      intro: <Code text={need.command} />,
+      fields: {
+        shape: { label: w().shape, value: need.command, required: true },
+        minutes: { label: w().minutes, kind: "number", value: "30", half: true },
+        uses: { label: w().uses, kind: "number", value: "1", half: true },
+      },
+      work: ({ shape, minutes, uses }) =>
+        call("fleet.grant", { id, key: need.key, shape, minutes: numberOf(minutes), uses: numberOf(uses) }),
+    });
+  const refuse = () =>
+    askForText(w().refuse, w().why, reveal(need.command), (text) => call("fleet.refuse", { id, text }), w().refuse);
+  return [
+    { title: w().grantAsk, keys: ["a"], icon: Check, look: "primary", run: grant },
+    { title: w().refuseAsk, keys: ["d"], icon: Ban, run: refuse },
+  ];
+}
+
+function rulings(ticket: Ticket, shown: string | null | undefined): Offered[] {
+  const { id, commit, state, verdict } = ticket;
+  if (!commit || !ticket.files.length || state === "working" || (ticket.job && state !== "judging")) return [];
+  const approve = () =>
+    (dialog.value = (
+      <Confirm
+        title={w().approveTitle(short(commit))}
+        submitTitle={w().approve}
+        work={() => call("fleet.approve", { id, commit })}
+      >
+        <b>{reveal(ticket.title)}</b>
+        {verdict?.commit === commit && verdict.flags.map((text) => <Warning text={text} />)}
+        <p class="soft">{w().approveHelp}</p>
+      </Confirm>
+    ));
+  const reject = () =>
+    askForText(
+      w().rejectTitle(short(commit)),
+      w().findings,
+      reveal(ticket.title),
+      (findings) => call("fleet.reject", { id, commit, findings }),
+      w().reject,
+    );
+  const paused = shown !== commit;
+  return [
+    {
+      title: w().approveAsk,
+      keys: ["a"],
+      icon: Check,
+      look: ticket.need ? "primary" : undefined,
+      paused,
+      run: approve,
+    },
+    { title: w().rejectAsk, keys: ["d"], icon: Ban, paused, run: reject },
+  ];
+}

@@ -1,0 +1,144 @@
+// The project that the pages of agents, TODOs and builds are about.
+import { signal } from "@preact/signals";
+import {
+  ChevronDown,
+  Folder,
+  FolderOpen,
+  FolderPlus,
+  RefreshCw,
+  ShieldAlert,
+  ShieldCheck,
+  ShieldOff,
+} from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { call } from "../api/client";
+import type { Broken, NewFile, Project } from "../api/generated";
+import { useAction } from "../api/useAction";
+import { t } from "../i18n";
+import { reveal, revealAll } from "../text/reveal";
+import { ask } from "../ui/ask";
+import { Button } from "../ui/Button";
+import { useCommands } from "../ui/commands";
+import { confirm } from "../ui/confirm";
+import { Actions, Warning } from "../ui/Detail";
+import { dialog } from "../ui/Dialog";
+import { Empty } from "../ui/Empty";
+import { Loaded } from "../ui/Loaded";
+import { Picker } from "../ui/Picker";
+import { stored } from "../ui/stored";
+import { toast } from "../ui/toasts";
+import { useFileRevision } from "./state";
+import { w } from "./words";
+
+const chosen = stored("project", "");
+const edits = signal(0);
+const reread = () => void edits.value++;
+
+/** The chosen one, or else the first that the daemon knows. `revision` rises when its files may have changed. */
+export function useProject() {
+  const revision = useFileRevision() + edits.value;
+  const listed = useAction("projects.list", {}, revision);
+  const own = useAction("projects.get", chosen.value ? { project: chosen.value } : null, revision);
+  const awaited = chosen.value && !own.answers;
+  const result = awaited ? undefined : (own.result ?? (listed.result && (listed.result[0] ?? null)));
+  return { ...listed, result, revision };
+}
+
+async function openChooser(): Promise<void> {
+  const choose = async (project: string) => (chosen.value = (await call("projects.get", { project })).path);
+  const options = (await call("projects.list", {})).map(({ name, path, trusted }) => ({
+    title: name,
+    detail: path,
+    icon: trusted ? ShieldCheck : Folder,
+    run: () => choose(path),
+  }));
+  const typed = (path: string) =>
+    path.startsWith("/") ? [{ title: path, detail: w().openFolder, icon: FolderOpen, run: () => choose(path) }] : [];
+  dialog.value = <Picker title={w().findProject} options={options} extra={typed} nothing={w().typePath} />;
+}
+
+function setTrust({ path, name }: Project, trusted: boolean): void {
+  const text = (
+    <>
+      <code>{revealAll(path)}</code>
+      <br />
+      {trusted ? w().trustHelp : w().distrustHelp}
+    </>
+  );
+  confirm(w().trustTitle(name, trusted), text, trusted ? w().trust : w().distrust, () =>
+    call("projects.trust", { project: path, trusted }).then(reread),
+  );
+}
+
+export function Chooser({ project }: { project: Project | null }) {
+  useCommands([
+    { title: t().refresh, keys: ["shift+r"], icon: RefreshCw, run: reread },
+    ...(project?.trusted ? [{ title: w().distrust, icon: ShieldOff, run: () => setTrust(project, false) }] : []),
+  ]);
+  return (
+    <span class="chooser">
+      <Button title={w().chooseProject} keys={["shift+p"]} icon={Folder} look="quiet" run={openChooser}>
+        <span class="clip">{reveal(project?.name ?? w().project)}</span> <ChevronDown />
+      </Button>
+    </span>
+  );
+}
+
+export function InProject({ children }: { children: (project: Project, revision: number) => ComponentChildren }) {
+  const outcome = useProject();
+  return (
+    <Loaded outcome={outcome}>
+      {(project) =>
+        project ? (
+          children(project, outcome.revision)
+        ) : (
+          <Empty icon={Folder} title={w().noProject} text={w().noProjectHelp}>
+            <Button title={w().chooseProject} keys={["shift+p"]} look="primary" run={openChooser} />
+          </Empty>
+        )
+      }
+    </Loaded>
+  );
+}
+
+/** What keeps a project's files from running. */
+export function Obstacles({ project, broken }: { project: Project | null; broken: Broken[] }) {
+  const untrusted = project?.initialised && !project.trusted;
+  if (!untrusted && !broken.length) return null;
+  return (
+    <div class="stack obstacles small" tabIndex={0}>
+      {untrusted && (
+        <p class="callout amber">
+          <ShieldAlert /> <span class="grow">{w().untrusted}</span>
+          <Actions offered={[{ title: w().trustAsk, keys: ["shift+t"], run: () => setTrust(project, true) }]} />
+        </p>
+      )}
+      {broken.map(({ message }) => (
+        <Warning tone="red" text={project ? message.replace(`${project.path}/`, "") : message} />
+      ))}
+    </div>
+  );
+}
+
+export function newFile({ path }: Project, kind: NewFile["kind"]): void {
+  ask({
+    title: w().newFiles[kind],
+    submitTitle: w().create,
+    fields: { name: { label: w().name, required: true } },
+    async work({ name }) {
+      toast(w().created(await call("projects.create", { project: path, kind, name })), "hint");
+      reread();
+    },
+  });
+}
+
+/** The way on from an empty list. */
+export function FirstFile({ project, kind }: { project: Project; kind: NewFile["kind"] }) {
+  const init = () => call("projects.init", { project: project.path }).then(reread);
+  const first = project.initialised
+    ? { title: w().newFiles[kind], run: () => newFile(project, kind) }
+    : { title: w().init, keys: ["i"], run: init };
+  return <Actions offered={[{ ...first, icon: FolderPlus, look: "primary" }]} />;
+}
+
+export const whyNot = (project: Project) => (project.trusted ? undefined : w().untrusted);
