@@ -20,6 +20,7 @@ from jarvis.quota.feature import Quota
 from jarvis.quota.handoff import Handoff
 from jarvis.quota.resume import Resume
 from jarvis.quota.spending import Spending
+from jarvis.remote.feature import Remotes
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.wiring import run_features
 from jarvis.sessions.inbox import Inbox
@@ -70,6 +71,7 @@ class App:
             *run_features(context, tracker, launcher),
             *fleet.features,
             *shift_features(context, tracker, self.gate, fleet, launcher, power),
+            Remotes(context, tracker, self.gate),
             Catalog(context, self.gate),
         ]
         self.gate.add(self.features)

@@ -92,7 +92,10 @@ def test_a_ticket_in_flight_survives_an_upgrade(machine):
     changes = {
         "__init__.py": (jarvis.__version__, "99.0"),
         "fleet/model.py": ("    paused: bool = False\n", "    paused: bool = False\n    colour: str = 'red'\n"),
-        "fleet/engine/workflows.py": (step, f"    if await DBOS.patch_async('twice'):\n    {step}{step}"),
+        "fleet/engine/workflows.py": (
+            step,
+            f"    from dbos import DBOS\n    if await DBOS.patch_async('twice'):\n    {step}{step}",
+        ),
     }
     for file, (old, new) in changes.items():
         text = (newer / file).read_text()

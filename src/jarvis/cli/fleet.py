@@ -1,6 +1,7 @@
 """`jarvis fleet`."""
 
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,9 @@ from jarvis.cli.following import Json, lane_option, started_client
 from jarvis.cli.output import age, coloured, json_option, plain, print_json, table
 from jarvis.cli.settings import store
 from jarvis.client import Client
+from jarvis.core.errors import JarvisError
+
+_JOIN_SECONDS = 90
 
 ticket_argument = click.argument("ticket", metavar="ID")
 
@@ -183,6 +187,22 @@ def cap(workers: int) -> None:
     """Set how many workers run at once."""
     store("fleet.cap", workers)
     click.echo(workers)
+
+
+@fleet.command()
+@click.argument("url", required=False, envvar="JARVIS_FLEET_URL")
+@click.option("--stop", "stopping", is_flag=True, help="Take no more.")
+def worker(url: str | None, stopping: bool) -> None:
+    """Have this machine's daemon take tickets from the fleet that shares the PostgreSQL database at URL."""
+    client, began = started_client(), time.time()
+    client.call("fleet.serve", value=url, on=not stopping)
+    while not stopping and client.call("fleet.machines")["others"] is None:
+        problems = [each["message"] for each in client.call("daemon.status")["problems"] if each["at"] > began]
+        if problems or time.time() > began + _JOIN_SECONDS:
+            client.call("fleet.serve", on=False)
+            raise JarvisError(f"The database was not reached. {' '.join(problems)}")
+        time.sleep(0.2)
+    click.echo("stopped" if stopping else "serving")
 
 
 @fleet.command("dry-run")

@@ -18,11 +18,11 @@ def print_sessions(as_json: bool) -> None:
 def session_lines(listed: list[Json]) -> list[str]:
     if not listed:
         return ["No sessions. Start `claude` or `codex` in any terminal, or try `jarvis demo`."]
-    ids = {session["id"] for session in listed}
+    ids = {session["id"].partition("@")[0] for session in listed}
     length = next(n for n in (8, 13, 18, 23, 200) if len({name[:n] for name in ids}) == len(ids))
     rows = [
         (
-            session["id"][:length],
+            "@".join(filter(None, (session["id"].partition("@")[0][:length], session["host"]))),
             session["status"],
             age(session["since"]),
             session["project"],

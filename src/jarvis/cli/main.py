@@ -30,7 +30,11 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "settings": ("settings",),
         "completion": ("completion",),
     },
-    "Serve": {"serving": ("daemon", "stop", "url", "audit", "call", "mcp"), "demo": ("demo",)},
+    "Serve": {
+        "serving": ("daemon", "stop", "url", "audit", "call", "mcp"),
+        "remote": ("remote", "bridge"),
+        "demo": ("demo",),
+    },
 }
 _MODULES = {name: module for section in _SECTIONS.values() for module, names in section.items() for name in names}
 

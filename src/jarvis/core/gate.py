@@ -1,13 +1,13 @@
 """The one way to run an action: check the caller, check the input, run it, audit it."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextvars import ContextVar
 from typing import Any, Literal
 
 import msgspec
 
-from jarvis.core.actions import Action, actions_of
+from jarvis.core.actions import Action, Params, actions_of
 from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFoundError
 from jarvis.core.journal import Journal
 from jarvis.core.redact import redact
@@ -53,6 +53,8 @@ class Gate:
         self._settings = settings
         self._features: dict[str, object] = {}
         self.actions: dict[str, Action] = {}
+        self.elsewhere: Callable[[Action, Params], Awaitable[Any] | None] = lambda *_: None
+        """Takes over a call that is for another machine, once it has passed the checks here."""
 
     def add(self, features: Iterable[object]) -> None:
         for feature in features:
@@ -71,7 +73,7 @@ class Gate:
                 params = msgspec.convert(given, declared.params, strict=False)
             except msgspec.ValidationError as error:
                 raise InvalidError(f"Bad input for {name}: {error}") from error
-            result = await declared.method(self._features[name], params)
+            result = await (self.elsewhere(declared, params) or declared.method(self._features[name], params))
             outcome = "ok"
             return result
         except JarvisError as error:

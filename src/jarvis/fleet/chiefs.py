@@ -16,7 +16,7 @@ from jarvis.core.git import branch_of
 from jarvis.fleet import briefs
 from jarvis.fleet.board import Board
 from jarvis.fleet.callers import calling_chief, speaker
-from jarvis.fleet.crew import Said, Say
+from jarvis.fleet.crew import Remark, Said
 from jarvis.fleet.intake import Terms, Text, lanes_of, repository_at
 from jarvis.fleet.model import ENDED, Chief, ChiefChanged, Post, Ticket
 from jarvis.fleet.orders import JUDGED_LATER, logs_in, with_actions
@@ -102,7 +102,7 @@ class Chiefs(Feature):
         return self._commit(self._end(self._find(params.id), "stopped", "You stopped it.", tell=False))
 
     @action("chief.note", "control", roles=("chief",))
-    async def note(self, params: Say) -> str:
+    async def note(self, params: Remark) -> str:
         """For a chief: save your handover note now, in case this turn is cut off."""
         if not (name := calling_chief()):
             raise ForbiddenError("This is for a chief.")

@@ -31,11 +31,11 @@ _GRANTED_SECONDS = 600
 _CHIEF_MINUTES, _CHIEF_USES = 60, 10
 
 
-class Say(Params, frozen=True):
+class Remark(Params, frozen=True):
     text: Said
 
 
-class Query(Say, frozen=True):
+class Query(Remark, frozen=True):
     about: Annotated[
         About,
         Meta(description="Open design, the place or priority of new work, a destructive act, branch protection."),
@@ -44,6 +44,10 @@ class Query(Say, frozen=True):
 
 class Tell(OneTicket, frozen=True):
     text: Said
+
+
+class Settle(Tell, frozen=True):
+    key: Annotated[str | None, Meta(description="The key of the need that you have read.")] = None
 
 
 class PlainCommand(Params, frozen=True):
@@ -105,14 +109,14 @@ class Crew(Feature):
         return f"{redact(output)}\nIt exited with {status}."
 
     @action("fleet.give_up", "control", roles=("worker",))
-    async def give_up(self, params: Say) -> str:
+    async def give_up(self, params: Remark) -> str:
         """For a worker: say why the ticket cannot be done. It is parked, with your work kept."""
         self._board.save(replace(own_ticket(self._board), gave_up=params.text))
         self.context.journal.commit()
         return "End your turn now."
 
     @action("fleet.report_in", "control", roles=("worker",))
-    async def report_in(self, params: Say) -> list[Post]:
+    async def report_in(self, params: Remark) -> list[Post]:
         """For a worker: tell the chief something that needs no answer. Returns the messages that you have been sent."""
         ticket = own_ticket(self._board)
         self._board.post(ticket.id, ticket.chief or "user", params.text)
@@ -129,9 +133,9 @@ class Crew(Feature):
         return post
 
     @action("fleet.answer", "control", roles=("chief",))
-    async def answer(self, params: Tell) -> Ticket:
+    async def answer(self, params: Settle) -> Ticket:
         """Answer a worker's question."""
-        return self._settle(self._needing(params.id, "question")[0], params.text)
+        return self._settle(self._needing(params.id, "question", params.key)[0], params.text)
 
     @action("fleet.grant", "control", roles=("chief",))
     async def grant(self, params: GiveGrant) -> Ticket:
@@ -148,9 +152,9 @@ class Crew(Feature):
         return self._settle(replace(ticket, grants=(*ticket.grants[-20:], given)), f"Granted: {shape}")
 
     @action("fleet.refuse", "control", roles=("chief",))
-    async def refuse(self, params: Tell) -> Ticket:
+    async def refuse(self, params: Settle) -> Ticket:
         """Refuse a grant, and say why."""
-        return self._settle(self._needing(params.id, "grant")[0], f"The grant was refused. {params.text}")
+        return self._settle(self._needing(params.id, "grant", params.key)[0], f"The grant was refused. {params.text}")
 
     def _raise(self, need: Need) -> str:
         ticket = own_ticket(self._board)

@@ -14,7 +14,7 @@ from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.settings.fleet import Tier
 from jarvis.fleet import briefs, steps
 from jarvis.fleet.board import Board
-from jarvis.fleet.jobs import Attempt, Attempted, Done, Review, Reviewed
+from jarvis.fleet.jobs import Attempt, Attempted, Done, Errand, Review, Reviewed
 from jarvis.fleet.link import Engine
 from jarvis.fleet.model import Ticket
 from jarvis.fleet.orders import PORTS_EACH
@@ -41,8 +41,9 @@ class Dispatcher(Feature):
         self._calls = context.journal.load("judge calls", list[float])
         self._asked: set[str] = set()
         self.admit: Admit = lambda ticket: (ticket.lane, None)
+        self.stays_home: Callable[[], bool] = lambda: False
         self.lessons: Callable[[Ticket], Sequence[str]] = lambda _: ()
-        engine.handlers |= {Attempt: self._attempted, Review: self._reviewed}
+        engine.handlers |= {Attempt: self._attempted, Errand: self._attempted, Review: self._reviewed}
 
     async def run(self) -> None:
         while True:
@@ -60,6 +61,8 @@ class Dispatcher(Feature):
             "queued": cap - sum(isinstance(j, Attempt) for j in jobs),
             "judging": cap - sum(isinstance(j, Review) for j in jobs),
         }
+        machines = 0 if self.stays_home() else len(self._engine.hosts or ())
+        abroad = max(cap * machines - sum(isinstance(job, Errand) for job in jobs), 0)
         limited = {ticket.lane for ticket in tickets if ticket.not_before > now and ticket.state == "queued"}
         # Work that has begun is finished first, and the fix of a failing target before all.
         for ticket in sorted(tickets, key=lambda each: (not each.fixes_target, not each.jobs)):
@@ -69,24 +72,26 @@ class Dispatcher(Feature):
                 self._board.save(replace(ticket, reason=f"It comes after {', '.join(unmet)}."))
             elif ticket.cost_usd >= ticket.budget_usd:
                 self._board.save(steps.moved(ticket, "parked", f"It has used its budget of ${ticket.budget_usd:g}."))
-            elif free[ticket.state] > 0:
+            elif free[ticket.state] > 0 or (abroad and _may_travel(ticket)):
                 lane, reason = self.admit(ticket)
                 if not lane:
                     self._board.save(replace(ticket, reason=reason))
                 elif lane != ticket.lane or (
                     ticket.not_before <= now and (lane not in limited or ticket.state == "judging")
                 ):
-                    free[ticket.state] -= 1
-                    self._start(replace(ticket, lane=lane, reason=None, not_before=0), now)
+                    travels = free[ticket.state] <= 0
+                    free[ticket.state], abroad = free[ticket.state] - 1, abroad - travels
+                    self._start(replace(ticket, lane=lane, reason=None, not_before=0), now, travels)
 
-    def _start(self, ticket: Ticket, now: float) -> None:
+    def _start(self, ticket: Ticket, now: float, travels: bool) -> None:
         job = f"{ticket.id}-{ticket.jobs + 1}"
         begun = replace(ticket, jobs=ticket.jobs + 1, job=job)
         posts = self._board.posts_of(ticket.id)
         if ticket.state == "queued":
             begun = steps.moved(begun, "working", port=self._port_for(ticket))
             brief = briefs.worker_brief(begun, self._board.token_of(ticket), posts, self.lessons(ticket))
-            return self._engine.open(Attempt(job, self._board.save(begun), brief))
+            kind, brief = (Errand, f"{brief}\n\n{briefs.ABROAD}") if travels else (Attempt, brief)
+            return self._engine.open(kind(job, self._board.save(begun), brief))
         try:
             ladder = self._ladder(ticket)
         except JarvisError as error:
@@ -118,7 +123,7 @@ class Dispatcher(Feature):
         ports = itertools.count(self.context.settings.current().fleet.first_port, PORTS_EACH)
         return next(port for port in itertools.chain(filter(None, [ticket.port]), ports) if port not in taken)
 
-    def _attempted(self, job: Attempt, done: Done) -> None:
+    def _attempted(self, job: Attempt | Errand, done: Done) -> None:
         ticket, rounds = self._board.tickets[job.ticket.id], self.context.settings.current().fleet.rounds
         self._engine.close(job)
         if done.error:
@@ -141,6 +146,13 @@ class Dispatcher(Feature):
         """The wish is stored with the ticket, so it is carried out after a restart too."""
         tickets = {digest(ticket.job): ticket for ticket in self._board.tickets.values() if ticket.job}
         self._asked &= tickets.keys()
+        for job in self._engine.jobs.values():
+            if (
+                isinstance(job, Errand)
+                and (ticket := tickets.get(digest(job.id)))
+                and (ticket.interrupted or ticket.hand_over_by)
+            ):
+                self._engine.call_off(job.id)
         ending = []
         for run in self._launcher.active():
             if (ticket := tickets.get(run.id)) and (
@@ -151,3 +163,8 @@ class Dispatcher(Feature):
                 self._asked.add(run.id)
                 ending.append(self._launcher.tell(run, briefs.HAND_OVER))
         await asyncio.gather(*ending, return_exceptions=True)
+
+
+def _may_travel(ticket: Ticket) -> bool:
+    """Grants are used through this daemon, and work that was done already needs no worker."""
+    return ticket.state == "queued" and not ticket.grants and not (ticket.start and not ticket.jobs)

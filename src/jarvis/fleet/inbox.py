@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from jarvis.core.journal import Journal
 from jarvis.fleet.board import Board
-from jarvis.fleet.crew import Crew, GiveGrant, Tell
+from jarvis.fleet.crew import Crew, GiveGrant, Settle
 from jarvis.fleet.feature import Fleet, Reject, Rule
 from jarvis.fleet.model import Checked, Chief, Need, Ticket
 from jarvis.harness.model import Answer, Question, Request
@@ -54,9 +54,9 @@ class FleetInbox(Source):
         assert need
         if need.kind == "question":
             text = f"Decide for yourself. {answer.reason}" if denied else ", ".join(answer.picks[0])
-            await self._crew.answer(Tell(name, text))
+            await self._crew.answer(Settle(name, text))
         elif need.kind == "grant":
-            await (self._crew.refuse(Tell(name, answer.reason)) if denied else self._crew.grant(GiveGrant(name)))
+            await (self._crew.refuse(Settle(name, answer.reason)) if denied else self._crew.grant(GiveGrant(name)))
         elif denied:
             await self._fleet.reject(Reject(name, need.key.split()[0], answer.reason or "No reason was given."))
         else:

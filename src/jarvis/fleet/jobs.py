@@ -18,6 +18,15 @@ class Attempt(Struct, frozen=True, tag="attempt"):
     brief: str
 
 
+class Errand(Struct, frozen=True, tag="errand"):
+    """An attempt for any machine that serves the shared queue."""
+
+    id: str
+    ticket: Ticket
+    brief: str
+    url: str = ""
+
+
 class Attempted(Struct, frozen=True):
     commit: str
     base: str
@@ -61,7 +70,7 @@ class Tried(Struct, frozen=True):
     conflicts: dict[str, str] = {}
 
 
-FleetJob = Attempt | Review | Trial
+FleetJob = Attempt | Errand | Review | Trial
 
 
 class Launch(Struct, frozen=True, tag="launch"):
@@ -73,6 +82,8 @@ class Launch(Struct, frozen=True, tag="launch"):
     ticket: Ticket
     lane: str
     job: Job
+    is_guest: bool = False
+    """Its ticket is another machine's."""
 
 
 class Finished(Struct, frozen=True, tag="finished"):
@@ -81,6 +92,16 @@ class Finished(Struct, frozen=True, tag="finished"):
     id: str
     run: Run | None
     error: str | None = None
+
+
+class CallOff(Struct, frozen=True, tag="call off"):
+    """End this job's run, on whichever machine it is."""
+
+    id: str
+
+
+class Hosts(Struct, frozen=True, tag="hosts"):
+    names: tuple[str, ...]
 
 
 class Done(Struct, frozen=True, tag="done"):

@@ -26,7 +26,9 @@ def order_for(launch: Launch, context: Context) -> Order:
         name=ticket.title,
         subject=ticket.id,
         project=ticket.repository,
-        job=with_actions(launch.job, launch.id, context.home) if launch.kind == "worker" else launch.job,
+        job=with_actions(launch.job, launch.id, context.home)
+        if launch.kind == "worker" and not launch.is_guest
+        else launch.job,
         logs=logs_in(context.home),
         log=f"{log.stamp()}_{launch.id}.jsonl",
         trigger="fleet",

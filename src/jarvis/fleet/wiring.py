@@ -9,6 +9,7 @@ from jarvis.fleet.feature import Fleet
 from jarvis.fleet.inbox import FleetInbox
 from jarvis.fleet.intake import Intake
 from jarvis.fleet.link import Engine
+from jarvis.fleet.machines import Sharing
 from jarvis.fleet.queue import MergeQueue
 from jarvis.fleet.signing import Signer
 from jarvis.runs.launcher import Launcher
@@ -28,4 +29,13 @@ class FleetParts:
         queue.on_red, chiefs.on_end = inbox.tell_of_red, inbox.tell_of_chief
         tracker.sources.append(inbox)
         self.intake = intake = Intake(context, board, chiefs.chiefs.__getitem__)
-        self.features: list[Feature] = [engine, self.dispatcher, queue, fleet, intake, crew, chiefs]
+        self.features: list[Feature] = [
+            engine,
+            self.dispatcher,
+            queue,
+            fleet,
+            intake,
+            crew,
+            chiefs,
+            Sharing(context, engine),
+        ]

@@ -95,6 +95,8 @@ class Session(Struct, kw_only=True):
     queued: tuple[QueuedReply, ...] = ()
     headless: bool = False
     parent: str | None = None
+    host: str | None = None
+    """The machine that it is on, if that is not this one."""
     pid: int | None = None
     transcript: str | None = None
     transcript_size: int = 0

@@ -27,8 +27,9 @@ class InboxItem(Struct, frozen=True, kw_only=True):
     note: str | None = None
     run: str | None = None
     """Set when it is a run's, and not a listed session's. `session` then holds the run's id too."""
+    host: str | None = None
     ticket: str | None = None
-    """The same for a ticket of the fleet."""
+    """Set when it is a ticket's of the fleet."""
 
 
 class Snapshot(Event, frozen=True, tag="snapshot"):

@@ -10,7 +10,7 @@ from msgspec import Meta
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.feature import Context, Feature
-from jarvis.harness.model import Answer, Question, Request
+from jarvis.harness.model import Answer, Choice, Question, Request
 from jarvis.harness.observations import Resolved
 from jarvis.sessions.events import InboxItem
 from jarvis.sessions.intake import Intake
@@ -82,14 +82,14 @@ class Inbox(Feature):
         for source in self._tracker.sources:
             for request, found in source.entries():
                 if found.id == item and item not in self._answering:
-                    _check(request, answer)
+                    _check(request, found.choices, answer)
                     with self._claimed(item):
                         await source.answer(found, request, answer)
                     return _VERBS[answer.choice]
         # The terminal may have answered a moment ago, and the first answer wins.
         await self._intake.refresh(self._find(item)[0].session.id)
         state, request = self._find(item)
-        _check(request, answer)
+        _check(request, choices_for(request), answer)
         session = state.session
         with self._claimed(item):
             if answer.choice == "answer" and not request.blocking:
@@ -116,8 +116,7 @@ class Inbox(Feature):
         raise NotFoundError(f"Request {item} is no longer open, or never was. Nothing was sent.")
 
 
-def _check(request: Request, answer: Answer) -> None:
-    choices = choices_for(request)
+def _check(request: Request, choices: tuple[Choice, ...], answer: Answer) -> None:
     if not choices:
         raise InvalidError("Jarvis cannot reach this request. Answer in the terminal.")
     if answer.choice not in choices:

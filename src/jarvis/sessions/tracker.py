@@ -30,11 +30,12 @@ class Tracker:
         self.journal = context.journal
         self.states = self.journal.load("session", State)
         self.sources: list[Source] = []
+        self.elsewhere: dict[str, Session] = {}
         self._of_runs: deque[str] = deque(maxlen=1000)
         self.watchers = {name: create(_Host(self, name, context)) for name, create in factories.items()}
 
     def sessions(self) -> list[Session]:
-        return sorted((state.session for state in self.states.values()), key=by_need)
+        return sorted([*(state.session for state in self.states.values()), *self.elsewhere.values()], key=by_need)
 
     def inbox(self) -> list[events.InboxItem]:
         items = [item for state in self.states.values() for item in items_of(state)]

@@ -59,6 +59,7 @@ class Shifts(Feature):
             self._launches,
             self.begins_run,
         )
+        fleet.dispatcher.stays_home = lambda: bool(self.current)  # its terms cannot be kept on another machine
         launcher.finishers.append(self._count)
         power.reasons.append(lambda: bool(self.latest and self.latest.state in _LIVE))
 

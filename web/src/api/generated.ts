@@ -20,7 +20,7 @@ export interface Actions {
   "chief.list": { params: Params; result: Chief[] };
   "chief.message": { params: TellChief; result: Chief };
   "chief.messages": { params: OneChief; result: Post[] };
-  "chief.note": { params: Say; result: string };
+  "chief.note": { params: Remark; result: string };
   "chief.start": { params: StartChief; result: Chief };
   "chief.stop": { params: OneChief; result: Chief };
   "daemon.audit": { params: Latest; result: Audit[] };
@@ -28,30 +28,44 @@ export interface Actions {
   "daemon.status": { params: Params; result: DaemonStatus };
   "daemon.stop": { params: Params; result: string };
   "daemon.url": { params: Params; result: Address };
+  "dictation.aim": { params: Aim; result: null };
+  "dictation.cancel": { params: Params; result: null };
+  "dictation.delete": { params: DeleteDictations; result: number };
+  "dictation.export": { params: ExportDictations; result: string };
+  "dictation.history": { params: FindDictations; result: Dictated[] };
+  "dictation.retranscribe": { params: Retranscribe; result: Dictated };
+  "dictation.start": { params: StartDictation; result: null };
+  "dictation.statistics": { params: Params; result: DictationStatistics };
+  "dictation.stop": { params: Params; result: Dictated | null };
+  "dictation.tidy": { params: OneDictation; result: Dictated };
   "fleet.add": { params: AddTicket; result: Ticket };
   "fleet.add_issues": { params: FromIssues; result: Ticket[] };
   "fleet.add_todos": { params: FromTodos; result: Ticket[] };
-  "fleet.answer": { params: Tell; result: Ticket };
+  "fleet.answer": { params: Settle; result: Ticket };
   "fleet.approve": { params: Rule; result: Ticket };
-  "fleet.ask": { params: Say; result: string };
+  "fleet.ask": { params: Query; result: string };
   "fleet.cancel": { params: OneTicket; result: Ticket };
   "fleet.continue": { params: OneTicket; result: Ticket };
   "fleet.get": { params: OneTicket; result: TicketView };
-  "fleet.give_up": { params: Say; result: string };
+  "fleet.give_up": { params: Remark; result: string };
   "fleet.grant": { params: GiveGrant; result: Ticket };
   "fleet.list": { params: ListTickets; result: Ticket[] };
+  "fleet.machines": { params: Params; result: Machines };
   "fleet.message": { params: Tell; result: Post };
   "fleet.pause": { params: OneTicket; result: Ticket };
-  "fleet.refuse": { params: Tell; result: Ticket };
+  "fleet.refuse": { params: Settle; result: Ticket };
   "fleet.reject": { params: Reject; result: Ticket };
-  "fleet.report_in": { params: Say; result: Post[] };
+  "fleet.report": { params: Params; result: string };
+  "fleet.report_in": { params: Remark; result: Post[] };
   "fleet.request_grant": { params: AskGrant; result: string };
   "fleet.retask": { params: Retask; result: Ticket };
   "fleet.retry": { params: Retry; result: Ticket };
+  "fleet.serve": { params: Serve; result: Machines };
+  "fleet.ship": { params: Ship; result: Ticket };
   "fleet.start": { params: Params; result: FleetStatus };
   "fleet.status": { params: Params; result: FleetStatus };
   "fleet.stop": { params: Params; result: FleetStatus };
-  "fleet.use_grant": { params: jarvis.fleet.crew.Command; result: string };
+  "fleet.use_grant": { params: PlainCommand; result: string };
   "history.conversation": { params: ReadPast; result: PastPage };
   "history.erase": { params: EraseHistory; result: IndexStatus };
   "history.exclude": { params: OneProject; result: IndexStatus };
@@ -67,6 +81,15 @@ export interface Actions {
   "inbox.deny": { params: Deny; result: string };
   "inbox.dismiss": { params: OneItem; result: string };
   "inbox.list": { params: Params; result: InboxItem[] };
+  "lessons.audit": { params: OneLesson; result: Lesson };
+  "lessons.list": { params: Params; result: Lesson[] };
+  "lessons.supersede": { params: Supersede; result: Lesson };
+  "models.delete": { params: OneModel; result: null };
+  "models.download": { params: OneModel; result: null };
+  "models.list": { params: Params; result: ModelView[] };
+  "models.pause": { params: OneModel; result: null };
+  "models.rescan": { params: Params; result: null };
+  "models.use": { params: OneModel; result: null };
   "power.advice": { params: Params; result: string[] };
   "power.hold": { params: KeepAwake; result: PowerState };
   "power.release": { params: Params; result: PowerState };
@@ -78,6 +101,9 @@ export interface Actions {
   "projects.trust": { params: Trust; result: Project };
   "quota.history": { params: History; result: Series[] };
   "quota.list": { params: ListQuota; result: Gauge[] };
+  "remote.add": { params: AddHost; result: Remote[] };
+  "remote.list": { params: Params; result: Remote[] };
+  "remote.remove": { params: OneHost; result: Remote[] };
   "resume.cancel": { params: OneSession; result: Plan };
   "resume.list": { params: Params; result: Plan[] };
   "runs.cancel": { params: OneRun; result: Run };
@@ -92,7 +118,7 @@ export interface Actions {
   "sessions.brief": { params: OneSession; result: Brief };
   "sessions.changes": { params: OneSession; result: Changes | null };
   "sessions.clear": { params: Clear; result: string[] };
-  "sessions.command": { params: jarvis.sessions.steering.Command; result: string };
+  "sessions.command": { params: Command; result: string };
   "sessions.configure": { params: Configure; result: Session };
   "sessions.conversation": { params: ReadConversation; result: Page };
   "sessions.get": { params: OneSession; result: Session };
@@ -113,14 +139,29 @@ export interface Actions {
   "setup.progress": { params: Params; result: Progress };
   "setup.service": { params: Params; result: SetupStatus };
   "setup.status": { params: Params; result: SetupStatus };
+  "shift.start": { params: StartShift; result: Shift };
+  "shift.state": { params: Params; result: Shift | null };
+  "shift.stop": { params: Params; result: Shift };
+  "timers.arm_note": { params: ArmNote; result: Timer };
+  "timers.arm_session": { params: ArmSession; result: Timer };
+  "timers.cancel": { params: OneTimer; result: Timer };
+  "timers.list": { params: Params; result: Timer[] };
   "todos.list": { params: InProject; result: TodoList };
   "todos.queue": { params: InProject; result: TodoQueue };
   "todos.run": { params: RunTodo; result: Run };
   "todos.run_all": { params: RunAll; result: TodoQueue };
   "usage.report": { params: ReportParams; result: Report };
+  "voice.hush": { params: Params; result: null };
+  "voice.listen": { params: Listen; result: Transcript };
+  "voice.render": { params: Words; result: Sound };
+  "voice.say": { params: Say; result: Spoken };
+  "voice.state": { params: Params; result: VoiceState };
+  "voice.talking": { params: Talking; result: null };
+  "voice.test": { params: Params; result: Spoken };
+  "voice.transcribe": { params: Recording; result: Transcript };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | BudgetReached | BuildChanged | ChiefChanged | FileConflict | Posted | FleetSwitched | InboxChanged | InboxClosed | InboxOpened | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | SessionChanged | SessionRemoved | SettingsChanged | Snapshot | TicketChanged | TodoQueue;
+export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | BudgetReached | BuildChanged | ChiefChanged | DictationsChanged | FileConflict | Posted | FleetSwitched | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
 
 export interface Abilities {
   answer: Ability;
@@ -135,6 +176,11 @@ export interface Abilities {
 export interface Ability {
   via: string | null;
   hint: string | null;
+}
+
+export interface AddHost {
+  host: string;
+  program?: string;
 }
 
 export interface AddTicket {
@@ -170,6 +216,10 @@ export interface Agent {
 export interface AgentList {
   agents: Agent[];
   broken: Broken[];
+}
+
+export interface Aim {
+  session?: string | null;
 }
 
 export interface Alert {
@@ -227,6 +277,20 @@ export interface AlertsState {
 export interface Approve {
   id: string;
   for_session?: boolean;
+}
+
+export interface ArmNote {
+  at: string;
+  file: string;
+  cwd: string;
+  lane?: string | null;
+  tools?: string[];
+}
+
+export interface ArmSession {
+  at: string;
+  session: string;
+  text?: string;
 }
 
 export interface Ask {
@@ -377,6 +441,11 @@ export interface Clear {
   session?: string | null;
 }
 
+export interface Command {
+  session: string;
+  command: string;
+}
+
 export interface Configure {
   session: string;
   model?: string | null;
@@ -396,6 +465,11 @@ export interface DaemonStatus {
   problems: Problem[];
 }
 
+export interface DeleteDictations {
+  ids?: number[];
+  all?: boolean;
+}
+
 export interface Deny {
   id: string;
   reason?: string;
@@ -410,6 +484,44 @@ export interface DesktopSettings {
   theme?: "dark" | "light" | "system";
 }
 
+export interface Dictated {
+  id: number;
+  at: number;
+  text: string;
+  original: string;
+  seconds: number;
+  model: string;
+  project: string | null;
+  outcome: "delivered" | "failed" | "kept" | "queued" | "typed";
+  error: string | null;
+  day: string;
+  has_audio: boolean;
+}
+
+export interface DictationSettings {
+  key?: string;
+  model?: string;
+  target?: "auto" | "field" | "session";
+  language?: "auto" | "en" | "ru";
+  vocabulary?: string[];
+  suppress_noise?: boolean;
+  keep_history?: boolean;
+  keep_audio?: number;
+}
+
+export interface DictationStatistics {
+  count: number;
+  words: number;
+  minutes: number;
+  words_a_minute: number;
+  words_by_day: Record<string, number>;
+}
+
+export interface DictationsChanged {
+  type: "dictation.changed";
+  error: string | null;
+}
+
 export interface Difference {
   count: number;
   files: string[];
@@ -419,6 +531,17 @@ export interface EraseHistory {
   session?: string | null;
   project?: string | null;
   everything?: boolean;
+}
+
+export interface Evidence {
+  ticket: string;
+  base: string;
+  commit: string;
+  judge: string;
+}
+
+export interface ExportDictations {
+  format?: "json" | "markdown";
 }
 
 export interface ExportPast {
@@ -435,6 +558,13 @@ export interface FileConflict {
   type: "file.conflict";
   path: string;
   sessions: [string, string];
+}
+
+export interface FindDictations {
+  search?: string;
+  day?: string | null;
+  before?: number | null;
+  limit?: number;
 }
 
 export interface Finding {
@@ -456,6 +586,9 @@ export interface FleetSettings {
   chief_may_grant?: ("gh" | "git-push" | "git-url" | "network")[];
   first_port?: number;
   pull_poll_seconds?: number;
+  database_url?: string | null;
+  serves?: boolean;
+  host_timeout_seconds?: number;
 }
 
 export interface FleetStatus {
@@ -543,6 +676,11 @@ export interface HandOff {
   here?: boolean;
 }
 
+export interface HeldAt {
+  kind: "dry" | "red";
+  base: string;
+}
+
 export interface History {
   days?: number;
 }
@@ -561,6 +699,11 @@ export interface Hit {
   session: string;
   subagent: string | null;
   title: string | null;
+}
+
+export interface Hold {
+  until: number | null;
+  process: Process | null;
 }
 
 export interface InProject {
@@ -595,6 +738,7 @@ export interface InboxItem {
   session_scope: string | null;
   note: string | null;
   run: string | null;
+  host: string | null;
   ticket: string | null;
 }
 
@@ -644,6 +788,25 @@ export interface Launch {
   variables: Record<string, string | null>;
 }
 
+export interface Lesson {
+  id: string;
+  text: string;
+  repository: string;
+  lane: string;
+  evidence: Evidence;
+  drafted_at: number;
+  state: "adopted" | "auditing" | "proposed" | "refuted" | "stale" | "superseded";
+  auditor: string | null;
+  note: string;
+  audits: number;
+  supersedes: string | null;
+}
+
+export interface LessonChanged {
+  type: "lesson.changed";
+  lesson: Lesson;
+}
+
 export interface ListHistory {
   before_reboot?: boolean;
   limit?: number;
@@ -664,6 +827,15 @@ export interface ListTickets {
   repository?: string | null;
 }
 
+export interface Listen {
+  seconds?: number;
+}
+
+export interface Machines {
+  serving: boolean;
+  others: string[] | null;
+}
+
 export interface Menu {
   models: string[];
   efforts: string[];
@@ -681,6 +853,29 @@ export interface Message {
   failed: boolean;
 }
 
+export interface ModelProgress {
+  type: "models.progress";
+  name: string;
+  done: number;
+  total: number;
+}
+
+export interface ModelView {
+  name: string;
+  kind: "dictation" | "router" | "speech" | "vad" | "wake";
+  summary: string;
+  megabytes: number;
+  licence: string;
+  state: "absent" | "downloaded" | "downloading" | "included" | "partial";
+  in_use: boolean;
+  recommended: boolean;
+  error: string | null;
+}
+
+export interface ModelsChanged {
+  type: "models.changed";
+}
+
 export interface NearProject {
   project?: string | null;
 }
@@ -693,6 +888,7 @@ export interface Need {
   arm: "gh" | "git-push" | "git-url" | "network" | null;
   command: string;
   with_chief: boolean;
+  about: "design" | "destructive" | "other" | "priority" | "protection";
 }
 
 export interface NewFile {
@@ -720,8 +916,24 @@ export interface OneChief {
   id?: string | null;
 }
 
+export interface OneDictation {
+  id: number;
+}
+
+export interface OneHost {
+  host: string;
+}
+
 export interface OneItem {
   id: string;
+}
+
+export interface OneLesson {
+  id: string;
+}
+
+export interface OneModel {
+  name: string;
 }
 
 export interface OneProject {
@@ -737,6 +949,10 @@ export interface OneSession {
 }
 
 export interface OneTicket {
+  id: string;
+}
+
+export interface OneTimer {
   id: string;
 }
 
@@ -756,6 +972,12 @@ export interface Options {
   timeout_seconds: number | null;
   check: string | null;
   schema: Record<string, unknown> | null;
+}
+
+export interface Outlook {
+  topic: "baseline" | "billing" | "disk" | "login" | "power" | "quota" | "sandbox" | "work";
+  level: "ok" | "stop" | "warning";
+  text: string;
 }
 
 export interface Page {
@@ -793,6 +1015,10 @@ export interface Pick {
 export interface Place {
   path: string;
   purpose: string;
+}
+
+export interface PlainCommand {
+  command: string;
 }
 
 export interface Plan {
@@ -837,7 +1063,7 @@ export interface PowerSettings {
 export interface PowerState {
   awake: boolean;
   closed_lid: boolean;
-  hold: jarvis.power.feature.Hold | null;
+  hold: Hold | null;
   working: boolean;
   problem: string | null;
 }
@@ -879,6 +1105,11 @@ export interface Project {
   name: string;
   trusted: boolean;
   initialised: boolean;
+}
+
+export interface Query {
+  text: string;
+  about?: "design" | "destructive" | "other" | "priority" | "protection";
 }
 
 export interface Question {
@@ -944,10 +1175,28 @@ export interface Recipe {
   splits_into: string | null;
 }
 
+export interface Recording {
+  path?: string | null;
+  audio?: string;
+  rate?: number | null;
+  model?: string | null;
+}
+
 export interface Reject {
   id: string;
   commit: string;
   findings?: string;
+}
+
+export interface Remark {
+  text: string;
+}
+
+export interface Remote {
+  host: string;
+  connected: boolean;
+  sessions: number;
+  problem: string | null;
 }
 
 export interface Reopen {
@@ -1002,6 +1251,11 @@ export interface Retask {
   id: string;
   text: string;
   token?: string;
+}
+
+export interface Retranscribe {
+  id: number;
+  model?: string | null;
 }
 
 export interface Retry {
@@ -1102,6 +1356,7 @@ export interface RunTodo {
 
 export interface Say {
   text: string;
+  wait?: boolean;
 }
 
 export interface Scraper {
@@ -1128,6 +1383,11 @@ export interface Series {
   points: [number, number][];
 }
 
+export interface Serve {
+  value?: string | null;
+  on?: boolean;
+}
+
 export interface Session {
   id: string;
   harness: string;
@@ -1152,6 +1412,7 @@ export interface Session {
   queued: QueuedReply[];
   headless: boolean;
   parent: string | null;
+  host: string | null;
   pid: number | null;
   transcript: string | null;
   transcript_size: number;
@@ -1188,6 +1449,7 @@ export interface Settings {
   statusline?: StatuslineSettings;
   runs?: RunSettings;
   fleet?: FleetSettings;
+  voice?: VoiceSettings;
 }
 
 export interface SettingsChanged {
@@ -1199,6 +1461,12 @@ export interface SettingsView {
   schema: Record<string, unknown>;
   path: string;
   error: string | null;
+}
+
+export interface Settle {
+  id: string;
+  text: string;
+  key?: string | null;
 }
 
 export interface SetupPreview {
@@ -1220,6 +1488,45 @@ export interface Shelf {
   broken: Broken[];
 }
 
+export interface Shift {
+  id: string;
+  terms: ShiftTerms;
+  started_at: number;
+  state: "checked" | "closing" | "on" | "over" | "preflight" | "refused";
+  check_only: boolean;
+  findings: Outlook[];
+  cost_usd: number;
+  unpriced_runs: number;
+  runs: number;
+  blind: Record<string, number>;
+  reason: string | null;
+  ended_at: number | null;
+}
+
+export interface ShiftChanged {
+  type: "shift.changed";
+  shift: Shift;
+}
+
+export interface ShiftTerms {
+  reserve_percent: number;
+  weekly_reserve_percent: number;
+  stop_at: number;
+  budget_usd: number | null;
+  blind_runs: number;
+  lanes: string[];
+  initiative: boolean;
+}
+
+export interface Ship {
+  text?: string | null;
+  repository?: string | null;
+  check?: string | null;
+  lane?: string | null;
+  budget_usd?: number | null;
+  target?: string | null;
+}
+
 export interface SlashCommand {
   name: string;
   description: string;
@@ -1229,6 +1536,22 @@ export interface Snapshot {
   type: "snapshot";
   sessions: Session[];
   inbox: InboxItem[];
+}
+
+export interface Sound {
+  wav: string;
+}
+
+export interface SpeechSettings {
+  alerts?: boolean;
+  kinds?: ("budget" | "conflict" | "failure" | "permission" | "plan" | "question" | "quota" | "result")[];
+  muted?: boolean;
+  headset_only?: boolean;
+  engine?: "fish" | "piper" | "system";
+  english?: string;
+  russian?: string;
+  speed?: number;
+  fish_url?: string;
 }
 
 export interface Spend {
@@ -1268,6 +1591,11 @@ export interface Spender {
   share: number | null;
 }
 
+export interface Spoken {
+  outcome: "interrupted" | "queued" | "said" | "silenced";
+  reason: string | null;
+}
+
 export interface Start {
   cwd: string;
   harness?: string | null;
@@ -1289,6 +1617,22 @@ export interface StartChief {
   lane?: string | null;
   budget_usd?: number | null;
   target?: string | null;
+}
+
+export interface StartDictation {
+  session?: string | null;
+  target?: "auto" | "field" | "none" | "session" | null;
+}
+
+export interface StartShift {
+  until?: string;
+  reserve_percent?: number;
+  weekly_reserve_percent?: number | null;
+  budget_usd?: number | null;
+  lanes?: string[];
+  blind_runs?: number;
+  initiative?: boolean;
+  check_only?: boolean;
 }
 
 export interface Statistics {
@@ -1324,6 +1668,15 @@ export interface Subagent {
   parent: string | null;
   task: string | null;
   transcript: string | null;
+}
+
+export interface Supersede {
+  id: string;
+  text?: string;
+}
+
+export interface Talking {
+  seconds: number;
 }
 
 export interface Tally {
@@ -1377,6 +1730,8 @@ export interface Ticket {
   jobs: number;
   job: string | null;
   interrupted: boolean;
+  hand_over_by: number | null;
+  start: string | null;
   run: string | null;
   port: number | null;
   cost_usd: number;
@@ -1394,7 +1749,7 @@ export interface Ticket {
   verdict: Verdict | null;
   vetoed: string[];
   go: Go | null;
-  hold: jarvis.fleet.model.Hold | null;
+  hold: HeldAt | null;
   checked: Checked | null;
   pull: number | null;
   pull_url: string | null;
@@ -1417,6 +1772,26 @@ export interface Tier {
   model?: string | null;
   effort?: string | null;
   calls_per_hour?: number;
+}
+
+export interface Timer {
+  id: string;
+  at: number;
+  title: string;
+  text: string;
+  cwd: string;
+  session: string | null;
+  harness: string | null;
+  transcript: string | null;
+  lane: string | null;
+  tools: string[];
+  state: "armed" | "cancelled" | "failed" | "fired";
+  outcome: string;
+}
+
+export interface TimerChanged {
+  type: "timer.changed";
+  timer: Timer;
 }
 
 export interface Todo {
@@ -1442,6 +1817,12 @@ export interface TodoQueue {
   waiting: string[];
   running: string | null;
   failures: string[];
+}
+
+export interface Transcript {
+  text: string;
+  seconds: number;
+  model: string;
 }
 
 export interface TriggerStatus {
@@ -1475,21 +1856,63 @@ export interface Verdict {
   run: string | null;
 }
 
-export interface jarvis.fleet.crew.Command {
-  command: string;
+export interface VoiceHeard {
+  type: "voice.heard";
+  text: string;
 }
 
-export interface jarvis.fleet.model.Hold {
-  kind: "dry" | "red";
-  base: string;
+export interface VoiceHushed {
+  type: "voice.hushed";
 }
 
-export interface jarvis.power.feature.Hold {
-  until: number | null;
-  process: Process | null;
+export interface VoiceLevel {
+  type: "voice.level";
+  source: "microphone" | "speaker";
+  level: number;
 }
 
-export interface jarvis.sessions.steering.Command {
-  session: string;
-  command: string;
+export interface VoicePart {
+  name: string;
+  on: boolean;
+  detail: string;
+  problem: string | null;
+}
+
+export interface VoicePhase {
+  type: "voice.phase";
+  phase: "dormant" | "listening" | "off" | "speaking" | "transcribing";
+  text: string;
+}
+
+export interface VoiceSettings {
+  speech?: SpeechSettings;
+  dictation?: DictationSettings;
+  wake?: WakeSettings;
+  models_folder?: string | null;
+  idle_seconds?: number;
+}
+
+export interface VoiceState {
+  phase: "dormant" | "listening" | "off" | "speaking" | "transcribing";
+  dictating: boolean;
+  hold_key: boolean;
+  parts: VoicePart[];
+}
+
+export interface VoiceWoke {
+  type: "voice.woke";
+}
+
+export interface VoiceWords {
+  type: "voice.words";
+  text: string;
+}
+
+export interface WakeSettings {
+  enabled?: boolean;
+  threshold?: number;
+}
+
+export interface Words {
+  text: string;
 }

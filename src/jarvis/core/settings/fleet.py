@@ -32,3 +32,11 @@ class FleetSettings(Group, frozen=True):
         21000
     )
     pull_poll_seconds: Annotated[float, Meta(gt=0, description="How often an open pull request is looked at.")] = 30
+    database_url: Annotated[
+        Annotated[str, Meta(pattern=r"^postgres(ql)?://")] | None,
+        Meta(description="A PostgreSQL database that machines share."),
+    ] = None
+    serves: Annotated[bool, Meta(description="Take tickets from that database. `jarvis fleet worker` sets it.")] = False
+    host_timeout_seconds: Annotated[
+        float, Meta(ge=3, description="A machine that is silent this long is replaced.")
+    ] = 60

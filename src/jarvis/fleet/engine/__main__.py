@@ -3,25 +3,29 @@
 import asyncio
 import contextlib
 import os
+import secrets
 import sys
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 import psutil
-from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
 
+from jarvis.core.files import read_text, write_text
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.fleet.engine import workflows
+from jarvis.fleet.engine import abroad, workflows
+from jarvis.fleet.engine.hosts import roll
 from jarvis.fleet.engine.parent import parent
-from jarvis.fleet.jobs import Attempt, Done, Finished, FleetJob, Review, Trial
+from jarvis.fleet.jobs import Attempt, CallOff, Done, Errand, Finished, FleetJob, Review, Trial
 
 _VERSION = "1"
 """It never changes, or DBOS would leave the workflows of the last release pending. Change one with `DBOS.patch`."""
 _KEPT_SECONDS = 7 * 86400
-_WORKFLOWS = {Attempt: workflows.attempt, Review: workflows.review, Trial: workflows.trial}
+_WORKFLOWS = {Attempt: workflows.attempt, Errand: abroad.errand, Review: workflows.review, Trial: workflows.trial}
 
 
 async def _perform(job: FleetJob) -> None:
@@ -42,24 +46,46 @@ async def _forget_old() -> None:
     await DBOS.delete_workflows_async([each.workflow_id for each in old])
 
 
+def _host_id(home: Home) -> str:
+    """DBOS recovers a workflow only on the executor that began it, so this must outlast restarts."""
+    if not (found := read_text(path := home.root / "private" / "host.id")):
+        write_text(path, found := secrets.token_hex(8))
+    return found
+
+
+async def _launch(home: Home) -> None:
+    settings = parent.settings().fleet
+    (home.root / "private").mkdir(mode=0o700, exist_ok=True)
+    url = (settings.database_url or f"sqlite:///{home.root}/private/fleet.db").replace(
+        "postgres://", "postgresql://", 1
+    )
+    config: DBOSConfig = {"name": "jarvis", "system_database_url": url, "application_version": _VERSION}
+    DBOS(
+        config=config
+        | {"executor_id": _host_id(home), "serializer": DBOSPortableJSONSerializer(), "log_level": "ERROR"}
+    )
+    DBOS.listen_queues([abroad.QUEUE] * settings.serves)
+    DBOS.launch()
+    if settings.database_url:  # the machine that holds the tickets sets the cap of every host
+        conflict: Literal["never_update", "always_update"] = "never_update" if settings.serves else "always_update"
+        await DBOS.register_queue_async(
+            abroad.QUEUE, worker_concurrency=settings.cap, polling_interval_sec=0.25, on_conflict=conflict
+        )
+    await _forget_old()
+
+
 async def _serve(home: Home) -> None:
     messages, jobs = await parent.connect(home), set[asyncio.Task[None]]()
-    (home.root / "private").mkdir(mode=0o700, exist_ok=True)
-    DBOS(
-        config={
-            "name": "jarvis",
-            "system_database_url": f"sqlite:///{home.root}/private/fleet.db",
-            "application_version": _VERSION,
-            "serializer": DBOSPortableJSONSerializer(),
-            "log_level": "ERROR",
-        }
-    )
-    DBOS.launch()
-    await _forget_old()
+    await _launch(home)
+    if url := parent.settings().fleet.database_url:
+        serves = parent.settings().fleet.serves
+        jobs.add(asyncio.create_task(roll.keep(url, _host_id(home) if serves else None)))
     async for line in messages:
-        message = msgspec.json.decode(line, type=FleetJob | Finished)
+        message = msgspec.json.decode(line, type=FleetJob | Finished | CallOff)
         if isinstance(message, Finished):
             parent.hear(message)
+        elif isinstance(message, CallOff):
+            parent.called_off.add(message.id)
         else:
             jobs.add(task := asyncio.create_task(_perform(message)))
             task.add_done_callback(jobs.discard)
@@ -72,4 +98,8 @@ async def _serve(home: Home) -> None:
 
 if __name__ == "__main__":
     with locked(Home(Path(sys.argv[1])), "fleet.lock"):
-        asyncio.run(_serve(Home(Path(sys.argv[1]))))
+        try:
+            asyncio.run(_serve(Home(Path(sys.argv[1]))))
+        except Exception as error:
+            print(f"\n{error}", file=sys.stderr, flush=True)
+            os._exit(1)  # DBOS's threads would keep it alive

@@ -10,7 +10,7 @@ import msgspec
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings, SettingsFile
-from jarvis.fleet.jobs import Done, Finished, Launch
+from jarvis.fleet.jobs import CallOff, Done, Finished, Hosts, Launch
 from jarvis.runs.model import Run
 
 
@@ -21,6 +21,7 @@ class Parent:
         self.home = home
         self._settings = SettingsFile(home.settings, lambda _: None)
         self._runs: dict[str, asyncio.Future[Finished]] = {}
+        self.called_off: set[str] = set()
         self._output = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # a library that prints must not break into the conversation
         reader = asyncio.StreamReader(limit=256 << 20)
@@ -30,7 +31,7 @@ class Parent:
     def settings(self) -> Settings:
         return self._settings.current()
 
-    def tell(self, message: Launch | Done) -> None:
+    def tell(self, message: Launch | Done | Hosts | CallOff) -> None:
         with contextlib.suppress(BrokenPipeError):  # the input is about to close too
             self._output.write(msgspec.json.encode(message) + b"\n")
             self._output.flush()

@@ -1,18 +1,14 @@
 """The three kinds of job. DBOS records each step, so after a crash or an upgrade only an unfinished one runs again."""
 
 import asyncio
-import functools
 import shutil
-from collections.abc import Awaitable, Callable
-from typing import Any, ParamSpec, TypeVar, get_type_hints
 
-import msgspec
-from dbos import DBOS
 from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
 from jarvis.fleet import briefs, git
 from jarvis.fleet.engine import trials, worktrees
+from jarvis.fleet.engine.durable import step, workflow
 from jarvis.fleet.engine.parent import parent
 from jarvis.fleet.guarded import flags_of
 from jarvis.fleet.jobs import Attempt, Attempted, Launch, Review, Reviewed, Trial, Tried
@@ -22,48 +18,32 @@ from jarvis.runs import sandbox
 from jarvis.runs.model import Run
 from jarvis.sessions.state import digest
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 _INLINE_DIFF_CHARACTERS = 80_000
 _DIFF_CHARACTERS = 5_000_000
-_RECOVERIES = 1000  # each restart of the daemon is one
 
 
-def _step(work: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
-    """Its result is stored as plain JSON, under the function's name."""
-    shape = get_type_hints(work)["return"]
-
-    @functools.wraps(work)
-    async def stored(*args: P.args, **kwargs: P.kwargs) -> T:
-        async def encoded() -> Any:
-            return msgspec.to_builtins(await work(*args, **kwargs))
-
-        return msgspec.convert(await DBOS.run_step_async({"name": work.__name__}, encoded), shape)  # type: ignore[no-any-return]
-
-    return stored
+@workflow
+async def attempt(job: Attempt) -> Attempted:
+    return await carry_out(job, is_guest=False)
 
 
-@DBOS.workflow(name="attempt", max_recovery_attempts=_RECOVERIES)
-async def attempt(given: dict[str, Any]) -> Any:
-    job = msgspec.convert(given, Attempt)
+async def carry_out(job: Attempt, *, is_guest: bool) -> Attempted:
     conflicted = await _prepare(job.ticket)
     if job.ticket.start and job.ticket.jobs == 1:
-        return msgspec.to_builtins(await _commit(job.ticket, conflicted))
+        return await _commit(job.ticket, conflicted)
     obstacle = await _set_up(job.ticket)
-    run = None if obstacle else await _work(job, conflicted)
-    return msgspec.to_builtins(replace(await _commit(job.ticket, conflicted), run=run, obstacle=obstacle))
+    run = None if obstacle else await _work(job, conflicted, is_guest)
+    return replace(await _commit(job.ticket, conflicted), run=run, obstacle=obstacle)
 
 
-@DBOS.workflow(name="review", max_recovery_attempts=_RECOVERIES)
-async def review(given: dict[str, Any]) -> Any:
-    return msgspec.to_builtins(await _judge(msgspec.convert(given, Review)))
+@workflow
+async def review(job: Review) -> Reviewed:
+    return await _judge(job)
 
 
-@DBOS.workflow(name="trial", max_recovery_attempts=_RECOVERIES)
-async def trial(given: dict[str, Any]) -> Any:
+@workflow
+async def trial(job: Trial) -> Tried:
     """If the whole stack fails, a binary search finds the first ticket that does. Those under it have then passed."""
-    job = msgspec.convert(given, Trial)
     merges, conflicts = await _stack(job)
     stacked = [ticket for ticket in job.tickets if ticket.id in merges]
     good, bad, size, proof, failure = 0, len(stacked) + 1, len(stacked), None, None
@@ -76,17 +56,17 @@ async def trial(given: dict[str, Any]) -> Any:
     if culprit and not good and (own := culprit.rules.check):
         target_fails = not (await _check(job.base, job.base, [culprit], [own])).passed
     passed = tuple(ticket.id for ticket in stacked[:good])
-    return msgspec.to_builtins(Tried(passed, proof, culprit.id if culprit else None, failure, target_fails, conflicts))
+    return Tried(passed, proof, culprit.id if culprit else None, failure, target_fails, conflicts)
 
 
-@_step
+@step
 async def _prepare(ticket: Ticket) -> list[str]:
     if not await asyncio.to_thread(sandbox.is_available):
         raise JarvisError(f"{sandbox.MISSING} The fleet runs no worker's code without one.")
     return await asyncio.to_thread(worktrees.prepare, parent.home, ticket)
 
 
-@_step
+@step
 async def _set_up(ticket: Ticket) -> str | None:
     """Once a worker has been at it, a failure may be that worker's to mend."""
     if not (command := ticket.rules.setup):
@@ -95,8 +75,8 @@ async def _set_up(ticket: Ticket) -> str | None:
     return f"The set-up command `{command}` failed.\n{output}" if output and not ticket.files else None
 
 
-@_step
-async def _work(job: Attempt, conflicted: list[str]) -> Run | None:
+@step
+async def _work(job: Attempt, conflicted: list[str], is_guest: bool) -> Run | None:
     ticket = job.ticket
     merged = (
         f"\n\n## Conflicts\n\n{ticket.target} has been merged in. Resolve the conflicts in: {', '.join(conflicted)}"
@@ -109,15 +89,15 @@ async def _work(job: Attempt, conflicted: list[str]) -> Run | None:
         read_only=(await asyncio.to_thread(git.common_folder, ticket.worktree),),
         budget_usd=_left(ticket),
     )
-    return await parent.run(Launch(digest(job.id), job.id, "worker", ticket, ticket.lane, work))
+    return await parent.run(Launch(digest(job.id), job.id, "worker", ticket, ticket.lane, work, is_guest))
 
 
-@_step
+@step
 async def _commit(ticket: Ticket, conflicted: list[str]) -> Attempted:
     return await asyncio.to_thread(worktrees.commit, ticket, conflicted)
 
 
-@_step
+@step
 async def _judge(job: Review) -> Reviewed:
     """The judge has a folder of its own, so that it takes no instruction file of the worker's for the user's."""
     ticket, tier, commit = job.ticket, job.tier, job.ticket.commit or ""
@@ -150,12 +130,12 @@ async def _judge(job: Review) -> Reviewed:
     return Reviewed(replace(verdict, ruling=ruling, findings=findings, evidence=evidence[:4000], run=run.id), run)
 
 
-@_step
+@step
 async def _stack(job: Trial) -> tuple[dict[str, str], dict[str, str]]:
     return await asyncio.to_thread(trials.stack, parent.home, job)
 
 
-@_step
+@step
 async def _check(base: str, commit: str, tickets: list[Ticket], commands: list[str]) -> Checked:
     return await trials.check(parent.home, parent.settings(), base, commit, tickets, commands)
 

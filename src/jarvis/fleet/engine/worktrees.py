@@ -22,8 +22,8 @@ def add_worktree(home: Home, repository: str, folder: str, *how: str) -> None:
             git(repository, "worktree", "add", "--quiet", "--force", "--force", folder, *how)
 
 
-def prepare(home: Home, ticket: Ticket) -> list[str]:
-    """Bring the target in, and return the files that then conflict."""
+def ensure(home: Home, ticket: Ticket) -> str:
+    """Make the branch and the worktree if they are missing. Returns the target's commit."""
     repository, tree = ticket.repository, ticket.worktree
     if ticket.rules.merge != "local":
         with locked(home, "worktrees.lock"):
@@ -33,6 +33,12 @@ def prepare(home: Home, ticket: Ticket) -> list[str]:
     if not commit_of(repository, f"refs/heads/{ticket.branch}"):
         git(repository, "update-ref", f"refs/heads/{ticket.branch}", ticket.start or base, "")
     add_worktree(home, repository, tree, ticket.branch)
+    return base
+
+
+def prepare(home: Home, ticket: Ticket) -> list[str]:
+    """Bring the target in, and return the files that then conflict."""
+    base, tree = ensure(home, ticket), ticket.worktree
     if ticket.start and ticket.jobs == 1:
         return []
     if not commit_of(tree, "MERGE_HEAD") and not contains(tree, "HEAD", base):

@@ -1,0 +1,155 @@
+"""An attempt on another machine. Commits travel through the git remote, under refs of that attempt alone.
+
+Only the daemon that holds the ticket judges and merges. It takes a visit's commit only while it still waits for that
+visit, so a machine that was given up for dead and comes back can change nothing.
+"""
+
+import asyncio
+import contextlib
+import os
+
+import msgspec
+from dbos import DBOS, SetWorkflowID
+from msgspec.structs import replace
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.locks import locked
+from jarvis.fleet import checkout
+from jarvis.fleet.engine import workflows, worktrees
+from jarvis.fleet.engine.durable import step, workflow
+from jarvis.fleet.engine.hosts import roll
+from jarvis.fleet.engine.parent import parent
+from jarvis.fleet.git import git, succeeds
+from jarvis.fleet.jobs import Attempt, Attempted, CallOff, Errand
+from jarvis.sessions.state import digest
+
+QUEUE = "visits"
+
+_LOOK_SECONDS = 0.2
+
+
+@workflow
+async def errand(job: Errand) -> Attempted:
+    """With no result from abroad it returns the ticket as it was, to be queued again."""
+    url = await _publish(job)
+    with SetWorkflowID(_visit_of(job)):
+        await DBOS.enqueue_workflow_async(QUEUE, visit, msgspec.to_builtins(replace(job, url=url)))
+    return await _collect(job, await _wait(job))
+
+
+@workflow
+async def visit(job: Errand) -> Attempted:
+    local = await _arrive(job)
+    called_off = roll.visits[job.id] = asyncio.Event()
+    watch = asyncio.ensure_future(called_off.wait())
+    watch.add_done_callback(lambda _: None if watch.cancelled() else parent.tell(CallOff(job.id)))
+    try:
+        result = await workflows.carry_out(local, is_guest=True)
+    finally:
+        watch.cancel()
+        roll.visits.pop(job.id, None)
+    await _depart(job, local, result.commit)
+    return result
+
+
+@step
+async def _publish(job: Errand) -> str:
+    def publish() -> str:
+        ticket = job.ticket
+        base = worktrees.ensure(parent.home, ticket)
+        start, url = (
+            worktrees.commit(ticket, []).commit,
+            git(ticket.repository, "remote", "get-url", "--", ticket.rules.remote),
+        )
+        git(
+            ticket.repository,
+            "push",
+            "--quiet",
+            "--",
+            url,
+            f"+{base}:{_ref(job, 'base')}",
+            f"+{start}:{_ref(job, 'start')}",
+        )
+        return url
+
+    return await asyncio.to_thread(publish)
+
+
+@step
+async def _wait(job: Errand) -> Attempted | None:
+    name = _visit_of(job)
+    while status := await DBOS.get_workflow_status_async(name):
+        if status.status == "SUCCESS":
+            return msgspec.convert(status.output, Attempted)
+        if status.status not in ("ENQUEUED", "PENDING", "CANCELLED"):
+            raise JarvisError(f"It failed on another machine. {status.error}")
+        is_taken, is_called_off = status.status == "PENDING", job.id in parent.called_off
+        is_lost = roll.live is not None and (status.executor_id not in roll.live if is_taken else not roll.live)
+        if is_lost or is_called_off:
+            roll.to_call_off.add(job.id)
+            parent.called_off -= {job.id} if is_taken else set()
+        if status.status == "CANCELLED" or is_lost or (is_called_off and not is_taken):
+            await DBOS.cancel_workflow_async(name)
+            break
+        await asyncio.sleep(_LOOK_SECONDS)
+    return None
+
+
+@step
+async def _collect(job: Errand, result: Attempted | None) -> Attempted:
+    """What changed is worked out here again, and not taken on the other machine's word."""
+
+    def collect() -> Attempted:
+        ticket, refs = job.ticket, [_ref(job, name) for name in ("base", "start", "end")]
+        url = git(ticket.repository, "remote", "get-url", "--", ticket.rules.remote)
+        if result and not succeeds(ticket.worktree, "merge-base", "--is-ancestor", result.commit, "HEAD"):
+            with locked(parent.home, "worktrees.lock"):
+                git(ticket.repository, "fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--", url, refs[2])
+            git(ticket.worktree, "merge", "--quiet", "--ff-only", "--end-of-options", result.commit)
+        succeeds(ticket.repository, "push", "--quiet", "--", url, *(f":{ref}" for ref in refs[: 2 + bool(result)]))
+        own = worktrees.commit(ticket, [])
+        return (
+            replace(own, run=result.run, complaint=result.complaint or own.complaint, obstacle=result.obstacle)
+            if result
+            else own
+        )
+
+    return await asyncio.to_thread(collect)
+
+
+@step
+async def _arrive(job: Errand) -> Attempt:
+    def arrive() -> Attempt:
+        root, target, branch = parent.home.root.resolve(), f"base/{job.id}", f"work/{job.id}"
+        os.makedirs(clone := str(root / "clones" / digest(job.url)), exist_ok=True)
+        with locked(parent.home, "worktrees.lock"):
+            git(clone, "init", "--quiet", "--bare")
+            wanted = (f"+{_ref(job, 'base')}:refs/heads/{target}", f"{_ref(job, 'start')}:refs/heads/{branch}")
+            git(clone, "fetch", "--quiet", "--no-tags", "--", job.url, *wanted)
+        place = {
+            "repository": clone,
+            "target": target,
+            "branch": branch,
+            "worktree": str(root / "worktrees" / digest(job.id)),
+        }
+        return Attempt(job.id, replace(job.ticket, rules=replace(job.ticket.rules, merge="local"), **place), job.brief)
+
+    return await asyncio.to_thread(arrive)
+
+
+@step
+async def _depart(job: Errand, local: Attempt, commit: str) -> None:
+    """Its worktree goes only once its commit is on the remote."""
+    ticket = replace(local.ticket, commit=commit)
+    await asyncio.to_thread(git, ticket.repository, "push", "--quiet", "--", job.url, f"+{commit}:{_ref(job, 'end')}")
+    await asyncio.to_thread(checkout.tidy, parent.home, ticket)
+    with contextlib.suppress(JarvisError):
+        await asyncio.to_thread(git, ticket.repository, "update-ref", "-d", ticket.base_ref)
+
+
+def _visit_of(job: Errand) -> str:
+    return f"{job.id}-visit"
+
+
+def _ref(job: Errand, name: str) -> str:
+    return f"refs/jarvis/{job.id}/{name}"

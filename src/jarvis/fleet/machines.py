@@ -1,0 +1,47 @@
+"""The actions that make this machine one of a fleet's workers, and show the others."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import InvalidError
+from jarvis.core.feature import Context, Feature
+from jarvis.core.preferences import SettingsChanged, change_setting
+from jarvis.fleet.link import Engine
+
+
+class Serve(Params, frozen=True):
+    value: Annotated[str | None, Meta(description="The PostgreSQL URL. By default, `fleet.database_url`.")] = None
+    on: bool = True
+
+
+class Machines(Struct, frozen=True):
+    """`others` is null until the shared database has answered."""
+
+    serving: bool
+    others: tuple[str, ...] | None
+
+
+class Sharing(Feature):
+    def __init__(self, context: Context, engine: Engine) -> None:
+        super().__init__(context)
+        self._engine = engine
+
+    @action("fleet.machines", "read")
+    async def machines(self, params: Params) -> Machines:
+        """Whether this machine serves a shared queue, and which others do. Those are known only while it has work."""
+        return Machines(self.context.settings.current().fleet.serves, self._engine.hosts)
+
+    @action("fleet.serve", "private")
+    async def serve(self, params: Serve) -> Machines:
+        """Take tickets from a shared queue, from now on. Or stop taking them."""
+        file = self.context.settings
+        if params.on and not params.value and not file.current().fleet.database_url:
+            raise InvalidError("Give the URL of the PostgreSQL database that the fleet shares.")
+        if params.value:
+            change_setting(file.path, "fleet.database_url", params.value)
+        change_setting(file.path, "fleet.serves", params.on)
+        self.context.journal.emit(SettingsChanged())
+        self.context.journal.commit()
+        return await self.machines(params)

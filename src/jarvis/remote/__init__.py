@@ -1,0 +1,1 @@
+"""The sessions and requests of Jarvis on other machines, over SSH."""

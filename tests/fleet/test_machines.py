@@ -1,0 +1,51 @@
+import os
+import threading
+
+import psutil
+import pytest
+
+from tests.rig import anthropic
+from tests.rig.cluster import Cluster
+from tests.rig.fleet import Yard
+from tests.rig.runs import Workshop
+from tests.rig.waiting import until
+
+pytestmark = [pytest.mark.system, pytest.mark.skipif(not psutil.LINUX or os.geteuid(), reason="needs root on Linux")]
+
+
+def test_three_hosts_share_a_queue_through_a_kill_and_a_partition(machine):
+    cluster = Cluster(machine)
+    yard = Yard(machine, fleet={"cap": 1, "database_url": cluster.url, "host_timeout_seconds": 12})
+    shops = [yard, *(Workshop(cluster.add_host()) for _ in range(3))]
+    gates = [threading.Event() for _ in shops]
+    for number, (shop, gate) in enumerate(zip(shops, gates, strict=True)):
+        machine.on_close.callback(gate.set)
+        shop.claude.model.script("WORK", anthropic.shell(f"mktemp host{number}-XXXXXX"), anthropic.say("Done.", gate))
+        cluster.forward(shop.machine, shop.claude.model.url)
+        cluster.start_daemon(shop.machine)
+    _, healthy, killed, cut_off = shops
+    assert "was not reached" in healthy.machine.refused("fleet", "worker", f"{cluster.url}?port=1", timeout=120)
+    for shop in shops[1:]:
+        assert shop.machine.jarvis("fleet", "worker", cluster.url, timeout=120).stdout == "serving\n"
+
+    names = [yard.add("WORK") for _ in range(4)]
+    until(lambda: all(len(shop.claude.model.requests) == 2 for shop in shops), yard.tickets, timeout=180)
+    killed.machine.stop_daemon(kill=True)
+    for process in killed.processes(cut := next(iter(os.listdir(killed.machine.state.root / "r")))):
+        process.kill()
+    cluster.connect(cut_off.machine, up=False)
+    for gate in gates:
+        gate.set()
+    for name in names:
+        yard.ticket(name, state="merged", round=1, timeout=240)
+    head, files = yard.git("rev-parse", "main"), yard.git("ls-files", "host*").split()
+    assert len(files) == 4
+    assert {file[:5] for file in files} == {"host0", "host1"}
+
+    cluster.connect(cut_off.machine, up=True)
+    cluster.start_daemon(killed.machine)
+    assert killed.run(cut, status="finished")["outcome"] in ("lost", "failed")
+    until(lambda: len(yard.call("fleet.machines")["others"] or ()) == 3, timeout=50)
+    assert yard.git("rev-parse", "main") == head
+    assert sorted(yard.merges()) == sorted(names)
+    assert not yard.git("for-each-ref", "refs/heads", cwd=machine.root / "remote.git")

@@ -1,0 +1,62 @@
+import os
+import time
+from datetime import datetime
+
+import pytest
+
+from jarvis.core.errors import InvalidError
+from jarvis.harness.quota import Reading
+from jarvis.shift import policy
+from jarvis.shift.model import ShiftTerms
+from jarvis.shift.moments import moment_of
+from tests.shift.nights import Night
+
+TERMS = ShiftTerms(30, 10, stop_at=10_000, budget_usd=5, blind_runs=2)
+
+
+@pytest.mark.parametrize("count", [50, pytest.param(1000, marks=pytest.mark.system)])
+def test_seeded_nights_keep_the_reserve_and_use_the_rest(count):
+    nights = [Night(seed).play() for seed in range(count)]
+    allowed = [Night(seed, knowing=True).play().useful for seed in range(count)]
+    assert sum(night.bad_starts for night in nights) == 0
+    assert sum(night.starts for night in nights) > 10 * count
+    assert sum(night.useful for night in nights) >= 0.9 * sum(allowed)
+    assert sum(night.useful >= 0.9 * most for night, most in zip(nights, allowed, strict=True)) >= 0.95 * count
+
+
+def test_an_old_reading_bars_a_start_but_allows_only_a_few():
+    def why_not(used, blind_starts, running=0, window="five_hour"):
+        old = Reading("h", "a", window, used, 9000, 0, "stream")
+        return policy.why_not_start(TERMS, policy.LaneView("a", True, [old], running, blind_starts), 5000) or ""
+
+    assert "five-hour reserve" in why_not(70, 0)
+    assert (why_not(70, 0, window="seven_day"), why_not(10, 1)) == ("", "")
+    assert "weekly reserve" in why_not(90, 0, window="seven_day")
+    assert "its 2 runs" in why_not(10, 2)
+    assert "one run at a time" in why_not(10, 1, running=1)
+    assert "budget" in policy.why_closed(TERMS, 5, 0)
+
+
+@pytest.fixture
+def berlin():
+    before = os.environ.get("TZ")
+    os.environ["TZ"] = "Europe/Berlin"
+    time.tzset()
+    yield datetime(2027, 3, 27, 23).timestamp()  # the clocks go forward that night
+    os.environ.pop("TZ")
+    os.environ |= {"TZ": before} if before else {}
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    ("typed", "hours"),
+    [("07:00", 7), ("7 AM", 7), ("7.30", 7.5), ("12am", 1), ("23:00", 23), ("in 2h 30m", 2.5), ("2027-03-28t07:00", 7)],
+)
+def test_a_time_follows_the_wall_clock(berlin, typed, hours):
+    assert moment_of(typed, berlin) - berlin == hours * 3600
+
+
+@pytest.mark.parametrize("typed", ["7", "25:00", "13pm", "soon", "", "2020-01-01", "9999h"])
+def test_an_unclear_time_is_refused(berlin, typed):
+    with pytest.raises(InvalidError):
+        moment_of(typed, berlin)
