@@ -21,6 +21,7 @@ SETTINGS = {
     "chat.disableAIFeatures": True,
     "telemetry.telemetryLevel": "off",
     "git.enabled": False,
+    "remote.autoForwardPorts": False,
 }
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.rig import anthropic, openai
+from tests.rig.waiting import until
 
 LOGINS = (".claude/.credentials.json", ".gemini/oauth_creds.json", ".ssh/id")
 
@@ -55,6 +56,14 @@ def test_codex_keeps_to_patterns_and_trusts_no_folder(machine, shop):
     assert not (machine.home / "ran").exists()
     assert config.read_text() == before
     assert run_agent(shop, "codex", tools="Bash", disallowed_tools="Bash(rm *)")["outcome"] == "refused"
+
+    (shop.project / ".claude").symlink_to("docs")
+    shop.codex.model.script("SLOW", openai.sandboxed("touch begun; sleep 600"))
+    names = set(shop.project.iterdir())
+    run = shop.start("SLOW", lane="codex", tools=["Bash"])
+    until((shop.project / "begun").exists, timeout=90)
+    shop.call("runs.cancel", id=run)
+    assert set(shop.project.iterdir()) - names == {shop.project / "begun"}
 
 
 @pytest.mark.usefixtures("planted")

@@ -69,7 +69,7 @@ def see_through(client: Client, run: Json, detach: bool, as_json: bool) -> None:
         raise JarvisError(f"{summary(run)}. {run['result']}")
     if not as_json:
         click.echo(plain(run["result"]))
-    return click.secho(summary(run).capitalize() + ".", fg="green", err=True)
+    return click.secho(f"{(line := summary(run))[0].upper()}{line[1:]}.", fg="green", err=True)
 
 
 def summary(run: Json) -> str:

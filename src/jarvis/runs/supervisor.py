@@ -20,7 +20,7 @@ from jarvis.core.processes import lineage, peer_pid
 from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending, Tokens, runner_of
-from jarvis.runs import family, log
+from jarvis.runs import family, log, placeholders
 from jarvis.runs.judging import judge
 from jarvis.runs.model import Command, Orders, Progress
 from jarvis.runs.stalls import Loops
@@ -53,11 +53,14 @@ class Supervisor:
         for note in self._orders.notes:
             self.say(Message(role="note", text=note))
         self.say(Message(role="user", text=self._orders.job.prompt))
+        missing = placeholders.missing_paths(self._orders.job)
         work, clock = asyncio.create_task(self._work()), asyncio.create_task(self._keep_time())
         await asyncio.wait([work, self._cut], return_when=asyncio.FIRST_COMPLETED)
         ending = work.result() if work.done() else self._cut.result()
         clock.cancel()
         family.end_all(self._id)
+        if not work.done():
+            placeholders.remove_empty(missing)
         self._write(log.last_line(ending, self._progress.cost_usd))
         self._progress.ending, self._progress.ended_at, self._progress.requests = ending, time.time(), ()
         with contextlib.suppress(OSError):

@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
 from jarvis.core.commands import run
@@ -45,8 +46,8 @@ def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:
     deny = [*_rules("Edit", (*job.read_only, str(config_dir()), *job.hidden)), *_rules("Read", job.hidden)]
     deny += _anchored(job.denied_tools, job.cwd) + _anchored(_denied_in(theirs), str(config_dir()))
     for folder in project_folders(job):
-        for name in ("settings.json", "settings.local.json"):
-            rules = _denied_in(read_json(folder / ".claude" / name, dict[str, Any]) or {})
+        for file in filter(Path.is_file, (folder / ".claude" / f"settings{kind}.json" for kind in ("", ".local"))):
+            rules = _denied_in(read_json(file, dict[str, Any]) or {})
             deny += _anchored([*rules, *(rule.replace("(./", "(/", 1) for rule in rules)], str(folder))
     settings = {
         "disableAllHooks": True,

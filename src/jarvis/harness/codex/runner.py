@@ -101,15 +101,20 @@ def _access(job: Job) -> dict[str, str]:
     hidden = (*job.hidden, *paths_of(patterns_of(job.denied_tools, READING_TOOLS), job.cwd))
     files = {":root": "read", job.cwd: "read"}
     files |= dict.fromkeys([job.cwd] if job.declares("Bash") else job.editable(), "write")
-    files |= {path: "read" for path in read_only if f"{path}/".startswith(f"{job.cwd}/")}
-    return files | {path: "deny" for path in hidden if os.path.exists(path)}
+    # Its sandbox does not start if it is given a link, so what the link leads to is guarded.
+    files |= {
+        path: "read"
+        for path in map(os.path.realpath, read_only)
+        if f"{path}/".startswith(f"{os.path.realpath(job.cwd)}/")
+    }
+    return files | {path: "deny" for path in map(os.path.realpath, hidden) if os.path.exists(path)}
 
 
 def _server(name: str, server: Json, job: Job) -> Json:
     """From the layout of Claude Code's MCP files."""
     prefix = f"mcp__{name}__"
     denied = [tool.removeprefix(prefix) for tool in job.denied_tools if tool.startswith(prefix)]
-    kept = {key: server[key] for key in ("command", "args", "env", "url") if key in server}
+    kept: Json = {key: server[key] for key in ("command", "args", "env", "url") if key in server}
     kept |= {"enabled": f"mcp__{name}" not in job.denied_tools and "*" not in denied, "disabled_tools": denied}
     return kept | ({"http_headers": server["headers"]} if "headers" in server else {})
 
