@@ -1,28 +1,37 @@
-"""The panel in Chromium, on the real daemon, with 500 sessions and a 20,000-message conversation.
+"""The panel in Chromium, on the real daemon, with 500 sessions and a 20,000-message conversation,
+and then with 10,000 TODOs, 1,000 tickets and a run of the real `claude`.
 
-Run it from the repository's root: .venv/bin/python -m benchmarks.panel
+Run it from the repository's root: .venv/bin/python -m benchmarks.panel [sessions] [work]
 """
 
 import contextlib
 import itertools
 import statistics
+import sys
+import threading
 import time
+from dataclasses import replace
 
 from tests.panel.steps import Transcript, loaded_bytes, ran, said, show_session
+from tests.rig import anthropic
 from tests.rig.browser import Panel
+from tests.rig.fleet import Yard
 from tests.rig.machine import Machine
 from tests.rig.waiting import until
 
 SESSIONS = 500
 MESSAGES = 20_000
+TODOS, TICKETS, LOG_LINES = 10_000, 1000, 40
 IDLE_SECONDS = 60
 ANSWER = (
     "Step {}: the **cache** was stale, so I changed `load`.\n\n```python\ndef load(key):\n    return read(key)\n```"
 )
 
 # A task queued from a frame's callback runs once that frame has been painted.
-WATCH_FOR_TEXT = """text => { window.shown = new Promise(done => new MutationObserver((changes, observer) => {
-  if (!changes.some(change => change.target.textContent.includes(text))) return;
+WATCH_FOR_TEXT = """([text, place]) => {
+  window.shown = new Promise(done => new MutationObserver((changes, observer) => {
+  const hits = changes.map(change => change.target).filter(node => node.textContent.includes(text));
+  if (!hits.some(node => (node.closest ? node : node.parentElement)?.closest(place))) return;
   observer.disconnect();
   requestAnimationFrame(() => setTimeout(() => done(Date.now())));
 }).observe(document.body, {subtree: true, childList: true, characterData: true})) }"""
@@ -70,7 +79,7 @@ def first_load(page, devtools):
 def event_to_screen(machine, page):
     delays = []
     for number in range(100):
-        page.evaluate(WATCH_FOR_TEXT, command := f"make target-{number}!")
+        page.evaluate(WATCH_FOR_TEXT, [command := f"make target-{number}!", "body"])
         started = time.time()
         machine.hook("claude", "PreToolUse", session_id="s498", tool_name="Bash", tool_input={"command": command})
         delays.append(page.evaluate("window.shown") - started * 1000)
@@ -97,7 +106,52 @@ def idle(page, devtools):
     report("The tab's process at rest", f"{(busy_seconds() - before) / IDLE_SECONDS:.2%} of a core")
 
 
-def main():
+def log_line_to_screen(yard, page):
+    """From the time that the supervisor stamps on a line. The model holds each step back until the page is watched."""
+    gates = [threading.Event() for _ in range(LOG_LINES)]
+    steps = [replace(anthropic.shell(f"echo line-{number}."), gate=gate) for number, gate in enumerate(gates)]
+    for gate in gates:
+        yard.machine.on_close.callback(gate.set)
+    yard.claude.model.script("COUNT", *steps)
+    run = yard.start("COUNT", tools=["Bash"])
+    page.keyboard.type("gr")
+    page.locator(".thread .user").wait_for()
+    delays = []
+    for number, gate in enumerate(gates):
+        page.evaluate(WATCH_FOR_TEXT, [text := f"line-{number}.", ".thread .block"])
+        gate.set()
+        shown = page.evaluate("window.shown")
+        written = next(each["at"] for each in yard.call("runs.log", id=run)["messages"] if text in each["text"])
+        delays.append(shown - written * 1000)
+    yard.run(run, status="finished")
+    report("A run's log line to painted frame (target 50 ms)", spread(delays))
+
+
+def long_list(page, keys, what, first):
+    started = time.time()
+    page.keyboard.type(keys)
+    page.locator(".row", has_text=first).wait_for()
+    report(f"Opening {what}", f"{(time.time() - started) * 1000:.0f} ms")
+    frames(page, f"scrolling {what}", lambda: page.evaluate(SCROLL, [".rows", 120]))
+    frames(page, f"moving through {what}", lambda: page.keyboard.type("j" * 100, delay=30))
+
+
+def work():
+    with contextlib.closing(Machine()) as machine:
+        yard = Yard(machine)
+        yard.write(".jarvis/todos/all.md", "".join(f"- [ ] Chore {number}\n" for number in range(TODOS)))
+        tickets = yard.write("tickets.md", "".join(f"- [ ] Ticket {number}\n" for number in range(TICKETS)))
+        machine.start_daemon()
+        machine.jarvis("trust")
+        page = Panel(machine).page
+        log_line_to_screen(yard, page)
+        long_list(page, "gt", f"{TODOS:,} TODOs", "Chore 0")
+        yard.call("fleet.stop")
+        yard.call("fleet.add_todos", file=str(tickets), repository=str(machine.project), check="true")
+        long_list(page, "gl", f"{TICKETS:,} tickets", "Ticket 0")
+
+
+def sessions():
     with contextlib.closing(Machine()) as machine:
         machine.start_daemon()
         populate(machine)
@@ -121,4 +175,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    for part in (sessions, work):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

@@ -53,6 +53,17 @@ def main():
         expect(page.locator(".found")).to_be_visible()
         save(page, "search")
 
+        page = tab("light", height=720)
+        page.keyboard.type("gr")
+        page.get_by_role("link", name="reviewer").first.click()
+        expect(page.get_by_role("table")).to_be_visible()
+        save(page, "runs")
+
+        page = tab("dark")
+        page.keyboard.type("gl")
+        expect(button(page, "Approve…")).to_be_enabled()
+        save(page, "fleet")
+
         page = tab("dark", 390, 760)
         page.get_by_role("link", name="storefront").click()
         page.get_by_label("CSV").check()

@@ -35,6 +35,15 @@ def palette(page, query):
     page.keyboard.press("Enter")
 
 
+def fill_in(page, values):
+    """Fill in the dialog's fields, by their labels, and submit it."""
+    dialog = page.get_by_role("dialog")
+    for label, value in values.items():
+        dialog.locator("label:not(.choice)", has_text=label).locator(".field").fill(value)
+    dialog.locator(".primary").press("Enter")
+    expect(dialog).to_have_count(0)
+
+
 def show_session(page, session_id):
     page.evaluate("id => location.hash = `#/sessions/${id}`", session_id)
     expect(page.locator(f"[aria-current=true][href$='/{session_id}']")).to_be_attached()
@@ -48,7 +57,8 @@ def check_screen(page, shown):
     page.wait_for_function("() => !document.getAnimations().length && !document.querySelector('[aria-busy=true]')")
     found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
     serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
-    assert [(rule["id"], node["html"], node["failureSummary"]) for rule in serious for node in rule["nodes"]] == []
+    faults = [(rule["id"], node["html"], node["failureSummary"]) for rule in serious for node in rule["nodes"]]
+    assert not faults, faults
     overflowing = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(box => box.className)"
     assert page.locator("body, .scroll, dialog").evaluate_all(overflowing) == []
 

@@ -77,9 +77,24 @@ def test_every_screen_is_accessible_fits_and_is_light(demo, open_panel, scheme, 
         check(page.get_by_role("dialog"))
     page.keyboard.press("Escape")
 
+    for keys, row, text in (
+        ("gr", "Why is the yearly", "one query"),
+        ("ge", "reviewer", "Next run"),
+        ("gt", "Import bank", "Subtasks"),
+        ("gb", "A ledger for", "Verify"),
+        ("gl", "Round halves", "changes an assertion"),
+        ("gc", "Support more", "Keep old ledger"),
+    ):
+        page.keyboard.type(keys)
+        page.locator(".row", has_text=row).click()
+        expect(details(page)).to_contain_text(text)
+        expect(page.locator(".actions [aria-disabled=true]")).to_have_count(0)
+        check(details(page).get_by_text(text))
     page.keyboard.type("ga")
     check(page.get_by_text("is running on port"))
-    page.keyboard.type("gu")
+    if width < 760:
+        button(page, "More").click()
+    page.get_by_role("link", name="Usage").click()
     check(page.get_by_role("table"))
     page.keyboard.type("gq")
     check(page.get_by_text("no budget"))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jarvis.core.home import Home
+from jarvis.demo.runs import write_work
 from jarvis.demo.topics import TOPICS, Topic
 from jarvis.demo.workspace import folder_of
 from jarvis.harness.quota import WINDOW_SECONDS, Reading, Window
@@ -51,6 +52,7 @@ class _Past(NamedTuple):
 
 
 def write_past(home: Home) -> None:
+    write_work(home)
     chance, now, topics = random.Random(7), time.time(), itertools.cycle(TOPICS)
     for days_ago in range(_DAYS):
         weekend = days_ago and time.localtime(now - days_ago * _DAY).tm_wday >= 5

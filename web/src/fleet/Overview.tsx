@@ -14,6 +14,7 @@ import { costOf, short, standingOf, TicketIcon, TicketLinks } from "./facts";
 import { w } from "./words";
 
 const RULING_TONES = { go: "green", no_go: "red", unreadable: "red", above_my_tier: "amber", needs_a_person: "amber" };
+const BEFORE_CHECKS: Ticket["state"][] = ["queued", "working", "waiting", "judging", "checking"];
 const code = (text: string | null) => text && <code>{revealAll(text)}</code>;
 
 export function Overview({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<string, Ticket> }) {
@@ -140,6 +141,7 @@ function Gate({ ticket }: { ticket: Ticket }) {
               <span class={!checked ? "muted" : checked.passed ? "green" : "red"}>
                 {!checked ? w().notRun : checked.passed ? w().passed : w().notPassed}
               </span>
+              {checked && BEFORE_CHECKS.includes(ticket.state) && <span class="tag">{w().lastTime}</span>}
             </>
           }
         >

@@ -1,5 +1,5 @@
 // What the user can do to a ticket. Each dialog keeps the commit or the request that was on screen when it opened.
-import { Ban, Check, MessageSquare, Pause, PencilLine, Play, Reply, RotateCcw, X } from "lucide-preact";
+import { Ban, Check, CircleOff, MessageSquare, Pause, PencilLine, Play, Reply, RotateCcw } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { call } from "../api/client";
 import type { Need, Ticket } from "../api/generated";
@@ -34,7 +34,6 @@ export function askForText(
 export function commandsOf(ticket: Ticket, shown: string | null | undefined): (Offered | false)[] {
   const { id, state, need } = ticket;
   const open = state !== "merged" && state !== "cancelled";
-  const look = "quiet square";
   const retry = () =>
     ask({
       title: w().retry,
@@ -58,7 +57,6 @@ export function commandsOf(ticket: Ticket, shown: string | null | undefined): (O
       title: w().message,
       keys: ["m"],
       icon: MessageSquare,
-      look,
       run: () =>
         askForText(w().message, w().messageField, w().messageHelp, (text) => call("fleet.message", { id, text })),
     },
@@ -66,14 +64,13 @@ export function commandsOf(ticket: Ticket, shown: string | null | undefined): (O
       title: w().retask,
       keys: ["e"],
       icon: PencilLine,
-      look,
       run: () => askForText(w().retask, w().scope, w().retaskHelp, (text) => call("fleet.retask", { id, text })),
     },
     open && {
       title: w().cancel,
       keys: ["x"],
-      icon: X,
-      look,
+      icon: CircleOff,
+      look: "quiet square",
       run: () =>
         confirm(w().cancel, reveal(w().cancelHelp(ticket.title)), w().cancel, () => call("fleet.cancel", { id })),
     },

@@ -1,5 +1,5 @@
 import { CornerUpLeft, Inbox, Play, Plus } from "lucide-preact";
-import { useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo } from "preact/hooks";
 import { call } from "../api/client";
 import type { Run } from "../api/generated";
 import { inbox } from "../api/state";
@@ -10,9 +10,10 @@ import { ask, listOf, numberOf } from "../ui/ask";
 import { Actions, Detail } from "../ui/Detail";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
-import { go } from "../ui/route";
+import { go, route } from "../ui/route";
 import { Split } from "../ui/Split";
 import { Age, moment } from "../ui/time";
+import { toast } from "../ui/toasts";
 import { useFilter } from "../ui/useFilter";
 import { budgetField, controlsOf, costOf, laneField, RunIcon, showRun, stateOf } from "./facts";
 import { useProject } from "./project";
@@ -40,6 +41,8 @@ function History({ byId }: { byId: ReadonlyMap<string, Run> }) {
   const { found, field, query, nothing } = useFilter(w().filterRuns, all, (run) =>
     [run.name, baseName(run.project), run.lane, w().kinds[run.kind], w().states[stateOf(run)]].join(" "),
   );
+  const missing = !!route.value.id && !byId.has(route.value.id);
+  useLayoutEffect(() => void (missing && toast(w().runGone, "hint")), [missing]);
   const start = { title: w().newRun, icon: Plus, run: () => newRun(folder) };
   return (
     <Split

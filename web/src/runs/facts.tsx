@@ -53,7 +53,7 @@ export function RunLinks({ runs }: { runs: Run[] }) {
         {runs.slice(0, LISTED_RUNS).map((run) => (
           <a class="line entry" key={run.id} href={href("runs", run.id)}>
             <RunIcon run={run} /> <span>{w().states[stateOf(run)]}</span>
-            <span class="clip grow muted">{reveal(run.activity ?? run.result.slice(0, 200))}</span>
+            <span class="clip grow muted">{reveal(run.activity ?? run.result.split("\n", 1)[0]!)}</span>
             <span class="age">{moment(run.started_at)}</span>
           </a>
         ))}

@@ -1,0 +1,103 @@
+"""Stands in for a run's supervisor. It writes a short, made-up log, and starts no program."""
+
+import asyncio
+import contextlib
+import html
+import os
+import socket
+import sys
+import time
+from pathlib import Path
+
+import msgspec
+
+from jarvis.harness.model import Message
+from jarvis.harness.runner import Ending
+from jarvis.runs import log
+from jarvis.runs.model import Command, Orders, Progress
+
+ENDLESS = "JARVIS_DEMO_ENDLESS"
+"""With this variable set, a run stays at its last step until it is stopped."""
+SIMULATED = "This run was simulated: no agent read the prompt, and no check was run."
+
+_STEP_SECONDS, _STEP_USD, _ADOPTION_SECONDS = 0.6, 0.03, 60
+_CALLS = (
+    ("Grep", "def export", "ledger/export.py:12:def export(rows, out):"),
+    ("Read", "ledger/export.py", "def export(rows, out):\n    out.write(render(list(rows)))"),
+    ("Bash", "make test", "42 passed in 1.31s"),
+)
+
+
+def work_on(prompt: str) -> list[Message]:
+    messages = [
+        Message(role="user", text=prompt),
+        Message(role="assistant", text="I'll read the code that this touches, then run the tests."),
+    ]
+    for tool, subject, output in _CALLS:
+        messages.append(Message(role="tool", tool=tool, call=tool, text=subject))
+        messages.append(Message(role="result", call=tool, text=output))
+    return messages
+
+
+class Pretence:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._orders = msgspec.json.decode((folder / "orders.json").read_bytes(), type=Orders)
+        self._progress = Progress(pid=os.getpid(), model=self._orders.job.model, cost_usd=0)
+        self._unpaused = asyncio.Event()
+        self._unpaused.set()
+
+    async def serve(self, daemon: socket.socket) -> None:
+        """It ends with its connection, so nothing outlives the demo."""
+        reader, self._writer = await asyncio.open_unix_connection(sock=daemon)
+        tasks = [asyncio.create_task(self._play()), asyncio.create_task(self._obey(reader))]
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        self._progress.ending, self._progress.ended_at = (ending := done.pop().result()), time.time()
+        self._write(log.last_line(ending, self._progress.cost_usd))
+        (self._folder / "ended.json").write_bytes(msgspec.json.encode(self._progress))
+
+    async def _play(self) -> Ending:
+        for message in work_on(self._orders.job.prompt):
+            await self._unpaused.wait()
+            if message.tool:
+                self._progress.activity = f"{message.tool} {message.text}"
+                self._progress.cost_usd = (self._progress.cost_usd or 0) + _STEP_USD
+            self._write(log.line_of(message))
+            self._tell()
+            if ENDLESS not in os.environ:
+                await asyncio.sleep(_STEP_SECONDS)
+        if ENDLESS in os.environ:
+            await asyncio.Event().wait()
+        await self._unpaused.wait()
+        artifact = self._orders.proof.artifact
+        # Only in the demo's own folders, as a user can point a run at a real one.
+        if artifact and (path := Path(self._orders.job.cwd, artifact).resolve()).is_relative_to(Path.home().resolve()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(
+                f"<title>Demo</title><p>{html.escape(SIMULATED)}\n" if path.suffix == ".html" else SIMULATED
+            )
+        self._write(log.line_of(Message(role="assistant", text=SIMULATED)))
+        return Ending("success", SIMULATED)
+
+    async def _obey(self, reader: asyncio.StreamReader) -> Ending:
+        async for line in reader:
+            if (command := msgspec.json.decode(line, type=Command)).do == "cancel":
+                break
+            self._progress.paused = command.do == "pause"
+            (self._unpaused.clear if self._progress.paused else self._unpaused.set)()
+            self._tell()
+        return Ending("cancelled", "It was cancelled.")
+
+    def _write(self, line: bytes) -> None:
+        with open(self._orders.log, "ab") as file:
+            file.write(line)
+        self._progress.log_size += len(line)
+
+    def _tell(self) -> None:
+        self._writer.write(msgspec.json.encode(self._progress) + b"\n")
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(OSError), socket.socket(fileno=int(sys.argv[2])) as listener:
+        listener.settimeout(_ADOPTION_SECONDS)
+        asyncio.run(Pretence(Path(sys.argv[1])).serve(listener.accept()[0]))
