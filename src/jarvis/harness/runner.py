@@ -100,6 +100,9 @@ class Reporter(Protocol):
 
     def quota(self, readings: list[Reading]) -> None: ...
     def denied(self, what: str) -> None: ...
+    async def next_message(self) -> str:
+        """Waits until the run is told something more."""
+
     async def ask(self, request: Request) -> Answer:
         """In an unattended run the answer is a denial, at once. Denials are noted."""
 

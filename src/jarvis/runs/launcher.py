@@ -33,6 +33,9 @@ _LOST = Ending("lost", "Its supervisor was killed, or the machine restarted. It 
 
 
 class Launcher(Feature):
+    supervisor = "jarvis.runs.supervisor"
+    """The module that is started for each run. The demo's starts no agent."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.runs = dict(sorted(context.journal.load("run", Run).items(), key=lambda entry: entry[1].started_at))
@@ -137,6 +140,10 @@ class Launcher(Feature):
     async def cancel(self, run: Run) -> Run:
         return await self.command(run, Command("cancel"), lambda: False)
 
+    async def tell(self, run: Run, text: str) -> Run:
+        """Hand a run one more message. The model gets it with its next request; an ACP agent does not."""
+        return await self.command(run, Command("tell", text=text), lambda: True)
+
     async def pause(self, run: Run, paused: bool) -> Run:
         command = Command("pause" if paused else "continue")
         return await self.command(run, command, lambda: (self.runs[run.id].status == "paused") == paused)
@@ -170,7 +177,7 @@ class Launcher(Feature):
             (folder / "fault").open("wb") as fault,
         ):
             return subprocess.Popen(
-                [sys.executable, "-P", "-m", "jarvis.runs.supervisor", folder, str(listener.fileno())],
+                [sys.executable, "-P", "-m", self.supervisor, folder, str(listener.fileno())],
                 env=variables | {RUN_VARIABLE: name},
                 cwd=folder,
                 stdin=subprocess.DEVNULL,

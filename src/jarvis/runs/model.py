@@ -95,6 +95,7 @@ class Progress(Struct):
 
 
 class Command(Struct, frozen=True):
-    do: Literal["cancel", "pause", "continue", "answer"]
+    do: Literal["cancel", "pause", "continue", "answer", "tell"]
     key: str = ""
     answer: Answer | None = None
+    text: str = ""

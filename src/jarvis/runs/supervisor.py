@@ -39,6 +39,7 @@ class Supervisor:
         self._log = os.open(orders.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         self._listeners: set[asyncio.StreamWriter] = set()
         self._answers: dict[str, asyncio.Future[Answer]] = {}
+        self._messages: asyncio.Queue[str] = asyncio.Queue()
         self._denials: list[str] = []
         self._unpriced_turns = 0
         self._silent_seconds = 0.0
@@ -101,6 +102,10 @@ class Supervisor:
     def denied(self, what: str) -> None:
         self._denials.append(what)
 
+    async def next_message(self) -> str:
+        self.say(Message(role="user", text=(text := await self._messages.get())))
+        return text
+
     async def ask(self, request: Request) -> Answer:
         answer = Answer("deny", _UNATTENDED)
         if self._orders.job.attended and request.remote:
@@ -157,6 +162,8 @@ class Supervisor:
     def _obey(self, command: Command) -> None:
         if command.do == "cancel":
             self._stop(Ending("cancelled", "It was cancelled."))
+        elif command.do == "tell":
+            self._messages.put_nowait(command.text)
         elif command.do in ("pause", "continue"):
             self._progress.paused = command.do == "pause"
             for _ in range(2):  # for any that were started during the first round

@@ -144,8 +144,14 @@ class _Conversation:
         )
         if paid and self._job.billing == "subscription":
             return Ending("refused", "Claude Code would bill an API key, and this lane bills a subscription.")
-        self._send({"type": "user", "message": {"role": "user", "content": self._job.prompt}})
+        self._asking["messages"] = asyncio.create_task(self._talk())
         return None
+
+    async def _talk(self) -> None:
+        text = self._job.prompt
+        while True:
+            self._send({"type": "user", "message": {"role": "user", "content": text}})
+            text = await self._reporter.next_message()
 
     def _count(self, body: Json) -> None:
         """Output is counted only in part at this point, so the running cost is low until the result corrects it."""

@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from jarvis.core.errors import JarvisError
 from jarvis.harness.codex import config_dir, requests
 from jarvis.harness.codex.appserver import AppServer, Json, as_input, spawn_private
 from jarvis.harness.codex.conversation import messages_of_item
@@ -65,12 +66,22 @@ async def run(job: Job, reporter: Reporter) -> Ending:
             return Ending("refused", "This Codex did not take the run's sandbox profile. Upgrade Codex.")
         thread = started["thread"]["id"]
         reporter.began(thread, started["model"])
-        await server.request(
+        turn = await server.request(
             "turn/start", threadId=thread, input=as_input(job.prompt), effort=job.effort, outputSchema=job.schema
         )
         closed = asyncio.create_task(server.closed.wait())
         closed.add_done_callback(lambda _: heard.put_nowait({"method": "closed"}))
-        return await _Turn(job, reporter, server, thread, started["model"]).follow(heard)
+        steering = asyncio.create_task(_steer(server, reporter, thread, turn["turn"]["id"]))
+        try:
+            return await _Turn(job, reporter, server, thread, started["model"]).follow(heard)
+        finally:
+            steering.cancel()
+
+
+async def _steer(server: AppServer, reporter: Reporter, thread: str, turn: str) -> None:
+    with contextlib.suppress(JarvisError):  # the turn has just ended
+        while text := await reporter.next_message():
+            await server.request("turn/steer", threadId=thread, expectedTurnId=turn, input=as_input(text))
 
 
 def _config(job: Job) -> Json:
