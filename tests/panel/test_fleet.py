@@ -83,3 +83,62 @@ def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
     page.keyboard.press("m")
     fill_in(page, {"Message": "The roof leaks"})
     expect(details(page)).to_contain_text("Roof first.", timeout=90_000)
+
+
+@pytest.mark.system
+def test_the_other_commands_reach_the_daemon(demo, open_panel):
+    page, call = open_panel(), demo.client.call
+
+    def show(title):
+        page.locator(".row", has_text=title).first.click()
+        expect(details(page).get_by_role("heading", level=2)).to_contain_text(title)
+
+    def ticket(title):
+        return next(each for each in call("fleet.list") if each["title"].startswith(title))
+
+    page.keyboard.type("gl")
+    press_when_ready(page, "Shift+D", "Start a dry run: merge nothing")
+    expect(page.get_by_text("Dry run: nothing merges.")).to_be_visible()
+    assert call("fleet.stop")["dry_run"]
+    show("Round halves")
+    press_when_ready(page, "d", "Reject…")
+    fill_in(page, {"What must change": "Keep the old test"})
+    assert "Keep the old test" in ticket("Round halves")["feedback"]
+    for key, label in (("m", "Message"), ("e", "The new scope")):
+        page.keyboard.press(key)
+        fill_in(page, {label: f"Sent as {label}"})
+    posts = call("fleet.get", id=ticket("Round halves")["id"])["posts"]
+    assert [post["kind"] for post in posts if "Sent as" in post["text"]] == ["message", "retask"]
+    page.keyboard.press("x")
+    fill_in(page, {})
+    assert ticket("Round halves")["state"] == "cancelled"
+    show("Migrate old")
+    page.keyboard.press("r")
+    fill_in(page, {"Budget": "15"})
+    assert (ticket("Migrate")["state"], ticket("Migrate")["budget_usd"]) == ("queued", 15)
+
+    page.keyboard.type("ge")
+    show("release-notes")
+    page.keyboard.press("f")
+    page.get_by_role("option", name="at most daily").click()
+    expect(details(page)).to_contain_text("Run at most daily")
+    page.keyboard.type("gt")
+    press_when_ready(page, "Shift+A", "Run all tasks")
+    fill_in(page, {})
+    expect(page.get_by_role("link", name="Done Import bank")).to_be_visible()
+    expect(page.get_by_role("link", name="more queued")).to_be_visible()
+    page.keyboard.type("gr")
+    press_when_ready(page, "c", "New run")
+    fill_in(page, {"Prompt": "Count the accounts", "Folder": str(demo.project)})
+    expect(details(page)).to_contain_text("This run was simulated")
+    show("Fetch and cache")
+    page.keyboard.press("x")
+    fill_in(page, {})
+    expect(details(page)).to_contain_text("Cancelled")
+
+    page.keyboard.type("ge")
+    press_when_ready(page, "Shift+P", "Choose a project")
+    page.get_by_role("option", name="edge-proxy").click()
+    press_when_ready(page, "i", "Add examples to this project")
+    expect(button(page, "Trust…")).to_be_visible()
+    expect(page.locator(".row")).to_have_count(1)

@@ -62,7 +62,7 @@ def test_a_project_is_trusted_and_its_agents_and_todos_run(machine, open_panel):
 
 def test_the_demo_builds_and_runs_without_starting_a_program(demo, open_panel):
     program = demo.root / "agent"
-    program.write_text(f"#!/bin/sh\ntouch {demo.root / 'started'}\n")
+    program.write_text(f"#!/bin/sh\n: > {demo.root / 'started'}\n")
     program.chmod(0o755)
     demo.client.call("settings.set", key="runs.lanes", value={"own": {"harness": "claude", "command": [str(program)]}})
     page = open_panel()

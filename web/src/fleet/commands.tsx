@@ -79,7 +79,8 @@ export function commandsOf(ticket: Ticket, shown: string | null | undefined): (O
 
 function answers({ id, title }: Ticket, need: Need): Offered[] {
   if (need.kind === "question") {
-    const run = () => askForText(title, w().answer, reveal(need.text), (text) => call("fleet.answer", { id, text }));
+    const run = () =>
+      askForText(title, w().answer, reveal(need.text), (text) => call("fleet.answer", { id, key: need.key, text }));
     return [{ title: w().answerAsk, keys: ["a"], icon: Reply, look: "primary", run }];
   }
   const grant = () =>
@@ -96,7 +97,13 @@ function answers({ id, title }: Ticket, need: Need): Offered[] {
         call("fleet.grant", { id, key: need.key, shape, minutes: numberOf(minutes), uses: numberOf(uses) }),
     });
   const refuse = () =>
-    askForText(w().refuse, w().why, reveal(need.command), (text) => call("fleet.refuse", { id, text }), w().refuse);
+    askForText(
+      w().refuse,
+      w().why,
+      reveal(need.command),
+      (text) => call("fleet.refuse", { id, key: need.key, text }),
+      w().refuse,
+    );
   return [
     { title: w().grantAsk, keys: ["a"], icon: Check, look: "primary", run: grant },
     { title: w().refuseAsk, keys: ["d"], icon: Ban, run: refuse },
