@@ -30,6 +30,7 @@ from jarvis.sessions.steering import Steering
 from jarvis.sessions.tracker import Tracker, WatcherFactory
 from jarvis.sessions.views import Views
 from jarvis.shift.wiring import shift_features
+from jarvis.telegram.feature import Telegram
 from jarvis.usage.feature import Usage
 from jarvis.voice.wiring import voice_features
 
@@ -50,6 +51,7 @@ class App:
         quota, fleet = Quota(context, tracker, usage), FleetParts(context, tracker, launcher)
         launcher.on_readings = quota.record
         power = Power(context, tracker, launcher=launcher)
+        telegram = Telegram(context, self.gate.run)
         self.features: list[Feature] = [
             intake,
             replies,
@@ -65,7 +67,8 @@ class App:
             Spending(context, tracker, usage),
             resume,
             power,
-            Alerts(context, tracker, self.gate.run),
+            Alerts(context, tracker, self.gate.run, [telegram]),
+            telegram,
             *voice_features(context, tracker, self.gate.run),
             Handoff(context, tracker, views, steering, resume),
             *run_features(context, tracker, launcher),

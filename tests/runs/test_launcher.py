@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import threading
 import time
@@ -173,3 +174,20 @@ def test_gemini_runs_over_acp(machine):
     narrow = shop.start("NARROW", lane="gemini", tools=["Write(docs/**)"], unattended=True)
     shop.run(narrow, outcome="denied", timeout=120)
     assert [(shop.project / name).exists() for name in ("docs/a", "b")] == [True, False]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_the_daemons_store_is_hidden_and_a_shell_works_while_it_is_closed(machine, shop, name):
+    agent, gate = getattr(shop, name), threading.Event()
+    shell = anthropic.shell if name == "claude" else openai.sandboxed
+    shop.write("try.sh", "cat ~/.jarvis/jarvis.db ~/.jarvis/jarvis.db-wal > seen")
+    agent.model.script("READ", shell("sh try.sh"), dataclasses.replace(shell("touch later"), gate=gate))
+    machine.start_daemon()
+    run = shop.start("READ", lane=name, tools=["Bash"], unattended=True)
+    until(lambda: len(agent.model.requests) == 2, timeout=90)
+    machine.stop_daemon()
+    gate.set()
+    until((shop.project / "later").exists)
+    machine.start_daemon()
+    shop.run(run, outcome="success")
+    assert (shop.project / "seen").read_bytes() == b""

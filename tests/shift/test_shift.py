@@ -27,7 +27,7 @@ def test_a_short_shift_from_preflight_to_report(machine):
     model.script("Answer with your handover", anthropic.say("HANDOVER: half is done."))
     yard.codex.model.script("LONG", openai.sandboxed("touch whole"), openai.say("Done."))
     yard.commit({"broken": ""})
-    machine.jarvis("fleet", "start")
+    machine.start_daemon()
     machine.jarvis("fleet", "stop")
     merge, design, idle = (yard.add(text, None) for text in ("MERGE", "DESIGN", "IDLE"))
     never = yard.add("NEVER", None, after=[design])
@@ -77,7 +77,7 @@ def test_a_short_shift_from_preflight_to_report(machine):
 
 def test_no_run_starts_after_the_stop_time_even_one_that_was_being_set_up(machine):
     yard = Yard(machine, {"setup": "sleep 12"})
-    machine.jarvis("fleet", "start")
+    machine.start_daemon()
     machine.jarvis("fleet", "stop")
     name = yard.add("LATE")
     machine.jarvis("shift", "--until", "10s")

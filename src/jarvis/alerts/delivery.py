@@ -23,6 +23,10 @@ class Courier:
         self._wanted: dict[str, Alert] = {}
         self._changed = asyncio.Event()
 
+    def problem(self) -> str | None:
+        """A channel that also listens can know of an outage before anything is sent."""
+        return getattr(self.channel, "problem", None) or self.error
+
     def want(self, alerts: dict[str, Alert]) -> None:
         wanted = {name: alert for name, alert in alerts.items() if alert.place == self.channel.place}
         if wanted != self._wanted or self._handles.keys() - wanted.keys():

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import sys
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -59,7 +59,9 @@ class Preview(Params, frozen=True):
 
 
 class Alerts(Feature):
-    def __init__(self, context: Context, tracker: Tracker, run_action: RunAction) -> None:
+    def __init__(
+        self, context: Context, tracker: Tracker, run_action: RunAction, channels: Sequence[Channel] = ()
+    ) -> None:
         super().__init__(context)
         self._tracker = tracker
         self._run_action = run_action
@@ -69,7 +71,7 @@ class Alerts(Feature):
             if sys.platform == "darwin"
             else FreedesktopNotifications(context, self._on_press, self._resources)
         )
-        self._couriers = [Courier(channel, context.journal) for channel in (native, Push(context))]
+        self._couriers = [Courier(channel, context.journal) for channel in (native, Push(context), *channels)]
         self._told = context.journal.load("alerts", list[Telling]).get("told", [])
         self._standing = context.journal.load("alert", Alert)
         self._news: list[Subject] = []
@@ -80,7 +82,9 @@ class Alerts(Feature):
     async def state(self, params: Params) -> AlertsState:
         """The alerts that stand, what holds new ones back, and the health of each channel."""
         settings = self.context.settings.current().alerts
-        channels = [ChannelState(c.channel.name, c.channel.place, c.channel.is_on(), c.error) for c in self._couriers]
+        channels = [
+            ChannelState(c.channel.name, c.channel.place, c.channel.is_on(), c.problem()) for c in self._couriers
+        ]
         channels.append(ChannelState("toasts", "desk", is_held(self.context.home.desktop_lock), None))
         quiet = is_quiet(settings, time.time())
         return AlertsState(settings.muted, quiet, settings.presenting, channels, list(self._standing.values()))

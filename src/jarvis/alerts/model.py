@@ -25,6 +25,8 @@ class Alert(Struct, frozen=True, kw_only=True):
     session: str | None = None
     item: str | None = None
     """The inbox item, when the alert is about just one."""
+    items: tuple[str, ...] = ()
+    """Every inbox item that it is about."""
     approvable: bool = False
     """The body is the whole command, so it may be approved from the alert."""
     discreet: bool = False

@@ -83,6 +83,7 @@ def compose(telling: Telling, subjects: list[Subject], settings: Settings) -> Al
         count=len(subjects),
         session=first.session.id if first.session and len(subjects) == 1 else None,
         item=item.id if item else None,
+        items=tuple(subject.item.id for subject in subjects if subject.item),
         approvable=bool(item and _shows_whole_command(shown, item)),
         discreet=discreet,
     )

@@ -170,7 +170,7 @@ _verb("grant", summary="Grant the command that a worker asks for.").params += [
 @fleet.command()
 def stop() -> None:
     """Stop every worker, judge and chief, and merge nothing more. All work is kept."""
-    Client().call("fleet.stop")
+    started_client().call("fleet.stop")
     click.echo("stopped")
 
 

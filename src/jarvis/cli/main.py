@@ -11,7 +11,11 @@ from jarvis.core.errors import JarvisError
 # Help section -> module in this package -> its commands, each a function of the same name.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "See": {"watching": ("sessions", "show", "conversation"), "watch": ("watch",), "bars": ("count", "metrics")},
-    "Answer": {"inbox": ("inbox", "approve", "deny", "answer", "dismiss"), "alerts": ("alerts",)},
+    "Answer": {
+        "inbox": ("inbox", "approve", "deny", "answer", "dismiss"),
+        "alerts": ("alerts",),
+        "telegram": ("telegram",),
+    },
     "Steer": {"steering": ("reply", "interrupt", "model", "effort", "command", "jump", "start", "reopen", "clear")},
     "Run": {
         "projects": ("init", "trust"),

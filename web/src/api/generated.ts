@@ -142,6 +142,9 @@ export interface Actions {
   "shift.start": { params: StartShift; result: Shift };
   "shift.state": { params: Params; result: Shift | null };
   "shift.stop": { params: Params; result: Shift };
+  "telegram.pair": { params: Pair; result: Invitation };
+  "telegram.state": { params: Params; result: TelegramState };
+  "telegram.unpair": { params: Params; result: TelegramState };
   "timers.arm_note": { params: ArmNote; result: Timer };
   "timers.arm_session": { params: ArmSession; result: Timer };
   "timers.cancel": { params: OneTimer; result: Timer };
@@ -232,6 +235,7 @@ export interface Alert {
   count: number;
   session: string | null;
   item: string | null;
+  items: string[];
   approvable: boolean;
   discreet: boolean;
 }
@@ -758,6 +762,11 @@ export interface IndexStatus {
   size: number;
 }
 
+export interface Invitation {
+  bot: string;
+  code: string;
+}
+
 export interface KeepAwake {
   seconds?: number | null;
   pid?: number | null;
@@ -984,6 +993,10 @@ export interface Page {
   messages: Message[];
   start: number;
   end: number;
+}
+
+export interface Pair {
+  token?: string | null;
 }
 
 export interface Params {
@@ -1449,6 +1462,7 @@ export interface Settings {
   statusline?: StatuslineSettings;
   runs?: RunSettings;
   fleet?: FleetSettings;
+  telegram?: TelegramSettings;
   voice?: VoiceSettings;
 }
 
@@ -1692,6 +1706,18 @@ export interface Task {
   id: string;
   text: string;
   status: "completed" | "in_progress" | "pending";
+}
+
+export interface TelegramSettings {
+  button_minutes?: number;
+  server?: string;
+}
+
+export interface TelegramState {
+  bot: string | null;
+  paired_with: string | null;
+  pairing: boolean;
+  problem: string | null;
 }
 
 export interface Tell {

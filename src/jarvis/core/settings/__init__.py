@@ -15,6 +15,7 @@ from jarvis.core.settings.group import Group
 from jarvis.core.settings.power import PowerSettings
 from jarvis.core.settings.quota import BudgetSettings, QuotaSettings, ResumeSettings, StatuslineSettings
 from jarvis.core.settings.runs import RunSettings
+from jarvis.core.settings.telegram import TelegramSettings
 from jarvis.core.settings.voice import VoiceSettings
 
 
@@ -40,6 +41,7 @@ class Settings(Group, frozen=True):
     statusline: StatuslineSettings = StatuslineSettings()
     runs: RunSettings = RunSettings()
     fleet: FleetSettings = FleetSettings()
+    telegram: TelegramSettings = TelegramSettings()
     voice: VoiceSettings = VoiceSettings()
 
 

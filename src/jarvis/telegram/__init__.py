@@ -1,0 +1,1 @@
+"""The Telegram bot: a channel for alerts, and a surface for one paired person."""

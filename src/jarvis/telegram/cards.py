@@ -1,0 +1,92 @@
+"""A request as a chat message. All of it is plain text, with no parse mode."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from jarvis.core.invisible import reveal
+from jarvis.core.printable import plain
+from jarvis.core.redact import redact
+from jarvis.harness.model import Choice
+from jarvis.sessions.events import InboxItem
+from jarvis.sessions.state import digest
+
+MESSAGE_UNITS = 4096
+
+_DETAIL_UNITS, _LINE_UNITS = 3000, 200
+_OPTIONS = 8
+
+
+class Button(msgspec.Struct, frozen=True):
+    label: str
+    choice: Choice
+    pick: str = ""
+
+
+class Card(NamedTuple):
+    text: str
+    buttons: tuple[Button, ...] = ()
+
+
+def safe(text: str, units: int = MESSAGE_UNITS) -> str:
+    """Telegram counts UTF-16. Secrets go before the cut, since half of one would not be recognised."""
+    data = plain(redact(text)).encode("utf-16-le", "replace")
+    return (
+        data.decode("utf-16-le")
+        if len(data) <= units * 2
+        else data[: units * 2 - 2].decode("utf-16-le", "ignore") + "…"
+    )
+
+
+def fingerprint(item: InboxItem) -> str:
+    return digest(repr((item.summary, item.detail, item.cwd, item.questions)), length=32)
+
+
+def card_of(item: InboxItem) -> Card:
+    lines = [safe(f"{item.project or 'A session'}: {item.kind}", _LINE_UNITS)]
+    if item.kind == "question":
+        return _question(item, lines)
+    whole = item.detail or item.summary
+    shown = safe(reveal(whole) if item.kind == "permission" else whole, _DETAIL_UNITS)
+    lines += [
+        safe(text, _LINE_UNITS)
+        for text in (item.reason, item.kind == "permission" and item.cwd and f"In {item.cwd}")
+        if text
+    ]
+    lines += ["", shown]
+    buttons = [Button("Approve", "approve")] * ("approve" in item.choices and shown == whole)
+    if "approve" in item.choices and shown != whole:
+        lines += ["", "Part of this is cut or hidden, so it cannot be approved here. Use the panel."]
+    buttons += [Button(choice.capitalize(), choice) for choice in item.choices if choice in ("deny", "dismiss")]
+    return Card("\n".join([*lines, *filter(None, [item.note])]), tuple(buttons))
+
+
+def picks_of(item: InboxItem, text: str) -> list[list[str]]:
+    """One line answers one question. Numbers stand for options."""
+    lines = [line for line in text.splitlines() if line.strip()] if len(item.questions) > 1 else [text]
+    picks = []
+    for number, line in enumerate(lines):
+        options = item.questions[number].options if number < len(item.questions) else ()
+        labels = {str(place): option.label for place, option in enumerate(options, 1)}
+        words = line.replace(",", " ").split()
+        picks.append([labels[word] for word in words] if all(word in labels for word in words) else [line.strip()])
+    return picks
+
+
+def _question(item: InboxItem, lines: list[str]) -> Card:
+    for question in item.questions:
+        options = (
+            f"{number}. {option.label} {option.description}".strip()
+            for number, option in enumerate(question.options, 1)
+        )
+        lines += ["", question.text, *options]
+    is_simple = len(item.questions) == 1 and not item.questions[0].multiple and "answer" in item.choices
+    buttons = (
+        tuple(Button(safe(each.label, 60), "answer", each.label) for each in item.questions[0].options[:_OPTIONS])
+        if is_simple
+        else ()
+    )
+    how = "Reply to this message with your answer" + (
+        ", one line for each question." if len(item.questions) > 1 else "."
+    )
+    return Card(f"{safe(chr(10).join(lines), _DETAIL_UNITS)}\n\n{item.note or how}", buttons)

@@ -1,0 +1,114 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jarvis.sessions.events import InboxItem
+from jarvis.telegram.cards import card_of
+from tests.rig import anthropic
+from tests.rig.telegram import TOKEN, BotApi
+from tests.rig.waiting import until
+
+OWNER, STRANGER = 1, 2
+SECRET = "ghp_" + "a1B2" * 9
+
+
+@pytest.fixture
+def bot(machine, claude):
+    api = BotApi(machine)
+    for key, value in {"telegram.server": api.url, "alerts.phone_after_seconds": "0", "alerts.native": "false"}.items():
+        machine.jarvis("settings", key, value)
+    machine.watch()
+    assert "does not know" in machine.refused("telegram", "pair", stdin="1:wrong\n")
+    code = re.search(r"code: (\w+)", machine.jarvis("telegram", "pair", "--no-wait", stdin=f"{TOKEN}\r\n").stdout)[1]
+    api.say(STRANGER, "/start guess")
+    api.say(OWNER, f"/start {code}")
+    api.say(STRANGER, f"/start {code}")
+    api.shows("Paired.")
+    yield api
+    assert {message["chat"] for message in api.sent} == {OWNER}
+    assert TOKEN not in machine.jarvis("audit", "--json").stdout + machine.state.log.read_text()
+
+
+@pytest.mark.system
+def test_only_the_paired_person_answers_and_only_what_they_saw(machine, claude, bot):
+    options = [{"label": name, "description": ""} for name in ("Red", "Blue")]
+    ask = anthropic.tool(
+        "AskUserQuestion",
+        questions=[{"question": "Which?", "header": "Colour", "options": options, "multiSelect": False}],
+    )
+    claude.model.script(
+        "GO", anthropic.shell("touch made"), anthropic.shell(f"touch {SECRET}"), ask, anthropic.say("Finished.")
+    )
+    terminal = claude.open("GO")
+    card = bot.shows("touch made")
+    bot.tap(STRANGER, card, "Approve")
+    bot.say(STRANGER, "/stop")
+    bot.say(OWNER, "/status")
+    assert "project: waiting" in bot.shows("1 waiting")["text"]
+    assert not (machine.project / "made").exists()
+    bot.tap(OWNER, card, "Approve")
+
+    hidden = bot.shows("cannot be approved here")
+    assert (machine.project / "made").exists()
+    assert (SECRET in hidden["text"], list(hidden["buttons"])) == (False, ["Deny"])
+    bot.tap(OWNER, card, "Approve")
+    until(lambda: len(bot.answers) == 2)
+    assert bot.answers[0] == "approved"
+    assert "expired" in bot.answers[1] or "no longer open" in bot.answers[1]
+    bot.tap(OWNER, hidden, "Deny")
+    bot.say(OWNER, "2", to=bot.shows("Which?"))
+    terminal.shows("Finished.")
+    assert "Blue" in str(claude.model.requests[-1]["messages"][-2:])
+    bot.say(OWNER, "From the phone", to=card)
+    bot.shows("delivered")
+    assert "From the phone" in claude.model.user_texts()
+    until(lambda: card.get("tidied"))
+    assert not machine.client.call("fleet.status")["stopped"]
+    assert bot.refusals == []
+
+
+@pytest.mark.system
+def test_an_outage_loses_no_alert_and_each_update_is_handled_once(machine, claude, bot):
+    for command, answer in {
+        "usage": "Today: 0",
+        "quota": "No quota",
+        "chiefs": "No chiefs.",
+        "chief Go": "No chiefs fit",
+        "report": "Morning",
+        "stop": "is stopped",
+    }.items():
+        bot.say(OWNER, f"/{command}")
+        bot.shows(answer)
+    machine.jarvis("settings", "telegram.button_minutes", "0.0001")
+    bot.failing = {"getUpdates": 409, "*": 502}
+    machine.stop_daemon(kill=True)
+    machine.start_daemon()
+    claude.model.script("GO", anthropic.shell("touch made"))
+    claude.open("GO", ready=claude.dialog)
+    until(lambda: "Degraded" in machine.jarvis("telegram").stdout)
+    del bot.failing["*"]
+    until(lambda: "Another program" in machine.jarvis("telegram").stdout, timeout=90)
+    assert "Another program" in next(
+        each["error"] for each in machine.client.call("alerts.state")["channels"] if each["name"] == "telegram"
+    )
+
+    bot.failing = {}
+    bot.tap(OWNER, bot.shows("touch made", timeout=180), "Approve")
+    until(lambda: bot.answers)
+    assert "expired" in bot.answers[0]
+    assert not (machine.project / "made").exists()
+    until(lambda: machine.json("telegram")["problem"] is None)
+    assert sum("is stopped" in message["text"] for message in bot.sent) == 1
+
+
+@given(st.text("ab \n\u202e😀", min_size=1), st.integers(1, 5000))
+def test_a_card_fits_and_offers_approval_only_of_what_it_shows(piece, times):
+    command = piece * times
+    names = dict.fromkeys(("id", "session", "harness", "project", "reason", "cwd", "summary", "detail"), command)
+    card = card_of(InboxItem(**names, kind="permission", opened_at=0, choices=("approve", "deny"), format="command"))
+    assert len(card.text.encode("utf-16-le")) <= 2 * 4096
+    is_shown = len(command.encode("utf-16-le")) <= 6000 and "\u202e" not in command
+    assert [button.choice for button in card.buttons] == ["approve", "deny"][not is_shown :]
+    assert not is_shown or command in card.text
