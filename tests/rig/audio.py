@@ -71,7 +71,7 @@ class Room:
         self.machine.run("paplay", "--latency-msec=50", "--device=microphone", file)
 
     def is_microphone_open(self):
-        return bool(self.machine.run("pactl", "list", "short", "source-outputs").stdout)
+        return "ALSA Capture" in self.machine.run("pactl", "list", "source-outputs").stdout
 
     @contextlib.contextmanager
     def recording(self):

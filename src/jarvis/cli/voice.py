@@ -14,6 +14,7 @@ from jarvis.core.settings import read_settings
 from jarvis.voice.extra import require_extra
 from jarvis.voice.health import examine
 from jarvis.voice.shelf import Shelf
+from jarvis.voice.speakable import sentences
 
 _switch = click.argument("switch", type=click.Choice(("on", "off"), case_sensitive=False))
 
@@ -90,18 +91,16 @@ def test() -> None:
 def say(text: str, output: Path | None) -> None:
     """Say TEXT aloud, or write it to a file."""
     require_extra()
-    if not output and (client := Client()).is_running():
-        return _require_said(client.call("voice.say", text=text, wait=True))
+    if not output:
+        for sentence in sentences(text) or [text]:  # one at a time, since a call to the daemon cannot last for minutes
+            _require_said(receipt := Client().call("voice.say", text=sentence, wait=True))
+            if receipt["outcome"] == "interrupted":
+                break
+        return
     from jarvis.voice.audio import sound
     from jarvis.voice.audio.voices import synthesise
 
-    sentences = synthesise(text, _shelf(), lambda warning: click.echo(plain(warning), err=True))
-    if output:
-        output.write_bytes(sound.wav(sentences))
-        return None
-    from jarvis.voice.audio.devices import play
-
-    return play(sentences)
+    output.write_bytes(sound.wav(synthesise(text, _shelf(), _warn)))
 
 
 @click.command()
@@ -125,3 +124,9 @@ def _shelf() -> Shelf:
 def _require_said(receipt: dict[str, str]) -> None:
     if receipt["outcome"] == "silenced":
         raise JarvisError(f"Nothing was said. {receipt['reason']}")
+    if receipt["reason"]:
+        _warn(receipt["reason"])
+
+
+def _warn(warning: str) -> None:
+    click.echo(plain(warning), err=True)

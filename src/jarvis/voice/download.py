@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import httpx2
-from huggingface_hub import HfFileMetadata, get_hf_file_metadata, get_session, hf_hub_url
+from huggingface_hub import HfFileMetadata, constants, get_hf_file_metadata, get_session, hf_hub_url
 
 from jarvis.core.errors import JarvisError
 from jarvis.voice.catalog import Model
@@ -19,6 +19,7 @@ def download(model: Model, folder: Path, progress: Callable[[int, int], None]) -
     """`progress` gets the bytes done and their total. It may raise, to stop."""
     if model.package:
         raise JarvisError(f"{model.name} comes with the package {model.package}, which is not installed.")
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # or the client looks up which agent runs it, and tells the hub
     try:
         urls = {Path(file).name: hf_hub_url(model.repository, file) for file in model.files}
         wanted = {name: get_hf_file_metadata(url, token=False, timeout=_TIMEOUT_SECONDS) for name, url in urls.items()}

@@ -78,7 +78,7 @@ class _Child:
     @classmethod
     async def start(cls, home: str) -> "_Child":
         command, pipe = (sys.executable, "-P", "-m", "jarvis.voice.audio", home), asyncio.subprocess.PIPE
-        env = os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+        env = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         return cls(
             await asyncio.create_subprocess_exec(
                 *command, stdin=pipe, stdout=pipe, stderr=pipe, env=env, limit=_LINE_BYTES

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from jarvis.core.errors import JarvisError
 from jarvis.voice.audio import FRAME, RATE
+from jarvis.voice.audio.job import Job
 
 if TYPE_CHECKING:
     from jarvis.voice.audio.sound import Clip
 
 _STALL_SECONDS = 5
+_LATE_BLOCKS = 2
 _BLOCKS_A_SECOND = 10
 _opening = threading.Lock()
 _users: set[object] = set()
@@ -51,9 +53,10 @@ def _started(make: Callable[..., Any], **options: Any) -> Iterator[Any]:
 
 
 @contextlib.contextmanager
-def microphone(meter: Callable[[bytes], None], frames: int = 1) -> Iterator[Callable[[], bytes]]:
+def microphone(job: Job, frames: int = 1) -> Iterator[Callable[[], bytes]]:
     """Yields a function that waits for sound, and returns all that has come, as 16-bit PCM."""
     blocks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    late = 0
 
     def take() -> bytes:
         try:
@@ -62,15 +65,17 @@ def microphone(meter: Callable[[bytes], None], frames: int = 1) -> Iterator[Call
             raise JarvisError("The microphone stopped sending sound. Check that it is connected.") from error
 
     def keep(data: Any, *_: object) -> None:
-        blocks.put(pcm := bytes(data))
-        meter(pcm)
+        nonlocal late
+        late += job.finishing.is_set()
+        blocks.put(b"" if late > _LATE_BLOCKS else bytes(data))  # what is said after the release is not for Jarvis
+        job.meter(bytes(data))
 
     options = {"samplerate": RATE, "blocksize": FRAME * frames, "callback": keep}
     with portaudio("microphone") as library, _started(library.RawInputStream, **options):
         yield take
 
 
-def play(clips: Iterable["Clip"], on_level: Callable[[float], None] = lambda level: None) -> None:
+def play(clips: Iterable["Clip"], on_level: Callable[[float], None]) -> None:
     """Returns when all has been heard. `on_level` may raise, to stop at once."""
     from jarvis.voice.audio import sound
 

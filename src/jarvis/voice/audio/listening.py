@@ -25,7 +25,7 @@ _WAKE_FRAMES = 4  # fewer, larger blocks cost less at rest
 
 def record(job: Job) -> Report:
     """Until it is told to finish."""
-    with microphone(job.meter) as take:
+    with microphone(job) as take:
         job.tell(stage="open")
         heard, pcm = _transcriber(job), bytearray()
         while not job.finishing.is_set() and heard.seconds < _LONGEST_DICTATION_SECONDS:
@@ -42,7 +42,7 @@ def record(job: Job) -> Report:
 
 def listen(job: Job) -> Report:
     """For one utterance."""
-    with microphone(job.meter) as take:
+    with microphone(job) as take:
         _await_quiet(take)
         job.tell(stage="open")
         return Report(transcript=_utterance(job, take, b""))
@@ -50,7 +50,7 @@ def listen(job: Job) -> Report:
 
 def watch(job: Job) -> Report:
     """Until the wake word, and then for one utterance."""
-    with microphone(job.meter, _WAKE_FRAMES) as take:
+    with microphone(job, _WAKE_FRAMES) as take:
         from jarvis.voice.audio.wake import WakeWord
 
         wake, call, interrupting = WakeWord(job.shelf), None, False

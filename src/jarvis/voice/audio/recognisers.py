@@ -1,13 +1,14 @@
 """Speech to text, for at most half a minute at a time."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 import onnx_asr
 from onnx_asr.models.whisper import WhisperHf
-from onnxruntime import OrtValue
+from onnxruntime import OrtValue, RunOptions
 from tokenizers import Tokenizer
 
 from jarvis.voice.audio import RATE
@@ -17,6 +18,8 @@ from jarvis.voice.catalog import Model
 from jarvis.voice.shelf import Shelf
 
 _PROVIDERS = ["CPUExecutionProvider"]
+_SILENCE = RATE // 4  # it mishears a word at the very start
+_LOOK_SECONDS = 0.01
 _HINT_TOKENS = 120
 _TOKENS_A_SECOND = 12  # far more than anyone says, so it only ends a loop
 _MOST_TOKENS = 440
@@ -55,10 +58,10 @@ class Whisper:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
 
     def __call__(self, samples: Samples, language: str, hints: Sequence[str], give_up: Callable[[], bool]) -> str:
-        heard = self._steps._encode(samples[None], np.array([len(samples)]))
-        if give_up():
+        if (heard := self._encode(np.pad(samples, _SILENCE), give_up)) is None:
             return ""
-        hint = self._tokenizer.encode(f" {', '.join(hints)}.", add_special_tokens=False).ids[:_HINT_TOKENS]
+        names = ", ".join(term[:1].upper() + term[1:] for term in hints)  # it heeds names more than words
+        hint = self._tokenizer.encode(f" {names}.", add_special_tokens=False).ids[:_HINT_TOKENS]
         tokens = [self._mark("startofprev"), *hint] if hints else []
         language = self._language(heard) if language == "auto" else language
         tokens += map(self._mark, ("startoftranscript", language, "transcribe", "notimestamps"))
@@ -68,6 +71,18 @@ class Whisper:
             scores, state = self._steps._decode(np.array([tokens]), state, heard)
             tokens.append(int(scores[0, -1, : end + 1].argmax()))
         return str(self._tokenizer.decode(tokens[start:]))
+
+    def _encode(self, samples: Samples, give_up: Callable[[], bool]) -> OrtValue | None:
+        """This is most of the work, however short the sound is, so it too can be stopped."""
+        features, _ = self._steps._preprocessor(samples[None], np.array([len(samples)]))
+        options = RunOptions()
+        with ThreadPoolExecutor(1) as thread:
+            work = thread.submit(self._steps._encoder.run, ["last_hidden_state"], {"input_features": features}, options)
+            while not wait([work], _LOOK_SECONDS).done:
+                if give_up():
+                    options.terminate = True
+                    return None
+        return OrtValue.ortvalue_from_numpy(work.result()[0])
 
     def _language(self, heard: OrtValue) -> str:
         opening = np.array([[self._mark("startoftranscript")]])

@@ -9,16 +9,48 @@ from jarvis.voice.transcript import after_call
 _KEPT_BYTES = 2 * 2 * RATE
 _TAIL_BYTES = 2 * RATE // 5  # the detector can fire before the name has ended
 _STEP_BYTES = 2 * RATE // 10
+_SLICE_BYTES = 2 * RATE // 100
+_LONGEST_PAUSE_SLICES = 40
+
+
+class _Detector:
+    def __init__(self) -> None:
+        try:
+            from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
+
+            self._model, self._features = MicroWakeWord.from_builtin(Model.HEY_JARVIS), MicroWakeWordFeatures()
+        except (ImportError, OSError, ValueError) as error:
+            raise JarvisError(f"The wake word's detector does not run here: {error}.") from error
+
+    def score(self, pcm: bytes) -> float:
+        return max(
+            (self._model.process_streaming_prob(f) or 0 for f in self._features.process_streaming(pcm)), default=0
+        )
+
+
+class _Pauses:
+    """The detector misses "Hey, Jarvis" with a pause in it, so a second one hears the sound without its pauses."""
+
+    def __init__(self) -> None:
+        self._rest = b""
+        self._peak, self._floor, self._quiet = 0.0, 1.0, 0
+
+    def cut_from(self, pcm: bytes) -> bytes:
+        pcm, kept = self._rest + pcm, []
+        whole = len(pcm) - len(pcm) % _SLICE_BYTES
+        self._rest = pcm[whole:]
+        powers = (from_pcm(pcm[:whole]).reshape(-1, _SLICE_BYTES // 2) ** 2).mean(axis=1).tolist()
+        for start, power in zip(range(0, whole, _SLICE_BYTES), powers, strict=True):
+            self._peak, self._floor = max(power, self._peak * 0.97), min(power, self._floor * 1.002 + 1e-11)
+            self._quiet = self._quiet + 1 if power < max(self._peak / 100, self._floor * 2) else 0
+            if not 0 < self._quiet <= _LONGEST_PAUSE_SLICES:
+                kept.append(pcm[start : start + _SLICE_BYTES])
+        return b"".join(kept)
 
 
 class WakeWord:
     def __init__(self, shelf: Shelf) -> None:
-        try:
-            from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
-
-            self._detector, self._features = MicroWakeWord.from_builtin(Model.HEY_JARVIS), MicroWakeWordFeatures()
-        except (ImportError, OSError, ValueError) as error:
-            raise JarvisError(f"The wake word's detector does not run here: {error}.") from error
+        self._plain, self._hurried, self._pauses = _Detector(), _Detector(), _Pauses()
         self._shelf = shelf
         self._recognise = recognisers.load(shelf.recogniser(), shelf)
         self._recent = b""
@@ -30,10 +62,10 @@ class WakeWord:
         for start in range(0, len(pcm), _STEP_BYTES):
             step = pcm[start : start + _STEP_BYTES]
             self._recent = (self._recent + step)[-_KEPT_BYTES:]
-            scores = [self._detector.process_streaming_prob(f) or 0 for f in self._features.process_streaming(step)]
+            score = max(self._plain.score(step), self._hurried.score(self._pauses.cut_from(step)))
             if self._tail_left is not None:
                 self._tail_left -= len(step)
-            elif max(scores, default=0) > self._shelf.settings.voice.wake.threshold:
+            elif score > self._shelf.settings.voice.wake.threshold:
                 self._tail_left = _TAIL_BYTES
             if self._tail_left is not None and self._tail_left <= 0:
                 self._tail_left = None
@@ -44,7 +76,7 @@ class WakeWord:
     def forget(self) -> None:
         if self._recent:
             self._recent, self._tail_left = b"", None
-            self._detector.reset()
+            self._plain, self._hurried = _Detector(), _Detector()
 
     def _is_call(self) -> bool:
         """With no hint, which would have the recogniser hear the name in whatever sounds like it."""

@@ -1,0 +1,168 @@
+"""Voice, on synthetic speech: release to text, event to first audio, and the wake word.
+
+Run it from the repository's root: .venv/bin/python -m benchmarks.voice [release] [audio] [rest] [calls] [false]
+`false` makes an hour of speech on its first run, which takes minutes.
+"""
+
+import itertools
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.panel import report, spread
+from jarvis.core.settings import read_settings
+from jarvis.voice.audio import RATE, recognisers, sound
+from jarvis.voice.audio.wake import WakeWord
+from jarvis.voice.shelf import Shelf
+from jarvis.voice.speakable import sentences
+from tests.rig.audio import VOICE, Overheard, Room, clip, install_models
+from tests.rig.machine import Machine
+from tests.rig.waiting import until
+
+VOICES = (VOICE, "en_US-john-medium", "en_GB-cori-high")
+DICTATION = (
+    "Please look at the login page and find out why the form is sent twice. "
+    "I think the button has two handlers, but check the history first. "
+    "When you have found the cause, write a test that fails without the change. "
+    "Then run the whole suite and tell me what happened. "
+    "Do not push anything until I have read it."
+)
+CALLS = (
+    *("Hey Jarvis.", "Hey, Jarvis.", "Hey Jarvis, who needs me?", "Hey, Jarvis, open the panel."),
+    *("Hey Jarvis! What is the usage today?", "Hey Jarvis, tell the session to go on."),
+)
+# The detector's handling of pauses was tuned on the calls above, and never on these.
+FRESH_CALLS = ("Okay. Hey, Jarvis, start a build.", "Hey Jarvis, mute.", "Hey, Jarvis! Are you there?", "Hey Jarvis?")
+SOUND_ALIKES = (
+    "Hey Travis.",
+    "Hey, nervous?",
+    "Hey, service is down.",
+    "Hey Charles.",
+    "Hey Marvin.",
+    "A jar of this.",
+)
+ROUNDS = 5
+REST_SECONDS = 30
+
+
+def release(machine, room):
+    """The key goes up as the sound ends, or a usual moment later. The peer only recognises, with its model loaded."""
+    shelf, file = shelf_of(machine), clip(DICTATION, speed=0.93)
+    samples, recognise = sound.read(file), recognisers.load(shelf.recogniser(), shelf)
+    for lag in (0, 0.3):
+        ours, peers = [], []
+        for _ in range(3):
+            machine.client.call("dictation.start", target="none")
+            room.talk(file)
+            time.sleep(lag)
+            started = time.perf_counter()
+            text = machine.client.call("dictation.stop")["text"]
+            ours.append(time.perf_counter() - started)
+            started = time.perf_counter()
+            whole = recognise(samples, "auto", (), lambda: False)
+            peers.append(time.perf_counter() - started)
+        streamed, at_once = statistics.median(ours), statistics.median(peers)
+        report(
+            f"Release to text, {len(samples) / RATE:.0f} s of speech, key up {lag} s after it",
+            f"{streamed * 1000:.0f} ms, against {at_once * 1000:.0f} ms: {at_once / streamed:.1f}x",
+        )
+    print(f"Streamed: {text}\nAt once: {whole}")
+
+
+def audio(machine, room):
+    """From the hook's start to the first loud sample at the speaker."""
+    machine.jarvis("voice", "alerts", "on")
+    machine.jarvis("settings", "alerts.batch_seconds", "0")
+    machine.jarvis("voice", "test")
+    command = ("parec", "--device=speaker.monitor", "--latency-msec=10", "--channels=1", "--format=s16le")
+    times = []
+    for number in range(2 * ROUNDS):
+        machine.hook("claude", "UserPromptSubmit", session_id=f"s{number}", prompt="Go")
+        with subprocess.Popen(command, env=machine.env, stdout=subprocess.PIPE, bufsize=0) as speaker:
+            speaker.stdout.read(2)
+            started = time.perf_counter()
+            machine.hook("claude", "Stop", session_id=f"s{number}", last_assistant_message="Done.")
+            while np.abs(sound.from_pcm(speaker.stdout.read(1 << 16))).max() < 0.02:
+                assert time.perf_counter() - started < 20
+            times.append(1000 * (time.perf_counter() - started))
+            speaker.terminate()
+        until(lambda: machine.client.call("voice.state")["phase"] == "off")
+    report("Event to first audio, warm", spread(times))
+
+
+def rest(machine, room):
+    overheard = Overheard(machine)
+    machine.jarvis("voice", "wake", "on")
+    overheard.wait("voice.phase", phase="dormant")
+    [child] = [p for p in psutil.Process(machine.daemon.pid).children() if "jarvis.voice.audio" in p.cmdline()]
+    before = sum(child.cpu_times()[:2])
+    time.sleep(REST_SECONDS)
+    percent = 100 * (sum(child.cpu_times()[:2]) - before) / REST_SECONDS
+    report("Listening for the wake word", f"{percent:.1f}% of a core, {child.memory_info().rss >> 20} MB RSS")
+    machine.jarvis("voice", "wake", "off")
+
+
+def calls(machine, room):
+    random = np.random.default_rng(0)
+
+    def wakes(text, voice, speed, decibels):
+        speech = sound.read(clip(text, voice, speed)) / 2
+        samples = np.pad(speech, RATE * 2) + random.normal(
+            0, speech.std() / 10 ** (decibels / 20), len(speech) + 4 * RATE
+        )
+        return bool(WakeWord(shelf_of(machine)).hear(sound.to_pcm(samples)))
+
+    for name, texts in (
+        ("Calls heard", CALLS),
+        ("Fresh calls heard", FRESH_CALLS),
+        ("Sound-alikes accepted", SOUND_ALIKES),
+    ):
+        for decibels in (40, 10):
+            cases = list(itertools.product(texts, VOICES, (0.85, 1.0, 1.15)))
+            report(f"{name}, {decibels} dB above noise", f"{sum(wakes(*c, decibels) for c in cases)} of {len(cases)}")
+
+
+def false(machine, room):
+    """The manual, read aloud. It names Jarvis often, which makes it harder than most talk."""
+    pages = (page for page in sorted(Path("docs").glob("*.md")) if page.name != "voice.md")
+    prose = (
+        line for page in pages for part in page.read_text().split("\n\n") if len(line := part.replace("\n", " ")) < 900
+    )
+    paragraphs = (text for text in prose if text[:1].isalpha() and sentences(text) and "Hey" not in text)
+    wake, seconds, named, wakes = WakeWord(shelf_of(machine)), 0, 0, 0
+    for text, voice in ((text, voice) for text in paragraphs for voice in VOICES[:2]):
+        samples = np.pad(sound.read(clip(text, voice)) / 2, RATE // 4)
+        for second in range(0, len(samples), RATE):
+            if wake.hear(sound.to_pcm(samples[second : second + RATE])):
+                wakes += 1
+                wake.forget()
+        seconds, named = seconds + len(samples) / RATE, named + text.count("Jarvis")
+        if seconds >= 3600:
+            break
+    report(f"False wakes in {seconds / 60:.0f} min that name Jarvis {named} times", f"{wakes}, of {wake.checks} checks")
+
+
+def shelf_of(machine):
+    return Shelf(machine.state, read_settings(machine.state.settings))
+
+
+def main():
+    parts = {part.__name__: part for part in (release, audio, rest, calls, false)}
+    machine = Machine()
+    try:
+        install_models(machine, *VOICES)
+        room = Room(machine)
+        machine.watch()
+        for name in sys.argv[1:] or parts:
+            parts[name](machine, room)
+    finally:
+        machine.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""What is said, and what is made of what was heard."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jarvis.harness.model import Session, Task
+from jarvis.sessions.events import InboxItem
+from jarvis.sessions.state import State
+from jarvis.voice.agenda import Agenda
+from jarvis.voice.audio.field import one_line
+from jarvis.voice.lines import Facts, line
+from jarvis.voice.speakable import sentences
+from jarvis.voice.transcript import after_call, tidied, with_vocabulary, without_inventions
+
+
+@pytest.mark.parametrize(
+    ("facts", "russian", "said"),
+    [
+        (Facts("permission", "api", "WebFetch"), False, "api needs permission for Web Fetch."),
+        (Facts("result", "api", files=1), False, "api is done, one file changed."),
+        (Facts("limit", "api", lifts_in=7200), False, "api hit the limit, which lifts in two hours."),
+        (Facts("question", "3f9a1c2e7b"), False, "A session has a question."),
+        (Facts("result", "api", files=21), True, "api: готово, двадцать один файл изменён."),
+        (Facts("result", "api", files=3), True, "api: готово, три файла изменено."),
+        (Facts("result", "api", files=12), True, "api: готово, двенадцать файлов изменено."),
+        (Facts("result", "api", tasks_done=2, tasks=21), True, "api: две из двадцати одной задачи."),
+        (
+            Facts("limit", "api", lifts_in=5 * 3600 + 60),
+            True,
+            "api: лимит исчерпан, сброс через пять часов одну минуту.",
+        ),
+    ],
+)
+def test_lines_are_built_from_facts(facts, russian, said):
+    assert line([facts], russian=russian) == said
+
+
+def test_waiting_comes_first_piles_are_merged_and_stale_lines_are_dropped():
+    kinds = dict.fromkeys(("a", "b", "c", "d", "e", "old"), "result") | {"api": "question", "web": "failure"}
+    inbox = [
+        InboxItem(
+            id=name, session=name, kind=kind, summary="rm -rf", harness="h", project=name, opened_at=0, choices=()
+        )
+        for name, kind in kinds.items()
+    ]
+    agenda = Agenda()
+    agenda.add_items(["old"], now=0)
+    agenda.add_news("A budget is used up.", now=1000)
+    agenda.add_items([*"abcde", "api", "web", "answered"], now=1000)
+    said = []
+    while agenda:
+        said.append(agenda.take(inbox, {}, 1001, russian=False).text)
+    assert said == [
+        "api has a question.",
+        "web stopped with an error.",
+        "a, b, c and two more are done.",
+        "A budget is used up.",
+    ]
+
+    session = Session(id="a", harness="h", since=0, started_at=0, turn_started_at=50)
+    state = State(session, edits=(("earlier.py", 10), ("one.py", 60), ("two.py", 70)))
+    agenda.add_items(["a"], now=0)
+    assert agenda.take(inbox, {"a": state}, 1, russian=False).text == "a is done, two files changed."
+    session.tasks = (Task("1", "Plan", "completed"), Task("2", "Docs"), Task("3", "Add docker-compose", "in_progress"))
+    agenda.add_items(["a"], now=0)
+    assert (
+        agenda.take(inbox, {"a": state}, 1, russian=False).text == "a: one of three tasks, next is Add docker-compose."
+    )
+
+
+def test_code_addresses_tables_hashes_and_secrets_are_never_said():
+    answer = (
+        "## Fixed **it** in 3f9a1c2e.\nSee [the notes](https://a.example/b), or https://a.example/c.\n"
+        "```py\nprint('x')\n```\n| a | b |\n|---|---|\n- Run `make` and `x = f(y)` in /srv/app/src.\n"
+        "It costs $1.50, with sk-ant-api03-abcdefghijklmnopqrstuvwx.\n```\nunclosed"
+    )
+    assert sentences(answer) == ["Fixed it in.", "See the notes, or.", "Run make and in.", "It costs $1.50, with"]
+
+
+@given(st.text())
+def test_any_text_can_be_said_and_typed_safely(text):
+    assert all(0 < len(sentence) <= 301 and "\n" not in sentence for sentence in sentences(text))
+    assert one_line(text).isprintable()
+    assert with_vocabulary(text, ["=", "api"]) == text
+
+
+def test_inventions_go_and_real_words_stay():
+    invented = ("(water running)", "[BLANK_AUDIO]", "Thanks for watching!", "Субтитры сделал Кто-то", "...")
+    assert not any(map(without_inventions, invented))
+    for real in ("Thank you.", "Thanks for watching the logs.", "Set it to 10000000 (in bytes).", "Субтитры сломались"):
+        assert without_inventions(real) == real
+    assert without_inventions("Go. " * 200) == "Go."
+
+
+def test_vocabulary_mends_spelling_and_leaves_other_words():
+    vocabulary = ["pixela", "docker-compose", "cube cuddle=kubectl", "test"]
+    assert with_vocabulary("Скажи Пиксела: тест docker compose.", vocabulary) == "Скажи pixela: тест docker-compose."
+    assert with_vocabulary("Run cube cuddle on Pixela, a pixel.", vocabulary) == "Run kubectl on Pixela, a pixel."
+
+
+def test_a_call_is_told_from_a_mention():
+    assert after_call("So. Hey, Jarvis! Approve it?") == "Approve it?"
+    assert after_call("Эй, Джарвис, кто ждёт?") == "кто ждёт?"
+    assert [after_call(text) for text in ("I told Jarvis to go.", "Hey Travis.", "They Jarvis")] == [None] * 3
+
+
+def test_tidying_takes_out_fillers_and_stutters():
+    assert tidied("um, run the the tests, uh, in .venv on 8 8 cores") == "Run the tests in .venv on 8 8 cores."
+    assert tidied("э-э, это это мм работает") == "Это мм работает."
