@@ -57,6 +57,9 @@ class Pretence:
         (self._folder / "ended.json").write_bytes(msgspec.json.encode(self._progress))
 
     async def _play(self) -> Ending:
+        # A made-up success would tick a real task's box.
+        if not Path(self._orders.job.cwd).resolve().is_relative_to(Path.home().resolve()):
+            return Ending("refused", "The demo's runs are simulated, so they run only in its own projects.")
         for message in work_on(self._orders.job.prompt):
             await self._unpaused.wait()
             if message.tool:
@@ -70,7 +73,6 @@ class Pretence:
             await asyncio.Event().wait()
         await self._unpaused.wait()
         artifact = self._orders.proof.artifact
-        # Only in the demo's own folders, as a user can point a run at a real one.
         if artifact and (path := Path(self._orders.job.cwd, artifact).resolve()).is_relative_to(Path.home().resolve()):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(

@@ -78,6 +78,7 @@ export function Chooser({ project }: { project: Project | null }) {
   return (
     <span class="chooser">
       <Button title={w().chooseProject} keys={["shift+p"]} icon={Folder} look="quiet" run={openChooser}>
+        <span class="unseen">{w().chooseProject}: </span>
         <span class="clip">{reveal(project?.name ?? w().project)}</span> <ChevronDown />
       </Button>
     </span>
