@@ -16,7 +16,7 @@ from jarvis.fleet.model import Checked, Chief, Need, Ticket, Verdict
 
 PROJECT = "ledger"
 
-_CHIEF, _CHECK = "c41ef7a0", "make test"
+_CHIEF, _CHECK = "c41ef7a0", "sh test.sh"
 _BEFORE = {
     "ledger/money.py": "def to_cents(amount):\n    return int(amount.quantize(CENT, rounding=ROUND_HALF_UP) * 100)\n",
     "tests/test_money.py": 'def test_halves():\n    assert to_cents(Decimal("0.125")) == 13\n',
@@ -134,7 +134,7 @@ def _commits() -> tuple[str, str]:
 
     with contextlib.suppress(JarvisError):
         git("init", "-b", "main")
-        base = commit(_BEFORE)
+        base = commit(_BEFORE | {"test.sh": "echo 'The demo has no tests to run.'\n"})
         git("switch", "-c", "jarvis/2b9e41d7")
         work = commit(_AFTER)
         git("switch", "main")

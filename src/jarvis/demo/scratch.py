@@ -11,6 +11,7 @@ from pathlib import Path
 from jarvis.core.home import Home
 
 _KEPT = ("LANG", "LC_ALL", "TZ", "TERM")
+_PROGRAMS = ("git", "sh", "bwrap", "socat")  # the fleet's checks need a shell and a sandbox
 _SETTINGS = {
     "port": 0,  # the usual one belongs to the real daemon
     "alerts": {"native": False},
@@ -22,7 +23,7 @@ _SETTINGS = {
 @contextlib.contextmanager
 def scratch_home() -> Iterator[Home]:
     """Until it exits, this process's environment leads to no real settings, transcripts, keys or agents."""
-    real, git = dict(os.environ), shutil.which("git")
+    real, programs = dict(os.environ), {name: shutil.which(name) for name in _PROGRAMS}
     # Not TMPDIR, which on macOS leaves little room for a socket's name.
     with tempfile.TemporaryDirectory(prefix="jarvis-demo-", dir="/tmp") as folder:
         root = Path(folder)
@@ -35,8 +36,9 @@ def scratch_home() -> Iterator[Home]:
             home.claim()
             home.settings.write_text(json.dumps(_SETTINGS, indent=2) + "\n")
             (root / "bin").mkdir()
-            if git:
-                (root / "bin" / "git").symlink_to(os.path.abspath(git))
+            for name, path in programs.items():
+                if path:
+                    (root / "bin" / name).symlink_to(os.path.abspath(path))
             yield home
         finally:
             os.environ.clear()
