@@ -86,8 +86,7 @@ def test_a_background_subagent_keeps_the_session_working_and_its_dialog_shows(ma
     terminal = claude.open()
     terminal.submit("[parent]")
 
-    item = machine.item(kind="permission", summary="touch made")
-    assert item["choices"] == []
+    item = machine.item(kind="permission", summary="touch made", choices=[])
     assert "Answer in the terminal" in machine.refused("approve", item["id"])
     terminal.shows(claude.dialog)
     terminal.press_until("1", (machine.project / "made").exists)
@@ -177,7 +176,7 @@ def test_what_happens_while_the_daemon_is_away_is_not_lost(machine, claude):
     terminal.submit("[two]")
     terminal.shows(claude.dialog)
     machine.start_daemon()
-    assert machine.item(kind="permission", summary="touch two")["choices"] == []
+    machine.item(kind="permission", summary="touch two", choices=[])
     machine.stop_daemon()
     terminal.press_until("1", lambda: "Two." in terminal.screen())
     machine.start_daemon()

@@ -116,8 +116,10 @@ class Machine:
         return self.jarvis("reply", session, text).stdout.strip()
 
     def item(self, timeout=30, **fields):
-        """Wait for an inbox item with these fields."""
-        return until(lambda: _first(self.inbox(), fields.items()), lambda: f"{fields} in {self.inbox()}", timeout)
+        """Wait for an inbox item with these fields. One that only the terminal can answer must be asked for as such,
+        since it may stand in for a moment for the real request."""
+        wanted = (fields if "choices" in fields else {"note": None} | fields).items()
+        return until(lambda: _first(self.inbox(), wanted), lambda: f"{fields} in {self.inbox()}", timeout)
 
     def close(self):
         if self.daemon:

@@ -66,7 +66,8 @@ class ModelServer:
             data = json.dumps(body).encode()
         http.send_response(reply.status)
         kind = "text/event-stream" if streamed else "application/json"
-        for name, value in {"content-type": kind, "content-length": len(data), **self.headers, **reply.headers}.items():
+        own = {"content-type": kind, "content-length": len(data), "connection": "close"}
+        for name, value in (own | self.headers | reply.headers).items():
             http.send_header(name, str(value))
         http.end_headers()
         http.wfile.write(data)

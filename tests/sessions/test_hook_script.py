@@ -56,7 +56,7 @@ def test_a_frozen_daemon_holds_nobody_up_and_misses_nothing(running):
     assert silent(running.hook("claude", "PermissionRequest", **ASK))
     os.kill(running.daemon.pid, signal.SIGCONT)
     running.session("s", tool_calls=200)
-    assert running.item(kind="permission")["choices"] == []
+    running.item(kind="permission", choices=[])
 
 
 def test_of_three_requests_only_the_one_that_is_named_resolves(running):
