@@ -23,6 +23,18 @@ READING_TOOLS = ("Read", "Glob", "Grep")
 TOOLS = (*EDITING_TOOLS, *READING_TOOLS, "Bash", "WebFetch", "WebSearch", "Task", "Agent", "TodoWrite")
 
 
+class Dialogue(Struct, frozen=True):
+    """For a run that talks with the user. Its words are streamed and never logged, and it stays open between turns.
+
+    A harness that cannot do that answers once, and ends.
+    """
+
+    instructions: str
+    idle_seconds: float
+    own_servers: bool = False
+    """It also gets the user's MCP servers, and may call the tools that they mark as read-only."""
+
+
 class Job(Struct, frozen=True, kw_only=True):
     """Tools have Claude Code's names on every harness, as those are what agent files use."""
 
@@ -46,6 +58,11 @@ class Job(Struct, frozen=True, kw_only=True):
     budget_usd: float | None = None
     max_turns: int | None = None
     schema: dict[str, Any] | None = None
+    dialogue: Dialogue | None = None
+
+    def whole_prompt(self) -> str:
+        """For a harness that takes a dialogue's instructions no other way."""
+        return f"{self.dialogue.instructions}\n\n# The user says\n{self.prompt}" if self.dialogue else self.prompt
 
     def declares(self, *names: str) -> bool:
         return any(tool.partition("(")[0] in names for tool in self._granted())
@@ -102,6 +119,15 @@ class Reporter(Protocol):
     def denied(self, what: str) -> None: ...
     async def next_message(self) -> str:
         """Waits until the run is told something more."""
+
+    def streamed(self, words: str, tool: str | None = None) -> None:
+        """More of a dialogue's answer, or the tool that it now uses."""
+
+    def answered(self) -> None:
+        """A dialogue's turn is over."""
+
+    async def interrupted(self) -> None:
+        """Waits until the answer to the latest message is no longer wanted."""
 
     async def ask(self, request: Request) -> Answer:
         """In an unattended run the answer is a denial, at once. Denials are noted."""

@@ -43,6 +43,8 @@ class Launcher(Feature):
         self._pids: dict[str, int] = {}
         self.finishers: list[Callable[[Run], Run | None]] = []
         """Called as a run finishes, and saved in the same commit. One may return the run with a note added."""
+        self.watchers: list[Callable[[str, Progress], None]] = []
+        """Called with a run's id and each progress that it tells, once that is saved."""
         self.on_progress: Callable[[], None] = lambda: None
         self.on_readings: Callable[[Sequence[Reading]], None] = lambda _: None
         self._followed: set[str] = set()
@@ -248,6 +250,8 @@ class Launcher(Feature):
             for finish in self.finishers:
                 run = finish(run) or run
         self._save(run)
+        for watch in self.watchers:
+            watch(name, progress)
 
     def _save(self, run: Run) -> None:
         journal = self.context.journal

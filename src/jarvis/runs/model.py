@@ -92,10 +92,17 @@ class Progress(Struct):
     readings: tuple[Reading, ...] = ()
     ending: Ending | None = None
     ended_at: float | None = None
+    asked: int = 1
+    """In a dialogue: how many messages it has taken, and how many it has answered."""
+    answered: int = 0
+    words: str = ""
+    """The answer to the latest message, so far."""
+    tool: str | None = None
 
 
 class Command(Struct, frozen=True):
-    do: Literal["cancel", "pause", "continue", "answer", "tell"]
+    do: Literal["cancel", "pause", "continue", "answer", "tell", "interrupt"]
     key: str = ""
+    """A request's key, or the number of the message whose answer is interrupted."""
     answer: Answer | None = None
     text: str = ""

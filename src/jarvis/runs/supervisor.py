@@ -27,6 +27,7 @@ from jarvis.runs.stalls import Loops
 
 _TICK_SECONDS = 0.25
 _UNATTENDED = "Nobody is attending this run, and it has not declared this."
+_ANSWER_CHARACTERS = 20_000
 _UNREAD_BYTES = 1 << 20
 
 
@@ -40,6 +41,8 @@ class Supervisor:
         self._listeners: set[asyncio.StreamWriter] = set()
         self._answers: dict[str, asyncio.Future[Answer]] = {}
         self._messages: asyncio.Queue[str] = asyncio.Queue()
+        self._unwanted = 0
+        self._interruption = asyncio.Event()
         self._denials: list[str] = []
         self._unpriced_turns = 0
         self._silent_seconds = 0.0
@@ -62,6 +65,10 @@ class Supervisor:
         family.end_all(self._id)
         if not work.done():
             placeholders.remove_empty(missing)
+        if self._orders.job.dialogue and ending.outcome == "success":
+            self._progress.words += ending.text  # the whole answer, from a harness that does not stream
+            self._progress.answered = max(self._progress.answered, 1)
+            ending = Ending("success")
         self._write(log.last_line(ending, self._progress.cost_usd))
         self._progress.ending, self._progress.ended_at, self._progress.requests = ending, time.time(), ()
         with contextlib.suppress(OSError):
@@ -73,8 +80,10 @@ class Supervisor:
         self._tell()
 
     def say(self, message: Message) -> None:
-        self._write(log.line_of(message))
         self._silent_seconds = 0
+        if self._orders.job.dialogue and message.role != "note":
+            return
+        self._write(log.line_of(message))
         if self._loops.closes_one(message) and not self._orders.job.attended:
             self._stop(Ending("stuck", f"It kept repeating itself: {self._progress.activity}"))
         if message.role in ("tool", "assistant"):
@@ -104,7 +113,22 @@ class Supervisor:
 
     async def next_message(self) -> str:
         self.say(Message(role="user", text=(text := await self._messages.get())))
+        self._progress.asked, self._progress.words = self._progress.asked + 1, ""
         return text
+
+    def streamed(self, words: str, tool: str | None = None) -> None:
+        self._progress.words, self._progress.tool = (self._progress.words + words)[:_ANSWER_CHARACTERS], tool
+        self._silent_seconds = 0
+        self._tell()
+
+    def answered(self) -> None:
+        self._progress.answered, self._progress.tool = self._progress.asked, None
+        self._tell()
+
+    async def interrupted(self) -> None:
+        while self._unwanted < self._progress.asked:
+            self._interruption.clear()
+            await self._interruption.wait()
 
     async def ask(self, request: Request) -> Answer:
         answer = Answer("deny", _UNATTENDED)
@@ -138,7 +162,8 @@ class Supervisor:
         spent, budget = 0.0, self._orders.job.budget_usd
         while spent < self._orders.timeout_seconds:
             await asyncio.sleep(_TICK_SECONDS)
-            passed = _TICK_SECONDS * (not self._progress.paused and not self._progress.requests)
+            resting = self._progress.paused or self._progress.answered == self._progress.asked
+            passed = _TICK_SECONDS * (not resting and not self._progress.requests)
             spent, self._silent_seconds = spent + passed, self._silent_seconds + passed
             if self._silent_seconds > self._orders.stuck_seconds and not self._orders.job.attended:
                 self._stop(
@@ -164,6 +189,9 @@ class Supervisor:
             self._stop(Ending("cancelled", "It was cancelled."))
         elif command.do == "tell":
             self._messages.put_nowait(command.text)
+        elif command.do == "interrupt":
+            self._unwanted = int(command.key)
+            self._interruption.set()
         elif command.do in ("pause", "continue"):
             self._progress.paused = command.do == "pause"
             for _ in range(2):  # for any that were started during the first round

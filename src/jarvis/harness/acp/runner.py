@@ -60,7 +60,8 @@ async def run(job: Job, reporter: Reporter) -> Ending:
                 if job.model:
                     await agent.set_config_option(config_id="model", session_id=session.session_id, value=job.model)
                 result = await agent.prompt(
-                    session_id=session.session_id, prompt=[TextContentBlock(type="text", text=job.prompt + wanted)]
+                    session_id=session.session_id,
+                    prompt=[TextContentBlock(type="text", text=job.whole_prompt() + wanted)],
                 )
             except acp.RequestError as error:
                 return Ending("limit" if error.code == 429 else "failed", f"{error} {error.data or ''}".strip())

@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from jarvis.core.errors import JarvisError
-from jarvis.harness.claude import config_dir, confinement, conversation
+from jarvis.harness.claude import config_dir, confinement, conversation, servers
 from jarvis.harness.claude.quota import from_stream
 from jarvis.harness.claude.requests import decision_for, request_for
 from jarvis.harness.decoding import decode
+from jarvis.harness.model import TEXT_GUARD
 from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 
 Json = dict[str, Any]
 
 _LINE_BYTES = 64 << 20
 _EXIT_SECONDS = 5
+_NOT_ENABLED = "This tool may change things, and is off until the user adds it to the setting assistant.tools."
 _NO_SANDBOX = "It needs a shell, and there is no OS sandbox here. On Linux, install bubblewrap and socat."
 
 
@@ -51,7 +53,7 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         child = await asyncio.create_subprocess_exec(
             *command, cwd=job.cwd, stdin=pipe, stdout=pipe, stderr=stderr, limit=_LINE_BYTES
         )
-    ending = await _Conversation(job, reporter, child).hold()
+    ending = await (_Dialogue if job.dialogue else _Conversation)(job, reporter, child).hold()
     with contextlib.suppress(TimeoutError):  # it saves its transcript on the way out
         await asyncio.wait_for(child.communicate(b""), _EXIT_SECONDS)
     return ending or Ending("failed", f"Claude Code gave no result. {complaints.read_text(errors='replace')[-1000:]}")
@@ -59,10 +61,12 @@ async def run(job: Job, reporter: Reporter) -> Ending:
 
 def _command(job: Job, folder: Path, sandboxed: bool) -> list[str]:
     """Settings go in files, because a command line is public and they can hold keys."""
+    mcp_servers = (servers.of_user() if job.dialogue and job.dialogue.own_servers else {}) | job.mcp_servers
     files = {
         "--settings": json.dumps(confinement.settings_for(job, sandboxed=sandboxed)),
-        "--mcp-config": job.mcp_servers and json.dumps({"mcpServers": job.mcp_servers}),
-        "--append-system-prompt-file": confinement.instructions(job),
+        "--mcp-config": mcp_servers and json.dumps({"mcpServers": mcp_servers}),
+        "--append-system-prompt-file": not job.dialogue and confinement.instructions(job),
+        "--system-prompt-file": job.dialogue and job.dialogue.instructions,
     }
     options = {
         "--model": job.model,
@@ -80,6 +84,7 @@ def _command(job: Job, folder: Path, sandboxed: bool) -> list[str]:
         *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
         *("--setting-sources=", "--strict-mcp-config", "--permission-mode=default", "--permission-prompt-tool=stdio"),
         *(f"{flag}={value}" for flag, value in options.items() if value),
+        *(("--include-partial-messages", "--no-session-persistence") if job.dialogue else ()),
         *confinement.tool_flags(job),
     ]
 
@@ -167,6 +172,9 @@ class _Conversation:
             decision = {"updatedInput": given} | decision_for(request, await self._reporter.ask(request))
         except (ValueError, JarvisError) as error:
             decision = {"behavior": "deny", "message": f"This request could not be shown to the user: {error}"}
+        self._decide(key, decision)
+
+    def _decide(self, key: str, decision: Json) -> None:
         self._send(
             {"type": "control_response", "response": {"subtype": "success", "request_id": key, "response": decision}}
         )
@@ -186,3 +194,72 @@ class _Conversation:
     def _send(self, message: Json) -> None:
         assert self._child.stdin
         self._child.stdin.write(json.dumps(message).encode() + b"\n")
+
+
+class _Dialogue(_Conversation):
+    """One message at a time. When none has come for a while, its input is closed and it ends."""
+
+    def __init__(self, job: Job, reporter: Reporter, child: asyncio.subprocess.Process) -> None:
+        super().__init__(job, reporter, child)
+        self._answered = asyncio.Event()
+        self._interrupted = self._idle = self._writing = False
+        self._statuses: dict[str, asyncio.Future[Json]] = {}
+
+    async def hold(self) -> Ending | None:
+        return await super().hold() or (Ending("success") if self._idle else None)
+
+    def _hear(self, event: Json, line: bytes) -> Ending | None:
+        match event:
+            case {"type": "stream_event", "event": dict(part)} if not event.get("parent_tool_use_id"):
+                self._stream(part)
+            case {"type": "control_response", "response": {"request_id": key}} if key in self._statuses:
+                self._statuses.pop(key).set_result(event["response"].get("response") or {})
+            case {"type": "result"} if self._interrupted or not event.get("is_error"):
+                self._reporter.cost(event.get("total_cost_usd") or 0)
+                self._reporter.answered()
+                self._answered.set()
+            case _:
+                return super()._hear(event, line)
+        return None
+
+    def _stream(self, part: Json) -> None:
+        match part:
+            case {"delta": {"type": "text_delta", "text": str(text)}}:
+                self._reporter.streamed(text)
+                self._writing = True
+            case {"type": "content_block_stop"} if self._writing:
+                self._reporter.streamed("\n")
+                self._writing = False
+            case {"content_block": {"type": "tool_use", "name": str(name)}}:
+                self._reporter.streamed("", name.rpartition("__")[2])
+
+    async def _talk(self) -> None:
+        assert self._job.dialogue
+        assert self._child.stdin
+        text = self._job.prompt
+        with contextlib.suppress(TimeoutError):
+            while True:
+                self._answered.clear()
+                self._interrupted = False
+                guarded = TEXT_GUARD + text if text.startswith("/") else text
+                self._send({"type": "user", "message": {"role": "user", "content": guarded}})
+                self._asking["interruption"] = interruption = asyncio.create_task(self._interrupt())
+                await self._answered.wait()
+                interruption.cancel()
+                async with asyncio.timeout(self._job.dialogue.idle_seconds):
+                    text = await self._reporter.next_message()
+        self._idle = True
+        self._child.stdin.close()
+
+    async def _interrupt(self) -> None:
+        await self._reporter.interrupted()
+        self._interrupted = True
+        self._send({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}})
+
+    async def _ask(self, key: str, asked: Json) -> None:
+        self._statuses[f"status {key}"] = status = asyncio.get_running_loop().create_future()
+        self._send({"type": "control_request", "request_id": f"status {key}", "request": {"subtype": "mcp_status"}})
+        decision = {"behavior": "deny", "message": _NOT_ENABLED}
+        if asked["tool_name"] in servers.read_only_tools(await asyncio.shield(status)):
+            decision = {"behavior": "allow", "updatedInput": asked["input"]}
+        self._decide(key, decision)

@@ -67,7 +67,11 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         thread = started["thread"]["id"]
         reporter.began(thread, started["model"])
         turn = await server.request(
-            "turn/start", threadId=thread, input=as_input(job.prompt), effort=job.effort, outputSchema=job.schema
+            "turn/start",
+            threadId=thread,
+            input=as_input(job.whole_prompt()),
+            effort=job.effort,
+            outputSchema=job.schema,
         )
         closed = asyncio.create_task(server.closed.wait())
         closed.add_done_callback(lambda _: heard.put_nowait({"method": "closed"}))

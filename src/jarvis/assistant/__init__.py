@@ -1,0 +1,1 @@
+"""The assistant: a local router for direct commands, and a brain for everything else."""

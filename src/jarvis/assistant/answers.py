@@ -1,0 +1,51 @@
+"""Reading the user's answer to a question of the assistant's. Anything unclear is no answer."""
+
+import re
+from collections.abc import Sequence
+
+from jarvis.assistant.router.names import mentioned
+
+_FILLER = r"please|jarvis|hey|thanks|thank you|now|пожалуйста|джарвис|спасибо"
+_YES = (
+    r"yes|yeah|yep|yup|sure|ok|okay|correct|confirm(ed)?|go ahead|(do|send|confirm) (it|that)|send|i confirm"
+    r"|да|ага|давай|конечно|подтверждаю|подтверди|отправ(ь|ляй)|выполняй|хорошо|ок|окей|верно"
+)
+_NO = (
+    r"no|nope|stop|wait|abort|hold on|never ?mind|(cancel|forget|scratch|undo)( it| that)?|neither|none"
+    r"|(don'?t|do not)( (send|do|approve|allow)( it| that)?)?"
+    r"|нет|стоп|стой|отмена|отмени(ть)?|отбой|подожди|забудь|не (надо|нужно|отправляй|разрешай)"
+)
+_ORDINALS = (
+    "first|one|1|перв\\w+|один",
+    "second|two|2|втор\\w+|два",
+    "third|three|3|трет\\w+|три",
+    "fourth|four|4|четв[её]рт\\w+|четыре",
+    "fifth|five|5|пят\\w+",
+)
+
+
+def yes_or_no(text: str) -> bool | None:
+    words = _words(text)
+    if re.fullmatch(rf"(({_NO}) ?)+", words):
+        return False
+    return True if "?" not in text and re.fullmatch(rf"(({_YES}) ?)+", words) else None
+
+
+def ordinal(text: str) -> int | None:
+    """From 0."""
+    for index, number in enumerate(_ORDINALS):
+        if re.fullmatch(rf"((the|option|number|вариант|номер) )*({number})( (one|option|вариант))?", _words(text)):
+            return index
+    return None
+
+
+def picked(text: str, labels: Sequence[str]) -> int | None:
+    if (index := ordinal(text)) is not None:
+        return index if index < len(labels) else None
+    name = mentioned(re.sub(r"^(the|to|in|for|в|для) | (one|session|project)$", "", _words(text)), labels)
+    return labels.index(name) if name and labels.count(name) == 1 else None
+
+
+def _words(text: str) -> str:
+    words = " ".join(re.findall(r"[\w']+", text[:200].lower().replace("’", "'")))
+    return " ".join(re.sub(rf"\b({_FILLER})\b", "", words).split())

@@ -1,0 +1,157 @@
+"""The course of a conversation: an answer to what waits, else a direct command, else the brain."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+from jarvis.assistant.asking import Asking
+from jarvis.assistant.brain import Brain
+from jarvis.assistant.building import Building
+from jarvis.assistant.camera import Camera
+from jarvis.assistant.events import AssistantHeard, AssistantPhase, Outlet
+from jarvis.assistant.memory import Memory
+from jarvis.assistant.routing import RouterProcess
+from jarvis.assistant.skills import Skills
+from jarvis.assistant.turn import Call, Turn
+from jarvis.core.errors import JarvisError
+from jarvis.core.events import Event
+from jarvis.core.feature import Context, Feature
+from jarvis.runs.builds.feature import BuildChanged
+from jarvis.runs.launcher import Launcher
+from jarvis.voice.events import VoiceHeard, VoiceHushed, VoicePhase, VoiceWoke
+
+_FOLLOW_UP_SECONDS = 8
+
+log = logging.getLogger(__name__)
+
+
+class Conversation(Feature):
+    def __init__(self, context: Context, launcher: Launcher, call: Call, memory: Memory, camera: Camera) -> None:
+        super().__init__(context)
+        self._call, self._memory, self._camera = call, memory, camera
+        self._router = RouterProcess(context)
+        self.asking, self.building = Asking(context), Building(context, call)
+        self.brain, self.skills = Brain(context, launcher, call), Skills(call, self.asking)
+        self.turn: Turn | None = None
+        self.phase = AssistantPhase("idle")
+        self._voice = VoicePhase("off")
+        self._tool: str | None = None
+        self._latest: Turn | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+        memory.on_forgetting.append(self.brain.forget)
+
+    def hear(
+        self, text: str, project: str | None, voice: Outlet, *, on_page: bool = False, hands_free: bool = False
+    ) -> tuple[Turn, asyncio.Task[None]]:
+        """The task ends with the turn. It is never cancelled, as it may be in the middle of an action."""
+        self.stop()
+        self.asking.hold()
+        turn = self.turn = self._latest = Turn(self._memory, self._call, text, project, voice)
+        turn.on_page, turn.hands_free = on_page, hands_free
+        self.context.journal.flash(AssistantHeard(turn.exchange.id, text))
+        self._show_phase()
+        return turn, self._spawn(self._answer(turn))
+
+    def stop(self) -> None:
+        if self._voice.phase == "speaking":
+            self.context.journal.flash(VoiceHushed())
+        self._fall_silent()
+
+    async def run(self) -> None:
+        stop = self.context.journal.listen(self._on_event)
+        try:
+            await asyncio.Event().wait()
+        finally:
+            stop()
+            self.asking.drop()
+            for task in self._tasks:
+                task.cancel()
+            await self._router.close()
+
+    async def _answer(self, turn: Turn) -> None:
+        try:
+            if not await self.asking.take(turn):
+                intent = await self._router.route(turn.exchange.heard, await self._names())
+                turn.is_for(intent.intent)
+                if intent.intent != "ask":
+                    await self.skills.perform(turn, intent)
+                elif self.turn is turn:
+                    await self.brain.answer(turn, self._show_tool)
+        except JarvisError as error:
+            turn.fail(error)
+        except Exception as error:  # whoever waits for the answer must get one
+            log.exception("The assistant failed")
+            turn.fail(JarvisError(f"The assistant failed: {error!r}. See {self.context.home.log}."))
+        turn.end()
+        if self.turn is turn:
+            self.turn = None
+            self._show_tool(None)
+            if turn.hands_free:
+                self._spawn(self._follow_up(turn))
+
+    async def _follow_up(self, turn: Turn) -> None:
+        """After a question, the answer needs no wake word."""
+        if not await turn.spoken() or self._latest is not turn:
+            return
+        if not (pending := self.asking.pending) and not turn.exchange.answer.endswith("?"):
+            return
+        seconds = self.context.settings.current().assistant.send_after_seconds
+        async with self.asking.ears:
+            with contextlib.suppress(JarvisError):
+                staged = pending and pending.kind == "staged"
+                heard = await self._call("voice.listen", seconds=seconds if staged else _FOLLOW_UP_SECONDS)
+                if heard.text and self._latest is turn:
+                    self.hear(heard.text, turn.exchange.project, "speaker", hands_free=True)
+
+    async def _names(self) -> tuple[str, ...]:
+        listed = (*await self._call("sessions.list"), *await self._call("inbox.list"))
+        return tuple(sorted({each.project for each in listed if each.project}))
+
+    async def _warm_up(self) -> None:
+        await self._router.route("", ())
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, VoicePhase):
+            self._voice = event
+            self._show_phase()
+        elif isinstance(event, VoiceWoke):
+            self._spawn(self._warm_up())
+        elif isinstance(event, VoiceHeard) and event.text.strip():
+            project = self._latest.exchange.project if self._latest else None
+            self.hear(event.text.strip(), project, "speaker", hands_free=True)
+        elif isinstance(event, VoiceHushed):
+            self.brain.interrupt()
+            self._camera.close()
+            if not self.asking.ears.locked():  # listening for an answer also hushes
+                self.asking.hold()
+        elif isinstance(event, BuildChanged):
+            self._spawn(self.building.follow(event.build))
+
+    def _fall_silent(self) -> None:
+        self.brain.interrupt()
+        self._camera.close()
+        self.turn = None
+        self._show_tool(None)
+
+    def _show_tool(self, tool: str | None) -> None:
+        self._tool = tool
+        self._show_phase()
+
+    def _show_phase(self) -> None:
+        heard = self._voice.phase
+        if heard == "listening" or heard == "speaking":
+            phase = AssistantPhase(heard)
+        elif self.turn or heard == "transcribing":
+            phase = AssistantPhase("tooling" if self._tool else "thinking", self._tool)
+        else:
+            phase = AssistantPhase("dormant" if heard == "dormant" else "idle")
+        if phase != self.phase:
+            self.phase = phase
+            self.context.journal.flash(phase)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task

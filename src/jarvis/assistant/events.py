@@ -1,0 +1,96 @@
+"""What the assistant puts on the event stream. None is stored, and only the user's own streams get them."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from jarvis.core.events import Event
+from jarvis.runs.builds.feature import Build
+
+Phase = Literal["idle", "dormant", "listening", "thinking", "tooling", "speaking"]
+Outlet = Literal["speaker", "browser", "none"]
+
+
+class Exchange(Struct, frozen=True):
+    """What the user said, and the answer. `intent` is `ask` when the brain gave it."""
+
+    id: str
+    at: float
+    project: str | None
+    heard: str
+    answer: str = ""
+    intent: str = ""
+    failed: bool = False
+
+
+class PendingOption(Struct, frozen=True):
+    label: str
+    detail: str = ""
+
+
+class Pending(Struct, frozen=True):
+    """What waits for `assistant.decide`. A `staged` send happens at `until`; a `picker` or `confirm` lapses then.
+
+    `detail` is exactly what would be sent or approved. `until` is null while it is being read back.
+    """
+
+    id: str
+    kind: Literal["picker", "staged", "confirm"]
+    title: str
+    detail: str = ""
+    options: tuple[PendingOption, ...] = ()
+    until: float | None = None
+
+
+class AssistantBuild(Struct, frozen=True):
+    """`url` shows it, once it is done. What a step is doing comes as `run.changed`."""
+
+    build: Build
+    url: str | None = None
+
+
+class AssistantPhase(Event, frozen=True, tag="assistant.phase"):
+    """`dormant`: waiting for the wake word. A browser that plays the answer knows best when it speaks. Never stored."""
+
+    phase: Phase
+    tool: str | None = None
+
+
+class AssistantHeard(Event, frozen=True, tag="assistant.heard"):
+    """A turn began, from any surface. The rest of any earlier answer should go unsaid. Never stored."""
+
+    turn: str
+    text: str
+
+
+class AssistantSaid(Event, frozen=True, tag="assistant.said"):
+    """One sentence. If `voice` is `browser`, the page plays it through `voice.render`. Never stored.
+
+    It can come after its turn has ended, as when a staged reply is sent or a build is done.
+    """
+
+    turn: str
+    text: str
+    voice: Outlet
+
+
+class AssistantAnswered(Event, frozen=True, tag="assistant.answered"):
+    """A turn ended, or its answer grew afterwards. Never stored."""
+
+    exchange: Exchange
+
+
+class AssistantPending(Event, frozen=True, tag="assistant.pending"):
+    """Something waits for the user, or no longer does. Never stored."""
+
+    pending: Pending | None
+
+
+class AssistantBuilding(Event, frozen=True, tag="assistant.building"):
+    """The build that the assistant started has moved on, or is over. Never stored."""
+
+    building: AssistantBuild
+
+
+class AssistantMemoryChanged(Event, frozen=True, tag="assistant.memory"):
+    """Something was remembered or forgotten. Never stored."""

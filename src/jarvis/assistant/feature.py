@@ -1,0 +1,144 @@
+"""The assistant's actions: saying something to it, and answering what it asks."""
+
+import asyncio
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from jarvis.assistant.camera import Camera, CameraRequest
+from jarvis.assistant.conversation import Conversation
+from jarvis.assistant.events import AssistantBuild, Exchange, Outlet, Pending, Phase
+from jarvis.assistant.memory import Folder
+from jarvis.assistant.persona import persona_file
+from jarvis.assistant.router.intent import Intent
+from jarvis.assistant.screen import Screen, ScreenLook
+from jarvis.assistant.turn import Turn
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import InvalidError
+from jarvis.core.feature import Feature
+
+
+class AssistantSay(Params, frozen=True):
+    unaudited = ("utterance",)
+    utterance: Annotated[str, Meta(max_length=20_000, description="Typed, or from `voice.transcribe`.")]
+    voice: Annotated[Outlet, Meta(description="Who plays the answer's sentences.")] = "none"
+    project: Folder = None
+    on_page: Annotated[bool, Meta(description="From the assistant's page, which shows a finished build itself.")] = (
+        False
+    )
+    wait: Annotated[bool, Meta(description="Return the whole answer. Otherwise it comes only as events.")] = False
+
+
+class AssistantDecision(Params, frozen=True):
+    id: Annotated[str, Meta(description="Of what is pending.")]
+    accept: Annotated[bool, Meta(description="True confirms, picks or sends now. False cancels.")]
+    option: Annotated[int, Meta(ge=0, description="For a picker: which one, from 0.")] = 0
+
+
+class AssistantState(Struct, frozen=True):
+    """`persona` is the file that holds its character. `turn` is the one under way."""
+
+    phase: Phase
+    turn: Exchange | None
+    pending: Pending | None
+    look: ScreenLook
+    camera: CameraRequest | None
+    building: AssistantBuild | None
+    persona: str
+
+
+class AssistantProposal(Params, frozen=True):
+    unaudited = ("text",)
+    intent: Literal[
+        "session.approve",
+        "session.deny",
+        "session.reply",
+        "session.start",
+        "session.model",
+        "media",
+        "volume",
+        "open_app",
+        "mute",
+        "keep_awake",
+    ]
+    session: Annotated[str | None, Meta(description="Its id or project.")] = None
+    request: Annotated[str | None, Meta(description="To approve or deny: the id of the item in the inbox.")] = None
+    text: Annotated[Annotated[str, Meta(max_length=20_000)] | None, Meta(description="Of a reply.")] = None
+    project: Annotated[str | None, Meta(description="To start a session in: its name or folder.")] = None
+    agent: Annotated[str | None, Meta(description="The harness to start.")] = None
+    model: str | None = None
+    effort: str | None = None
+    action: Literal["play", "pause", "next", "previous"] | None = None
+    direction: Literal["up", "down"] | None = None
+    level: Annotated[int | None, Meta(description="Of the volume, from 0 to 100.")] = None
+    app: str | None = None
+    state: Literal["on", "off"] | None = None
+    minutes: Annotated[int | None, Meta(description="To keep the machine awake for.")] = None
+
+
+class AssistantBuildOrder(Params, frozen=True):
+    primitive: str
+    answers: Annotated[dict[str, str], Meta(description="The user's answers, by the name of each question.")] = {}
+
+
+class Assistant(Feature):
+    def __init__(self, conversation: Conversation, screen: Screen, camera: Camera) -> None:
+        super().__init__(conversation.context)
+        self._conversation, self._screen, self._camera = conversation, screen, camera
+
+    @action("assistant.state", "private")
+    async def state(self, params: Params) -> AssistantState:
+        """All that the assistant's page shows. Its events keep that up to date."""
+        talk = self._conversation
+        return AssistantState(
+            talk.phase.phase,
+            talk.turn.exchange if talk.turn else None,
+            talk.asking.pending,
+            self._screen.look,
+            self._camera.request,
+            talk.building.shown,
+            str(persona_file(self.context.home)),
+        )
+
+    @action("assistant.say", "private")
+    async def say(self, params: AssistantSay) -> Exchange:
+        """Say something to the assistant. It cuts short any answer that is under way."""
+        if not (text := params.utterance.strip()):
+            raise InvalidError("Nothing was said.")
+        turn, answering = self._conversation.hear(text, params.project, params.voice, on_page=params.on_page)
+        if params.wait:
+            await asyncio.shield(answering)
+        return turn.exchange
+
+    @action("assistant.stop", "private")
+    async def stop(self, params: Params) -> None:
+        """Cut the answer short, and drop whatever is pending."""
+        self._conversation.stop()
+        self._conversation.asking.drop()
+
+    @action("assistant.decide", "private")
+    async def decide(self, params: AssistantDecision) -> Exchange:
+        """Confirm, pick or cancel what is pending. It works once, and only for that id."""
+        return (await self._conversation.asking.decide(params.id, params.accept, params.option)).exchange
+
+    @action("assistant.propose", "private", roles=("assistant",))
+    async def propose(self, params: AssistantProposal) -> str:
+        """Propose what the user asked you to do. Jarvis reads it back, and does it only if the user confirms."""
+        turn = self._brains_turn()
+        if self._conversation.asking.pending:
+            raise InvalidError("Another proposal still waits for the user.")
+        slots = {name: value for name, value in asdict(params).items() if value is not None and name != "intent"}
+        await self._conversation.skills.perform(turn, Intent(params.intent, slots), proposed=True)
+        return "It is being read back to the user, and has not been done. End your turn without a word."
+
+    @action("assistant.build", "private", roles=("assistant",))
+    async def build(self, params: AssistantBuildOrder) -> str:
+        """Start the build that the user asked for, once they have answered its questions."""
+        build = await self._conversation.building.start(self._brains_turn(), params.primitive, params.answers)
+        return f"Build {build.id} has started. Jarvis will say when it is over."
+
+    def _brains_turn(self) -> Turn:
+        if not (turn := self._conversation.brain.turn):
+            raise InvalidError("This is for the brain, while it answers the user. Nothing was done.")
+        return turn

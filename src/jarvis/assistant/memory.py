@@ -1,0 +1,168 @@
+"""What the assistant remembers, by project: conversations and lasting notes."""
+
+import asyncio
+import contextlib
+import secrets
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import astuple
+
+from jarvis.assistant.events import AssistantMemoryChanged, Exchange
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
+from jarvis.core.feature import Context, Feature
+from jarvis.core.store import open_store
+
+Folder = Annotated[str | None, Meta(max_length=4096, description="A project's folder.")]
+
+_KEPT_EXCHANGES, _MOST_NOTES = 10_000, 200
+_MIGRATIONS = [
+    [
+        "CREATE TABLE exchanges (id TEXT PRIMARY KEY, at REAL, project TEXT, heard TEXT, answer TEXT, intent TEXT,"
+        " failed INTEGER)",
+        "CREATE INDEX exchanges_at ON exchanges (at)",
+        "CREATE TABLE notes (id TEXT PRIMARY KEY, at REAL, project TEXT, text TEXT)",
+    ]
+]
+
+
+class MemoryNote(Struct, frozen=True):
+    """A lasting fact or preference. Without a project it holds everywhere."""
+
+    id: str
+    at: float
+    project: str | None
+    text: str
+
+
+class Recollection(Struct, frozen=True):
+    """Both are newest first."""
+
+    exchanges: list[Exchange]
+    notes: list[MemoryNote]
+
+
+class MemoryQuery(Params, frozen=True):
+    unaudited = ("search",)
+    project: Folder = None
+    search: Annotated[str, Meta(max_length=200)] = ""
+    before: Annotated[float | None, Meta(description="Only exchanges before this time, in epoch seconds.")] = None
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 50
+
+
+class MemoryEntry(Params, frozen=True):
+    unaudited = ("memory",)
+    memory: Annotated[str, Meta(min_length=1, max_length=500, description="One short sentence.")]
+    project: Folder = None
+
+
+class MemoryOne(Params, frozen=True):
+    id: Annotated[str, Meta(min_length=1, description="Of an exchange or a note.")]
+
+
+class MemoryForget(Params, frozen=True):
+    id: Annotated[str | None, Meta(description="Of an exchange or a note.")] = None
+    project: Folder = None
+    everything: bool = False
+
+
+class Memory(Feature):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._database: sqlite3.Connection | None = None
+        self.on_forgetting: list[Callable[[], None]] = []
+
+    @action("assistant.history", "private", roles=("assistant",))
+    async def history(self, params: MemoryQuery) -> Recollection:
+        """Earlier conversations with the assistant, and its notes: all, or a project's."""
+        asked = {"project": params.project, "search": params.search.casefold(), "before": params.before}
+        with self._store() as store:
+            exchanges = store.execute(
+                "SELECT * FROM exchanges WHERE (:project IS NULL OR project = :project)"
+                " AND (:before IS NULL OR at < :before) AND instr(folded(heard || ' ' || answer), :search)"
+                " ORDER BY at DESC LIMIT :limit",
+                asked | {"limit": params.limit},
+            ).fetchall()
+            notes = store.execute(
+                "SELECT * FROM notes WHERE (:project IS NULL OR project IS NULL OR project = :project)"
+                " AND instr(folded(text), :search) ORDER BY at DESC",
+                asked,
+            ).fetchall()
+        return Recollection(
+            [Exchange(*row[:-1], failed=bool(row[-1])) for row in exchanges],  # type: ignore[misc]
+            [MemoryNote(*row) for row in notes],
+        )
+
+    @action("assistant.remember", "private", roles=("assistant",))
+    async def remember(self, params: MemoryEntry) -> MemoryNote:
+        """Keep a lasting fact or preference that the user has stated: for one project, or for all."""
+        note = MemoryNote(secrets.token_hex(4), time.time(), params.project, " ".join(params.memory.split()))
+        with self._store() as store:
+            if store.execute("SELECT count(*) FROM notes").fetchone()[0] >= _MOST_NOTES:
+                raise InvalidError(f"There are {_MOST_NOTES} notes already. Forget one first.")
+            store.execute("INSERT INTO notes VALUES (?, ?, ?, ?)", astuple(note))
+        self.context.journal.flash(AssistantMemoryChanged())
+        return note
+
+    @action("assistant.forget_one", "private", roles=("assistant",))
+    async def forget_one(self, params: MemoryOne) -> int:
+        """Forget one note or exchange, when the user asks for that."""
+        return await self.forget(MemoryForget(params.id))
+
+    @action("assistant.forget", "private")
+    async def forget(self, params: MemoryForget) -> int:
+        """Erase one exchange or note, all of a project's, or everything. Returns how many went."""
+        if bool(params.id) + bool(params.project) + params.everything != 1:
+            raise InvalidError("Give one of `id`, `project` and `everything`. Nothing was forgotten.")
+        with self._store() as store:
+            gone = sum(
+                store.execute(f"DELETE FROM {table} WHERE id = ? OR project = ? OR ?", astuple(params)).rowcount
+                for table in ("exchanges", "notes")
+            )
+            store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if params.id and not gone:
+            raise NotFoundError(f"Nothing that is remembered has the id {params.id!r}.")
+        for tell in self.on_forgetting:
+            tell()
+        self.context.journal.flash(AssistantMemoryChanged())
+        return gone
+
+    async def run(self) -> None:
+        try:
+            await asyncio.Event().wait()
+        finally:
+            if self._database:
+                self._database.close()
+                self._database = None
+
+    def keep(self, exchange: Exchange, *, again: bool) -> None:
+        """An answer that grows `again` does not bring back an exchange that was forgotten meanwhile."""
+        if not self.context.settings.current().assistant.keep_history:
+            return
+        try:
+            with self._store() as store:
+                if again:
+                    change = (exchange.answer, exchange.failed, exchange.id)
+                    store.execute("UPDATE exchanges SET answer = ?, failed = ? WHERE id = ?", change)
+                    return
+                row = store.execute("INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(exchange)).lastrowid
+                store.execute("DELETE FROM exchanges WHERE rowid <= ? - ?", (row, _KEPT_EXCHANGES))
+        except JarvisError as error:
+            self.context.journal.report(str(error))
+
+    @contextlib.contextmanager
+    def _store(self) -> Iterator[sqlite3.Connection]:
+        path = self.context.home.root / "private" / "assistant.db"  # where no run can read
+        try:
+            if not self._database:
+                path.parent.mkdir(mode=0o700, exist_ok=True)
+                self._database = open_store(path, _MIGRATIONS)
+                self._database.execute("PRAGMA secure_delete = ON")
+                self._database.create_function("folded", 1, str.casefold, deterministic=True)
+            yield self._database
+        except (sqlite3.Error, OSError) as error:
+            raise JarvisError(f"Cannot use the assistant's memory, {path}: {error}.") from error

@@ -1,0 +1,73 @@
+"""The skills that only tell: who needs you, what a session did, and usage."""
+
+import time
+from datetime import datetime
+
+from jarvis.assistant import choosing
+from jarvis.assistant.steering import Slots, name_of
+from jarvis.assistant.turn import Call, Turn
+from jarvis.harness import TITLES
+from jarvis.harness.model import Session
+from jarvis.voice.agenda import Agenda
+from jarvis.voice.speakable import MOST_CHARACTERS, sentences
+
+_NAMED_SESSIONS = 6
+_QUOTED_SENTENCES = 2
+_FRESH_SECONDS = 900
+
+
+async def status(call: Call, turn: Turn) -> None:
+    if not await _needs(call, turn, None):
+        turn.tell("nobody")
+    working = dict.fromkeys(name_of(each) for each in await call("sessions.list") if each.status == "working")
+    if names := list(working):
+        more = len(names) - _NAMED_SESSIONS
+        turn.tell("busy", ", ".join(names[:_NAMED_SESSIONS]) + f" +{more}" * (more > 0))
+
+
+async def summary(call: Call, session: Session, turn: Turn) -> None:
+    if not await _needs(call, turn, session.id):
+        turn.tell("finished" if session.status == "done" else session.status, name_of(session))
+    if session.tasks:
+        turn.tell("tasks", sum(task.status == "completed" for task in session.tasks), len(session.tasks))
+    page = await call("sessions.conversation", session=session.id, limit=50)
+    latest = next((message for message in reversed(page.messages) if message.role in ("assistant", "user")), None)
+    if latest and latest.role == "assistant":
+        for sentence in sentences(latest.text[:MOST_CHARACTERS])[:_QUOTED_SENTENCES]:
+            turn.say(sentence)
+
+
+async def usage(call: Call, slots: Slots, turn: Turn) -> None:
+    name, since = slots.get("session"), slots.get("period") or (None if "session" in slots else "today")
+    project = next((each.project for each in choosing.named(await call("sessions.list"), str(name or ""))), name)
+    until = "yesterday" if since == "yesterday" else None
+    total = (await call("usage.report", project=project, since=since, until=until))["total"]
+    about = ", ".join(filter(None, (str(project or ""), since and turn.words(str(since)))))
+    kind = "unused" if not total["requests"] else "unpriced" if total["cost_usd"] is None else "spent"
+    turn.tell(kind, about, total["cost_usd"])
+    if name:
+        return
+    gauges = [gauge for gauge in await call("quota.list") if not gauge.expired]
+    for gauge in gauges:
+        line = turn.words(gauge.window, TITLES.get(gauge.harness, gauge.harness), gauge.used_percent)
+        line += turn.words("resets", _clock(gauge.resets_at, turn)) if gauge.resets_at else ""
+        line += turn.words("as of", _clock(gauge.observed_at, turn)) if gauge.age_seconds > _FRESH_SECONDS else ""
+        turn.say(f"{line}.")
+    if not gauges:
+        turn.tell("no quota")
+
+
+async def _needs(call: Call, turn: Turn, session: str | None) -> bool:
+    """In the words of spoken alerts."""
+    items = [item for item in await call("inbox.list") if session in (None, item.session)]
+    agenda, now = Agenda(), time.time()
+    agenda.add_items([item.id for item in items], now)
+    while line := agenda.take(items, {}, now, russian=turn.russian):
+        turn.say(line.text)
+    return bool(items)
+
+
+def _clock(moment: datetime, turn: Turn) -> str:
+    local = moment.astimezone()
+    day = "" if local.date() == datetime.now().date() else ", %d.%m" if turn.russian else " on %A"
+    return local.strftime(f"%H:%M{day}")

@@ -1,0 +1,24 @@
+"""The features of this package, put together."""
+
+from typing import Any
+
+from jarvis.alerts.feature import RunAction
+from jarvis.assistant.camera import Camera
+from jarvis.assistant.conversation import Conversation
+from jarvis.assistant.feature import Assistant
+from jarvis.assistant.memory import Memory
+from jarvis.assistant.screen import Screen
+from jarvis.core.feature import Context, Feature
+from jarvis.core.gate import Caller
+from jarvis.runs.launcher import Launcher
+
+_CALLER = Caller("user", "assistant")
+
+
+def assistant_features(context: Context, launcher: Launcher, run_action: RunAction) -> list[Feature]:
+    async def call(name: str, /, **params: Any) -> Any:
+        return await run_action(name, {key: value for key, value in params.items() if value is not None}, _CALLER)
+
+    memory, screen, camera = Memory(context), Screen(context), Camera(context)
+    conversation = Conversation(context, launcher, call, memory, camera)
+    return [conversation, Assistant(conversation, screen, camera), memory, screen, camera]

@@ -1,0 +1,125 @@
+"""`jarvis ask`, `assistant` and `intent`."""
+
+import json
+import os
+import sys
+import time
+from typing import Any
+
+import click
+
+from jarvis.cli.arguments import FREE_TEXT
+from jarvis.cli.output import json_option, plain, print_json
+from jarvis.client import Client
+from jarvis.core.errors import InvalidError, JarvisError
+from jarvis.core.git import root_of
+from jarvis.core.home import Home
+
+_here = click.option("--here", is_flag=True, help="Only the current project's.")
+
+
+@click.command(context_settings=FREE_TEXT)
+@click.option("--speak", is_flag=True, help="Also say the answer aloud.")
+@click.argument("words", nargs=-1, required=True)
+def ask(words: tuple[str, ...], speak: bool) -> None:
+    """Say something to the assistant. Answer its question with another `jarvis ask`."""
+    client, voice = Client(), "speaker" if speak else "none"
+    next(events := client.events())
+    turn = client.call("assistant.say", utterance=" ".join(words), voice=voice, project=_project())["id"]
+    staged = False
+    try:
+        for _, event in events:
+            if event["type"] == "assistant.said" and event["turn"] == turn:
+                click.echo(plain(event["text"]))
+            elif event["type"] == "assistant.pending":
+                was_staged, staged = staged, bool(event["pending"]) and event["pending"]["kind"] == "staged"
+                if staged and event["pending"]["until"]:
+                    click.echo("Ctrl-C cancels it.", err=True)
+                elif was_staged and event["pending"] and not staged:
+                    raise JarvisError("It was held, and now waits to be confirmed: `jarvis ask yes`.")
+            elif event["type"] == "assistant.answered" and event["exchange"]["id"] == turn and not staged:
+                return _end(event["exchange"])
+    except KeyboardInterrupt:
+        client.call("assistant.stop")
+        raise
+    raise JarvisError("The daemon stopped before it had answered.")
+
+
+@click.group()
+def assistant() -> None:
+    """Show or erase what the assistant remembers."""
+
+
+@assistant.command()
+@click.option("--search", default="", help="Only what holds these words.")
+@click.option("--limit", type=click.IntRange(1, 1000), default=20, show_default=True)
+@_here
+@json_option
+def history(search: str, limit: int, here: bool, as_json: bool) -> None:
+    """Show its notes, and your latest conversations."""
+    recalled = Client().call("assistant.history", search=search, limit=limit, project=_this_project(here))
+    if as_json:
+        return print_json(recalled)
+    for note in reversed(recalled["notes"]):
+        click.echo(f"{note['id']}  {'note':16}  {plain(note['text'])}")
+    for exchange in reversed(recalled["exchanges"]):
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(exchange["at"]))
+        click.echo(f"{exchange['id']}  {when}  > {plain(exchange['heard'])}\n{'':28}{plain(exchange['answer'])}")
+    return None if any(recalled.values()) else click.echo("Nothing is remembered.")
+
+
+@assistant.command()
+@click.argument("name", metavar="[ID]", required=False)
+@_here
+@click.option("--all", "everything", is_flag=True, help="Every conversation and note.")
+def forget(name: str | None, here: bool, everything: bool) -> None:
+    """Erase one exchange or note, a project's, or all."""
+    if bool(name) + here + everything != 1:
+        raise click.UsageError("Give an ID, --here or --all.")
+    gone = Client().call("assistant.forget", id=name, project=_this_project(here), everything=everything)
+    click.echo(f"Forgot {gone}.")
+
+
+@assistant.command()
+def persona() -> None:
+    """Print the path of the file that holds its character."""
+    from jarvis.assistant.persona import persona_file
+
+    (home := Home()).claim()
+    click.echo(persona_file(home))
+
+
+@click.command(context_settings={"allow_extra_args": True})
+@click.option("--session", "sessions", metavar="NAME...", multiple=True, help="The sessions that may be named.")
+@click.pass_context
+def intent(ctx: click.Context, sessions: tuple[str, ...]) -> None:
+    """Print the intent of each line on stdin, and perform nothing."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    import msgspec
+
+    from jarvis.assistant.router.router import Router
+    from jarvis.assistant.routing import model_folder
+    from jarvis.core.settings import read_settings
+    from jarvis.voice.shelf import Shelf
+
+    router = Router(model_folder(Shelf(home := Home(), read_settings(home.settings))), patient=True)
+    if warning := router.take_warning():
+        click.echo(plain(warning), err=True)
+    for line in sys.stdin.buffer:
+        found = router.route(line.decode("utf-8-sig", "replace"), (*sessions, *ctx.args))
+        click.echo(json.dumps(msgspec.to_builtins(found), ensure_ascii=False))
+
+
+def _end(exchange: dict[str, Any]) -> None:
+    if exchange["failed"]:
+        raise JarvisError("It was not done.")
+
+
+def _project() -> str | None:
+    return os.path.realpath(root) if (root := root_of(os.getcwd())) else None
+
+
+def _this_project(here: bool) -> str | None:
+    if here and not _project():
+        raise InvalidError("This folder is in no repository.")
+    return _project() if here else None

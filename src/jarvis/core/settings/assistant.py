@@ -1,0 +1,25 @@
+"""The assistant."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from jarvis.core.settings.group import Group
+
+
+class AssistantSettings(Group, frozen=True):
+    lane: Annotated[str | None, Meta(description="The brain's lane, in place of the default one for runs.")] = None
+    model: Annotated[str | None, Meta(description="The brain's model. A small one answers sooner.")] = None
+    idle_seconds: Annotated[float, Meta(gt=0, le=3600, description="How long an unused brain stays warm.")] = 300
+    send_after_seconds: Annotated[
+        float, Meta(ge=0, le=30, description="How long a reply can be cancelled, once it has been read back.")
+    ] = 5
+    web_search: Annotated[bool, Meta(description="Let the brain search the web.")] = True
+    own_servers: Annotated[
+        bool, Meta(description="Give the brain your own MCP servers' tools that are marked as read-only.")
+    ] = True
+    tools: Annotated[
+        tuple[str, ...], Meta(description="More that the brain may use, such as `mcp__calendar` or `WebFetch`.")
+    ] = ()
+    camera: Annotated[bool, Meta(description="Let the brain ask the assistant's page for the camera.")] = True
+    keep_history: Annotated[bool, Meta(description="Keep your conversations, on this machine.")] = True

@@ -1,0 +1,25 @@
+"""The MCP servers that the user has given Claude Code for all projects."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from jarvis.core.jsonfile import read_json
+from jarvis.harness.claude import config_dir
+
+
+def of_user() -> dict[str, Any]:
+    folder = config_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    servers = (read_json(folder / ".claude.json", dict[str, Any]) or {}).get("mcpServers")
+    return servers if isinstance(servers, dict) else {}
+
+
+def read_only_tools(status: dict[str, Any]) -> set[str]:
+    """From the answer to `mcp_status`. It is each server's own word."""
+    return {
+        re.sub(r"[^a-zA-Z0-9_-]", "_", f"mcp__{server.get('name')}__{tool.get('name')}")
+        for server in status.get("mcpServers") or ()
+        for tool in server.get("tools") or ()
+        if (tool.get("annotations") or {}).get("readOnly") is True
+    }
