@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from jarvis import harness
 from jarvis.alerts.feature import Alerts
+from jarvis.assistant.wiring import assistant_features
 from jarvis.core.catalog import Catalog
 from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Gate
@@ -70,6 +71,7 @@ class App:
             Alerts(context, tracker, self.gate.run, [telegram]),
             telegram,
             *voice_features(context, tracker, self.gate.run),
+            *assistant_features(context, launcher, self.gate.run),
             Handoff(context, tracker, views, steering, resume),
             *run_features(context, tracker, launcher),
             *fleet.features,

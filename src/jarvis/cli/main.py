@@ -28,7 +28,12 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Spend": {"usage": ("usage",), "quota": ("quota",), "limits": ("autoresume", "handoff")},
     "Recall": {"history": ("search", "history", "export", "resume", "search-index")},
     "Desk": {"desktop": ("tray", "panel"), "power": ("awake", "lid")},
-    "Voice": {"voice": ("voice", "say", "transcribe"), "dictation": ("dictate", "dictations"), "models": ("models",)},
+    "Voice": {
+        "voice": ("voice", "say", "transcribe"),
+        "dictation": ("dictate", "dictations"),
+        "models": ("models",),
+        "assistant": ("ask", "assistant", "intent"),
+    },
     "Install": {
         "install": ("setup", "teardown", "doctor", "service"),
         "settings": ("settings",),

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar, get_type_hints
 
 from msgspec import Struct
 
@@ -14,6 +14,9 @@ Method = TypeVar("Method", bound=Callable[[Any, Any], Awaitable[Any]])
 
 class Params(Struct, frozen=True, forbid_unknown_fields=True):
     """The base of every action's input, and the input of an action that takes nothing."""
+
+    unaudited: ClassVar[tuple[str, ...]] = ()
+    """Fields that are left out of the audit log."""
 
 
 class Action(NamedTuple):

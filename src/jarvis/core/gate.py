@@ -83,7 +83,7 @@ class Gate:
             _caller.reset(outer)
             if declared.risk == "control" or (declared.risk == "private" and (given or outcome != "ok")):
                 # A setting's value can be a secret of any shape.
-                secret = ("token", "value", "audio") if declared.risk == "private" else ("token",)
+                secret = ("token", *declared.params.unaudited, *("value", "audio") * (declared.risk == "private"))
                 shown = (
                     {field: value for field, value in given.items() if field not in secret}
                     if isinstance(given, dict)

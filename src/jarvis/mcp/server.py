@@ -42,8 +42,10 @@ class _Tools:
             result, failed = await asyncio.to_thread(self._send, action, params.arguments or {}), False
         except JarvisError as error:
             result, failed = str(error), True
+        frames = result.pop("images", []) if isinstance(result, dict) else []
+        images = [types.ImageContent(type="image", data=frame, mime_type="image/jpeg") for frame in frames]
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text), *images], is_error=failed)
 
     def _send(self, action: str, params: dict[str, Any]) -> Any:
         """A run outlives a restart of the daemon, so its tools wait one out."""

@@ -9,6 +9,7 @@ from msgspec import Meta
 from jarvis.core.errors import InvalidError
 from jarvis.core.jsonfile import read_json
 from jarvis.core.settings.alerts import AlertSettings
+from jarvis.core.settings.assistant import AssistantSettings
 from jarvis.core.settings.desktop import DesktopSettings
 from jarvis.core.settings.fleet import FleetSettings
 from jarvis.core.settings.group import Group
@@ -43,6 +44,7 @@ class Settings(Group, frozen=True):
     fleet: FleetSettings = FleetSettings()
     telegram: TelegramSettings = TelegramSettings()
     voice: VoiceSettings = VoiceSettings()
+    assistant: AssistantSettings = AssistantSettings()
 
 
 def read_settings(path: Path) -> Settings:

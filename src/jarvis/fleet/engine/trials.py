@@ -15,6 +15,7 @@ from jarvis.fleet.model import Checked, Ticket
 from jarvis.fleet.orders import ports_of
 from jarvis.runs.bounds import sandbox_for
 from jarvis.runs.checking import run_check
+from jarvis.runs.sandbox import MISSING, is_available
 from jarvis.sessions.state import digest
 
 _OUTPUT_CHARACTERS = 4000
@@ -70,6 +71,8 @@ async def failure_of(
     command: str, cwd: str, home: Home, settings: Settings, ticket: Ticket, *, network: bool = False
 ) -> str | None:
     """The end of the output, if the command failed in its sandbox."""
+    if not await asyncio.to_thread(is_available):
+        raise JarvisError(f"{MISSING} The fleet runs no worker's code without one.")
     sandbox = sandbox_for(cwd, home, settings.runs, await asyncio.to_thread(common_folder, cwd), network=network)
     try:
         async with asyncio.timeout(limit := settings.fleet.check_timeout_seconds):
