@@ -1,0 +1,1 @@
+"""The panel on a phone: paired devices, and Web Push."""

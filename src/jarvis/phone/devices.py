@@ -1,0 +1,119 @@
+"""Paired devices, and the one-time code that makes one."""
+
+import hashlib
+import hmac
+import re
+import secrets
+import time
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError
+from jarvis.core.events import Event
+from jarvis.core.feature import Context
+from jarvis.core.gate import Caller
+
+_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # none looks like another
+_CODE_LETTERS, _CODE_SECONDS, _GUESSES = 10, 300, 5
+_MOST = 20
+
+
+class DevicesChanged(Event, frozen=True, tag="devices.changed"):
+    """A device was paired or revoked, or its notifications were turned on or off."""
+
+
+class PushKeys(Struct, frozen=True):
+    p256dh: Annotated[str, Meta(pattern=r"^B[\w-]{86}=?$")]
+    auth: Annotated[str, Meta(pattern=r"^[\w-]{22}(==)?$")]
+
+
+class PushSubscription(Struct, frozen=True):
+    """As the browser gives it."""
+
+    endpoint: Annotated[str, Meta(pattern=r"^https://[A-Za-z0-9.:-]+/[!-~]*$", max_length=4096)]
+    keys: PushKeys
+
+
+class Device(Struct, frozen=True):
+    id: str
+    name: str
+    paired_at: float
+    digest: str
+    """Of its token, which is never stored."""
+    push: PushSubscription | None = None
+
+    @property
+    def caller(self) -> Caller:
+        return Caller("user", f"device {self.name} ({self.id})")
+
+    @property
+    def cookie(self) -> str:
+        """It opens the panel's files, and no data."""
+        return _digest(self.digest)
+
+
+class Devices:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.all = context.journal.load("device", Device)
+        self._code, self._code_until, self._guesses = "", 0.0, 0
+
+    def origin(self) -> str | None:
+        """As a browser writes it. None while remote access is off."""
+        origin = self._context.settings.current().phone.origin
+        return origin and origin.strip().lower().removesuffix("/").removesuffix(":443")
+
+    def with_token(self, token: str) -> Device | None:
+        digest = _digest(token)
+        return next((each for each in self.all.values() if hmac.compare_digest(each.digest, digest)), None)
+
+    def with_cookie(self, cookie: str) -> Device | None:
+        return next((each for each in self.all.values() if _same(each.cookie, cookie)), None)
+
+    def invite(self) -> tuple[str, float]:
+        """A code, and when it runs out. It replaces the last."""
+        if len(self.all) >= _MOST:
+            raise InvalidError(f"At most {_MOST} devices can be paired. Revoke one first.")
+        self._code = "".join(secrets.choice(_LETTERS) for _ in range(_CODE_LETTERS))
+        self._code_until, self._guesses = time.time() + _CODE_SECONDS, 0
+        return f"{self._code[:5]}-{self._code[5:]}", self._code_until
+
+    def is_inviting(self) -> bool:
+        return time.time() < self._code_until and self._guesses < _GUESSES
+
+    def admit(self, code: str, name: str) -> tuple[Device, str]:
+        """Spend the code. Returns the new device and its token."""
+        fits = self.is_inviting() and _same(re.sub(r"[\s-]", "", code).upper(), self._code)
+        self._guesses = _GUESSES if fits else self._guesses + 1
+        if not fits:
+            raise ForbiddenError("That code is wrong, used or too old. Run `jarvis phone pair` for a new one.")
+        token, shown = secrets.token_urlsafe(32), "".join(filter(str.isprintable, name)).strip()
+        device = Device(secrets.token_hex(4), shown or "Phone", time.time(), _digest(token))
+        self.save(device)
+        return device, token
+
+    def save(self, device: Device) -> None:
+        self.all[device.id] = device
+        self._store(device.id, device)
+
+    def revoke(self, device: Device) -> None:
+        del self.all[device.id]
+        if not self._store(device.id, None):
+            raise JarvisError(
+                f"It is shut out, but a restart would let it back in. {self._context.journal.write_error}"
+            )
+
+    def _store(self, key: str, device: Device | None) -> bool:
+        journal = self._context.journal
+        journal.put("device", key, device)
+        journal.emit(DevicesChanged())
+        return journal.commit()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _same(one: str, other: str) -> bool:
+    return hmac.compare_digest(one.encode(), other.encode())
