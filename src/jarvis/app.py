@@ -16,6 +16,7 @@ from jarvis.fleet.wiring import FleetParts
 from jarvis.history.feature import History
 from jarvis.install.onboarding import Onboarding
 from jarvis.install.upkeep import Upkeep
+from jarvis.phone.feature import Phone
 from jarvis.power.feature import Power
 from jarvis.quota.feature import Quota
 from jarvis.quota.handoff import Handoff
@@ -53,6 +54,7 @@ class App:
         launcher.on_readings = quota.record
         power = Power(context, tracker, launcher=launcher)
         telegram = Telegram(context, self.gate.run)
+        self.phone = phone = Phone(context)
         self.features: list[Feature] = [
             intake,
             replies,
@@ -68,7 +70,8 @@ class App:
             Spending(context, tracker, usage),
             resume,
             power,
-            Alerts(context, tracker, self.gate.run, [telegram]),
+            Alerts(context, tracker, self.gate.run, [telegram, phone.push]),
+            phone,
             telegram,
             *voice_features(context, tracker, self.gate.run),
             *assistant_features(context, launcher, self.gate.run),

@@ -15,6 +15,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "inbox": ("inbox", "approve", "deny", "answer", "dismiss"),
         "alerts": ("alerts",),
         "telegram": ("telegram",),
+        "phone": ("phone",),
     },
     "Steer": {"steering": ("reply", "interrupt", "model", "effort", "command", "jump", "start", "reopen", "clear")},
     "Run": {

@@ -13,6 +13,7 @@ from jarvis.core.settings.assistant import AssistantSettings
 from jarvis.core.settings.desktop import DesktopSettings
 from jarvis.core.settings.fleet import FleetSettings
 from jarvis.core.settings.group import Group
+from jarvis.core.settings.phone import PhoneSettings
 from jarvis.core.settings.power import PowerSettings
 from jarvis.core.settings.quota import BudgetSettings, QuotaSettings, ResumeSettings, StatuslineSettings
 from jarvis.core.settings.runs import RunSettings
@@ -43,6 +44,7 @@ class Settings(Group, frozen=True):
     runs: RunSettings = RunSettings()
     fleet: FleetSettings = FleetSettings()
     telegram: TelegramSettings = TelegramSettings()
+    phone: PhoneSettings = PhoneSettings()
     voice: VoiceSettings = VoiceSettings()
     assistant: AssistantSettings = AssistantSettings()
 
