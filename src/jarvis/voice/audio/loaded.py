@@ -33,6 +33,5 @@ def session_options() -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
-    options.enable_cpu_mem_arena = False  # or it keeps hundreds of megabytes between uses
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the agents need the cores too
     return options
