@@ -1,5 +1,5 @@
 import { render } from "preact";
-import { signIn } from "./api/client";
+import { isRemote, signIn } from "./api/client";
 import { follow } from "./api/followed";
 import { onEvent } from "./api/state";
 import { followEvents } from "./api/stream";
@@ -16,3 +16,4 @@ followEvents();
 follow();
 listenToKeys();
 render(<App />, document.body);
+if (isRemote) void navigator.serviceWorker?.register("/worker.js");

@@ -5,6 +5,9 @@ import type { Actions } from "./generated";
 /** Empty when signed out. Tabs share it, so signing in in one signs in all. */
 export const token = stored("token", "");
 
+/** The daemon itself speaks only http, so this is a paired device behind a proxy. */
+export const isRemote = location.protocol === "https:";
+
 export class Refusal extends Error {}
 
 /** Fails with a Refusal in the daemon's own words, or with the network's error. */

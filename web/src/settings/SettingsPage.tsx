@@ -10,6 +10,7 @@ import {
   Play,
   Settings,
   SlidersHorizontal,
+  Smartphone,
   TimerReset,
   Wallet,
   type LucideIcon,
@@ -39,6 +40,7 @@ const ICONS: Record<string, LucideIcon> = {
   runs: Play,
   voice: Mic,
   fleet: Network,
+  phone: Smartphone,
 };
 
 const focusIn = (scope: string) =>

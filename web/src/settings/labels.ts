@@ -49,6 +49,7 @@ export const LABELS: Record<string, [english: string, russian: string, russianHe
   "runs.checks_use_network": ["Checks may use the network", "Сеть для проверок", "Разрешить проверке выходить в сеть из песочницы."],
   "runs.checks_may_write": ["Checks may write to", "Куда могут писать проверки", "Папки вне проекта, например `~/.cargo`."],
   "runs.keep_logs_days": ["Keep logs, days", "Хранить журналы, дней", "Сколько хранится журнал запуска."],
+  "phone.origin": ["Public address", "Внешний адрес", "Адрес вашего https-прокси, например `https://mac.NAME.ts.net`. Пока не задан, устройства не войдут."],
   "fleet.cap": ["Workers at once", "Исполнителей одновременно", "Снижение предела никого не останавливает."],
   "fleet.budget_usd": ["Budget of a ticket, $", "Бюджет тикета, $", "Сколько может стоить тикет вместе с судьями."],
   "fleet.chief_budget_usd": ["Budget of a chief, $", "Бюджет шефа, $", "Сколько могут стоить ходы самого шефа."],

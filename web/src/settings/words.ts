@@ -38,6 +38,7 @@ export const w = translated(en, {
     runs: "Запуски",
     voice: "Голос",
     fleet: "Флот",
+    phone: "Телефон",
   },
   options: {
     permission: "Разрешение",

@@ -1,8 +1,9 @@
 import { FlaskConical, KeyRound, TriangleAlert, Unplug } from "lucide-preact";
 import { useErrorBoundary } from "preact/hooks";
-import { token } from "../api/client";
+import { isRemote, token } from "../api/client";
 import { isDemo, loaded } from "../api/state";
 import { disconnected } from "../api/stream";
+import { Pairing } from "../devices/Pairing";
 import { t } from "../i18n";
 import { Button } from "../ui/Button";
 import { dialog } from "../ui/Dialog";
@@ -15,9 +16,7 @@ import { Sidebar, Tabs } from "./Sidebar";
 export function App() {
   if (!token.value) {
     return (
-      <main>
-        <Empty icon={KeyRound} title={t().signedOut} text={t().signedOutHelp} />
-      </main>
+      <main>{isRemote ? <Pairing /> : <Empty icon={KeyRound} title={t().signedOut} text={t().signedOutHelp} />}</main>
     );
   }
   const page = PAGES.find(({ name }) => name === route.value.page) ?? PAGES[0];

@@ -7,6 +7,8 @@ export { SettingsPage } from "../settings/SettingsPage";
 export { UsagePage } from "../usage/UsagePage";
 export { ChiefPage } from "../fleet/ChiefPage";
 export { FleetPage } from "../fleet/FleetPage";
+export { ShiftPage } from "../shift/ShiftPage";
+export { DevicesPage } from "../devices/DevicesPage";
 export { AgentsPage } from "../runs/AgentsPage";
 export { BuildsPage } from "../runs/BuildsPage";
 export { RunsPage } from "../runs/RunsPage";

@@ -7,6 +7,8 @@ import {
   Compass,
   Hammer,
   ListTodo,
+  MonitorSmartphone,
+  Moon,
   Network,
   Play,
   Gauge,
@@ -90,6 +92,7 @@ export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
     tab: () => t().tickets,
   },
   { name: "chief", title: () => t().chief, icon: Compass, key: "c", View: later("ChiefPage"), under: "fleet" },
+  { name: "shift", title: () => t().shift, icon: Moon, key: "n", View: later("ShiftPage"), group: "work", minor: true },
   {
     name: "search",
     title: () => t().search,
@@ -124,6 +127,15 @@ export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
     key: "a",
     View: ActivityPage,
     group: "review",
+    minor: true,
+  },
+  {
+    name: "devices",
+    title: () => t().devices,
+    icon: MonitorSmartphone,
+    key: "d",
+    View: later("DevicesPage"),
+    group: "setup",
     minor: true,
   },
   {

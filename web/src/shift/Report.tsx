@@ -1,0 +1,69 @@
+// The morning report. The daemon writes it as Markdown; here its sections become lists, and its commands links.
+import { CircleCheck, CircleDashed, CircleDotDashed, CirclePause, CircleSlash, Gauge } from "lucide-preact";
+import type { LucideIcon } from "lucide-preact";
+import { useAction, useEventCount } from "../api/useAction";
+import { Markdown } from "../text/Markdown";
+import { reveal } from "../text/reveal";
+import { Loaded } from "../ui/Loaded";
+import { href } from "../ui/route";
+import { w } from "./words";
+
+const LOOKS: Record<string, [LucideIcon, tone: string]> = {
+  Decisions: [CirclePause, "amber"],
+  Merged: [CircleCheck, "green"],
+  Parked: [CircleSlash, "red"],
+  Unfinished: [CircleDotDashed, "blue"],
+  "Never started": [CircleDashed, "muted"],
+};
+const COMMAND = / `jarvis fleet (?:answer|grant|show|retry) (\w+)[^`]*`$/;
+
+export function Report() {
+  const outcome = useAction("fleet.report", {}, useEventCount("shift.changed", "ticket.changed", "quota.changed"));
+  return (
+    <Loaded outcome={outcome}>
+      {(text) => {
+        const [head = [], ...sections] = text.split("\n## ").map((part) => part.split("\n").filter(Boolean));
+        return (
+          <section class="stack report" aria-label={w().report}>
+            <div class="heading">
+              <h2>{w().report}</h2>
+              <p class="muted">{reveal(head.slice(1).join(" "))}</p>
+            </div>
+            {sections.map(([title = "", ...rows]) => (
+              <Section key={title} title={title} rows={rows.filter((row) => row.startsWith("- "))} />
+            ))}
+          </section>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Section({ title, rows }: { title: string; rows: string[] }) {
+  const [Icon, tone] = LOOKS[title] ?? [Gauge, "muted"];
+  return (
+    <div class="stack part">
+      <h3 class="line">
+        <Icon class={tone} /> {w().sections[title] ?? title}
+      </h3>
+      {!rows.length && <p class="muted">{w().noDecisions}</p>}
+      <ul class="records">
+        {rows.map((row) => {
+          const ticket = COMMAND.exec(row)?.[1];
+          return (
+            <li class="centred">
+              <div class="grow">
+                <Markdown text={row.slice(2).replace(COMMAND, "")} />
+              </div>
+              {ticket && (
+                <a class="button" href={href("fleet", ticket)}>
+                  {w().open}
+                </a>
+              )}
+            </li>
+          );
+        })}
+      </ul>
+    </div>
+  );
+}
