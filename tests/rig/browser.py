@@ -17,13 +17,17 @@ _LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCL
 expect.set_options(timeout=20_000)
 
 
+def launch_options(*switches):
+    """For the Chromium on PATH, or else Playwright's own."""
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    return {"executable_path": program, "args": [*_QUIET, _LOOPBACK_ONLY, *switches]}
+
+
 @contextlib.contextmanager
 def chromium():
-    """The one on PATH, or else Playwright's own. A thread can have one open at a time."""
-    with sync_playwright() as playwright:
-        program = shutil.which("chromium") or shutil.which("google-chrome")
-        with playwright.chromium.launch(executable_path=program, args=[*_QUIET, _LOOPBACK_ONLY]) as browser:
-            yield browser
+    """A thread can have one open at a time."""
+    with sync_playwright() as playwright, playwright.chromium.launch(**launch_options()) as browser:
+        yield browser
 
 
 class Panel:

@@ -1,8 +1,9 @@
 """The HTTP routes. Those of actions derive from the registry."""
 
 import functools
+import time
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from starlette.applications import Starlette
@@ -17,14 +18,22 @@ from starlette.types import ASGIApp
 from jarvis import __version__
 from jarvis.app import App
 from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFoundError
+from jarvis.core.gate import Audit
 from jarvis.core.limits import BODY_BYTES
-from jarvis.daemon.guard import SOCKET, Access, Guard
+from jarvis.daemon.guard import SOCKET, Access, Guard, device_cookie
 from jarvis.daemon.openapi import describe
-from jarvis.daemon.stream import follow
+from jarvis.daemon.stream import follow, until
+from jarvis.phone import rights
 from jarvis.sessions.events import Snapshot
 
 _PANEL = Path(__file__).with_name("panel")
 _STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404, "failed": 409}
+_PAIRING_BYTES = 4096
+
+
+class _Pairing(msgspec.Struct, frozen=True):
+    code: str
+    name: Annotated[str, msgspec.Meta(max_length=60)] = ""
 
 
 def create_api(app: App, access: Access) -> ASGIApp:
@@ -38,6 +47,35 @@ def create_api(app: App, access: Access) -> ASGIApp:
             raise ForbiddenError("Signing in is for the user alone.")
         return _json({"token": access.tokens.issue("api")})
 
+    async def worker(request: Request) -> Response:
+        """A service worker's scope is the folder that it is served from."""
+        return FileResponse(_PANEL / "worker.js")
+
+    async def pair(request: Request) -> Response:
+        if not request.scope.get("remote"):
+            raise ForbiddenError("A device is paired at the address in `phone.origin`.")
+        try:
+            given = msgspec.json.decode(await _body(request, _PAIRING_BYTES), type=_Pairing)
+        except (ValueError, RecursionError) as error:
+            raise InvalidError(f"Bad input for pairing: {error}") from error
+        device, token = access.devices.admit(given.code, given.name)
+        app.context.journal.audit(Audit(time.time(), device.caller, "phone.pair", "{}", "ok"))
+        response = _json({"token": token})
+        response.headers["Set-Cookie"] = device_cookie(device)
+        return response
+
+    def is_shut_out(request: Request) -> bool:
+        """For a request that was let in, and has lasted."""
+        device = request.scope.get("device")
+        return bool(device) and not (device in access.devices.all and access.devices.origin())
+
+    def check_device(request: Request, name: str, given: Any) -> None:
+        if is_shut_out(request):
+            raise ForbiddenError("This device has been shut out.")
+        if name in app.gate.actions and (reason := rights.refusal(app.gate.actions[name], given)):
+            app.context.journal.audit(Audit(time.time(), request.scope["caller"], name, "{}", f"forbidden: {reason}"))
+            raise ForbiddenError(reason)
+
     async def run_action(request: Request) -> Response:
         name = request.path_params["name"]
         given: Any = dict(request.query_params)
@@ -48,6 +86,8 @@ def create_api(app: App, access: Access) -> ASGIApp:
                 raise InvalidError(f"The body is not valid JSON: {error}") from error
         elif name in app.gate.actions and app.gate.actions[name].risk != "read":
             raise InvalidError(f"{name} must be called with POST.")
+        if "device" in request.scope:
+            check_device(request, name, given)
         return _json(await app.gate.run(name, given, request.scope["caller"]))
 
     async def events(request: Request) -> Response:
@@ -60,7 +100,9 @@ def create_api(app: App, access: Access) -> ASGIApp:
             snapshot,
             flashes=request.scope["caller"].role == "user",
         )
-        return StreamingResponse(frames, media_type="text/event-stream")
+        # A revocation is itself an event, so the stream wakes and ends at once. nginx would hold frames back.
+        allowed = until(lambda: is_shut_out(request), frames)
+        return StreamingResponse(allowed, headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream")
 
     def snapshot() -> Snapshot:
         return Snapshot(app.tracker.sessions(), app.tracker.inbox())
@@ -93,6 +135,8 @@ def create_api(app: App, access: Access) -> ASGIApp:
     routes = [
         Route("/metrics", metrics),
         Route("/", root),
+        Route("/worker.js", worker),
+        Route("/api/pair", pair, methods=["POST"]),
         Route("/api/sign-in", sign_in, methods=["POST"]),
         Route("/api/openapi.json", openapi),
         Route("/api/actions", actions),
@@ -108,13 +152,14 @@ def _socket_peer(request: Request) -> int | None:
     return request.client.port if request.client and request.client.host == SOCKET else None
 
 
-async def _body(request: Request) -> bytes:
+async def _body(request: Request, limit: int = BODY_BYTES) -> bytes:
     body = bytearray()
     try:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > BODY_BYTES:
-                raise InvalidError(f"The request is larger than {BODY_BYTES >> 20} MiB.")
+            if len(body) > limit:
+                size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+                raise InvalidError(f"The request is larger than {size}.")
     except ClientDisconnect as error:
         raise InvalidError("The client left before it had sent the request.") from error
     return bytes(body)

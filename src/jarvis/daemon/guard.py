@@ -10,14 +10,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jarvis.core.gate import Caller, CallingRun
 from jarvis.core.processes import lineage
-from jarvis.daemon.signin import LIFETIME, SIGNED_OUT_PAGE, Purpose, Tokens
+from jarvis.daemon.signin import LIFETIME, SIGNED_OUT_PAGE, UNPAIRED_PAGE, Purpose, Tokens
+from jarvis.phone.devices import Device, Devices
 
 SOCKET = "socket"
 """Stands for the client's host on the Unix socket, where its port is the caller's pid."""
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; connect-src 'self'; "
+        "media-src 'self' blob:; worker-src 'self'; "
         "manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
@@ -27,6 +29,12 @@ _HEADERS = {
 _PURPOSES: dict[str, Purpose] = {"/api/sign-in": "link", "/metrics": "metrics"}
 _SIGN_IN = "This browser is not signed in to Jarvis. Run `jarvis` or `jarvis url` for an address that signs it in."
 
+_PAIR = "This device is not paired with Jarvis. Run `jarvis phone pair` on the machine that runs it."
+# What installs a web app fetches these with no cookie.
+_PUBLIC = {f"/assets/{name}" for name in ("app.webmanifest", "icon-192.png", "icon-512.png", "icon-full.png")}
+_DEVICE_COOKIE = "__Host-jarvis"
+_DEVICE_COOKIE_SECONDS = 400 * 86400  # the longest that browsers keep one
+
 
 class Access(NamedTuple):
     tokens: Tokens
@@ -34,6 +42,16 @@ class Access(NamedTuple):
     agent_pids: Callable[[], set[int]]
     run_of: Callable[[list[int]], CallingRun | None]
     """The run that a process belongs to, given its lineage."""
+    devices: Devices
+
+
+def device_cookie(device: Device) -> str:
+    return f"{_DEVICE_COOKIE}={device.cookie}; Max-Age={_DEVICE_COOKIE_SECONDS}; Path=/; Secure; HttpOnly; SameSite=Lax"
+
+
+class _Verdict(NamedTuple):
+    refusal: Response | None = None
+    cookie: str | None = None
 
 
 class Guard:
@@ -48,19 +66,27 @@ class Guard:
         if request.client and request.client.host == SOCKET:
             scope["caller"] = self._socket_caller(request.client.port, request.headers.get("jarvis-caller") == "agent")
             return await self._app(scope, receive, send)
-        scope["caller"] = Caller("user", "browser")
-        linked = self._access.tokens.accepts("link", request.query_params.get("token"))
+        host, origin, public = (
+            request.headers.get("host", ""),
+            request.headers.get("origin"),
+            self._access.devices.origin(),
+        )
+        if host in self._hosts and origin in (None, f"http://{host}"):
+            verdict = self._for_browser(request)
+        elif f"https://{host.lower().removesuffix(':443')}" == public and origin in (None, public):
+            verdict = self._for_device(request)
+        else:
+            verdict = _Verdict(JSONResponse({"error": "That Host or Origin is not allowed.", "code": "forbidden"}, 403))
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
-                if linked and message["status"] in (200, 304):
-                    cookie = f"{self._cookie}={self._access.tokens.issue('page')}; Max-Age={LIFETIME['page']}"
-                    headers.append("Set-Cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax")
+                if verdict.cookie and message["status"] in (200, 304):
+                    headers.append("Set-Cookie", verdict.cookie)
             await send(message)
 
-        return await (self._refusal(request, linked) or self._app)(scope, receive, send_guarded)
+        return await (verdict.refusal or self._app)(scope, receive, send_guarded)
 
     def _socket_caller(self, pid: int, says_agent: bool) -> Caller:
         """A caller that cannot be traced is treated as an agent."""
@@ -69,15 +95,36 @@ class Guard:
         is_user = (chain or pid == 1) and not run and not says_agent and self._access.agent_pids().isdisjoint(chain)
         return Caller("user" if is_user else "agent", f"pid {pid}", run)
 
-    def _refusal(self, request: HTTPConnection, linked: bool) -> Response | None:
-        tokens, headers, path = self._access.tokens, request.headers, request.scope["path"]
-        host = headers.get("host", "")
-        if host not in self._hosts or headers.get("origin", f"http://{host}") != f"http://{host}":
-            return JSONResponse({"error": "That Host or Origin is not allowed.", "code": "forbidden"}, 403)
-        if not path.startswith("/api/") and path not in _PURPOSES:
-            signed_in = linked or tokens.accepts("page", request.cookies.get(self._cookie))
-            return None if signed_in else HTMLResponse(SIGNED_OUT_PAGE, 401)
-        bearer = headers.get("authorization", "").removeprefix("Bearer ")
-        if tokens.accepts(_PURPOSES.get(path, "api"), bearer):
-            return None
-        return JSONResponse({"error": _SIGN_IN, "code": "signed_out"}, 401)
+    def _for_browser(self, request: HTTPConnection) -> _Verdict:
+        tokens, path = self._access.tokens, request.scope["path"]
+        request.scope["caller"] = Caller("user", "browser")
+        if path.startswith("/api/") or path in _PURPOSES:
+            return _Verdict() if tokens.accepts(_PURPOSES.get(path, "api"), _bearer(request)) else _signed_out(_SIGN_IN)
+        if tokens.accepts("link", request.query_params.get("token")):
+            cookie = f"{self._cookie}={tokens.issue('page')}; Max-Age={LIFETIME['page']}"
+            return _Verdict(cookie=f"{cookie}; Path=/; HttpOnly; SameSite=Lax")
+        signed_in = path in _PUBLIC or tokens.accepts("page", request.cookies.get(self._cookie))
+        return _Verdict(None if signed_in else HTMLResponse(SIGNED_OUT_PAGE, 401))
+
+    def _for_device(self, request: HTTPConnection) -> _Verdict:
+        """No sign-in counts here. A stranger gets the panel's files only while a code waits to be typed."""
+        devices, path = self._access.devices, request.scope["path"]
+        request.scope["remote"] = True
+        if path == "/api/pair":
+            return _Verdict()
+        if path.startswith("/api/") or path in _PURPOSES:
+            if path in _PURPOSES or not (device := devices.with_token(_bearer(request))):
+                return _signed_out(_PAIR)
+            request.scope.update(caller=device.caller, device=device.id)
+            return _Verdict()
+        if device := devices.with_cookie(request.cookies.get(_DEVICE_COOKIE, "")):
+            return _Verdict(cookie=device_cookie(device) if path == "/" else None)
+        return _Verdict(None if path in _PUBLIC or devices.is_inviting() else HTMLResponse(UNPAIRED_PAGE, 401))
+
+
+def _bearer(request: HTTPConnection) -> str:
+    return request.headers.get("authorization", "").removeprefix("Bearer ")
+
+
+def _signed_out(reason: str) -> _Verdict:
+    return _Verdict(JSONResponse({"error": reason, "code": "signed_out"}, 401))

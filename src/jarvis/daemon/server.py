@@ -75,7 +75,9 @@ async def _serve(home: Home, on_ready: Callable[[Access], None], watchers: Mappi
     app, stopping = App(home, watchers), asyncio.Event()
     journal = app.context.journal
     with contextlib.closing(journal), _listen_on_port(app.context.settings.current().port) as tcp:
-        access = Access(Tokens(home), tcp.getsockname()[1], app.tracker.agent_pids, app.launcher.run_of)
+        access = Access(
+            Tokens(home), tcp.getsockname()[1], app.tracker.agent_pids, app.launcher.run_of, app.phone.devices
+        )
         app.gate.add([About(app.context, access, stopping.set)])
         await app.intake.refresh()
         config = uvicorn.Config(

@@ -17,19 +17,31 @@ Browsers send a cookie to every port of a host, so the cookie opens no data. The
 LIFETIME: dict[Purpose, int] = {"link": 600, "page": 30 * 86400, "api": 30 * 86400, "metrics": 3650 * 86400}
 
 # It loads nothing, as the panel's files need a sign-in too. A browser centres and frames a dialog by itself.
-SIGNED_OUT_PAGE = """<!doctype html>
+_PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
-<title>Sign in to Jarvis</title>
+<title>{0}</title>
 <dialog open>
-<h1>Sign in to Jarvis</h1>
-<p>This browser is not signed in, or its link has expired. Run this in a terminal, and open the address that it prints:
-<pre>jarvis url</pre>
+<h1>{0}</h1>
+<p>{1}
+<pre>{2}</pre>
 </dialog>
 </html>
 """
+SIGNED_OUT_PAGE = _PAGE.format(
+    "Sign in to Jarvis",
+    "This browser is not signed in, or its link has expired. "
+    "Run this in a terminal, and open the address that it prints:",
+    "jarvis url",
+)
+UNPAIRED_PAGE = _PAGE.format(
+    "Pair with Jarvis",
+    "This device is not paired, or its code has expired. Run this on the machine that runs Jarvis, "
+    'and scan what it shows, or <a href="/">load this page again</a>:',
+    "jarvis phone pair",
+)
 
 
 class Tokens:

@@ -28,5 +28,12 @@ async def follow(
         await journal.wait_past(after, seen)
 
 
+async def until(is_over: Callable[[], bool], frames: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    async for frame in frames:
+        if is_over():
+            return
+        yield frame
+
+
 def _frame(seq: int, kind: str, body: bytes) -> bytes:
     return b"id: %d\nevent: %s\ndata: %s\n\n" % (seq, kind.encode(), body)

@@ -7,7 +7,7 @@ from jarvis.core.feature import Context
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
 from jarvis.core.settings import SettingsFile
-from jarvis.demo import fleet, supervisor
+from jarvis.demo import fleet, shift, supervisor
 from jarvis.demo.workspace import folder_of
 from jarvis.harness.model import Message
 from jarvis.harness.runner import Ending, Job, Outcome
@@ -119,6 +119,7 @@ def write_work(home: Home) -> None:
         _write_build(context)
         launcher = DemoLauncher(context)
         fleet.write_fleet(context, lambda title, ticket: launcher.keep_working("worker", title, ticket))
+        shift.write_shift(context)
         journal.commit()
     finally:
         journal.close()
