@@ -11,12 +11,24 @@ export interface Actions {
   "alerts.preview": { params: Preview; result: Alert };
   "alerts.state": { params: Params; result: AlertsState };
   "alerts.test": { params: Params; result: ChannelState[] };
+  "assistant.build": { params: AssistantBuildOrder; result: string };
+  "assistant.decide": { params: AssistantDecision; result: Exchange };
+  "assistant.forget": { params: MemoryForget; result: number };
+  "assistant.forget_one": { params: MemoryOne; result: number };
+  "assistant.history": { params: MemoryQuery; result: Recollection };
+  "assistant.propose": { params: AssistantProposal; result: string };
+  "assistant.remember": { params: MemoryEntry; result: MemoryNote };
+  "assistant.say": { params: AssistantSay; result: Exchange };
+  "assistant.state": { params: Params; result: AssistantState };
+  "assistant.stop": { params: Params; result: null };
   "budgets.list": { params: Params; result: Budget[] };
   "builds.cancel": { params: OneBuild; result: Build };
   "builds.list": { params: Params; result: Build[] };
   "builds.open": { params: OneBuild; result: string };
   "builds.primitives": { params: NearProject; result: Shelf };
   "builds.start": { params: StartBuild; result: Build };
+  "camera.answer": { params: CameraAnswer; result: null };
+  "camera.look": { params: CameraLook; result: CameraFrames };
   "chief.list": { params: Params; result: Chief[] };
   "chief.message": { params: TellChief; result: Chief };
   "chief.messages": { params: OneChief; result: Post[] };
@@ -90,6 +102,11 @@ export interface Actions {
   "models.pause": { params: OneModel; result: null };
   "models.rescan": { params: Params; result: null };
   "models.use": { params: OneModel; result: null };
+  "phone.pair": { params: Params; result: DeviceInvitation };
+  "phone.push_key": { params: Params; result: string };
+  "phone.revoke": { params: OneDevice; result: PhoneState };
+  "phone.state": { params: Params; result: PhoneState };
+  "phone.subscribe": { params: SubscribeDevice; result: PhoneState };
   "power.advice": { params: Params; result: string[] };
   "power.hold": { params: KeepAwake; result: PowerState };
   "power.release": { params: Params; result: PowerState };
@@ -115,6 +132,14 @@ export interface Actions {
   "runs.pause": { params: OneRun; result: Run };
   "runs.start": { params: RunPrompt; result: Run };
   "runs.statistics": { params: OfProject; result: Statistics };
+  "screen.clear": { params: ScreenClear; result: ScreenLook };
+  "screen.effect": { params: ScreenPlay; result: null };
+  "screen.image": { params: OneOrbitImage; result: OrbitImageData };
+  "screen.orbit": { params: ScreenOrbit; result: ScreenLook };
+  "screen.parts": { params: ScreenParts; result: ScreenLook };
+  "screen.recolour": { params: ScreenRecolour; result: ScreenLook };
+  "screen.reset": { params: Params; result: ScreenLook };
+  "screen.resize": { params: ScreenResize; result: ScreenLook };
   "sessions.brief": { params: OneSession; result: Brief };
   "sessions.changes": { params: OneSession; result: Changes | null };
   "sessions.clear": { params: Clear; result: string[] };
@@ -164,7 +189,7 @@ export interface Actions {
   "voice.transcribe": { params: Recording; result: Transcript };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | BudgetReached | BuildChanged | ChiefChanged | DictationsChanged | FileConflict | Posted | FleetSwitched | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
+export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationsChanged | FileConflict | Posted | FleetSwitched | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
 
 export interface Abilities {
   answer: Ability;
@@ -309,6 +334,107 @@ export interface AskGrant {
   reason: string;
 }
 
+export interface AssistantAnswered {
+  type: "assistant.answered";
+  exchange: Exchange;
+}
+
+export interface AssistantBuild {
+  build: Build;
+  url: string | null;
+}
+
+export interface AssistantBuildOrder {
+  primitive: string;
+  answers?: Record<string, string>;
+}
+
+export interface AssistantBuilding {
+  type: "assistant.building";
+  building: AssistantBuild;
+}
+
+export interface AssistantDecision {
+  id: string;
+  accept: boolean;
+  option?: number;
+}
+
+export interface AssistantHeard {
+  type: "assistant.heard";
+  turn: string;
+  text: string;
+}
+
+export interface AssistantMemoryChanged {
+  type: "assistant.memory";
+}
+
+export interface AssistantPending {
+  type: "assistant.pending";
+  pending: Pending | null;
+}
+
+export interface AssistantPhase {
+  type: "assistant.phase";
+  phase: "dormant" | "idle" | "listening" | "speaking" | "thinking" | "tooling";
+  tool: string | null;
+}
+
+export interface AssistantProposal {
+  intent: "keep_awake" | "media" | "mute" | "open_app" | "session.approve" | "session.deny" | "session.model" | "session.reply" | "session.start" | "volume";
+  session?: string | null;
+  request?: string | null;
+  text?: string | null;
+  project?: string | null;
+  agent?: string | null;
+  model?: string | null;
+  effort?: string | null;
+  action?: "next" | "pause" | "play" | "previous" | null;
+  direction?: "down" | "up" | null;
+  level?: number | null;
+  app?: string | null;
+  state?: "off" | "on" | null;
+  minutes?: number | null;
+}
+
+export interface AssistantSaid {
+  type: "assistant.said";
+  turn: string;
+  text: string;
+  voice: "browser" | "none" | "speaker";
+}
+
+export interface AssistantSay {
+  utterance: string;
+  voice?: "browser" | "none" | "speaker";
+  project?: string | null;
+  on_page?: boolean;
+  wait?: boolean;
+}
+
+export interface AssistantSettings {
+  lane?: string | null;
+  model?: string | null;
+  idle_seconds?: number;
+  send_after_seconds?: number;
+  web_search?: boolean;
+  own_servers?: boolean;
+  tools?: string[];
+  camera?: boolean;
+  keep_history?: boolean;
+}
+
+export interface AssistantState {
+  phase: "dormant" | "idle" | "listening" | "speaking" | "thinking" | "tooling";
+  turn: Exchange | null;
+  pending: Pending | null;
+  look: ScreenLook;
+  camera: CameraRequest | null;
+  building: AssistantBuild | null;
+  persona: string;
+}
+
 export interface Audit {
   at: number;
   caller: Caller;
@@ -377,6 +503,34 @@ export interface CallingRun {
   id: string;
   kind: string;
   subject: string;
+}
+
+export interface CameraAnswer {
+  id: string;
+  images?: string[];
+  error?: string;
+}
+
+export interface CameraChanged {
+  type: "camera.changed";
+  request: CameraRequest | null;
+}
+
+export interface CameraFrames {
+  seconds: number;
+  images: string[];
+}
+
+export interface CameraLook {
+  reason: string;
+  seconds?: number;
+}
+
+export interface CameraRequest {
+  id: string;
+  reason: string;
+  seconds: number;
+  frames: number;
 }
 
 export interface Change {
@@ -488,6 +642,17 @@ export interface DesktopSettings {
   theme?: "dark" | "light" | "system";
 }
 
+export interface DeviceInvitation {
+  url: string;
+  code: string;
+  expires_at: number;
+  image: string;
+}
+
+export interface DevicesChanged {
+  type: "devices.changed";
+}
+
 export interface Dictated {
   id: number;
   at: number;
@@ -542,6 +707,16 @@ export interface Evidence {
   base: string;
   commit: string;
   judge: string;
+}
+
+export interface Exchange {
+  id: string;
+  at: number;
+  project: string | null;
+  heard: string;
+  answer: string;
+  intent: string;
+  failed: boolean;
 }
 
 export interface ExportDictations {
@@ -845,6 +1020,35 @@ export interface Machines {
   others: string[] | null;
 }
 
+export interface MemoryEntry {
+  memory: string;
+  project?: string | null;
+}
+
+export interface MemoryForget {
+  id?: string | null;
+  project?: string | null;
+  everything?: boolean;
+}
+
+export interface MemoryNote {
+  id: string;
+  at: number;
+  project: string | null;
+  text: string;
+}
+
+export interface MemoryOne {
+  id: string;
+}
+
+export interface MemoryQuery {
+  project?: string | null;
+  search?: string;
+  before?: number | null;
+  limit?: number;
+}
+
 export interface Menu {
   models: string[];
   efforts: string[];
@@ -925,6 +1129,10 @@ export interface OneChief {
   id?: string | null;
 }
 
+export interface OneDevice {
+  device: string;
+}
+
 export interface OneDictation {
   id: number;
 }
@@ -943,6 +1151,10 @@ export interface OneLesson {
 
 export interface OneModel {
   name: string;
+}
+
+export interface OneOrbitImage {
+  id: string;
 }
 
 export interface OneProject {
@@ -983,6 +1195,16 @@ export interface Options {
   schema: Record<string, unknown> | null;
 }
 
+export interface OrbitImage {
+  id: string;
+  name: string;
+}
+
+export interface OrbitImageData {
+  mime: string;
+  data: string;
+}
+
 export interface Outlook {
   topic: "baseline" | "billing" | "disk" | "login" | "power" | "quota" | "sandbox" | "work";
   level: "ok" | "stop" | "warning";
@@ -997,6 +1219,14 @@ export interface Page {
 
 export interface Pair {
   token?: string | null;
+}
+
+export interface PairedDevice {
+  id: string;
+  name: string;
+  paired_at: number;
+  notified: boolean;
+  is_caller: boolean;
 }
 
 export interface Params {
@@ -1018,6 +1248,30 @@ export interface PastSession {
   project: string | null;
   session: string;
   title: string | null;
+}
+
+export interface Pending {
+  id: string;
+  kind: "confirm" | "picker" | "staged";
+  title: string;
+  detail: string;
+  options: PendingOption[];
+  until: number | null;
+}
+
+export interface PendingOption {
+  label: string;
+  detail: string;
+}
+
+export interface PhoneSettings {
+  origin?: string | null;
+}
+
+export interface PhoneState {
+  origin: string | null;
+  pairing: boolean;
+  devices: PairedDevice[];
 }
 
 export interface Pick {
@@ -1120,6 +1374,16 @@ export interface Project {
   initialised: boolean;
 }
 
+export interface PushKeys {
+  p256dh: string;
+  auth: string;
+}
+
+export interface PushSubscription {
+  endpoint: string;
+  keys: PushKeys;
+}
+
 export interface Query {
   text: string;
   about?: "design" | "destructive" | "other" | "priority" | "protection";
@@ -1186,6 +1450,11 @@ export interface Recipe {
   build: string | null;
   answers: Record<string, string>;
   splits_into: string | null;
+}
+
+export interface Recollection {
+  exchanges: Exchange[];
+  notes: MemoryNote[];
 }
 
 export interface Recording {
@@ -1377,6 +1646,63 @@ export interface Scraper {
   token: string;
 }
 
+export interface ScreenChanged {
+  type: "screen.changed";
+  look: ScreenLook;
+}
+
+export interface ScreenClear {
+  what?: string;
+}
+
+export interface ScreenCleared {
+  type: "screen.cleared";
+  what: "all" | "panels" | "transcript";
+}
+
+export interface ScreenEffect {
+  type: "screen.effect";
+  effect: "flash" | "glitch" | "pulse" | "scan" | "shake";
+}
+
+export interface ScreenLook {
+  colour: string | null;
+  background: string | null;
+  scale: number;
+  glow: number;
+  spin: number;
+  shape: "ring" | "sphere" | "wire";
+  hidden: ("build" | "hints" | "orb" | "sessions" | "status" | "transcript")[];
+  orbit: OrbitImage[];
+}
+
+export interface ScreenOrbit {
+  add?: string | null;
+  remove?: string | null;
+}
+
+export interface ScreenParts {
+  show?: string[];
+  hide?: string[];
+}
+
+export interface ScreenPlay {
+  effect?: string;
+}
+
+export interface ScreenRecolour {
+  colour?: string | null;
+  background?: string | null;
+}
+
+export interface ScreenResize {
+  direction?: string | null;
+  scale?: number | null;
+  glow?: number | null;
+  spin?: number | null;
+  shape?: string | null;
+}
+
 export interface SearchHistory {
   text: string;
   session?: string | null;
@@ -1463,7 +1789,9 @@ export interface Settings {
   runs?: RunSettings;
   fleet?: FleetSettings;
   telegram?: TelegramSettings;
+  phone?: PhoneSettings;
   voice?: VoiceSettings;
+  assistant?: AssistantSettings;
 }
 
 export interface SettingsChanged {
@@ -1682,6 +2010,10 @@ export interface Subagent {
   parent: string | null;
   task: string | null;
   transcript: string | null;
+}
+
+export interface SubscribeDevice {
+  subscription: PushSubscription | null;
 }
 
 export interface Supersede {
