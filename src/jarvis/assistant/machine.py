@@ -14,9 +14,18 @@ from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 _STEP_PERCENT = 10
 _MAC_PLAYER = {"play": "play", "pause": "pause", "next": "next track", "previous": "previous track"}
 _FULL_NAMES = {
-    "chrome": "Google Chrome", "vscode": "Visual Studio Code", "zoom": "zoom.us", "settings": "System Settings",
-    "word": "Microsoft Word", "excel": "Microsoft Excel", "teams": "Microsoft Teams", "edge": "Microsoft Edge",
-    "outlook": "Microsoft Outlook", "brave": "Brave Browser", "browser": "Safari", "files": "Finder",
+    "chrome": "Google Chrome",
+    "vscode": "Visual Studio Code",
+    "zoom": "zoom.us",
+    "settings": "System Settings",
+    "word": "Microsoft Word",
+    "excel": "Microsoft Excel",
+    "teams": "Microsoft Teams",
+    "edge": "Microsoft Edge",
+    "outlook": "Microsoft Outlook",
+    "brave": "Brave Browser",
+    "browser": "Safari",
+    "files": "Finder",
 }
 _CATEGORIES = {"terminal": "TerminalEmulator", "browser": "WebBrowser", "files": "FileManager", "mail": "Email"}
 

@@ -17,7 +17,7 @@ from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.store import open_store
 
-Folder = Annotated[str | None, Meta(max_length=4096, description="A project's folder.")]
+Folder = Annotated[Annotated[str, Meta(max_length=4096)] | None, Meta(description="A project's folder.")]
 
 _KEPT_EXCHANGES, _MOST_NOTES = 10_000, 200
 _MIGRATIONS = [

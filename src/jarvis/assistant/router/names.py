@@ -27,12 +27,18 @@ def closest(heard: str, names: Sequence[str]) -> tuple[float, str | None]:
     heard = heard.lower()
     forms = {_sound(heard), _sound(" ".join(_ENDING.sub("", word) for word in heard.split()))}
     scores = sorted(
-        ((2.0 if heard == name.lower() else max(_likeness(form, _sound(name)) for form in forms), name))
-        for name in set(names)
+        ((2.0 if heard == name.lower() else max(_fit(form, name) for form in forms), name)) for name in set(names)
     )
     if not scores or scores[-1][0] < _CLOSE or (len(scores) > 1 and scores[-2][0] == scores[-1][0]):
         return 0, None
     return scores[-1]
+
+
+@functools.lru_cache(4096)
+def _fit(heard: str, name: str) -> float:
+    """A long name also goes by its first word."""
+    first = _sound(re.split(r"[\W_]", name)[0])
+    return max(_likeness(heard, _sound(name)), _CLOSE * (heard == first and len(first) >= _SHORTEST_LOOSE))
 
 
 def _likeness(heard: str, name: str) -> float:

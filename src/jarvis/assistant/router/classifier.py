@@ -1,0 +1,145 @@
+"""The classifier of harmless intents: a small network over a sentence's embedding and its words.
+
+It is trained on this machine from the phrasings, once, and kept beside the embedding model.
+"""
+
+import collections
+import contextlib
+import hashlib
+import itertools
+import os
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jarvis.assistant.router import lexicon, templates
+from jarvis.assistant.router.embedding import Embedder, Floats
+from jarvis.assistant.router.words import NAME, sentence_of
+
+_EACH = 30
+_BUCKETS = 1 << 15
+_HIDDEN = 128
+_EPOCHS, _BATCH, _RATE = 8, 96, 0.06
+_EMBEDDING_SCALE = 4
+_DROPPED_WORDS, _DROPPED_UNITS = 0.3, 0.2
+_STEM = 5
+
+
+class Classifier:
+    def __init__(self, folder: Path) -> None:
+        self._embedder = Embedder(folder)
+        self._labels = list(templates.read((*templates.HARMLESS, "others"))[1])
+        sources = sorted([*templates.FOLDER.glob("*.txt"), *templates.FOLDER.parent.glob("*.py")])
+        learned_from = (file for file in sources if file.stem not in ("grammar", "guard", "router"))
+        version = hashlib.sha256(b"".join(map(Path.read_bytes, learned_from))).hexdigest()[:12]
+        self._file = folder / f"trained-{version}.npz"
+        self._layers: list[Floats] = []
+        self._familiar: set[str] = set()
+        with contextlib.suppress(Exception), np.load(self._file) as stored:  # a damaged file is trained again
+            familiar, *self._layers = stored.values()
+            self._familiar = set(familiar.tolist())
+
+    @property
+    def is_trained(self) -> bool:
+        return bool(self._layers)
+
+    def guess(self, words: Sequence[str]) -> tuple[str, float]:
+        """The likeliest label, and how likely it is."""
+        by_word, by_meaning, out = self._layers
+        hidden = by_word[_features(words, self._familiar)].sum(axis=0) + self._meanings([words])[0] @ by_meaning
+        chances = _softmax(np.maximum(hidden, 0) @ out)
+        return self._labels[int(chances.argmax())], float(chances.max())
+
+    def train(self) -> None:
+        drawn = [(label, list(map(_plain, texts))) for label, texts in templates.examples(_EACH)]
+        uses = collections.Counter(
+            stem
+            for label, sentences in drawn
+            if label != "ask"
+            for stem in {word[:_STEM] for words in sentences for word in words}
+        )
+        self._familiar = familiar = {stem for stem, count in uses.items() if count > 1}
+        answers = np.array([self._labels.index(label) for label, sentences in drawn for _ in sentences])
+        sentences = [words for _, sentences in drawn for words in sentences]
+        features = [_features(words, familiar) for words in sentences]
+        layers = _fit(features, self._meanings(sentences), answers, len(self._labels))
+        with contextlib.suppress(OSError):  # a folder that cannot be written only costs the time again
+            for old in self._file.parent.glob("trained-*.npz"):
+                old.unlink()
+            with (draft := self._file.with_suffix(f".{os.getpid()}")).open("wb") as file:
+                np.savez(file, np.array(sorted(familiar)), *layers)
+            draft.replace(self._file)
+        self._layers = layers
+
+    def _meanings(self, sentences: Sequence[Sequence[str]]) -> Floats:
+        texts = [lexicon.in_english(words).replace(NAME, "alex") for words in sentences]
+        texts = [re.sub(r"[а-я]+", "blah", text) for text in texts]
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        return self._embedder.embed(list(rows))[[rows[text] for text in texts]] * _EMBEDDING_SCALE
+
+
+def _plain(phrasing: str) -> list[str]:
+    return sentence_of(phrasing.replace(NAME, "alexandra"), ["alexandra"] * (NAME in phrasing)).plain
+
+
+def _features(words: Sequence[str], familiar: set[str]) -> list[int]:
+    """A word that commands seldom use is a sign in itself, most of all as the object."""
+    kinds = [[concept.partition(".")[0] for concept in each] for each in lexicon.concepts(words)]
+    stems = ["0" if word.isdigit() else word[:_STEM] for word in words]
+    known = (stem if stem in familiar or stem == "0" else "?" for stem in stems)
+    heads = ["^", *(f"<{kind[0]}>" if kind else stem for kind, stem in zip(kinds, known, strict=True)), "$"]
+    present = sorted({kind for each in kinds for kind in each})
+    slotted = {"colour", "app"}
+    named = [
+        *(f"w {word}" for word, kind in zip(words, kinds, strict=True) if slotted.isdisjoint(kind) or len(kind) > 1),
+        *(f"s {stem}" for stem, kind in zip(stems, kinds, strict=True) if slotted.isdisjoint(kind)),
+        *(f"k {kind}" for kind in present),
+        *(f"c {kind}" for kind in present),  # twice, so that dropping one leaves the other
+        *(f"b {first} {second}" for first, second in itertools.pairwise(heads)),
+        *(f"? {count}" for count in range(min(heads.count("?"), 4))),
+        f"n {min(len(words), 8)}",
+    ]
+    return sorted({zlib.crc32(name.encode()) % _BUCKETS for name in named})
+
+
+def _fit(features: list[list[int]], meanings: Floats, answers: "np.ndarray", labels: int) -> list[Floats]:
+    """Adagrad, with dropout."""
+    chance = np.random.default_rng(0)
+    layers = [
+        np.zeros((_BUCKETS, _HIDDEN), np.float32),
+        chance.normal(0, 0.05, (meanings.shape[1], _HIDDEN)).astype(np.float32),
+        chance.normal(0, 0.1, (_HIDDEN, labels)).astype(np.float32),
+    ]
+    by_word, by_meaning, out = layers
+    sums = [np.full_like(layer, 1e-3) for layer in layers]
+    for _ in range(_EPOCHS):
+        for batch in np.array_split(chance.permutation(len(answers)), len(answers) // _BATCH):
+            rows = np.repeat(np.arange(len(batch)), [len(features[index]) for index in batch])
+            used, columns = np.unique(np.concatenate([features[index] for index in batch]), return_inverse=True)
+            bag = np.zeros((len(batch), len(used)), np.float32)
+            bag[rows, columns] = _kept(chance, rows.shape, _DROPPED_WORDS)
+            meaning = meanings[batch] * _kept(chance, (len(batch), meanings.shape[1]), _DROPPED_UNITS)
+            hidden = bag @ by_word[used] + meaning @ by_meaning
+            passing = (hidden > 0) * _kept(chance, hidden.shape, _DROPPED_UNITS)
+            error = _softmax((hidden * passing) @ out)
+            error[np.arange(len(batch)), answers[batch]] -= 1
+            error /= len(batch)
+            back = (error @ out.T) * passing
+            slopes = (bag.T @ back, meaning.T @ back, (hidden * passing).T @ error)
+            for layer, total, slope, part in zip(layers, sums, slopes, (used, slice(None), slice(None)), strict=True):
+                total[part] += slope * slope
+                layer[part] -= _RATE * slope / np.sqrt(total[part])
+    return layers
+
+
+def _kept(chance: np.random.Generator, shape: tuple[int, ...], dropped: float) -> Floats:
+    return ((chance.random(shape, np.float32) >= dropped) / np.float32(1 - dropped)).astype(np.float32)
+
+
+def _softmax(scores: Floats) -> Floats:
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    chances: Floats = raised / raised.sum(axis=-1, keepdims=True)
+    return chances

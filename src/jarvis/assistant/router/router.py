@@ -1,0 +1,72 @@
+"""The grammar first, then the classifier behind its guard. Everything else is `ask`."""
+
+import functools
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hassil import Intents, recognize
+
+from jarvis.assistant.router import guard, templates
+from jarvis.assistant.router.grammar import Grammar
+from jarvis.assistant.router.intent import Intent
+from jarvis.assistant.router.words import Sentence, sentence_of
+
+if TYPE_CHECKING:
+    from jarvis.assistant.router.classifier import Classifier
+
+_MOST_CHARACTERS = 1000
+_MOST_WORDS = 20  # of a harmless command
+_SURE = 0.6
+
+
+class Router:
+    def __init__(self, model: str | None, *, patient: bool) -> None:
+        """Unless it is `patient`, it routes without the classifier while that is being trained."""
+        self.model = model
+        self._grammar = Grammar()
+        self._classifier: Classifier | None = None
+        self._warning: str | None = None
+        if model:
+            self._load(Path(model), patient)
+
+    def route(self, text: str, names: Sequence[str]) -> Intent:
+        if len(text) > _MOST_CHARACTERS or not (sentence := sentence_of(text, names)).words:
+            return Intent()
+        return self._grammar.match(sentence) or guard.part_of_page(sentence) or self._harmless(sentence) or Intent()
+
+    def take_warning(self) -> str | None:
+        warning, self._warning = self._warning, None
+        return warning
+
+    def _harmless(self, sentence: Sentence) -> Intent | None:
+        if len(words := sentence.plain) > _MOST_WORDS:
+            return None
+        label = self._label(words)
+        if found := guard.checked(label, sentence):
+            return found
+        clauses = (clause for clause in guard.commands_in(sentence) if self._label(clause.plain) == label)
+        return next(filter(None, (guard.checked(label, sentence, clause) for clause in clauses)), None)
+
+    def _label(self, words: list[str]) -> str:
+        if self._classifier and self._classifier.is_trained:
+            label, chance = self._classifier.guess(words)
+            return label if chance >= _SURE else "ask"
+        found = recognize(" ".join(words), self._phrasings)
+        return found.intent.name if found else "ask"
+
+    @functools.cached_property
+    def _phrasings(self) -> Intents:
+        return templates.grammar_of(*templates.HARMLESS)
+
+    def _load(self, folder: Path, patient: bool) -> None:
+        try:
+            from jarvis.assistant.router.classifier import Classifier
+
+            self._classifier = classifier = Classifier(folder)
+        except Exception as error:  # onnxruntime's errors have no common base
+            self._warning = f"The router's model cannot be used, so only set phrases are understood: {error}"
+            return
+        if not classifier.is_trained:
+            classifier.train() if patient else threading.Thread(target=classifier.train, daemon=True).start()
