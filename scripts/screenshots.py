@@ -64,6 +64,11 @@ def main():
         expect(button(page, "Approve…")).to_be_enabled()
         save(page, "fleet")
 
+        page = tab("light")
+        page.keyboard.type("gn")
+        expect(page.get_by_text("Cost and quota")).to_be_visible()
+        save(page, "shift")
+
         page = tab("dark", 390, 760)
         page.get_by_role("link", name="storefront").click()
         page.get_by_label("CSV").check()

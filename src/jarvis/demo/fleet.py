@@ -12,7 +12,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.demo.workspace import folder_of
 from jarvis.fleet.board import Board
-from jarvis.fleet.model import Checked, Chief, Need, Ticket, Verdict
+from jarvis.fleet.model import Checked, Chief, Go, Need, Ticket, Verdict
 
 PROJECT = "ledger"
 
@@ -48,13 +48,15 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
             since=now - minutes * 60,
             check=_CHECK,
             chief=_CHIEF,
+            jobs=int("state" in fields),
         )
         if fields.get("state") == "working":
             fields["run"] = start_worker(title, name)
         return board.save(replace(ticket, **fields))
 
     passed = Checked(base, True, _CHECK, "42 passed in 1.31s")
-    add("5a1c90e3", "Store a currency with each entry", 48, state="merged", cost_usd=1.12, checked=passed)
+    merged = {"commit": base, "merged_as": base, "go": Go(root, "5a1c90e3", base, "claude-sonnet-4-5", "")}
+    add("5a1c90e3", "Store a currency with each entry", 48, state="merged", cost_usd=1.12, checked=passed, **merged)
     rates = add("8d24b6f1", "Fetch and cache daily exchange rates", 6, state="working", cost_usd=0.64, round=2)
     add("e07f3a52", "Show totals in the home currency", 52, after=(rates.id,))
     why = "The change is right, but it alters what an existing test expects."

@@ -46,7 +46,7 @@ def write_shift(context: Context) -> None:
     journal.put("timer", timer.id, timer)
 
     journal.commit()
-    ruled = next(ticket for ticket in journal.load("ticket", Ticket).values() if ticket.commit)
+    ruled = next(ticket for ticket in journal.load("ticket", Ticket).values() if ticket.verdict)
     evidence = Evidence(ruled.id, ruled.base or "", ruled.commit or "", "claude-sonnet-4-5")
     for name, text, state in (
         ("a81c55e0", "Ledger files from before 2019 have no currency field. Read it with a default.", "adopted"),

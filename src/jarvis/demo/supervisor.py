@@ -60,6 +60,8 @@ class Pretence:
         # A made-up success would tick a real task's box.
         if not Path(self._orders.job.cwd).resolve().is_relative_to(Path.home().resolve()):
             return Ending("refused", "The demo's runs are simulated, so they run only in its own projects.")
+        if self._orders.job.schema:
+            return Ending("refused", "The demo's runs are simulated, so they give no ruling and no plan.")
         for message in work_on(self._orders.job.prompt):
             await self._unpaused.wait()
             if message.tool:

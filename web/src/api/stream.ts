@@ -1,7 +1,7 @@
 // Follows the event stream, and resumes it after a break.
 import { batch, computed, effect, signal } from "@preact/signals";
 import { createParser } from "eventsource-parser";
-import { request, token } from "./client";
+import { isRemote, request, token } from "./client";
 import type { StreamEvent } from "./generated";
 import { apply } from "./state";
 
@@ -16,7 +16,8 @@ export function followEvents(): void {
   const visible = signal(!document.hidden);
   const leads = signal(false);
   document.addEventListener("visibilitychange", () => (visible.value = !document.hidden));
-  void navigator.locks?.request("stream", () => new Promise(() => (leads.value = true)));
+  // A phone does not: its connection can die unseen while it sleeps, so it makes a new one on each return.
+  if (!isRemote) void navigator.locks?.request("stream", () => new Promise(() => (leads.value = true)));
 
   const wanted = computed(() => visible.value || leads.value);
   effect(() => {

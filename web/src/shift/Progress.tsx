@@ -27,7 +27,7 @@ export function Progress({ shift }: { shift: Shift }) {
         >
           {budget ? spent / budget : undefined}
         </Tile>
-        <Tile title={w().runs} figure={String(shift.runs)} note={w().atWork(active.length)} />
+        <Tile title={w().atWork} figure={String(active.length)} note={w().started(shift.runs)} />
       </ul>
       <ul class="cards">
         {gauges.map((gauge) => (

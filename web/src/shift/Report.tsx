@@ -17,16 +17,16 @@ const LOOKS: Record<string, [LucideIcon, tone: string]> = {
 };
 const COMMAND = / `jarvis fleet (?:answer|grant|show|retry) (\w+)[^`]*`$/;
 
-export function Report() {
+export function Report({ title }: { title: string }) {
   const outcome = useAction("fleet.report", {}, useEventCount("shift.changed", "ticket.changed", "quota.changed"));
   return (
     <Loaded outcome={outcome}>
       {(text) => {
         const [head = [], ...sections] = text.split("\n## ").map((part) => part.split("\n").filter(Boolean));
         return (
-          <section class="stack report" aria-label={w().report}>
+          <section class="stack report" aria-label={title}>
             <div class="heading">
-              <h2>{w().report}</h2>
+              <h2>{title}</h2>
               <p class="muted">{reveal(head.slice(1).join(" "))}</p>
             </div>
             {sections.map(([title = "", ...rows]) => (

@@ -18,13 +18,14 @@ import { Timers } from "./Timers";
 import { w } from "./words";
 
 const TONES = { preflight: "blue", checked: "green", refused: "red", on: "violet", closing: "amber", over: "muted" };
+const isAtWork = (shift?: Shift | null) => shift?.state === "on" || shift?.state === "closing";
 
 export function ShiftPage() {
   const outcome = useAction("shift.state", {}, useEventCount("shift.changed"));
   return (
     <Page title={t().shift}>
       <Loaded outcome={outcome}>{(shift) => <Standing shift={shift} />}</Loaded>
-      <Report />
+      <Report title={isAtWork(outcome.result) ? w().reportSoFar : w().report} />
       <Timers />
       <Lessons />
     </Page>
@@ -33,7 +34,7 @@ export function ShiftPage() {
 
 function Standing({ shift }: { shift: Shift | null }) {
   const state = shift?.state;
-  const works = state === "on" || state === "closing";
+  const works = isAtWork(shift);
   const idle = !works && state !== "preflight";
   const stop = () => confirm(w().stopTitle, w().stopHelp, w().end, () => call("shift.stop", {}));
   return (
