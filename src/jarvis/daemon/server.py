@@ -36,6 +36,9 @@ class _Protocol(HttpToolsProtocol):
         connection = transport.get_extra_info("socket")
         if connection.family == socket.AF_UNIX:
             self.client = (SOCKET, peer_pid(connection) or 0)
+        else:  # asyncio skips this on a socket made by `create_server`, and a body then waits 40 ms behind its headers
+            with contextlib.suppress(OSError):
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 class _Server(uvicorn.Server):
