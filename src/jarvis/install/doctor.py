@@ -1,5 +1,6 @@
 """The health of each part, and the fix."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -14,7 +15,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.core.settings import read_settings
-from jarvis.harness.hooks import hook_command
+from jarvis.harness.hooks import SELF_TEST, hook_command
 from jarvis.harness.installer import Check
 from jarvis.install.plan import plan_changes
 from jarvis.install.record import Record, read_record, shims_folder
@@ -152,7 +153,7 @@ def _self_test(home: Home, daemon: Daemon) -> Iterator[Check]:
     if not daemon.is_running():
         yield Check("self-test", "broken", "It needs the daemon.", _START)
         return
-    session = f"self-test-{uuid.uuid4()}"
+    session = f"{SELF_TEST}{uuid.uuid4()}"
 
     def send(event: str, *statuses: str) -> None:
         payload = json.dumps({"session_id": session, "cwd": str(home.root), "hook_event_name": event})
@@ -167,5 +168,6 @@ def _self_test(home: Home, daemon: Daemon) -> Iterator[Check]:
     send("SessionStart", "idle", "ended")
     elapsed = time.monotonic() - started
     send("SessionEnd", "ended")
-    daemon.call("sessions.clear", session=session)
+    with contextlib.suppress(JarvisError):  # an agent may not, and then the daemon does so itself
+        daemon.call("sessions.clear", session=session)
     yield Check("self-test", "ok", f"An event went through the hook to the daemon in {elapsed * 1000:.0f} ms.")
