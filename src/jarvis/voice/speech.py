@@ -28,6 +28,7 @@ _QUEUE_LENGTH = 100
 
 
 class Words(Params, frozen=True):
+    unaudited = ("text",)  # or the assistant could not forget what it has said
     text: Annotated[str, Meta(max_length=speakable.MOST_CHARACTERS)]
 
 

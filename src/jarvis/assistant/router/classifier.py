@@ -1,4 +1,4 @@
-"""The classifier of harmless intents: a small network over a sentence's embedding and its words.
+"""The classifier of harmless intents: a few small networks over a sentence's embedding and its words.
 
 It is trained on this machine from the phrasings, once, and kept beside the embedding model.
 """
@@ -21,8 +21,8 @@ from jarvis.assistant.router.words import NAME, sentence_of
 
 _EACH = 30
 _BUCKETS = 1 << 15
-_HIDDEN = 128
-_EPOCHS, _BATCH, _RATE = 8, 96, 0.06
+_NETWORKS, _HIDDEN = 3, 64
+_EPOCHS, _BATCH, _RATE = 6, 96, 0.06
 _EMBEDDING_SCALE = 4
 _DROPPED_WORDS, _DROPPED_UNITS = 0.3, 0.2
 _STEM = 5
@@ -31,7 +31,7 @@ _STEM = 5
 class Classifier:
     def __init__(self, folder: Path) -> None:
         self._embedder = Embedder(folder)
-        self._labels = list(templates.read((*templates.HARMLESS, "others"))[1])
+        self._labels = list(templates.read(templates.LEARNED)[1])
         sources = sorted([*templates.FOLDER.glob("*.txt"), *templates.FOLDER.parent.glob("*.py")])
         learned_from = (file for file in sources if file.stem not in ("grammar", "guard", "router"))
         version = hashlib.sha256(b"".join(map(Path.read_bytes, learned_from))).hexdigest()[:12]
@@ -47,11 +47,17 @@ class Classifier:
         return bool(self._layers)
 
     def guess(self, words: Sequence[str]) -> tuple[str, float]:
-        """The likeliest label, and how likely it is."""
+        """The likeliest label other than `ask`, and how likely its intent is."""
         by_word, by_meaning, out = self._layers
-        hidden = by_word[_features(words, self._familiar)].sum(axis=0) + self._meanings([words])[0] @ by_meaning
-        chances = _softmax(np.maximum(hidden, 0) @ out)
-        return self._labels[int(chances.argmax())], float(chances.max())
+        hidden = by_word[:, _features(words, self._familiar)].sum(axis=1) + self._meanings([words])[0] @ by_meaning
+        chances = _softmax(np.einsum("nh,nhl->nl", np.maximum(hidden, 0), out)).mean(axis=0)
+        chances[self._labels.index("ask")] = 0
+        best = self._labels[int(chances.argmax())]
+        return best, float(chances[[label.split()[0] == best.split()[0] for label in self._labels]].sum())
+
+    def strangers(self, label: str, words: Sequence[str]) -> list[int]:
+        """Where the words are that no phrasing of this intent has, nor a synonym."""
+        return [at for at, word in enumerate(words) if _use(label, word) not in self._familiar and not word.isdigit()]
 
     def train(self) -> None:
         drawn = [(label, list(map(_plain, texts))) for label, texts in templates.examples(_EACH)]
@@ -61,11 +67,15 @@ class Classifier:
             if label != "ask"
             for stem in {word[:_STEM] for words in sentences for word in words}
         )
-        self._familiar = familiar = {stem for stem, count in uses.items() if count > 1}
+        familiar = {stem for stem, count in uses.items() if count > 1}
+        familiar |= {_use(label, word) for label, sentences in drawn for words in sentences for word in words}
+        self._familiar = familiar
         answers = np.array([self._labels.index(label) for label, sentences in drawn for _ in sentences])
         sentences = [words for _, sentences in drawn for words in sentences]
         features = [_features(words, familiar) for words in sentences]
-        layers = _fit(features, self._meanings(sentences), answers, len(self._labels))
+        meanings = self._meanings(sentences)
+        networks = (_fit(features, meanings, answers, len(self._labels), seed) for seed in range(_NETWORKS))
+        layers = [np.stack(layer) for layer in zip(*networks, strict=True)]
         with contextlib.suppress(OSError):  # a folder that cannot be written only costs the time again
             for old in self._file.parent.glob("trained-*.npz"):
                 old.unlink()
@@ -79,6 +89,11 @@ class Classifier:
         texts = [re.sub(r"[а-я]+", "blah", text) for text in texts]
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         return self._embedder.embed(list(rows))[[rows[text] for text in texts]] * _EMBEDDING_SCALE
+
+
+def _use(label: str, word: str) -> str:
+    concept = next(iter(lexicon.concepts_of(word)), "").partition(".")[0]
+    return f"{label.partition(' ')[0].partition('.')[0]} {concept or word[:_STEM]}"
 
 
 def _plain(phrasing: str) -> list[str]:
@@ -105,9 +120,9 @@ def _features(words: Sequence[str], familiar: set[str]) -> list[int]:
     return sorted({zlib.crc32(name.encode()) % _BUCKETS for name in named})
 
 
-def _fit(features: list[list[int]], meanings: Floats, answers: "np.ndarray", labels: int) -> list[Floats]:
+def _fit(features: list[list[int]], meanings: Floats, answers: "np.ndarray", labels: int, seed: int) -> list[Floats]:
     """Adagrad, with dropout."""
-    chance = np.random.default_rng(0)
+    chance = np.random.default_rng(seed)
     layers = [
         np.zeros((_BUCKETS, _HIDDEN), np.float32),
         chance.normal(0, 0.05, (meanings.shape[1], _HIDDEN)).astype(np.float32),

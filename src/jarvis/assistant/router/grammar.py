@@ -23,7 +23,12 @@ _TAKEN_BACK = re.compile(
 _SHORT_ANSWER = re.compile(r"(yes|no|ok|okay|go ahead|continue|thanks|(option|number) \w+)")
 _QUOTES = "\"'«»“”"
 _HARNESSES = {"клод": "claude", "кодекс": "codex"}
-_TEXTS = ("text", "bare", "quoted")
+_ORDER = re.compile(
+    r"(rerun|retry|fix|add|write|rebase|revert|commit|push|update|check|try|remove|refactor|rename|look at|redo"
+    r"|run (the|all)|continue|clean up)\b"
+)
+_TAILS = ("text", "bare", "order")
+_TEXTS = (*_TAILS, "quoted")
 
 
 class Grammar:
@@ -71,7 +76,7 @@ def _intent(result: RecognizeResult, sentence: Sentence, words: list[Word], sett
     fixed = list(words)
     for entity in result.entities_list:
         said = entity.text.strip()
-        at = f" {line} ".rfind(f" {said} ") if entity.name in ("text", "bare") else f" {line} ".find(f" {said} ")
+        at = f" {line} ".rfind(f" {said} ") if entity.name in _TAILS else f" {line} ".find(f" {said} ")
         if not said or at < 0:
             return None
         first = line[:at].count(" ")
@@ -79,7 +84,7 @@ def _intent(result: RecognizeResult, sentence: Sentence, words: list[Word], sett
         fixed = [word for word in fixed if word not in span]
         if not _fits(entity.name, said, sentence, words[:first]):
             return None
-        end = None if entity.name in ("text", "bare") else span[-1].end
+        end = None if entity.name in _TAILS else span[-1].end
         slots["text" if entity.name in _TEXTS else entity.name] = _verbatim(sentence, words[first - 1].end, end)
     is_question = "?" in sentence.original[: None if "text" not in slots else fixed[-1].end + 1]
     if (is_question and not sentence.is_request) or _TAKEN_BACK.search(line):
@@ -98,6 +103,8 @@ def _intent(result: RecognizeResult, sentence: Sentence, words: list[Word], sett
 def _fits(wildcard: str, said: str, sentence: Sentence, before: list[Word]) -> bool:
     if wildcard == "quoted":
         return bool(_SHORT_ANSWER.fullmatch(said))
+    if wildcard == "order":
+        return bool(_ORDER.match(said)) and ("?" not in sentence.original or sentence.is_request)
     if wildcard == "project":
         return said.count(" ") < 3 and NAME not in said
     if wildcard != "bare":

@@ -16,19 +16,19 @@ _STILL_ASKS = {
     "keep_awake": r"\b(dont|not|never) (let|allow|want)\b.*|\b(dont|doesnt|not|never|wont|mustnt|shouldnt) (go|fall|sleep|doz|nod|susp|hiber|nap)"
     r"|\b(no need|dont (need|have)) to (keep|stay)|\bне (да\w+|позвол\w+|сп\w+|засып\w+|[уз]а?сн\w+|уход\w+|уш\w+|долж\w+)\b"
     r"|\bбольше не (надо|нужно|держи)",
-    "mute": r"\bdont (talk|speak|say|want to hear)\b|\bnot (another|a) (word|sound|peep)|\bне (говори|болтай|разговаривай)\b",
-    "volume": r"\bnot (so|as|that) loud|\bnot loud enough|\bне (слыш\w+|так громко)\b",
+    "mute": r"\bdont (talk|speak|say|want (to hear|any))\b|\bnot (another|a) (word|sound|peep)|\bне (говори|болтай|разговаривай)\b",
+    "volume": r"\bnot (so|as|that) loud|(\bnot|isnt) loud enough|\bне (слыш\w+|так громко)\b",
     "media": r"\bnot (this|feeling this|a fan of this)\b",
-    "screen.resize": r"\bnot (so|as|that) (big|large|small|huge)|\bnot (big|large|small) enough|\bне так\w* (больш|крупн|мелк)",
+    "screen.resize": r"\bnot (so|as|that) (big|large|small|huge)|(\bnot|isnt) (big|large|small) enough|\b(doesnt need to|shouldnt) be (so|that|this)|\bне так\w* (больш|крупн|мелк)",
 }
 _QUESTION = re.compile(
     r"(what(?! about)|whats|why(?! (not|dont))|how(?! about)|hows|who|whos|when|where|which|is|are|was|were|does|did|has"
-    r"|should|shall i|am|(do|have) (i|you|we|they|people)|(would|will) (i|it|the|that|a)"
+    r"|should|shall i|am|(do|have) (i|you|we|they|people)|(would|will|wouldnt)"
     r"|почему|зачем|как(?! (насчет|было|раньше))|что|кто|когда|где|како\w+|какая|какие|сколько|разве|\w+ ли)\b"
 )
 _MUSING = re.compile(
     r"\b(wonder\w*|might|maybe i|perhaps i|what if|if (i|you|we)|thinking (of|about)|was (thinking|going)|used to (?!be|look)\w+"
-    r"|someday|some day|one day|tomorrow|later|remind me to|how (to|do|does|can|would)|explain|imagine|suppose|pretend|i (said|told|asked|wish)"
+    r"|someday|some day|one day|tomorrow|later|(other|another) (time|day)|remind me to|how (to|do|does|can|would)|explain|imagine|suppose|pretend|i (said|told|asked|wish)"
     r"|интересно|если (я|бы)|когда нибудь|завтра|потом|позже|думаю|думал\w*|объясни|представь|допустим)\b"
 )
 _REPORT = re.compile(
@@ -38,6 +38,20 @@ _QUOTING = re.compile(
     r"\b(if|when|whenever|unless|said|says?|told|asked|means?|если|когда|сказал\w*|говор\w+)\b|^(dont|не)\b"
 )
 _REASONS = ("i", "im", "it", "its", "this", "thats", "я", "мне", "он", "она", "ничего")
+_CONTENT = re.compile(
+    r"\b(is|its|thats|looks|sounds|was|seems) (\w+ )?(great|good|nice|fine|perfect|lovely|cool|beautiful|gorgeous|just right)\b"
+    r"(?!.*\b(but|make|try|go|turn|switch|do)\b)"
+)
+_BEFORE_OBJECTS = frozenset(("the", "my", "our", "his", "her", "their", "these", "those", "of", "мой", "мою", "мои"))
+_SUBJECTS = {
+    **{"screen": ("orb", "screen", "panels", "theme"), "media": ("music",), "volume": ("volume",)},
+    **{"status": ("agents",), "usage": ("tokens", "usage"), "keep_awake": ("computer",), "mute": ("voice",)},
+}
+# Asking for something to end, or to stay as it is, is not asking for it.
+_ENDING = re.compile(
+    r"(stop|quit|no more|enough(?! of)|cancel|avoid|hold off on|leave|keep|хватит|перестань|прекрати|оставь)\b"
+)
+_STARTS = ("screen.effect", "open_app")
 _PARTS = {
     **{"transcript": "transcript", "hints": "hints", "orb": "orb", "status line": "status", "build hud": "build"},
     **{"session list": "sessions", "подсказки": "hints", "шар": "orb", "расшифровку": "transcript"},
@@ -57,6 +71,18 @@ def part_of_page(sentence: Sentence) -> Intent | None:
     if not (found := _PART.fullmatch(" ".join(sentence.plain))):
         return None
     return Intent("screen.parts", {"part": _PARTS[found["part"]], "state": "hide" if found["hide"] else "show"})
+
+
+def doubt(label: str, words: list[str], strangers: list[int]) -> float:
+    """How sure the classifier must be: less when its subject is named, and more when something else is."""
+    family, kinds = re.split("[. ]", label)[0], lexicon.kinds(words)
+    if "thing" not in kinds and not kinds.isdisjoint(_SUBJECTS.get(family, ())):
+        return 0.3 if family == "screen" else 0.45 if len(strangers) < 2 else 0.9
+    if any(at and words[at - 1] in _BEFORE_OBJECTS for at in strangers):
+        return 0.97 if family == "screen" else 0.999
+    if not strangers:
+        return 0.4 if family == "screen" and "thing" not in kinds else 0.6
+    return 0.7 if family == "screen" and "effect" not in label else 0.9 if len(strangers) == 1 else 0.98
 
 
 def commands_in(sentence: Sentence) -> list[Sentence]:
@@ -81,12 +107,15 @@ def checked(label: str, sentence: Sentence, clause: Sentence | None = None) -> I
 def _is_doubtful(name: str, sentence: Sentence) -> bool:
     line = " ".join(sentence.plain)
     if name in _QUERIES:
-        return bool(re.match(r"(i )?(dont|do not|never|no need|why|не|почему|зачем)\b", line))
+        return bool(re.match(r"(i )?(dont|do not|never|no need|why|how (do|does|to|can)|не|почему|зачем)\b", line))
     if _NEGATION.search(re.sub("|".join(filter(None, (_STILL_ASKS[""], _STILL_ASKS.get(name)))), "", line)):
         return True
+    if name in _STARTS and _ENDING.match(line):
+        return True
+    is_content = _CONTENT.search(line) and name != "keep_awake"
     is_question = _QUESTION.match(line) and not sentence.is_request
     names_session = any(word.name for word in sentence.words) and name != "keep_awake"
-    return bool(is_question or names_session or _MUSING.search(line) or _REPORT.match(line))
+    return bool(is_question or names_session or _MUSING.search(line) or _REPORT.match(line) or is_content)
 
 
 def _slots(name: str, value: str, sentence: Sentence) -> dict[str, str | int] | None:
@@ -104,6 +133,8 @@ def _slots(name: str, value: str, sentence: Sentence) -> dict[str, str | int] | 
     if name == "screen.effect":
         effects = lexicon.values(words, "effect")
         return {"effect": value if value in effects else effects[0]} if effects else None
+    if name == "screen.resize" and len(ways := lexicon.kinds(words) & {"up", "down"}) == 1:
+        return {"direction": ways.pop() if not re.search(r"\b(tak|us|eat)\w+ up", line) else value}
     if name == "open_app":
         return {"app": apps[-1]} if len(set(apps := lexicon.values(words, "app"))) == 1 else None
     if name == "volume":

@@ -44,13 +44,13 @@ def _fit(heard: str, name: str) -> float:
 def _likeness(heard: str, name: str) -> float:
     if not heard or not name or heard == name:
         return float(bool(heard) and heard == name)
-    if len(name) < _SHORTEST_LOOSE or heard[0] != name[0] or abs(len(heard) - len(name)) > 2:
+    if len(name) < _SHORTEST_LOOSE or heard[0] != name[0] or not -1 <= len(heard) - len(name) <= 2:
         return 0
     if re.sub(r"\D", "", heard) != re.sub(r"\D", "", name):
         return 0
-    ratio = SequenceMatcher(None, heard, name).ratio()
-    consonants = re.sub("[aeiou]", "", heard)
-    return max(ratio, _CLOSE) if len(consonants) > 3 and consonants == re.sub("[aeiou]", "", name) else ratio
+    consonants, own = re.sub("[aeiou]", "", heard), re.sub("[aeiou]", "", name)
+    ratio = SequenceMatcher(None, heard, name).ratio() * (consonants[:2] == own[:2])
+    return max(ratio, _CLOSE) if len(own) > 3 and consonants == own else ratio
 
 
 @functools.lru_cache(4096)

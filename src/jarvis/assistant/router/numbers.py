@@ -19,7 +19,7 @@ _VALUES = {re.compile(words): value for value, words in enumerate(_UNITS.split()
     re.compile(words): value * 10 for value, words in enumerate(_TENS.split(), 2)
 }
 _SPANS = {
-    r"half an? hour|half hour|полчас\w+": "30 minutes",
+    r"half (an? )?hour\b|полчас\w+": "30 minutes",
     r"(an |one )?hour and a half|полтора часа": "90 minutes",
     r"quarter of an hour": "15 minutes",
     r"and a half hours": "hours 30 minutes",

@@ -1,12 +1,11 @@
 """The grammar first, then the classifier behind its guard. Everything else is `ask`."""
 
-import functools
 import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hassil import Intents, recognize
+from hassil import recognize
 
 from jarvis.assistant.router import guard, templates
 from jarvis.assistant.router.grammar import Grammar
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 _MOST_CHARACTERS = 1000
 _MOST_WORDS = 20  # of a harmless command
-_SURE = 0.6
 
 
 class Router:
@@ -26,6 +24,7 @@ class Router:
         """Unless it is `patient`, it routes without the classifier while that is being trained."""
         self.model = model
         self._grammar = Grammar()
+        self._phrasings = templates.grammar_of(*templates.HARMLESS)
         self._classifier: Classifier | None = None
         self._warning: str | None = None
         if model:
@@ -50,15 +49,12 @@ class Router:
         return next(filter(None, (guard.checked(label, sentence, clause) for clause in clauses)), None)
 
     def _label(self, words: list[str]) -> str:
+        if found := recognize(" ".join(words), self._phrasings):
+            return found.intent.name
         if self._classifier and self._classifier.is_trained:
             label, chance = self._classifier.guess(words)
-            return label if chance >= _SURE else "ask"
-        found = recognize(" ".join(words), self._phrasings)
-        return found.intent.name if found else "ask"
-
-    @functools.cached_property
-    def _phrasings(self) -> Intents:
-        return templates.grammar_of(*templates.HARMLESS)
+            return label if chance >= guard.doubt(label, words, self._classifier.strangers(label, words)) else "ask"
+        return "ask"
 
     def _load(self, folder: Path, patient: bool) -> None:
         try:

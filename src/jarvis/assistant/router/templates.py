@@ -9,7 +9,8 @@ from hassil.expression import Alternative, Expression, Group, RuleReference, Tex
 
 FOLDER = Path(__file__).with_name("phrasings")
 HARMLESS = ("rules", "screen", "commands")
-_WILDCARDS = ("text", "bare", "quoted", "about", "project")
+LEARNED = (*HARMLESS, "idioms", "others")
+_WILDCARDS = ("text", "bare", "order", "quoted", "about", "project")
 
 
 def lines_of(name: str) -> list[str]:
@@ -37,7 +38,7 @@ def grammar_of(*names: str) -> Intents:
 
 def examples(each: int) -> Iterator[tuple[str, list[str]]]:
     """For each template, its label and at least so many phrasings. They are the same every time."""
-    written, sections = read((*HARMLESS, "others"))
+    written, sections = read(LEARNED)
     rules = {name: parse_sentence(rule).expression for name, rule in written.items()}
     chance = random.Random(0)
 

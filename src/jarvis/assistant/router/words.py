@@ -8,6 +8,7 @@ from jarvis.assistant.router.names import closest
 
 NAME = "zname"
 
+_PLACEHOLDERS = (NAME, "zmodel", "zeffort", "zother")
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _POSSESSIVE = re.compile(r"['’]s$")
 _REQUEST = (
@@ -16,7 +17,7 @@ _REQUEST = (
     r"|(ты )?не мог бы( ты)?|(ты )?можешь(?! (снова |опять |уже |теперь )?(говорить|разговаривать|спать|засыпать))( ли ты)?"
 )
 _OPENING = re.compile(
-    r"((hey|hi|ok|okay|alright|all right|so|well|um+|uh+|er|erm|oh|and|now|just|please|kindly|quickly|actually|yo"
+    r"((hey|hi|ok|okay|alright|all right|so|well|um+|uh+|er|erm|oh|and|now|just|please|kindly|mind(?= \w+ing )|quickly|actually|yo"
     r"|jarvis|эй|джарвис|окей|ну|а|так|слушай|пожалуйста|будь добр|теперь|ка|э+|давай(?= \w+(им|ем|ай|и|ь) )"
     rf"|(?P<request>{_REQUEST})) )*"
 )
@@ -65,7 +66,9 @@ def _with_names(text: str, words: list[Word], names: Sequence[str]) -> list[Word
             score, name = closest(_POSSESSIVE.sub("", heard), names)
             if name:
                 runs.append((score, first - last, first, last, name))
-    marked: list[list[Word]] = [[word._replace(text="name") if word.text == NAME else word] for word in words]
+    marked: list[list[Word]] = [
+        [word._replace(text=word.text[1:]) if word.text in _PLACEHOLDERS else word] for word in words
+    ]
     taken: set[int] = set()
     for _, _, first, last, name in sorted(runs, key=lambda run: (-min(run[0], 1), run[1] * (1 if run[0] >= 1 else -1))):
         if taken.isdisjoint(span := range(first, last + 1)):

@@ -1,0 +1,76 @@
+"""Real models, a real sound server, a virtual microphone and the real `claude`."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.rig.anthropic import say, shell
+from tests.rig.audio import Overheard, Room, clip, install_models
+from tests.rig.runs import Workshop
+from tests.rig.waiting import until
+
+pytestmark = [pytest.mark.system, pytest.mark.skipif(sys.platform != "linux", reason="needs PulseAudio")]
+
+
+def words(text):
+    return " ".join(re.findall(r"\w+", text.lower()))
+
+
+def test_a_spoken_reply_reaches_claude_and_the_spoken_answer_transcribes(machine):
+    claude = Workshop(machine, assistant={"send_after_seconds": 1}).claude
+    claude.model.script("login page", shell("touch made"))
+    claude.model.script("sky", say("Air scatters blue light. That is all."))
+    install_models(machine, "router")
+    room = Room(machine)
+    machine.watch()
+    claude.open()
+    machine.session(status="idle")
+    machine.jarvis("voice", "wake", "on")
+    overheard = Overheard(machine)
+
+    def is_in(phase):
+        return machine.client.call("assistant.state")["phase"] == phase
+
+    def call(text):
+        until(lambda: is_in("dormant") and room.is_microphone_open(), "the wake word", 90)
+        room.talk(clip(f"Hey Jarvis, {text}"))
+
+    def has_said(text):
+        overheard.wait("voice.phase", phase="speaking", text=text)
+        until(lambda: is_in("dormant"), "the end of the answer", 90)
+
+    with room.recording() as recording:
+        call("tell project to look at the login page.")
+        has_said("project has your message.")
+    assert "look at the login page" in map(words, claude.model.user_texts())
+    heard = words(machine.jarvis("transcribe", recording).stdout)
+    assert heard == "sending to project look at the login page project has your message"
+
+    machine.item(kind="permission")
+    call("approve that request.")
+    overheard.wait("voice.phase", phase="speaking", text="Allow project to run: touch made. Shall I?")
+    until(lambda: is_in("listening") and room.is_microphone_open(), "Jarvis to listen for the answer", 90)
+    assert not (machine.project / "made").exists()
+    room.talk(clip("Yes, go ahead."))
+    has_said("Approved.")
+    until((machine.project / "made").exists, "the command to run")
+
+    with room.recording() as recording:
+        call("why is the sky blue?")
+        has_said("That is all.")
+    assert words(machine.jarvis("transcribe", recording).stdout) == "air scatters blue light that is all"
+
+
+def test_the_classifier_takes_phrasings_that_the_grammar_does_not(machine):
+    rows = list(map(json.loads, Path(__file__).with_name("intents-tuning.jsonl").read_text().splitlines()))
+    install_models(machine, "router")
+    names, lines = ("pixela", "recru", "ticketing", "billing-api"), "\n".join(row["text"] for row in rows)
+    found = machine.jarvis("intent", "--session", *names, stdin=lines, timeout=600).stdout.splitlines()
+    pairs = [(row["intent"], json.loads(line)["intent"]) for row, line in zip(rows, found, strict=True)]
+    commands = [wanted == got for wanted, got in pairs if wanted != "ask"]
+    others = [got != "ask" for wanted, got in pairs if wanted == "ask"]
+    assert sum(commands) > 0.9 * len(commands)
+    assert sum(others) < 0.02 * len(others)
