@@ -16,6 +16,11 @@ MAY_CHANGE = {
         *(f"fleet.{name}" for name in ("add", "answer", "cancel", "continue", "grant", "message", "pause", "refuse")),
         *("fleet.retask", "fleet.retry"),
     },
+    "assistant": {
+        "camera.look",
+        *(f"assistant.{name}" for name in ("build", "forget_one", "history", "propose", "remember")),
+        *(f"screen.{name}" for name in ("clear", "effect", "orbit", "parts", "recolour", "reset", "resize")),
+    },
 }
 
 
@@ -39,8 +44,8 @@ def test_no_agent_gets_past_its_role(machine):
         reading = {name for name, action in app.gate.actions.items() if action.risk == "read"}
         assert asyncio.run(passed(Caller("user", "test"))) == app.gate.actions.keys()
         assert asyncio.run(passed(Caller("agent", "test"))) == reading
-        for kind in ("agent", "todo", "build", "prompt", "worker", "judge", "chief"):
+        for kind in ("agent", "todo", "build", "prompt", "worker", "judge", "chief", "assistant"):
             allowed = asyncio.run(passed(Caller("agent", "test", CallingRun("run", kind, "subject"))))
             assert allowed - reading == MAY_CHANGE.get(kind, set()), kind
         private = {name for name, action in app.gate.actions.items() if action.risk == "private"}
-        assert not any(app.gate.actions[name].roles for name in private)
+        assert {role for name in private for role in app.gate.actions[name].roles} == {"assistant"}

@@ -79,7 +79,8 @@ class Asking:
         machine.on_close.callback(self._hook.kill)
         with self._hook.stdin as stdin:
             stdin.write(json.dumps({"session_id": session, **payload}).encode())
-        self.id = machine.item(session=session, kind="permission")["id"]
+        only_in_terminal = {"choices": []} if "agent_id" in payload else {}
+        self.id = machine.item(session=session, kind="permission", **only_in_terminal)["id"]
 
     def decision(self):
         self._hook.wait(20)
