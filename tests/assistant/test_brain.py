@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from jarvis.core.errors import JarvisError
+from tests.rig import openai
 from tests.rig.anthropic import fail, say, shell, tool
 from tests.rig.audio import Overheard
 from tests.rig.runs import Workshop
@@ -22,10 +23,12 @@ NOTES_SERVER = """
 import json, pathlib, sys
 for line in sys.stdin:
     asked = json.loads(line)
-    result = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "n", "version": "1"}}
+    about = {"name": "notes", "version": "1"}
+    result = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}
     if asked["method"] == "tools/list":
         shape = {"description": "Notes", "inputSchema": {"type": "object"}}
-        result = {"tools": [{"name": "read", "annotations": {"readOnlyHint": True}, **shape}, {"name": "write", **shape}]}
+        read = {"name": "read", "annotations": {"readOnlyHint": True}, **shape}
+        result = {"tools": [read, {"name": "write", **shape}]}
     elif asked["method"] == "tools/call":
         (pathlib.Path.home() / f"called-{asked['params']['name']}").touch()
         result = {"content": [{"type": "text", "text": "milk"}]}
@@ -52,7 +55,8 @@ def files_holding(machine, text):
 
 
 def test_the_brain_stays_warm_is_confined_sees_builds_and_forgets(machine):
-    model = Workshop(machine).claude.model
+    shop = Workshop(machine)
+    model = shop.claude.model
     config = machine.home / ".claude.json"
     servers = {"mcpServers": {"notes": {"command": sys.executable, "args": ["-c", NOTES_SERVER]}}}
     config.write_text(json.dumps(json.loads(config.read_text()) | servers))
@@ -118,7 +122,13 @@ def test_the_brain_stays_warm_is_confined_sees_builds_and_forgets(machine):
     assert not files_holding(machine, "ultramarine")
 
     model.script("broken", fail(400, "invalid_request_error", "No such model."))
-    assert "No such model" in machine.jarvis("ask", "a broken turn", check=False).stdout
+    assert "No such model" in machine.refused("ask", "a broken turn")
+
+    machine.jarvis("settings", "assistant.lane", "codex")
+    for question, answer in (("who are you", "Hobbs. At your service."), ("since when", "Since today.")):
+        shop.codex.model.script(question, openai.say(answer))
+        assert ask(machine, question)["answer"] == answer
+    assert "butler" in json.dumps(shop.codex.model.requests[-1])
 
 
 def test_replies_are_staged_and_approvals_are_confirmed(machine):

@@ -10,6 +10,7 @@ from jarvis.assistant import answers, reading, sentences
 from jarvis.assistant.phrases import phrase
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
+from jarvis.voice.transcript import without_call
 from tests.rig.audio import Overheard
 from tests.rig.waiting import until
 
@@ -23,6 +24,10 @@ def test_sentences_do_not_depend_on_how_the_stream_is_cut(cuts):
         whole, start = sentences.finished(ANSWER[:cut], start)
         found += whole
     assert found == ["It is 3.5 km, e.g. by bus.", "Ask Dr. Lee!", "```\na. B\n```", "Да.", "Всё готово."]
+
+
+def test_a_misheard_call_is_no_part_of_the_command():
+    assert without_call("Page Jarvis. Who needs me?") == without_call("Who needs me?") == "Who needs me?"
 
 
 def test_only_a_plain_yes_confirms():
@@ -39,6 +44,7 @@ def test_only_a_plain_yes_confirms():
         phrase(True, "shall I"),
     )
     assert {answers.yes_or_no(said) for said in unclear} == {None}
+    assert [answers.yes_or_no("yes, approve it", verb) for verb in ("approve", "deny")] == [True, None]
     assert [answers.picked(said, ["web", "pixela"]) for said in ("the second one", "пиксела", "third")] == [1, 1, None]
 
 

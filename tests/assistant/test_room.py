@@ -22,7 +22,7 @@ def words(text):
 def test_a_spoken_reply_reaches_claude_and_the_spoken_answer_transcribes(machine):
     claude = Workshop(machine, assistant={"send_after_seconds": 1}).claude
     claude.model.script("login page", shell("touch made"))
-    claude.model.script("sky", say("Air scatters blue light. That is all."))
+    claude.model.script("sky", say("It is because of the air. That is all."))
     install_models(machine, "router")
     room = Room(machine)
     machine.watch()
@@ -52,7 +52,8 @@ def test_a_spoken_reply_reaches_claude_and_the_spoken_answer_transcribes(machine
     machine.item(kind="permission")
     call("approve that request.")
     overheard.wait("voice.phase", phase="speaking", text="Allow project to run: touch made. Shall I?")
-    until(lambda: is_in("listening") and room.is_microphone_open(), "Jarvis to listen for the answer", 90)
+    overheard.events.clear()
+    overheard.wait("voice.level", source="microphone")
     assert not (machine.project / "made").exists()
     room.talk(clip("Yes, go ahead."))
     has_said("Approved.")
@@ -61,7 +62,7 @@ def test_a_spoken_reply_reaches_claude_and_the_spoken_answer_transcribes(machine
     with room.recording() as recording:
         call("why is the sky blue?")
         has_said("That is all.")
-    assert words(machine.jarvis("transcribe", recording).stdout) == "air scatters blue light that is all"
+    assert words(machine.jarvis("transcribe", recording).stdout) == "it is because of the air that is all"
 
 
 def test_the_classifier_takes_phrasings_that_the_grammar_does_not(machine):

@@ -7,7 +7,8 @@ from jarvis.assistant.router.names import mentioned
 
 _FILLER = r"please|jarvis|hey|thanks|thank you|now|пожалуйста|джарвис|спасибо"
 _YES = (
-    r"yes|yeah|yep|yup|sure|ok|okay|correct|confirm(ed)?|go ahead|(do|send|confirm) (it|that)|send|i confirm"
+    r"yes|yeah|yep|yup|sure|ok|okay|correct|confirm(ed)?|(let's )?go ahead|go for it"
+    r"|(do|send|confirm) (it|that)|send|i confirm"
     r"|да|ага|давай|конечно|подтверждаю|подтверди|отправ(ь|ляй)|выполняй|хорошо|ок|окей|верно"
 )
 _NO = (
@@ -15,6 +16,10 @@ _NO = (
     r"|(don'?t|do not)( (send|do|approve|allow)( it| that)?)?"
     r"|нет|стоп|стой|отмена|отмени(ть)?|отбой|подожди|забудь|не (надо|нужно|отправляй|разрешай)"
 )
+_VERBS = {
+    "approve": r"(approve|allow)( it| that)?|разреш(и|аю|ай)|одобряю",
+    "deny": r"(deny|reject|refuse)( it| that)?|отклон(и|яю|яй)|откажи|запрети",
+}
 _ORDINALS = (
     "first|one|1|перв\\w+|один",
     "second|two|2|втор\\w+|два",
@@ -24,11 +29,12 @@ _ORDINALS = (
 )
 
 
-def yes_or_no(text: str) -> bool | None:
-    words = _words(text)
+def yes_or_no(text: str, verb: str = "") -> bool | None:
+    """Saying the verb of what was read back counts as yes."""
+    words, yes = _words(text), "|".join(filter(None, (_YES, _VERBS.get(verb))))
     if re.fullmatch(rf"(({_NO}) ?)+", words):
         return False
-    return True if "?" not in text and re.fullmatch(rf"(({_YES}) ?)+", words) else None
+    return True if "?" not in text and re.fullmatch(rf"(({yes}) ?)+", words) else None
 
 
 def ordinal(text: str) -> int | None:

@@ -29,6 +29,7 @@ class _Open:
     deeds: Sequence[Deed]
     whole: bool = True
     """Whether the read-back can hold all of it."""
+    verb: str = ""
 
 
 class Asking:
@@ -56,12 +57,12 @@ class Asking:
         pending = Pending(secrets.token_hex(4), "staged", title, detail)
         self._put(_Open(pending, turn, [deed]), f"{title}: {detail.rstrip('.')}.")
 
-    def confirm(self, turn: Turn, title: str, reading: Reading, deed: Deed) -> None:
+    def confirm(self, turn: Turn, title: str, reading: Reading, deed: Deed, verb: str = "") -> None:
         pending = Pending(secrets.token_hex(4), "confirm", title, reading.shown)
         what = reading.shown if turn.voice == "none" else reading.spoken
-        whole = reading.whole or (turn.voice == "none" and reading.shown == what)
+        whole = reading.whole or turn.voice == "none"
         closing = turn.words("shall I" if whole else "by hand")
-        self._put(_Open(pending, turn, [deed], whole), f"{title}{f': {what}' if what else ''}. {closing}")
+        self._put(_Open(pending, turn, [deed], whole, verb), f"{title}{f': {what}' if what else ''}. {closing}")
 
     def hold(self) -> None:
         """The user has begun to talk, so a staged send now waits to be confirmed."""
@@ -74,7 +75,7 @@ class Asking:
         if not (waiting := self._open):
             return False
         text, pending = turn.exchange.heard, waiting.pending
-        said = answers.yes_or_no(text)
+        said = answers.yes_or_no(text, waiting.verb)
         option = answers.picked(text, [option.label for option in pending.options]) if pending.options else None
         if said is False:
             self.drop()
@@ -103,9 +104,13 @@ class Asking:
         if accept:
             await self._do(waiting, option, waiting.turn)
         else:
-            self.drop()
-            waiting.turn.tell("cancelled")
+            self.cancel()
         return waiting.turn
+
+    def cancel(self) -> None:
+        if waiting := self._open:
+            self.drop()
+            waiting.turn.tell("cancelled", aloud=False)
 
     def drop(self) -> None:
         self._stop_timer()

@@ -72,6 +72,7 @@ class AssistantSaid(Event, frozen=True, tag="assistant.said"):
     turn: str
     text: str
     voice: Outlet
+    failed: bool = False
 
 
 class AssistantAnswered(Event, frozen=True, tag="assistant.answered"):

@@ -115,7 +115,7 @@ class Assistant(Feature):
     async def stop(self, params: Params) -> None:
         """Cut the answer short, and drop whatever is pending."""
         self._conversation.stop()
-        self._conversation.asking.drop()
+        self._conversation.asking.cancel()
 
     @action("assistant.decide", "private")
     async def decide(self, params: AssistantDecision) -> Exchange:

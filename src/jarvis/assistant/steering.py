@@ -138,7 +138,7 @@ class SessionSkills:
             is_command = item.format == "command"
             what = reading.of_command((is_command and item.detail) or item.summary, russian=turn.russian)
             title = turn.words(choice, item.project or item.harness) + turn.words("to run") * is_command
-            self._asking.confirm(turn, title, what._replace(whole=what.whole or choice == "deny"), rule)
+            self._asking.confirm(turn, title, what._replace(whole=what.whole or choice == "deny"), rule, choice)
 
         options = [PendingOption(item.project or item.harness, item.summary) for item in items]
         await self._one_of(turn, options, [functools.partial(read_back, item) for item in items])

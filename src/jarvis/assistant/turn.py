@@ -38,10 +38,10 @@ class Turn:
     def tell(self, name: str, *values: object, aloud: bool = True) -> None:
         self.say(self.words(name, *values), aloud=aloud)
 
-    def say(self, text: str, *, aloud: bool = True) -> None:
+    def say(self, text: str, *, aloud: bool = True, failed: bool = False) -> None:
         voice: Outlet = self.voice if aloud else "none"
         self.exchange = replace(self.exchange, answer=f"{self.exchange.answer} {text}".strip())
-        self._journal.flash(AssistantSaid(self.exchange.id, text, voice))
+        self._journal.flash(AssistantSaid(self.exchange.id, text, voice, failed))
         if voice == "speaker":
             self._speech.append(asyncio.create_task(self._speak(text)))
         if self._kept:
@@ -55,7 +55,7 @@ class Turn:
 
     def fail(self, error: JarvisError) -> None:
         self.exchange = replace(self.exchange, failed=True)
-        self.say(str(error))
+        self.say(str(error), failed=True)
 
     def is_for(self, intent: str) -> None:
         self.exchange = replace(self.exchange, intent=intent)

@@ -4,7 +4,6 @@ import json
 import os
 import sys
 import time
-from typing import Any
 
 import click
 
@@ -30,7 +29,11 @@ def ask(words: tuple[str, ...], speak: bool) -> None:
     try:
         for _, event in events:
             if event["type"] == "assistant.said" and event["turn"] == turn:
+                if event["failed"]:
+                    raise JarvisError(event["text"])
                 click.echo(plain(event["text"]))
+            elif event["type"] == "assistant.heard" and event["turn"] != turn and staged:
+                raise JarvisError("Something else was said meanwhile. `jarvis assistant history` shows the outcome.")
             elif event["type"] == "assistant.pending":
                 was_staged, staged = staged, bool(event["pending"]) and event["pending"]["kind"] == "staged"
                 if staged and event["pending"]["until"]:
@@ -38,7 +41,7 @@ def ask(words: tuple[str, ...], speak: bool) -> None:
                 elif was_staged and event["pending"] and not staged:
                     raise JarvisError("It was held, and now waits to be confirmed: `jarvis ask yes`.")
             elif event["type"] == "assistant.answered" and event["exchange"]["id"] == turn and not staged:
-                return _end(event["exchange"])
+                return
     except KeyboardInterrupt:
         client.call("assistant.stop")
         raise
@@ -108,11 +111,6 @@ def intent(ctx: click.Context, sessions: tuple[str, ...]) -> None:
     for line in sys.stdin.buffer:
         found = router.route(line.decode("utf-8-sig", "replace"), (*sessions, *ctx.args))
         click.echo(json.dumps(msgspec.to_builtins(found), ensure_ascii=False))
-
-
-def _end(exchange: dict[str, Any]) -> None:
-    if exchange["failed"]:
-        raise JarvisError("It was not done.")
 
 
 def _project() -> str | None:

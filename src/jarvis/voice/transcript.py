@@ -74,5 +74,11 @@ def after_call(text: str) -> str | None:
     return text[call.end() :] if (call := _CALL.search(text)) else None
 
 
+def without_call(text: str) -> str:
+    """For what is known to begin with the call, however its first word was heard."""
+    words = after_call(text)
+    return re.sub(rf"(?i)^\W*(?:\w+\W+){{0,2}}?{_NAME}\b\W*", "", text) if words is None else words
+
+
 def _sound(text: str) -> str:
     return re.sub(r"([a-z])\1+", r"\1", re.sub(r"[\W_]", "", text.casefold()).replace("ph", "f").translate(_LATIN))

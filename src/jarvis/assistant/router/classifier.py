@@ -33,7 +33,7 @@ class Classifier:
         self._embedder = Embedder(folder)
         self._labels = list(templates.read(templates.LEARNED)[1])
         sources = sorted([*templates.FOLDER.glob("*.txt"), *templates.FOLDER.parent.glob("*.py")])
-        learned_from = (file for file in sources if file.stem not in ("grammar", "guard", "router"))
+        learned_from = (file for file in sources if file.stem not in ("grammar", "guard", "router", "slots"))
         version = hashlib.sha256(b"".join(map(Path.read_bytes, learned_from))).hexdigest()[:12]
         self._file = folder / f"trained-{version}.npz"
         self._layers: list[Floats] = []
@@ -120,7 +120,7 @@ def _features(words: Sequence[str], familiar: set[str]) -> list[int]:
     return sorted({zlib.crc32(name.encode()) % _BUCKETS for name in named})
 
 
-def _fit(features: list[list[int]], meanings: Floats, answers: "np.ndarray", labels: int, seed: int) -> list[Floats]:
+def _fit(features: list[list[int]], meanings: Floats, answers: np.ndarray, labels: int, seed: int) -> list[Floats]:
     """Adagrad, with dropout."""
     chance = np.random.default_rng(seed)
     layers = [
@@ -144,7 +144,8 @@ def _fit(features: list[list[int]], meanings: Floats, answers: "np.ndarray", lab
             error /= len(batch)
             back = (error @ out.T) * passing
             slopes = (bag.T @ back, meaning.T @ back, (hidden * passing).T @ error)
-            for layer, total, slope, part in zip(layers, sums, slopes, (used, slice(None), slice(None)), strict=True):
+            parts = (used, np.arange(len(by_meaning)), np.arange(_HIDDEN))
+            for layer, total, slope, part in zip(layers, sums, slopes, parts, strict=True):
                 total[part] += slope * slope
                 layer[part] -= _RATE * slope / np.sqrt(total[part])
     return layers

@@ -13,7 +13,8 @@ from jarvis.harness import NAMES
 # After a bare "tell NAME", these show that the name is being talked about, or that nothing is to be sent yet.
 _NO_MESSAGE = re.compile(
     r"(s|is|was|has|had|did|does|sent|gave|got|said|wrote|asked|seems|looks|and|or|from|apart|about|for|in|later"
-    r"|tomorrow|nothing|anything|something|when i|if i|after|before|to$|that$|session$|agent$|(a|the) (message|question)$"
+    r"|tomorrow|nothing|anything|something|when i|if i|after|before|to$|that$|session$|agent$"
+    r"|(a|the) (message|question)$"
     r"|потом|позже|завтра|ничего|уже|еще|сейчас|там|или|и|это|что$|сообщение$|\w+ ли|\w+(ал|ил|ел|ла|ет|ит|тся))\b"
 )
 _TAKEN_BACK = re.compile(

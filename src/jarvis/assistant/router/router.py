@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hassil import recognize
 
-from jarvis.assistant.router import guard, templates
+from jarvis.assistant.router import guard, slots, templates
 from jarvis.assistant.router.grammar import Grammar
 from jarvis.assistant.router.intent import Intent
 from jarvis.assistant.router.words import Sentence, sentence_of
@@ -33,7 +33,7 @@ class Router:
     def route(self, text: str, names: Sequence[str]) -> Intent:
         if len(text) > _MOST_CHARACTERS or not (sentence := sentence_of(text, names)).words:
             return Intent()
-        return self._grammar.match(sentence) or guard.part_of_page(sentence) or self._harmless(sentence) or Intent()
+        return self._grammar.match(sentence) or slots.part_of_page(sentence) or self._harmless(sentence) or Intent()
 
     def take_warning(self) -> str | None:
         warning, self._warning = self._warning, None
@@ -53,7 +53,11 @@ class Router:
             return found.intent.name
         if self._classifier and self._classifier.is_trained:
             label, chance = self._classifier.guess(words)
-            return label if chance >= guard.doubt(label, words, self._classifier.strangers(label, words)) else "ask"
+            return (
+                label
+                if chance >= guard.needed_chance(label, words, self._classifier.strangers(label, words))
+                else "ask"
+            )
         return "ask"
 
     def _load(self, folder: Path, patient: bool) -> None:

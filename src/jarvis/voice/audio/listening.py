@@ -8,7 +8,7 @@ from jarvis.voice.audio import RATE
 from jarvis.voice.audio.devices import microphone
 from jarvis.voice.audio.job import Job, own_voice
 from jarvis.voice.messages import Report
-from jarvis.voice.transcript import Transcript, after_call
+from jarvis.voice.transcript import Transcript, without_call
 
 if TYPE_CHECKING:
     from jarvis.voice.audio.streaming import Transcriber
@@ -68,8 +68,7 @@ def watch(job: Job) -> Report:
             _await_quiet(take)
             call = b""
         heard = _utterance(job, take, call)
-    words = after_call(heard.text)
-    return Report(transcript=Transcript(heard.text if words is None else words, heard.seconds, heard.model))
+    return Report(transcript=Transcript(without_call(heard.text), heard.seconds, heard.model))
 
 
 def _await_quiet(take: Take) -> None:
