@@ -14,6 +14,7 @@ import { Loaded } from "../ui/Loaded";
 import { Page } from "../ui/Page";
 import { go } from "../ui/route";
 import { StatusIcon } from "../ui/status";
+import { ModelChecklist } from "../voice/Models";
 import { Health } from "./Health";
 import { SetUp } from "./SetUp";
 import { w } from "./words";
@@ -90,6 +91,7 @@ export function GuidePage() {
           <Health status={status.result} reload={status.reload} />
         </>
       )}
+      <ModelChecklist />
     </Page>
   );
 }

@@ -14,3 +14,7 @@ export { BuildsPage } from "../runs/BuildsPage";
 export { RunsPage } from "../runs/RunsPage";
 export { StatisticsPage } from "../runs/StatisticsPage";
 export { TodosPage } from "../runs/TodosPage";
+export { AssistantPage } from "../assistant/AssistantPage";
+export { MemoryPage } from "../assistant/MemoryPage";
+export { ModelsPage } from "../voice/Models";
+export { VoicePage } from "../voice/VoicePage";

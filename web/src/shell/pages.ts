@@ -1,7 +1,11 @@
 // The panel's pages. An entry here gives a page its link, its address, its keys and its place in the palette.
 import {
   Activity,
+  AudioLines,
   Bot,
+  Boxes,
+  Brain,
+  Mic,
   ChartColumn,
   ChartPie,
   Compass,
@@ -23,6 +27,7 @@ import type { ComponentType } from "preact";
 import { ActivityPage } from "../activity/ActivityPage";
 import { steps } from "../api/followed";
 import { inbox, sessions } from "../api/state";
+import { titles } from "../assistant/titles";
 import { LazyGuide } from "../guide/LazyGuide";
 import { t } from "../i18n";
 import { InboxPage } from "../inbox/InboxPage";
@@ -93,6 +98,33 @@ export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
   },
   { name: "chief", title: () => t().chief, icon: Compass, key: "c", View: later("ChiefPage"), under: "fleet" },
   { name: "shift", title: () => t().shift, icon: Moon, key: "n", View: later("ShiftPage"), group: "work", minor: true },
+  {
+    name: "assistant",
+    title: () => titles().assistant,
+    icon: AudioLines,
+    key: "v",
+    View: later("AssistantPage"),
+    group: "work",
+    minor: true,
+    tab: () => titles().talk,
+  },
+  {
+    name: "memory",
+    title: () => titles().memory,
+    icon: Brain,
+    key: "k",
+    View: later("MemoryPage"),
+    under: "assistant",
+  },
+  { name: "voice", title: () => titles().voice, icon: Mic, key: "x", View: later("VoicePage"), under: "assistant" },
+  {
+    name: "models",
+    title: () => titles().models,
+    icon: Boxes,
+    key: "z",
+    View: later("ModelsPage"),
+    under: "assistant",
+  },
   {
     name: "search",
     title: () => t().search,
