@@ -88,7 +88,8 @@ def create_api(app: App, access: Access) -> ASGIApp:
             raise InvalidError(f"{name} must be called with POST.")
         if "device" in request.scope:
             check_device(request, name, given)
-        return _json(await app.gate.run(name, given, request.scope["caller"]))
+        result = await app.gate.run(name, given, request.scope["caller"])
+        return _json(rights.shown(result) if "device" in request.scope else result)
 
     async def events(request: Request) -> Response:
         position = request.headers.get("last-event-id") or request.query_params.get("after")
