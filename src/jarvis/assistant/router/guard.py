@@ -16,7 +16,7 @@ _STILL_ASKS = {
     "keep_awake": (
         r"\b(dont|not|never) (let|allow|want)\b.*|\b(no need|dont (need|have)) to (keep|stay)"
         r"|\b(dont|doesnt|not|never|wont|mustnt|shouldnt) (go|fall|sleep|doz|nod|susp|hiber|nap|drift)"
-        r"|\bне (да|позвол|сп|засып|усн|засн|уход|уш|долж)|\bбольше не (надо|нужно|держи)"
+        r"|\bне (да|позвол|сп|засып|усн|засн|выключайся|отключайся|уход|уш|долж)|\bбольше не (надо|нужно|держи)"
     ),
     "mute": r"\bdont (talk|speak|say|want (to hear|any))\b|\bnot (another|a) (word|sound|peep)|\bне (говори|болтай)\b",
     "volume": r"\bnot (so|as|that) loud|\b(not|isnt) loud enough|\bне (слыш\w+|так громко)\b",
@@ -31,7 +31,9 @@ _QUESTION = re.compile(
     r"|has|should|shall i|am|(do|have) (i|you|we|they|people)|would|will|wouldnt"
     r"|почему|зачем|как(?! (насчет|было|раньше))|что|кто|когда|где|како\w+|какая|какие|сколько|разве|\w+ ли)\b"
 )
-_NO_QUERY = re.compile(r"(i )?(dont|do not|never|no need|why|how (do|does|to|can)|не|почему|зачем)\b")
+_NO_QUERY = re.compile(
+    r"(i )?(dont|do not|never|no need|why|how (do|does|to|can)|wonder\w*|might|maybe|не|почему|зачем|интересно)\b"
+)
 _MUSING = re.compile(
     r"\b(wonder\w*|might|maybe i|perhaps i|what if|if (i|you|we)|thinking (of|about)|was (thinking|going)"
     r"|(i|we) used to|someday|some day|one day|tomorrow|later|(other|another) (time|day)|remind me to"
@@ -39,14 +41,26 @@ _MUSING = re.compile(
     r"|интересно|если (я|бы)|когда нибудь|завтра|потом|позже|думаю|думал\w*|объясни|представь|допустим)\b"
 )
 _REPORT = re.compile(r"(i|he|she|they|we|someone|you) (just |already )?(?!need\b)(\w+ed|made|kept|put|had|saw|was)\b")
+_HABIT = re.compile(r"\b(sometimes|usually|always|often|tends? to|иногда|всегда|часто)\b|\bкак(ая|ой|ое)$")
 _CONTENT = re.compile(
-    r"\b(is|its|thats|looks|sounds|was|seems) (\w+ )?(great|good|nice|fine|perfect|lovely|cool|beautiful|just right)\b"
-    r"(?!.*\b(but|make|try|go|turn|switch|do|sleep|talk|speak)\b)"
+    r"\b(is|its|thats|looks|sounds|was|seems) (\w+ )?(great|good|better|nice|fine|perfect|lovely|cool|beautiful)\b"
+    r"(?!.*\b(but|make|try|go|turn|switch|do|change|put|back|sleep|talk|speak)\b)"
 )
+_STATEMENT = re.compile(
+    r"(wow )?(thats|its|theres|(it|that|this|(the|that|this|my|your) \w+( \w+)?) "
+    r"(is|are|(?P<past>was|were|went|got|has|keeps|[a-z]{3,}ed)|looks|seems))\b"
+)
+_URGING = re.compile(
+    r"\b(too|time|want|(has|got) to|make|turn|go|try|do|give|use|lets|switch|change|put|bring|take|get|clear|clean|wipe"
+    r"|tidy|remove|close|hide|reset|revert|undo|restore|skip|next|move|pause|stop|play|open|shrink|grow|fix|sort)\b"
+)
+_RUSSIAN_REPORT = re.compile(r"(?!.*\b(чтоб\w*|пусть|бы|\w+(ни|ай|чи|ви|сти|шь))\b).*(л(ся|ась|ось|ись)|\bстал[ао]?)\b")
+_SIZES = ("bigger", "smaller", "more", "less", "size", "up", "down", "too", "back", "closer")
 _ENDING = re.compile(r"(stop|quit|no more|enough|cancel|avoid|hold off|leave|keep|хватит|перестань|прекрати|оставь)\b")
 _QUOTING = re.compile(r"\b(if|when|whenever|unless|said|says?|told|asked|means?|если|когда|сказал\w*)\b|^(dont|не)\b")
 _REASONS = ("i", "im", "it", "its", "this", "thats", "я", "мне", "он", "она", "ничего")
 _BEFORE_OBJECTS = ("the", "my", "our", "his", "her", "their", "these", "those", "of", "мой", "мою", "мои")
+_OBJECT_BY = 7  # later nouns are part of a reason
 _SUBJECTS = {
     "screen": ("orb", "screen", "panels", "theme", "color"),
     "media": ("music",),
@@ -61,13 +75,15 @@ _SUBJECTS = {
 def needed_chance(label: str, words: list[str], strangers: list[int]) -> float:
     """How sure the classifier must be: less when its subject is named, and more when something else is."""
     family, kinds = re.split("[. ]", label)[0], lexicon.kinds(words)
+    if "resize" in label and kinds.isdisjoint(_SIZES):
+        return 0.75
     if "thing" not in kinds and not kinds.isdisjoint(_SUBJECTS.get(family, ())):
         return 0.35 if family == "screen" else 0.5 if len(strangers) < 2 else 0.8
-    if any(at and words[at - 1] in _BEFORE_OBJECTS for at in strangers):
+    if any(0 < at < _OBJECT_BY and words[at - 1] in _BEFORE_OBJECTS for at in strangers):
         return 0.97 if family == "screen" else 0.999
     if not strangers:
         return 0.45 if family == "screen" and "thing" not in kinds else 0.6
-    return 0.7 if family == "screen" and "effect" not in label else 0.9 if len(strangers) == 1 else 0.98
+    return 0.62 if family == "screen" and "effect" not in label else 0.85 if len(strangers) == 1 else 0.98
 
 
 def commands_in(sentence: Sentence) -> list[Sentence]:
@@ -97,8 +113,23 @@ def _is_doubtful(name: str, sentence: Sentence) -> bool:
         _NEGATION.search(re.sub(f"{_ANY_ASKS}|{_STILL_ASKS.get(name, '$')}", "", line))
         or (_QUESTION.match(line) and not sentence.is_request)
         or (name in ("screen.effect", "open_app") and _ENDING.match(line))
+        or (name in ("media", "volume", "screen.recolour", "screen.resize") and line.startswith("leave "))
         or (name != "keep_awake" and any(word.name for word in sentence.words))
         or _MUSING.search(line)
         or _REPORT.match(line)
+        or _HABIT.search(line)
         or _CONTENT.search(line)
+        or _only_observes(name, line)
     )
+
+
+def _only_observes(name: str, line: str) -> bool:
+    """A complaint about the size or the loudness is a request. "That's a lot of red" is not."""
+    if not (stated := _STATEMENT.match(line)):
+        return bool(_RUSSIAN_REPORT.match(line))
+    if name in ("mute", "keep_awake"):
+        return False
+    if name == "screen.resize" and line.startswith("my "):
+        return True
+    is_complaint = name in ("screen.resize", "volume") and not stated["past"]
+    return not is_complaint and not _URGING.search(line, stated.end())

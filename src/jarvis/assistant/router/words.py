@@ -14,6 +14,7 @@ _POSSESSIVE = re.compile(r"['’]s$")
 _REQUEST = (
     r"(can|could|would|will) (you|u|we)( mind| be able to)?|(do|would) you mind|any chance you (can|could)"
     r"|i (want|need|would like) you to|id (like|love) you to|be a dear and|do me a favou?r and|how about (you|we)"
+    r"|shall we"
     r"|(ты )?не мог бы( ты)?"
     r"|(ты )?можешь(?! (снова |опять |уже |теперь )?(говорить|разговаривать|спать|засыпать))( ли ты)?"
 )
