@@ -2,6 +2,7 @@ import { Eraser, RotateCcw, Volume2, VolumeX } from "lucide-preact";
 import { call } from "../api/client";
 import type { AssistantState, ScreenLook } from "../api/generated";
 import { sessions } from "../api/state";
+import { disconnected } from "../api/stream";
 import { t } from "../i18n";
 import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
@@ -52,7 +53,11 @@ export function AssistantPage() {
         <Button title={w().resetLook} icon={RotateCcw} look="quiet square" run={() => call("screen.reset", {})} />
         <Button title={w().clear} keys={["x"]} icon={Eraser} look="quiet square" run={() => call("screen.clear", {})} />
       </header>
-      {assistant.value ? <Room state={assistant.value} /> : <p class="empty waits">{t().loading}</p>}
+      {assistant.value ? (
+        <Room state={assistant.value} />
+      ) : (
+        <p class="empty waits">{disconnected.value ? t().awaitingDaemon : t().loading}</p>
+      )}
     </section>
   );
 }
@@ -67,6 +72,7 @@ function Room({ state: { look, pending, building, camera } }: { state: Assistant
   }
   useSpace(talk);
   const now = phase.value;
+  const doing = pending ? w().waits : building && !building.build.ended_at && w().building;
   return (
     <div
       class={`room ${look.background ? "tinted" : ""} ${shows("transcript") ? "" : "wordless"}`}
@@ -75,11 +81,11 @@ function Room({ state: { look, pending, building, camera } }: { state: Assistant
       onAnimationEnd={() => (effect.value = null)}
     >
       <div class="scene">
-        {camera && <Camera key={camera.id} request={camera} />}
+        {camera && <Camera key={`${camera.id} ${document.hidden}`} request={camera} />}
         {shows("orb") && <Orb look={look} phase={now} talk={talk} />}
         {shows("status") && (
           <p class="phase">
-            {w().phases[now]}
+            {(isResting(now) && doing) || w().phases[now]}
             {now === "tooling" && tool.value && <code class="clip muted">{reveal(tool.value)}</code>}
           </p>
         )}

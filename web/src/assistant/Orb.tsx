@@ -4,7 +4,7 @@ import { useAction } from "../api/useAction";
 import { theme } from "../shell/preferences";
 import { release } from "./microphone";
 import { paint, type Colour, type Frame } from "./paint";
-import { loudness } from "./sound";
+import { allowSound, loudness } from "./sound";
 import { isResting, type Phase } from "./state";
 import { w } from "./words";
 
@@ -75,6 +75,10 @@ export function Orb({ look, phase, talk }: { look: ScreenLook; phase: Phase; tal
     (event.currentTarget as HTMLElement).setPointerCapture(event.pointerId);
     talk();
   }
+  function letGo() {
+    allowSound(); // a touch counts as a press only when it ends
+    release();
+  }
   return (
     <div class="orb">
       <canvas ref={canvas} aria-hidden="true" />
@@ -86,7 +90,7 @@ export function Orb({ look, phase, talk }: { look: ScreenLook; phase: Phase; tal
         aria-label={w().talk}
         aria-pressed={phase === "listening"}
         onPointerDown={hold}
-        onPointerUp={release}
+        onPointerUp={letGo}
         onPointerCancel={release}
         onContextMenu={(event) => event.preventDefault()}
       />

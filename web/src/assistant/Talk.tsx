@@ -1,6 +1,6 @@
 // The conversation in words, and the field to type in.
 import { signal } from "@preact/signals";
-import { ArrowUp, Square } from "lucide-preact";
+import { ArrowUp, CircleStop } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { t } from "../i18n";
 import { reveal } from "../text/reveal";
@@ -17,7 +17,8 @@ type Send = (text: string) => Promise<void>;
 
 export function Transcript({ hints, send }: { hints: boolean; send: Send }) {
   const log = useRef<HTMLDivElement>(null);
-  const toEnd = () => log.current?.scrollTo({ top: log.current.scrollHeight });
+  const toEnd = () =>
+    log.current?.scrollTo({ top: turns.value.length || liveWords.value ? log.current.scrollHeight : 0 });
   useLayoutEffect(toEnd, [turns.value, liveWords.value]);
   useLayoutEffect(() => {
     const sizes = new ResizeObserver(toEnd);
@@ -78,7 +79,7 @@ export function Prompt({ busy, send }: { busy: boolean; send: Send }) {
         onInput={(event) => (draft.value = event.currentTarget.value)}
         onKeyDown={onKeyDown}
       />
-      {busy && <Button title={w().interrupt} keys={["escape"]} icon={Square} look="quiet square" run={interrupt} />}
+      {busy && <Button title={w().interrupt} keys={["escape"]} icon={CircleStop} look="quiet square" run={interrupt} />}
       <Button title={t().send} icon={ArrowUp} look="quiet square" keysOnly paused={!draft.value.trim()} run={submit} />
     </div>
   );

@@ -1,5 +1,5 @@
 // What waits for the user, and the build under way.
-import { Check, ExternalLink, Hammer, Square, X } from "lucide-preact";
+import { Check, ExternalLink, Hammer, CircleStop, X } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { call } from "../api/client";
 import type { AssistantBuild, Pending } from "../api/generated";
@@ -86,7 +86,7 @@ export function BuildCard({ building: { build, url } }: { building: AssistantBui
         {build.ended_at ? (
           <Button title={t().close} icon={X} look="quiet square" run={() => (dismissedBuild.value = build.id)} />
         ) : (
-          <Button title={w().stopBuild} icon={Square} look="quiet square" run={stop} />
+          <Button title={w().stopBuild} icon={CircleStop} look="quiet square" run={stop} />
         )}
       </div>
       <BuildTree tree={build.tree} />

@@ -72,7 +72,8 @@ function dial(pen: Pen, { radius, turn, level, effort }: Frame, ink: Ink): void 
   }
 }
 
-function ring(pen: Pen, { radius, turn, level, dark }: Frame, ink: Ink): void {
+function ring(pen: Pen, frame: Frame, ink: Ink): void {
+  const { radius, turn, level, dark } = frame;
   for (let strand = 0; strand < 16; strand++) {
     const shift = strand * 0.21;
     const points = along(120, (part) => {
@@ -83,12 +84,32 @@ function ring(pen: Pen, { radius, turn, level, dark }: Frame, ink: Ink): void {
     });
     stroke(pen, ink(strand % 5 ? 0.26 : 0.7, dark ? strand / 50 : 0), strand % 5 ? 1 : 1.5, points);
   }
-  const core = radius * (0.58 + level * 0.12);
-  disc(pen, core * 1.5, 0, [ink(0.6), ink(0.5), ink(0.3), ink(0)]);
-  pen.globalCompositeOperation = "source-over";
-  disc(pen, core, core * 0.3, [ink(1, 0.92), ink(1, 0.55), ink(1, 0.15), ink(1, -0.12)]);
-  disc(pen, core, 0, [...Array<string>(7).fill(ink(0, 0.7)), ink(0.08, 0.7), ink(0.45, 0.7)]);
+  core(pen, frame, ink);
 }
+
+/** A dark glass ball, in which lights of neighbouring hues drift. */
+function core(pen: Pen, { radius, turn, level, colour }: Frame, ink: Ink): void {
+  const size = radius * (0.66 + level * 0.1);
+  disc(pen, size * 1.45, 0, [ink(0.6), ink(0.5), ink(0.36), ink(0)]);
+  pen.save();
+  pen.globalCompositeOperation = "source-over";
+  disc(pen, size, 0, [`rgb(${colour.map((part) => part * 0.22).join(" ")})`, ink(1, -0.45)]);
+  pen.clip();
+  pen.globalCompositeOperation = "screen";
+  for (const [at, hue] of [-42, 38, 0, -18].entries()) {
+    const light = (alpha: number) => `hsl(${hueOf(colour) + hue} ${saturationOf(colour)}% 60% / ${alpha})`;
+    const [x, y] = polar(size * (0.68 + 0.2 * sin(turn * 2 + at * 2)), turn * (at % 2 ? -1.1 : 1.6) + at * 2.3 + 2.6);
+    pen.translate(x, y);
+    disc(pen, size * (1.05 - at * 0.1 + level * 0.3), 0, [light(0.95), light(0.62), light(0.2), light(0)]);
+    pen.translate(-x, -y);
+  }
+  disc(pen, size, 0, [ink(level * 0.8, 0.9), ink(level * 0.25, 0.6), ink(0)]);
+  disc(pen, size, 0, [...Array<string>(10).fill(ink(0, 0.7)), ink(0.06, 0.7), ink(0.2, 0.7), ink(0.7, 0.7)]);
+  pen.restore();
+}
+
+const hueOf = ([red, green, blue]: Colour) => (Math.atan2(sqrt(3) * (green - blue), 2 * red - green - blue) * 180) / PI;
+const saturationOf = (colour: Colour) => Math.min(Math.max(...colour) - Math.min(...colour), 100);
 
 /** A point of a tilted, turning globe, and how near it is, from 0 to 1. */
 function onGlobe({ radius, turn, level }: Frame, height: number, angle: number): [number, number, number] {

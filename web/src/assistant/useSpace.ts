@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { cancelTalking, microphone, release } from "./microphone";
 
 const TAKES_SPACE = "input, select, summary, button:not(.orb button), textarea:not(.prompt :placeholder-shown)";
@@ -7,7 +7,7 @@ const TAKES_SPACE = "input, select, summary, button:not(.orb button), textarea:n
 export function useSpace(talk: () => void): void {
   const latest = useRef(talk);
   latest.current = talk;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const stop = new AbortController();
     const options = { signal: stop.signal };
     function down(event: KeyboardEvent) {

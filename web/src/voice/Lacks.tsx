@@ -1,5 +1,6 @@
 // What voice lacks on this machine, and how to get it.
 import { TriangleAlert } from "lucide-preact";
+import { isDemo } from "../api/state";
 import { useAction, useEventCount } from "../api/useAction";
 import { withCode } from "../ui/Empty";
 import { href } from "../ui/route";
@@ -14,8 +15,9 @@ export function useVoice() {
   // A part that has a detail is installed. Its problem is then the machine's sound, which a browser does not need.
   const lack = (name: string) => (part(name)?.detail ? null : (part(name)?.problem ?? null));
   const recognisers = models?.filter(({ kind, state }) => kind === "dictation" && state === "downloaded");
-  const mute = lack("speech");
-  const noExtra = !!mute && mute === lack("dictation");
+  const noExtra = !!lack("speech") && lack("speech") === lack("dictation");
+  // The demo cannot reach the machine's programs, so installing one would not help.
+  const mute = lack("speech") && isDemo.value && !noExtra ? w().silentDemo : lack("speech");
   const needsModel = !noExtra && recognisers?.length === 0;
   const deaf = needsModel ? w().noRecogniser : lack("dictation");
   return { state, part, recognisers: recognisers ?? [], mute, deaf, needsModel };

@@ -1,4 +1,4 @@
-import { Mic, Square, Volume2 } from "lucide-preact";
+import { Mic, CircleStop, Volume2 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { call } from "../api/client";
@@ -109,7 +109,7 @@ function Recorder({ voice }: { voice: Voice }) {
         <Button
           title={state?.dictating ? t().stop : w().record}
           keys={["r"]}
-          icon={state?.dictating ? Square : Mic}
+          icon={state?.dictating ? CircleStop : Mic}
           look={state?.dictating ? "primary" : undefined}
           unavailable={voice.deaf ?? undefined}
           run={state?.dictating ? finish : start}

@@ -2,6 +2,7 @@ import { translated } from "../i18n";
 
 const en = {
   noRecogniser: "Jarvis cannot hear until a recogniser is downloaded.",
+  silentDemo: "The demo does not speak.",
   getOne: "Choose one",
   allSettings: "Voice settings",
   dictation: ["Dictation", "KEY in any window. What you record here is only kept, and sent nowhere."],
@@ -65,6 +66,7 @@ const en = {
 
 export const w = translated(en, {
   noRecogniser: "Jarvis не слышит, пока не скачана модель распознавания.",
+  silentDemo: "В демо речи нет.",
   getOne: "Выбрать",
   allSettings: "Настройки голоса",
   dictation: ["Диктовка", "KEY в любом окне. Записанное здесь только сохраняется и никуда не уходит."],

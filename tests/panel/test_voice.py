@@ -1,0 +1,98 @@
+"""The voice pages: dictations, speech and the model manager."""
+
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from jarvis.core.feature import Context
+from jarvis.core.settings import SettingsFile
+from jarvis.voice.logbook import Logbook
+from jarvis.voice.transcript import Transcript
+from tests.panel.steps import MARKUP, button, check_screen, details, fill_in, toasts
+from tests.rig.audio import Room, clip, install_models
+from tests.rig.waiting import until
+from tests.voice.test_services import JOHN, service  # noqa: F401
+
+
+def test_dictations_speech_and_models_are_managed(machine, service, open_panel):  # noqa: F811
+    call = machine.client.call
+    machine.start_daemon()
+    logbook = Logbook(Context(machine.state, None, SettingsFile(machine.state.settings, print)))
+    logbook.add(Transcript("Um, fix the the login page.", 3, "whisper-base"), b"sound", "api", "delivered", None)
+    logbook.add(Transcript(MARKUP, 2, "whisper-base"), b"sound", None, "failed", "There is no session to dictate to.")
+    page = open_panel()
+    page.keyboard.type("gx")
+    check_screen(page, page.get_by_text(MARKUP))
+    expect(page.get_by_text("cannot hear until a recogniser is downloaded")).to_be_visible()
+
+    page.get_by_role("switch", name="Mute speech").click()
+    expect(page.get_by_role("switch", name="Mute speech")).to_be_checked()
+    page.keyboard.press("t")
+    expect(toasts(page)).to_contain_text("Speech is muted")
+    button(page, "Close").click()
+
+    page.get_by_role("searchbox").fill("login")
+    expect(entries := page.locator(".dictation")).to_have_count(1)
+    button(page, "Clean up").click()
+    expect(entries).to_contain_text("Fix the login page.")
+    with page.expect_download() as saved:
+        button(page, "Export").click()
+    assert "Fix the login page." in saved.value.path().read_text()
+    button(page, "Delete").click()
+    fill_in(page, {})
+    assert [entry["text"] for entry in call("dictation.history")] == [MARKUP]
+
+    page.get_by_role("link", name="Choose one").click()
+    john = page.get_by_role("listitem").filter(has_text=JOHN)
+    service.faults.append("cut")
+    john.get_by_role("button", name="Download").click()
+    check_screen(page, john.get_by_text("Cannot download"))
+    john.get_by_role("button", name="Resume").click()
+    expect(john).to_contain_text("In use")
+
+    call("settings.set", key="language", value="ru")
+    page.set_viewport_size({"width": 390, "height": 800})
+    check_screen(page, john.get_by_text("Используется"))
+    page.keyboard.type("gh")
+    checklist = page.get_by_role("list", name="Голос, если он нужен")
+    checklist.scroll_into_view_if_needed()
+    check_screen(page, checklist.get_by_text("parakeet-v3"))
+    page.keyboard.type("gx")
+    check_screen(page, page.get_by_text("Слов в минуту"))
+    call("settings.set", key="language", value="en")
+    button(page, "Voice settings").click()
+    details(page).locator("[data-key='voice.speech.muted']").get_by_role("switch").click()
+    until(lambda: not call("settings.get")["values"]["voice"]["speech"]["muted"], "the nested setting to change")
+
+    page.keyboard.type("gz")
+    john.get_by_role("button", name="Delete").click()
+    fill_in(page, {})
+    expect(john.get_by_role("button", name="Download")).to_be_visible()
+
+
+@pytest.mark.system
+@pytest.mark.skipif(sys.platform != "linux", reason="needs PulseAudio")
+def test_words_show_as_they_come_and_can_be_transcribed_again(machine, open_panel):
+    install_models(machine)
+    room = Room(machine)
+    machine.start_daemon()
+    page = open_panel(color_scheme="dark")
+    page.keyboard.type("gx")
+    button(page, "Record").click()
+    until(room.is_microphone_open, "the microphone to open")
+    room.talk(clip("Please look at the login page and find the problem. Then write a test."))
+    check_screen(page, page.locator(".below").get_by_text("login page"))
+    button(page, "Stop").click()
+    expect(page.locator(".dictation")).to_contain_text("write a test", timeout=60_000)
+    assert not room.is_microphone_open()
+    button(page, "Transcribe again").click()
+    page.get_by_role("option", name="whisper-base").click()
+    expect(toasts(page)).to_contain_text("Transcribed with whisper-base", timeout=60_000)
+    button(page, "Test the voice").click()
+    expect(toasts(page)).to_contain_text("The test line was spoken", timeout=60_000)
+
+    page.keyboard.type("gv")
+    expect(page.get_by_text("to talk.").first).to_be_visible()
+    button(page, "Hold to talk").click()
+    expect(toasts(page)).to_contain_text("microphone")
