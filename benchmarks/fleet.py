@@ -1,8 +1,8 @@
-"""Time the merge queue, the refilling of a slot, and the inbox under a full fleet. Prints a Markdown table.
+"""Time the merge queue, the refilling of a slot, the inbox under a full fleet, and more machines, as a Markdown table.
 
-    .venv/bin/python benchmarks/fleet.py [queue slots]
+    .venv/bin/python benchmarks/fleet.py [queue slots machines]
 
-`queue` takes about ten minutes, most of it for merging one ticket at a time.
+`queue` takes about ten minutes, most of it for merging one ticket at a time. `machines` needs root, on Linux.
 """
 
 import itertools
@@ -17,8 +17,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks.sessions import follow
+from tests.rig.cluster import Cluster
 from tests.rig.fleet import Yard
 from tests.rig.machine import Machine
+from tests.rig.runs import Workshop
 from tests.rig.waiting import until
 
 # A light worker and judge, which speaks Claude Code's protocol. A ticket's text is "FILE SECONDS".
@@ -34,12 +36,15 @@ echo '{"type": "result", "result": "Done.", "structured_output": {"ruling": "go"
 """
 
 
-def light_yard(machine, **fleet):
+def light_lane(machine):
     (agent := machine.bin / "light").write_text(LIGHT_AGENT)
     agent.chmod(0o755)
-    runs = {"lane": "light", "lanes": {"light": {"harness": "claude", "command": ["light"]}}}
-    yard = Yard(machine, runs=runs, fleet={"judges": [{"calls_per_hour": 10_000}], "rounds": 1} | fleet)
-    machine.start_daemon()
+    return {"lane": "light", "lanes": {"light": {"harness": "claude", "command": ["light"]}}}
+
+
+def light_yard(machine, start=Machine.start_daemon, **fleet):
+    yard = Yard(machine, runs=light_lane(machine), fleet={"judges": [{"calls_per_hour": 10_000}], "rounds": 1} | fleet)
+    start(machine)
     return yard
 
 
@@ -107,8 +112,32 @@ def slots():
         )
 
 
+def tickets_a_minute(hosts, cap=2, waves=3, seconds=20):
+    """From the first start to the last merge. The host that holds the tickets is one of them, and also judges."""
+    with closing(Machine()) as machine:
+        cluster = Cluster(machine)
+        yard = light_yard(machine, cluster.start_daemon, cap=cap, database_url=cluster.url)
+        for host in [cluster.add_host() for _ in range(hosts - 1)]:
+            Workshop(host, runs=light_lane(host))
+            cluster.start_daemon(host)
+            host.jarvis("fleet", "worker", cluster.url, timeout=120)
+        yard.ticket(yard.add("warm 0"), state="merged")
+        until(lambda: len(yard.call("fleet.machines")["others"] or ()) == hosts - 1)
+        began, count = time.monotonic(), hosts * cap * waves
+        for number in range(count):
+            yard.add(f"file{number} {seconds}")
+        until(lambda: yard.call("fleet.status")["states"] == {"merged": count + 1}, yard.tickets, timeout=300)
+        return count * 60 / (time.monotonic() - began)
+
+
+def machines():
+    three, one = tickets_a_minute(3), tickets_a_minute(1)
+    label = "Three hosts, two workers each, that wait 20 s on the model"
+    yield label, f"{three:.1f} tickets a minute", f"{one:.1f} on one host", f"{three / one:.2f}x"
+
+
 if __name__ == "__main__":
     print("| Work | Jarvis | Beside it | Sooner |\n|---|---|---|---|")
-    for name, measure in {"queue": merge_queue, "slots": slots}.items():
+    for name, measure in {"queue": merge_queue, "slots": slots, "machines": machines}.items():
         for row in measure() if name in sys.argv or not sys.argv[1:] else ():
             print(f"| {' | '.join(row)} |", flush=True)

@@ -49,3 +49,29 @@ def test_three_hosts_share_a_queue_through_a_kill_and_a_partition(machine):
     assert yard.git("rev-parse", "main") == head
     assert sorted(yard.merges()) == sorted(names)
     assert not yard.git("for-each-ref", "refs/heads", cwd=machine.root / "remote.git")
+
+
+def test_a_ticket_is_cancelled_on_another_machine_at_work_or_still_being_set_up(machine):
+    cluster = Cluster(machine)
+    yard = Yard(machine, {"setup": "test -e quick || sleep 10"}, fleet={"cap": 1, "database_url": cluster.url})
+    away = Workshop(cluster.add_host())
+    machine.on_close.callback((never := threading.Event()).set)
+    for shop in (yard, away):
+        shop.claude.model.script("WORK", anthropic.shell("touch begun"), anthropic.say("Done.", never))
+        cluster.forward(shop.machine, shop.claude.model.url)
+        cluster.start_daemon(shop.machine)
+    away.machine.jarvis("fleet", "worker", cluster.url, timeout=120)
+    assert "fleet worker --stop" in away.machine.jarvis("shift", "check", check=False).stdout
+    yard.add("WORK")
+    early = yard.add("WORK")
+    until(lambda: list(away.machine.state.root.glob("worktrees/*")), timeout=90)
+    machine.jarvis("fleet", "cancel", early)
+    yard.ticket(early, state="cancelled", job=None)
+    assert away.call("runs.list") == []
+
+    yard.commit({"quick": ""})
+    late = yard.add("WORK")
+    until(lambda: len(away.claude.model.requests) == 2, yard.tickets, timeout=90)
+    machine.jarvis("fleet", "cancel", late)
+    assert yard.ticket(late, state="cancelled", job=None, files=["begun"])["cost_usd"]
+    assert [run["outcome"] for run in away.call("runs.list")] == ["cancelled"]

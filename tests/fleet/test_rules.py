@@ -57,7 +57,14 @@ RUN = Run(
         ),
         *(
             ("gh", f"gh {rest}")
-            for rest in ("pr merge 1", "api user", "auth token", "issue create -F key", "issue create --body-file=key")
+            for rest in (
+                "pr merge 1",
+                "pr list --json url --jq env",
+                "api user",
+                "auth token",
+                "issue create -F key",
+                "issue create --body-file=key",
+            )
         ),
     ],
 )

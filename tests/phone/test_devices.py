@@ -43,7 +43,11 @@ def test_a_device_is_paired_kept_in_its_place_and_revoked(running):
         assert phone.call(action)[0] == 403
     for key in ("phone.origin", "agents_may", "alerts.push_url", "telegram.server", ["language"]):
         assert phone.call("settings.set", key=key, value=None)[0] == 403
-    assert phone.call("settings.set", key="alerts.muted", value=True)[0] == 200
+    running.client.call("settings.set", key="telegram.server", value="http://127.0.0.1:9/private-word")
+    running.client.call("settings.set", key="alerts.push_url", value="json://127.0.0.1:9/private-word")
+    for status, view in (phone.call("settings.get"), phone.call("settings.set", key="alerts.muted", value=True)):
+        assert (status, view["values"]["alerts"]["push_url"], view["values"]["language"]) == (200, "•••", "auto")
+        assert "private-word" not in str(view)
     assert running.client.call("daemon.audit")[0]["caller"]["via"].startswith("device Pixel")
 
     streams = [each.open("GET", "/api/events") for each in (phone, tablet)]

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 class GitHub:
     def __init__(self, machine, git):
         self.git, self.remote = git, machine.root / "remote.git"
-        self.issues, self.pulls, self.checks, self.merges = [], [], {}, []
+        self.issues, self.pulls, self.checks, self.merges, self.comments = [], [], {}, [], []
         hub = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -50,6 +50,13 @@ class GitHub:
         match method, *re.split("/", path):
             case "GET", "issues":
                 return 200, [each for each in self.issues if query["labels"][0] in each["labels"]]
+            case "POST", "issues", number, "comments":
+                self.comments.append((int(number), body["body"]))
+                return 201, body
+            case "GET", "actions", "runs":
+                return 200, {"workflow_runs": [{"id": 1, "name": "Nightly", "workflow_id": 1}]}
+            case "GET", "actions", "workflows":
+                return 200, {"workflows": [{"id": 1, "name": "Nightly"}]}
             case "GET", "pulls":
                 return 200, [self._shown(pull) for pull in self.pulls if not pull["merged"]]
             case "POST", "pulls":

@@ -6,6 +6,7 @@ import pytest
 
 from tests.rig import anthropic, openai
 from tests.rig.fleet import Yard, prompt_of, verdict
+from tests.rig.github import GitHub
 from tests.rig.waiting import until
 
 pytestmark = pytest.mark.system
@@ -71,6 +72,8 @@ def test_a_short_shift_from_preflight_to_report(machine):
     assert yard.tickets()[never]["jobs"] == 0
 
     [lesson] = machine.json("lessons")
+    machine.jarvis("shift", "--budget", "5", "--lane", "codex")
+    machine.jarvis("fleet", "stop")
     machine.jarvis("lessons", "supersede", lesson["id"], "Polish first.")
     assert [each["state"] for each in machine.json("lessons")] == ["superseded", "proposed"]
 
@@ -118,3 +121,46 @@ def test_initiative_ships_a_finished_session_and_timers_fire_once(machine):
     machine.start_daemon()
     assert sorted(each["state"] for each in machine.json("arm")) == ["cancelled", "fired", "fired"]
     assert "NOT THIS" not in yard.claude.model.user_texts()
+
+
+def test_a_stop_during_the_preflight_holds(machine):
+    yard = Yard(machine, {"check": "touch begun; until test -e go; do sleep 0.1; done"})
+    machine.start_daemon()
+    assert "budget" in machine.refused("shift", "--budget", "0")
+    assert "Terms go with" in machine.refused("shift", "stop", "--until", "2h")
+    assert "is for a session" in machine.refused("arm", "README", "--at", "2h", "--message", "Lost")
+    machine.jarvis("fleet", "stop")
+    yard.add("WORK", None)
+    yard.call("shift.start")
+    [begun] = until(lambda: list(machine.state.root.glob("worktrees/*/begun")), timeout=60)
+    machine.jarvis("fleet", "stop")
+    begun.with_name("go").touch()
+    until(lambda: machine.json("shift")["state"] == "refused")
+    assert yard.call("fleet.status")["stopped"]
+
+
+def test_initiative_comments_on_an_issue_and_leaves_cancelled_work_and_a_timer_reopens_a_session(machine):
+    yard = Yard(machine, {"check": "true", "target": "main"})
+    hub = GitHub(machine, yard.git)
+    hub.issues += [{"number": 7, "title": "ISSUE", "body": None, "labels": ["fleet"]}]
+    yard.worker("ISSUE", "touch one")
+    yard.git("checkout", "-qb", "feature")
+    yard.commit({"unwanted": ""})
+    machine.watch()
+    machine.jarvis("fleet", "stop")
+    machine.jarvis("fleet", "cancel", machine.jarvis("fleet", "ship").stdout.strip())
+    machine.jarvis("shift", "--initiative")
+    terminal = yard.claude.open("FINISH")
+    session = machine.session(status="done")["id"]
+    [ticket] = machine.json("fleet", "add-issues", "--label", "fleet")
+    merged = yard.ticket(ticket["id"], state="merged")
+    assert until(lambda: hub.comments) == [(7, f"Merged into main as {merged['merged_as']}.")]
+    assert len(yard.tickets()) == 2
+
+    terminal.submit("/exit")
+    machine.session(session, status="ended")
+    machine.jarvis("arm", session, "--at", "1s", "--message", "WAKE UP")
+    woken = until(
+        lambda: [each for each in map(prompt_of, yard.claude.model.requests) if "WAKE UP" in each], timeout=90
+    )
+    assert "FINISH" in woken[0]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from jarvis.sessions.events import InboxItem
 from jarvis.telegram.cards import card_of
 from tests.rig import anthropic
+from tests.rig.audio import clip, install_models
 from tests.rig.telegram import TOKEN, BotApi
 from tests.rig.waiting import until
 
@@ -101,6 +102,32 @@ def test_an_outage_loses_no_alert_and_each_update_is_handled_once(machine, claud
     assert not (machine.project / "made").exists()
     until(lambda: machine.json("telegram")["problem"] is None)
     assert sum("is stopped" in message["text"] for message in bot.sent) == 1
+
+
+@pytest.mark.system
+def test_the_morning_report_comes_by_itself_and_a_voice_note_goes_once_it_is_read(machine, claude, bot):
+    import soundfile
+
+    from jarvis.voice.audio import sound
+
+    machine.jarvis("shift", "--initiative", "--until", "5s", "--lane", "claude-api", "--budget", "1")
+    assert "The stop time has come." in bot.shows("Morning report")["text"]
+
+    install_models(machine)
+    speech = sound.Clip(sound.read(clip("Please run the tests.")))
+    soundfile.write(note := machine.root / "note.oga", speech.at(48000), 48000, "OPUS", format="OGG")
+    bot.files = {"note": note.read_bytes(), "broken": b"no sound"}
+    claude.model.script("GO", anthropic.shell("touch made"))
+    claude.open("GO")
+    bot.tap(OWNER, card := bot.shows("touch made"), "Approve")
+    machine.session(status="done")
+    for name in ("broken", "note"):
+        bot.say(OWNER, to=card, voice={"file_id": name, "file_unique_id": name, "duration": 2})
+    heard = bot.shows("Heard: ", timeout=120)
+    assert "audio" in bot.sent[-2]["text"]
+    assert "run the tests" not in str(claude.model.user_texts())
+    bot.tap(OWNER, heard, "Send")
+    until(lambda: heard["text"].removeprefix("Heard: ") in claude.model.user_texts())
 
 
 @given(st.text("ab \n\u202e😀", min_size=1), st.integers(1, 5000))

@@ -44,7 +44,14 @@ def chief(
     elif listing:
         found = client.call("chief.list")
         rows = [
-            (c["id"], c["state"], f"${c['cost_usd']:.2f}", os.path.basename(c["repository"]), c["goal"]) for c in found
+            (
+                c["id"],
+                c["state"],
+                f"${c['cost_usd']:.2f}",
+                os.path.basename(c["repository"]),
+                " · ".join(filter(None, (c["goal"], c["reason"]))),
+            )
+            for c in found
         ]
         lines = (
             table(("ID", "STATE", "COST", "PROJECT", "GOAL"), rows, right=(2,), colour=1) if rows else ["No chiefs."]

@@ -40,7 +40,10 @@ def shift(verb: str | None, as_json: bool, **terms: Any) -> None:
 
     With terms it starts a shift, and with none it shows the latest. `check` runs only the preflight.
     """
-    client, verb = started_client(), verb or ("start" if any(terms.values()) else "status")
+    has_terms = any(value not in (None, ()) and value is not False for value in terms.values())
+    if has_terms and verb in ("status", "stop"):
+        raise click.UsageError("Terms go with `start` or `check`.")
+    client, verb = started_client(), verb or ("start" if has_terms else "status")
     if verb in ("start", "check"):
         found = client.call("shift.start", check_only=verb == "check", **terms)
         click.secho("Running the preflight…", dim=True, err=True)
@@ -78,8 +81,11 @@ def arm(
     """Have a session go on, or a handover note start a run, at a set time. Alone, list the timers."""
     if bool(what) != bool(at):
         raise click.UsageError("Give a session or a note's file, and --at.")
+    is_note = bool(what and os.path.isfile(what))
+    if text if is_note else tools or lane:
+        raise click.UsageError("--message is for a session. --tools and --lane are for a note, whose file must exist.")
     client = started_client()
-    if what and os.path.isfile(what):
+    if what and is_note:
         timers = [
             client.call("timers.arm_note", file=os.path.abspath(what), cwd=os.getcwd(), at=at, lane=lane, tools=tools)
         ]

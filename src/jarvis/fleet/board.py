@@ -24,6 +24,8 @@ class Board:
         self.tickets = dict(sorted(journal.load("ticket", Ticket).items(), key=lambda pair: pair[1].created_at))
         self.posts = sorted(journal.load("fleet post", Post).values(), key=lambda post: post.number)
         self.stopped = journal.load("fleet", bool).get("stopped", False)
+        self.stops = 0
+        """How often it has been told to stop, also when it was stopped already."""
         self.listeners: list[Callable[[Ticket | None, Ticket], None]] = []
         self._tokens = journal.load("ticket token", str)
         self._alarms: list[asyncio.Event] = []
@@ -73,6 +75,7 @@ class Board:
 
     def switch(self, *, stopped: bool) -> None:
         self.stopped = stopped
+        self.stops += stopped
         self._journal.put("fleet", "stopped", stopped)
         self._journal.emit(FleetSwitched(stopped))
         self.stir()

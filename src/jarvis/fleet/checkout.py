@@ -1,12 +1,14 @@
 """Moving the target branch in the user's own repository, without disturbing what they have not committed. It blocks."""
 
 import os
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from jarvis.core.errors import JarvisError
+from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.fleet.git import commit_of, git, paths, succeeds
+from jarvis.fleet.git import commit_of, filled_submodules, git, paths, succeeds
 from jarvis.fleet.model import Ticket
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "BISECT_START")
@@ -18,12 +20,21 @@ class Checkout(NamedTuple):
     folder: str | None = None
     busy: bool = False
     uncommitted: frozenset[str] = frozenset()
+    """Changed, staged, untracked and ignored. An ignored folder is one entry, which ends in a slash."""
 
     def obstacle(self, ticket: Ticket) -> str | None:
         if self.busy:
             return f"A merge, rebase or bisection of yours is under way in {self.folder}."
-        touched = sorted(self.uncommitted.intersection(ticket.files))
+        touched = [file for file in ticket.files if self._is_in_the_way(file)]
         return f"It changes {', '.join(touched[:5])}, where you have uncommitted work." if touched else None
+
+    def _is_in_the_way(self, file: str) -> bool:
+        above, place = [str(each) for each in PurePosixPath(file).parents], f"{self.folder}/{file}"
+        return (
+            not self.uncommitted.isdisjoint((file, *above))
+            or (any(f"{each}/" in self.uncommitted for each in above) and os.path.lexists(place))
+            or (os.path.isdir(place) and any(each.startswith(f"{file}/") for each in self.uncommitted))
+        )
 
 
 def checkout_of(home: Home, ticket: Ticket) -> Checkout:
@@ -39,11 +50,19 @@ def checkout_of(home: Home, ticket: Ticket) -> Checkout:
             state = git(folder, "rev-parse", "--absolute-git-dir")
             busy = any(os.path.exists(f"{state}/{name}") for name in _UNDER_WAY)
             if on_target:
-                entries = paths(folder, "status", "--porcelain", "--no-renames", "--untracked-files=all")
+                entries = paths(
+                    folder, "status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignored=matching"
+                )
                 return Checkout(folder, busy, frozenset(entry[3:] for entry in entries))
-            if busy and folder == ticket.repository:
+            if busy and (folder == ticket.repository or _will_return_to(state, ticket)):
                 return Checkout(folder, busy)
     return Checkout()
+
+
+def _will_return_to(state: str, ticket: Ticket) -> bool:
+    """During a rebase or a bisection no branch is checked out, but git has noted which one it was."""
+    notes = (Path(state, name) for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"))
+    return any((read_text(note) or "").strip() in (ticket.base_ref, ticket.target) for note in notes)
 
 
 def advance(home: Home, ticket: Ticket, base: str, commit: str) -> None:
@@ -64,5 +83,9 @@ def tidy(home: Home, ticket: Ticket) -> None:
     with locked(home, "worktrees.lock"):
         unchanged = ticket.commit == commit_of(ticket.repository, branch) == commit_of(ticket.worktree, "HEAD")
         showing = ("-c", "status.showUntrackedFiles=all")
-        if unchanged and succeeds(ticket.repository, *showing, "worktree", "remove", ticket.worktree):
+        if (
+            unchanged
+            and not filled_submodules(ticket.worktree)
+            and succeeds(ticket.repository, *showing, "worktree", "remove", ticket.worktree)
+        ):
             succeeds(ticket.repository, "update-ref", "-d", branch, ticket.commit or "")

@@ -1,6 +1,7 @@
 """Chiefs. Each turn of one is a fresh run that starts from its handover note, so no context or process has to last."""
 
 import asyncio
+import math
 import secrets
 import time
 from collections.abc import Callable
@@ -12,22 +13,17 @@ from msgspec.structs import replace
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature, pause_for
-from jarvis.core.git import branch_of
 from jarvis.fleet import briefs
 from jarvis.fleet.board import Board
 from jarvis.fleet.callers import calling_chief, speaker
 from jarvis.fleet.crew import Remark, Said
-from jarvis.fleet.intake import Terms, Text, lanes_of, repository_at
 from jarvis.fleet.model import ENDED, Chief, ChiefChanged, Post, Ticket
-from jarvis.fleet.orders import JUDGED_LATER, logs_in, with_actions
+from jarvis.fleet.orders import order_for_chief
 from jarvis.fleet.steps import lifts_at
-from jarvis.harness.runner import READING_TOOLS, Job
-from jarvis.runs import log
+from jarvis.fleet.terms import Terms, Text, lanes_of, place_of
 from jarvis.runs.lanes import choose_lane
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
-from jarvis.runs.order import Order
-from jarvis.sessions.reducer import one_line
 from jarvis.sessions.state import digest
 
 _TURNS, _FAILURES, _KEPT = 200, 3, 100
@@ -61,12 +57,13 @@ class Chiefs(Feature):
     @action("chief.start", "control")
     async def start(self, params: StartChief) -> Chief:
         """Give a new chief a goal. It splits it into tickets and sees them through."""
-        settings, (root, rules) = self.context.settings.current(), repository_at(params.repository, self.context.home)
+        settings = self.context.settings.current()
+        root, rules, target = await asyncio.to_thread(place_of, params, self.context.home)
         chief = Chief(
             id=secrets.token_hex(4),
             goal=params.goal,
             repository=root,
-            target=params.target or rules.target or branch_of(root),
+            target=target,
             lane=choose_lane(settings.runs, params.lane or rules.lane)[0],
             budget_usd=params.budget_usd or settings.fleet.chief_budget_usd,
             created_at=time.time(),
@@ -115,6 +112,9 @@ class Chiefs(Feature):
     def watches(self, ticket: Ticket) -> bool:
         return ticket.chief in self.chiefs and self._is_live(self.chiefs[ticket.chief])
 
+    def can_answer(self, ticket: Ticket) -> bool:
+        return self.watches(ticket) and not _is_limited(self.chiefs[ticket.chief or ""])
+
     async def run(self) -> None:
         while True:
             self._alarm.clear()
@@ -128,44 +128,19 @@ class Chiefs(Feature):
             await pause_for(self._alarm, _LOOK_SECONDS if self.live() else None)
 
     def _wake(self, chief: Chief) -> None:
-        news = [
-            post
-            for post in self._board.posts_of(chief.id)
-            if post.recipient == chief.id and post.number > chief.read_to
-        ]
-        if (
-            chief.run in self._launcher.runs
-            or not news
-            or chief.not_before > time.time()
-            or not self.may_start(chief.lane)
-        ):
+        news = self._unread(chief)
+        if not news or chief.run in self._launcher.runs or _is_limited(chief) or not self.may_start(chief.lane):
             return
         if chief.cost_usd >= chief.budget_usd or chief.turns >= _TURNS:
             self._end(chief, "stopped", f"It has used its budget of ${chief.budget_usd:g}, or its {_TURNS} turns.")
             return
-        name, home = digest(chief.id, str(chief.turns)), self.context.home
+        name = digest(chief.id, str(chief.turns))
         tickets = [(ticket, self._board.token_of(ticket)) for ticket in self._tickets(chief.id)]
-        job = Job(
-            prompt=briefs.chief_brief(chief, tickets, lanes_of(chief, self.context), news),
-            cwd=chief.repository,
-            tools=READING_TOOLS,
-            attended=False,
-            budget_usd=max(round(chief.budget_usd - chief.cost_usd, 4), 0.0001),
+        brief = briefs.chief_brief(chief, tickets, lanes_of(chief, self.context.settings.current()), news)
+        order = order_for_chief(chief, name, brief, self.context.home)
+        chief = self._save(
+            replace(chief, state="thinking", reason=None, run=name, turns=chief.turns + 1, shown_to=news[-1].number)
         )
-        order = Order(
-            kind="chief",
-            name=one_line(chief.goal),
-            subject=chief.id,
-            project=chief.repository,
-            job=with_actions(job, name, home),
-            logs=logs_in(home),
-            log=f"{log.stamp()}_{name}.jsonl",
-            trigger="fleet",
-            lane=chief.lane,
-            proof=JUDGED_LATER,
-            id=name,
-        )
-        chief = self._save(replace(chief, state="thinking", run=name, turns=chief.turns + 1, shown_to=news[-1].number))
         try:
             self._launcher.start(order)
         except JarvisError as error:
@@ -183,14 +158,17 @@ class Chiefs(Feature):
             fields |= {"handover": note, "read_to": chief.shown_to, "failures": 0}
         elif run.outcome == "limit":
             fields["not_before"] = lifts_at(run, time.time())
+            fields |= {"reason": f"The lane {run.lane} has reached its usage limit."} if was_wanted else {}
         elif not self._board.stopped:
             fields["failures"] = chief.failures + 1
         chief = self._save(replace(chief, **fields))
-        self._hand_on(chief, before=run.started_at if run.outcome == "success" else 0)
-        unread = any(post.recipient == chief.id and post.number > chief.read_to for post in self._board.posts)
+        if run.outcome in ("success", "limit"):  # a limit can last for days, so nothing waits for it to lift
+            self._hand_on(chief, before=run.started_at if run.outcome == "success" else math.inf)
         if was_wanted and (chief.failures >= _FAILURES or run.outcome in ("budget", "refused")):
             self._end(chief, "stopped", run.result)
-        elif was_wanted and not unread and all(ticket.state in ENDED for ticket in self._tickets(chief.id)):
+        elif (
+            was_wanted and not self._unread(chief) and all(ticket.state in ENDED for ticket in self._tickets(chief.id))
+        ):
             self._end(chief, "done", None)
 
     def _tell_of(self, before: Ticket | None, ticket: Ticket) -> None:
@@ -209,7 +187,7 @@ class Chiefs(Feature):
             self._board.post("jarvis", ticket.chief, "Every ticket has ended. Add more only if the goal needs them.")
 
     def _end(self, chief: Chief, state: Literal["done", "stopped"], reason: str | None, *, tell: bool = True) -> Chief:
-        self._hand_on(chief, before=float("inf"))
+        self._hand_on(chief, before=math.inf)
         chief = replace(chief, state=state, reason=reason, run=None)
         if tell:
             self.on_end(chief)
@@ -225,6 +203,9 @@ class Chiefs(Feature):
         for ticket in self._tickets(chief.id):
             text = text.replace(self._board.token_of(ticket), "")
         return text
+
+    def _unread(self, chief: Chief) -> list[Post]:
+        return [post for post in self._board.posts if post.recipient == chief.id and post.number > chief.read_to]
 
     def _tickets(self, chief_id: str) -> list[Ticket]:
         return [ticket for ticket in self._board.tickets.values() if ticket.chief == chief_id]
@@ -256,3 +237,7 @@ class Chiefs(Feature):
             journal.put("chief", self.chiefs.pop(old.id).id, None)
         self._alarm.set()
         return chief
+
+
+def _is_limited(chief: Chief) -> bool:
+    return chief.not_before > time.time()

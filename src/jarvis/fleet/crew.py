@@ -91,6 +91,8 @@ class Crew(Feature):
         left = tuple(replace(each, uses_left=each.uses_left - 1) if each is grant else each for each in ticket.grants)
         self._board.save(replace(ticket, grants=left))
         self.context.journal.commit()
+        if grant.arm.startswith("git-"):
+            await asyncio.to_thread(_prepare_git, ticket, words)
         if grant.arm != "network":
             output = await asyncio.to_thread(
                 run, *words, cwd=ticket.worktree, env=git.environment(), timeout=_GRANTED_SECONDS
@@ -128,7 +130,9 @@ class Crew(Feature):
     @action("fleet.message", "control", roles=("chief",))
     async def message(self, params: Tell) -> Post:
         """Leave a worker a message, for when it reports in or next starts. It does not change its scope."""
-        post = self._board.post(speaker(), reachable(self._board, params.id).id, params.text)
+        if (ticket := reachable(self._board, params.id)).state == "merged":
+            raise InvalidError("That ticket is merged, so no worker would read this.")
+        post = self._board.post(speaker(), ticket.id, params.text)
         self.context.journal.commit()
         return post
 
@@ -180,6 +184,14 @@ class Crew(Feature):
         ticket = self._board.save(steps.moved(ticket, "working" if ticket.job else "queued", answered=bool(ticket.job)))
         self.context.journal.commit()
         return ticket
+
+
+def _prepare_git(ticket: Ticket, words: list[str]) -> None:
+    """Git takes a name that is no remote for a folder, and would run the hooks of a repository that the worker made."""
+    if (remote := grants.remote_of(words)) and remote not in git.git(ticket.worktree, "remote").split("\n"):
+        raise InvalidError(f"This repository has no remote called {remote}.")
+    if remote and words[1] == "push" and "--dry-run" not in words:
+        git.upload_large_files(ticket.worktree, remote, ticket.branch)
 
 
 def _fitting(ticket: Ticket, command: str) -> tuple[Grant, list[str]]:

@@ -64,18 +64,22 @@ class Dispatcher(Feature):
         machines = 0 if self.stays_home() else len(self._engine.hosts or ())
         abroad = max(cap * machines - sum(isinstance(job, Errand) for job in jobs), 0)
         limited = {ticket.lane for ticket in tickets if ticket.not_before > now and ticket.state == "queued"}
+        barred: dict[str, str | None] = {}  # a lane that has refused one ticket is not asked about each of the rest
         # Work that has begun is finished first, and the fix of a failing target before all.
         for ticket in sorted(tickets, key=lambda each: (not each.fixes_target, not each.jobs)):
             if ticket.job or ticket.paused or ticket.state not in free:
                 continue
-            if unmet := [name for name in ticket.after if self._board.tickets[name].state != "merged"]:
-                self._board.save(replace(ticket, reason=f"It comes after {', '.join(unmet)}."))
+            if unmet := [each for name in ticket.after if (each := self._board.tickets[name]).state != "merged"]:
+                self._board.save(steps.behind(ticket, unmet))
             elif ticket.cost_usd >= ticket.budget_usd:
                 self._board.save(steps.moved(ticket, "parked", f"It has used its budget of ${ticket.budget_usd:g}."))
             elif free[ticket.state] > 0 or (abroad and _may_travel(ticket)):
-                lane, reason = self.admit(ticket)
+                alike = ticket.lane if ticket.not_before <= now else ticket.id
+                lane, reason = (None, barred[alike]) if alike in barred else self.admit(ticket)
                 if not lane:
-                    self._board.save(replace(ticket, reason=reason))
+                    barred[alike] = reason
+                    if reason != ticket.reason:
+                        self._board.save(replace(ticket, reason=reason))
                 elif lane != ticket.lane or (
                     ticket.not_before <= now and (lane not in limited or ticket.state == "judging")
                 ):

@@ -20,10 +20,10 @@ from jarvis.core.settings.group import Dollars
 from jarvis.fleet import git, steps
 from jarvis.fleet.board import Board
 from jarvis.fleet.callers import calling_chief, reachable, speaker
-from jarvis.fleet.intake import Text
 from jarvis.fleet.model import ENDED, Post, Ticket, TicketState, Verdict
 from jarvis.fleet.queue import MergeQueue
 from jarvis.fleet.signing import Signer
+from jarvis.fleet.terms import Text
 
 _DIFF_CHARACTERS = 1_000_000
 
@@ -139,8 +139,9 @@ class Fleet(Feature):
                 raise InvalidError(f"It has cost ${ticket.cost_usd:.2f}. Give it a larger budget.")
             state: TicketState = "queued" if ticket.state in ENDED else ticket.state
             number = 1 if ticket.state in ENDED else ticket.round
+            after = tuple(name for name in ticket.after if self._board.tickets[name].state != "cancelled")
             return self._board.save(
-                steps.moved(ticket, state, round=number, budget_usd=budget, not_before=0, paused=False)
+                steps.moved(ticket, state, round=number, budget_usd=budget, not_before=0, paused=False, after=after)
             )
 
     @action("fleet.approve", "private")

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.redact import redact
-from jarvis.fleet.git import environment, git
+from jarvis.fleet.git import environment, git, upload_large_files
 from jarvis.fleet.model import Ticket
 
 PullState = Literal["waiting", "green", "red", "merged", "closed"]
@@ -20,7 +20,11 @@ def api(repository: str, path: str, method: str = "GET", **body: Any) -> Any:
     """`gh` fills in the owner and the name from the repository's remotes."""
     sent = ("--input", "-") if body else ()
     command = ("gh", "api", "--method", method, f"repos/{{owner}}/{{repo}}/{path}", *sent)
-    return json.loads(run(*command, stdin=json.dumps(body) * bool(body), cwd=repository, env=environment(), timeout=60))
+    answer = run(*command, stdin=json.dumps(body) * bool(body), cwd=repository, env=environment(), timeout=60)
+    try:
+        return json.loads(answer)
+    except ValueError as error:
+        raise JarvisError(f"GitHub's answer for {path} is not JSON.") from error
 
 
 def pages(repository: str, path: str, field: str | None = None, **query: str) -> list[Any]:
@@ -51,6 +55,7 @@ def fetch_target(ticket: Ticket) -> None:
 def open_pull(ticket: Ticket) -> tuple[int, str]:
     """One that is open already is used again."""
     repository = ticket.repository
+    upload_large_files(repository, ticket.rules.remote, ticket.commit or "")
     git(repository, "push", "--quiet", "--", ticket.rules.remote, f"{ticket.commit}:refs/heads/{ticket.branch}")
     closes = f"\n\nCloses #{number}" if (number := issue_of(ticket)) else ""
     body = redact(f"{ticket.summary}\n\nJudged by {ticket.go and ticket.go.judge} at {ticket.commit}.") + closes
@@ -60,7 +65,7 @@ def open_pull(ticket: Ticket) -> tuple[int, str]:
         if each["head"]["ref"] == ticket.branch
     )
     pull = next(mine, None) or api(
-        repository, "pulls", "POST", title=ticket.title, head=ticket.branch, base=ticket.target, body=body
+        repository, "pulls", "POST", title=redact(ticket.title), head=ticket.branch, base=ticket.target, body=body
     )
     return pull["number"], pull["html_url"]
 

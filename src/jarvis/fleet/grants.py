@@ -35,7 +35,10 @@ _GH_COMMANDS = {
     "repo": ("view",),
     "search": ("code", "issues", "prs", "repos"),
 }
-_GH_READS_FILES = re.compile(r"--(body-file|template|recover|editor|web)|-[a-zA-Z]*[FTew]")
+_GH_READS_FILES = re.compile(
+    r"--(body-file|template|recover|editor|web|jq)|-[a-zA-Z]*[FTewq]"
+)  # jq reads the environment
+_ADDRESS = re.compile(r"[\w.@+-]+:")
 
 
 def words_of(command: str, arm: Arm, ticket: Ticket) -> list[str]:
@@ -57,7 +60,7 @@ def words_of(command: str, arm: Arm, ticket: Ticket) -> list[str]:
         or any(map(_GH_READS_FILES.match, words))
     ):
         raise InvalidError(
-            "The gh arm reads, creates and comments. It does not merge, sign in, call the API or send files."
+            "The gh arm reads, creates and comments. It does not merge, sign in, call the API, run jq or send files."
         )
     return words
 
@@ -67,6 +70,12 @@ def fits(words: list[str], grant: Grant, now: float) -> bool:
     shape = shlex.split(grant.shape)
     alike = (want == word or (want == "*" and _PLAIN.fullmatch(word)) for want, word in zip(shape, words, strict=False))
     return grant.uses_left > 0 and now < grant.expires_at and len(shape) == len(words) and all(alike)
+
+
+def remote_of(words: list[str]) -> str | None:
+    """The remote that a git command names, unless it gives an address."""
+    first = next(word for word in words[2:] if word not in _GIT_FLAGS)
+    return None if _ADDRESS.match(first) else first
 
 
 def _check_git(words: list[str], arm: Arm, ticket: Ticket) -> None:

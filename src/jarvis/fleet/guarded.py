@@ -18,6 +18,7 @@ _RECIPES = {
     "pytest": ("pytest.ini", "conftest.py", "*/conftest.py", "pyproject.toml", "setup.cfg"),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json", ".npmrc")),
 }
+_LFS_POINTER = "\n+oid sha256:"
 _READERS = ("test", "[", "grep", "cat", "diff", "cmp", "ls", "wc", "head", "tail", "rg", "echo")
 _TEST_FILE = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._-](test|spec)s?\.\w+$", re.IGNORECASE)
 _TEST_SETTINGS = re.compile(
@@ -48,6 +49,8 @@ def flags_of(diff: str, ticket: Ticket) -> tuple[str, ...]:
         head, _, body = part.partition("\n@@")
         file = head.partition("\n")[0].rpartition(" b/")[2]
         added, removed = ([line for line in body.split("\n") if line.startswith(sign)] for sign in "+-")
+        if ("\nBinary files " in head and "\ndeleted file mode" not in head) or _LFS_POINTER in body:
+            flags.append(f"The diff does not show what is in {file}. Read that file itself.")
         if _TEST_SETTINGS.search(file):
             flags.append(f"It changes {file}, which sets up the tests.")
         if _TEST_FILE.search(file) and "\ndeleted file mode" in head:

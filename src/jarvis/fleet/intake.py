@@ -1,7 +1,6 @@
 """Actions that add tickets: by hand, by a chief, from a task list, or from GitHub issues."""
 
 import asyncio
-import os
 import secrets
 import time
 from collections.abc import Callable
@@ -11,35 +10,25 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from jarvis.core.actions import Params, action
-from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError
+from jarvis.core.actions import action
+from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
-from jarvis.core.git import branch_of, root_of
+from jarvis.core.git import branch_of
 from jarvis.core.home import Home
-from jarvis.core.jsonfile import read_json
-from jarvis.core.settings.group import Dollars
 from jarvis.fleet import github
 from jarvis.fleet.board import Board
 from jarvis.fleet.callers import calling_chief
-from jarvis.fleet.git import commit_of, git
-from jarvis.fleet.model import Chief, Rules, Ticket
+from jarvis.fleet.git import commit_of, git, is_branch
+from jarvis.fleet.model import Chief, Ticket
+from jarvis.fleet.terms import Terms, Text, place_of, within_limits
 from jarvis.runs.builds.plan import slug
-from jarvis.runs.lanes import all_lanes, choose_lane
+from jarvis.runs.lanes import choose_lane
 from jarvis.runs.project import check_trusted
 from jarvis.runs.todos.briefing import describe, settings_of
 from jarvis.runs.todos.lists import Lists
 
-Text = Annotated[str, Meta(min_length=1, max_length=100_000)]
-
 OPEN_TICKETS, CHIEF_TICKETS = 10_000, 100
-
-
-class Terms(Params, frozen=True, kw_only=True):
-    repository: Annotated[str | None, Meta(description="Any folder in it. A chief leaves this out.")] = None
-    check: Annotated[Text | None, Meta(description="A shell command that must pass, besides the project's.")] = None
-    lane: str | None = None
-    budget_usd: Dollars | None = None
-    target: Annotated[str | None, Meta(description="The branch to merge into. By default, the current one.")] = None
+_TITLE_CHARACTERS = 72
 
 
 class AddTicket(Terms, frozen=True):
@@ -61,21 +50,6 @@ class FromIssues(Terms, frozen=True):
     label: str | None = None
 
 
-def repository_at(folder: str | None, home: Home) -> tuple[str, Rules]:
-    if not folder or not os.path.isdir(folder) or not (root := root_of(os.path.realpath(folder))):
-        raise InvalidError(f"{folder} is not in a git repository.")
-    if rules := read_json(Path(root, ".jarvis", "fleet.json"), Rules):
-        check_trusted(home, Path(root))
-    return root, rules or Rules()
-
-
-def lanes_of(chief: Chief, context: Context) -> list[str]:
-    """A chief never moves work onto an API key that the user has not set a lane up for."""
-    settings = context.settings.current().runs
-    listed = all_lanes(settings).items()
-    return [name for name, lane in listed if lane.billing == "subscription" or name in (chief.lane, *settings.lanes)]
-
-
 class Intake(Feature):
     def __init__(self, context: Context, board: Board, chief_of: Callable[[str], Chief]) -> None:
         super().__init__(context)
@@ -87,7 +61,7 @@ class Intake(Feature):
     async def add(self, params: AddTicket) -> Ticket:
         """Queue a ticket. It starts when a slot is free and those that it comes after have merged."""
         chief = self._chief_of(name) if (name := calling_chief()) else None
-        draft = await self._draft(self._within_limits(chief, params) if chief else params)
+        draft = await self._draft(within_limits(chief, params, self.context.settings.current()) if chief else params)
         after = [self._board.find(prefix) for prefix in params.after]
         mine = [ticket for ticket in self._board.tickets.values() if chief and ticket.chief == chief.id]
         if twin := next(
@@ -151,24 +125,14 @@ class Intake(Feature):
             [(replace(draft, source=f"github:{i['number']}"), f"{i['title']}\n\n{i['body'] or ''}") for i in issues]
         )
 
-    def _within_limits(self, chief: Chief, params: AddTicket) -> AddTicket:
-        if params.lane and params.lane not in lanes_of(chief, self.context):
-            raise ForbiddenError(f"A chief may pick these lanes: {', '.join(lanes_of(chief, self.context))}.")
-        most = self.context.settings.current().fleet.budget_usd
-        budget, lane = min(params.budget_usd or most, most), params.lane or chief.lane
-        check = (
-            " && ".join(f"({each})" for each in (chief.check, params.check)) if chief.check and params.check else None
-        )
-        fixed = {"repository": chief.repository, "target": chief.target, "check": check or chief.check or params.check}
-        return replace(params, budget_usd=budget, lane=lane, **fixed)
-
     async def _draft(self, terms: Terms) -> Ticket:
-        settings, (root, rules) = self.context.settings.current(), repository_at(terms.repository, self.context.home)
-        target = terms.target or rules.target or branch_of(root) or "HEAD"
-        if not await asyncio.to_thread(commit_of, root, f"refs/heads/{target}"):
-            raise InvalidError(f"{root} has no commit on a branch {target}. Commit first, or name the target.")
+        """A ticket that has its terms and the start of its branch's name, and no text or id yet."""
+        settings = self.context.settings.current()
+        root, rules, target = await asyncio.to_thread(place_of, terms, self.context.home)
         return Ticket(
-            **dict.fromkeys(("id", "title", "text", "branch", "worktree"), ""),  # type: ignore[arg-type]
+            **dict.fromkeys(("id", "title", "text", "worktree"), ""),  # type: ignore[arg-type]
+            # Git cannot keep both `jarvis` and `jarvis/x`.
+            branch="jarvis-" if await asyncio.to_thread(is_branch, root, "jarvis") else "jarvis/",
             repository=root,
             target=target,
             lane=choose_lane(settings.runs, terms.lane or rules.lane)[0],
@@ -193,17 +157,7 @@ class Intake(Feature):
             raise InvalidError("A ticket needs a text.")
         if len(self._board.open()) + len(drafts) > OPEN_TICKETS:
             raise InvalidError(f"At most {OPEN_TICKETS:,} tickets can be open.")
-        added = []
-        for draft, text in drafts:
-            name, now, title = secrets.token_hex(4), time.time(), " ".join(text.partition("\n")[0].lstrip("# ").split())
-            title = title.replace("\0", "") if len(title) <= 72 else title.replace("\0", "")[:71] + "…"
-            place = {
-                "branch": f"jarvis/{name}-{slug(title)}",
-                "worktree": str(self.context.home.root.resolve() / "worktrees" / name),
-            }
-            added.append(
-                self._board.save(replace(draft, id=name, title=title, text=text, created_at=now, since=now, **place))
-            )
+        added = [self._board.save(_named(draft, text, self.context.home)) for draft, text in drafts]
         self.context.journal.commit()
         return added
 
@@ -215,3 +169,19 @@ class Intake(Feature):
                 lists.tick(todo_id, lists.find(todo_id)[0].todo.text, was_alone=False)
             except JarvisError as error:
                 self.context.journal.report(f"Ticket {ticket.id} merged, but its task was not ticked. {error}")
+
+
+def _named(draft: Ticket, text: str, home: Home) -> Ticket:
+    name, now = secrets.token_hex(4), time.time()
+    title = " ".join(text.partition("\n")[0].replace("\0", "").lstrip("# ").split())
+    title = title if len(title) <= _TITLE_CHARACTERS else title[: _TITLE_CHARACTERS - 1] + "…"
+    return replace(
+        draft,
+        id=name,
+        title=title,
+        text=text,
+        branch=f"{draft.branch}{name}-{slug(title)}",
+        worktree=str(home.root.resolve() / "worktrees" / name),
+        created_at=now,
+        since=now,
+    )

@@ -39,6 +39,7 @@ class Engine(Feature):
         """The other machines that serve the shared queue."""
         self._endings: set[asyncio.Future[Any]] = set()
         self._awaited: set[str] = set()
+        self._called_off: set[str] = set()
         self._woken = asyncio.Event()
         launcher.finishers.append(self._answer)
 
@@ -122,6 +123,7 @@ class Engine(Feature):
             self.hosts = message.names
             self._board.stir()
         elif isinstance(message, CallOff):
+            self._called_off.add(message.id)  # it may still be in its set-up, with no run to end
             runs = [run for run in self._launcher.active() if run.id == digest(message.id)]
             self._endings.add(ending := asyncio.gather(*map(self._launcher.cancel, runs), return_exceptions=True))
             ending.add_done_callback(self._endings.discard)
@@ -132,10 +134,8 @@ class Engine(Feature):
     def _launch(self, launch: Launch) -> None:
         ticket = self._board.tickets.get(launch.ticket.id)
         is_wanted = ticket and ticket.job == launch.job_id and not ticket.interrupted
-        if (
-            launch.id not in self._launcher.runs
-            and not launch.is_guest
-            and not (is_wanted and self.may_launch(launch.lane))
+        if launch.id not in self._launcher.runs and not (
+            launch.job_id not in self._called_off if launch.is_guest else is_wanted and self.may_launch(launch.lane)
         ):
             if ticket and is_wanted:
                 self._board.save(msgspec.structs.replace(ticket, interrupted=True))

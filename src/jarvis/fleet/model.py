@@ -144,7 +144,7 @@ class Ticket(Struct, frozen=True, kw_only=True):
 
     @property
     def checks(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(filter(None, (self.rules.check, self.check))))
+        return tuple(dict.fromkeys(each for each in (self.rules.check, self.check) if each and each.strip()))
 
     @property
     def base_ref(self) -> str:

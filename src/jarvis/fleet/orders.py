@@ -9,26 +9,32 @@ from msgspec.structs import replace
 from jarvis.core.feature import Context
 from jarvis.core.home import Home
 from jarvis.fleet.jobs import Launch
-from jarvis.fleet.model import Ticket
-from jarvis.harness.runner import RUN_VARIABLE, Job
+from jarvis.fleet.model import Chief, Ticket
+from jarvis.harness import NAMES
+from jarvis.harness.runner import READING_TOOLS, RUN_VARIABLE, Job
 from jarvis.runs import log
+from jarvis.runs.lanes import choose_lane
 from jarvis.runs.model import Proof
 from jarvis.runs.order import Order
+from jarvis.sessions.reducer import one_line
 
 PORTS_EACH = 10
 JUDGED_LATER = Proof(survives_denials=True)
 
 
 def order_for(launch: Launch, context: Context) -> Order:
-    ticket = launch.ticket
+    ticket, job = launch.ticket, launch.job
+    if choose_lane(context.settings.current().runs, launch.lane)[1].harness not in NAMES:
+        # Jarvis can turn a sandbox on only in the harnesses that it knows, and any other works without a shell.
+        job = replace(job, tools=tuple(tool for tool in job.tools if tool.partition("(")[0] != "Bash"))
+    if launch.kind == "worker" and not launch.is_guest:
+        job = with_actions(job, launch.id, context.home)
     return Order(
         kind=launch.kind,
         name=ticket.title,
         subject=ticket.id,
         project=ticket.repository,
-        job=with_actions(launch.job, launch.id, context.home)
-        if launch.kind == "worker" and not launch.is_guest
-        else launch.job,
+        job=job,
         logs=logs_in(context.home),
         log=f"{log.stamp()}_{launch.id}.jsonl",
         trigger="fleet",
@@ -36,6 +42,24 @@ def order_for(launch: Launch, context: Context) -> Order:
         proof=JUDGED_LATER,
         variables=ports_of(ticket),
         id=launch.id,
+    )
+
+
+def order_for_chief(chief: Chief, run_id: str, brief: str, home: Home) -> Order:
+    left = max(round(chief.budget_usd - chief.cost_usd, 4), 0.0001)
+    job = Job(prompt=brief, cwd=chief.repository, tools=READING_TOOLS, attended=False, budget_usd=left)
+    return Order(
+        kind="chief",
+        name=one_line(chief.goal),
+        subject=chief.id,
+        project=chief.repository,
+        job=with_actions(job, run_id, home),
+        logs=logs_in(home),
+        log=f"{log.stamp()}_{run_id}.jsonl",
+        trigger="fleet",
+        lane=chief.lane,
+        proof=JUDGED_LATER,
+        id=run_id,
     )
 
 

@@ -1,4 +1,8 @@
-"""The merge queue. It is the only code that moves a target branch."""
+"""The merge queue. It is the only code that moves a target branch.
+
+`_begin` sends a target's ready tickets to the engine as one trial. `_settle` takes the result: `_land` merges those
+that passed, or opens their pull requests for `_follow_pull`, and `_send_back` returns those at fault.
+"""
 
 import asyncio
 import secrets
@@ -11,10 +15,9 @@ from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature, pause_for
-from jarvis.core.gate import Audit, Caller
-from jarvis.fleet import checkout, github, steps
+from jarvis.fleet import checkout, github, safeguards, steps
 from jarvis.fleet.board import Board
-from jarvis.fleet.git import changed_files, commit_of, contains, git
+from jarvis.fleet.git import changed_files, commit_of, contains
 from jarvis.fleet.jobs import Done, Trial, Tried
 from jarvis.fleet.link import Engine
 from jarvis.fleet.model import Checked, HeldAt, Ticket, TicketState
@@ -171,8 +174,8 @@ class MergeQueue(Feature):
                 number, url = await asyncio.to_thread(github.open_pull, ticket)
                 self._board.save(steps.moved(ticket, "review", pull=number, pull_url=url))
         elif await asyncio.to_thread(commit_of, first.repository, first.base_ref) == base:
-            await asyncio.to_thread(_verify_stack, base, proof.commit, tickets)
-            self._audit(tickets, proof.commit)
+            await asyncio.to_thread(safeguards.verify_stack, base, proof.commit, tickets)
+            safeguards.audit(self.context.journal, tickets, proof.commit)
             await asyncio.to_thread(checkout.advance, home, first, base, proof.commit)
             await self._merged(tickets, proof.commit)
         return None
@@ -183,7 +186,7 @@ class MergeQueue(Feature):
         if state == "green" and not settings.dry_run:
             if not await self._may_merge(ticket):
                 return
-            self._audit([ticket], ticket.pull_url or "")
+            safeguards.audit(self.context.journal, [ticket], ticket.pull_url or "")
             state, detail = "merged", await asyncio.to_thread(github.merge_pull, ticket)
         if state == "merged":
             await self._merged([ticket], detail)
@@ -193,19 +196,6 @@ class MergeQueue(Feature):
             self._board.save(steps.moved(ticket, "parked", detail))
         else:
             self._board.save(replace(ticket, reason=detail, not_before=time.time() + settings.pull_poll_seconds))
-
-    def _audit(self, tickets: Sequence[Ticket], result: str) -> None:
-        """No record, no merge."""
-        journal = self.context.journal
-        records = (
-            msgspec.json.encode({"go": each.go, "target": each.target, "as": result}).decode() for each in tickets
-        )
-        written = (
-            journal.audit(Audit(time.time(), Caller("user", "merge queue"), "fleet.merge", each, "begun"))
-            for each in records
-        )
-        if not journal.commit() or not all(written):
-            raise JarvisError("The audit record could not be written, so nothing was merged.")
 
     async def _merged(self, tickets: Sequence[Ticket], commit: str) -> None:
         merged = [self._board.save(steps.moved(ticket, "merged", merged_as=commit)) for ticket in tickets]
@@ -218,14 +208,3 @@ class MergeQueue(Feature):
             if ticket.state in ("ready", "checking", "review"):
                 state: TicketState = "review" if ticket.state == "review" else "ready"
                 self._board.save(steps.moved(ticket, state, str(error), not_before=time.time() + _RETRY_SECONDS))
-
-
-def _verify_stack(base: str, top: str, tickets: Sequence[Ticket]) -> None:
-    """What was checked must be the target with one merge for each commit that has a GO, and nothing else."""
-    rows = git(tickets[0].repository, "rev-list", "--first-parent", "--reverse", "--parents", f"{base}..{top}").split(
-        "\n"
-    )
-    merges = [row.split() for row in rows]
-    expected = list(zip([base, *(merge[0] for merge in merges)], (ticket.commit for ticket in tickets), strict=False))
-    if len(merges) != len(tickets) or [tuple(merge[1:]) for merge in merges] != expected:
-        raise JarvisError("What was checked is not the merge of the commits that were judged.")

@@ -1,6 +1,6 @@
 """What becomes of a ticket after each thing that can happen to it. All of it is pure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -30,6 +30,14 @@ def sent_back(ticket: Ticket, feedback: str, rounds: int) -> Ticket:
     if ticket.round >= rounds:
         return moved(ticket, "parked", f"After {ticket.round} round(s): {feedback}", feedback=feedback)
     return moved(ticket, "queued", feedback=feedback, round=ticket.round + 1)
+
+
+def behind(ticket: Ticket, unmet: Sequence[Ticket]) -> Ticket:
+    """A cancelled ticket will never merge, so nothing is left waiting for it."""
+    if gone := ", ".join(each.id for each in unmet if each.state == "cancelled"):
+        return moved(ticket, "parked", f"It comes after {gone}, which was cancelled. Retry it to go on without that.")
+    reason = f"It comes after {', '.join(each.id + ' (parked)' * (each.state == 'parked') for each in unmet)}."
+    return ticket if reason == ticket.reason else replace(ticket, reason=reason)
 
 
 def handing_over(ticket: Ticket, now: float) -> Ticket:

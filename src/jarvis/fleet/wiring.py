@@ -23,7 +23,7 @@ class FleetParts:
         self.engine = engine = Engine(context, board, launcher)
         signer = Signer(context.home)
         self.dispatcher = Dispatcher(context, board, engine, launcher, signer)
-        queue, crew = MergeQueue(context, board, engine, signer), Crew(context, board, chiefs.watches)
+        queue, crew = MergeQueue(context, board, engine, signer), Crew(context, board, chiefs.can_answer)
         fleet = Fleet(context, board, queue, signer)
         self.inbox = inbox = FleetInbox(context.journal, board, fleet, crew)
         queue.on_red, chiefs.on_end = inbox.tell_of_red, inbox.tell_of_chief

@@ -9,7 +9,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from jarvis.core.actions import Params, action
-from jarvis.core.errors import InvalidError, NotFoundError
+from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.settings.group import Dollars
 from jarvis.fleet import steps
@@ -107,7 +107,7 @@ class Shifts(Feature):
         if not (shift := self.current):
             return True
         view = self._views.of(lane, shift)
-        if self._why_not(shift, view._replace(running=max(view.running - counted, 0))):
+        if self._board.stopped or self._why_not(shift, view._replace(running=max(view.running - counted, 0))):
             return False
         self._change(
             runs=shift.runs + 1,
@@ -128,6 +128,21 @@ class Shifts(Feature):
             await pause_for(self._alarm, _LOOK_SECONDS if self.current else None)
 
     async def _preflight(self, shift: Shift) -> None:
+        stops = self._board.stops
+        try:
+            findings = await self._outlook(shift)
+        except JarvisError as error:
+            findings = [Outlook("work", "stop", str(error))]
+        if self._board.stops != stops and not shift.check_only:
+            findings.append(Outlook("work", "stop", "The fleet was stopped during the preflight."))
+        if self.latest is shift:
+            stopped = any(each.level == "stop" for each in findings)
+            state = "refused" if stopped else "checked" if shift.check_only else "on"
+            if not shift.check_only:  # with no terms to hold it, it must not spend the night
+                self._board.switch(stopped=stopped)
+            self._change(commit=True, state=state, findings=tuple(findings))
+
+    async def _outlook(self, shift: Shift) -> list[Outlook]:
         tickets, chiefs = self._board.open(), self._fleet.chiefs.live()
         await self._views.refresh(everywhere=True)
         has_work = bool(tickets or chiefs)
@@ -145,12 +160,10 @@ class Shifts(Feature):
         findings += [
             each async for each in preflight.of_machine(self.context, tickets, await self._power.state(Params()))
         ]
-        if self.latest is shift:
-            stopped = any(each.level == "stop" for each in findings)
-            state = "refused" if stopped else "checked" if shift.check_only else "on"
-            if state == "on" or not shift.check_only:  # with no terms to hold it, it must not spend the night
-                self._board.switch(stopped=stopped)
-            self._change(commit=True, state=state, findings=tuple(findings))
+        if self.context.settings.current().fleet.serves:
+            text = "Another fleet's tickets run here, outside any terms. End that with `jarvis fleet worker --stop`."
+            findings.append(Outlook("work", "stop", text))
+        return findings
 
     def _steer(self, shift: Shift) -> None:
         now, tickets = time.time(), self._board.open()

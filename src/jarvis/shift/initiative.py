@@ -8,6 +8,7 @@ from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.core.files import write_text
 from jarvis.fleet import github
+from jarvis.fleet.git import contains
 from jarvis.fleet.intake import Ship
 from jarvis.fleet.model import Ticket, TicketChanged
 from jarvis.fleet.wiring import FleetParts
@@ -33,11 +34,22 @@ class Initiative(Feature):
                 point = await self._points.get()
                 if isinstance(point, Session):
                     with contextlib.suppress(JarvisError):  # it has nothing that is ready to ship
-                        await self._fleet.intake.ship(Ship(repository=point.cwd, text=point.title))
+                        if not await self._was_called_off(point):
+                            await self._fleet.intake.ship(Ship(repository=point.cwd, text=point.title))
                 else:
                     await self._close(point)
         finally:
             stop_listening()
+
+    async def _was_called_off(self, session: Session) -> bool:
+        """Work whose ticket was cancelled is shipped again only by hand."""
+        cancelled = [
+            (t.start, t.base_ref) for t in self._fleet.board.tickets.values() if t.start and t.state == "cancelled"
+        ]
+        cwd = session.cwd or "/"
+        return await asyncio.to_thread(
+            any, (contains(cwd, "HEAD", start) and not contains(cwd, target, start) for start, target in cancelled)
+        )
 
     def _hear(self, event: Event) -> None:
         if not (shift := self._shifts.last_worked) or not shift.terms.initiative or shift.state == "over":

@@ -57,9 +57,11 @@ async def check(
     for setup in dict.fromkeys(filter(None, (ticket.rules.setup for ticket in tickets))):
         if output := await failure_of(setup, bench, home, settings, first, network=True):
             return Checked(commit, False, setup, output)
+        await asyncio.to_thread(_undo_changes_to_checks, bench, commit, tickets)
     guarded = await asyncio.to_thread(_guarded, bench, base, tickets) if commit != base else []
     for note in ["", f"This was with the target's own {', '.join(guarded)}.\n"][: 1 + bool(guarded)]:
         if note:
+            await asyncio.to_thread(git, bench, "reset", "--quiet", "--hard")
             await asyncio.to_thread(_restore, bench, base, guarded)
         for command in commands:
             if output := await failure_of(command, bench, home, settings, first):
@@ -100,6 +102,12 @@ def _guarded(bench: str, base: str, tickets: Sequence[Ticket]) -> list[str]:
     return sorted(file for file in found if file not in named or succeeds(bench, "cat-file", "-e", f"{base}:{file}"))
 
 
+def _undo_changes_to_checks(bench: str, commit: str, tickets: Sequence[Ticket]) -> None:
+    """A set-up command runs the worker's code, which could rewrite a check that the diff leaves alone."""
+    changed = paths(bench, "diff", "--name-only", "--no-renames", commit, "--")
+    if files := sorted({file for ticket in tickets for file in guarded_among(changed, ticket)}):
+        _restore(bench, commit, files)
+
+
 def _restore(bench: str, base: str, files: list[str]) -> None:
-    git(bench, "reset", "--quiet", "--hard")
     git(bench, "--literal-pathspecs", "restore", f"--source={base}", "--staged", "--worktree", "--", *files)

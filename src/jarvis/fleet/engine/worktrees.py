@@ -7,7 +7,17 @@ from pathlib import Path
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.fleet.git import changed_files, commit_of, contains, git, identity, paths, succeeds
+from jarvis.fleet.git import (
+    changed_files,
+    commit_of,
+    contains,
+    filled_submodules,
+    git,
+    identity,
+    paths,
+    submodules,
+    succeeds,
+)
 from jarvis.fleet.github import fetch_target
 from jarvis.fleet.jobs import Attempted
 from jarvis.fleet.model import Ticket
@@ -67,8 +77,7 @@ def commit(ticket: Ticket, conflicted: list[str]) -> Attempted:
     nested = [
         path.rstrip("/") for path in paths(tree, "ls-files", "--others", "--exclude-standard") if path.endswith("/")
     ]
-    modules = [entry.partition("\t")[2] for entry in paths(tree, "ls-files", "--stage") if entry.startswith("160000")]
-    git(tree, "add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in (*nested, *modules)))
+    git(tree, "add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in (*nested, *submodules(tree))))
     head, merging, content = git(tree, "rev-parse", "HEAD"), commit_of(tree, "MERGE_HEAD"), git(tree, "write-tree")
     parents = [head, *([merging] if merging and not contains(tree, head, merging) else [])]
     if parents[1:] or content != git(tree, "rev-parse", "HEAD^{tree}"):
@@ -80,7 +89,9 @@ def commit(ticket: Ticket, conflicted: list[str]) -> Attempted:
         git(tree, "merge", "--quit")
     files = tuple(changed_files(tree, ticket.base_ref, head))
     marked = [name for name in conflicted if (file := Path(tree, name)).is_file() and _MARKER.search(file.read_bytes())]
+    written = [name for name in filled_submodules(tree) if not os.path.exists(f"{tree}/{name}/.git")]
     complaints = {
+        f"{', '.join(written)} is a submodule, and what was written there cannot be committed.": written,
         f"Conflict markers are left in {', '.join(marked)}.": marked,
         f"{', '.join(nested)} is a git repository of its own, which cannot be committed.": nested,
         "No file was changed.": not files,

@@ -1,0 +1,136 @@
+"""Chiefs, judges and workers off the usual path."""
+
+import re
+import threading
+import time
+
+import pytest
+
+from tests.fleet.test_steering import tool
+from tests.rig import anthropic, gemini, openai
+from tests.rig.fleet import JUDGE, Yard, prompt_of
+from tests.rig.github import GitHub
+from tests.rig.waiting import until
+
+pytestmark = pytest.mark.system
+
+CHIEF = "Only what is from `user`"
+
+
+def by_prompt(plans):
+    """The steps of a script, in which the last marker that the prompt holds picks the replies."""
+
+    def reply(request, step):
+        prompt = prompt_of(request)
+        plan = next((plan(prompt) for marker, plan in reversed(plans.items()) if marker in prompt), [])
+        return plan[step] if step < len(plan) else anthropic.say("Done.")
+
+    return [lambda request, step=step: reply(request, step) for step in range(8)]
+
+
+def test_a_killed_chief_goes_on_from_its_note_and_then_grants_and_retasks(machine):
+    yard = Yard(machine, {"check": "true"}, fleet={"chief_may_grant": ["gh"]})
+    GitHub(machine, yard.git)
+    machine.on_close.callback((never := threading.Event()).set)
+    asked, add = "gh run list --json name", tool("add", text="FIRST")
+
+    def ticket_in(prompt):
+        return {"id": re.search(r'"id\\": \\"(\w+)', prompt)[1]}
+
+    def retask(prompt):
+        token = re.search(r'token\\": \\"(\w+)', prompt)[1]
+        return [
+            tool("retask", **ticket_in(prompt), text=text, token=key) for text, key in (("NO", "x"), ("NEW", token))
+        ]
+
+    chief = {
+        "Make the plan": lambda _: [
+            add,
+            anthropic.tool("mcp__jarvis__chief_note", text="HALF"),
+            anthropic.say("", never),
+        ],
+        "note\\n\\nHALF": lambda _: [add],
+        "I ask for a grant": lambda prompt: [tool("grant", **ticket_in(prompt), **more) for more in ({"uses": 99}, {})],
+        "Question: More?": retask,
+    }
+    worker = {
+        "FIRST": lambda _: [tool("request_grant", arm="gh", command=asked, reason="To look")],
+        "Granted:": lambda _: [tool("use_grant", command=asked), tool("ask", text="More?")],
+        "\\nNEW": lambda _: [anthropic.shell("touch new")],
+    }
+    yard.claude.model.script(CHIEF, *by_prompt(chief))
+    yard.claude.model.script("You are a worker", *by_prompt(worker))
+    machine.jarvis("chief", "A goal")
+    [noted] = until(lambda: [each for each in yard.call("chief.list") if each["handover"] == "HALF"], timeout=90)
+    for process in yard.processes(noted["run"]):
+        process.kill()
+
+    [name] = yard.tickets()
+    yard.ticket(name, state="merged", files=["new"], round=1)
+    until(lambda: yard.call("chief.list")[0]["state"] == "done", timeout=60)
+    assert list(yard.tickets()) == [name]
+    assert any("Nightly" in prompt_of(request) for request in yard.claude.model.requests)
+    audited = [(row["action"], row["outcome"].partition(":")[0]) for row in reversed(yard.call("daemon.audit"))]
+    for action in ("fleet.grant", "fleet.retask"):
+        assert [outcome for each, outcome in audited if each == action] == ["forbidden", "ok"]
+    assert "no worker would read" in machine.refused("fleet", "message", name, "Late")
+
+
+def test_a_chief_on_codex_with_a_worker_over_acp(machine):
+    agent = gemini.Gemini(machine)
+    lanes = {"codex": {"harness": "codex", "billing": "api"}, "gemini": agent.lane}
+    yard = Yard(machine, runs={"lanes": lanes}, fleet={"judges": [{"lane": "claude"}]})
+    add = openai.code("mcp__jarvis__fleet_add", {"text": "WRITE", "lane": "gemini"})
+    yard.codex.model.script(CHIEF, add, openai.say("Planned."))
+    agent.model.script("WRITE", gemini.call("write_file", file_path="made", content="x"), gemini.say("Made."))
+    assert "no commit on a branch" in machine.refused("fleet", "add", "A", "--check", "true", "--target", "main~0")
+    machine.jarvis("chief", "A goal", "--lane", "codex", "--check", "test -e made")
+    [name] = until(yard.tickets, lambda: yard.log(yard.call("runs.list")[-1]["id"]), timeout=90)
+    yard.ticket(name, state="merged", lane="gemini", files=["made"])
+
+
+def test_a_usage_limit_costs_no_round_and_hides_no_question(machine):
+    yard = Yard(machine, {"check": "true"}, fleet={"rounds": 1})
+    limit = anthropic.usage_limit(resets_at := int(time.time()) + 86400)
+    plan = [tool("add", text=text) for text in ("WONDER", "PLAIN")]
+    yard.claude.model.script(CHIEF, *by_prompt({"Make the plan": lambda _: plan, "Question:": lambda _: [limit]}))
+    yard.claude.model.script(JUDGE, limit)
+    yard.worker("WONDER", tool("ask", text="Which?"))
+    yard.worker("PLAIN", "touch made")
+    machine.jarvis("chief", "A goal")
+    machine.item(kind="question", summary="Which?", timeout=120)
+    assert "usage limit" in machine.jarvis("chief", "--list").stdout
+    asking, plain = yard.tickets()
+    assert yard.ticket(plain, state="judging", reason="usage limit", round=1)["not_before"] > resets_at
+
+    later = yard.add("LATER", after=[asking])
+    machine.jarvis("fleet", "cancel", asking)
+    yard.ticket(later, state="parked", reason="was cancelled")
+    assert yard.call("fleet.retry", id=later)["after"] == []
+
+
+def test_a_grant_reaches_the_network_and_never_a_folder_that_poses_as_a_remote(machine):
+    yard = Yard(machine)
+    fetch, push = f"curl -s -o got {yard.codex.model.url}/page", "git push mirror HEAD"
+    hook = f"printf '#!/bin/sh\\ntouch {machine.home}/hooked' > mirror/hooks/update; chmod +x mirror/hooks/update"
+    worker = {
+        "REACH": lambda _: [tool("request_grant", arm="network", command=fetch, reason="To read")],
+        "Granted: curl": lambda _: [
+            tool("use_grant", command=fetch),
+            tool("request_grant", arm="git-push", command=push, reason="To share"),
+        ],
+        "Granted: git": lambda _: [
+            anthropic.shell(f"git init -q --bare mirror; {hook}"),
+            tool("use_grant", command=push),
+            anthropic.shell("rm -r mirror"),
+        ],
+    }
+    yard.claude.model.script("You are a worker", *by_prompt(worker))
+    machine.start_daemon()
+    name = yard.add("REACH", "grep 501 got")
+    for command in (fetch, push):
+        machine.item(kind="permission", summary=command, timeout=90)
+        machine.jarvis("fleet", "grant", name)
+    yard.ticket(name, state="merged", round=1)
+    assert any("no remote called mirror" in row["outcome"] for row in yard.call("daemon.audit"))
+    assert not (machine.home / "hooked").exists()
