@@ -149,7 +149,7 @@ class Power(Feature):
     def _agents_work(self) -> bool:
         runs = self._launcher.active() if self._launcher else []
         in_session = (state.phase == "working" and not state.requests for state in self._tracker.live())
-        return any(in_session) or any(run.status == "running" for run in runs)
+        return any(in_session) or any(run.status == "running" and run.kind != "assistant" for run in runs)
 
     async def _want(self, name: str, wanted: bool, take: Callable[[], Awaitable[Lock]]) -> None:
         if name in self._locks and not (wanted and self._locks[name].held):

@@ -403,6 +403,7 @@ export interface AssistantSaid {
   turn: string;
   text: string;
   voice: "browser" | "none" | "speaker";
+  failed: boolean;
 }
 
 export interface AssistantSay {
