@@ -1,10 +1,12 @@
 // The page's one audio context. It runs only while something uses it.
 let context: AudioContext | undefined;
+let resumed = Promise.resolve();
 const meters = new Set<AnalyserNode>();
 const samples = new Float32Array(1024);
 let reported = { level: 0, at: 0 };
 
 const REPORT_LASTS_MS = 300;
+const LINGER_MS = 500;
 
 /** A browser lets sound start only from a press, so each press that may lead to some calls this. */
 export function allowSound(): void {
@@ -13,7 +15,7 @@ export function allowSound(): void {
 
 export function openMeter(): AnalyserNode {
   context ??= new AudioContext();
-  void context.resume();
+  resumed = context.resume();
   const meter = new AnalyserNode(context, { fftSize: samples.length });
   meters.add(meter);
   return meter;
@@ -22,7 +24,15 @@ export function openMeter(): AnalyserNode {
 export function closeMeter(meter: AnalyserNode): void {
   meter.disconnect();
   meters.delete(meter);
-  if (!meters.size) void context?.suspend();
+  setTimeout(rest, LINGER_MS);
+}
+
+/** A suspend that overtakes a resume can be lost, so each waits for the other. */
+async function rest(): Promise<void> {
+  await resumed;
+  if (meters.size || !context) return;
+  await context.suspend();
+  if (meters.size) resumed = context.resume();
 }
 
 /** For the machine's own microphone and speaker. */
