@@ -64,6 +64,9 @@ class Tray(QSystemTrayIcon):
             menu.addMenu(self._awake)
             _add(menu, word("test"), partial(link.call, "alerts.test", self._tested))
             menu.addSeparator()
+            self._add_switch(menu, "mute_speech", "voice.speech.muted", link.settings.voice.speech.muted)
+            _add(menu, word("voice_test"), partial(link.call, "voice.test", self._spoken))
+            menu.addSeparator()
             _add(menu, word("settings"), partial(link.browse, "#/settings"))
             _add(menu, word("reinstall"), partial(link.aside, self._reinstall, self._reinstalled))
         else:
@@ -93,6 +96,10 @@ class Tray(QSystemTrayIcon):
     def _tested(self, channels: list[Json]) -> None:
         if problems := [channel["error"] for channel in channels if channel["on"] and channel["error"]]:
             self._toasts.complain(" ".join(problems))
+
+    def _spoken(self, spoken: Json) -> None:
+        if spoken["reason"]:
+            self._toasts.complain(spoken["reason"])
 
     def _reinstall(self) -> list[str]:
         client = self._link.client

@@ -62,6 +62,8 @@ _WORDS = {
     "mute": ("Mute alerts", "Отключить уведомления"),
     "presenting": ("Presenting: hide previews", "Показ экрана: скрывать текст"),
     "test": ("Send a test alert", "Проверить уведомления"),
+    "mute_speech": ("Mute speech", "Выключить речь"),
+    "voice_test": ("Test the voice", "Проверить голос"),
     "awake": ("Keep awake", "Не давать уснуть"),
     "awake_auto": ("While agents work", "Пока агенты работают"),
     "awake_hours": ("For {} h", "На {} ч"),
