@@ -194,19 +194,23 @@ def test_the_tray_counts_and_outlives_the_daemon(machine, claude, screen):
     until(lambda: machine.json("alerts")["muted"], "the mute")
     choose(screen, 6)
     screen.window("Jarvis: A session needs permission")
+    choose(screen, 7)
+    until(lambda: machine.client.call("settings.get")["values"]["voice"]["speech"]["muted"], "speech to be muted")
+    choose(screen, 8)
+    screen.window("Jarvis: That did not work")
     hooks = machine.home / ".claude/settings.json"
     hooks.write_text("{}")
-    choose(screen, 8)
+    choose(screen, 10)
     screen.window("Jarvis: The hooks are in place")
     assert "jarvis-hook" in hooks.read_text()
     screen.gone("Jarvis: .*")
-    choose(screen, 9)
+    choose(screen, 11)
     until(lambda: list(machine.home.glob(".config/autostart/*.desktop")), "the autostart entry")
 
     machine.jarvis("settings", "desktop.toasts", "false")
     until(lambda: not is_held(machine.state.desktop_lock), "the system's notifications to be let back")
     processes = [tray, *tray.children()]
-    choose(screen, 10)
+    choose(screen, 12)
     until(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in processes), "all of it to end")
 
 

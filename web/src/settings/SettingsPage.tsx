@@ -1,5 +1,6 @@
 import {
   AppWindow,
+  AudioLines,
   Bell,
   CircleAlert,
   Coffee,
@@ -8,6 +9,7 @@ import {
   Network,
   PanelBottom,
   Play,
+  Send,
   Settings,
   SlidersHorizontal,
   Smartphone,
@@ -39,6 +41,8 @@ const ICONS: Record<string, LucideIcon> = {
   statusline: PanelBottom,
   runs: Play,
   voice: Mic,
+  assistant: AudioLines,
+  telegram: Send,
   fleet: Network,
   phone: Smartphone,
 };

@@ -1,3 +1,5 @@
+import { VOICE_LABELS } from "../voice/labels";
+
 // The English help is the schema's own.
 // prettier-ignore
 export const LABELS: Record<string, [english: string, russian: string, russianHelp: string]> = {
@@ -61,4 +63,5 @@ export const LABELS: Record<string, [english: string, russian: string, russianHe
   "fleet.chief_may_grant": ["What a chief may grant", "Что может разрешать шеф", "Виды допусков, которые шеф выдаёт сам."],
   "fleet.first_port": ["First port", "Первый порт", "Каждое рабочее дерево получает десять портов, начиная отсюда."],
   "fleet.pull_poll_seconds": ["Look at pull requests every, seconds", "Опрос пул-реквестов, секунд", "Как часто проверяется открытый пул-реквест."],
+  ...VOICE_LABELS,
 };

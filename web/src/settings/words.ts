@@ -14,7 +14,7 @@ const en = {
   themeHelp: "Of this browser alone.",
   preview: "Preview",
   groups: { general: "General", desktop: "Tray and toasts", resume: "Resume after a limit" } as Record<string, string>,
-  options: { conflict: "Edit conflict" } as Record<string, string>,
+  options: { conflict: "Edit conflict", en: "English", ru: "Russian", fish: "Fish Audio" } as Record<string, string>,
 };
 
 export const w = translated(en, {
@@ -28,6 +28,7 @@ export const w = translated(en, {
   preview: "Пример",
   groups: {
     general: "Общие",
+    assistant: "Ассистент",
     alerts: "Уведомления",
     desktop: "Трей и всплывающие окна",
     power: "Питание",
@@ -41,6 +42,11 @@ export const w = translated(en, {
     phone: "Телефон",
   },
   options: {
+    auto: "Автоматически",
+    field: "Активное поле",
+    en: "Английский",
+    ru: "Русский",
+    fish: "Fish Audio",
     permission: "Разрешение",
     question: "Вопрос",
     plan: "План",
