@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from tests.rig.story import whole_story
 
 from tests.rig.agents import Claude, Codex
+from tests.rig.story import whole_story
 
 pytestmark = pytest.mark.system
 

@@ -137,7 +137,7 @@ class Link(QObject):
             case "inbox.opened" | "inbox.changed" | "inbox.closed":
                 self._inbox_is_stale = True
                 self._list_inbox()
-            case "run.changed":
+            case "run.changed" if event["run"]["kind"] != "assistant":  # its run stays open while it is idle
                 self._runs[event["run"]["id"]] = event["run"]["status"]
                 self.changed.emit()
             case "power.changed":
@@ -150,7 +150,7 @@ class Link(QObject):
         self.connected, state = snapshot is not None, snapshot or {}
         self.sessions = {session["id"]: session for session in state.get("sessions", ())}
         self.alerts = {alert["id"]: alert for alert in state.get("alerts", ())}
-        self._runs = {run["id"]: run["status"] for run in state.get("runs", ())}
+        self._runs = {run["id"]: run["status"] for run in state.get("runs", ()) if run["kind"] != "assistant"}
         self.inbox, self.power = state.get("inbox", []), state.get("power", {})
         self.changed.emit()
         self.alerted.emit()

@@ -131,6 +131,8 @@ def _server(name: str, server: Json, job: Job) -> Json:
     denied = [tool.removeprefix(prefix) for tool in job.denied_tools if tool.startswith(prefix)]
     kept: Json = {key: server[key] for key in ("command", "args", "env", "url") if key in server}
     kept |= {"enabled": f"mcp__{name}" not in job.denied_tools and "*" not in denied, "disabled_tools": denied}
+    if name == "jarvis":  # Codex would start the turn without a slow server, and a chief would have no tools
+        kept |= {"required": True, "startup_timeout_sec": 60}
     return kept | ({"http_headers": server["headers"]} if "headers" in server else {})
 
 
