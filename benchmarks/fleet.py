@@ -78,6 +78,8 @@ def inbox_milliseconds(machine, events, label):
         while (heard := events.get(timeout=30))[1].get("item", {}).get("session") != session:
             pass
         delays.append((heard[0] - began) * 1000)
+        machine.hook("claude", "SessionEnd", session_id=session)  # or the later measure would have a fuller inbox
+        until(lambda: not any(item["session"] == session for item in machine.inbox()))  # noqa: B023
     return f"p50 {statistics.median(delays):.1f} ms, p95 {statistics.quantiles(delays, n=20)[-1]:.1f} ms"
 
 

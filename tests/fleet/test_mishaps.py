@@ -81,10 +81,12 @@ def test_a_chief_on_codex_with_a_worker_over_acp(machine):
     lanes = {"codex": {"harness": "codex", "billing": "api"}, "gemini": agent.lane}
     yard = Yard(machine, runs={"lanes": lanes}, fleet={"judges": [{"lane": "claude"}]})
     add = openai.code("mcp__jarvis__fleet_add", {"text": "WRITE", "lane": "gemini"})
-    yard.codex.model.script(CHIEF, add, openai.say("Planned."))
+    yard.codex.model.script(CHIEF, openai.say("Unclear."), add, openai.say("Planned."))
     agent.model.script("WRITE", gemini.call("write_file", file_path="made", content="x"), gemini.say("Made."))
     assert "no commit on a branch" in machine.refused("fleet", "add", "A", "--check", "true", "--target", "main~0")
     machine.jarvis("chief", "A goal", "--lane", "codex", "--check", "test -e made")
+    machine.item(kind="failure", summary="The chief has stopped. It added no ticket. Unclear.", timeout=90)
+    machine.jarvis("chief", "--tell", "Write a file.")
     [name] = until(yard.tickets, lambda: yard.log(yard.call("runs.list")[-1]["id"]), timeout=90)
     yard.ticket(name, state="merged", lane="gemini", files=["made"])
 

@@ -169,7 +169,8 @@ class Chiefs(Feature):
         elif (
             was_wanted and not self._unread(chief) and all(ticket.state in ENDED for ticket in self._tickets(chief.id))
         ):
-            self._end(chief, "done", None)
+            idle = None if self._tickets(chief.id) else f"It added no ticket. {chief.handover}"
+            self._end(chief, "stopped" if idle else "done", idle)
 
     def _tell_of(self, before: Ticket | None, ticket: Ticket) -> None:
         if (
