@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jarvis.assistant.router import numbers
+from jarvis.assistant.router import mood, numbers
 from jarvis.assistant.router.intent import GUARDED, Intent
 from jarvis.assistant.router.names import mentioned
 from jarvis.assistant.router.router import Router
+from jarvis.assistant.router.words import sentence_of
 
 NAMES = ("pixela", "recru", "ticketing", "billing-api")
 TUNING = [json.loads(line) for line in Path(__file__).with_name("intents-tuning.jsonl").read_text().splitlines()]
@@ -73,6 +74,43 @@ def test_a_command_that_is_negated_or_only_mentioned_is_not_one(route, opening, 
 def test_any_text_has_an_intent_and_a_reply_is_part_of_it(route, words):
     found = route(text := " ".join(words))
     assert found.slots.get("text", "") in text
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "tell pixela to merge it, actually no, don't",
+        "tell recru to stop... no wait, forget I said that",
+        "tell pixela to deploy, that's what they suggested",
+        "скажи пикселе спасибо, сказал бы я раньше",
+        "tell pixela to ship it? absolutely not",
+        "ask pixela, it knows better",
+        "create an instance",
+        "I need an agent",
+        "нужен агент",
+    ],
+)
+def test_second_thoughts_and_loose_talk_neither_reply_nor_start(route, said):
+    assert route(said) == Intent()
+
+
+def test_a_guess_counts_only_if_it_is_put_as_a_command():
+    asked = [
+        "ratchet it up",
+        "blue is boring, do orange",
+        "I'd like it larger",
+        "a size up",
+        "it's too big",
+        "ужми шар",
+    ]
+    remarks = [
+        "I'd hate it larger",
+        "normal is boring",
+        "apparently you can grow",
+        "bigger, right?",
+        "он просил крупнее",
+    ]
+    assert [said for said in asked + remarks if mood.is_command("screen.resize up", sentence_of(said), 1, 0)] == asked
 
 
 def test_names_are_matched_by_sound_but_never_guessed():

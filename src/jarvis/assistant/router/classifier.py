@@ -33,7 +33,7 @@ class Classifier:
         self._embedder = Embedder(folder)
         self._labels = list(templates.read(templates.LEARNED)[1])
         sources = sorted([*templates.FOLDER.glob("*.txt"), *templates.FOLDER.parent.glob("*.py")])
-        learned_from = (file for file in sources if file.stem not in ("grammar", "guard", "router", "slots"))
+        learned_from = (file for file in sources if file.stem not in ("grammar", "guard", "mood", "router", "slots"))
         version = hashlib.sha256(b"".join(map(Path.read_bytes, learned_from))).hexdigest()[:12]
         self._file = folder / f"trained-{version}.npz"
         self._layers: list[Floats] = []

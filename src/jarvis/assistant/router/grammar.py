@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hassil import RecognizeResult, recognize_all
 
-from jarvis.assistant.router import lexicon, templates
+from jarvis.assistant.router import lexicon, mood, templates
 from jarvis.assistant.router.intent import Intent
 from jarvis.assistant.router.words import NAME, Sentence, Word
 from jarvis.harness import NAMES
@@ -21,6 +21,15 @@ _TAKEN_BACK = re.compile(
     r"\b(never ?mind|scratch that|forget (it|that)|actually (no|dont)|(no|oh) wait|or not|or (maybe|should)\b.*"
     r"|is what i\b.*|хотя нет|или нет|нет не надо|отмена)$"
 )
+# A later clause that takes a reply back, or shows that it was only quoted.
+_SECOND_THOUGHT = re.compile(
+    r"(actually|no|nah|wait|hold on|hang on|never ?mind|scratch|forget|cancel|on second|just kidding|kidding|or|maybe"
+    r"|but (not|dont) (yet|now|send)|not (yet|now)|(thats|is|was) what|(\w+ ){1,2}(said|says|suggested)$"
+    r"|(\w+ ){1,2}not$|no way|\w+ нет$|ни за что"
+    r"|хотя|нет|стоп|стой|погоди|подожди|отмена|шучу|или|забудь"
+    r"|(но )?не (надо|сейчас|отправляй)$|\w+л[аи]? (бы|он|она))\b"
+)
+_QUESTION = re.compile(r"(wh\w+|how|if|can|could|will|would|should|are|do|have|not to|never to)\b")
 _SHORT_ANSWER = re.compile(r"(yes|no|ok|okay|go ahead|continue|thanks|(option|number) \w+)")
 _QUOTES = "\"'«»“”"
 _HARNESSES = {"клод": "claude", "кодекс": "codex"}
@@ -90,6 +99,8 @@ def _intent(result: RecognizeResult, sentence: Sentence, words: list[Word], sett
     is_question = "?" in sentence.original[: None if "text" not in slots else fixed[-1].end + 1]
     if (is_question and not sentence.is_request) or _TAKEN_BACK.search(line):
         return None
+    if "text" in slots and _has_second_thought(sentence, fixed[-1]):
+        return None
     if len(named := {word.name for word in fixed if word.name}) > 1:
         return None
     if named:
@@ -101,6 +112,14 @@ def _intent(result: RecognizeResult, sentence: Sentence, words: list[Word], sett
     return Intent(name, slots)
 
 
+def _has_second_thought(sentence: Sentence, before_text: Word) -> bool:
+    text = sentence._replace(words=[word for word in sentence.words if word.start >= before_text.end])
+    answers_itself = re.search(r"\?\s+\w", sentence.original[before_text.end :])
+    return bool(answers_itself) or any(
+        _SECOND_THOUGHT.match(" ".join(clause.plain)) for clause in mood.clauses_of(text)[1:]
+    )
+
+
 def _fits(wildcard: str, said: str, sentence: Sentence, before: list[Word]) -> bool:
     if wildcard == "quoted":
         return bool(_SHORT_ANSWER.fullmatch(said))
@@ -110,6 +129,8 @@ def _fits(wildcard: str, said: str, sentence: Sentence, before: list[Word]) -> b
         return said.count(" ") < 3 and NAME not in said
     if wildcard != "bare":
         return True
+    if before[0].text == "ask" and not _QUESTION.match(said):
+        return False
     # "Скажи, пиксела закончила" asks about a session. Only the dative addresses it.
     named = next((sentence.original[word.start : word.end].lower() for word in before if word.name), "")
     is_about = before[0].text == "скажи" and (re.search("[а-джзк-тф-э]$", named) or "?" in sentence.original)

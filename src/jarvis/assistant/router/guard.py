@@ -2,7 +2,7 @@
 
 import re
 
-from jarvis.assistant.router import lexicon
+from jarvis.assistant.router import lexicon, mood
 from jarvis.assistant.router.intent import Intent
 from jarvis.assistant.router.slots import QUERIES, slots_of
 from jarvis.assistant.router.words import Sentence
@@ -88,12 +88,10 @@ def needed_chance(label: str, words: list[str], strangers: list[int]) -> float:
 
 def commands_in(sentence: Sentence) -> list[Sentence]:
     """The clauses that may stand alone, as in "that isn't loud enough, turn it up"."""
-    words, text, line = sentence.words, sentence.original, " ".join(sentence.plain)
-    cuts = [at for at in range(1, len(words)) if re.search(r"[,.;!?—]", text[words[at - 1].end : words[at].start])]
-    if not cuts or _MUSING.search(line) or _QUOTING.search(line):
+    (first, *later), line = mood.clauses_of(sentence), " ".join(sentence.plain)
+    if not later or _MUSING.search(line) or _QUOTING.search(line):
         return []
-    parts = [words[cuts[-1] :]] * (cuts[-1] > 1) + [words[: cuts[0]]] * (words[cuts[0]].text in _REASONS)
-    return [sentence._replace(words=part) for part in parts]
+    return [later[-1]] * (len(sentence.words) - len(later[-1].words) > 1) + [first] * (later[0].plain[0] in _REASONS)
 
 
 def checked(label: str, sentence: Sentence, clause: Sentence | None = None) -> Intent | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hassil import recognize
 
-from jarvis.assistant.router import guard, slots, templates
+from jarvis.assistant.router import guard, mood, slots, templates
 from jarvis.assistant.router.grammar import Grammar
 from jarvis.assistant.router.intent import Intent
 from jarvis.assistant.router.words import Sentence, sentence_of
@@ -40,25 +40,23 @@ class Router:
         return warning
 
     def _harmless(self, sentence: Sentence) -> Intent | None:
-        if len(words := sentence.plain) > _MOST_WORDS:
+        if len(sentence.words) > _MOST_WORDS:
             return None
-        label = self._label(words)
+        label = self._label(sentence)
         if found := guard.checked(label, sentence):
             return found
-        clauses = (clause for clause in guard.commands_in(sentence) if self._label(clause.plain) == label)
+        clauses = (clause for clause in guard.commands_in(sentence) if self._label(clause) == label)
         return next(filter(None, (guard.checked(label, sentence, clause) for clause in clauses)), None)
 
-    def _label(self, words: list[str]) -> str:
-        if found := recognize(" ".join(words), self._phrasings):
+    def _label(self, sentence: Sentence) -> str:
+        if found := recognize(" ".join(words := sentence.plain), self._phrasings):
             return found.intent.name
-        if self._classifier and self._classifier.is_trained:
-            label, chance = self._classifier.guess(words)
-            return (
-                label
-                if chance >= guard.needed_chance(label, words, self._classifier.strangers(label, words))
-                else "ask"
-            )
-        return "ask"
+        if not self._classifier or not self._classifier.is_trained:
+            return "ask"
+        label, chance = self._classifier.guess(words)
+        strangers = self._classifier.strangers(label, words)
+        is_asked_for = mood.is_command(label, sentence, chance, len(strangers))
+        return label if is_asked_for and chance >= guard.needed_chance(label, words, strangers) else "ask"
 
     def _load(self, folder: Path, patient: bool) -> None:
         try:

@@ -14,13 +14,13 @@ _POSSESSIVE = re.compile(r"['’]s$")
 _REQUEST = (
     r"(can|could|would|will) (you|u|we)( mind| be able to)?|(do|would) you mind|any chance you (can|could)"
     r"|i (want|need|would like) you to|id (like|love) you to|be a dear and|do me a favou?r and|how about (you|we)"
-    r"|shall we"
+    r"|shall we|mind(?= \w+ing )"
     r"|(ты )?не мог бы( ты)?"
     r"|(ты )?можешь(?! (снова |опять |уже |теперь )?(говорить|разговаривать|спать|засыпать))( ли ты)?"
 )
 _OPENING = re.compile(
     r"((hey|hi|ok|okay|alright|all right|so|well|um+|uh+|er|erm|oh|and|now|just|please|kindly"
-    r"|mind(?= \w+ing )|quickly|actually|yo"
+    r"|quickly|actually|yo"
     r"|jarvis|эй|джарвис|окей|ну|а|так|слушай|пожалуйста|будь добр|теперь|ка|э+|давай(?= \w+(им|ем|ай|и|ь) )"
     rf"|(?P<request>{_REQUEST})) )*"
 )
