@@ -98,3 +98,15 @@ def test_the_screen_the_machine_and_what_an_agent_may_not_do(machine):
         wanted = ["playerctl next", "pactl set-sink-volume @DEFAULT_SINK@ 100%", f"gio launch {entry}"]
         until(lambda: set(wanted) <= set((machine.home / "calls").read_text().splitlines()))
         assert ask("open xcode")["answer"] == "No app called xcode is installed."
+
+
+@pytest.mark.parametrize("command", ["mysql --password=hunter2", "curl https://me:hunter2@example.com"])
+def test_a_read_back_leaves_out_a_secret_and_then_cannot_be_confirmed_by_voice(command):
+    read = reading.of_command(command, russian=False)
+    assert "hunter2" not in read.spoken
+    assert (read.shown, read.whole) == (command, False)
+
+
+@pytest.mark.parametrize("said", ["okay " * 40 + "no wait", "yes" + " " * 200 + "but not that", "ok 👎"])
+def test_a_yes_must_be_the_whole_answer(said):
+    assert answers.yes_or_no(said) is None

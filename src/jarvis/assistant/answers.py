@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from jarvis.assistant.router.names import mentioned
 
+_LONGEST = 200
 _FILLER = r"please|jarvis|hey|thanks|thank you|now|пожалуйста|джарвис|спасибо"
 _YES = (
     r"yes|yeah|yep|yup|sure|ok|okay|correct|confirm(ed)?|(let's )?go ahead|go for it"
@@ -16,6 +17,7 @@ _NO = (
     r"|(don'?t|do not)( (send|do|approve|allow)( it| that)?)?"
     r"|нет|стоп|стой|отмена|отмени(ть)?|отбой|подожди|забудь|не (надо|нужно|отправляй|разрешай)"
 )
+_PLAIN = r"[\w\s.,;:!'’\"«»“”…—–\ufeff-]*"  # a question mark or an emoji can turn a yes around
 _VERBS = {
     "approve": r"(approve|allow)( it| that)?|разреш(и|аю|ай)|одобряю",
     "deny": r"(deny|reject|refuse)( it| that)?|отклон(и|яю|яй)|откажи|запрети",
@@ -34,7 +36,7 @@ def yes_or_no(text: str, verb: str = "") -> bool | None:
     words, yes = _words(text), "|".join(filter(None, (_YES, _VERBS.get(verb))))
     if re.fullmatch(rf"(({_NO}) ?)+", words):
         return False
-    return True if "?" not in text and re.fullmatch(rf"(({yes}) ?)+", words) else None
+    return True if re.fullmatch(_PLAIN, text) and re.fullmatch(rf"(({yes}) ?)+", words) else None
 
 
 def ordinal(text: str) -> int | None:
@@ -53,5 +55,7 @@ def picked(text: str, labels: Sequence[str]) -> int | None:
 
 
 def _words(text: str) -> str:
-    words = " ".join(re.findall(r"[\w']+", text[:200].lower().replace("’", "'")))
+    if len(text) > _LONGEST:  # its beginning alone could say the opposite of the whole
+        return ""
+    words = " ".join(re.findall(r"[\w']+", text.lower().replace("’", "'")))
     return " ".join(re.sub(rf"\b({_FILLER})\b", "", words).split())

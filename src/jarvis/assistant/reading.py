@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from jarvis.core.redact import redact
 from jarvis.voice.speakable import sentences
 
 _LONGEST = 240
@@ -33,12 +34,13 @@ class Reading(NamedTuple):
 
 
 def of_command(command: str, *, russian: bool) -> Reading:
-    spelled = "".join(f" {_SIGNS[sign][russian]} " if sign in _SIGNS else sign for sign in command.strip()[:1000])
+    safe = redact(command)  # first, since a secret that is spelled out no longer looks like one
+    spelled = "".join(f" {_SIGNS[sign][russian]} " if sign in _SIGNS else sign for sign in safe.strip()[:1000])
     reading = of_words(" ".join(spelled.split()))
-    plain = not re.search(r"[^\w\s'\",+%]", spelled)
+    plain = safe == command and not re.search(r"[^\w\s'\",+%]", spelled)
     return Reading(command, reading.spoken, reading.whole and plain and len(command) <= _LONGEST)
 
 
 def of_words(text: str) -> Reading:
-    spoken = " ".join(sentences(text[: _LONGEST * 2])).rstrip(".")
+    spoken = " ".join(sentences(redact(text)[: _LONGEST * 2])).rstrip(".")
     return Reading(text, spoken, re.findall(r"[^\W_]", spoken) == re.findall(r"[^\W_]", text))
