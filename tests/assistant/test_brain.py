@@ -118,8 +118,13 @@ def test_the_brain_stays_warm_is_confined_sees_builds_and_forgets(machine):
         lambda: brains(machine),
     )
     assert "I adore ultramarine" in machine.jarvis("assistant", "history").stdout
+    (note,) = machine.client.call("assistant.history")["notes"]
+    model.script("forget the", tool("mcp__jarvis__assistant_forget_one", id=note["id"]), say("It is gone."))
+    assert ask(machine, "forget the ultramarine thing")["answer"] == "It is gone."
+    assert machine.client.call("assistant.history", search="ultramarine") == {"exchanges": [], "notes": []}
+    assert files_holding(machine, "hello again")
     machine.jarvis("assistant", "forget", "--all")
-    assert not files_holding(machine, "ultramarine")
+    assert not files_holding(machine, "ultramarine") + files_holding(machine, "hello again")
 
     model.script("broken", fail(400, "invalid_request_error", "No such model."))
     assert "No such model" in machine.refused("ask", "a broken turn")

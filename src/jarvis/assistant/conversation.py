@@ -41,6 +41,7 @@ class Conversation(Feature):
         self._latest: Turn | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         memory.on_forgetting.append(self.brain.forget)
+        memory.under_way = lambda: self.brain.turn.exchange.id if self.brain.turn else None
 
     def hear(
         self, text: str, project: str | None, voice: Outlet, *, on_page: bool = False, hands_free: bool = False

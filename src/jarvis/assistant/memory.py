@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Annotated
 
 from msgspec import Meta, Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
 from jarvis.assistant.events import AssistantMemoryChanged, Exchange
 from jarvis.core.actions import Params, action
@@ -26,8 +26,15 @@ _MIGRATIONS = [
         " failed INTEGER)",
         "CREATE INDEX exchanges_at ON exchanges (at)",
         "CREATE TABLE notes (id TEXT PRIMARY KEY, at REAL, project TEXT, text TEXT)",
-    ]
+    ],
+    ["ALTER TABLE notes ADD COLUMN exchange TEXT"],
 ]
+# A note and the exchange that it came from say the same thing, so they go together.
+_ERASURES = (
+    "DELETE FROM exchanges WHERE id = :id OR project = :project OR :everything"
+    " OR id IN (SELECT exchange FROM notes WHERE id = :id OR project = :project)",
+    "DELETE FROM notes WHERE id = :id OR project = :project OR :everything OR exchange = :id",
+)
 
 
 class MemoryNote(Struct, frozen=True):
@@ -75,6 +82,9 @@ class Memory(Feature):
         super().__init__(context)
         self._database: sqlite3.Connection | None = None
         self.on_forgetting: list[Callable[[], None]] = []
+        self.under_way: Callable[[], str | None] = lambda: None
+        """The id of the exchange that the brain is answering."""
+        self._unkept: set[str | None] = set()
 
     @action("assistant.history", "private", roles=("assistant",))
     async def history(self, params: MemoryQuery) -> Recollection:
@@ -88,7 +98,8 @@ class Memory(Feature):
                 asked | {"limit": params.limit},
             ).fetchall()
             notes = store.execute(
-                "SELECT * FROM notes WHERE (:project IS NULL OR project IS NULL OR project = :project)"
+                "SELECT id, at, project, text FROM notes"
+                " WHERE (:project IS NULL OR project IS NULL OR project = :project)"
                 " AND instr(folded(text), :search) ORDER BY at DESC",
                 asked,
             ).fetchall()
@@ -104,7 +115,7 @@ class Memory(Feature):
         with self._store() as store:
             if store.execute("SELECT count(*) FROM notes").fetchone()[0] >= _MOST_NOTES:
                 raise InvalidError(f"There are {_MOST_NOTES} notes already. Forget one first.")
-            store.execute("INSERT INTO notes VALUES (?, ?, ?, ?)", astuple(note))
+            store.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", (*astuple(note), self.under_way()))
         self.context.journal.flash(AssistantMemoryChanged())
         return note
 
@@ -119,13 +130,11 @@ class Memory(Feature):
         if bool(params.id) + bool(params.project) + params.everything != 1:
             raise InvalidError("Give one of `id`, `project` and `everything`. Nothing was forgotten.")
         with self._store() as store:
-            gone = sum(
-                store.execute(f"DELETE FROM {table} WHERE id = ? OR project = ? OR ?", astuple(params)).rowcount
-                for table in ("exchanges", "notes")
-            )
+            gone = sum(store.execute(erasure, asdict(params)).rowcount for erasure in _ERASURES)
             store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         if params.id and not gone:
             raise NotFoundError(f"Nothing that is remembered has the id {params.id!r}.")
+        self._unkept.add(self.under_way())  # "forget that I like green" would bring it back
         for tell in self.on_forgetting:
             tell()
         self.context.journal.flash(AssistantMemoryChanged())
@@ -141,7 +150,7 @@ class Memory(Feature):
 
     def keep(self, exchange: Exchange, *, again: bool) -> None:
         """An answer that grows `again` does not bring back an exchange that was forgotten meanwhile."""
-        if not self.context.settings.current().assistant.keep_history:
+        if exchange.id in self._unkept or not self.context.settings.current().assistant.keep_history:
             return
         try:
             with self._store() as store:
