@@ -46,8 +46,8 @@ def download(names: tuple[str, ...]) -> None:
 @click.argument("name")
 def use(name: str) -> None:
     """Switch to a downloaded model. Nothing needs a restart."""
-    model = catalog.find(name)
-    store(_shelf().setting_for(model), model.name)
+    model = (shelf := _shelf()).named(name)
+    store(shelf.setting_for(model), model.name)
     click.echo(f"Using {model.name}.")
 
 
@@ -55,7 +55,7 @@ def use(name: str) -> None:
 @click.argument("name")
 def delete(name: str) -> None:
     """Delete a model's files."""
-    _shelf().delete(model := catalog.find(name))
+    (shelf := _shelf()).delete(model := shelf.named(name))
     _tell_daemon()
     click.echo(f"Deleted {model.name}.")
 

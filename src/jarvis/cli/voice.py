@@ -85,7 +85,7 @@ def test() -> None:
     click.echo("Said.")
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("text")
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write a WAV file instead.")
 def say(text: str, output: Path | None) -> None:
