@@ -13,7 +13,8 @@ from jarvis.core.settings import Settings
 from jarvis.fleet import checkout, git
 from jarvis.fleet.engine import trials, worktrees
 from jarvis.fleet.guarded import flags_of
-from jarvis.fleet.model import Chief, Rules
+from jarvis.fleet.jobs import Trial
+from jarvis.fleet.model import Chief, Go, Rules
 from jarvis.fleet.terms import Terms, place_of, within_limits
 from tests.fleet.test_rules import TICKET
 from tests.rig.fleet import Yard
@@ -95,6 +96,13 @@ def test_what_is_written_in_a_submodule_is_neither_passed_over_nor_deleted(yard)
     assert "library is a submodule" in ticket.reason
     checkout.tidy(yard.machine.state, ticket)
     assert os.path.exists(f"{ticket.worktree}/library/fix")
+
+    trial = Trial("trial", yard.git("rev-parse", "main"), (replace(ticket, go=Go("", "", "", "judge", "")),))
+    trials.stack(yard.machine.state, trial)
+    [library] = yard.machine.state.root.glob("worktrees/checks-*/library")
+    (library / "left by a check").touch()
+    trials.stack(yard.machine.state, trial)
+    assert list(library.iterdir()) == []
 
 
 def test_the_judge_is_told_of_a_file_that_the_diff_does_not_show(yard):
