@@ -63,7 +63,7 @@ def test_presenting_muting_and_the_language(running):
     running.jarvis("alerts", "presenting", "off")
     running.jarvis("alerts", "mute", "Project")
     running.hook("claude", "notification", session_id="u", message="Later")
-    running.item(summary="Later")
+    running.item(summary="Later", choices=[])
     stays(lambda: standing(running) == [alert], seconds=1)
     running.jarvis("settings", "language", "ru")
     running.jarvis("alerts", "unmute", "project")
@@ -76,7 +76,7 @@ def test_a_digest_shrinks_as_it_is_answered_and_hidden_characters_are_not_approv
     for session, command in {**dict.fromkeys("abc", "make clean"), "d": "make\u200d deploy"}.items():
         running.hook("claude", "prompt", session_id=session, prompt="go")
         running.hook("claude", "PermissionRequest", **ASK | {"session_id": session}, tool_input={"command": command})
-        running.item(session=session)
+        running.item(session=session, choices=[])
     running.jarvis("alerts", "unmute")
     [digest] = until(lambda: standing(running), "the digest")
     assert digest["title"] == "4 waiting"

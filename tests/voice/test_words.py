@@ -108,3 +108,11 @@ def test_a_call_is_told_from_a_mention():
 def test_tidying_takes_out_fillers_and_stutters():
     assert tidied("um, run the the tests, uh, in .venv on 8 8 cores") == "Run the tests in .venv on 8 8 cores."
     assert tidied("э-э, это это мм работает") == "Это мм работает."
+
+
+@pytest.mark.parametrize(
+    "unspoken",
+    ["example.org/a?b=c", "localhost:3000", "\n    rm -rf x\n", "\na | b\n", "<code>x = 1</code>", "C:\\Users\\a"],
+)
+def test_addresses_and_code_in_other_spellings_are_not_spoken(unspoken):
+    assert " ".join(sentences(f"See {unspoken} now")) == "See now"

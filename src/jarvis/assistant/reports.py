@@ -8,6 +8,7 @@ from jarvis.assistant.steering import Slots, name_of
 from jarvis.assistant.turn import Call, Turn
 from jarvis.harness import TITLES
 from jarvis.harness.model import Session
+from jarvis.sessions.state import State
 from jarvis.voice.agenda import Agenda
 from jarvis.voice.speakable import MOST_CHARACTERS, sentences
 
@@ -62,7 +63,8 @@ async def _needs(call: Call, turn: Turn, session: str | None) -> bool:
     items = [item for item in await call("inbox.list") if session in (None, item.session)]
     agenda, now = Agenda(), time.time()
     agenda.add_items([item.id for item in items], now)
-    while line := agenda.take(items, {}, now, russian=turn.russian):
+    states = {each.id: State(each) for each in await call("sessions.list") if each.status == "limit"}
+    while line := agenda.take(items, states, now, russian=turn.russian):
         turn.say(line.text)
     return bool(items)
 

@@ -15,6 +15,10 @@ _UNSPOKEN = re.compile(
     | \b(?:[a-z][a-z+]{1,9}://|www\.)\S*[^\s.,;:!?)]
     | (?<![\w/])[~.\w-]*(?:/[\w.-]+){2,}/?(?<!\.)  # a path
     | \b(?=[a-f-]*\d)(?=[\d-]*[a-f])[\da-f]{7,}(?:-[\da-f]{4,})*\b
+    | ^(?:[ ]{4}|\t).*$ | ^.*[ ]\|[ ].*$           # indented code, and a table without borders
+    | <(?P<tag>code|pre)\b[\s\S]*?(?:</(?P=tag)>|\Z)
+    | (?<![\w.@-])[\w.@-]*(?:\.[a-z]{2,}|localhost|\d\.\d+\.\d+)(?::\d+|[/?:](?=\w))\S*(?<![.,;!?)])
+    | \b[a-z]:\\\S+
     | \S{41,}
     | ^[ \t]*[-+>][ \t]""",
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
