@@ -6,6 +6,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.rig.waiting import until
+
 AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
 MARKUP = '<img src=x onerror="alert(1)"><b id="planted">'
 
@@ -55,10 +57,13 @@ def check_screen(page, shown):
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())
     page.wait_for_function("() => !document.getAnimations().length && !document.querySelector('[aria-busy=true]')")
-    found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-    serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
-    faults = [(rule["id"], node["html"], node["failureSummary"]) for rule in serious for node in rule["nodes"]]
-    assert not faults, faults
+
+    def faults():
+        found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
+        return [(rule["id"], node["html"], node["failureSummary"]) for rule in serious for node in rule["nodes"]]
+
+    until(lambda: not faults(), faults, timeout=10)  # a button that starts to fade in is faint for a moment
     overflowing = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(box => box.className)"
     assert page.locator("body, .scroll, dialog").evaluate_all(overflowing) == []
 

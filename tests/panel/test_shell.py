@@ -1,5 +1,4 @@
-import json
-from urllib.parse import urlsplit
+import os
 
 import pytest
 from playwright.sync_api import expect
@@ -9,26 +8,27 @@ from tests.panel.steps import Asking, button, check_screen, details, loaded_byte
 FIRST_LOAD_BYTES = 150_000
 
 
-def test_the_panel_outlives_the_daemon_and_notices_a_sign_out(running, open_panel):
+def test_the_panel_outlives_the_daemon_and_notices_a_sign_out(machine, open_panel):
+    machine.jarvis("settings", "port", str(15_000 + os.getpid() % 5000))  # one that no other test takes meanwhile
+    machine.start_daemon()
     page = open_panel()
     assert "token" not in page.url
-    running.state.settings.write_text(json.dumps({"port": urlsplit(page.url).port}))
-    running.hook("claude", "Stop", session_id="before", last_assistant_message="Said before")
+    machine.hook("claude", "Stop", session_id="before", last_assistant_message="Said before")
     expect(details(page)).to_contain_text("Said before")
 
-    running.stop_daemon(kill=True)
+    machine.stop_daemon(kill=True)
     expect(page.get_by_role("alert")).to_contain_text("Not connected")
     expect(button(page, "Mark as read")).to_be_disabled()
-    running.hook("claude", "Stop", session_id="meanwhile", last_assistant_message="Said meanwhile")
-    running.start_daemon()
+    machine.hook("claude", "Stop", session_id="meanwhile", last_assistant_message="Said meanwhile")
+    machine.start_daemon()
     expect(page.get_by_role("link", name="Said")).to_have_count(2)
     expect(page.get_by_role("alert")).to_have_count(0)
 
     palette(page, "Stop the daemon")
     button(page, "Stop").click()
-    running.daemon.wait(20)
-    (running.state.root / "signin.key").unlink()
-    running.start_daemon()
+    machine.daemon.wait(20)
+    (machine.state.root / "signin.key").unlink()
+    machine.start_daemon()
     expect(page.get_by_text("This browser is signed out")).to_be_visible()
 
 

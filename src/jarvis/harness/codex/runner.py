@@ -37,7 +37,7 @@ def logins() -> tuple[str, ...]:
 
 
 def project_settings() -> tuple[str, ...]:
-    return (".codex",)
+    return ".codex", ".agents"
 
 
 def judges() -> tuple[tuple[str | None, str | None], ...]:
