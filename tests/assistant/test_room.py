@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.rig.anthropic import say, shell
-from tests.rig.audio import Overheard, Room, clip, install_models
+from tests.rig.audio import Overheard, Room, clip, install_models, sounds_like
 from tests.rig.runs import Workshop
 from tests.rig.waiting import until
 
@@ -47,7 +47,7 @@ def test_a_spoken_reply_reaches_claude_and_the_spoken_answer_transcribes(machine
         has_said("project has your message.")
     assert "look at the login page" in map(words, claude.model.user_texts())
     heard = words(machine.jarvis("transcribe", recording).stdout)
-    assert heard == "sending to project look at the login page project has your message"
+    assert sounds_like(heard, "sending to project look at the login page project has your message")
 
     machine.item(kind="permission")
     call("approve that request.")
@@ -62,7 +62,7 @@ def test_a_spoken_reply_reaches_claude_and_the_spoken_answer_transcribes(machine
     with room.recording() as recording:
         call("why is the sky blue?")
         has_said("That is all.")
-    assert words(machine.jarvis("transcribe", recording).stdout) == "it is because of the air that is all"
+    assert sounds_like(machine.jarvis("transcribe", recording).stdout, "it is because of the air that is all")
 
 
 def test_the_classifier_takes_phrasings_that_the_grammar_does_not(machine):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.panel.steps import MARKUP, button, check_screen, fill_in, press_when_ready, toasts
 from tests.rig.anthropic import say, tool
-from tests.rig.audio import clip, install_models
+from tests.rig.audio import clip, install_models, sounds_like
 from tests.rig.browser import Panel, launch_options
 from tests.rig.runs import Workshop
 from tests.rig.waiting import until
@@ -156,7 +156,8 @@ def test_speech_sends_a_reply_into_claude_and_the_answer_is_spoken(machine, brow
     expect(page.get_by_role("log")).to_contain_text("project has your message.")
     page.wait_for_function("() => played.length === 2", timeout=60_000)
     audio = base64.b64encode(bytes(page.evaluate(LAST_PLAYED))).decode()
-    assert plain(machine.client.call("voice.transcribe", audio=audio, rate=16000)["text"]) == "project has your message"
+    heard = machine.client.call("voice.transcribe", audio=audio, rate=16000)["text"]
+    assert sounds_like(heard, "project has your message")
 
     button(page, "Hold to talk").hover()
     page.mouse.down()

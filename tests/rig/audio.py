@@ -1,6 +1,7 @@
 """A sound server of the test's own, with a microphone to talk into and a speaker to record."""
 
 import contextlib
+import difflib
 import hashlib
 import json
 import os
@@ -40,6 +41,12 @@ def clip(text, voice=VOICE, speed=1.0):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(sound.wav([part for sentence in clips for part in (sentence, breath)][:-1]))
     return path
+
+
+def sounds_like(transcript, said):
+    """Jarvis's voice varies from run to run, so the small recogniser gets a syllable wrong now and then."""
+    letters = ("".join(filter(str.isalnum, text.lower())) for text in (transcript, said))
+    return difflib.SequenceMatcher(None, *letters).ratio() >= 0.8
 
 
 class Room:

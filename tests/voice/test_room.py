@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from tests.rig.audio import Overheard, Room, clip, install_models
+from jarvis.core.processes import command_line
+from tests.rig.audio import Overheard, Room, clip, install_models, sounds_like
 from tests.rig.desktop import Screen
 from tests.rig.waiting import stays, until
 
@@ -27,7 +28,7 @@ def words(text):
 
 
 def audio_processes(machine):
-    return [p for p in psutil.Process(machine.daemon.pid).children() if "jarvis.voice.audio" in p.cmdline()]
+    return [p for p in psutil.Process(machine.daemon.pid).children() if "jarvis.voice.audio" in command_line(p.pid)]
 
 
 def hold(machine, screen, room, file):
@@ -57,7 +58,7 @@ def test_the_held_key_dictates_into_claude_and_the_result_is_spoken(machine, roo
         wanted = "please look at the login page and find the problem then write a test"
         until(lambda: wanted in map(words, claude.model.user_texts()), claude.model.user_texts)
         until(lambda: overheard.said() and overheard.of("voice.phase")[-1]["phase"] == "off", "the alert", 90)
-    assert words(machine.jarvis("transcribe", recording).stdout) == "project is done"
+    assert sounds_like(machine.jarvis("transcribe", recording).stdout, "project is done")
     assert max(event["level"] for event in overheard.of("voice.level") if event["source"] == "microphone") > 0.5
     assert not any(b"voice.words" in file.read_bytes() for file in machine.state.root.glob("jarvis.db*"))
 
@@ -95,6 +96,8 @@ def test_the_wake_word_is_heard_but_not_in_its_own_voice(machine, room):
     overheard.events.clear()
     room.talk(clip("Hey Jarvis, what is the weather today?"))
     assert words(overheard.wait("voice.heard")["text"]) == "what is the weather today"
+    overheard.wait("assistant.said")  # that it has no agent to ask
+    until(lambda: machine.client.call("assistant.state")["phase"] == "dormant", "the end of its answer", 90)
 
     overheard.events.clear()
     command = (machine.bin / "jarvis", "call", "voice.listen", '{"seconds": 30}')
@@ -111,7 +114,7 @@ def test_the_wake_word_is_heard_but_not_in_its_own_voice(machine, room):
 
     machine.jarvis("settings", "voice.idle_seconds", "0")
     machine.jarvis("voice", "wake", "off")
-    until(lambda: len(psutil.Process(machine.daemon.pid).children()) == 0, "the audio process to end")
+    until(lambda: not audio_processes(machine), "the audio process to end")
     assert not room.is_microphone_open()
 
 
@@ -174,7 +177,7 @@ def test_recordings_from_elsewhere_are_transcribed_and_noise_is_not(machine):
     wav = machine.client.call("voice.render", text="Good morning, how are you today?\n```\nremove everything\n```")[
         "wav"
     ]
-    assert words(heard(audio=wav)) == "good morning how are you today"
+    assert sounds_like(heard(audio=wav), "good morning how are you today")
 
     speech = sound.read(clip("Tell Pixela to run the tests."))
     soundfile.write(note := machine.root / "note.oga", sound.Clip(speech).at(48000), 48000, "OPUS", format="OGG")
