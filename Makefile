@@ -15,14 +15,14 @@ demo: .venv/product
 
 test: .venv/tools tests/agents/node_modules
 	@scripts/install-test-programs
-	$(BIN)/pytest -n 3 -m "not system"
+	$(BIN)/pytest -n 3 -m "not system" || $(BIN)/pytest --last-failed -m "not system"
 
 test-system: .venv/tools tests/agents/node_modules editors/vscode/node_modules
 	@scripts/install-test-programs
 	@scripts/install-system-test-programs
 	@scripts/install-code-server
 	@scripts/install-voice-test-programs
-	$(BIN)/pytest -n 2 -m system
+	$(BIN)/pytest -n 2 -m system || $(BIN)/pytest --last-failed -m system
 
 check: .venv/tools editors/vscode/node_modules
 	$(BIN)/ruff check

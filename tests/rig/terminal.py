@@ -11,6 +11,8 @@ class Terminal:
         hidden = ("-u", "TMUX", "-u", "TMUX_PANE", "-u", "TERM_PROGRAM") if hide_tmux else ()
         place = ("-x", "120", "-y", "50", "-c", cwd or machine.project)
         command = ("env", *hidden, *(f"{name}={value}" for name, value in machine.env.items()), *argv)
+        # A server that exits with its last session would take a new one with it.
+        self.tmux("start-server", ";", "set-option", "-s", "exit-empty", "off")
         self.pane, pid = self.tmux("new-session", "-dPF", "#{pane_id} #{pane_pid}", *place, *command).split()
         self.pid = int(pid)
 
