@@ -3,7 +3,7 @@
 import json
 
 from generated.schema import Schema, events, is_input, operations, type_of
-from jarvis.harness import TITLES
+from jarvis.harness import BUILT_IN
 
 
 def module(document: Schema) -> str:
@@ -13,7 +13,7 @@ def module(document: Schema) -> str:
     )
     parts = [
         "// Written by `make generate` from the daemon's actions and events. Do not edit.",
-        f"export const HARNESSES: Record<string, string> = {json.dumps(TITLES)};",
+        f"export const HARNESSES: Record<string, string> = {json.dumps(BUILT_IN)};",
         f"export interface Actions {{\n{actions}}}",
         f"export type StreamEvent = {type_of(events(document))};",
         *(_declaration(name, shape) for name, shape in sorted(document["components"]["schemas"].items())),

@@ -1,13 +1,16 @@
 """The list of features, and their wiring."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 
 from jarvis import harness
 from jarvis.alerts.feature import Alerts
 from jarvis.assistant.wiring import assistant_features
+from jarvis.core import plugins
+from jarvis.core.actions import actions_of
 from jarvis.core.catalog import Catalog
 from jarvis.core.feature import Context, Feature
-from jarvis.core.gate import Gate
+from jarvis.core.gate import Gate, RunAction
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
 from jarvis.core.preferences import Preferences
@@ -43,7 +46,7 @@ class App:
         journal = Journal(home.database)
         self.context = context = Context(home, journal, SettingsFile(home.settings, journal.report))
         self.gate = Gate(journal, context.settings)
-        watchers = watchers or {name: harness.part(name, "watcher").create for name in harness.NAMES}
+        watchers = watchers or {name: harness.part(name, "watcher").create for name in harness.offering("watcher")}
         self.tracker = tracker = Tracker(context, watchers)
         self.intake = intake = Intake(context, tracker)
         replies = Replies(context, tracker, intake)
@@ -55,6 +58,7 @@ class App:
         power = Power(context, tracker, launcher=launcher)
         telegram = Telegram(context, self.gate.run)
         self.phone = phone = Phone(context)
+        channels = plugins.load(home, "channels", lambda _, create: create(context))
         self.features: list[Feature] = [
             intake,
             replies,
@@ -70,7 +74,7 @@ class App:
             Spending(context, tracker, usage),
             resume,
             power,
-            Alerts(context, tracker, self.gate.run, [telegram, phone.push]),
+            Alerts(context, tracker, self.gate.run, [telegram, phone.push, *channels]),
             phone,
             telegram,
             *voice_features(context, tracker, self.gate.run),
@@ -83,3 +87,15 @@ class App:
             Catalog(context, self.gate),
         ]
         self.gate.add(self.features)
+        self.features += plugins.load(home, "actions", self._plug_in)
+        for problem in plugins.problems.values():
+            journal.report(problem)
+
+    def _plug_in(self, name: str, create: Callable[[Context, RunAction], Feature]) -> Feature:
+        feature = create(self.context, self.gate.run)
+        if any(not re.fullmatch(rf"{re.escape(name)}\.\w+", each.name) for each in actions_of(type(feature))):
+            raise ValueError(f"the names of its actions must start with `{name}.`")
+        if any(each.startswith(f"{name}.") for each in ("daemon.", *self.gate.actions)):
+            raise ValueError("that name is taken")
+        self.gate.add([feature])
+        return feature

@@ -40,17 +40,30 @@ class Courier:
                 await asyncio.wait_for(self._changed.wait(), pause if self.error and self._unsent() else None)
             self._changed.clear()
             for name in self._handles.keys() - self._wanted.keys():
-                with contextlib.suppress(JarvisError):  # it has already gone
-                    await self.channel.withdraw(self._handles[name]) if self._handles[name] else None
+                await self.withdraw(self._handles[name])
                 self._note(name, None)
             try:
                 while name := self._unsent():
-                    handle = await self.channel.show(self._wanted[name]) if self.channel.is_on() else None
+                    handle = await self.show(self._wanted[name])
                     self._note(name, handle or "")
                     self.error, pause = None, _FIRST_RETRY_SECONDS
                     self._changed.set()  # it may have been answered while it was being sent
             except JarvisError as error:
                 self.error, pause = str(error), min(pause * 2 if self.error else pause, _LONGEST_RETRY_SECONDS)
+
+    async def show(self, alert: Alert) -> str | None:
+        """Whatever goes wrong in one channel, such as a plugin's, is a failed delivery and no more."""
+        try:
+            return await self.channel.show(alert) if self.channel.is_on() else None
+        except JarvisError:
+            raise
+        except Exception as error:
+            raise JarvisError(repr(error)) from error
+
+    async def withdraw(self, handle: str) -> None:
+        if handle:
+            with contextlib.suppress(Exception):  # it has already gone
+                await self.channel.withdraw(handle)
 
     def _unsent(self) -> str:
         return next((name for name in self._wanted if name not in self._handles), "")

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import sys
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Coroutine, Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -21,14 +21,12 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
-from jarvis.core.gate import Caller
+from jarvis.core.gate import Caller, RunAction
 from jarvis.core.locks import is_held
 from jarvis.core.preferences import SettingsChanged
 from jarvis.core.settings.alerts import AlertField
 from jarvis.sessions.events import InboxChanged, InboxClosed, InboxOpened
 from jarvis.sessions.tracker import Tracker
-
-RunAction = Callable[[str, Any, Caller], Awaitable[Any]]
 
 _LOOK_SECONDS = 5
 _SLEEP_SECONDS = 30  # a longer gap between two looks means that the machine slept
@@ -103,11 +101,11 @@ class Alerts(Feature):
         self._errand(self._end_test(alert))
         for courier in (courier for courier in self._couriers if courier.channel.is_on()):
             try:
-                handle, courier.error = await courier.channel.show(self._example(courier.channel.place)), None
+                handle, courier.error = await courier.show(self._example(courier.channel.place)), None
             except JarvisError as error:
                 handle, courier.error = None, str(error)
             if handle:
-                self._errand(self._withdraw_later(courier.channel, handle))
+                self._errand(self._withdraw_later(courier, handle))
         return (await self.state(params)).channels
 
     async def run(self) -> None:
@@ -197,10 +195,9 @@ class Alerts(Feature):
         self.context.journal.emit(AlertWithdrawn(alert.id))
         self.context.journal.commit()
 
-    async def _withdraw_later(self, channel: Channel, handle: str) -> None:
+    async def _withdraw_later(self, courier: Courier, handle: str) -> None:
         await asyncio.sleep(_TEST_SECONDS)
-        with contextlib.suppress(JarvisError):
-            await channel.withdraw(handle)
+        await courier.withdraw(handle)
 
     def _errand(self, work: Coroutine[Any, Any, None]) -> None:
         self._errands.add(task := asyncio.create_task(work))

@@ -4,7 +4,7 @@ from jarvis.alerts.policy import Need
 from jarvis.alerts.wording import Subject, phrase
 from jarvis.core.events import Event
 from jarvis.core.settings import SettingsFile
-from jarvis.harness import TITLES
+from jarvis.harness import title
 from jarvis.harness.model import Session
 from jarvis.quota.feature import QuotaThreshold
 from jarvis.quota.spending import BudgetReached
@@ -30,7 +30,7 @@ def from_news(event: Event, tracker: Tracker, settings: SettingsFile, now: float
     match event:
         case QuotaThreshold(gauge=gauge):
             text = phrase(settings.current(), gauge.window, gauge.used_percent)
-            return Subject(Need(digest(repr(event)), "quota", TITLES.get(gauge.harness), now), text)
+            return Subject(Need(digest(repr(event)), "quota", title(gauge.harness), now), text)
         case BudgetReached():
             text = phrase(settings.current(), event.period, event.cost_usd, event.budget_usd)
             note = f" {phrase(settings.current(), 'equivalent')}" * event.api_equivalent

@@ -1,6 +1,5 @@
 """`jarvis doctor` and `jarvis service`."""
 
-import time
 from collections.abc import Sequence
 
 import click
@@ -12,9 +11,9 @@ from jarvis.core.home import Home
 from jarvis.harness.installer import Check
 from jarvis.install.doctor import examine
 from jarvis.install.service import login_service
+from jarvis.lifecycle.restart import start_service
 
 _COLOURS = {"ok": "green", "warning": "yellow", "broken": "red"}
-_START_SECONDS = 20
 
 
 def print_checks(checks: Sequence[Check]) -> None:
@@ -55,16 +54,11 @@ def install() -> None:
     client.home.claim()
     was_running = client.stop_daemon()  # the service's own daemon takes its place
     try:
-        login.install()
+        start_service(client, login, anew=True)
     except JarvisError:
         if was_running:
             client.start_daemon()
         raise
-    deadline = time.monotonic() + _START_SECONDS
-    while not client.is_running():
-        if time.monotonic() > deadline:
-            raise JarvisError(f"{login.path} is installed, but the daemon did not start. See {client.home.log}.")
-        time.sleep(0.05)
     click.echo(f"The daemon is running, and starts at each login ({login.path}).")
 
 

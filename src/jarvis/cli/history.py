@@ -9,12 +9,12 @@ from jarvis.cli.hits import SHORT_ID, perform_here, print_hits
 from jarvis.cli.output import age, json_option, plain, print_json, table
 from jarvis.cli.steering import detach_option, launch
 from jarvis.client import Client
-from jarvis.harness import NAMES
+from jarvis.harness import offering
 from jarvis.history.rules import project_name
 from jarvis.history.search import Search
 from jarvis.history.shapes import IndexStatus, PastSession, Role
 
-_harness_option = click.option("--harness", type=click.Choice(NAMES), help="Only this harness.")
+_harness_option = click.option("--harness", type=click.Choice(offering("transcripts")), help="Only this harness.")
 _project_option = click.option("--project", metavar="NAME", help="Only this project, or this folder (such as .).")
 _limit_option = click.option(
     "--limit", type=click.IntRange(1, 1_000_000), default=20, help="How many; 20 unless given."

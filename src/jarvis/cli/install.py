@@ -9,11 +9,11 @@ from typing import Any
 import click
 
 from jarvis import __version__, harness
+from jarvis.cli.consent import agree, yes_option
 from jarvis.cli.health import doctor, print_checks, service
 from jarvis.cli.output import plain
 from jarvis.client import Client
 from jarvis.core import commands
-from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.desktop import autostart, control
 from jarvis.install import shim
@@ -25,7 +25,6 @@ from jarvis.install.setup import OPTIONS, needs_setup, plan_setup, plan_teardown
 
 __all__ = ["doctor", "service", "setup", "teardown", "welcome"]
 
-_yes = click.option("--yes", "-y", is_flag=True, help="Agree to the changes without being asked.")
 _dry_run = click.option("--dry-run", is_flag=True, help="Show every change as a diff, and make none.")
 
 
@@ -57,10 +56,12 @@ def welcome() -> None:
 
 
 @click.command()
-@_yes
+@yes_option
 @_dry_run
 @_optional_changes
-@click.option("--skip", multiple=True, type=click.Choice(harness.NAMES), help="Leave this agent as it is.")
+@click.option(
+    "--skip", multiple=True, type=click.Choice(harness.offering("installer")), help="Leave this agent as it is."
+)
 def setup(yes: bool, dry_run: bool, skip: tuple[str, ...], **flags: Any) -> None:
     """Connect Claude Code and Codex to Jarvis.
 
@@ -71,7 +72,7 @@ def setup(yes: bool, dry_run: bool, skip: tuple[str, ...], **flags: Any) -> None
     _show_setup(home, choices, skip, diff=dry_run)
     if dry_run:
         return
-    _agree(yes, "Set Jarvis up?", "setup", default=True)
+    agree(yes, "Set Jarvis up?", "setup", default=True)
     print_checks(checks := set_up(home, choices, skip))
     done = "Jarvis is set up" + (", apart from the above." if any(c.status == "broken" for c in checks) else ".")
     click.echo(f"{done} Run `jarvis` to open the panel, or `jarvis teardown` to undo this.")
@@ -80,7 +81,7 @@ def setup(yes: bool, dry_run: bool, skip: tuple[str, ...], **flags: Any) -> None
 
 
 @click.command()
-@_yes
+@yes_option
 @_dry_run
 @click.option("--purge", is_flag=True, help="Also delete Jarvis's home: history, settings and backups.")
 def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
@@ -99,7 +100,7 @@ def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
         _print_diffs(changes)
         return
     check_writable(changes)
-    _agree(yes, "Go ahead?", "teardown", default=False)
+    agree(yes, "Go ahead?", "teardown", default=False)
     login.remove()
     autostart.switch(home, False)
     control.stop(home)
@@ -120,7 +121,9 @@ def _show_setup(home: Home, choices: Mapping[str, bool | None], skip: tuple[str,
     if planned.agents:
         click.echo(f"Found {' and '.join(agent.title for agent in planned.agents)}.")
     else:
-        click.echo(f"Found no {' or '.join(harness.TITLES.values())} to set up. Run `jarvis setup` once you have one.")
+        click.echo(
+            f"Found no {' or '.join(harness.BUILT_IN.values())} to set up. Run `jarvis setup` once you have one."
+        )
     click.echo("Setup writes:")
     for purpose, neighbours in itertools.groupby(places(planned), key=lambda place: place[1]):
         click.echo("\n".join(f"  {path}" for path, _ in neighbours))
@@ -135,13 +138,3 @@ def _show_setup(home: Home, choices: Mapping[str, bool | None], skip: tuple[str,
 def _print_diffs(changes: Iterable[Change]) -> None:
     for line in diff_lines(changes):
         click.secho(plain(line), fg={"+": "green", "-": "red"}.get(line[:1]))
-
-
-def _agree(yes: bool, question: str, command: str, *, default: bool) -> None:
-    if yes:
-        return
-    if not sys.stdin.isatty():
-        raise JarvisError(
-            f"Nothing was changed: there is no terminal to ask in. Run `jarvis {command} --yes` to agree."
-        )
-    click.confirm(question, default=default, abort=True)

@@ -8,7 +8,7 @@ from jarvis.cli.arguments import session_argument
 from jarvis.cli.output import json_option, plain, print_json, table
 from jarvis.cli.steering import detach_option, launch
 from jarvis.client import Client
-from jarvis.harness import NAMES
+from jarvis.harness import offering
 
 
 @click.command()
@@ -50,7 +50,7 @@ def autoresume(switch: str | None, until: str | None, cancel: str | None, as_jso
 
 @click.command()
 @session_argument
-@click.option("--to", type=click.Choice(NAMES, case_sensitive=False), help="Default: the other harness.")
+@click.option("--to", type=click.Choice(offering("watcher"), case_sensitive=False), help="Default: the other harness.")
 @click.option("--print", "print_only", is_flag=True, help="Print the brief and start nothing.")
 @detach_option
 def handoff(session: str, to: str | None, print_only: bool, detach: bool) -> None:

@@ -37,6 +37,8 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "Install": {
         "install": ("setup", "teardown", "doctor", "service"),
+        "upgrade": ("upgrade",),
+        "plugins": ("plugins",),
         "settings": ("settings",),
         "completion": ("completion",),
     },

@@ -10,7 +10,7 @@ import msgspec
 from jarvis.cli.output import duration, json_option, table
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
-from jarvis.harness import NAMES
+from jarvis.harness import offering
 from jarvis.harness.quota import source_of
 from jarvis.quota import ledger
 from jarvis.quota.gauges import Gauge, Spender, current_gauges, spender_of, spender_query
@@ -76,6 +76,8 @@ def _record(home: Home) -> None:
         sys.stdout.buffer.write(line)
         sys.stdout.buffer.flush()
         try:
-            ledger.append(home, [r for name in NAMES for r in source_of(name).from_stream(line, time.time())])
+            ledger.append(
+                home, [r for name in offering("quota") for r in source_of(name).from_stream(line, time.time())]
+            )
         except (JarvisError, OSError) as error:
             click.echo(f"jarvis quota: {error}", err=True)

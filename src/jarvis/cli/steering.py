@@ -10,7 +10,7 @@ import click
 from jarvis.cli.arguments import FREE_TEXT, optional_session_argument, session_argument
 from jarvis.cli.output import plain
 from jarvis.client import Client
-from jarvis.harness import NAMES
+from jarvis.harness import offering
 
 detach_option = click.option("--detach", is_flag=True, help="Open it in a new terminal instead of this one.")
 
@@ -73,7 +73,9 @@ def jump(session: str) -> None:
 
 @click.command()
 @click.argument("folder", default=".", type=click.Path(exists=True, file_okay=False, resolve_path=True))
-@click.option("--harness", type=click.Choice(NAMES, case_sensitive=False), help="Default: the first one installed.")
+@click.option(
+    "--harness", type=click.Choice(offering("watcher"), case_sensitive=False), help="Default: the first one installed."
+)
 @click.option("--prompt", help="Its first message.")
 @detach_option
 def start(folder: str, harness: str | None, prompt: str | None, detach: bool) -> None:

@@ -11,7 +11,7 @@ import click
 from jarvis.cli.output import json_option, plain, print_json, table
 from jarvis.cli.terminal import show_progress
 from jarvis.core.home import Home
-from jarvis.harness import NAMES
+from jarvis.harness import offering
 from jarvis.usage.ledger import open_ledger
 from jarvis.usage.report import GROUPINGS, Query, Report
 
@@ -21,7 +21,7 @@ from jarvis.usage.report import GROUPINGS, Query, Report
 @click.option("--since", metavar="WHEN", help="From this day or time: 2026-11-30, 2026-11-30T14:00, today, 7d.")
 @click.option("--until", metavar="WHEN", help="To the end of this day, or to this time.")
 @click.option("--tz", metavar="ZONE", help="A time zone such as Europe/Paris; this machine's unless given.")
-@click.option("--harness", type=click.Choice(NAMES, case_sensitive=False), help="Only this harness.")
+@click.option("--harness", type=click.Choice(offering("usage"), case_sensitive=False), help="Only this harness.")
 @click.option("--project", metavar="NAME", help="Only this project, or the one that this folder is in.")
 @click.option("--branch", metavar="NAME", help="Only this branch.")
 @click.option("--model", metavar="NAME", help="Only this model.")

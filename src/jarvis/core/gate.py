@@ -31,6 +31,9 @@ class Caller(msgspec.Struct, frozen=True):
     run: CallingRun | None = None
 
 
+RunAction = Callable[[str, Any, Caller], Awaitable[Any]]
+"""`Gate.run`, for a feature that calls other features' actions."""
+
 _caller: ContextVar[Caller] = ContextVar("caller")
 
 

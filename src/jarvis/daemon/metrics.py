@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 from jarvis.core.gate import Caller, Gate
 from jarvis.fleet.feature import FleetStatus
 from jarvis.fleet.model import TicketState
-from jarvis.harness import NAMES
+from jarvis.harness import offering
 from jarvis.harness.model import Kind, Status
 
 _SLOW_SECONDS = 60
@@ -40,7 +40,7 @@ class Metrics:
             return await self._gate.run(action, params, caller)
 
         if time.monotonic() > self._slow_until:
-            reports = {name: await ask("usage.report", by="model", harness=name) for name in NAMES}
+            reports = {name: await ask("usage.report", by="model", harness=name) for name in offering("usage")}
             self._slow = [*_usage(reports), *_quota(await ask("quota.list", spenders=False))]
             self._slow_until = time.monotonic() + _SLOW_SECONDS
         live = _live(await ask("sessions.list"), await ask("inbox.list"))
@@ -50,7 +50,7 @@ class Metrics:
 def _live(sessions: list[Any], inbox: list[Any]) -> Iterator[Metric]:
     counts = Counter((session.harness, session.status) for session in sessions)
     family = GaugeMetricFamily("jarvis_sessions", "Sessions in the list.", labels=("harness", "status"))
-    for labels in ((harness, status) for harness in NAMES for status in get_args(Status)):
+    for labels in ((harness, status) for harness in offering("watcher") for status in get_args(Status)):
         family.add_metric(labels, counts[labels])
     yield family
     family = GaugeMetricFamily("jarvis_inbox_items", "Open inbox items.", labels=("kind",))

@@ -118,4 +118,4 @@ def _choose(wanted: str | None, offered: Iterable[str]) -> str | None:
     return found
 
 
-WATCHERS = {name: functools.partial(Simulation, name) for name in harness.NAMES}
+WATCHERS = {name: functools.partial(Simulation, name) for name in harness.BUILT_IN}

@@ -10,7 +10,7 @@ from jarvis.desktop.entries import Entry
 from jarvis.desktop.link import Json
 from jarvis.desktop.look import colour, font
 from jarvis.desktop.words import word
-from jarvis.harness import TITLES
+from jarvis.harness import title as title_of
 
 MOST_CHARACTERS = 30_000
 
@@ -46,7 +46,7 @@ class Detail(QTextBrowser):
         self._write(entry.name, font(15, bold=True))
         self._write(f"   {word(entry.sign)}" + (f" · {reveal(item['tool'])}" if item.get("tool") else ""), tone="muted")
         harness = (item or session)["harness"]
-        facts = (TITLES.get(harness, harness), *map(session.get, ("branch", "model", "effort")))
+        facts = (title_of(harness), *map(session.get, ("branch", "model", "effort")))
         self._paragraph(" · ".join(filter(None, facts)), "muted", font(12), above=2)
         if item.get("questions"):
             self._question(item["questions"], step, picks)

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from jarvis.core.errors import InvalidError
 from jarvis.core.home import Home
-from jarvis.harness import part
+from jarvis.harness import offering, part
 from jarvis.harness.windows import Variables, open_terminal
 
 
@@ -33,6 +33,8 @@ def launch(command: list[str], cwd: str, here: bool, home: Home, variables: Vari
 
 def as_before(harness: str, transcript: str | None, *, on_subscription: bool = False) -> Variables:
     """What makes a session resume under its own account, whatever environment Jarvis was started in."""
+    if harness not in offering("launch"):
+        return {}
     launcher = part(harness, "launch")
     account: Variables = launcher.account(Path(transcript)) if transcript else {}
     return account | dict.fromkeys(launcher.METERED if on_subscription else ())

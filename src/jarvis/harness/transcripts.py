@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
-from jarvis.harness import NAMES, part
+from jarvis.harness import offering, part
 
 _COMPRESSED = ".jsonl.zst"
 _SUFFIXES = (".jsonl", _COMPRESSED)
@@ -43,7 +43,7 @@ class Bookmark(NamedTuple):
 
 def find_transcripts(on_error: Callable[[OSError], None], visited: list[str] | None = None) -> Iterator[Transcript]:
     """Every transcript of every harness. No file is opened. Each folder that is tried is added to `visited`."""
-    for harness in NAMES:
+    for harness in offering("transcripts"):
         folders = [str(folder.absolute()) for folder in part(harness, "transcripts").folders()]
         linked = set()
         while folders:

@@ -13,6 +13,7 @@ from jarvis.harness.observations import Observation
 
 Send = Callable[[], Awaitable[None]]
 
+_WATCHED_ONLY = "Jarvis only watches this harness. Use its terminal."
 _NO_TERMINAL = Ability(hint="It is a headless run, steered by the program that started it.")
 HEADLESS = Abilities(_NO_TERMINAL, _NO_TERMINAL, _NO_TERMINAL, _NO_TERMINAL, _NO_TERMINAL, _NO_TERMINAL)
 
@@ -38,7 +39,10 @@ class NotNowError(JarvisError):
 
 
 class Watcher(ABC):
-    """Methods that act raise JarvisError when they could not, and return only when they did."""
+    """Methods that act raise JarvisError when they could not, and return only when they did.
+
+    As it stands it only watches. A harness that can do more says so in `abilities`, and overrides those methods.
+    """
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -50,9 +54,9 @@ class Watcher(ABC):
     def read_hook(self, hook: Hook) -> Iterable[Observation]:
         """Translate one hook call. A waiting hook is released afterwards, unless this held it."""
 
-    @abstractmethod
     def poll(self) -> Iterable[Observation]:
         """Compare with the harness's own records. It runs every second or so, and must be cheap at rest."""
+        return ()
 
     def rebuild(self, since: float) -> Iterable[Observation]:
         """Find the sessions whose hooks may have been dropped since that time."""
@@ -66,37 +70,38 @@ class Watcher(ABC):
         """Serve a call from Jarvis's own plugin inside the process `pid`."""
         raise NotFoundError("This harness has no plugin.")
 
-    @abstractmethod
     def messages(self, line: bytes) -> list[Message]:
         """The conversation in one line of a transcript."""
+        return []
 
-    @abstractmethod
     def abilities(self, session: Session) -> Abilities:
         """Of a live session."""
+        none = Ability(hint=_WATCHED_ONLY)
+        return Abilities(none, none, none, none, none, jump=Ability(via="terminal") if session.pid else none)
 
-    @abstractmethod
-    async def answer(self, session: Session, request: Request, answer: Answer) -> None: ...
+    async def answer(self, session: Session, request: Request, answer: Answer) -> None:
+        raise JarvisError(_WATCHED_ONLY)
 
-    @abstractmethod
     async def prepare_reply(self, session: Session, text: str) -> Send:
         """Return the step that hands over the user's words. Either may raise NotNowError.
 
         The receipt is a `Prompted` with that text.
         """
+        raise JarvisError(_WATCHED_ONLY)
 
-    @abstractmethod
-    async def interrupt(self, session: Session) -> None: ...
+    async def interrupt(self, session: Session) -> None:
+        raise JarvisError(_WATCHED_ONLY)
 
-    @abstractmethod
     async def configure(self, session: Session, model: str | None, effort: str | None) -> None:
         """For this session alone: the user's saved defaults stay as they are."""
+        raise JarvisError(_WATCHED_ONLY)
 
-    @abstractmethod
     async def command(self, session: Session, name: str, arguments: str) -> str:
         """Run a slash command, and return what became of it."""
+        raise JarvisError(_WATCHED_ONLY)
 
-    @abstractmethod
-    async def menu(self, session: Session) -> Menu: ...
+    async def menu(self, session: Session) -> Menu:
+        return Menu()
 
     def terminal_pid(self, session: Session) -> int | None:
         """The process that draws this session in a terminal."""
@@ -105,3 +110,13 @@ class Watcher(ABC):
     @abstractmethod
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
         """The command that opens a session in a terminal."""
+
+
+class Absent(Watcher):
+    """Stands in for the watcher of a stored session whose plugin is gone."""
+
+    def read_hook(self, hook: Hook) -> Iterable[Observation]:
+        return ()
+
+    def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
+        raise JarvisError("The plugin for this session's harness is not loaded. See `jarvis plugins`.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from jarvis.core.errors import NotFoundError
-from jarvis.harness import TITLES
+from jarvis.harness import title as title_of
 from jarvis.harness.model import Message
 from jarvis.history.catalog import describe, find_session
 from jarvis.history.reading import conversation
@@ -21,7 +21,7 @@ _SUBAGENTS = "SELECT stem FROM files WHERE session = ? AND subagent GROUP BY ste
 def export(database: sqlite3.Connection, session: str, tools: bool) -> Exported:
     about = describe(database, find_session(database, session))
     session = about["session"]
-    facts = (TITLES[about["harness"]], session, about["cwd"], _when(about["active_at"]))
+    facts = (title_of(about["harness"]), session, about["cwd"], _when(about["active_at"]))
     blocks = [f"# {_inline(about['title'] or session)}", " · ".join(map(_inline, filter(None, facts)))]
     if about["kept_only"]:
         blocks.append("The transcript has been deleted. This is what the search index kept of it.")
@@ -49,7 +49,7 @@ def _blocks(database: sqlite3.Connection, about: PastSession, subagent: str | No
     for _, message in conversation(database, about, subagent):
         if not (message.text.strip() or message.tool) or (message.role in ("tool", "result") and not tools):
             continue
-        now = ("Prompt" if subagent else "You") if message.role == "user" else TITLES[about["harness"]]
+        now = ("Prompt" if subagent else "You") if message.role == "user" else title_of(about["harness"])
         if now != speaker:
             speaker = now
             yield " · ".join(filter(None, (f"## {speaker}", _when(message.at))))

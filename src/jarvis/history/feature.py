@@ -9,7 +9,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.child import Child
 from jarvis.core.errors import InvalidError
 from jarvis.core.feature import Context, Feature
-from jarvis.harness import NAMES
+from jarvis.harness import offering
 from jarvis.harness.launch import Launch
 from jarvis.history.reading import PastPage
 from jarvis.history.reboots import Presence
@@ -32,8 +32,8 @@ class _Scoped(Params, frozen=True, kw_only=True):
     project: ProjectName | None = None
 
     def __post_init__(self) -> None:
-        if self.harness not in (None, *NAMES):
-            raise InvalidError(f"There is no harness called {self.harness!r}. There are: {', '.join(NAMES)}.")
+        if self.harness not in (None, *(names := offering("transcripts"))):
+            raise InvalidError(f"There is no harness called {self.harness!r}. There are: {', '.join(names)}.")
 
 
 class SearchHistory(_Scoped, frozen=True):

@@ -4,7 +4,7 @@ import os
 import re
 
 from jarvis.core.errors import InvalidError, NotFoundError
-from jarvis.harness import TITLES, part
+from jarvis.harness import part, title
 from jarvis.harness.launch import Launch, as_before, launch
 from jarvis.history.catalog import describe, find_session
 from jarvis.history.index import Index
@@ -16,7 +16,7 @@ def resume(index: Index, session: str, here: bool) -> Launch:
     session, cwd, launcher = about["session"], about["cwd"], part(about["harness"], "launch")
     if not (transcript := transcript_of(index.database, session)[1]):
         raise NotFoundError(
-            f"The transcript of {session} has been deleted, so {TITLES[about['harness']]} cannot resume it. "
+            f"The transcript of {session} has been deleted, so {title(about['harness'])} cannot resume it. "
             f"`jarvis export {session}` prints what was kept."
         )
     if not re.fullmatch(r"\w[\w.:-]*", session):

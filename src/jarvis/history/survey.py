@@ -4,7 +4,7 @@ import marshal
 import os
 import sqlite3
 
-from jarvis.harness import NAMES, part
+from jarvis.harness import offering, part
 
 _SETTLED_NS = 2_000_000_000  # on a coarse clock, a later write could leave a newer change time as it is
 
@@ -28,7 +28,8 @@ def take(paths: list[str], listed_at_ns: int, wishes: str) -> bytes | None:
 
 
 def _conditions(wishes: str) -> list[str]:
-    return [wishes, *(str(folder.absolute()) for name in NAMES for folder in part(name, "transcripts").folders())]
+    folders = (folder for name in offering("transcripts") for folder in part(name, "transcripts").folders())
+    return [wishes, *(str(folder.absolute()) for folder in folders)]
 
 
 def _changed_at(path: str) -> int:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 from jarvis import __version__, harness
-from jarvis.core import commands
+from jarvis.core import commands, plugins
 from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
 from jarvis.core.home import Home
@@ -24,6 +24,7 @@ from jarvis.install.service import login_service
 from jarvis.install.setup import Agent, all_agents
 
 _SETUP = "Run `jarvis setup`."
+_PLUGINS = "Mend or install it, or turn it off with `jarvis plugins disable`."
 _START = "Start it with `jarvis`, or at each login with `jarvis service install`."
 _SMALLEST_FREE_BYTES = 50 << 20
 _RECENT_SECONDS = 3600
@@ -43,6 +44,7 @@ def examine(home: Home, daemon: Daemon | None, *, self_test: bool) -> list[Check
     checks += _guarded("settings", lambda: _settings(home))
     checks += _guarded("hook", lambda: _hook(home))
     checks += _guarded("agents", lambda: _agents(home))
+    checks += [Check("plugins", "broken", problem, _PLUGINS) for problem in plugins.problems.values()]
     checks += _guarded("tmux shim", lambda: _shim(home))
     checks += _guarded("daemon", lambda: _daemon(home, daemon)) if daemon else []
     checks += _guarded("service", lambda: _service(home))
@@ -86,7 +88,7 @@ def _hook(home: Home) -> Iterator[Check]:
 def _agents(home: Home) -> Iterator[Check]:
     record, agents = read_record(home) or Record(), all_agents(home)
     if not agents:
-        titles = " or ".join(harness.TITLES.values())
+        titles = " or ".join(harness.BUILT_IN.values())
         yield Check("agents", "warning", "No agent is installed.", f"Install {titles}, then run `jarvis setup`.")
     for agent in agents:
         yield from _guarded(agent.target.harness, lambda: _agent(record, agent))  # noqa: B023
@@ -157,7 +159,7 @@ def _self_test(home: Home, daemon: Daemon) -> Iterator[Check]:
 
     def send(event: str, *statuses: str) -> None:
         payload = json.dumps({"session_id": session, "cwd": str(home.root), "hook_event_name": event})
-        commands.run("/bin/sh", "-c", hook_command(home.hook, harness.NAMES[0], event), stdin=payload)
+        commands.run("/bin/sh", "-c", hook_command(home.hook, next(iter(harness.BUILT_IN)), event), stdin=payload)
         deadline = time.monotonic() + _SELF_TEST_SECONDS
         while not any(s["id"] == session and s["status"] in statuses for s in daemon.call("sessions.list")):
             if time.monotonic() > deadline:

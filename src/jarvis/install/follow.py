@@ -7,14 +7,14 @@ from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.install.plan import naming
 from jarvis.install.record import Record, locked, read_record
-from jarvis.install.setup import Agent, Setup, agent_for
+from jarvis.install.setup import Agent, Setup, agent_for, reachable
 
 
 def follow(home: Home) -> list[str]:
     """Return what went wrong. Trouble with one harness does not hold back the other."""
     problems: list[str] = []
     with locked(home):
-        for target in (read_record(home) or Record()).targets:
+        for target in reachable(read_record(home) or Record()):
             try:
                 agent = agent_for(home, target)
                 # With no version to go by, as in the middle of an upgrade, the hooks stay as they are.

@@ -35,7 +35,7 @@ class Service(ABC):
         self.path.parent.mkdir(parents=True, exist_ok=True)
         write_text(self.path, self.definition(), 0o644)
         try:
-            self._start() if start else self._enable()
+            self.start() if start else self._enable()
         except JarvisError as error:
             self.path.unlink() if earlier is None else write_text(self.path, earlier)
             raise JarvisError(f"The login service was not installed. {error}") from error
@@ -54,7 +54,7 @@ class Service(ABC):
         return True
 
     def environment(self) -> dict[str, str]:
-        folders = [harness.part(name, "installer").create.folder_variable for name in harness.NAMES]
+        folders = [harness.part(name, "installer").create.folder_variable for name in harness.offering("installer")]
         carried = {name: os.environ[name] for name in (*_CARRIED, *folders) if os.environ.get(name)}
         return {**carried, "JARVIS_HOME": str(self.home.root)}
 
@@ -72,7 +72,7 @@ class Service(ABC):
         """Have it start at login, where its file alone does not."""
 
     @abstractmethod
-    def _start(self) -> None: ...
+    def start(self) -> None: ...
 
     @abstractmethod
     def _stop(self) -> None: ...
@@ -116,7 +116,7 @@ class Systemd(Service):
     def _enable(self) -> None:
         self._systemctl("enable", self._UNIT)
 
-    def _start(self) -> None:
+    def start(self) -> None:
         self._systemctl("daemon-reload")
         self._systemctl("enable", "--now", self._UNIT)
 
@@ -155,7 +155,7 @@ class Launchd(Service):
     def _home_entry(self) -> str:
         return plistlib.dumps(str(self.home.root)).decode().splitlines()[-2]
 
-    def _start(self) -> None:
+    def start(self) -> None:
         with contextlib.suppress(JarvisError):  # a job that is loaded cannot be loaded again
             self._stop()
         commands.run("launchctl", "bootstrap", self._domain, self.path, timeout=_MANAGER_SECONDS)

@@ -31,7 +31,7 @@ class Agent(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"{harness.TITLES[self.target.harness]} {'.'.join(map(str, self.installer.version))}".strip()
+        return f"{harness.title(self.target.harness)} {'.'.join(map(str, self.installer.version))}".strip()
 
     def patches(self, options: Collection[str]) -> list[Patch]:
         shim_file = shim.script(self.installer.home, self.target.harness, self.installer)
@@ -134,7 +134,7 @@ def set_up(home: Home, choices: Mapping[str, bool | None], skip: Collection[str]
 def current_agents(home: Home) -> list[Agent]:
     """The harnesses that this environment has."""
     record, agents = read_record(home) or Record(), []
-    for name in harness.NAMES:
+    for name in harness.offering("installer"):
         target = Target(name, str(harness.part(name, "installer").create.current_folder().absolute()))
         target = next(filter(target.is_same, record.targets), target)
         target.program = find_on_path(home, name) or target.program
@@ -146,8 +146,13 @@ def current_agents(home: Home) -> list[Agent]:
 def all_agents(home: Home) -> list[Agent]:
     """Those of this environment, and those that were set up under another."""
     agents = current_agents(home)
-    recorded = (read_record(home) or Record()).targets
+    recorded = reachable(read_record(home) or Record())
     return agents + [agent_for(home, t) for t in recorded if not any(t.is_same(agent.target) for agent in agents)]
+
+
+def reachable(record: Record) -> list[Target]:
+    """Without those whose plugin is gone. Their hooks stay, and are silent after a teardown."""
+    return [target for target in record.targets if target.harness in harness.offering("installer")]
 
 
 def agent_for(home: Home, target: Target) -> Agent:
@@ -170,8 +175,7 @@ def _record_or_guess(home: Home) -> Record:
 def plan_teardown(home: Home) -> list[Change]:
     home.check_ours()
     record = _record_or_guess(home)
-    installed = [patch for target in record.targets for patch in agent_for(home, target).patches(target.options)]
-    installed += shim.path_patches(home, record.shell_files)
+    installed = [*_installed(home, reachable(record)), *shim.path_patches(home, record.shell_files)]
     return [change for change in plan.plan_changes(record, [], installed) if change.before != change.after]
 
 
@@ -182,5 +186,24 @@ def tear_down(home: Home) -> None:
         plan.make_changes(record, changes)
         record_path(home).unlink(missing_ok=True)
         home.hook.unlink(missing_ok=True)  # sessions that still hold the hooks fall silent
-    for target in record.targets:
+    for target in reachable(record):
         agent_for(home, target).installer.deactivate()
+
+
+def take_out(home: Home, harnesses: Collection[str]) -> None:
+    """A teardown for these harnesses alone."""
+    with locked(home):
+        record = read_record(home) or Record()
+        if targets := [target for target in reachable(record) if target.harness in harnesses]:
+            changes = plan.plan_changes(record, [], _installed(home, targets))
+            plan.check_writable(changes)
+            plan.make_changes(record, changes)
+            plan.note_changes(record, changes)
+            record.targets = [target for target in record.targets if target not in targets]
+            write_record(home, record)
+    for target in targets:
+        agent_for(home, target).installer.deactivate()
+
+
+def _installed(home: Home, targets: list[Target]) -> list[Patch]:
+    return [patch for target in targets for patch in agent_for(home, target).patches(target.options)]

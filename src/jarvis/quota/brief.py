@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jarvis.core.changes import Changes
-from jarvis.harness import TITLES
+from jarvis.harness import title as title_of
 from jarvis.harness.model import Message, Session
 
 # A brief is passed as one argument, and Linux allows 128 KiB for that.
@@ -15,7 +15,7 @@ _UNTYPABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def write_brief(session: Session, opening: list[Message], latest: list[Message], changes: Changes | None) -> str:
     """`opening` is the start of the conversation and `latest` its end. They may overlap."""
     asked = list(dict.fromkeys(message.text for message in (*opening, *latest) if message.role == "user"))
-    title = TITLES.get(session.harness, session.harness)
+    title = title_of(session.harness)
     sections = {
         "What I asked for, oldest first": _first_and_last([_quoted(text, 8000) for text in asked], _REQUEST_BYTES),
         "Its task list": _cut("\n".join(f"- [{task.status}] {task.text}" for task in session.tasks), _LIST_BYTES),

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.store import open_store, transaction
-from jarvis.harness import NAMES
+from jarvis.harness import offering
 from jarvis.harness.quota import Reading, source_of
 from jarvis.harness.transcripts import find_transcripts
 
 _COLUMNS = ", ".join(Reading._fields)
-_MIGRATIONS = [
+MIGRATIONS = [
     [
         """CREATE TABLE readings (
             harness TEXT, account TEXT, window TEXT, observed_at REAL,
@@ -28,7 +28,7 @@ _MIGRATIONS = [
 def _opened(home: Home) -> Iterator[sqlite3.Connection]:
     home.claim()
     path = home.root / "quota.db"
-    with contextlib.closing(open_store(path, _MIGRATIONS)) as database:
+    with contextlib.closing(open_store(path, MIGRATIONS)) as database:
         try:
             yield database
         except sqlite3.Error as error:
@@ -47,8 +47,10 @@ def collect(home: Home, since: float = 0, transcripts: Mapping[str, Sequence[str
     home.check_ours()
     if transcripts is None:
         found = sorted(find_transcripts(lambda _: None), key=lambda transcript: -transcript.modified_ns)
-        transcripts = {name: [each.path for each in found if each.harness == name] for name in NAMES}
-    readings = [r for name in NAMES for r in source_of(name).readings(home, since, transcripts.get(name, ()))]
+        transcripts = {name: [each.path for each in found if each.harness == name] for name in offering("quota")}
+    readings = [
+        r for name in offering("quota") for r in source_of(name).readings(home, since, transcripts.get(name, ()))
+    ]
     append(home, readings)
     return bool(readings)
 

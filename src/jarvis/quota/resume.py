@@ -131,7 +131,7 @@ class Resume(Feature):
             if state and state.phase != "ended":
                 await self._replies.send_now(name, message, mark_sent)
             else:
-                command = self._tracker.watchers[plan.harness].launch_command(resume=name, prompt=message)
+                command = self._tracker.watcher_called(plan.harness).launch_command(resume=name, prompt=message)
                 variables = as_before(plan.harness, plan.transcript, on_subscription=True)
                 mark_sent()
                 opened = await asyncio.to_thread(launch, command, plan.cwd or "", False, self.context.home, variables)

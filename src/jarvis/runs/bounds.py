@@ -6,11 +6,10 @@ from pathlib import Path
 
 from jarvis.core.home import Home
 from jarvis.core.settings.runs import RunSettings
-from jarvis.harness import NAMES
+from jarvis.harness import ACP, BUILT_IN, offering
 from jarvis.harness.runner import runner_of
 from jarvis.runs.sandbox import Sandbox
 
-_RUNNERS = (*NAMES, "acp")
 _SECRETS = (
     *(".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".config/gh", ".config/gcloud", ".kube"),
     *(".docker/config.json", ".pypirc"),
@@ -24,14 +23,14 @@ _RUN_AT_LOGIN = (
 def hidden_paths(home: Home) -> tuple[str, ...]:
     databases = (path for pattern in ("*.db", "*.db-wal") for path in home.root.glob(pattern))
     ours = (home.settings, *databases, *(home.root / name for name in ("signin.key", "private", "backups", "r")))
-    logins = (path for name in _RUNNERS for path in runner_of(name).logins())
+    logins = (path for name in (*offering("runner"), ACP) for path in runner_of(name).logins())
     return tuple(str(path) for path in (*(Path.home() / name for name in _SECRETS), *ours, *logins))
 
 
 def read_only_paths(cwd: str) -> tuple[str, ...]:
     """What would run later outside the sandbox, or change what later runs may do."""
     git = (".git",) if os.path.isfile(f"{cwd}/.git") else (".git/hooks", ".git/config")
-    agents = (path for name in _RUNNERS for path in runner_of(name).project_settings())
+    agents = (path for name in (*offering("runner"), ACP) for path in runner_of(name).project_settings())
     outside = (*(str(Path.home() / name) for name in _RUN_AT_LOGIN), "/etc")
     return (
         *(f"{cwd}/{name}" for name in (".jarvis", *git, *agents)),
@@ -40,7 +39,7 @@ def read_only_paths(cwd: str) -> tuple[str, ...]:
 
 
 def sandbox_for(cwd: str, home: Home, settings: RunSettings, *readable: str, network: bool = False) -> Sandbox:
-    logins = (str(import_module(f"jarvis.harness.{name}").config_dir()) for name in NAMES)
+    logins = (str(import_module(f"jarvis.harness.{name}").config_dir()) for name in BUILT_IN)
     return Sandbox(
         hidden=(*hidden_paths(home), str(home.root), *logins),
         readable=(*(path for path in read_only_paths(cwd) if path.startswith(f"{cwd}/")), *readable),

@@ -4,23 +4,25 @@ import shutil
 
 from jarvis.core.errors import InvalidError
 from jarvis.core.settings.runs import Lane, RunSettings
-from jarvis.harness import NAMES
+from jarvis.harness import ACP, offering
 
 
 def all_lanes(settings: RunSettings) -> dict[str, Lane]:
     """Each harness is a lane on its subscription, and with `-api` on its API key."""
-    built_in = {name: Lane(name) for name in NAMES} | {f"{name}-api": Lane(name, billing="api") for name in NAMES}
+    names = offering("runner")
+    built_in = {name: Lane(name) for name in names} | {f"{name}-api": Lane(name, billing="api") for name in names}
     return built_in | settings.lanes
 
 
 def default_lane(settings: RunSettings) -> str:
-    return settings.lane or next(filter(shutil.which, NAMES), NAMES[0])
+    names = offering("runner")
+    return settings.lane or next(filter(shutil.which, names), names[0])
 
 
 def choose_lane(settings: RunSettings, name: str | None) -> tuple[str, Lane]:
     lanes, name = all_lanes(settings), name or default_lane(settings)
     if name not in lanes:
         raise InvalidError(f"There is no lane called {name!r}. There are: {', '.join(lanes)}.")
-    if lanes[name].harness not in (*NAMES, "acp"):
-        raise InvalidError(f"The harness of the lane {name} must be {', '.join(NAMES)} or acp.")
+    if lanes[name].harness not in (*offering("runner"), ACP):
+        raise InvalidError(f"The harness of the lane {name} must be {', '.join(offering('runner'))} or {ACP}.")
     return name, lanes[name]

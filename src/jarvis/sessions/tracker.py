@@ -12,7 +12,7 @@ from jarvis.core.processes import environment, lineage
 from jarvis.harness.model import Abilities, Ability, Conflict, Request, Session
 from jarvis.harness.observations import Hosted, Observation
 from jarvis.harness.runner import RUN_VARIABLE
-from jarvis.harness.watcher import Host, Watcher
+from jarvis.harness.watcher import Absent, Host, Watcher
 from jarvis.sessions import events
 from jarvis.sessions.reducer import draft, new_state, reduce
 from jarvis.sessions.sources import Source
@@ -33,6 +33,7 @@ class Tracker:
         self.elsewhere: dict[str, Session] = {}
         self._of_runs: deque[str] = deque(maxlen=1000)
         self.watchers = {name: create(_Host(self, name, context)) for name, create in factories.items()}
+        self._absent = Absent(_Host(self, "", context))
 
     def sessions(self) -> list[Session]:
         return sorted([*(state.session for state in self.states.values()), *self.elsewhere.values()], key=by_need)
@@ -65,7 +66,10 @@ class Tracker:
         return matches[0]
 
     def watcher_of(self, session: Session) -> Watcher:
-        return self.watchers[session.harness]
+        return self.watcher_called(session.harness)
+
+    def watcher_called(self, harness: str) -> Watcher:
+        return self.watchers.get(harness, self._absent)
 
     def agent_pids(self) -> set[int]:
         pids = {state.session.pid for state in self.live() if state.session.pid}

@@ -1,0 +1,3 @@
+"""A harness that watches Gemini CLI through its hooks."""
+
+TITLE = "Gemini CLI"
