@@ -20,7 +20,7 @@ from jarvis.core.store import open_store
 Folder = Annotated[Annotated[str, Meta(max_length=4096)] | None, Meta(description="A project's folder.")]
 
 _KEPT_EXCHANGES, _MOST_NOTES = 10_000, 200
-_MIGRATIONS = [
+MIGRATIONS = [
     [
         "CREATE TABLE exchanges (id TEXT PRIMARY KEY, at REAL, project TEXT, heard TEXT, answer TEXT, intent TEXT,"
         " failed INTEGER)",
@@ -169,7 +169,7 @@ class Memory(Feature):
         try:
             if not self._database:
                 path.parent.mkdir(mode=0o700, exist_ok=True)
-                self._database = open_store(path, _MIGRATIONS)
+                self._database = open_store(path, MIGRATIONS)
                 self._database.execute("PRAGMA secure_delete = ON")
                 self._database.create_function("folded", 1, str.casefold, deterministic=True)
             yield self._database

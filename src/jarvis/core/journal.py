@@ -19,7 +19,7 @@ T = TypeVar("T")
 KEPT_EVENTS = 20_000
 KEPT_AUDITS = 10_000
 _PAGE_BYTES = 1 << 20
-_MIGRATIONS = [
+MIGRATIONS = [
     [
         "CREATE TABLE events (seq INTEGER PRIMARY KEY, type TEXT NOT NULL, body BLOB NOT NULL)",
         "CREATE TABLE records (kind TEXT, id TEXT, body BLOB NOT NULL, PRIMARY KEY (kind, id))",
@@ -35,7 +35,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._database = open_store(path, _MIGRATIONS)
+        self._database = open_store(path, MIGRATIONS)
         self._events: deque[Event] = deque(maxlen=KEPT_EVENTS)
         self._records: dict[tuple[str, str], object] = {}
         self._listeners: list[Callable[[Event], None]] = []

@@ -18,7 +18,7 @@ from jarvis.voice.transcript import Transcript
 
 Outcome = Literal["delivered", "queued", "typed", "kept", "failed"]
 
-_MIGRATIONS = [
+MIGRATIONS = [
     [
         """CREATE TABLE dictations (
             id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, text TEXT NOT NULL, original TEXT NOT NULL,
@@ -102,7 +102,7 @@ class Logbook:
     @contextlib.contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
-            with contextlib.closing(open_store(self._path, _MIGRATIONS)) as database:
+            with contextlib.closing(open_store(self._path, MIGRATIONS)) as database:
                 database.execute("PRAGMA secure_delete = ON")
                 yield database
         except (sqlite3.Error, OSError) as error:

@@ -1,0 +1,1 @@
+"""Upgrading Jarvis itself, and restarting what runs of it."""

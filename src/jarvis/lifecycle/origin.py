@@ -1,0 +1,121 @@
+"""Where this installation came from, as its installer recorded it (PEP 610), and what that source holds now."""
+
+import os
+import re
+import shutil
+from importlib.metadata import Distribution
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import msgspec
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import Version
+
+from jarvis.core import commands
+from jarvis.core.errors import JarvisError
+
+DISTRIBUTION = "jarvis-mission-control"
+
+_LOOK_SECONDS = 120
+
+
+class _Vcs(msgspec.Struct):
+    vcs: str
+    commit_id: str
+    requested_revision: str | None = None
+
+
+class _Folder(msgspec.Struct):
+    editable: bool = False
+
+
+class Origin(msgspec.Struct):
+    url: str
+    vcs_info: _Vcs | None = None
+    dir_info: _Folder | None = None
+    subdirectory: str | None = None
+
+
+class Offer(NamedTuple):
+    message: str
+    url: str | None = None
+    """What to install. None if there is nothing newer."""
+    editable: Path | None = None
+    behind: Path | None = None
+    """A clone that must first catch up with its upstream."""
+
+
+def origin_of(installed: Distribution) -> Origin:
+    if not (recorded := installed.read_text("direct_url.json")):
+        raise JarvisError(
+            "Jarvis was installed by name, and nothing records from which index. Another index could hold a stranger's "
+            "package of that name, so upgrade it with the command that installed it."
+        )
+    return msgspec.json.decode(recorded, type=Origin)
+
+
+def look(installed: Distribution) -> Offer:
+    """Asks that one source, and installs nothing."""
+    origin = origin_of(installed)
+    if origin.vcs_info and origin.vcs_info.vcs == "git":
+        return _from_git(origin, origin.vcs_info)
+    address = urlsplit(origin.url)
+    if address.scheme != "file" or origin.vcs_info:
+        raise JarvisError(f"Jarvis came from {origin.url}, which names one release. Install a newer one the same way.")
+    path = Path(url2pathname(address.path))
+    return _from_folder(path, origin.dir_info) if origin.dir_info else _from_wheels(path.parent, installed.version)
+
+
+def _from_git(origin: Origin, vcs: _Vcs) -> Offer:
+    revision, have = vcs.requested_revision or "HEAD", vcs.commit_id
+    if re.fullmatch("[0-9a-f]{7,}", revision) and have.startswith(revision):
+        return Offer(f"Jarvis is pinned to commit {have[:10]} of {origin.url}.")
+    listed = _git("ls-remote", "--", origin.url, revision, f"{revision}^{{}}")
+    commits = {name: commit for commit, name in (line.split("\t") for line in listed.splitlines())}
+    names = (f"refs/heads/{revision}", f"refs/tags/{revision}^{{}}", f"refs/tags/{revision}", revision)
+    if not (newest := next(filter(None, map(commits.get, names)), None)):
+        raise JarvisError(f"{origin.url} no longer has {revision}, from which Jarvis came.")
+    if newest == have:
+        return Offer(f"Jarvis is up to date with {origin.url}, at {have[:10]}.")
+    at = f"@{vcs.requested_revision}" if vcs.requested_revision else ""
+    within = f"#subdirectory={origin.subdirectory}" if origin.subdirectory else ""
+    return Offer(f"{origin.url} has moved from {have[:10]} to {newest[:10]}.", f"git+{origin.url}{at}{within}")
+
+
+def _from_folder(folder: Path, kind: _Folder) -> Offer:
+    if not (folder / "src/jarvis/__init__.py").is_file():
+        raise JarvisError(f"Jarvis came from {folder}, which no longer holds it.")
+    offer = Offer(f"Jarvis came from {folder}.", folder.as_uri(), folder if kind.editable else None)
+    if (folder / ".git").exists() and shutil.which("git") and (upstream := _upstream(folder)):
+        _git("-C", folder, "fetch", "--quiet")
+        if count := int(_git("-C", folder, "rev-list", "--count", "HEAD..@{upstream}")):
+            news = f"It is {count} commit{'s' * (count > 1)} behind {upstream}: an upgrade pulls, then installs it."
+            return offer._replace(message=f"{offer.message} {news}", behind=folder)
+    return offer._replace(message=f"{offer.message} There is nothing to pull: an upgrade installs it as it stands.")
+
+
+def _upstream(folder: Path) -> str | None:
+    try:
+        return _git("-C", folder, "rev-parse", "--abbrev-ref", "@{upstream}").strip()
+    except JarvisError:
+        return None
+
+
+def _from_wheels(folder: Path, have: str) -> Offer:
+    wheels = {}
+    for path in folder.glob(f"{DISTRIBUTION.replace('-', '_')}-*.whl"):
+        try:
+            wheels[parse_wheel_filename(path.name)[1]] = path
+        except InvalidWheelFilename:
+            continue
+    if (newest := max(wheels, default=Version(have))) <= Version(have):
+        return Offer(f"Jarvis {have} came from {folder}, which has no newer wheel.")
+    if wheels[newest].stat().st_uid not in (os.getuid(), 0):  # the folder may be one that all can write to
+        raise JarvisError(f"{wheels[newest]} belongs to another user, so it was not installed.")
+    return Offer(f"{folder} has Jarvis {newest}, and {have} is installed.", wheels[newest].as_uri())
+
+
+def _git(*arguments: str | Path) -> str:
+    return commands.run("git", *arguments, timeout=_LOOK_SECONDS)
