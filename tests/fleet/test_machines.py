@@ -75,3 +75,28 @@ def test_a_ticket_is_cancelled_on_another_machine_at_work_or_still_being_set_up(
     machine.jarvis("fleet", "cancel", late)
     assert yard.ticket(late, state="cancelled", job=None, files=["begun"])["cost_usd"]
     assert [run["outcome"] for run in away.call("runs.list")] == ["cancelled"]
+
+
+def test_a_worker_machine_that_is_stopped_hands_its_ticket_back_with_the_work_so_far(machine):
+    cluster = Cluster(machine)
+    yard = Yard(machine, fleet={"cap": 1, "database_url": cluster.url, "host_timeout_seconds": 600})
+    away = Workshop(cluster.add_host())
+    machine.on_close.callback((gate := threading.Event()).set)
+    for shop in (yard, away):
+        shop.claude.model.script("WORK", anthropic.shell("mktemp begun-XXXXXX"), anthropic.say("Done.", gate))
+        cluster.forward(shop.machine, shop.claude.model.url)
+        cluster.start_daemon(shop.machine)
+    away.machine.jarvis("fleet", "worker", cluster.url, timeout=120)
+    yard.add("WORK")
+    name = yard.add("WORK")
+    for turn, stop in enumerate((["stop"], ["worker", "--stop"]), 1):
+        until(lambda: len(away.claude.model.requests) == 2 * turn, yard.tickets, timeout=120)  # noqa: B023
+        away.machine.jarvis("fleet", *stop)
+        until(lambda: yard.call("fleet.machines")["others"] == [], yard.tickets, timeout=50)
+        assert len(yard.ticket(name, state="queued", job=None, round=1)["files"]) == turn
+        assert [run["outcome"] for run in away.call("runs.list")] == ["cancelled"] * turn
+        if turn == 1:
+            assert "fleet start" in away.machine.refused("fleet", "worker", cluster.url)
+            away.machine.jarvis("fleet", "start")
+    gate.set()
+    assert len(yard.ticket(name, state="merged", round=1)["files"]) == 3

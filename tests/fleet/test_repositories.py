@@ -93,7 +93,7 @@ def test_what_is_written_in_a_submodule_is_neither_passed_over_nor_deleted(yard)
     yard.git("update-index", "--add", "--cacheinfo", f"160000,{yard.git('rev-parse', 'HEAD')},library")
     yard.git("commit", "-qm", "Add a submodule")
     ticket = worked(yard, "touch made library/fix")
-    assert "library is a submodule" in ticket.reason
+    assert "cannot be changed: library/fix." in ticket.reason
     checkout.tidy(yard.machine.state, ticket)
     assert os.path.exists(f"{ticket.worktree}/library/fix")
 
@@ -103,6 +103,46 @@ def test_what_is_written_in_a_submodule_is_neither_passed_over_nor_deleted(yard)
     (library / "left by a check").touch()
     trials.stack(yard.machine.state, trial)
     assert list(library.iterdir()) == []
+
+
+def test_submodules_are_copied_from_the_users_checkout_and_follow_the_target(yard):
+    home, local = yard.machine.state, ("-c", "protocol.file.allow=always")
+    inner, outer = (yard.machine.repository(name) for name in ("inner", "outer"))
+    yard.git(*local, "submodule", "add", "-q", "--", with_commit(yard, inner, "deep"), "inner", cwd=outer)
+    yard.git(*local, "submodule", "add", "-q", "--", with_commit(yard, outer, "code", ".gitignore"), "lib/outer")
+    yard.git(*local, "submodule", "update", "-q", "--init", "--recursive")
+    yard.commit({})
+    yard.write("lib/outer/code", "Not committed")
+
+    ticket = worked(yard, "cat lib/outer/code lib/outer/inner/deep > seen; touch lib/outer/a.o; ! ls lib/outer/.git")
+    assert (ticket.reason, ticket.files) == (None, ("seen",))
+    assert yard.git("show", f"{ticket.commit}:seen") == "*.o\n*.o"
+    checked = trials.check(home, Settings(), ticket.commit, ticket.commit, [ticket], ["test -s lib/outer/inner/deep"])
+    assert asyncio.run(checked).passed
+    checkout.tidy(home, ticket)
+    assert not os.path.exists(ticket.worktree)
+    assert yard.git("status", "--porcelain", cwd=yard.project / "lib/outer") == "M code"
+
+    edited = worked(yard, "touch made lib/outer/new; echo fix > lib/outer/inner/deep", "edited")
+    assert "lib/outer/inner/deep, lib/outer/new." in edited.reason
+    checkout.tidy(home, edited)
+    assert os.path.exists(f"{edited.worktree}/lib/outer/new")
+
+    worked(yard, "touch made", "long")
+    yard.git("commit", "-qam", "Move on", cwd=yard.project / "lib/outer")
+    yard.commit({})
+    assert worked(yard, "grep -q 'Not committed' lib/outer/code", "long").reason is None
+    yard.git("rm", "-q", "lib/outer")
+    yard.commit({})
+    assert worked(yard, "! test -e lib/outer/code", "long").files == ("made",)
+
+
+def with_commit(yard, repository, *names):
+    for name in names:
+        (repository / name).write_text("*.o\n")
+    yard.git("add", "--all", cwd=repository)
+    yard.git("commit", "-qm", "Work", cwd=repository)
+    return repository
 
 
 def test_the_judge_is_told_of_a_file_that_the_diff_does_not_show(yard):

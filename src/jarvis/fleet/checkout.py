@@ -8,7 +8,8 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.fleet.git import commit_of, filled_submodules, git, paths, succeeds
+from jarvis.fleet import submodules
+from jarvis.fleet.git import commit_of, git, paths, succeeds
 from jarvis.fleet.model import Ticket
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "BISECT_START")
@@ -83,9 +84,11 @@ def tidy(home: Home, ticket: Ticket) -> None:
     with locked(home, "worktrees.lock"):
         unchanged = ticket.commit == commit_of(ticket.repository, branch) == commit_of(ticket.worktree, "HEAD")
         showing = ("-c", "status.showUntrackedFiles=all")
+        if unchanged:
+            submodules.empty(ticket.worktree)
         if (
             unchanged
-            and not filled_submodules(ticket.worktree)
+            and not submodules.filled(ticket.worktree)
             and succeeds(ticket.repository, *showing, "worktree", "remove", ticket.worktree)
         ):
             succeeds(ticket.repository, "update-ref", "-d", branch, ticket.commit or "")

@@ -64,15 +64,6 @@ def is_branch(cwd: str, name: str) -> bool:
     return f"refs/heads/{name} " in git(cwd, "for-each-ref", "--format=%(refname) %(symref)", "refs/heads").split("\n")
 
 
-def submodules(cwd: str) -> list[str]:
-    return [entry.partition("\t")[2] for entry in paths(cwd, "ls-files", "--stage") if entry.startswith("160000")]
-
-
-def filled_submodules(cwd: str) -> list[str]:
-    """A worktree's submodules start empty, and git does not see what is put in them."""
-    return [name for name in submodules(cwd) if os.path.isdir(f"{cwd}/{name}") and os.listdir(f"{cwd}/{name}")]
-
-
 def upload_large_files(cwd: str, remote: str, commit: str) -> None:
     """Git LFS does this in a hook before each push. Without it, the remote would get pointers to nothing."""
     if succeeds(cwd, "grep", "--quiet", "filter=lfs", commit, "--", ":(glob)**/.gitattributes"):

@@ -40,7 +40,8 @@ def guarded_among(files: Iterable[str], ticket: Ticket) -> list[str]:
             elif words[0] not in _READERS:
                 named = (name for word in words for name in (word, *_RECIPES.get(os.path.basename(word), ())))
                 patterns += [os.path.normpath(os.path.join(folder, name)) for name in named]
-    return [file for file in files if any(fnmatchcase(file, pattern) for pattern in patterns)]
+    # On a Mac's disk, MAKEFILE is the Makefile.
+    return [file for file in files if any(fnmatchcase(file.casefold(), pattern.casefold()) for pattern in patterns)]
 
 
 def flags_of(diff: str, ticket: Ticket) -> tuple[str, ...]:

@@ -36,6 +36,8 @@ class Attempted(Struct, frozen=True):
     """Why the commit is not worth judging."""
     obstacle: str | None = None
     """Why no worker could start."""
+    handed_back: bool = False
+    """The machine that had it stopped serving, which is no fault of the ticket's."""
 
 
 class Review(Struct, frozen=True, tag="review"):
@@ -98,6 +100,12 @@ class CallOff(Struct, frozen=True, tag="call off"):
     """End this job's run, on whichever machine it is."""
 
     id: str
+
+
+class Leave(Struct, frozen=True, tag="leave"):
+    """Hand back the tickets of other machines. The engine answers in kind when it has."""
+
+    id: str = ""
 
 
 class Hosts(Struct, frozen=True, tag="hosts"):

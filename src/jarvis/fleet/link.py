@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 import os
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -14,7 +14,8 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.preferences import SettingsChanged
 from jarvis.core.redact import redact
 from jarvis.fleet.board import Board
-from jarvis.fleet.jobs import CallOff, Done, Finished, FleetJob, Hosts, Launch
+from jarvis.fleet.jobs import CallOff, Done, Finished, FleetJob, Hosts, Launch, Leave
+from jarvis.fleet.model import FleetSwitched
 from jarvis.fleet.orders import order_for
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
@@ -22,6 +23,14 @@ from jarvis.sessions.state import digest
 
 _IDLE_SECONDS = 60
 _LINE_BYTES = 256 << 20
+
+
+class _Sharing(NamedTuple):
+    """The engine starts again when any of this changes."""
+
+    url: str | None
+    serves: bool
+    cap: int | None
 
 
 class Engine(Feature):
@@ -34,12 +43,14 @@ class Engine(Feature):
         self.jobs: dict[str, FleetJob] = context.journal.load("fleet job", FleetJob)  # type: ignore[arg-type]
         self.handlers: dict[type, Callable[[Any, Done], None]] = {}
         self.may_launch: Callable[[str], bool] = lambda lane: True
-        self._outbox: dict[tuple[type, str], FleetJob | Finished | CallOff] = {}
+        self._outbox: dict[tuple[type, str], FleetJob | Finished | CallOff | Leave] = {}
         self.hosts: tuple[str, ...] | None = None
         """The other machines that serve the shared queue."""
         self._endings: set[asyncio.Future[Any]] = set()
         self._awaited: set[str] = set()
         self._called_off: set[str] = set()
+        self._started_with: _Sharing | None = None
+        self._is_leaving = False
         self._woken = asyncio.Event()
         launcher.finishers.append(self._answer)
 
@@ -58,41 +69,58 @@ class Engine(Feature):
 
     async def run(self) -> None:
         stop_listening = self.context.journal.listen(
-            lambda event: self._woken.set() if isinstance(event, SettingsChanged) else None
+            lambda event: self._woken.set() if isinstance(event, SettingsChanged | FleetSwitched) else None
         )
         try:
             while True:
                 while not self._is_needed():
                     self._woken.clear()
+                    self._end_guests()
                     await self._woken.wait()
                 await self._serve()
         finally:
             stop_listening()
 
     def _is_needed(self) -> bool:
-        return bool(self.jobs) or all(self._sharing()[:2])
+        return bool(self.jobs) or self._is_leaving or self._sharing().serves
 
-    def _sharing(self) -> tuple[object, ...]:
-        """The engine starts again when any of this changes."""
+    def _sharing(self) -> _Sharing:
         settings = self.context.settings.current().fleet
-        return settings.database_url, settings.serves, settings.database_url and settings.cap
+        url = settings.database_url
+        return _Sharing(url, bool(url and settings.serves and not self._board.stopped), settings.cap if url else None)
+
+    def _end_guests(self) -> None:
+        """Once this machine serves no more. Their runs end whether or not the engine or its database answers."""
+        if self._sharing().serves:
+            return
+        if self._started_with and self._started_with.serves and not self._is_leaving:
+            self._is_leaving = True
+            self._send(Leave())
+        workers = (run for run in self._launcher.active() if run.kind == "worker")
+        self._end(run for run in workers if run.subject not in self._board.tickets)
+
+    def _end(self, runs: Iterable[Run]) -> None:
+        self._endings.add(ending := asyncio.gather(*map(self._launcher.cancel, runs), return_exceptions=True))
+        ending.add_done_callback(self._endings.discard)
 
     async def _serve(self) -> None:
         home, pipe = self.context.home, asyncio.subprocess.PIPE
         self._outbox, self._awaited = {(type(job), name): job for name, job in self.jobs.items()}, set()
+        self._started_with = sharing = self._sharing()
         with open(complaints := home.root / "fleet.log", "wb") as stderr:
             command = (sys.executable, "-P", "-m", "jarvis.fleet.engine", os.fspath(home.root))
             child = await asyncio.create_subprocess_exec(
-                *command, stdin=pipe, stdout=pipe, stderr=stderr, limit=_LINE_BYTES
+                *command, *["--serve"] * sharing.serves, stdin=pipe, stdout=pipe, stderr=stderr, limit=_LINE_BYTES
             )
         assert child.stdin
         assert child.stdout
         feeder = asyncio.create_task(self._feed(child.stdin))
         try:
             async for line in child.stdout:
-                self._hear(msgspec.json.decode(line, type=Launch | Done | Hosts | CallOff))
+                self._hear(msgspec.json.decode(line, type=Launch | Done | Hosts | CallOff | Leave))
         finally:
             was_idle, self.hosts = feeder.done(), None
+            self._started_with, self._is_leaving = None, False
             feeder.cancel()
             child.stdin.close()
             await child.wait()
@@ -104,10 +132,12 @@ class Engine(Feature):
 
     async def _feed(self, stdin: asyncio.StreamWriter) -> None:
         """Nothing is sent before it is saved. The engine exits when its input closes."""
-        sharing = self._sharing()
         with contextlib.suppress(TimeoutError):
-            while self._sharing() == sharing:
+            while True:
+                self._end_guests()
                 self._woken.clear()
+                if self._sharing() != self._started_with and not self._is_leaving:
+                    break
                 if not self.context.journal.commit():
                     await asyncio.sleep(1)
                     continue
@@ -116,7 +146,7 @@ class Engine(Feature):
                 await asyncio.wait_for(self._woken.wait(), None if self._is_needed() else _IDLE_SECONDS)
         stdin.close()
 
-    def _hear(self, message: Launch | Done | Hosts | CallOff) -> None:
+    def _hear(self, message: Launch | Done | Hosts | CallOff | Leave) -> None:
         if isinstance(message, Launch):
             self._launch(message)
         elif isinstance(message, Hosts):
@@ -124,9 +154,10 @@ class Engine(Feature):
             self._board.stir()
         elif isinstance(message, CallOff):
             self._called_off.add(message.id)  # it may still be in its set-up, with no run to end
-            runs = [run for run in self._launcher.active() if run.id == digest(message.id)]
-            self._endings.add(ending := asyncio.gather(*map(self._launcher.cancel, runs), return_exceptions=True))
-            ending.add_done_callback(self._endings.discard)
+            self._end(run for run in self._launcher.active() if run.id == digest(message.id))
+        elif isinstance(message, Leave):
+            self._started_with, self._is_leaving = None, False
+            self._woken.set()
         elif job := self.jobs.get(message.id):
             self.handlers[type(job)](job, message)
         self.context.journal.commit()
@@ -134,8 +165,9 @@ class Engine(Feature):
     def _launch(self, launch: Launch) -> None:
         ticket = self._board.tickets.get(launch.ticket.id)
         is_wanted = ticket and ticket.job == launch.job_id and not ticket.interrupted
+        is_welcome = launch.job_id not in self._called_off and self._sharing().serves
         if launch.id not in self._launcher.runs and not (
-            launch.job_id not in self._called_off if launch.is_guest else is_wanted and self.may_launch(launch.lane)
+            is_welcome if launch.is_guest else is_wanted and self.may_launch(launch.lane)
         ):
             if ticket and is_wanted:
                 self._board.save(msgspec.structs.replace(ticket, interrupted=True))
@@ -154,6 +186,6 @@ class Engine(Feature):
             self._awaited.remove(run.id)
             self._send(Finished(run.id, run))
 
-    def _send(self, message: FleetJob | Finished | CallOff) -> None:
+    def _send(self, message: FleetJob | Finished | CallOff | Leave) -> None:
         self._outbox[type(message), message.id] = message
         self._woken.set()

@@ -8,6 +8,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.preferences import SettingsChanged, change_setting
+from jarvis.fleet.board import Board
 from jarvis.fleet.link import Engine
 
 
@@ -24,8 +25,9 @@ class Machines(Struct, frozen=True):
 
 
 class Sharing(Feature):
-    def __init__(self, context: Context, engine: Engine) -> None:
+    def __init__(self, context: Context, board: Board, engine: Engine) -> None:
         super().__init__(context)
+        self._board = board
         self._engine = engine
 
     @action("fleet.machines", "read")
@@ -39,6 +41,8 @@ class Sharing(Feature):
         file = self.context.settings
         if params.on and not params.value and not file.current().fleet.database_url:
             raise InvalidError("Give the URL of the PostgreSQL database that the fleet shares.")
+        if params.on and self._board.stopped:
+            raise InvalidError("The fleet is stopped on this machine. Run `jarvis fleet start` first.")
         if params.value:
             change_setting(file.path, "fleet.database_url", params.value)
         change_setting(file.path, "fleet.serves", params.on)

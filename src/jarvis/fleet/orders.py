@@ -10,7 +10,7 @@ from jarvis.core.feature import Context
 from jarvis.core.home import Home
 from jarvis.fleet.jobs import Launch
 from jarvis.fleet.model import Chief, Ticket
-from jarvis.harness import NAMES
+from jarvis.harness import BUILT_IN
 from jarvis.harness.runner import READING_TOOLS, RUN_VARIABLE, Job
 from jarvis.runs import log
 from jarvis.runs.lanes import choose_lane
@@ -24,7 +24,7 @@ JUDGED_LATER = Proof(survives_denials=True)
 
 def order_for(launch: Launch, context: Context) -> Order:
     ticket, job = launch.ticket, launch.job
-    if choose_lane(context.settings.current().runs, launch.lane)[1].harness not in NAMES:
+    if choose_lane(context.settings.current().runs, launch.lane)[1].harness not in BUILT_IN:
         # Jarvis can turn a sandbox on only in the harnesses that it knows, and any other works without a shell.
         job = replace(job, tools=tuple(tool for tool in job.tools if tool.partition("(")[0] != "Bash"))
     if launch.kind == "worker" and not launch.is_guest:

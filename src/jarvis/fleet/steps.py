@@ -69,7 +69,7 @@ def after_attempt(ticket: Ticket, result: Attempted, rounds: int, now: float) ->
         return moved(ticket, "waiting")
     if ticket.start and ticket.jobs == 1:
         return moved(ticket, "judging")
-    if was_interrupted or not run:
+    if was_interrupted or not run or (result.handed_back and run.outcome == "cancelled"):
         return moved(ticket, "queued")
     if gave_up:
         return moved(ticket, "parked", f"The worker gave up: {gave_up}")
@@ -121,7 +121,7 @@ def after_fault(ticket: Ticket, error: str) -> Ticket:
 
 
 def _closed(ticket: Ticket, run: Run | None) -> Ticket:
-    cost, unpriced = (run.cost_usd or 0, run.cost_usd is None and run.outcome == "success") if run else (0, False)
+    cost, unpriced = (run.cost_usd or 0, run.unpriced) if run else (0, False)
     return replace(
         ticket, job=None, interrupted=False, cost_usd=ticket.cost_usd + cost, unpriced=ticket.unpriced or unpriced
     )

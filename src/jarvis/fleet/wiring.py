@@ -37,5 +37,5 @@ class FleetParts:
             intake,
             crew,
             chiefs,
-            Sharing(context, engine),
+            Sharing(context, board, engine),
         ]

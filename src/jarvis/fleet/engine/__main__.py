@@ -1,4 +1,4 @@
-"""`python -m jarvis.fleet.engine HOME`. It lives as long as its input, which the daemon holds."""
+"""`python -m jarvis.fleet.engine HOME [--serve]`. It lives as long as its input, which the daemon holds."""
 
 import asyncio
 import contextlib
@@ -20,7 +20,7 @@ from jarvis.core.locks import locked
 from jarvis.fleet.engine import abroad, workflows
 from jarvis.fleet.engine.hosts import roll
 from jarvis.fleet.engine.parent import parent
-from jarvis.fleet.jobs import Attempt, CallOff, Done, Errand, Finished, FleetJob, Review, Trial
+from jarvis.fleet.jobs import Attempt, CallOff, Done, Errand, Finished, FleetJob, Leave, Review, Trial
 
 _VERSION = "1"
 """It never changes, or DBOS would leave the workflows of the last release pending. Change one with `DBOS.patch`."""
@@ -53,7 +53,7 @@ def _host_id(home: Home) -> str:
     return found
 
 
-async def _launch(home: Home) -> None:
+async def _launch(home: Home, serves: bool) -> None:
     settings = parent.settings().fleet
     (home.root / "private").mkdir(mode=0o700, exist_ok=True)
     url = (settings.database_url or f"sqlite:///{home.root}/private/fleet.db").replace(
@@ -64,7 +64,7 @@ async def _launch(home: Home) -> None:
         config=config
         | {"executor_id": _host_id(home), "serializer": DBOSPortableJSONSerializer(), "log_level": "ERROR"}
     )
-    DBOS.listen_queues([abroad.QUEUE] * settings.serves)
+    DBOS.listen_queues([abroad.QUEUE] * serves)
     DBOS.launch()
     if settings.database_url:  # the machine that holds the tickets sets the cap of every host
         conflict: Literal["never_update", "always_update"] = "never_update" if settings.serves else "always_update"
@@ -74,18 +74,19 @@ async def _launch(home: Home) -> None:
     await _forget_old()
 
 
-async def _serve(home: Home) -> None:
+async def _serve(home: Home, serves: bool) -> None:
     messages, jobs = await parent.connect(home), set[asyncio.Task[None]]()
-    await _launch(home)
+    await _launch(home, serves)
     if url := parent.settings().fleet.database_url:
-        serves = parent.settings().fleet.serves
         jobs.add(asyncio.create_task(roll.keep(url, _host_id(home) if serves else None)))
     async for line in messages:
-        message = msgspec.json.decode(line, type=FleetJob | Finished | CallOff)
+        message = msgspec.json.decode(line, type=FleetJob | Finished | CallOff | Leave)
         if isinstance(message, Finished):
             parent.hear(message)
         elif isinstance(message, CallOff):
             parent.called_off.add(message.id)
+        elif isinstance(message, Leave):
+            jobs.add(asyncio.create_task(abroad.leave()))
         else:
             jobs.add(task := asyncio.create_task(_perform(message)))
             task.add_done_callback(jobs.discard)
@@ -99,7 +100,7 @@ async def _serve(home: Home) -> None:
 if __name__ == "__main__":
     with locked(Home(Path(sys.argv[1])), "fleet.lock"):
         try:
-            asyncio.run(_serve(Home(Path(sys.argv[1]))))
+            asyncio.run(_serve(Home(Path(sys.argv[1])), "--serve" in sys.argv[2:]))
         except Exception as error:
             print(f"\n{error}", file=sys.stderr, flush=True)
             os._exit(1)  # DBOS's threads would keep it alive

@@ -14,42 +14,61 @@ from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.locks import locked
-from jarvis.fleet import checkout
+from jarvis.fleet import checkout, submodules
 from jarvis.fleet.engine import workflows, worktrees
 from jarvis.fleet.engine.durable import step, workflow
 from jarvis.fleet.engine.hosts import roll
 from jarvis.fleet.engine.parent import parent
 from jarvis.fleet.git import git, succeeds
-from jarvis.fleet.jobs import Attempt, Attempted, CallOff, Errand
+from jarvis.fleet.jobs import Attempt, Attempted, CallOff, Errand, Leave
 from jarvis.sessions.state import digest
 
 QUEUE = "visits"
 
 _LOOK_SECONDS = 0.2
+_HAND_BACK_SECONDS, _SIGN_OFF_SECONDS = 60, 5
 
 
 @workflow
 async def errand(job: Errand) -> Attempted:
     """With no result from abroad it returns the ticket as it was, to be queued again."""
     url = await _publish(job)
-    with SetWorkflowID(_visit_of(job)):
+    with SetWorkflowID(_visit_of(job.id)):
         await DBOS.enqueue_workflow_async(QUEUE, visit, msgspec.to_builtins(replace(job, url=url)))
     return await _collect(job, await _wait(job))
 
 
 @workflow
 async def visit(job: Errand) -> Attempted:
-    local = await _arrive(job)
+    if roll.leaving:  # DBOS takes from the queue until the engine ends, and the sender then takes it back
+        await asyncio.Event().wait()
     called_off = roll.visits[job.id] = asyncio.Event()
     watch = asyncio.ensure_future(called_off.wait())
     watch.add_done_callback(lambda _: None if watch.cancelled() else parent.tell(CallOff(job.id)))
     try:
+        local = await _arrive(job)
         result = await workflows.carry_out(local, is_guest=True)
+        await _depart(job, local, result.commit)
     finally:
         watch.cancel()
         roll.visits.pop(job.id, None)
-    await _depart(job, local, result.commit)
-    return result
+    return replace(result, handed_back=roll.leaving)
+
+
+async def leave() -> None:
+    """Off the roll only after each visit has pushed its work, as its sender would otherwise give it up."""
+    roll.leaving, visits = True, dict(roll.visits)
+    for called_off in visits.values():
+        called_off.set()
+    with contextlib.suppress(Exception):  # whatever went wrong, the sender finds this host silent in the end
+        async with asyncio.timeout(_HAND_BACK_SECONDS):
+            for name in visits:
+                while (status := await DBOS.get_workflow_status_async(_visit_of(name))) and status.status == "PENDING":  # noqa: ASYNC110
+                    await asyncio.sleep(_LOOK_SECONDS)
+    roll.to_leave = asyncio.Event()
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(roll.to_leave.wait(), _SIGN_OFF_SECONDS)
+    parent.tell(Leave())
 
 
 @step
@@ -61,6 +80,7 @@ async def _publish(job: Errand) -> str:
             worktrees.commit(ticket, []).commit,
             git(ticket.repository, "remote", "get-url", "--", ticket.rules.remote),
         )
+        submodules.empty(ticket.worktree)  # what comes back may pin other commits
         git(
             ticket.repository,
             "push",
@@ -77,7 +97,7 @@ async def _publish(job: Errand) -> str:
 
 @step
 async def _wait(job: Errand) -> Attempted | None:
-    name = _visit_of(job)
+    name = _visit_of(job.id)
     while status := await DBOS.get_workflow_status_async(name):
         if status.status == "SUCCESS":
             return msgspec.convert(status.output, Attempted)
@@ -108,10 +128,10 @@ async def _collect(job: Errand, result: Attempted | None) -> Attempted:
             git(ticket.worktree, "merge", "--quiet", "--ff-only", "--end-of-options", result.commit)
         succeeds(ticket.repository, "push", "--quiet", "--", url, *(f":{ref}" for ref in refs[: 2 + bool(result)]))
         own = worktrees.commit(ticket, [])
-        return (
-            replace(own, run=result.run, complaint=result.complaint or own.complaint, obstacle=result.obstacle)
-            if result
-            else own
+        if not result:
+            return own
+        return replace(
+            result, commit=own.commit, base=own.base, files=own.files, complaint=result.complaint or own.complaint
         )
 
     return await asyncio.to_thread(collect)
@@ -147,8 +167,8 @@ async def _depart(job: Errand, local: Attempt, commit: str) -> None:
         await asyncio.to_thread(git, ticket.repository, "update-ref", "-d", ticket.base_ref)
 
 
-def _visit_of(job: Errand) -> str:
-    return f"{job.id}-visit"
+def _visit_of(job_id: str) -> str:
+    return f"{job_id}-visit"
 
 
 def _ref(job: Errand, name: str) -> str:

@@ -27,6 +27,9 @@ class Roll:
         self.to_call_off: set[str] = set()
         self.visits: dict[str, asyncio.Event] = {}
         """Those under way on this host. An event is set when its visit is called off."""
+        self.leaving = False
+        self.to_leave: asyncio.Event | None = None
+        """It is set once this host is off the roll."""
 
     async def keep(self, url: str, own_id: str | None) -> None:
         """`own_id` is given on a host that serves."""
@@ -47,7 +50,10 @@ class Roll:
             await asyncio.sleep(_BEAT_SECONDS)
 
     async def _beat(self, database: psycopg.AsyncConnection, own_id: str | None, *, may_judge: bool) -> None:
-        if own_id:
+        if own_id and self.to_leave:
+            await database.execute("DELETE FROM jarvis_hosts WHERE id = %s", (own_id,))
+            self.to_leave.set()
+        elif own_id:
             await database.execute(_BEAT, (own_id, socket.gethostname()))
         for name in list(self.to_call_off):
             await database.execute("INSERT INTO jarvis_called_off VALUES (%s) ON CONFLICT DO NOTHING", (name,))

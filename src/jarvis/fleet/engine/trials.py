@@ -2,14 +2,14 @@
 
 import asyncio
 import os
-import shutil
 from collections.abc import Sequence
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings
+from jarvis.fleet import submodules
 from jarvis.fleet.engine.worktrees import add_worktree
-from jarvis.fleet.git import changed_files, common_folder, contains, filled_submodules, git, identity, paths, succeeds
+from jarvis.fleet.git import changed_files, common_folder, contains, git, identity, paths, succeeds
 from jarvis.fleet.guarded import guarded_among
 from jarvis.fleet.jobs import Trial
 from jarvis.fleet.model import Checked, Ticket
@@ -55,6 +55,7 @@ async def check(
     """Where a worker has changed what defines a check, the target's own version of it must pass as well."""
     first = tickets[0]
     bench = await asyncio.to_thread(_clean_bench, home, first, commit, purpose)
+    await asyncio.to_thread(submodules.fill, first.repository, bench)
     for setup in dict.fromkeys(filter(None, (ticket.rules.setup for ticket in tickets))):
         if output := await failure_of(setup, bench, home, settings, first, network=True):
             return Checked(commit, False, setup, output)
@@ -91,10 +92,7 @@ def _clean_bench(home: Home, ticket: Ticket, commit: str, purpose: str = "checks
     add_worktree(home, ticket.repository, bench, "--detach", commit)
     git(bench, "reset", "--quiet", "--hard", commit)
     git(bench, "clean", "-ffdxq")
-    for folder in (os.path.join(bench, name) for name in filled_submodules(bench)):  # `clean` passes them over
-        if os.path.realpath(folder) == folder:
-            shutil.rmtree(folder)
-            os.mkdir(folder)
+    submodules.empty(bench, force=True)  # `clean` passes them over
     return bench
 
 

@@ -7,17 +7,8 @@ from pathlib import Path
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.fleet.git import (
-    changed_files,
-    commit_of,
-    contains,
-    filled_submodules,
-    git,
-    identity,
-    paths,
-    submodules,
-    succeeds,
-)
+from jarvis.fleet import submodules
+from jarvis.fleet.git import changed_files, commit_of, contains, git, identity, paths, succeeds
 from jarvis.fleet.github import fetch_target
 from jarvis.fleet.jobs import Attempted
 from jarvis.fleet.model import Ticket
@@ -53,6 +44,7 @@ def prepare(home: Home, ticket: Ticket) -> list[str]:
         return []
     if not commit_of(tree, "MERGE_HEAD") and not contains(tree, "HEAD", base):
         commit(ticket, [])
+        submodules.empty(tree)  # the target may have moved one on, or removed it
         fresh = contains(tree, base, "HEAD")
         try:
             git(
@@ -66,6 +58,7 @@ def prepare(home: Home, ticket: Ticket) -> list[str]:
         except JarvisError:
             if not commit_of(tree, "MERGE_HEAD"):
                 raise
+    submodules.fill(ticket.repository, tree)
     return paths(tree, "diff", "--name-only", "--diff-filter=U")
 
 
@@ -77,7 +70,8 @@ def commit(ticket: Ticket, conflicted: list[str]) -> Attempted:
     nested = [
         path.rstrip("/") for path in paths(tree, "ls-files", "--others", "--exclude-standard") if path.endswith("/")
     ]
-    git(tree, "add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in (*nested, *submodules(tree))))
+    left_out = (f":(exclude,literal){path}" for path in (*nested, *submodules.pins(tree)))
+    git(tree, "add", "--all", "--", ".", *left_out)
     head, merging, content = git(tree, "rev-parse", "HEAD"), commit_of(tree, "MERGE_HEAD"), git(tree, "write-tree")
     parents = [head, *([merging] if merging and not contains(tree, head, merging) else [])]
     if parents[1:] or content != git(tree, "rev-parse", "HEAD^{tree}"):
@@ -89,9 +83,9 @@ def commit(ticket: Ticket, conflicted: list[str]) -> Attempted:
         git(tree, "merge", "--quit")
     files = tuple(changed_files(tree, ticket.base_ref, head))
     marked = [name for name in conflicted if (file := Path(tree, name)).is_file() and _MARKER.search(file.read_bytes())]
-    written = [name for name in filled_submodules(tree) if not os.path.exists(f"{tree}/{name}/.git")]
+    written = submodules.written(tree)[:10]
     complaints = {
-        f"{', '.join(written)} is a submodule, and what was written there cannot be committed.": written,
+        f"A submodule cannot be changed: {', '.join(written)}. Undo that, or empty it for a fresh copy.": written,
         f"Conflict markers are left in {', '.join(marked)}.": marked,
         f"{', '.join(nested)} is a git repository of its own, which cannot be committed.": nested,
         "No file was changed.": not files,
