@@ -18,7 +18,7 @@ class BotApi:
         self.sent, self.answers, self.refusals, self.files = [], [], [], {}
         self.failing = {}
         """A status by method. `*` stands for all."""
-        self._updates, self._ids, self._sent_at, self._polls = [], itertools.count(1), 0, 0
+        self._updates, self.ids, self._sent_at, self._polls = [], itertools.count(1), 0, 0
         self._changed = threading.Condition()
         api = self
 
@@ -77,14 +77,14 @@ class BotApi:
             return 400, "Bad Request: message is too long"
         assert "parse_mode" not in given
         self.sent.append(
-            {"id": next(self._ids), "chat": int(given["chat_id"]), "text": given["text"], "buttons": buttons}
+            {"id": next(self.ids), "chat": int(given["chat_id"]), "text": given["text"], "buttons": buttons}
         )
         return 200, self._message(self.sent[-1]["id"], self.sent[-1]["chat"])
 
     def say(self, sender, text=None, *, to=None, **more):
         replied = {"reply_to_message": self._message(to["id"], sender)} if to else {}
         self._push(
-            message=self._message(next(self._ids), sender) | {"from": _user(sender), "text": text, **replied, **more}
+            message=self._message(next(self.ids), sender) | {"from": _user(sender), "text": text, **replied, **more}
         )
 
     def tap(self, sender, message, label):
@@ -115,7 +115,7 @@ class BotApi:
 
     def _push(self, **update):
         with self._changed:
-            self._updates.append({"update_id": next(self._ids), **update})
+            self._updates.append({"update_id": next(self.ids), **update})
             self._changed.notify_all()
 
     def _message(self, number, chat):

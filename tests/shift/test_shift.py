@@ -164,3 +164,17 @@ def test_initiative_comments_on_an_issue_and_leaves_cancelled_work_and_a_timer_r
         lambda: [each for each in map(prompt_of, yard.claude.model.requests) if "WAKE UP" in each], timeout=90
     )
     assert "FINISH" in woken[0]
+
+
+def test_a_model_with_no_price_does_not_run_on_outside_the_budget(machine):
+    lanes = {"odd": {"harness": "codex", "billing": "api", "model": "homegrown"}}
+    yard = Yard(machine, {"check": "true"}, fleet={"cap": 1}, runs={"lanes": lanes})
+    yard.codex.model.script("WORK", openai.sandboxed("touch made"), openai.say("Done."))
+    machine.start_daemon()
+    machine.jarvis("fleet", "stop")
+    first, second = (yard.add("WORK", lane="odd") for _ in range(2))
+    assert "homegrown, which has no known price" in machine.jarvis("shift", "--budget", "5").stdout
+    assert yard.ticket(first, job=None, reason="the budget cannot count it")["unpriced"]
+    assert yard.ticket(second, reason="the budget cannot count it")["jobs"] == 0
+    assert "1 with no price" in machine.jarvis("shift").stdout
+    assert "At least $0.00 of $5 at API prices, for 1 runs, 1 of them" in machine.jarvis("fleet", "report").stdout

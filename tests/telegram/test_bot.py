@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from jarvis.sessions.events import InboxItem
 from jarvis.telegram.cards import card_of
+from jarvis.telegram.words import words_in
 from tests.rig import anthropic
 from tests.rig.audio import clip, install_models
 from tests.rig.telegram import TOKEN, BotApi
@@ -130,11 +131,28 @@ def test_the_morning_report_comes_by_itself_and_a_voice_note_goes_once_it_is_rea
     until(lambda: heard["text"].removeprefix("Heard: ") in claude.model.user_texts())
 
 
-@given(st.text("ab \n\u202e😀", min_size=1), st.integers(1, 5000))
-def test_a_card_fits_and_offers_approval_only_of_what_it_shows(piece, times):
+@pytest.mark.system
+def test_the_bot_and_the_report_follow_the_language(machine, claude, bot):
+    machine.jarvis("settings", "language", "ru")
+    claude.model.script("GO", anthropic.shell("touch made"))
+    claude.open("GO")
+    card = bot.shows("project: нужно разрешение")
+    for command, answer in {"status": "ожидание — 1", "usage": "За сегодня", "help": "кто вас ждёт"}.items():
+        bot.say(OWNER, f"/{command}")
+        bot.shows(answer)
+    bot.tap(OWNER, card, "Разрешить")
+    assert until(lambda: bot.answers) == ["разрешено"]
+    machine.jarvis("shift", "--initiative", "--until", "5s", "--lane", "claude-api", "--budget", "1")
+    assert "Время смены вышло." in bot.shows("Утренний отчёт")["text"]
+    assert "The stop time has come." in machine.client.call("fleet.report", language="en")
+
+
+@given(st.text("ab \n\u202e😀", min_size=1), st.integers(1, 5000), st.booleans())
+def test_a_card_fits_and_offers_approval_only_of_what_it_shows(piece, times, russian):
     command = piece * times
     names = dict.fromkeys(("id", "session", "harness", "project", "reason", "cwd", "summary", "detail"), command)
-    card = card_of(InboxItem(**names, kind="permission", opened_at=0, choices=("approve", "deny"), format="command"))
+    item = InboxItem(**names, kind="permission", opened_at=0, choices=("approve", "deny"), format="command")
+    card = card_of(item, words_in(russian=russian))
     assert len(card.text.encode("utf-16-le")) <= 2 * 4096
     is_shown = len(command.encode("utf-16-le")) <= 6000 and "\u202e" not in command
     assert [button.choice for button in card.buttons] == ["approve", "deny"][not is_shown :]

@@ -139,7 +139,8 @@ def _show(found: Json | None, *, with_findings: bool) -> None:
     kept = (
         f"{terms['reserve_percent']:g}% of the five-hour quota and {terms['weekly_reserve_percent']:g}% of the week's"
     )
-    spent = f"{found['runs']} runs so far, ${found['cost_usd']:.2f}."
+    unpriced = f" and {found['unpriced_runs']} with no price" * bool(found["unpriced_runs"])
+    spent = f"{found['runs']} runs so far, ${found['cost_usd']:.2f}{unpriced}."
     states = {
         "preflight": "The preflight is under way.",
         "checked": "Nothing would stop the night.",

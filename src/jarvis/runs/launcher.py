@@ -239,10 +239,12 @@ class Launcher(Feature):
             session=progress.session or run.session,
             model=progress.model or run.model,
             cost_usd=run.cost_usd if progress.cost_usd is None else progress.cost_usd,
+            unpriced=progress.unpriced,
             log_size=max(progress.log_size, run.log_size),
         )
         if ending := progress.ending:
             run = replace(run, status="finished", activity=None, ended_at=progress.ended_at, outcome=ending.outcome)
+            run = replace(run, unpriced=run.unpriced or (run.cost_usd is None and ending.outcome == "success"))
             run = replace(
                 run, result=ending.text[:_RESULT_CHARACTERS], structured=ending.structured, resets_at=ending.resets_at
             )

@@ -38,6 +38,8 @@ class Run(Struct, frozen=True, kw_only=True):
     activity: str | None = None
     session: str | None = None
     cost_usd: float | None = None
+    unpriced: bool = False
+    """It has used something that `cost_usd` leaves out."""
     ended_at: float | None = None
     outcome: Outcome | None = None
     result: str = ""
@@ -87,6 +89,7 @@ class Progress(Struct):
     session: str | None = None
     model: str | None = None
     cost_usd: float | None = None
+    unpriced: bool = False
     log_size: int = 0
     requests: tuple[tuple[Request, float], ...] = ()
     readings: tuple[Reading, ...] = ()

@@ -53,6 +53,6 @@ def _tally(key: str, runs: list[Run]) -> Tally:
         runs=len(runs),
         outcomes=dict(Counter(run.outcome for run in runs if run.outcome)),
         cost_usd=sum(run.cost_usd or 0 for run in runs),
-        unpriced=sum(run.cost_usd is None and run.session is not None for run in runs),
+        unpriced=sum(run.unpriced or (run.cost_usd is None and run.session is not None) for run in runs),
         seconds=sum((run.ended_at or run.started_at) - run.started_at for run in runs),
     )

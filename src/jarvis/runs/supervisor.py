@@ -95,6 +95,9 @@ class Supervisor:
 
         price = price_of(tokens, self._orders.prices)
         self._unpriced_turns += price is None
+        if price is None:
+            self._progress.unpriced = True
+            self._tell()
         if price is not None and not self._unpriced_turns:
             self.cost((self._progress.cost_usd or 0) + price)
         elif self._orders.job.budget_usd and self._unpriced_turns > (most := self._orders.unpriced_turns):
@@ -102,6 +105,7 @@ class Supervisor:
 
     def cost(self, dollars: float) -> None:
         self._progress.cost_usd = dollars
+        self._progress.unpriced &= not dollars  # the harness knows a price that Jarvis does not
         self._tell()
 
     def quota(self, readings: list[Reading]) -> None:

@@ -23,6 +23,7 @@ from jarvis.shift import policy, preflight
 from jarvis.shift.lanes import LaneViews
 from jarvis.shift.model import Outlook, Shift, ShiftChanged, ShiftTerms
 from jarvis.shift.moments import moment_of
+from jarvis.shift.phrases import phrase
 
 Percent = Annotated[float, Meta(ge=0, lt=100)]
 
@@ -94,7 +95,7 @@ class Shifts(Feature):
         if not self.latest or self.latest.state not in ("preflight", "on"):
             raise NotFoundError("No shift is on.")
         return self._change(
-            commit=True, state="closing" if self.latest.state == "on" else "refused", reason="You ended it."
+            commit=True, state="closing" if self.latest.state == "on" else "refused", reason=phrase("you ended it")
         )
 
     @property
@@ -173,7 +174,7 @@ class Shifts(Feature):
             not tickets and not self._fleet.chiefs.live() and not shift.terms.initiative and not self.has_chores()
         )
         closed = policy.why_closed(shift.terms, self._spent(shift), now) or (
-            "All work is done." if is_out_of_work else None
+            phrase("work is done") if is_out_of_work else None
         )
         if closed and shift.state == "on":
             shift = self._change(state="closing", reason=closed)
@@ -182,10 +183,15 @@ class Shifts(Feature):
         }
         if blind != shift.blind:
             shift = self._change(blind=blind)
+        for run in self._views.active_runs():
+            if run.billing == "api":  # real money cannot wait for the cost that some harnesses give at the end
+                shift = self._note_unpriced(shift, run)
         for ticket in self._board.open():
             at_work = ticket.state == "working" and not ticket.interrupted and not ticket.hand_over_by
             if at_work and (
-                shift.state == "closing" or policy.must_hand_over(shift.terms, self._views.of(ticket.lane, shift), now)
+                shift.state == "closing"
+                or ticket.lane in shift.unpriced_lanes
+                or policy.must_hand_over(shift.terms, self._views.of(ticket.lane, shift), now)
             ):
                 self._board.save(steps.handing_over(ticket, now))
         self._board.stir(but=self._alarm)
@@ -230,6 +236,8 @@ class Shifts(Feature):
             return shift.reason or "The shift's preflight is under way."
         if not view.has_quota and not shift.terms.budget_usd:
             return f"The lane {view.name} bills an API key, and the shift has no budget."
+        if view.name in shift.unpriced_lanes:
+            return policy.uncounted(view.name, shift.unpriced_lanes[view.name])
         now = time.time()
         return policy.why_closed(shift.terms, self._spent(shift), now) or policy.why_not_start(shift.terms, view, now)
 
@@ -238,8 +246,14 @@ class Shifts(Feature):
 
     def _count(self, run: Run) -> None:
         if (shift := self.current) and run.trigger == "fleet":
-            unpriced = run.cost_usd is None and run.outcome == "success"
-            self._change(cost_usd=shift.cost_usd + (run.cost_usd or 0), unpriced_runs=shift.unpriced_runs + unpriced)
+            cost, unpriced = shift.cost_usd + (run.cost_usd or 0), shift.unpriced_runs + run.unpriced
+            self._note_unpriced(self._change(cost_usd=cost, unpriced_runs=unpriced), run)
+
+    def _note_unpriced(self, shift: Shift, run: Run) -> Shift:
+        if not (run.unpriced and shift.terms.budget_usd) or run.lane in shift.unpriced_lanes:
+            return shift
+        self.context.journal.report(policy.uncounted(run.lane, run.model or ""))
+        return self._change(unpriced_lanes=shift.unpriced_lanes | {run.lane: run.model or ""})
 
     def _change(self, *, commit: bool = False, **fields: Any) -> Shift:
         assert self.latest

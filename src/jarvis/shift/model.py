@@ -37,6 +37,8 @@ class Shift(Struct, frozen=True, kw_only=True):
     findings: tuple[Outlook, ...] = ()
     cost_usd: float = 0
     unpriced_runs: int = 0
+    unpriced_lanes: dict[str, str] = {}
+    """The lanes whose cost could not be counted, each with its model. Under a budget they take no more runs."""
     runs: int = 0
     blind: dict[str, int] = {}
     """For each lane, the runs that have started since its last fresh reading."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from jarvis.harness.quota import WINDOW_SECONDS, Reading, Window
 from jarvis.shift.model import ShiftTerms
+from jarvis.shift.phrases import phrase
 
 FRESH_SECONDS = 900
 _NAMES: dict[Window, str] = {"five_hour": "five-hour", "seven_day": "weekly"}
@@ -26,8 +27,13 @@ class LaneView(NamedTuple):
 
 def why_closed(terms: ShiftTerms, spent: float, now: float) -> str | None:
     if now >= terms.stop_at:
-        return "The stop time has come."
-    return f"The budget of ${terms.budget_usd:g} is spent." if terms.budget_usd and spent >= terms.budget_usd else None
+        return phrase("time is up")
+    return phrase("budget is spent", terms.budget_usd) if terms.budget_usd and spent >= terms.budget_usd else None
+
+
+def uncounted(lane: str, model: str) -> str:
+    what = f"{model}, which has no known price" if model else "a model that tells no cost"
+    return f"The lane {lane} runs {what}, so the budget cannot count it. Give it a price in prices.json."
 
 
 def why_not_start(terms: ShiftTerms, lane: LaneView, now: float) -> str | None:

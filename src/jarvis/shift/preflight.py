@@ -21,6 +21,7 @@ from jarvis.runs.environment import environment_for
 from jarvis.runs.lanes import choose_lane
 from jarvis.shift import policy
 from jarvis.shift.model import Outlook, ShiftTerms
+from jarvis.usage.prices import Prices
 
 _LEAST_GIGABYTES, _LOW_GIGABYTES = 1, 5
 
@@ -43,6 +44,8 @@ async def of_lane(context: Context, terms: ShiftTerms, view: policy.LaneView) ->
             *found,
             Outlook("billing", "stop", f"The lane {name} is for a subscription, but is signed in with an API key."),
         ]
+    if terms.budget_usd and lane.model and not await asyncio.to_thread(_has_price, context, lane.model):
+        found.append(Outlook("billing", "warning", policy.uncounted(name, lane.model)))
     if lane.billing == "api":
         limit = f"up to ${terms.budget_usd:g}" if terms.budget_usd else "and the shift has no budget. Give it --budget"
         return [
@@ -68,6 +71,10 @@ async def of_lane(context: Context, terms: ShiftTerms, view: policy.LaneView) ->
         f"{each.used_percent:g}% of its {each.window.replace('_', '-')} window" for each in view.readings
     )
     return [*found, Outlook("quota", "ok", f"The lane {name} has used {used}.")]
+
+
+def _has_price(context: Context, model: str) -> bool:
+    return Prices(context.home.root / "prices.json").rate(model, "", int(time.time() // 86400), 0) is not None
 
 
 async def of_machine(context: Context, tickets: Sequence[Ticket], power: PowerState) -> AsyncIterator[Outlook]:

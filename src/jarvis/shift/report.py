@@ -1,24 +1,34 @@
 """The morning report. Every line comes from records; a worker's own account of its work is never used."""
 
 import asyncio
+import functools
 import os
 import re
 import time
 from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal
 
+from msgspec import Meta
+
+from jarvis.alerts.wording import is_russian
 from jarvis.core.actions import Params, action
 from jarvis.core.feature import Context, Feature
 from jarvis.fleet.model import ENDED, Ticket
 from jarvis.fleet.wiring import FleetParts
-from jarvis.harness import TITLES
+from jarvis.harness import title
 from jarvis.quota.gauges import Gauge, current_gauges
 from jarvis.sessions.sources import notice
 from jarvis.sessions.state import Open, item_of
 from jarvis.shift.feature import Shifts
 from jarvis.shift.model import Shift
+from jarvis.shift.phrases import phrase
 
 _ROWS, _CHARACTERS = 25, 240
 _DAY_SECONDS = 86400
+
+
+class ReportIn(Params, frozen=True):
+    language: Annotated[Literal["en", "ru"] | None, Meta(description="By default, that of the settings.")] = None
 
 
 class Reports(Feature):
@@ -29,93 +39,108 @@ class Reports(Feature):
         shifts.on_over = self._announce
 
     @action("fleet.report", "read", roles=("chief",))
-    async def report(self, params: Params) -> str:
+    async def report(self, params: ReportIn) -> str:
         """The morning report, as Markdown: of the latest shift, or of the last day if that was longer ago."""
         now, shift = time.time(), self._shifts.last_worked
         gauges = await asyncio.to_thread(current_gauges, self.context.home, now)
         is_recent = shift and (shift.ended_at or now) > now - _DAY_SECONDS
-        return render(shift if is_recent else None, list(self._fleet.board.tickets.values()), gauges, now)
+        return self._render(shift if is_recent else None, gauges, now, params.language)
 
     def _announce(self, shift: Shift) -> None:
         now = time.time()
-        text = render(shift, list(self._fleet.board.tickets.values()), current_gauges(self.context.home, now), now)
+        text = self._render(shift, current_gauges(self.context.home, now), now)
         request = notice(shift.id, text.removeprefix("# "), failed=False)
         self._fleet.inbox.post((request, item_of(Open(request, now), shift.id, "fleet", "shift", None)))
 
-
-def render(shift: Shift | None, tickets: Sequence[Ticket], gauges: Sequence[Gauge], now: float) -> str:
-    since = shift.started_at if shift else now - _DAY_SECONDS
-    shown = [ticket for ticket in tickets if ticket.state not in ("merged", "cancelled") or ticket.since >= since]
-    groups = {
-        "Decisions": [_decision(t) for t in shown if t.need and not t.need.with_chief],
-        "Merged": [_merged(t) for t in shown if t.state == "merged"],
-        "Parked": [_parked(t) for t in shown if t.state == "parked"],
-        "Unfinished": [
-            _open(t) for t in shown if t.state not in ENDED and t.jobs and (not t.need or t.need.with_chief)
-        ],
-        "Never started": [_open(t) for t in shown if t.state not in ENDED and not t.jobs],
-    }
-    counts = ", ".join(
-        f"{len(rows)} {title.lower()}" for title, rows in groups.items() if rows and title != "Decisions"
-    )
-    period = f"{_clock(since)} to {_clock(shift.ended_at if shift and shift.ended_at else now)}."
-    lines = [f"# Morning report: {counts or 'no tickets'}", "", f"{period} {(shift and shift.reason) or ''}".strip()]
-    for title, rows in groups.items():
-        if rows or title == "Decisions":
-            more = [f"- And {len(rows) - _ROWS} more: `jarvis fleet list`"] * (len(rows) > _ROWS)
-            lines += ["", f"## {title}", "", *(rows[:_ROWS] or ["None."]), *more]
-    return "\n".join([*lines, "", "## Cost and quota", "", *_spending(shift, shown, gauges), ""])
+    def _render(self, shift: Shift | None, gauges: Sequence[Gauge], now: float, language: str | None = None) -> str:
+        russian = language == "ru" if language else is_russian(self.context.settings.current())
+        return Page(russian=russian).render(shift, list(self._fleet.board.tickets.values()), gauges, now)
 
 
-def _decision(ticket: Ticket) -> str:
-    need = ticket.need
-    assert need
-    commands = {
-        "question": f"answer {ticket.id} TEXT",
-        "grant": f"grant {ticket.id}",
-        "verdict": f"show {ticket.id} --diff",
-    }
-    asked = (
-        f"asks to run {_text(need.command)}"
-        if need.kind == "grant"
-        else "asks"
-        if need.kind == "question"
-        else "needs your ruling"
-    )
-    return f"- {_name(ticket)} {asked}: {_text(need.text)} `jarvis fleet {commands[need.kind]}`"
+class Page:
+    def __init__(self, *, russian: bool) -> None:
+        self._say = functools.partial(phrase, russian=russian)
 
+    def render(self, shift: Shift | None, tickets: Sequence[Ticket], gauges: Sequence[Gauge], now: float) -> str:
+        say, since = self._say, shift.started_at if shift else now - _DAY_SECONDS
+        shown = [ticket for ticket in tickets if ticket.state not in ("merged", "cancelled") or ticket.since >= since]
+        groups = {
+            "decisions": [self._decision(t) for t in shown if t.need and not t.need.with_chief],
+            "merged": [self._merged(t) for t in shown if t.state == "merged"],
+            "parked": [self._parked(t) for t in shown if t.state == "parked"],
+            "unfinished": [
+                self._open(t) for t in shown if t.state not in ENDED and t.jobs and (not t.need or t.need.with_chief)
+            ],
+            "never started": [self._open(t) for t in shown if t.state not in ENDED and not t.jobs],
+        }
+        counts = ", ".join(
+            say("count", len(rows), say(name).lower()) for name, rows in groups.items() if rows and name != "decisions"
+        )
+        period = say("period", self._clock(since), self._clock((shift and shift.ended_at) or now))
+        lines = [f"# {say('title', counts or say('no tickets'))}", "", f"{period} {self._ending(shift)}".strip()]
+        for name, rows in groups.items():
+            if rows or name == "decisions":
+                more = [f"- {say('more', len(rows) - _ROWS)}: `jarvis fleet list`"] * (len(rows) > _ROWS)
+                lines += ["", f"## {say(name)}", "", *(rows[:_ROWS] or [say("none")]), *more]
+        spending = (f"- {line[0].upper()}{line[1:]}" for line in self._spending(shift, shown, gauges))
+        return "\n".join([*lines, "", f"## {say('spending')}", "", *spending, ""])
 
-def _merged(ticket: Ticket) -> str:
-    checks = (
-        f"passed {_text(ticket.checked.command)}" if ticket.checked and ticket.checked.passed else "no check on record"
-    )
-    verdict = f"GO from {_text(ticket.go.judge)}" if ticket.go else "no GO on record"
-    commits = f"`{(ticket.commit or '')[:10]}` in `{(ticket.merged_as or '')[:10]}`"
-    return f"- {_name(ticket)}: {commits}, {checks}, {verdict}, ${ticket.cost_usd:.2f}"
+    def _ending(self, shift: Shift | None) -> str:
+        """Its reason is recorded in English."""
+        if not shift or not shift.reason:
+            return ""
+        budget, names = shift.terms.budget_usd or 0, ("time is up", "budget is spent", "work is done", "you ended it")
+        return next((self._say(name, budget) for name in names if phrase(name, budget) == shift.reason), shift.reason)
 
+    def _decision(self, ticket: Ticket) -> str:
+        need = ticket.need
+        assert need
+        command = {"question": "answer {} TEXT", "grant": "grant {}", "verdict": "show {} --diff"}[need.kind]
+        asked = self._say(need.kind, _text(need.command))
+        return f"- {_name(ticket)} {asked}: {_text(need.text)} `jarvis fleet {command.format(ticket.id)}`"
 
-def _parked(ticket: Ticket) -> str:
-    head = f" at `{ticket.commit[:10]}`" if ticket.commit and ticket.files else ""
-    return f"- {_name(ticket)}{head}: {_text(ticket.reason or '')} `jarvis fleet retry {ticket.id}`"
+    def _merged(self, ticket: Ticket) -> str:
+        say, checked = self._say, ticket.checked
+        facts = (
+            say("commits", (ticket.commit or "")[:10], (ticket.merged_as or "")[:10]),
+            say("passed", _text(checked.command)) if checked and checked.passed else say("no check"),
+            say("go", _text(ticket.go.judge)) if ticket.go else say("no go"),
+            self._cost(ticket.cost_usd, partial=ticket.unpriced)
+            if ticket.cost_usd or not ticket.unpriced
+            else say("unknown cost"),
+        )
+        return f"- {_name(ticket)}: {', '.join(facts)}"
 
+    def _parked(self, ticket: Ticket) -> str:
+        head = self._say("head", ticket.commit[:10]) if ticket.commit and ticket.files else ""
+        return f"- {_name(ticket)}{head}: {_text(ticket.reason or '')} `jarvis fleet retry {ticket.id}`"
 
-def _open(ticket: Ticket) -> str:
-    return f"- {_name(ticket)}: {'paused' if ticket.paused else ticket.state}. {_text(ticket.reason or '')}".strip()
+    def _open(self, ticket: Ticket) -> str:
+        state = self._say("paused" if ticket.paused else ticket.state)
+        return f"- {_name(ticket)}: {state}. {_text(ticket.reason or '')}".strip()
 
+    def _spending(self, shift: Shift | None, tickets: Sequence[Ticket], gauges: Sequence[Gauge]) -> Iterator[str]:
+        say = self._say
+        if shift:
+            cost = self._cost(shift.cost_usd, partial=bool(shift.unpriced_runs))
+            budget = say("of", shift.terms.budget_usd) if shift.terms.budget_usd else ""
+            unpriced = say("unpriced", shift.unpriced_runs) * bool(shift.unpriced_runs)
+            yield say("shift cost", cost + budget, shift.runs, unpriced)
+        else:
+            total = sum(ticket.cost_usd for ticket in tickets)
+            yield say("ticket cost", self._cost(total, partial=any(ticket.unpriced for ticket in tickets)))
+        for gauge in gauges:
+            left = say("left", max(100 - gauge.used_percent, 0), self._clock(gauge.observed_at.timestamp()))
+            resets = say("resets", self._clock(gauge.resets_at.timestamp())) if gauge.resets_at else ""
+            yield f"{title(gauge.harness)}, {say(gauge.window)}: {say('expired') if gauge.expired else left + resets}."
+        yield from [say("no quota")] * (not gauges)
 
-def _spending(shift: Shift | None, tickets: Sequence[Ticket], gauges: Sequence[Gauge]) -> Iterator[str]:
-    if shift:
-        budget = f" of ${shift.terms.budget_usd:g}" if shift.terms.budget_usd else ""
-        unpriced = f", and {shift.unpriced_runs} with no price" * bool(shift.unpriced_runs)
-        yield f"- ${shift.cost_usd:.2f}{budget} at API prices, for {shift.runs} runs{unpriced}."
-    else:
-        yield f"- ${sum(ticket.cost_usd for ticket in tickets):.2f} at API prices, for these tickets."
-    for gauge in gauges:
-        name = f"{TITLES.get(gauge.harness, gauge.harness)}, {gauge.window.replace('_', '-')} window"
-        resets = f", resets {_clock(gauge.resets_at.timestamp())}" if gauge.resets_at else ""
-        left = f"{max(100 - gauge.used_percent, 0):.0f}% left as of {_clock(gauge.observed_at.timestamp())}{resets}"
-        yield f"- {name}: {'reset since it was last read' if gauge.expired else left}."
-    yield from ["- No quota has been read."] * (not gauges)
+    def _cost(self, dollars: float, *, partial: bool) -> str:
+        return self._say("at least", f"${dollars:.2f}") if partial else f"${dollars:.2f}"
+
+    def _clock(self, moment: float) -> str:
+        local = time.localtime(moment)
+        return f"{self._say('days').split()[local.tm_wday]} {time.strftime('%H:%M', local)}"
 
 
 def _name(ticket: Ticket) -> str:
@@ -127,7 +152,3 @@ def _text(text: str) -> str:
     line = " ".join(text.replace("`", "'").split())
     line = line if len(line) <= _CHARACTERS else line[: _CHARACTERS - 1] + "…"
     return re.sub(r"[\\*_\[\]<>~&]", r"\\\g<0>", line)
-
-
-def _clock(moment: float) -> str:
-    return time.strftime("%a %H:%M", time.localtime(moment))

@@ -4,7 +4,6 @@ import asyncio
 import os
 import secrets
 import time
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,7 +14,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature, pause_for
-from jarvis.core.gate import Caller
+from jarvis.core.gate import Caller, RunAction
 from jarvis.harness.launch import as_before, launch
 from jarvis.runs.documents import read_document
 from jarvis.runs.lanes import choose_lane
@@ -73,7 +72,7 @@ class OneTimer(Params, frozen=True):
 
 
 class Timers(Feature):
-    def __init__(self, context: Context, tracker: Tracker, act: Callable[[str, Any, Caller], Awaitable[Any]]) -> None:
+    def __init__(self, context: Context, tracker: Tracker, act: RunAction) -> None:
         super().__init__(context)
         self._tracker = tracker
         self._act = act
@@ -146,7 +145,7 @@ class Timers(Feature):
         if (state := self._tracker.states.get(timer.session)) and state.phase != "ended":
             receipt = await self._act("sessions.reply", {"session": timer.session, "text": timer.text}, caller)
             return f"The message was {receipt}."
-        command = self._tracker.watchers[timer.harness].launch_command(resume=timer.session, prompt=timer.text)
+        command = self._tracker.watcher_called(timer.harness).launch_command(resume=timer.session, prompt=timer.text)
         variables = as_before(timer.harness, timer.transcript, on_subscription=True)
         return (await asyncio.to_thread(launch, command, timer.cwd, False, self.context.home, variables)).message
 

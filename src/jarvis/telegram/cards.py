@@ -10,6 +10,7 @@ from jarvis.core.redact import redact
 from jarvis.harness.model import Choice
 from jarvis.sessions.events import InboxItem
 from jarvis.sessions.state import digest
+from jarvis.telegram.words import Words
 
 MESSAGE_UNITS = 4096
 
@@ -42,22 +43,22 @@ def fingerprint(item: InboxItem) -> str:
     return digest(repr((item.summary, item.detail, item.cwd, item.questions)), length=32)
 
 
-def card_of(item: InboxItem) -> Card:
-    lines = [safe(f"{item.project or 'A session'}: {item.kind}", _LINE_UNITS)]
+def card_of(item: InboxItem, word: Words) -> Card:
+    lines = [safe(f"{item.project or word('session')}: {word(item.kind)}", _LINE_UNITS)]
     if item.kind == "question":
-        return _question(item, lines)
+        return _question(item, lines, word)
     whole = item.detail or item.summary
     shown = safe(reveal(whole) if item.kind == "permission" else whole, _DETAIL_UNITS)
     lines += [
         safe(text, _LINE_UNITS)
-        for text in (item.reason, item.kind == "permission" and item.cwd and f"In {item.cwd}")
+        for text in (item.reason, item.kind == "permission" and item.cwd and word("folder", item.cwd))
         if text
     ]
     lines += ["", shown]
-    buttons = [Button("Approve", "approve")] * ("approve" in item.choices and shown == whole)
+    buttons = [Button(word("approve"), "approve")] * ("approve" in item.choices and shown == whole)
     if "approve" in item.choices and shown != whole:
-        lines += ["", "Part of this is cut or hidden, so it cannot be approved here. Use the panel."]
-    buttons += [Button(choice.capitalize(), choice) for choice in item.choices if choice in ("deny", "dismiss")]
+        lines += ["", word("hidden")]
+    buttons += [Button(word(choice), choice) for choice in item.choices if choice in ("deny", "dismiss")]
     return Card("\n".join([*lines, *filter(None, [item.note])]), tuple(buttons))
 
 
@@ -73,7 +74,7 @@ def picks_of(item: InboxItem, text: str) -> list[list[str]]:
     return picks
 
 
-def _question(item: InboxItem, lines: list[str]) -> Card:
+def _question(item: InboxItem, lines: list[str], word: Words) -> Card:
     for question in item.questions:
         options = (
             f"{number}. {option.label} {option.description}".strip()
@@ -86,7 +87,5 @@ def _question(item: InboxItem, lines: list[str]) -> Card:
         if is_simple
         else ()
     )
-    how = "Reply to this message with your answer" + (
-        ", one line for each question." if len(item.questions) > 1 else "."
-    )
+    how = word("answer each" if len(item.questions) > 1 else "answer one")
     return Card(f"{safe(chr(10).join(lines), _DETAIL_UNITS)}\n\n{item.note or how}", buttons)

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from jarvis.alerts.wording import is_russian
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context
 from jarvis.sessions.events import InboxItem
 from jarvis.telegram import commands
 from jarvis.telegram.cards import MESSAGE_UNITS, Button, card_of, fingerprint, picks_of, safe
+from jarvis.telegram.words import words_in
 
 if TYPE_CHECKING:
     from telegram import Message
@@ -46,6 +48,9 @@ class Chat:
         self._act = act
         self._sent = {each.message: each for each in context.journal.load("telegram message", Sent).values()}
 
+    def word(self, name: str, *values: object) -> str:
+        return words_in(russian=is_russian(self._context.settings.current()))(name, *values)
+
     async def say(self, text: str, session: str | None = None) -> None:
         pages = [""]
         for row in safe(text, 5 * MESSAGE_UNITS).split("\n"):
@@ -59,7 +64,7 @@ class Chat:
     async def show(self, items: list[InboxItem], *, again: bool = False) -> None:
         standing = {(each.item, each.fingerprint) for each in self._sent.values() if each.expires_at > time.time()}
         for item in [each for each in items if again or (each.id, fingerprint(each)) not in standing][:_CARDS]:
-            card = card_of(item)
+            card = card_of(item, self.word)
             await self._offer(
                 card.text, Sent(0, item.session, item.ticket, item.id, fingerprint(item), buttons=card.buttons)
             )
@@ -76,14 +81,14 @@ class Chat:
         key, _, place = data.partition(":")
         sent = next((each for each in self._sent.values() if key and each.key == key), None)
         if not sent or sent.expires_at < time.time() or place not in map(str, range(len(sent.buttons))):
-            raise NotFoundError("That button has expired. /inbox shows what is open.")
+            raise NotFoundError(self.word("expired"))
         if sent.heard:
             self._keep(replace(sent, expires_at=0))
             return await self._reply(sent, sent.heard)
         button, item = sent.buttons[int(place)], await self._unchanged(sent)
         if not item:
-            raise NotFoundError("That request is no longer open, or has changed. Nothing was sent.")
-        return str(
+            raise NotFoundError(self.word("changed"))
+        return self.word(
             await self._act(
                 f"inbox.{button.choice}", id=item.id, **({"answers": [[button.pick]]} if button.pick else {})
             )
@@ -103,36 +108,39 @@ class Chat:
             self._sent.get(message.reply_to_message.id) if message.reply_to_message else None,
         )
         if time.time() - message.date.timestamp() > _STALE_SECONDS:
-            raise InvalidError(
-                "That message came while Jarvis was away, so nothing was done. Send it again if it still holds."
-            )
+            raise InvalidError(self.word("stale"))
         if text.startswith("/") and not about:
             name, *rest = text[1:].split(maxsplit=1) or [""]
             if (name := name.partition("@")[0].lower()) != "inbox":
-                return await commands.answer(name, "".join(rest), self._act)
+                return await commands.answer(name, "".join(rest), self._act, self.word)
             await self.show(items := await self._act("inbox.list"), again=True)
             return (
-                f"And {len(items) - _CARDS} more." if len(items) > _CARDS else None if items else "Nothing needs you."
+                self.word("more", len(items) - _CARDS)
+                if len(items) > _CARDS
+                else None
+                if items
+                else self.word("nothing")
             )
         if not about:
-            return f"Reply to one of Jarvis's messages, so that it knows who this is for.\n\n{commands.HELP}"
+            return f"{self.word('for whom')}\n\n{self.word('help')}"
         if not message.voice:
             return await self._reply(about, text)
         if (message.voice.file_size or 0) > _VOICE_SECONDS * 16_000:
-            raise InvalidError("That voice note is too long.")
+            raise InvalidError(self.word("too long"))
         words = (await self._act("voice.transcribe", audio=await self._line.download(message.voice.file_id))).text
         if not words:
-            return "Nothing was heard in that."
-        await self._offer(safe(f"Heard: {words}"), replace(about, heard=words, buttons=(Button("Send", "answer"),)))
+            return self.word("unheard")
+        send = Button(self.word("send"), "answer")
+        await self._offer(safe(self.word("heard", words)), replace(about, heard=words, buttons=(send,)))
         return None
 
     async def _reply(self, about: Sent, text: str) -> str:
         if (item := await self._unchanged(about)) and "answer" in item.choices:
-            return str(await self._act("inbox.answer", id=item.id, answers=picks_of(item, text)))
+            return self.word(await self._act("inbox.answer", id=item.id, answers=picks_of(item, text)))
         if about.ticket:
             await self._act("fleet.message", id=about.ticket, text=text)
-            return "queued"
-        return str(await self._act("sessions.reply", session=about.session, text=text))
+            return self.word("queued")
+        return self.word(await self._act("sessions.reply", session=about.session, text=text))
 
     async def _unchanged(self, sent: Sent) -> InboxItem | None:
         items: list[InboxItem] = await self._act("inbox.list")

@@ -10,18 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from jarvis.alerts.feature import RunAction
 from jarvis.alerts.model import Alert, Place
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature, pause_for
-from jarvis.core.gate import Caller
+from jarvis.core.gate import Caller, RunAction
 from jarvis.sessions.events import InboxClosed
 from jarvis.shift.model import ShiftChanged
 from jarvis.telegram.cards import safe
 from jarvis.telegram.chat import Chat, Sent
-from jarvis.telegram.commands import HELP, as_chat
+from jarvis.telegram.commands import as_chat
 
 if TYPE_CHECKING:
     from telegram import Update
@@ -170,7 +169,8 @@ class Telegram(Feature):
         if message and self._is_the_code(message.text or ""):
             self._store(replace(self._account, person=sender.id, name=sender.name), forget_messages=True)
             self._open_chat(line)
-            await line.send(sender.id, f"Paired.\n\n{HELP}")
+            assert self._chat
+            await self._chat.say(f"{self._chat.word('paired')}\n\n{self._chat.word('help')}")
         elif sender.id == self._account.person and self._chat and message:
             await self._chat.heard(message)
         elif sender.id == self._account.person and self._chat and (query := update.callback_query):

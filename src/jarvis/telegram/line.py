@@ -30,6 +30,7 @@ class Line:
         self._turn = asyncio.Lock()
         self._urgent = 0
         self._free_at = 0.0
+        self._confirmed = 0
 
     @contextlib.asynccontextmanager
     async def opened(self) -> AsyncIterator[str]:
@@ -41,8 +42,11 @@ class Line:
             await self._bot.shutdown()
 
     async def updates(self, offset: int) -> Sequence[Update]:
-        kinds = ("message", "callback_query")
-        return await self._call(lambda: self._bot.get_updates(offset, timeout=_POLL_SECONDS, allowed_updates=kinds))
+        """An offset is sent until it has been taken. After a quiet week the ids start anew, and may be below it."""
+        kinds, start = ("message", "callback_query"), None if offset == self._confirmed else offset
+        found = await self._call(lambda: self._bot.get_updates(start, timeout=_POLL_SECONDS, allowed_updates=kinds))
+        self._confirmed = offset
+        return found
 
     async def send(self, chat: int, text: str, buttons: Sequence[tuple[str, str]] = ()) -> int:
         """Return the message's id. Link previews are off, or Telegram would fetch whatever address an agent wrote."""

@@ -67,7 +67,7 @@ export interface Actions {
   "fleet.pause": { params: OneTicket; result: Ticket };
   "fleet.refuse": { params: Settle; result: Ticket };
   "fleet.reject": { params: Reject; result: Ticket };
-  "fleet.report": { params: Params; result: string };
+  "fleet.report": { params: ReportIn; result: string };
   "fleet.report_in": { params: Remark; result: Post[] };
   "fleet.request_grant": { params: AskGrant; result: string };
   "fleet.retask": { params: Retask; result: Ticket };
@@ -189,7 +189,7 @@ export interface Actions {
   "voice.transcribe": { params: Recording; result: Transcript };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationsChanged | FileConflict | Posted | FleetSwitched | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
+export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationsChanged | FileConflict | Posted | FleetSwitched | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
 
 export interface Abilities {
   answer: Ability;
@@ -424,6 +424,12 @@ export interface AssistantSettings {
   tools?: string[];
   camera?: boolean;
   keep_history?: boolean;
+}
+
+export interface AssistantSpoken {
+  type: "assistant.spoken";
+  turn: string;
+  problem: string | null;
 }
 
 export interface AssistantState {
@@ -1500,6 +1506,10 @@ export interface Report {
   unpriced_models: string[];
 }
 
+export interface ReportIn {
+  language?: "en" | "ru" | null;
+}
+
 export interface ReportParams {
   by?: "block" | "branch" | "day" | "harness" | "model" | "month" | "project" | "session" | "week";
   since?: string | number | null;
@@ -1580,6 +1590,7 @@ export interface Run {
   activity: string | null;
   session: string | null;
   cost_usd: number | null;
+  unpriced: boolean;
   ended_at: number | null;
   outcome: "budget" | "cancelled" | "denied" | "failed" | "limit" | "lost" | "malformed" | "refused" | "stuck" | "success" | "timeout" | null;
   result: string;
@@ -1840,6 +1851,7 @@ export interface Shift {
   findings: Outlook[];
   cost_usd: number;
   unpriced_runs: number;
+  unpriced_lanes: Record<string, string>;
   runs: number;
   blind: Record<string, number>;
   reason: string | null;

@@ -2,6 +2,7 @@
 import { CircleCheck, CircleDashed, CircleDotDashed, CirclePause, CircleSlash, Gauge } from "lucide-preact";
 import type { LucideIcon } from "lucide-preact";
 import { useAction, useEventCount } from "../api/useAction";
+import { language } from "../i18n";
 import { Markdown } from "../text/Markdown";
 import { reveal } from "../text/reveal";
 import { Loaded } from "../ui/Loaded";
@@ -18,7 +19,8 @@ const LOOKS: Record<string, [LucideIcon, tone: string]> = {
 const COMMAND = / `jarvis fleet (?:answer|grant|show|retry) (\w+)[^`]*`$/;
 
 export function Report({ title }: { title: string }) {
-  const outcome = useAction("fleet.report", {}, useEventCount("shift.changed", "ticket.changed", "quota.changed"));
+  const changes = useEventCount("shift.changed", "ticket.changed", "quota.changed");
+  const outcome = useAction("fleet.report", { language: language.value }, changes);
   return (
     <Loaded outcome={outcome}>
       {(text) => {
@@ -40,11 +42,12 @@ export function Report({ title }: { title: string }) {
 }
 
 function Section({ title, rows }: { title: string; rows: string[] }) {
-  const [Icon, tone] = LOOKS[title] ?? [Gauge, "muted"];
+  const name = Object.keys(LOOKS).find((each) => w().sections[each] === title) ?? title;
+  const [Icon, tone] = LOOKS[name] ?? [Gauge, "muted"];
   return (
     <div class="stack part">
       <h3 class="line">
-        <Icon class={tone} /> {w().sections[title] ?? title}
+        <Icon class={tone} /> {title}
       </h3>
       {!rows.length && <p class="muted">{w().noDecisions}</p>}
       <ul class="records">
