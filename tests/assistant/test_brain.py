@@ -1,6 +1,7 @@
 """The assistant with the real `claude` as its brain and as a session, against a scripted model."""
 
 import json
+import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -43,6 +44,18 @@ def ask(machine, words, **more):
 
 def pending(machine):
     return machine.client.call("assistant.state")["pending"]
+
+
+@pytest.mark.system
+def test_an_answer_that_cannot_be_said_aloud_comes_with_the_reason(machine):
+    (no_devices := machine.root / "asound.conf").write_text("pcm {}\n")
+    machine.env["ALSA_CONFIG_PATH"] = str(no_devices)
+    machine.start_daemon()
+    for muted, reason in ((True, "Speech is muted"), (False, "speaker|PortAudio"))[: 1 + (sys.platform == "linux")]:
+        machine.client.call("settings.set", key="voice.speech.muted", value=muted)
+        done = machine.jarvis("ask", "--speak", "who needs me")
+        assert done.stdout == "Nobody needs you.\n"
+        assert re.match(f"Not said aloud: .*({reason})", done.stderr), done.stderr
 
 
 def brains(machine):

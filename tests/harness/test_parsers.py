@@ -32,7 +32,7 @@ rows = st.one_of(
 )
 
 
-@pytest.mark.parametrize("name", harness.NAMES)
+@pytest.mark.parametrize("name", harness.BUILT_IN)
 @given(line=rows.map(lambda row: json.dumps(row).encode()) | st.binary())
 def test_any_line_gives_messages_or_nothing(name, line):
     assert all(isinstance(message.text, str) for message in harness.part(name, "conversation").messages(line))

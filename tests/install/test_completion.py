@@ -13,4 +13,6 @@ ASK = {
 def test_the_shell_completes_an_option(machine, shell):
     if not (program := shutil.which(shell)):
         pytest.skip(f"{shell} is not installed")
+    if machine.run(program, "--version").stdout.startswith("GNU bash, version 3"):
+        pytest.skip("completion needs bash 4.4, and macOS comes with 3.2")
     assert machine.run(program, "-c", ASK[shell]).stdout.startswith("--task-tools")

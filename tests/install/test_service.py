@@ -87,3 +87,12 @@ def test_a_manager_that_refuses_leaves_no_service(machine):
     fake_manager(machine, "#!/bin/sh\necho 'Failed to connect to bus' >&2; exit 1")
     assert "Failed to connect to bus" in machine.refused("service", "install")
     assert not machine.json("service", "status")["installed"]
+
+
+def test_launchd_is_given_time_to_unload_the_earlier_job(machine, odd_home, monkeypatch):
+    tries = machine.root / "tries"
+    fake_manager(machine, f'#!/bin/sh\n[ "$1" = bootout ] || {{ echo >>{tries}; [ $(wc -l <{tries}) -gt 2 ]; }}')
+    monkeypatch.setenv("PATH", machine.env["PATH"])
+    Launchd(odd_home).install()
+    assert Launchd(odd_home).is_installed()
+    assert tries.read_text() == "\n" * 3

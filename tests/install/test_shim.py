@@ -57,7 +57,7 @@ def test_other_calls_pass_straight_through(machine, launch):
 def test_the_real_agent_starts_in_tmux_from_a_new_shell(machine, claude, shell):
     if not (program := shutil.which(shell)):
         pytest.skip(f"{shell} is not installed")
-    machine.env["SHELL"] = program
+    machine.env |= {"SHELL": program, "skip_global_compinit": "1"}  # Ubuntu's zshrc may stop to ask a question
     machine.jarvis("setup", "--yes", "--tmux-shim")
 
     login = ["-l"] if sys.platform == "darwin" else []

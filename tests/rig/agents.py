@@ -1,16 +1,15 @@
 """The real `claude` and `codex`, installed on a scratch machine so that they open straight at their prompts."""
 
 import json
-from pathlib import Path
 
 from tests.rig import anthropic, openai
+from tests.rig.releases import CHOSEN, PACKAGES
 from tests.rig.terminal import Terminal
 
-PACKAGES = Path(__file__).parent.parent / "agents" / "node_modules"
 _DUMMY_KEY = "sk-ant-api03-dummy-key-for-the-scripted-server"
 
 _CODEX_CONFIG = """\
-model = "gpt-6.2-sol"
+model = "{model}"
 model_provider = "scripted"
 approval_policy = "on-request"
 sandbox_mode = "workspace-write"
@@ -47,7 +46,7 @@ trust_level = "trusted"
 
 def claude_binary(*, old=False):
     """The pinned release, or one from before plugins could submit prompts."""
-    packages = PACKAGES / "claude-code-old" / "node_modules" if old else PACKAGES
+    packages = PACKAGES / "claude-code-old" / "node_modules" if old else CHOSEN
     return min(packages.glob("@anthropic-ai/claude-code-*/claude"))
 
 
@@ -95,15 +94,15 @@ class Codex:
     def __init__(self, machine):
         self.machine, self.model = machine, openai.OpenAI()
         machine.on_close.callback(self.model.close)
-        (machine.bin / "codex").symlink_to(PACKAGES / "@openai" / "codex" / "bin" / "codex.js")
+        (machine.bin / "codex").symlink_to(CHOSEN / "@openai" / "codex" / "bin" / "codex.js")
         self.home = machine.home / ".codex"
         self.config = self.home / "config.toml"
         (self.home / "app-server-daemon").mkdir(mode=0o700, parents=True)
         (self.home / "app-server-daemon" / "settings.json").write_text('{"updater": {"autoUpdateEnabled": false}}')
-        self.config.write_text(_CODEX_CONFIG.format(url=self.model.url, project=machine.project))
+        self.config.write_text(_CODEX_CONFIG.format(model=openai.MODEL, url=self.model.url, project=machine.project))
         machine.env["SCRIPTED_API_KEY"] = "dummy"
 
     def open(self, *arguments, **options):
         terminal = Terminal(self.machine, "codex", *arguments, **options)
-        terminal.shows("GPT-", timeout=90)  # the model's name comes once the session has started
+        terminal.shows(openai.READY, timeout=90)
         return terminal

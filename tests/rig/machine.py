@@ -14,6 +14,7 @@ import psutil
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
+from jarvis.core.processes import UNREADABLE
 from tests.rig.waiting import until
 
 # Whatever tries to leave the machine goes to a closed port on loopback.
@@ -33,8 +34,9 @@ class Machine:
         for program in ("node", "tmux", "git"):
             if found := shutil.which(program):
                 (self.bin / program).symlink_to(found)
-        if psutil.MACOS:  # or tests would show notifications and open windows on the developer's desktop
-            (self.bin / "osascript").symlink_to("/usr/bin/false")
+        if psutil.MACOS:  # or tests would show notifications and open windows, and Claude Code would ask for a keychain
+            for program in ("osascript", "open", "security"):
+                (self.bin / program).symlink_to("/usr/bin/false")
         (self.bin / "jarvis").symlink_to(Path(sys.executable).with_name("jarvis"))
         self.env = {
             "HOME": str(self.home),
@@ -135,7 +137,7 @@ class Machine:
     def _end_leftovers(self):
         """Only processes that were started with this scratch home."""
         for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
+            with contextlib.suppress(*UNREADABLE):
                 if process.pid != os.getpid() and process.environ().get("HOME") == str(self.home):
                     process.kill()
 

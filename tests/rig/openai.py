@@ -4,7 +4,11 @@ import json
 import uuid
 
 from tests.rig.model_server import ModelServer, Reply
+from tests.rig.releases import has
 
+_CURRENT_MODELS = has("codex", "0.177.0")
+MODEL = "gpt-6.2-sol" if _CURRENT_MODELS else "gpt-5.5"
+READY = "GPT-" if _CURRENT_MODELS else f"{MODEL} default"  # the model's name shows once the session has started
 USAGE = {
     "input_tokens": 1000,
     "input_tokens_details": {"cached_tokens": 400},
@@ -26,7 +30,14 @@ def call(name, namespace=None, /, **arguments):
 
 
 def code(name, arguments):
-    """Call a tool as current models do: from JavaScript, inside the `exec` tool."""
+    """Call a tool as current models do: from JavaScript, inside the `exec` tool. Earlier ones call it directly."""
+    if not _CURRENT_MODELS:
+        freeform = isinstance(arguments, str)
+        return (
+            Reply({"type": "custom_tool_call", "name": name, "input": arguments})
+            if freeform
+            else call(name, **arguments)
+        )
     source = f"text(await tools.{name}({json.dumps(arguments)}));"
     return Reply({"type": "custom_tool_call", "name": "exec", "input": source})
 

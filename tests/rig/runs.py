@@ -5,6 +5,7 @@ import json
 
 import psutil
 
+from jarvis.core.processes import UNREADABLE
 from tests.rig.agents import Claude, Codex
 from tests.rig.waiting import until
 
@@ -48,7 +49,7 @@ class Workshop:
     def processes(self, run_id):
         found = []
         for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
+            with contextlib.suppress(*UNREADABLE):
                 variables = process.environ()
                 found += [process] * (
                     variables.get("JARVIS_RUN") == run_id and variables["HOME"] == str(self.machine.home)

@@ -75,6 +75,13 @@ class AssistantSaid(Event, frozen=True, tag="assistant.said"):
     failed: bool = False
 
 
+class AssistantSpoken(Event, frozen=True, tag="assistant.spoken"):
+    """The speaker is done with one sentence. `problem` is why it was not said. Never stored."""
+
+    turn: str
+    problem: str | None
+
+
 class AssistantAnswered(Event, frozen=True, tag="assistant.answered"):
     """A turn ended, or its answer grew afterwards. Never stored."""
 

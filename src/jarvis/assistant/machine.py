@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from jarvis.core.applescript import tell
 from jarvis.core.commands import run, spawn
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 
@@ -36,7 +37,9 @@ def media(action: str) -> None:
     if sys.platform == "darwin":
         running = {Path(line).name for line in run("ps", "-axo", "comm=").splitlines()}
         player = "Spotify" if "Spotify" in running else "Music"
-        run("osascript", "-e", f'tell application "{player}" to {_MAC_PLAYER[action]}')
+        if player not in running and action != "play":  # telling it anything would start it
+            raise JarvisError("Neither Spotify nor Music is running.")
+        tell(player, f'tell application "{player}" to {_MAC_PLAYER[action]}')
     else:
         run(_program("playerctl"), action)
 

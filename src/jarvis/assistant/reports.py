@@ -6,7 +6,7 @@ from datetime import datetime
 from jarvis.assistant import choosing
 from jarvis.assistant.steering import Slots, name_of
 from jarvis.assistant.turn import Call, Turn
-from jarvis.harness import TITLES
+from jarvis.harness import title
 from jarvis.harness.model import Session
 from jarvis.sessions.state import State
 from jarvis.voice.agenda import Agenda
@@ -50,7 +50,7 @@ async def usage(call: Call, slots: Slots, turn: Turn) -> None:
         return
     gauges = [gauge for gauge in await call("quota.list") if not gauge.expired]
     for gauge in gauges:
-        line = turn.words(gauge.window, TITLES.get(gauge.harness, gauge.harness), gauge.used_percent)
+        line = turn.words(gauge.window, title(gauge.harness), gauge.used_percent)
         line += turn.words("resets", _clock(gauge.resets_at, turn)) if gauge.resets_at else ""
         line += turn.words("as of", _clock(gauge.observed_at, turn)) if gauge.age_seconds > _FRESH_SECONDS else ""
         turn.say(f"{line}.")

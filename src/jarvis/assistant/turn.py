@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from jarvis.alerts.wording import is_russian
-from jarvis.assistant.events import AssistantAnswered, AssistantSaid, Exchange, Outlet
+from jarvis.assistant.events import AssistantAnswered, AssistantSaid, AssistantSpoken, Exchange, Outlet
 from jarvis.assistant.memory import Memory
 from jarvis.assistant.phrases import phrase
 from jarvis.core.errors import JarvisError
@@ -67,6 +67,9 @@ class Turn:
 
     async def _speak(self, text: str) -> bool:
         try:
-            return bool((await self._call("voice.say", text=text[:MOST_CHARACTERS], wait=True)).outcome == "said")
-        except JarvisError:  # speech has reported why, and the words are on the screen
-            return False
+            spoken = await self._call("voice.say", text=text[:MOST_CHARACTERS], wait=True)
+            is_said, problem = spoken.outcome == "said", spoken.reason if spoken.outcome == "silenced" else None
+        except JarvisError as error:
+            is_said, problem = False, str(error)
+        self._journal.flash(AssistantSpoken(self.exchange.id, problem))
+        return bool(is_said)

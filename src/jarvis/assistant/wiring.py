@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from jarvis.alerts.feature import RunAction
 from jarvis.assistant.camera import Camera
 from jarvis.assistant.conversation import Conversation
 from jarvis.assistant.feature import Assistant
 from jarvis.assistant.memory import Memory
 from jarvis.assistant.screen import Screen
 from jarvis.core.feature import Context, Feature
-from jarvis.core.gate import Caller
+from jarvis.core.gate import Caller, RunAction
 from jarvis.runs.launcher import Launcher
 
 _CALLER = Caller("user", "assistant")

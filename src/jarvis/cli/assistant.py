@@ -25,13 +25,19 @@ def ask(words: tuple[str, ...], speak: bool) -> None:
     client, voice = Client(), "speaker" if speak else "none"
     next(events := client.events())
     turn = client.call("assistant.say", utterance=" ".join(words), voice=voice, project=_project())["id"]
-    staged = False
+    staged, answered, unspoken, problems = False, False, 0, set[str]()
     try:
         for _, event in events:
             if event["type"] == "assistant.said" and event["turn"] == turn:
                 if event["failed"]:
                     raise JarvisError(event["text"])
                 click.echo(plain(event["text"]))
+                unspoken += event["voice"] == "speaker"
+            elif event["type"] == "assistant.spoken" and event["turn"] == turn:
+                unspoken -= 1
+                if event["problem"] and event["problem"] not in problems:
+                    problems.add(event["problem"])
+                    click.echo(f"Not said aloud: {plain(event['problem'])}", err=True)
             elif event["type"] == "assistant.heard" and event["turn"] != turn and staged:
                 raise JarvisError("Something else was said meanwhile. `jarvis assistant history` shows the outcome.")
             elif event["type"] == "assistant.pending":
@@ -41,6 +47,8 @@ def ask(words: tuple[str, ...], speak: bool) -> None:
                 elif was_staged and event["pending"] and not staged:
                     raise JarvisError("It was held, and now waits to be confirmed: `jarvis ask yes`.")
             elif event["type"] == "assistant.answered" and event["exchange"]["id"] == turn and not staged:
+                answered = True
+            if answered and not unspoken:
                 return
     except KeyboardInterrupt:
         client.call("assistant.stop")

@@ -8,6 +8,9 @@ import sys
 import msgspec
 import psutil
 
+UNREADABLE = (psutil.Error, OSError, SystemError)
+"""On macOS, psutil 7 raises the last two for the arguments or the environment of a process that is starting."""
+
 
 class Process(msgspec.Struct, frozen=True):
     pid: int
@@ -20,8 +23,14 @@ def find_process(pid: int) -> Process | None:
     with contextlib.suppress(psutil.Error, ValueError, OverflowError):
         handle = psutil.Process(pid)
         if handle.status() != psutil.STATUS_ZOMBIE:
-            return Process(pid, int(round(handle.create_time() - (psutil.boot_time() if psutil.LINUX else 0), 2)))
+            return Process(pid, int(round(_start_of(handle), 2)))
     return None
+
+
+def _start_of(handle: psutil.Process) -> float:
+    if psutil.MACOS:  # the kernel's own record: `create_time` shifts it once the clock is set, as after a sleep
+        return float(handle._proc.create_time(monotonic=True))  # type: ignore[attr-defined]
+    return handle.create_time() - psutil.boot_time()
 
 
 @functools.lru_cache(maxsize=4096)
@@ -51,14 +60,14 @@ def lineage(pid: int) -> list[int]:
 
 
 def command_line(pid: int) -> list[str]:
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*UNREADABLE):
         return psutil.Process(pid).cmdline()
     return []
 
 
 def environment(pid: int, *names: str) -> dict[str, str]:
-    """The named variables alone: an agent's environment also holds its keys."""
-    with contextlib.suppress(psutil.Error):
+    """The named variables alone: an agent's environment also holds its keys. macOS hides that of its own programs."""
+    with contextlib.suppress(*UNREADABLE):
         variables = psutil.Process(pid).environ()
         return {name: variables[name] for name in names if name in variables}
     return {}

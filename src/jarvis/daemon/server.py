@@ -6,6 +6,7 @@ import fcntl
 import logging
 import logging.handlers
 import os
+import resource
 import signal
 import socket
 from collections.abc import Callable, Iterator, Mapping
@@ -19,6 +20,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import keep_running
 from jarvis.core.home import Home
 from jarvis.core.processes import peer_pid
+from jarvis.core.sockets import check_room_for_sockets
 from jarvis.daemon.about import About
 from jarvis.daemon.api import create_api
 from jarvis.daemon.guard import SOCKET, Access
@@ -27,7 +29,7 @@ from jarvis.install.runtime import install_runtime
 from jarvis.sessions.tracker import WatcherFactory
 
 _LOG_BYTES = 1 << 20
-_SOCKET_PATH_BYTES = 103  # macOS allows the fewest
+_OPEN_FILES = 1024  # as on Linux. `select` takes no descriptor beyond it
 
 
 class _Protocol(HttpToolsProtocol):
@@ -65,8 +67,8 @@ class _Server(uvicorn.Server):
 
 def serve(home: Home, on_ready: Callable[[Access], None], watchers: Mapping[str, WatcherFactory] | None = None) -> None:
     """Run the daemon until it is stopped. `on_ready` is called once connections are accepted."""
-    if len(os.fsencode(home.socket)) > _SOCKET_PATH_BYTES:
-        raise JarvisError(f"{home.socket} is too long for a socket. Set JARVIS_HOME to a shorter path.")
+    check_room_for_sockets(home)
+    _allow_enough_files()
     home.claim()
     with _only_daemon(home):
         install_runtime(home)
@@ -119,6 +121,13 @@ def _only_daemon(home: Home) -> Iterator[None]:
             yield
         finally:
             lock.truncate(0)
+
+
+def _allow_enough_files() -> None:
+    """macOS starts a process with 256, and each session and each open request holds one."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < _OPEN_FILES else _OPEN_FILES, hard))
 
 
 def _log_to_file(home: Home) -> None:

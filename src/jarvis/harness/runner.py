@@ -76,10 +76,10 @@ class Job(Struct, frozen=True, kw_only=True):
         return list(filter(self.is_inside, paths))
 
     def is_inside(self, path: str) -> bool:
-        """Whether a write to `path` stays in the run's folder, and off what is protected there."""
+        """Whether a write to `path` stays in the run's folder, and off what is protected there, in any letter case."""
         target = os.path.realpath(os.path.join(self.cwd, path)) + "/"
-        barred = (os.path.realpath(each) + "/" for each in (*self.read_only, *self.hidden))
-        return target.startswith(os.path.realpath(self.cwd) + "/") and not target.startswith(tuple(barred))
+        barred = tuple(os.path.realpath(each).casefold() + "/" for each in (*self.read_only, *self.hidden))
+        return target.startswith(os.path.realpath(self.cwd) + "/") and not target.casefold().startswith(barred)
 
     def _granted(self) -> list[str]:
         return [tool for tool in self.tools if not {tool, tool.partition("(")[0]} & set(self.denied_tools)]

@@ -105,7 +105,7 @@ class Keyboard:
 
     def _screen(self) -> tuple[list[str], int]:
         pane = self._pane
-        group, foreground, state = run("ps", "-o", "pgid=,tpgid=,stat=", "-p", str(pane.pid)).split()
+        group, foreground, state = run("ps", "-o", "pgid=", "-o", "tpgid=", "-o", "stat=", "-p", str(pane.pid)).split()
         if group != foreground or state.startswith(("T", "Z")):
             raise NotNowError("another program has the terminal")
         about = "#{pane_in_mode} #{pane_synchronized} #{cursor_y}"

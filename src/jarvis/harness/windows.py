@@ -6,7 +6,9 @@ import secrets
 import shlex
 import shutil
 import sys
+import tempfile
 
+from jarvis.core.applescript import NotPermittedError, tell
 from jarvis.core.commands import run, spawn
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.files import write_text
@@ -46,14 +48,7 @@ end run""",
   end tell
 end run""",
 }
-_RUN_IN_TERMINAL_APP = """on run {commandLine}
-  tell application "Terminal"
-    do script commandLine
-    activate
-  end tell
-end run"""
 _LINUX_TERMINALS = (("xdg-terminal-exec",), ("gnome-terminal", "--"), ("konsole", "-e"), ("xterm", "-e"))
-_PERMISSION_PROMPT_SECONDS = 30
 
 
 def focus(pid: int) -> str:
@@ -92,8 +87,22 @@ def open_terminal(command: list[str], cwd: str, home: Home, variables: Variables
             raise JarvisError("There is no tmux and no terminal window to open. Run this command in a terminal.")
         return "It is opening in a new window."
     tmux = ["tmux", "-S", str(home.tmux_socket)]
-    run(*tmux, "-u", "new-session", "-ds", name, "-x", "160", "-y", "48", "/bin/sh", script)
+    try:
+        _start_session([*tmux, "-u", "new-session", "-ds", name, "-x", "160", "-y", "48", "/bin/sh", str(script)])
+    except JarvisError:
+        script.unlink(missing_ok=True)
+        raise
     return _attach([*tmux, "attach", "-t", name])
+
+
+def _start_session(command: list[str]) -> None:
+    """A server whose last session has just ended drops a new client, without running its command."""
+    try:
+        run(*command)
+    except JarvisError as error:
+        if not any(words in str(error) for words in ("server exited", "lost server")):
+            raise
+        run(*command)
 
 
 def _attach(command: list[str]) -> str:
@@ -105,7 +114,7 @@ def _attach(command: list[str]) -> str:
 def _new_window(command: list[str]) -> bool:
     with contextlib.suppress(JarvisError):
         if sys.platform == "darwin":
-            run("osascript", "-e", _RUN_IN_TERMINAL_APP, shlex.join(command), timeout=_PERMISSION_PROMPT_SECONDS)
+            _open_in_terminal_app(command)
             return True
         if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
             for terminal in _LINUX_TERMINALS:
@@ -113,6 +122,18 @@ def _new_window(command: list[str]) -> bool:
                     spawn(*terminal, *command)
                     return True
     return False
+
+
+def _open_in_terminal_app(command: list[str]) -> None:
+    """As a document, since AppleScript would ask for a permission, and a resume can come when nobody is there."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="jarvis-", suffix=".command", delete=False) as file:
+        file.write(f'#!/bin/sh\nrm -f "$0"\nexec {shlex.join(command)}\n')
+    os.chmod(file.name, 0o700)
+    try:
+        run("open", "-b", "com.apple.Terminal", file.name)
+    except JarvisError:
+        os.unlink(file.name)
+        raise
 
 
 def _raise_window(pid: int) -> bool:
@@ -125,14 +146,19 @@ def _raise_window(pid: int) -> bool:
     if "WEZTERM_PANE" in found:
         steps.append(("wezterm", "cli", "activate-pane", "--pane-id", found["WEZTERM_PANE"]))
     if application := found.get("__CFBundleIdentifier"):
-        if application in _SELECT_TAB:
-            steps.append(("osascript", "-e", _SELECT_TAB[application], terminal_of(pid) or ""))
         steps.append(("open", "-b", application))
     elif found.get("WINDOWID", "").isdecimal():
         steps.append(("xdotool", "windowactivate", found["WINDOWID"]))
     raised = False
     for step in steps:
         with contextlib.suppress(JarvisError):
-            run(*step, env={**os.environ, **found}, timeout=_PERMISSION_PROMPT_SECONDS)
+            run(*step, env={**os.environ, **found})
             raised = True
+    if application in _SELECT_TAB:
+        try:
+            tell("the terminal, to pick the session's tab", _SELECT_TAB[application], terminal_of(pid) or "")
+        except NotPermittedError:
+            raise
+        except JarvisError:
+            return False
     return raised

@@ -19,8 +19,10 @@ class Lock:
     async def take(cls, *argv: str) -> "Lock":
         """The command takes the lock and then runs HOLD."""
         pipe = asyncio.subprocess.PIPE
-        try:
-            child = await asyncio.create_subprocess_exec(*argv, stdin=pipe, stdout=pipe, stderr=pipe, process_group=0)
+        try:  # with no terminal, on which a recent systemd-inhibit would ask for a password
+            child = await asyncio.create_subprocess_exec(
+                *argv, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
         except OSError as error:
             raise JarvisError(f"Cannot run {argv[0]}: {error.strerror}.") from error
         assert child.stdout

@@ -8,6 +8,7 @@ import time
 
 import psutil
 
+from jarvis.core.processes import environment
 from jarvis.harness.runner import RUN_VARIABLE
 
 _GRACE_SECONDS = 2
@@ -26,7 +27,7 @@ def members(run_id: str) -> list[psutil.Process]:
     supervising = os.environ.get(RUN_VARIABLE) == run_id
     found = set(psutil.Process().children(recursive=True) if supervising else ())
     if not (supervising and sys.platform == "linux"):
-        found |= {process for process in psutil.process_iter() if _is_marked(process, run_id)}
+        found |= _strays(run_id, {os.getpid(), *(process.pid for process in found)} if supervising else set())
     return [process for process in found if process.pid != os.getpid() and _is_running(process)]
 
 
@@ -51,10 +52,14 @@ def end_all(run_id: str) -> None:
         time.sleep(0.02)
 
 
-def _is_marked(process: psutil.Process, run_id: str) -> bool:
-    with contextlib.suppress(psutil.Error):
-        return process.environ().get(RUN_VARIABLE) == run_id
-    return False
+def _strays(run_id: str, leaders: set[int]) -> set[psutil.Process]:
+    """macOS hides the mark of its own programs, such as sh. Those are known by their session, or by their parent."""
+    found = set()
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            if environment(process.pid, RUN_VARIABLE).get(RUN_VARIABLE) == run_id or os.getsid(process.pid) in leaders:
+                found |= {process, *process.children(recursive=True)}
+    return found
 
 
 def _is_running(process: psutil.Process) -> bool:

@@ -62,9 +62,12 @@ def _bubblewrap(sandbox: Sandbox, writable: list[str]) -> list[str]:
 
 
 def seatbelt(sandbox: Sandbox, writable: list[str]) -> list[str]:
-    """The last rule that fits wins, so a folder comes before those inside it."""
-    rules = dict.fromkeys(_existing(sandbox.readable), "(allow file-read* {0}) (deny file-write* {0})")
-    rules |= dict.fromkeys(["/dev", *writable], "(allow file-read* file-write* {0})")
+    """The last rule that fits wins, so a folder comes before those inside it.
+
+    That holds only among rules for one operation: `file-read*` would not lift a ban on `file-read-data`.
+    """
+    rules = dict.fromkeys(_existing(sandbox.readable), "(allow file-read-data {0}) (deny file-write* {0})")
+    rules |= dict.fromkeys(["/dev", *writable], "(allow file-read-data file-write* {0})")
     rules |= dict.fromkeys(_existing(sandbox.hidden), "(deny file-read-data file-write* {0})")
     remote = "*:*" if sandbox.network else "localhost:*"
     profile = [

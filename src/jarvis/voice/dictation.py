@@ -6,11 +6,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from jarvis.alerts.feature import RunAction
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature
-from jarvis.core.gate import Caller
+from jarvis.core.gate import Caller, RunAction
 from jarvis.harness.model import Session
 from jarvis.sessions.tracker import Tracker
 from jarvis.voice.events import DictationsChanged

@@ -1,7 +1,7 @@
 """The features of this package, put together."""
 
-from jarvis.alerts.feature import RunAction
 from jarvis.core.feature import Context, Feature
+from jarvis.core.gate import RunAction
 from jarvis.sessions.tracker import Tracker
 from jarvis.voice.dictation import Dictation
 from jarvis.voice.hearing import Hearing

@@ -8,7 +8,7 @@ from hassil import RecognizeResult, recognize_all
 from jarvis.assistant.router import lexicon, mood, templates
 from jarvis.assistant.router.intent import Intent
 from jarvis.assistant.router.words import NAME, Sentence, Word
-from jarvis.harness import NAMES
+from jarvis.harness import BUILT_IN
 
 # After a bare "tell NAME", these show that the name is being talked about, or that nothing is to be sent yet.
 _NO_MESSAGE = re.compile(
@@ -107,7 +107,7 @@ def _intent(result: RecognizeResult, sentence: Sentence, words: list[Word], sett
         slots = {"project" if name == "session.start" else "session": named.pop(), **slots}
     for word in fixed:
         harness = next((known for stem, known in _HARNESSES.items() if word.text.startswith(stem)), word.text)
-        if harness in NAMES[name == "session.start" :] and name != "session.model":  # the first starts by default
+        if harness in [*BUILT_IN][name == "session.start" :] and name != "session.model":  # the first starts by default
             slots["agent"] = harness
     return Intent(name, slots)
 

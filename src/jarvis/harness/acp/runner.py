@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from jarvis import __version__
 from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 from jarvis.harness.textdiff import diff_of
@@ -12,6 +13,8 @@ from jarvis.harness.textdiff import diff_of
 Json = dict[str, Any]
 
 _LINE_BYTES = 64 << 20
+_AUTH_REQUIRED, _NO_SUCH_METHOD = -32000, -32601
+_SPENT = ("max_tokens", "max_turn_requests")
 _OPTIONS = {"approve": "allow_once", "approve_session": "allow_once", "deny": "reject_once"}
 _NO_SANDBOX = "It needs a shell, and an ACP agent has no sandbox that Jarvis can turn on. Run it by hand."
 
@@ -39,7 +42,7 @@ def judges() -> tuple[tuple[str | None, str | None], ...]:
 
 async def run(job: Job, reporter: Reporter) -> Ending:
     import acp
-    from acp.schema import TextContentBlock
+    from acp.schema import Implementation, TextContentBlock
 
     if not job.command:
         return Ending("refused", 'An ACP lane needs a `command`, such as ["gemini", "--acp"].')
@@ -54,27 +57,43 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         spawned = acp.spawn_agent_process(client, *job.command, env=os.environ, cwd=job.cwd, transport_kwargs=options)
         async with spawned as (agent, _):
             try:
-                await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
+                ours, us = acp.PROTOCOL_VERSION, Implementation(name="jarvis", title="Jarvis", version=__version__)
+                if (theirs := (await agent.initialize(protocol_version=ours, client_info=us)).protocol_version) != ours:
+                    return Ending("refused", f"The agent speaks version {theirs} of ACP, and Jarvis version {ours}.")
                 session = await agent.new_session(cwd=job.cwd, mcp_servers=_servers(job))
                 reporter.began(session.session_id, job.model)
-                if job.model:
-                    await agent.set_config_option(config_id="model", session_id=session.session_id, value=job.model)
+                if job.model and not await _choose_model(agent, session, job.model):
+                    return Ending("refused", "This agent takes no model over ACP. Name it in the lane's `command`.")
                 result = await agent.prompt(
                     session_id=session.session_id,
                     prompt=[TextContentBlock(type="text", text=job.whole_prompt() + wanted)],
                 )
             except acp.RequestError as error:
+                if error.code == _AUTH_REQUIRED:
+                    return Ending("failed", f"{error}. Sign in to {job.command[0]} in a terminal first.")
                 return Ending("limit" if error.code == 429 else "failed", f"{error} {error.data or ''}".strip())
             except ConnectionError:
                 return Ending("failed", f"The agent stopped. {Path(stderr.name).read_text(errors='replace')[-1000:]}")
     text = client.flush()
     for tokens in () if client.has_cost else _tokens(result.model_dump(mode="json", by_alias=True), job):
         reporter.used(tokens)
-    return (
-        Ending("success", text)
-        if result.stop_reason == "end_turn"
-        else Ending("failed", f"It stopped: {result.stop_reason}.")
-    )
+    if result.stop_reason == "end_turn":
+        return Ending("success", text)
+    return Ending("budget" if result.stop_reason in _SPENT else "failed", f"It stopped: {result.stop_reason}.")
+
+
+async def _choose_model(agent: Any, session: Any, model: str) -> bool:
+    """The agent names its own options, and marks the one for the model with a category."""
+    import acp
+
+    option = next((each.id for each in session.config_options or () if each.category == "model"), "model")
+    try:
+        await agent.set_config_option(config_id=option, session_id=session.session_id, value=model)
+    except acp.RequestError as error:
+        if error.code != _NO_SUCH_METHOD:
+            raise
+        return False
+    return True
 
 
 def _tokens(result: Json, job: Job) -> list[Tokens]:

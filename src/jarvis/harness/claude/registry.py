@@ -44,7 +44,8 @@ class Entry(msgspec.Struct, rename="camel"):
                 if sys.platform == "linux" and self.proc_start and self.proc_start.isdecimal():
                     same = abs(int(self.proc_start) / os.sysconf("SC_CLK_TCK") - process.started) <= 2
                 else:
-                    same = not self.started_at or psutil.Process(self.pid).create_time() <= self.started_at / 1000 + 5
+                    began = process.started + (psutil.boot_time() if psutil.LINUX else 0)
+                    same = not self.started_at or began <= self.started_at / 1000 + 5
                 return process if same else None
         return None
 

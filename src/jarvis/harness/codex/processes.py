@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import psutil
 
-from jarvis.core.processes import command_line
+from jarvis.core.processes import UNREADABLE, command_line
 from jarvis.harness.codex import config_dir
 
 
@@ -50,7 +50,7 @@ class Programs:
         pids = set(psutil.pids())
         self._found = {pid: program for pid, program in self._found.items() if pid in pids}
         for pid in pids - self._seen:
-            with contextlib.suppress(psutil.Error):
+            with contextlib.suppress(*UNREADABLE):
                 process = psutil.Process(pid)
                 if process.name().startswith(("codex-x86", "codex-aarch")) or process.name() == "codex":
                     arguments = process.cmdline()[1:]
@@ -68,7 +68,7 @@ class Programs:
 
 def open_rollouts(pid: int) -> list[str]:
     folder = os.path.realpath(config_dir() / "sessions")
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*UNREADABLE):
         paths = (file.path for file in psutil.Process(pid).open_files())
         return [path for path in paths if path.startswith(f"{folder}/") and path.endswith(".jsonl")]
     return []

@@ -30,6 +30,11 @@ class Showroom(ThreadingHTTPServer):
         self.timeout = 0
         asyncio.get_running_loop().add_reader(self, self.handle_request)
 
+    def server_bind(self) -> None:
+        """HTTPServer would look up its own name, which can stall the daemon and makes macOS ask for the network."""
+        self.socket.bind(self.server_address)
+        self.server_port = self.socket.getsockname()[1]
+
     def address(self, folder: Path, artifact: str) -> str:
         key = next((key for key, known in self.folders.items() if known == folder), secrets.token_urlsafe(16))
         self.folders[key] = folder

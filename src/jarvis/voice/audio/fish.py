@@ -10,6 +10,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.jsonfile import read_json
 from jarvis.voice.audio.sound import Clip, from_pcm
 
+_FREE_MODEL = "s2.1-pro-free"  # with no name, or one that it does not know, the service bills for its paid model
 _RATE = 24_000
 _TIMEOUT_SECONDS = 15
 _REFUSALS = {401: "It refused the apiKey.", 402: "The account has no credit.", 429: "It asks to slow down."}
@@ -19,7 +20,7 @@ _Word = Annotated[str, Meta(pattern=r"^\s*[!-~]+\s*$")]
 class _Account(Struct, rename="camel"):
     api_key: _Word
     voice_id: str | None = None
-    model: _Word = "s2.1-pro-free"  # with none named, the service bills for its paid model
+    model: _Word = _FREE_MODEL
     speed: Annotated[float, Meta(ge=0.5, le=2)] = 1
 
 
@@ -27,6 +28,8 @@ def say(sentence: str, url: str) -> Clip:
     path = Path("~/.config/fish-audio/speak.json").expanduser()
     if not (account := read_json(path, _Account)):
         raise JarvisError(f'Fish Audio needs {path}, with your "apiKey".')
+    if "free" in account.model.lower() and account.model.strip() != _FREE_MODEL:
+        raise JarvisError(f"Fish Audio would bill for the model {account.model!r} in {path}. Write {_FREE_MODEL}.")
     headers = {"Authorization": f"Bearer {account.api_key.strip()}", "model": account.model.strip()}
     body = {"text": sentence, "reference_id": account.voice_id, "prosody": {"speed": account.speed}}
     try:

@@ -1,0 +1,23 @@
+import os
+import socket
+import threading
+
+from jarvis.harness.windows import open_terminal
+from tests.rig.waiting import until
+
+
+def test_a_session_starts_although_the_server_was_just_exiting(machine, monkeypatch):
+    for name in list(os.environ):
+        monkeypatch.delenv(name)
+    for name, value in machine.env.items():
+        monkeypatch.setenv(name, value)
+    machine.state.claim()
+    exiting = socket.create_server(str(machine.state.tmux_socket), family=socket.AF_UNIX)
+
+    def drop_one_client():
+        with exiting.accept()[0] as client, exiting:
+            client.recv(1)
+
+    threading.Thread(target=drop_one_client, daemon=True).start()
+    assert "attach" in open_terminal(["sh", "-c", "echo >> started"], str(machine.project), machine.state)
+    assert until(lambda: (path := machine.project / "started").exists() and path.read_text()) == "\n"

@@ -1,0 +1,26 @@
+"""Which releases of the agents are under test: the pinned ones, or those that npm put in $JARVIS_TEST_AGENTS."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+PACKAGES = Path(__file__).parent.parent / "agents" / "node_modules"
+CHOSEN = Path(os.environ.get("JARVIS_TEST_AGENTS") or PACKAGES.parent).absolute() / "node_modules"
+
+_NAMES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
+
+
+def has(name, first):
+    """Whether the release under test is `first` or a later one."""
+    release = json.loads((CHOSEN / _NAMES[name] / "package.json").read_text())["version"]
+    return _numbers(release) >= _numbers(first)
+
+
+def needs(name, first, feature):
+    return pytest.mark.skipif(not has(name, first), reason=f"{name} has {feature} from {first}")
+
+
+def _numbers(version):
+    return [int(part) for part in version.partition("-")[0].split(".")]
