@@ -1,6 +1,10 @@
 """Jarvis as users get it: installed outside the checkout, from a wheel or from a git URL."""
 
+import contextlib
+import os
+import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -30,10 +34,14 @@ def repository(tmp_path_factory):
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(CHECKOUT / name, copy / name)
     run("git", "init", "-q", cwd=copy)
-    run("git", "add", ".", cwd=copy)
-    author = ("-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false")
-    run("git", *author, "commit", "-qm", "Snapshot", cwd=copy)
+    commit(copy)
     return copy
+
+
+def commit(repository):
+    run("git", "add", ".", cwd=repository)
+    author = ("-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false")
+    run("git", *author, "commit", "-qm", "Snapshot", cwd=repository)
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
@@ -45,11 +53,52 @@ def installed(request, repository, tmp_path_factory):
         (source,) = place.glob("*.whl")
     run(sys.executable, "-m", "venv", "venv", cwd=place)
     run(place / "venv/bin/pip", "install", "--quiet", "-c", CHECKOUT / "constraints.txt", source, cwd=place)
-    return place / "venv/bin/jarvis"
+    return place
 
 
-@pytest.mark.parametrize("agent", [Claude, Codex])
-def test_the_whole_story(machine, installed, agent):
+def release_with_a_migration(repository, installed):
+    """A wheel gets a new version. A git repository gets only a new commit, which pip alone would pass over."""
+    table = f"added_{installed.name}"
+    with (repository / "src/jarvis/quota/ledger.py").open("a") as ledger:
+        print(f'MIGRATIONS.append(["CREATE TABLE {table} (a)"])', file=ledger)
+    if any(installed.glob("*.whl")):
+        (repository / "src/jarvis/__init__.py").write_text('__version__ = "99.0"\n')
+        run(sys.executable, "-m", "build", "--wheel", "--outdir", installed, repository, cwd=installed)
+    commit(repository)
+    return table
+
+
+def test_the_whole_story_and_an_upgrade(machine, repository, installed):
     (machine.bin / "jarvis").unlink()
-    (machine.bin / "jarvis").symlink_to(installed)
-    whole_story(machine, agent(machine))
+    (machine.bin / "jarvis").symlink_to(installed / "venv/bin/jarvis")
+    whole_story(machine, (Claude if any(installed.glob("*.whl")) else Codex)(machine))
+
+    machine.jarvis("setup", "--yes")
+    machine.jarvis("quota")
+    machine.jarvis("url")
+    machine.hook("claude", "UserPromptSubmit", session_id="kept", prompt="Before the upgrade")
+    machine.session("kept", status="working")
+    daemon = machine.state.pid_file.read_text()
+    assert re.search("up to date|no newer", machine.jarvis("upgrade").stdout)
+
+    table = release_with_a_migration(repository, installed)
+    assert re.search("has moved|has Jarvis 99.0", machine.jarvis("upgrade", "--check").stdout)
+    assert "--yes" in machine.refused("upgrade")
+    assert machine.state.pid_file.read_text() == daemon
+
+    done = machine.jarvis("upgrade", "--yes", env=way_to_packages(machine), timeout=900)
+    assert "your data is in its format" in done.stdout
+    with contextlib.closing(sqlite3.connect(machine.state.root / "quota.db")) as quota:
+        assert quota.execute(f"SELECT count(*) FROM {table}").fetchall() == [(0,)]
+    assert machine.state.pid_file.read_text() not in ("", daemon)
+    machine.session("kept", title="Before the upgrade")
+    assert re.search("up to date|no newer", machine.jarvis("upgrade").stdout)
+
+
+def way_to_packages(machine):
+    """The developer's own settings for pip and npm, which the scratch machine lacks."""
+    cut_off = {name: "" for name in machine.env if name.lower().endswith("_proxy")}
+    own = {name: value for name, value in os.environ.items() if re.match("(?i)pip_|npm_|.*(proxy|cert|ca_)", name)}
+    files = {"NPM_CONFIG_USERCONFIG": "~/.npmrc", "XDG_CONFIG_HOME": "~/.config", "XDG_CACHE_HOME": "~/.cache"}
+    path = {"PATH": f"{machine.env['PATH']}:{os.environ['PATH']}"}
+    return cut_off | {name: os.path.expanduser(file) for name, file in files.items()} | own | path

@@ -49,6 +49,7 @@ def example(tmp_path_factory):
     return place
 
 
+@pytest.mark.system
 def test_the_example_watches_gemini_logs_alerts_and_adds_an_action(machine, example):
     agent = gemini.Gemini(machine)
     settings = machine.home / ".gemini" / "settings.json"
