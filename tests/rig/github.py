@@ -13,6 +13,7 @@ class GitHub:
     def __init__(self, machine, git):
         self.git, self.remote = git, machine.root / "remote.git"
         self.issues, self.pulls, self.checks, self.merges, self.comments = [], [], {}, [], []
+        self.asked = []
         hub = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -20,6 +21,7 @@ class GitHub:
                 url, body = urlsplit(self.path), self.rfile.read(int(self.headers["content-length"] or 0))
                 while self.headers["transfer-encoding"] and (size := int(self.rfile.readline(), 16)):
                     body += self.rfile.read(size + 2)[:-2]
+                hub.asked.append(self.headers["host"] + url.path)
                 path = url.path.removeprefix("/repos/owner/project/")
                 status, value = hub.respond(self.command, path, parse_qs(url.query), json.loads(body or "{}"))
                 self.send_response(status)

@@ -1,6 +1,8 @@
 """Pull requests and issues, through the user's own `gh` and GitHub's REST API. It blocks."""
 
+import contextlib
 import json
+import re
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -14,23 +16,38 @@ PullState = Literal["waiting", "green", "red", "merged", "closed"]
 
 _PAGE, _PAGES = 100, 10
 _GOOD = ("success", "neutral", "skipped")
+_BODY_CHARACTERS = 65_536
+_ADDRESS = re.compile(
+    r"(?:\w+://)?(?:[^/]*@)?(?P<host>\w[\w.-]*)(?::\d+/|[:/])/?(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
+)
 
 
-def api(repository: str, path: str, method: str = "GET", **body: Any) -> Any:
-    """`gh` fills in the owner and the name from the repository's remotes."""
+def _place(ticket: Ticket) -> tuple[str, tuple[str, ...]]:
+    """Left to itself, `gh api` prefers a remote called upstream, and asks github.com whatever the remote's host."""
+    name = "{owner}/{repo}"
+    with contextlib.suppress(JarvisError):  # there is no such remote, or its host is only an alias for ssh
+        if address := _ADDRESS.fullmatch(git(ticket.repository, "remote", "get-url", "--", ticket.rules.remote)):
+            name = address["name"] if ticket.rules.merge == "pull-request" else name
+            if address["host"] == "github.com" or run("gh", "config", "get", "user", "--host", address["host"]).strip():
+                return name, ("--hostname", address["host"])
+    return name, ()
+
+
+def api(ticket: Ticket, path: str, method: str = "GET", **body: Any) -> Any:
+    name, host = _place(ticket)
     sent = ("--input", "-") if body else ()
-    command = ("gh", "api", "--method", method, f"repos/{{owner}}/{{repo}}/{path}", *sent)
-    answer = run(*command, stdin=json.dumps(body) * bool(body), cwd=repository, env=environment(), timeout=60)
+    command = ("gh", "api", *host, "--method", method, f"repos/{name}/{path}", *sent)
+    answer = run(*command, stdin=json.dumps(body) * bool(body), cwd=ticket.repository, env=environment(), timeout=60)
     try:
         return json.loads(answer)
     except ValueError as error:
         raise JarvisError(f"GitHub's answer for {path} is not JSON.") from error
 
 
-def pages(repository: str, path: str, field: str | None = None, **query: str) -> list[Any]:
+def pages(ticket: Ticket, path: str, field: str | None = None, **query: str) -> list[Any]:
     rows: list[Any] = []
     for page in range(1, _PAGES + 1):
-        found = api(repository, f"{path}?{urlencode(query | {'per_page': str(_PAGE), 'page': str(page)})}")
+        found = api(ticket, f"{path}?{urlencode(query | {'per_page': str(_PAGE), 'page': str(page)})}")
         rows += (found := found[field] if field else found)
         if len(found) < _PAGE:
             return rows
@@ -58,29 +75,30 @@ def open_pull(ticket: Ticket) -> tuple[int, str]:
     upload_large_files(repository, ticket.rules.remote, ticket.commit or "")
     git(repository, "push", "--quiet", "--", ticket.rules.remote, f"{ticket.commit}:refs/heads/{ticket.branch}")
     closes = f"\n\nCloses #{number}" if (number := issue_of(ticket)) else ""
-    body = redact(f"{ticket.summary}\n\nJudged by {ticket.go and ticket.go.judge} at {ticket.commit}.") + closes
+    ending = redact(f"\n\nJudged by {ticket.go and ticket.go.judge} at {ticket.commit}.") + closes
+    body = redact(ticket.summary)[: _BODY_CHARACTERS - len(ending)] + ending
     mine = (
         each
-        for each in pages(repository, "pulls", state="open", base=ticket.target)
+        for each in pages(ticket, "pulls", state="open", base=ticket.target)
         if each["head"]["ref"] == ticket.branch
     )
     pull = next(mine, None) or api(
-        repository, "pulls", "POST", title=redact(ticket.title), head=ticket.branch, base=ticket.target, body=body
+        ticket, "pulls", "POST", title=redact(ticket.title), head=ticket.branch, base=ticket.target, body=body
     )
     return pull["number"], pull["html_url"]
 
 
 def pull_state(ticket: Ticket) -> tuple[PullState, str]:
     """With it comes the merge commit, or the reason. Anything unknown is not green."""
-    pull = api(ticket.repository, f"pulls/{ticket.pull}")
+    pull = api(ticket, f"pulls/{ticket.pull}")
     if pull["head"]["sha"] != ticket.commit or pull["base"]["ref"] != ticket.target:
         return "waiting" if pull[
             "state"
         ] == "open" else "closed", "Its pull request's head or base is not what was judged."
     if pull["merged"] or pull["state"] != "open":
         return ("merged", pull["merge_commit_sha"]) if pull["merged"] else ("closed", "Its pull request was closed.")
-    runs = pages(ticket.repository, f"commits/{ticket.commit}/check-runs", "check_runs")
-    statuses = pages(ticket.repository, f"commits/{ticket.commit}/status", "statuses")
+    runs = pages(ticket, f"commits/{ticket.commit}/check-runs", "check_runs")
+    statuses = pages(ticket, f"commits/{ticket.commit}/status", "statuses")
     results = [(each["name"], each["conclusion"] or "pending") for each in runs]
     results += [(each["context"], each["state"]) for each in statuses]
     if failed := [name for name, result in results if result not in (*_GOOD, "pending")]:
@@ -89,9 +107,7 @@ def pull_state(ticket: Ticket) -> tuple[PullState, str]:
         return "red", f"It conflicts with {ticket.target}."
     if not results or any(result == "pending" for _, result in results):
         return "waiting", "Its pull request waits for checks."
-    reviews = (
-        each for each in pages(ticket.repository, f"pulls/{ticket.pull}/reviews") if each["state"] != "COMMENTED"
-    )
+    reviews = (each for each in pages(ticket, f"pulls/{ticket.pull}/reviews") if each["state"] != "COMMENTED")
     if "CHANGES_REQUESTED" in {(each["user"] or {}).get("login"): each["state"] for each in reviews}.values():
         return "waiting", "A reviewer has asked for changes."
     if pull["mergeable_state"] not in ("clean", "has_hooks"):
@@ -101,9 +117,7 @@ def pull_state(ticket: Ticket) -> tuple[PullState, str]:
 
 def merge_pull(ticket: Ticket) -> str:
     """GitHub refuses if the head is no longer this commit."""
-    allowed = api(ticket.repository, f"pulls/{ticket.pull}")["base"]["repo"]
+    allowed = api(ticket, f"pulls/{ticket.pull}")["base"]["repo"]
     ways = {"merge": "allow_merge_commit", "squash": "allow_squash_merge", "rebase": "allow_rebase_merge"}
     method = next((way for way, key in ways.items() if allowed.get(key, True)), "merge")
-    return str(
-        api(ticket.repository, f"pulls/{ticket.pull}/merge", "PUT", sha=ticket.commit, merge_method=method)["sha"]
-    )
+    return str(api(ticket, f"pulls/{ticket.pull}/merge", "PUT", sha=ticket.commit, merge_method=method)["sha"])

@@ -113,13 +113,9 @@ class Intake(Feature):
         if not params.numbers and not params.label:
             raise InvalidError("Name the issues by number, or by a label.")
         draft = await self._draft(params)
-        issues = [
-            await asyncio.to_thread(github.api, draft.repository, f"issues/{number}") for number in params.numbers
-        ]
+        issues = [await asyncio.to_thread(github.api, draft, f"issues/{number}") for number in params.numbers]
         if params.label:
-            issues += await asyncio.to_thread(
-                github.pages, draft.repository, "issues", labels=params.label, state="open"
-            )
+            issues += await asyncio.to_thread(github.pages, draft, "issues", labels=params.label, state="open")
         issues = [issue for issue in {each["number"]: each for each in issues}.values() if "pull_request" not in issue]
         return self._queue(
             [(replace(draft, source=f"github:{i['number']}"), f"{i['title']}\n\n{i['body'] or ''}") for i in issues]

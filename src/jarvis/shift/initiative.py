@@ -80,7 +80,7 @@ class Initiative(Feature):
             )
             write_text(folder / f"{ticket.id}.md", "\n\n".join(filter(None, parts)) + "\n")
             if number := github.issue_of(ticket):
-                await asyncio.to_thread(github.api, ticket.repository, f"issues/{number}/comments", "POST", body=facts)
+                await asyncio.to_thread(github.api, ticket, f"issues/{number}/comments", "POST", body=facts)
         except (JarvisError, OSError) as error:
             self.context.journal.report(f"The ship steps of ticket {ticket.id} were not finished. {error}")
             self.context.journal.commit()

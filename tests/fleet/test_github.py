@@ -1,0 +1,39 @@
+"""Which repository the real `gh` is sent to."""
+
+import os
+from unittest import mock
+
+import pytest
+
+from jarvis.fleet import github
+from jarvis.fleet.model import Rules, Ticket
+from tests.rig.github import GitHub
+
+
+@pytest.mark.parametrize(
+    ("merge", "origin", "asked"),
+    [
+        ("pull-request", "https://me:secret@github.com/me/fork.js.git/", "api.github.com/repos/me/fork.js"),
+        ("pull-request", "git@ssh-alias:me/fork.git", "api.github.com/repos/me/fork"),
+        ("pull-request", "ssh://git@company.example:2222/me/fork", "company.example/api/v3/repos/me/fork"),
+        ("local", "git@github.com:me/fork.git", "api.github.com/repos/them/original"),
+    ],
+)
+def test_a_pull_request_goes_where_its_branch_is_pushed(machine, merge, origin, asked):
+    hub = GitHub(machine, lambda *arguments: machine.run("git", *arguments))
+    hub.respond = lambda *_: (200, [])
+    del machine.env["GH_REPO"]
+    (machine.home / ".config/gh/hosts.yml").write_text(
+        "".join(f"{host}:\n  user: me\n  oauth_token: dummy\n" for host in ("github.com", "company.example"))
+    )
+    hub.git("remote", "set-url", "origin", origin)
+    hub.git("remote", "add", "upstream", "https://github.com/them/original.git")
+    ticket = Ticket(
+        **dict.fromkeys(("id", "title", "text", "target", "branch", "worktree", "lane"), ""),
+        **dict.fromkeys(("budget_usd", "created_at", "since"), 0),
+        repository=str(machine.project),
+        rules=Rules(merge=merge),
+    )
+    with mock.patch.dict(os.environ, machine.env, clear=True):
+        github.pages(ticket, "pulls")
+    assert hub.asked == [f"{asked}/pulls"]
