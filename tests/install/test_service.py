@@ -51,6 +51,7 @@ def test_systemd_reads_the_unit_as_it_was_meant(odd_home, tmp_path):
     assert f"Environment: JARVIS_HOME={odd_home.root}\n" in parsed
     assert "Environment: CODEX_HOME=/work codex\n" in parsed
     assert "a-secret" not in parsed
+    assert "OOMPolicy: continue\n" in parsed
 
 
 def test_the_launchd_job_carries_the_folders_and_no_secret(odd_home):

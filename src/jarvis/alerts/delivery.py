@@ -21,6 +21,8 @@ class Courier:
         self._kind = f"alert {channel.name}"
         self._handles = journal.load(self._kind, str)
         self._wanted: dict[str, Alert] = {}
+        self._refused: list[str] = []
+        """The latest last. They wait behind the others, since a service may never take one of them."""
         self._changed = asyncio.Event()
 
     def problem(self) -> str | None:
@@ -49,6 +51,7 @@ class Courier:
                     self.error, pause = None, _FIRST_RETRY_SECONDS
                     self._changed.set()  # it may have been answered while it was being sent
             except JarvisError as error:
+                self._refused = [*(each for each in self._refused if each != name and each in self._wanted), name]
                 self.error, pause = str(error), min(pause * 2 if self.error else pause, _LONGEST_RETRY_SECONDS)
 
     async def show(self, alert: Alert) -> str | None:
@@ -66,7 +69,8 @@ class Courier:
                 await self.channel.withdraw(handle)
 
     def _unsent(self) -> str:
-        return next((name for name in self._wanted if name not in self._handles), "")
+        in_order = (*(name for name in self._wanted if name not in self._refused), *self._refused)
+        return next((name for name in in_order if name in self._wanted and name not in self._handles), "")
 
     def _note(self, name: str, handle: str | None) -> None:
         self._handles.pop(name) if handle is None else self._handles.update({name: handle})

@@ -4,6 +4,7 @@ import contextlib
 import os
 import plistlib
 import sys
+import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from jarvis.core.home import Home
 _CARRIED = ("PATH", "SHELL", "LANG", "TMUX_TMPDIR")
 _COMMAND = (sys.executable, "-P", "-m", "jarvis", "daemon", "--quiet")
 _MANAGER_SECONDS = 45
+_UNLOAD_SECONDS = 25
 
 
 class Service(ABC):
@@ -99,6 +101,7 @@ class Systemd(Service):
             "Restart=on-failure",
             "RestartSec=5",
             "KillMode=process",
+            "OOMPolicy=continue",  # or an agent that runs out of memory would take the daemon with it
             "",
             "[Install]",
             "WantedBy=default.target",
@@ -118,6 +121,8 @@ class Systemd(Service):
 
     def start(self) -> None:
         self._systemctl("daemon-reload")
+        with contextlib.suppress(JarvisError):  # past its start limit, a unit refuses a start by hand too
+            self._systemctl("reset-failed", self._UNIT)
         self._systemctl("enable", "--now", self._UNIT)
 
     def _stop(self) -> None:
@@ -156,9 +161,18 @@ class Launchd(Service):
         return plistlib.dumps(str(self.home.root)).decode().splitlines()[-2]
 
     def start(self) -> None:
+        deadline = time.monotonic()
         with contextlib.suppress(JarvisError):  # a job that is loaded cannot be loaded again
             self._stop()
-        commands.run("launchctl", "bootstrap", self._domain, self.path, timeout=_MANAGER_SECONDS)
+            deadline += _UNLOAD_SECONDS  # bootout returns before the job has gone
+        while True:
+            try:
+                commands.run("launchctl", "bootstrap", self._domain, self.path, timeout=_MANAGER_SECONDS)
+                return
+            except JarvisError:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.25)
 
     def _stop(self) -> None:
         commands.run("launchctl", "bootout", f"{self._domain}/{self._LABEL}", timeout=_MANAGER_SECONDS)
