@@ -114,6 +114,8 @@ class _Conversation:
 
     def _hear(self, event: Json, line: bytes) -> Ending | None:
         match event:
+            case {"type": "control_response", "response": {"request_id": "start", "subtype": "error"} as response}:
+                return Ending("failed", f"Claude Code did not start: {response.get('error')}")
             case {"type": "control_response", "response": {"request_id": "start"}}:
                 return self._begin(event["response"].get("response", {}).get("account", {}))
             case {"type": "system", "subtype": "init"}:
@@ -128,6 +130,9 @@ class _Conversation:
                 self._count(body)
             case {"type": "control_request", "request_id": key, "request": {"subtype": "can_use_tool"}}:
                 self._asking[key] = asyncio.create_task(self._ask(key, event["request"]))
+            case {"type": "control_request", "request_id": key}:  # such as an MCP server's form. It would wait for ever
+                refusal = {"subtype": "error", "request_id": key, "error": "Nobody can answer this in a run."}
+                self._send({"type": "control_response", "response": refusal})
             case {"type": "control_cancel_request", "request_id": key} if key in self._asking:
                 self._asking.pop(key).cancel()
             case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:

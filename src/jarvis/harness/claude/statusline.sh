@@ -3,7 +3,7 @@
 # It also leaves the quota in its input for Jarvis to record.
 exec 2>/dev/null
 umask 077
-JARVIS_ROOT=${0%/*}/.. JARVIS_LIVE= JARVIS_GIT= LC_ALL=C
+JARVIS_ROOT=${0%/*}/.. JARVIS_LIVE='' JARVIS_GIT='' LC_ALL=C
 read -r daemon <"$JARVIS_ROOT/daemon.pid" && kill -0 "$daemon" && JARVIS_LIVE=1
 [ -d "$JARVIS_ROOT/readings" ] || mkdir "$JARVIS_ROOT/readings"
 

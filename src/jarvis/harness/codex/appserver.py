@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import os
+import random
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
@@ -20,6 +21,8 @@ OnMessage = Callable[[Json], None]
 
 _MESSAGE_BYTES = 64 << 20
 _ANSWER_SECONDS = 20
+_OVERLOADED = -32001
+_RETRY_SECONDS = (0.1, 0.4, 1.6)
 
 
 class RefusedError(JarvisError):
@@ -42,19 +45,28 @@ class AppServer:
         self._ids = itertools.count(1)
         self._pending: dict[int, asyncio.Future[Json]] = {}
 
-    async def request(self, method: str, /, **params: Any) -> Any:
-        number = next(self._ids)
-        self._pending[number] = answer = asyncio.get_running_loop().create_future()
-        try:
-            await self.send({"id": number, "method": method, "params": params})
-            response = await asyncio.wait_for(answer, _ANSWER_SECONDS)
-        except TimeoutError as error:
-            raise JarvisError(f"Codex did not answer {method} within {_ANSWER_SECONDS} s.") from error
-        finally:
-            del self._pending[number]
+    async def request(self, method: str, seconds: float = _ANSWER_SECONDS, /, **params: Any) -> Any:
+        """An overloaded server has not acted on the request, and asks its clients to try again."""
+        response = await self._exchange(method, params, seconds)
+        for pause in _RETRY_SECONDS:
+            if response.get("error", {}).get("code") == _OVERLOADED:
+                await asyncio.sleep(pause * random.uniform(1, 1.5))
+                response = await self._exchange(method, params, seconds)
         if "error" in response:
             raise RefusedError(f"Codex refused {method}: {response['error'].get('message')}")
         return response["result"]
+
+    async def _exchange(self, method: str, params: Json, seconds: float) -> Json:
+        number = next(self._ids)
+        answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+        self._pending[number] = answer
+        try:
+            await self.send({"id": number, "method": method, "params": params})
+            return await asyncio.wait_for(answer, seconds)
+        except TimeoutError as error:
+            raise JarvisError(f"Codex did not answer {method} within {seconds:g} s.") from error
+        finally:
+            del self._pending[number]
 
     async def send(self, message: Json) -> None:
         if self.closed.is_set():

@@ -20,6 +20,7 @@ from jarvis.harness.rules import paths_of, patterns_of
 from jarvis.harness.runner import EDITING_TOOLS, READING_TOOLS, Ending, Job, Reporter, Tokens
 
 _PROFILE = "jarvis-run"
+_SERVER_START_SECONDS = 60
 
 
 def variables() -> tuple[str, ...]:
@@ -54,6 +55,7 @@ async def run(job: Job, reporter: Reporter) -> Ending:
             return Ending("refused", "Codex is signed in with an API key, and this lane bills a subscription.")
         started = await server.request(
             "thread/start",
+            _SERVER_START_SECONDS + 20,  # it waits for the required MCP servers
             cwd=job.cwd,
             model=job.model,
             approvalPolicy="on-request",
@@ -132,7 +134,7 @@ def _server(name: str, server: Json, job: Job) -> Json:
     kept: Json = {key: server[key] for key in ("command", "args", "env", "url") if key in server}
     kept |= {"enabled": f"mcp__{name}" not in job.denied_tools and "*" not in denied, "disabled_tools": denied}
     if name == "jarvis":  # Codex would start the turn without a slow server, and a chief would have no tools
-        kept |= {"required": True, "startup_timeout_sec": 60}
+        kept |= {"required": True, "startup_timeout_sec": _SERVER_START_SECONDS}
     return kept | ({"http_headers": server["headers"]} if "headers" in server else {})
 
 
