@@ -92,6 +92,8 @@ def create_api(app: App, access: Access) -> ASGIApp:
         return _json(rights.shown(result) if "device" in request.scope else result)
 
     async def events(request: Request) -> Response:
+        if reason := app.gate.refusal(app.gate.actions["sessions.list"], request.scope["caller"]):
+            raise ForbiddenError(f"The stream tells of every session. {reason}")
         position = request.headers.get("last-event-id") or request.query_params.get("after")
         if position is not None and not (position.isdecimal() and len(position) < 19):
             raise InvalidError("The position to resume after must be an event's id.")
