@@ -15,6 +15,7 @@ from jarvis.core.settings.desktop import parse_hotkey
 from jarvis.desktop import look, words
 from jarvis.desktop.control import socket_path
 from jarvis.desktop.hotkeys import Hotkeys
+from jarvis.desktop.hud import Hud
 from jarvis.desktop.link import Link
 from jarvis.desktop.panel import QuickPanel
 from jarvis.desktop.toasts import Toasts
@@ -27,6 +28,7 @@ class Desktop(QObject):
         self.link = Link(Client(home))
         self.toasts = Toasts(self.link, self._open_panel)
         self.tray = Tray(self.link, self.toasts, self.toggle_panel)
+        self.hud = Hud(self.link)
         self.hotkeys = Hotkeys()
         self.hotkeys.pressed.connect(self._pressed)
         self.hotkeys.refused.connect(self._refused)

@@ -27,6 +27,8 @@ class Link(QObject):
     alerted = Signal()
     configured = Signal()
     failed = Signal(str)
+    heard = Signal(object)
+    """Each event, as it came."""
     _later = Signal(object)
 
     def __init__(self, client: Client) -> None:
@@ -145,6 +147,9 @@ class Link(QObject):
                 self.changed.emit()
             case "settings.changed":
                 self._look_at_home()
+            case "dictation.changed" if event["error"]:
+                self.failed.emit(event["error"])
+        self.heard.emit(event)
 
     def _replace(self, snapshot: Json | None) -> None:
         self.connected, state = snapshot is not None, snapshot or {}

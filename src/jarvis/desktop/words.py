@@ -77,6 +77,9 @@ _WORDS = {
     "no_agents": ("There is no agent to set up.", "Не найдено ни одного агента."),
     "settings": ("Settings…", "Настройки…"),
     "quit": ("Quit the tray", "Закрыть значок"),
+    "listening": ("Listening", "Слушаю"),
+    "transcribing": ("Transcribing", "Распознаю"),
+    "assistant_waits": ("The assistant waits for you", "Ассистент ждёт вас"),
     "problem": ("That did not work", "Не получилось"),
     "hotkey_taken": (
         "The hotkey is not to be had: another program may hold it. Choose another as desktop.hotkey in the settings.",

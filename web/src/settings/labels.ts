@@ -26,6 +26,7 @@ export const LABELS: Record<string, [english: string, russian: string, russianHe
   "desktop.panel_at": ["Place of the quick panel", "Место быстрой панели", "Где она открывается, на экране с указателем."],
   "desktop.toasts_at": ["Place of toasts", "Место всплывающих окон", "Угол экрана для них."],
   "desktop.toast_seconds": ["Show a toast for, seconds", "Показывать окно, секунд", "Окно с запросом остаётся до ответа."],
+  "desktop.hud": ["Voice strip", "Голосовая полоса", "Показывать полосу с вашими словами, пока Jarvis слушает."],
   "desktop.theme": ["Theme", "Тема", "Всплывающих окон и быстрой панели."],
   "power.while_working": ["Awake while agents work", "Не спать, пока агенты работают", "Компьютер не уснёт, пока работает хотя бы один агент."],
   "power.linger_seconds": ["Stay awake after, seconds", "Не спать после, секунд", "И ещё столько после остановки последнего."],

@@ -46,6 +46,7 @@ class DesktopSettings(Group, frozen=True):
     toast_seconds: Annotated[
         float, Meta(ge=1, le=3600, description="How long a toast shows. A request's stays until it is answered.")
     ] = 8
+    hud: Annotated[bool, Meta(description="Show a strip with your words while Jarvis listens.")] = True
     theme: Annotated[Literal["system", "light", "dark"], Meta(description="Of toasts and the quick panel.")] = "system"
 
     def __post_init__(self) -> None:

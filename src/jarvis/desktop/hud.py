@@ -1,0 +1,91 @@
+"""A strip that shows that the microphone is open, the words as they come, and what the assistant is about to do."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+
+from jarvis.core.printable import plain
+from jarvis.core.redact import redact
+from jarvis.desktop.floating import Floating, position, room
+from jarvis.desktop.link import Json, Link
+from jarvis.desktop.look import font
+from jarvis.desktop.widgets import Button, draw_box, draw_line
+from jarvis.desktop.words import word
+
+_WIDTH, _HEIGHT, _PADDING = 520, 60, 16
+_BARS = (0.5, 1, 0.7)
+_TEXT_LEFT = 50
+
+
+class Hud(Floating):
+    def __init__(self, link: Link) -> None:
+        super().__init__("Jarvis: voice", "raised", takes_focus=False)
+        self._link = link
+        self._phase, self._words, self._level = "off", "", 0.0
+        self._pending: Json | None = None
+        self._cancel: Button | None = None
+        self.setFixedSize(_WIDTH, _HEIGHT)
+        link.heard.connect(self._follow)
+        link.configured.connect(self._arrange)
+
+    def _follow(self, event: Json) -> None:
+        match event["type"]:
+            case "voice.phase":
+                self._phase, self._level = event["phase"], 0
+                self._words *= self._phase == "transcribing"
+            case "voice.words":
+                self._words = event["text"]
+            case "voice.level" if event["source"] == "microphone":
+                self._level = event["level"]
+            case "assistant.pending":
+                self._wait_on(event["pending"])
+            case "lost":
+                self._phase, self._words = "off", ""
+                self._wait_on(None)
+            case _:
+                return
+        self._arrange()
+
+    def _arrange(self) -> None:
+        if not (self._pending or self._phase in ("listening", "transcribing")) or not self._link.settings.desktop.hud:
+            self.hide()
+        elif not self.isVisible():
+            self.move(position("bottom", self.size(), room()))
+            self.appear()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        heading, text = self._lines()
+        width = (self._cancel.x() - 8 if self._cancel else _WIDTH - _PADDING) - _TEXT_LEFT
+        keep = Qt.TextElideMode.ElideLeft if self._words else Qt.TextElideMode.ElideRight  # the newest words
+        text = QFontMetrics(font()).elidedText(text, keep, width)
+        with QPainter(self) as painter:
+            for number, share in enumerate(_BARS):
+                height = 6 + 26 * share * self._level
+                bar = QRectF(_PADDING + 8 * number, (_HEIGHT - height) / 2, 6, height)
+                draw_box(painter, bar, 2.5, "accent" if self._phase == "listening" else "muted")
+            draw_line(painter, QRectF(_TEXT_LEFT, 10 if text else 20, width, 20), heading, font(bold=True), "text")
+            draw_line(painter, QRectF(_TEXT_LEFT, 30, width + 1, 20), text, font(), "soft")
+
+    def _lines(self) -> tuple[str, str]:
+        if self._link.settings.alerts.presenting:
+            return word("assistant_waits" if self._pending else self._phase), ""
+        heading, text = word(self._phase), self._words
+        if pending := self._pending:
+            options = (f"{number}. {each['label']}" for number, each in enumerate(pending["options"], 1))
+            heading, text = pending["title"], text or pending["detail"] or " · ".join(options)
+        text = " ".join(plain(redact(text)).split())
+        return plain(redact(heading)), text[-200:] if self._words else text[:200]
+
+    def _wait_on(self, pending: Json | None) -> None:
+        """One line may not show the whole of it, so it can only be cancelled here."""
+        if self._cancel:
+            self._cancel.deleteLater()
+        self._pending, self._cancel = pending, None
+        if pending:
+            self._cancel = Button(
+                word("cancel"), lambda: self._link.call("assistant.decide", id=pending["id"], accept=False)
+            )
+            self._cancel.setParent(self)
+            self._cancel.move(_WIDTH - _PADDING - self._cancel.width(), (_HEIGHT - self._cancel.height()) // 2)
+            self._cancel.show()
