@@ -7,13 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import ForbiddenError, InvalidError
 from jarvis.core.home import Home
-from jarvis.fleet import grants, steps
+from jarvis.core.settings import Settings
+from jarvis.core.settings.runs import Lane, RunSettings
+from jarvis.fleet import briefs, grants, steps
 from jarvis.fleet.guarded import guarded_among
 from jarvis.fleet.jobs import Attempted, Reviewed
-from jarvis.fleet.model import ENDED, Grant, Ticket, Verdict
+from jarvis.fleet.model import ENDED, Chief, Grant, Ticket, Verdict
 from jarvis.fleet.signing import Signer
+from jarvis.fleet.terms import Terms, lanes_of, within_limits
 from jarvis.runs.model import Run
 
 NAMES = ("id", "title", "text", "repository", "target", "branch", "worktree", "lane")
@@ -134,3 +137,15 @@ def test_only_a_go_on_that_commit_readies_a_ticket_and_rounds_are_bounded(histor
         assert ticket.go not in refused
         assert tries <= 3
         assert ticket.state in ENDED or ticket.round <= 3
+
+
+def test_a_chief_is_offered_only_installed_lanes_and_what_they_are_for(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    quick = Lane("acp", "small", "low", command=(sys.executable,), best_for="Renames")
+    settings = Settings(runs=RunSettings(lanes={"quick": quick, "gone": Lane("acp", command=("no-such-agent",))}))
+    chief = Chief(id="", goal="", repository="", lane="claude", budget_usd=1, created_at=0)
+
+    brief = briefs.chief_brief(chief, (), lanes_of(chief, settings), ())
+    assert brief.endswith("## Lanes\n\n- claude (claude)\n- quick (acp, small, low effort): Renames")
+    with pytest.raises(ForbiddenError, match="these lanes: claude, quick"):
+        within_limits(chief, Terms(lane="codex"), settings)

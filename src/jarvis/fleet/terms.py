@@ -14,9 +14,10 @@ from jarvis.core.home import Home
 from jarvis.core.jsonfile import read_json
 from jarvis.core.settings import Settings
 from jarvis.core.settings.group import Dollars
+from jarvis.core.settings.runs import Lane
 from jarvis.fleet.git import is_branch
 from jarvis.fleet.model import Chief, Rules
-from jarvis.runs.lanes import all_lanes
+from jarvis.runs.lanes import all_lanes, is_installed
 from jarvis.runs.project import check_trusted
 
 Text = Annotated[str, Meta(min_length=1, max_length=100_000)]
@@ -48,10 +49,15 @@ def place_of(terms: Terms, home: Home) -> tuple[str, Rules, str]:
     return root, rules, target
 
 
-def lanes_of(chief: Chief, settings: Settings) -> list[str]:
+def lanes_of(chief: Chief, settings: Settings) -> dict[str, Lane]:
     """A chief never moves work onto an API key that the user has not set a lane up for."""
     own = (chief.lane, *settings.runs.lanes)
-    return [name for name, lane in all_lanes(settings.runs).items() if lane.billing == "subscription" or name in own]
+    return {
+        name: lane
+        for name, lane in all_lanes(settings.runs).items()
+        if lane.billing == "subscription" or name in own
+        if is_installed(lane) or name == chief.lane or settings.fleet.database_url  # another machine may have it
+    }
 
 
 def within_limits(chief: Chief, asked: T, settings: Settings) -> T:

@@ -14,6 +14,10 @@ def all_lanes(settings: RunSettings) -> dict[str, Lane]:
     return built_in | settings.lanes
 
 
+def is_installed(lane: Lane) -> bool:
+    return bool(shutil.which(lane.command[0] if lane.command else lane.harness))
+
+
 def default_lane(settings: RunSettings) -> str:
     names = offering("runner")
     return settings.lane or next(filter(shutil.which, names), names[0])

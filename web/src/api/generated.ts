@@ -646,6 +646,7 @@ export interface DesktopSettings {
   toasts?: boolean;
   toasts_at?: "bottom-left" | "bottom-right" | "top-left" | "top-right";
   toast_seconds?: number;
+  hud?: boolean;
   theme?: "dark" | "light" | "system";
 }
 
@@ -961,6 +962,7 @@ export interface Lane {
   billing?: "api" | "subscription";
   env?: string[];
   command?: string[];
+  best_for?: string;
 }
 
 export interface Lanes {

@@ -16,6 +16,7 @@ class Lane(Group, frozen=True):
     billing: Billing = "subscription"
     env: Annotated[tuple[str, ...], Meta(description="More variables that a run inherits, such as `NPM_*`.")] = ()
     command: Annotated[tuple[str, ...], Meta(description="The program and its arguments. ACP needs it.")] = ()
+    best_for: Annotated[str, Meta(max_length=500, description="What a chief should pick it for.")] = ""
 
 
 class RunSettings(Group, frozen=True):
