@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import os
+import time
 from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from jarvis.core.actions import Params
+from jarvis.core.events import Problem
 from jarvis.core.feature import Context
 from jarvis.core.journal import Journal
 from jarvis.core.settings import SettingsFile
@@ -57,6 +59,26 @@ def test_consent_and_the_battery_guard(machine, power, monkeypatch):
         await power.release(Params())
 
     asyncio.run(story())
+
+
+def test_a_sleep_through_the_lock_suggests_the_lid_mode(machine, power, monkeypatch):
+    async def sleep_an_hour():
+        monkeypatch.setattr(time, "time", lambda before=time.time: before() + 3600)
+        await power.state(Params())
+
+    async def story():
+        await power.state(Params())
+        await sleep_an_hour()
+        await power.hold(KeepAwake())
+        await sleep_an_hour()
+        await power.release(Params())
+
+    machine.jarvis("lid", "off")
+    power.context.journal.listen((events := []).append)
+    asyncio.run(story())
+    [told] = (event.message for event in events if isinstance(event, Problem))
+    assert "slept for 60 minutes" in told
+    assert "jarvis lid on" in told
 
 
 @pytest.mark.parametrize("marked", [True, False], ids=["left by a power cut", "set by the user"])

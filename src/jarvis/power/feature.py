@@ -22,6 +22,7 @@ from jarvis.sessions.tracker import Tracker
 
 _LOOK_SECONDS = 2
 _RETRY_SECONDS = 60
+_SLEEP_SECONDS = 120  # a longer gap between two looks means that the machine slept
 _LOW_BATTERY_PERCENT = 15
 
 
@@ -62,7 +63,7 @@ class Power(Feature):
         self._launcher = launcher
         self._system = system or (MacOS(context.home) if sys.platform == "darwin" else Logind())
         self._hold: Hold | None = None
-        self._worked_at = float("-inf")
+        self._worked_at = self._looked_at = float("-inf")
         self._locks: dict[str, Lock] = {}
         self._refusals: dict[str, tuple[float, str]] = {}
         self._state = PowerState()
@@ -123,6 +124,9 @@ class Power(Feature):
     async def _settle(self) -> PowerState:
         async with self._turn:
             settings, now, hold = self.context.settings.current().power, time.time(), self._hold
+            gap, self._looked_at = now - self._looked_at, now
+            if gap > _SLEEP_SECONDS and self._state.awake and not settings.closed_lid:
+                self._suggest_the_lid(gap)
             if hold and ((hold.until and now >= hold.until) or (hold.process and not is_alive(hold.process))):
                 self._hold = None
             if settings.while_working and self._agents_work():
@@ -145,6 +149,13 @@ class Power(Feature):
                 self.context.journal.emit(PowerChanged(state))
                 self.context.journal.commit()
             return state
+
+    def _suggest_the_lid(self, seconds: float) -> None:
+        self.context.journal.report(
+            f"The machine seems to have slept for {seconds / 60:.0f} minutes while Jarvis was keeping it awake. "
+            "If its lid was closed, `jarvis lid on` prevents that."
+        )
+        self.context.journal.commit()
 
     def _agents_work(self) -> bool:
         runs = self._launcher.active() if self._launcher else []
