@@ -15,6 +15,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.core.settings import read_settings
+from jarvis.core.sockets import check_room_for_sockets
 from jarvis.harness.hooks import SELF_TEST, hook_command
 from jarvis.harness.installer import Check
 from jarvis.install.plan import plan_changes
@@ -61,6 +62,7 @@ def _guarded(part: str, look: Callable[[], Iterator[Check]]) -> list[Check]:
 
 def _home(home: Home) -> Iterator[Check]:
     home.check_ours()
+    check_room_for_sockets(home)
     if not home.root.exists():
         return
     if home.root.stat().st_mode & 0o077:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from jarvis import harness
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
+from jarvis.core.sockets import check_room_for_sockets
 from jarvis.harness.installer import STATUSLINE, TASK_TOOLS, Check, Installer
 from jarvis.harness.patches import Patch
 from jarvis.install import plan, shim
@@ -106,6 +107,7 @@ class Setup:
 def plan_setup(home: Home, choices: Mapping[str, bool | None], skip: Collection[str] = ()) -> Setup:
     """For each harness that has a program on PATH or a config folder."""
     home.check_ours()
+    check_room_for_sockets(home)
     agents = [agent for agent in current_agents(home) if agent.target.harness not in skip]
     setup = Setup(home, agents, choices)
     setup.record.skipped = sorted(skip)
