@@ -1,0 +1,25 @@
+"""Run every benchmark in turn, each beside its peer, and print one Markdown page.
+
+    .venv/bin/python -m benchmarks [NAME...]
+
+It needs what `make test-system` installs, and a quiet machine. The hour's soak runs only when it is named.
+"""
+
+import subprocess
+import sys
+import time
+
+NAMES = (
+    *("sessions", "usage", "statusline", "search", "panel", "desktop", "runs", "fleet", "voice", "assistant"),
+    *("interfaces", "limits"),
+)
+
+if unknown := set(sys.argv[1:]) - {*NAMES, "soak"}:
+    sys.exit(f"There is no benchmark called {unknown.pop()}. There are: {', '.join(NAMES)}, soak.")
+failed = []
+for name in sys.argv[1:] or NAMES:
+    print(f"\n## {name}\n", flush=True)
+    began = time.monotonic()
+    failed += [name] * bool(subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode)
+    print(f"\nIt took {time.monotonic() - began:.0f} s.", flush=True)
+sys.exit(f"These failed: {', '.join(failed)}." if failed else 0)
