@@ -10,6 +10,7 @@ kills, so that a leak can show. It prints a Markdown table, and exits 1 if a che
 import argparse
 import collections
 import contextlib
+import itertools
 import json
 import os
 import random
@@ -108,7 +109,7 @@ class Agent:
         (payload := self.machine.root / "tmp" / self.id).write_text(json.dumps(common | fields))
         began = time.monotonic()
         self.shell.stdin.write(f'{self.machine.state.hook} claude {event} --from-agent <{payload} 2>&1; echo "=$?"\n')
-        printed = "".join(iter(self.shell.stdout.readline, "=0\n"))
+        printed = "".join(itertools.takewhile(lambda line: line != "=0\n", self.shell.stdout))
         (self.soak.waits if event == "PermissionRequest" else self.soak.hooks).append(time.monotonic() - began)
         payload.unlink()
         assert not printed or event == "PermissionRequest", printed
@@ -331,10 +332,11 @@ def main():
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--sessions", type=int, default=200)
     options, failed = parser.parse_args(), False
-    with contextlib.closing(Machine()) as machine:
+    with contextlib.closing(Machine()) as machine, contextlib.ExitStack() as ending:
         # So that the daemon runs the same source as this script.
         machine.env["PYTHONPATH"] = os.pathsep.join(sys.path)
         soak = Soak(machine)
+        ending.callback(soak.going.clear)
         soak.prepare(options.sessions)
         calm = soak.run(options.minutes * 60)
         print("| Check | Result | Passed |\n|---|---|---|")

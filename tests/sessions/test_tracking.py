@@ -1,6 +1,8 @@
 """Sessions, driven through the real hook script."""
 
 import json
+import os
+import shutil
 import signal
 import threading
 
@@ -130,3 +132,37 @@ def test_a_spool_that_is_deleted_by_hand_comes_back(running):
     until(running.state.spool.exists, "the spool")
     running.hook("claude", "prompt", session_id="s", prompt="go")
     running.session("s", status="working")
+
+
+def test_stops_for_subagents_and_an_idle_prompt_raise_one_result(running):
+    stream = running.client.events()
+    next(stream)
+    running.hook("claude", "UserPromptSubmit", session_id="s", prompt="go")
+    for _ in range(5):
+        running.hook("claude", "Stop", session_id="s", background_tasks=[{"id": "a", "type": "subagent"}])
+    running.hook("claude", "Notification", session_id="s", notification_type="idle_prompt")
+    running.hook("claude", "Stop", session_id="s", last_assistant_message="Done.", background_tasks=[{"type": "shell"}])
+    assert next(event for _, event in stream if event["type"] == "inbox.opened")["item"]["summary"] == "Done."
+    stream.close()
+    assert len(running.inbox()) == 1
+
+
+def test_the_hook_needs_no_python_and_is_silent_beside_a_stale_socket(running):
+    running.stop_daemon(kill=True)
+    assert running.state.socket.exists()
+    (running.bin / "jarvis").unlink()
+    (running.bin / "tee").symlink_to(shutil.which("tee"))
+    for event in ("PreToolUse", "PermissionRequest"):
+        done = running.run(running.state.hook, "claude", event, stdin="{}", env={"PATH": str(running.bin)}, timeout=5)
+        assert done.stdout + done.stderr == ""
+    assert [path.read_bytes().endswith(b"end") for path in running.state.spool.iterdir()] == [True, True]
+
+
+def test_an_event_that_is_being_written_outlasts_a_jump_of_the_clock(running):
+    with (running.state.spool / "1.0").open("wb", buffering=0) as file:
+        file.write(b'{"session_id": "slow"}')
+        os.utime(file.name, (0, 0))
+        running.hook("claude", "SessionStart", session_id="after")
+        running.session("after")
+        file.write(b"\0claude\0SessionStart\0\0\0\0end")
+    running.session("slow", timeout=5)

@@ -28,6 +28,7 @@ class Spool:
     def __init__(self, folder: Path, report: Callable[[str], None]) -> None:
         self._folder = folder
         self._report = report
+        self._unfinished_since: dict[str, float] = {}
         self._answers, self._bell, self._rung, self._tally, self._gap = (
             folder.with_suffix(suffix) for suffix in (".answers", ".bell", ".rung", ".tally", ".gap")
         )
@@ -53,6 +54,8 @@ class Spool:
                 with contextlib.suppress(FileNotFoundError):
                     stat, pid = file.stat(), file.name.partition(".")[0]
                     entries.append(Entry(stat.st_mtime_ns, int(pid) if pid.isdecimal() else 0, file.name, stat.st_size))
+        for gone in self._unfinished_since.keys() - (entry.key for entry in entries):
+            del self._unfinished_since[gone]
         return sorted(entries)
 
     def read(self, entry: Entry) -> Hook | None:
@@ -65,7 +68,8 @@ class Spool:
                 return None  # it grew since the scan, so its key is out of date; its ring is still to come
             elif hook := Hook.parse(data, at, entry.key, self._answers):
                 return hook
-            elif time.time() - at > _UNFINISHED_SECONDS:
+            # Not by the file's age: when the clock jumps ahead, one that is being written would look old.
+            elif (now := time.monotonic()) - self._unfinished_since.setdefault(entry.key, now) > _UNFINISHED_SECONDS:
                 self._skip(entry, "Skipped a hook event that was never finished.")
         except FileNotFoundError:
             pass
