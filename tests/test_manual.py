@@ -17,9 +17,9 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").g
 NOT_RUN = {
     r"\b(ID|12|3f9a|6fe57d36|a0fb51df|4242|notes/handover.md)\b|jarvis-example|standup": "it names something made up",
     r"jarvis (watch|demo|run|agent run|todo run|chief|build start)\b|--at |/events": "it waits for a model, or for ever",
-    r"jarvis (tray|panel|jump|start|reopen|handoff api$)": "it opens a window",
+    r"jarvis (tray|panel|jump|start|reopen|handoff api$|alerts test)": "it needs a desktop",
     r"jarvis (models|voice \w+|say|transcribe)": "it needs a model or sound",
-    r"jarvis (service|upgrade|awake \S|remote|fleet worker)|@|fish": "it needs another program or machine",
+    r"jarvis (service|upgrade|awake \S|remote|fleet worker)|@|fish|zsh": "it needs another program or machine",
     r"jarvis (interrupt|autoresume --cancel|shift|phone pair)": "it needs work under way, or a phone",
 }
 

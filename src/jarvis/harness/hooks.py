@@ -122,4 +122,5 @@ class Hook(msgspec.Struct, frozen=True):
             return None
         if not (process := find_process(self.agent_pid)):
             return Process(self.agent_pid, started=-9)
-        return process if any(self.harness in word for word in command_line(process.pid)[:2]) else None
+        words = [word for word in command_line(process.pid) if not word.startswith("--")]  # as in `node --flag agent`
+        return process if any(self.harness in word for word in words[:2]) else None
