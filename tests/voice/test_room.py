@@ -118,6 +118,20 @@ def test_the_wake_word_is_heard_but_not_in_its_own_voice(machine, room):
     assert not room.is_microphone_open()
 
 
+def test_the_wake_word_is_heard_over_its_own_voice_which_stays_out_of_the_command(machine, room):
+    room.play_through("microphone")
+    machine.start_daemon()
+    overheard = Overheard(machine)
+    machine.jarvis("voice", "wake", "on")
+    overheard.wait("voice.phase", phase="dormant")
+
+    machine.client.call("voice.say", text="I changed three files in the billing service and added an index. " * 40)
+    until(lambda: sum(e["source"] == "speaker" for e in overheard.of("voice.level")) > 15, "it to be in full flow")
+    room.talk(clip("Hey Jarvis."))
+    overheard.wait("voice.woke", 30)
+    assert overheard.wait("voice.heard")["text"] == ""
+
+
 def test_speech_waits_for_the_user_and_obeys_its_switches(machine, room):
     machine.watch()
     overheard = Overheard(machine)

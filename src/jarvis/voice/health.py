@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from jarvis.alerts.wording import is_russian
 from jarvis.core.errors import JarvisError
+from jarvis.voice.audio import echo
 from jarvis.voice.extra import require_extra
 from jarvis.voice.shelf import Shelf
 
@@ -59,4 +60,5 @@ def _wake(shelf: Shelf) -> str:
     if not shelf.has(shelf.named("wake")):
         raise JarvisError("The wake word needs the pymicro-wakeword package.")
     hint = "" if shelf.settings.voice.wake.enabled else " `jarvis voice wake on` listens for it."
+    hint += "" if echo.library() else " Install SpeexDSP to be heard over Jarvis's own voice."
     return f'"Hey Jarvis", confirmed by {shelf.recogniser().name}.{hint}'

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from jarvis.core.errors import JarvisError
 from jarvis.voice.audio import FRAME, RATE
+from jarvis.voice.audio.echo import echo
 from jarvis.voice.audio.job import Job
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def _started(make: Callable[..., Any], **options: Any) -> Iterator[Any]:
 
 
 @contextlib.contextmanager
-def microphone(job: Job, frames: int = 1) -> Iterator[Callable[[], bytes]]:
+def microphone(job: Job, frames: int = 1, clean: Callable[[bytes], bytes] = bytes) -> Iterator[Callable[[], bytes]]:
     """Yields a function that waits for sound, and returns all that has come, as 16-bit PCM."""
     blocks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     late = 0
@@ -67,8 +68,9 @@ def microphone(job: Job, frames: int = 1) -> Iterator[Callable[[], bytes]]:
     def keep(data: Any, *_: object) -> None:
         nonlocal late
         late += job.finishing.is_set()
-        blocks.put(b"" if late > _LATE_BLOCKS else bytes(data))  # what is said after the release is not for Jarvis
-        job.meter(bytes(data))
+        pcm = clean(bytes(data))
+        blocks.put(b"" if late > _LATE_BLOCKS else pcm)  # what is said after the release is not for Jarvis
+        job.meter(pcm)
 
     options = {"samplerate": RATE, "blocksize": FRAME * frames, "callback": keep}
     with portaudio("microphone") as library, _started(library.RawInputStream, **options):
@@ -81,7 +83,8 @@ def play(clips: Iterable["Clip"], on_level: Callable[[float], None]) -> None:
 
     with portaudio("speaker") as library:
         for clip in clips:
-            with _started(library.RawOutputStream, samplerate=clip.rate, latency=1 / _BLOCKS_A_SECOND) as stream:
+            options = {"samplerate": clip.rate, "latency": 1 / _BLOCKS_A_SECOND}
+            with _started(library.RawOutputStream, **options) as stream, echo.of(clip):
                 for start in range(0, len(clip.samples), size := clip.rate // _BLOCKS_A_SECOND):
                     on_level(sound.level(block := clip.samples[start : start + size]))
                     stream.write(sound.to_pcm(block))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from jarvis.voice.audio import RATE
 from jarvis.voice.audio.devices import microphone
+from jarvis.voice.audio.echo import echo
 from jarvis.voice.audio.job import Job, own_voice
 from jarvis.voice.messages import Report
 from jarvis.voice.transcript import Transcript, without_call
@@ -50,7 +51,7 @@ def listen(job: Job) -> Report:
 
 def watch(job: Job) -> Report:
     """Until the wake word, and then for one utterance."""
-    with microphone(job, _WAKE_FRAMES) as take:
+    with microphone(job, _WAKE_FRAMES, echo.remove) as take:
         from jarvis.voice.audio.wake import WakeWord
 
         wake, call, interrupting = WakeWord(job.shelf), None, False
