@@ -188,3 +188,23 @@ def test_large_files_are_checked_whole_and_reach_the_remote(machine):
     ticket = yard.ticket(yard.add("LARGE", "grep -x content a.big"), state="review")
     assert "does not show what is in a.big" in ticket["verdict"]["flags"][0]
     assert [file.read_text() for file in hub.remote.glob("lfs/objects/*/*/*")] == ["content\n"]
+
+
+def test_a_worktree_that_holds_more_than_was_merged_stays_with_a_reason(yard):
+    commit = "git -c user.name=Test -c user.email=test@localhost commit -q --allow-empty -m More"
+    afterwards = {
+        "modified": ("echo more >> README", "not committed"),
+        "untracked": ("touch notes", "not committed"),
+        "detached": (f"git checkout -q --detach; {commit}", "no longer at the commit"),
+        "resumed": (commit, "no longer at the commit"),
+    }
+    yard.git("config", "status.showUntrackedFiles", "no")
+    for name, (command, reason) in afterwards.items():
+        ticket = worked(yard, "touch made", name)
+        yard.machine.run("sh", "-ec", command, cwd=ticket.worktree)
+        assert reason in checkout.tidy(yard.machine.state, ticket)
+        assert os.path.exists(f"{ticket.worktree}/made")
+        assert yard.git("branch", "--list", ticket.branch)
+    clean = worked(yard, "touch made")
+    assert checkout.tidy(yard.machine.state, clean) is None
+    assert not os.path.exists(clean.worktree)

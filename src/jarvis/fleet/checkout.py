@@ -78,17 +78,17 @@ def advance(home: Home, ticket: Ticket, base: str, commit: str) -> None:
             git(ticket.repository, "fetch", "--quiet", "--no-write-fetch-head", ".", f"{commit}:{ticket.base_ref}")
 
 
-def tidy(home: Home, ticket: Ticket) -> None:
-    """Remove a merged ticket's worktree and branch, unless either holds anything more than what was merged."""
-    branch = f"refs/heads/{ticket.branch}"
+def tidy(home: Home, ticket: Ticket) -> str | None:
+    """Remove a merged ticket's worktree and branch. If either holds more than what was merged, say why they stay."""
+    branch, kept = f"refs/heads/{ticket.branch}", f"Its worktree, {ticket.worktree}, was kept:"
     with locked(home, "worktrees.lock"):
-        unchanged = ticket.commit == commit_of(ticket.repository, branch) == commit_of(ticket.worktree, "HEAD")
-        showing = ("-c", "status.showUntrackedFiles=all")
-        if unchanged:
-            submodules.empty(ticket.worktree)
-        if (
-            unchanged
-            and not submodules.filled(ticket.worktree)
-            and succeeds(ticket.repository, *showing, "worktree", "remove", ticket.worktree)
-        ):
-            succeeds(ticket.repository, "update-ref", "-d", branch, ticket.commit or "")
+        if not os.path.isdir(ticket.worktree):
+            return None
+        if not ticket.commit == commit_of(ticket.repository, branch) == commit_of(ticket.worktree, "HEAD"):
+            return f"{kept} it is no longer at the commit that was merged."
+        submodules.empty(ticket.worktree)
+        remove = ("-c", "status.showUntrackedFiles=all", "worktree", "remove", ticket.worktree)
+        if submodules.filled(ticket.worktree) or not succeeds(ticket.repository, *remove):
+            return f"{kept} it is locked, or has changes that are not committed."
+        succeeds(ticket.repository, "update-ref", "-d", branch, ticket.commit or "")
+        return None

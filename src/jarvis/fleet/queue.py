@@ -201,7 +201,9 @@ class MergeQueue(Feature):
         merged = [self._board.save(steps.moved(ticket, "merged", merged_as=commit)) for ticket in tickets]
         self.context.journal.commit()
         for ticket in merged:
-            await asyncio.to_thread(checkout.tidy, self.context.home, ticket)
+            reason = await asyncio.to_thread(checkout.tidy, self.context.home, ticket)
+            if reason and ticket.id in self._board.tickets:
+                self._board.save(replace(self._board.tickets[ticket.id], reason=reason))
 
     def _postpone(self, tickets: Sequence[Ticket], error: JarvisError) -> None:
         for ticket in (self._board.tickets[each.id] for each in tickets):
