@@ -82,14 +82,16 @@ def test_teardown_keeps_what_the_user_added_since(machine, settings, meanwhile):
         ("hooks.json", '{\n  "a": 1,\n}', "line "),
         ("hooks.json", "{\n  // mine\n}", "line 2, column 3"),
         ("hooks.json", '{"a": NaN}', "line 1, column 7"),
+        ("hooks.json", '{\n  "a": ["b', "line 2, column 9"),
+        ("../.claude/settings.json", '{"permissions": {"deny": ["Bash",]}}', "line 1, column 3"),
         ("hooks.json", "[]", "line 1, column 1"),
         ("hooks.json", '{"hooks": {\n"Stop": null}}', "line 2, column 9: hooks.Stop must be a list"),
         ("config.toml", "a = 1\nb = = 2\n", "line 2"),
     ],
 )
 def test_one_broken_file_leaves_all_files_untouched(machine, settings, name, text, place):
-    broken = machine.home / ".codex" / name
-    broken.parent.mkdir()
+    (machine.home / ".codex").mkdir()
+    broken = (machine.home / ".codex" / name).resolve()
     broken.write_text(text)
     before = tree(machine)
 

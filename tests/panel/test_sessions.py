@@ -3,7 +3,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.panel.steps import MARKUP, Transcript, button, details, palette, ran, said, show_session, toasts
+from tests.panel.steps import MARKUP, Asking, Transcript, button, details, palette, ran, row, said, show_session, toasts
 from tests.rig.waiting import until
 
 
@@ -115,12 +115,16 @@ def test_what_an_agent_writes_is_never_markup(running, open_panel):
             "[manual](http://127.0.0.1:9/manual)"
         ),
         said("> " * 5000 + "deep"),
+        row("user", type="text", text=f"prompt {MARKUP}"),
     )
+    Asking(running, "markup", "", tool_name="Write", tool_input={"file_path": "a", "content": f"asked {MARKUP}"})
     page = open_panel()
     show_session(page, "markup")
-    for text in ("<script>document.title", "<img src=x>", "<b>bold</b>", "deep"):
+    for text in ("<script>document.title", "<img src=x>", "<b>bold</b>", "deep", f"prompt {MARKUP}", f"asked {MARKUP}"):
         expect(details(page)).to_contain_text(text)
+    expect(page.locator("#planted")).to_have_count(0)
     expect(details(page).locator("img, script")).to_have_count(0)
+    assert not [entry for entry in running.client.call("daemon.audit") if entry["action"].startswith("inbox.")]
     expect(details(page).get_by_role("link")).to_have_text(["picture", "manual"])
 
 

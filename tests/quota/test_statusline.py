@@ -1,9 +1,11 @@
 """The statusline, in the real Claude Code and under each awk."""
 
 import json
+import os
 import re
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -95,3 +97,10 @@ def test_an_existing_statusline_keeps_working_even_without_jarvis(machine):
     assert draw(machine, given()) == 'mine (1) "$x"\n'
     machine.jarvis("teardown", "--yes")
     assert claude.settings.read_bytes() == before
+
+
+def test_twenty_at_once_open_no_transcript(wired):
+    os.mkfifo(transcript := wired.root / "transcript.jsonl")  # whoever opens it waits for ever
+    inputs = [given(session_id=f"s{number}", transcript_path=str(transcript)) for number in range(20)]
+    with ThreadPoolExecutor(20) as pool:
+        assert all("ctx 12%" in line for line in pool.map(lambda each: draw(wired, each, timeout=20), inputs))

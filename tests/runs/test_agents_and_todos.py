@@ -4,6 +4,8 @@ import sys
 import threading
 import time
 
+import pytest
+
 from jarvis.core.journal import Journal
 from jarvis.runs.agents.triggers import Memory
 from tests.rig import anthropic
@@ -129,3 +131,17 @@ def _memories(machine):
     found = journal.load("trigger", Memory)
     journal.close()
     return found
+
+
+@pytest.mark.system
+def test_the_task_of_a_killed_agent_is_not_ticked(machine, shop):
+    path = shop.write(".jarvis/todos/a.md", "- [ ] ASK\n")
+    shop.claude.model.script("ASK", anthropic.shell("touch made"))
+    machine.jarvis("trust")
+    machine.start_daemon()
+    machine.jarvis("todo", "run", "--all", "--detach")
+    item, [run] = machine.item(kind="permission", timeout=90), machine.json("runs")
+    next(each for each in shop.processes(run["id"]) if each.name() == "claude").kill()
+    assert shop.run(run["id"], status="finished")["outcome"] != "success"
+    assert "no longer open" in machine.refused("approve", item["id"])
+    assert path.read_text() == "- [ ] ASK\n"

@@ -119,3 +119,9 @@ def test_a_mistake_in_an_override_is_named(machine, override, prices, reason):
     complaint = machine.refused("usage")
     assert "prices.json" in complaint
     assert reason in complaint
+
+
+def test_an_hours_cache_write_costs_twice_the_input(machine, usage):
+    written = {"cache_creation_input_tokens": MILLION, "cache_creation": {"ephemeral_1h_input_tokens": MILLION}}
+    write_claude(machine.home, "a", claude_row("m", model="claude-sonnet-4-6", usage=written))
+    assert usage()["total"]["cost_usd"] == pytest.approx(6)
