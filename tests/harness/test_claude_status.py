@@ -215,3 +215,13 @@ def test_the_task_list(machine, claude, tools):
     claude.open().submit("[plan]")
     tasks = machine.session(status="done")["tasks"]
     assert [(task["text"], task["status"]) for task in tasks] == [("Test", "completed"), ("Ship", "pending")]
+
+
+@pytest.mark.system
+def test_an_old_release_gives_its_reset_time_in_words(machine):
+    claude, resets_at = Claude(machine, subscription=True, old=True), int(time.time()) // 60 * 60 + 3 * 86400
+    machine.env["TZ"] = "Asia/Tokyo"
+    claude.model.script("[limit]", usage_limit(resets_at))
+    machine.watch()
+    claude.open().submit("[limit]")
+    machine.session(status="limit", resets_at=resets_at)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from jarvis.harness import observations as seen
 from jarvis.harness.claude import tools
 from jarvis.harness.claude.conversation import INTERRUPTED, Row, parse_row, user_words
+from jarvis.harness.claude.resets import reset_time
 from jarvis.harness.tail import Tail
 
 _STOP_HOOK_SECONDS = 2
@@ -55,7 +56,7 @@ class Transcript(Tail):
         session, body = self._session, row.message
         self._final = None
         if row.is_api_error_message:
-            resets_at = row.quota_limits.resets_at if row.quota_limits else None
+            resets_at = row.quota_limits.resets_at if row.quota_limits else reset_time(row.text, at)
             yield seen.Failed(session, at, row.text, row.api_error == "usage_limit_reached", resets_at)
             return
         if body.model == "<synthetic>":
