@@ -8,8 +8,12 @@ import pytest
 
 from tests.rig.agents import Claude
 from tests.rig.anthropic import say, shell, tool
+from tests.rig.releases import needs
 from tests.rig.terminal import Terminal
 from tests.rig.waiting import stays, until
+
+NEEDS_PLUGIN = needs("claude", "2.1.287", "a plugin for replies")
+ROUTES = [pytest.param("plugin", marks=NEEDS_PLUGIN), "tmux"]
 
 
 def sent(claude):
@@ -77,7 +81,7 @@ def test_questions_and_plans(machine, claude):
     assert "approved" in sent(claude)
 
 
-@pytest.mark.parametrize("route", ["plugin", "tmux"])
+@pytest.mark.parametrize("route", ROUTES)
 def test_a_reply_is_only_ever_the_users_words(machine, route):
     claude = Claude(machine, old=route == "tmux")
     claude.model.script("[touch]", shell("touch made"), say("Made."))
@@ -129,7 +133,7 @@ def test_a_reply_is_not_typed_into_the_shell_behind_a_suspended_or_ended_agent(m
     assert "marker" not in terminal.screen()
 
 
-@pytest.mark.parametrize("route", ["plugin", "tmux"])
+@pytest.mark.parametrize("route", ROUTES)
 def test_interrupt_and_slash_commands(machine, route):
     claude = Claude(machine, old=route == "tmux")
     claude.model.script("[think]", say("never", gate=threading.Event()))
@@ -139,6 +143,8 @@ def test_interrupt_and_slash_commands(machine, route):
     terminal.submit("hello")
     session = machine.session(status="done")["id"]
     assert "No turn" in machine.refused("interrupt", session)
+    if route == "tmux":
+        assert "Claude Code 2.1.287 or later" in machine.refused("model", session, "sonnet")
     machine.jarvis("command", session, "/compact", "keep it short")
     terminal.shows("Compacted" if route == "plugin" else "Not enough messages to compact")
     machine.session(status="idle")
@@ -151,6 +157,7 @@ def test_interrupt_and_slash_commands(machine, route):
         assert claude.dialog not in terminal.screen()
 
 
+@NEEDS_PLUGIN
 def test_model_and_effort_change_for_one_session_and_not_in_the_settings(machine, claude):
     machine.watch()
     before = claude.settings.read_bytes()

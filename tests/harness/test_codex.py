@@ -1,5 +1,6 @@
 """Watching, answering and steering the real Codex."""
 
+import json
 import os
 import signal
 import threading
@@ -8,7 +9,8 @@ import time
 import psutil
 
 from tests.rig.model_server import Reply
-from tests.rig.openai import call, code, say, shell, usage_limit
+from tests.rig.openai import MODEL, OTHER_MODEL, call, code, say, shell, usage_limit
+from tests.rig.releases import has
 from tests.rig.waiting import stays, until
 
 
@@ -51,6 +53,8 @@ def test_each_way_to_answer_an_approval(machine, codex):
     terminal.press_until("Escape", lambda: codex.dialog not in terminal.screen())
     machine.session(status="idle")
     stays(lambda: machine.inbox() == [])
+    shown = [message["text"] for message in machine.json("conversation", "project") if message["role"] == "tool"]
+    assert shown.count("touch other") == 1
     assert not {"denied", "refused"} & set(os.listdir(machine.project))
 
 
@@ -92,11 +96,12 @@ def test_questions_plans_and_the_task_list(machine, codex):
     machine.start_daemon()
     terminal = codex.open()
 
-    terminal.submit("[aside]")
-    machine.session(status="waiting")
-    machine.jarvis("answer", machine.item(summary="Tabs?")["id"], "2")
-    until(lambda: "Tabs?\nNo" in codex.model.user_texts(), terminal.screen)
-    machine.session(status="done")
+    if has("codex", "0.177.0"):  # the models of earlier ones have no such tool
+        terminal.submit("[aside]")
+        machine.session(status="waiting")
+        machine.jarvis("answer", machine.item(summary="Tabs?")["id"], "2")
+        until(lambda: "Tabs?\nNo" in codex.model.user_texts(), terminal.screen)
+        machine.session(status="done")
 
     terminal.submit("/plan")
     terminal.shows("Plan mode")
@@ -117,21 +122,24 @@ def test_steering_limits_and_errors(machine, codex):
     machine.watch()
     before = codex.config.read_bytes()
     terminal = codex.open(hide_tmux=True)
-    machine.session(status="idle", model="gpt-6.2-sol")
+    if not has("codex", "0.177.0"):  # it names its model only with the first turn
+        terminal.submit("hello")
+        machine.jarvis("dismiss", machine.item(kind="result")["id"])
+    machine.session(model=MODEL)
 
-    assert "gpt-6-luna" in machine.jarvis("model", "project").stdout.split()
+    assert OTHER_MODEL in machine.jarvis("model", "project").stdout.split()
     assert "no effort called" in machine.refused("effort", "project", "extreme")
     assert "lists the choices" in machine.refused("command", "project", "/Model")
     assert "not a listed model" in machine.jarvis("model", "project", "gpt-6-lnua").stderr
-    assert machine.jarvis("model", "project", "gpt-6-luna").stderr == ""
+    assert machine.jarvis("model", "project", OTHER_MODEL).stderr == ""
     machine.jarvis("effort", "project", "high")
     assert machine.reply("project", "[slow]") == "delivered"
     assert machine.reply("project", "!touch ran") == "queued"
     released.set()
-    machine.session(status="done", queued=[], model="gpt-6-luna", effort="high", context_tokens=1050)
+    machine.session(status="done", queued=[], model=OTHER_MODEL, effort="high", context_tokens=1050)
     until(lambda: "!touch ran" in codex.model.user_texts(), terminal.screen)
     assert (codex.model.requests[-1]["model"], codex.model.requests[-1]["reasoning"]["effort"]) == (
-        "gpt-6-luna",
+        OTHER_MODEL,
         "high",
     )
     assert codex.config.read_bytes() == before
@@ -143,7 +151,8 @@ def test_steering_limits_and_errors(machine, codex):
     machine.session(status="limit", resets_at=resets_at)
     machine.reply("project", "[broken]")
     machine.session(status="error", resets_at=None)
-    assert "It broke" in machine.item(kind="failure")["summary"]
+    reason = "It broke" if has("codex", "0.145.0") else "only in its terminal"
+    assert reason in machine.item(kind="failure")["summary"]
 
     machine.jarvis("command", "project", "/rename", "A better name")
     machine.session(title="A better name")
@@ -178,9 +187,17 @@ def test_two_terminals_clear_quit_resume_and_a_killed_daemon(machine, codex):
     machine.item(kind="failure", session=second)
 
 
+def wait_by_id(request):
+    child = json.loads(request["input"][-1]["output"])["agent_id"]
+    return call("wait_agent", "multi_agent_v1", targets=[child], timeout_ms=60000)
+
+
 def test_a_subagents_approval_belongs_to_its_parent(machine, codex):
     spawn = call("spawn_agent", "collaboration", task_name="scout", message="[child]", fork_turns="none")
-    codex.model.script("[parent]", spawn, call("wait_agent", "collaboration", timeout_ms=60000), say("Parent done."))
+    wait = call("wait_agent", "collaboration", timeout_ms=60000)
+    if not has("codex", "0.177.0"):
+        spawn, wait = call("spawn_agent", "multi_agent_v1", message="[child]"), wait_by_id
+    codex.model.script("[parent]", spawn, wait, say("Parent done."))
     codex.model.script("[child]", shell("touch child"), say("Child done."))
     machine.watch()
     codex.open().submit("[parent]")
@@ -194,18 +211,21 @@ def test_a_subagents_approval_belongs_to_its_parent(machine, codex):
 
 def test_a_session_outside_the_daemon(machine, codex):
     codex.model.script("[yes]", shell("touch began; while [ ! -e go ]; do sleep 0.1; done"), say("Through."))
-    early = codex.open("--no-daemon", hide_tmux=True)
+    early = codex.open(codex.alone, hide_tmux=True)
     early.submit("hello")
     early.shows("ok")
     machine.watch()
     found = machine.session(status="done", title="hello")["id"]
-    machine.reply(found, "by the queue")
-    until(lambda: "by the queue" in codex.model.user_texts(), early.screen)
+    if has("codex", "0.149.0"):
+        machine.reply(found, "by the queue")
+        until(lambda: "by the queue" in codex.model.user_texts(), early.screen)
+    else:
+        assert "Upgrade Codex to 0.157" in machine.refused("reply", found, "by the queue")
     for process in psutil.Process(early.pid).children():
         process.kill()
     machine.session(found, status="ended")
 
-    terminal = codex.open("--no-daemon")
+    terminal = codex.open(codex.alone)
     terminal.submit("[yes]")
     item = machine.item(kind="permission", note="Answer in the terminal.")
     terminal.shows(codex.dialog)

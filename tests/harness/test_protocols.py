@@ -41,7 +41,7 @@ def test_only_an_overloaded_codex_is_asked_again(code, tries):
         async def send(text):
             if "id" in (message := json.loads(text)):
                 asked.append(message["method"])
-                outcome = {"error": {"code": code, "message": "No"}} if len(asked) == 2 else {"result": "started"}
+                outcome = {"error": {"code": code, "message": "No"}} if len(asked) == 2 else {"result": {"turn": 1}}
                 answers.put_nowait(json.dumps({"id": message["id"]} | outcome))
 
         async def messages():
@@ -55,7 +55,7 @@ def test_only_an_overloaded_codex_is_asked_again(code, tries):
             except RefusedError as error:
                 return str(error)
 
-    assert asyncio.run(story()) == ("started" if tries == 2 else "Codex refused turn/start: No")
+    assert asyncio.run(story()) == ({"turn": 1} if tries == 2 else "Codex refused turn/start: No")
     assert asked.count("turn/start") == tries
 
 

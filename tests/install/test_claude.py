@@ -4,7 +4,10 @@ import shutil
 import pytest
 
 from tests.rig.agents import Claude, claude_binary
+from tests.rig.releases import needs
 from tests.rig.waiting import until
+
+NEEDS_EVERY_EVENT = needs("claude", "2.1.335", "every event")
 
 
 def events(claude):
@@ -20,10 +23,11 @@ def switch(machine, *, old):
     (machine.bin / "claude").symlink_to(claude_binary(old=old))
 
 
-@pytest.mark.parametrize(("old", "count"), [(False, 16), (True, 14)])
+@pytest.mark.parametrize(("old", "count"), [pytest.param(False, 16, marks=NEEDS_EVERY_EVENT), (True, 14)])
 def test_each_version_starts_with_no_warning_and_runs_the_hooks(machine, old, count):
     claude = Claude(machine, old=old)
-    machine.jarvis("setup", "--yes", "--task-tools")
+    told = machine.jarvis("setup", "--yes", "--task-tools").stdout
+    assert ("replies only inside tmux, and shows its quota only" in told) == old
     assert len(events(claude)) == count
 
     claude.open().submit("hello")
@@ -40,6 +44,7 @@ def test_an_unknown_version_gets_only_the_oldest_events(machine, settings):
     assert not {"PermissionRequest", "StopFailure", "Interrupt"} & set(hooks)
 
 
+@needs("claude", "2.1.287", "a plugin for replies")
 def test_the_plugin_knows_the_socket_and_leaves_with_its_folders(machine, claude):
     shutil.rmtree(claude.settings.parent)
     machine.jarvis("setup", "--yes")
@@ -53,6 +58,7 @@ def test_the_plugin_knows_the_socket_and_leaves_with_its_folders(machine, claude
     assert not claude.settings.parent.exists()
 
 
+@needs("claude", "2.1.287", "a plugin for replies")
 def test_the_users_own_skill_of_that_name_is_kept(machine, claude):
     skill = claude.settings.parent / "skills" / "jarvis" / "SKILL.md"
     skill.parent.mkdir(parents=True)
@@ -62,6 +68,7 @@ def test_the_users_own_skill_of_that_name_is_kept(machine, claude):
     assert list(skill.parent.iterdir()) == [skill]
 
 
+@NEEDS_EVERY_EVENT
 def test_the_daemon_follows_an_upgrade_and_a_downgrade(machine):
     claude = Claude(machine, old=True)
     original, plugin = claude.settings.read_bytes(), claude.settings.parent / "skills"

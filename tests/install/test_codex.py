@@ -3,6 +3,7 @@ import os
 import stat
 import tomllib
 
+from tests.rig.releases import has
 from tests.rig.terminal import Terminal
 from tests.rig.waiting import until
 
@@ -37,7 +38,9 @@ def test_only_jarvis_hooks_are_trusted_and_the_config_keeps_its_form(machine, co
     assert stop_hook_ran(machine)
     assert not (machine.home / "foreign-ran").exists()
     assert "update_plan" in json.dumps(codex.model.requests[-1])
-    assert health()["codex trust"]["status"] == "ok"
+    report = health()
+    assert report["codex trust"]["status"] == "ok"
+    assert ("Upgrade Codex" in str(report.get("codex daemon"))) == (not has("codex", "0.157.0"))
     assert b"\n" not in dotfile.read_bytes().replace(b"\r\n", b"")
     assert codex.config.samefile(dotfile)
     assert stat.S_IMODE(dotfile.stat().st_mode) == 0o644
@@ -46,12 +49,15 @@ def test_only_jarvis_hooks_are_trusted_and_the_config_keeps_its_form(machine, co
 
 
 def test_a_later_hook_of_the_users_stays_trusted(machine, codex):
+    def trusted():
+        return "user_prompt_submit:1:0" in codex.config.read_text()
+
     machine.jarvis("setup", "--yes")
     add_own_hook(codex, "own-ran")
-    terminal = Terminal(machine, "codex", "--no-daemon")
+    terminal = Terminal(machine, "codex", codex.alone)
     terminal.shows("Hooks need review")
-    terminal.press_until("2", lambda: "› 2. Trust all" in terminal.screen())
-    terminal.press_until("Enter", lambda: "user_prompt_submit:1:0" in codex.config.read_text())
+    terminal.press_until("2", lambda: "› 2. Trust all" in terminal.screen() or trusted())
+    terminal.press_until("Enter", trusted)
 
     for command in ("setup", "teardown", "setup", "teardown"):
         machine.jarvis(command, "--yes")

@@ -11,6 +11,7 @@ from jarvis.harness.quota import Reading
 from jarvis.quota.gauges import gauge_of
 from tests.rig import anthropic, openai
 from tests.rig.agents import Claude
+from tests.rig.releases import needs
 from tests.rig.waiting import until
 
 HOUR = 3600
@@ -48,6 +49,7 @@ def test_a_headless_stream_passes_through_and_is_recorded(machine):
     assert used(machine) == {("claude", "five_hour"): 29, ("claude", "seven_day"): 7}
 
 
+@needs("claude", "2.1.287", "a plugin")
 def test_thresholds_and_budgets_are_each_raised_once(machine):
     claude, resets_at = Claude(machine, subscription=True), int(time.time()) + HOUR
     machine.jarvis("settings", "budgets.day", "0.0001")

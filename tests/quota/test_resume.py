@@ -18,6 +18,7 @@ from jarvis.harness.model import Session
 from jarvis.quota.plans import Plan, next_due, review
 from tests.rig import anthropic, openai
 from tests.rig.agents import Claude
+from tests.rig.releases import needs
 from tests.rig.waiting import stays, until
 
 MESSAGE = "[resume] carry on"
@@ -59,6 +60,7 @@ def test_codex_is_resumed_once_across_a_restart(machine, codex):
     stays(lambda: resumes(codex) == 1, seconds=3)
 
 
+@needs("claude", "2.1.287", "a plugin")
 def test_a_weekly_limit_is_resumed_with_no_key_pressed_and_a_second_failure_is_told(machine):
     claude = Claude(machine, subscription=True)
     claude.settings.write_text('{"autoContinueAtUsageLimit": false, "permissions": {"defaultMode": "default"}}')

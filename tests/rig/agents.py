@@ -1,10 +1,13 @@
 """The real `claude` and `codex`, installed on a scratch machine so that they open straight at their prompts."""
 
 import json
+import socket
+import subprocess
 
 from tests.rig import anthropic, openai
-from tests.rig.releases import CHOSEN, PACKAGES
+from tests.rig.releases import CHOSEN, PACKAGES, has
 from tests.rig.terminal import Terminal
+from tests.rig.waiting import until
 
 _DUMMY_KEY = "sk-ant-api03-dummy-key-for-the-scripted-server"
 
@@ -90,6 +93,8 @@ class Codex:
     name = "codex"
     api = openai
     dialog = "Yes, proceed"
+    alone = "--no-daemon" if has("codex", "0.157.0") else "-cfeedback.enabled=false"
+    """An argument that keeps a session out of the shared daemon."""
 
     def __init__(self, machine):
         self.machine, self.model = machine, openai.OpenAI()
@@ -102,7 +107,24 @@ class Codex:
         self.config.write_text(_CODEX_CONFIG.format(model=openai.MODEL, url=self.model.url, project=machine.project))
         machine.env["SCRIPTED_API_KEY"] = "dummy"
 
+    def share(self):
+        """Start the shared daemon, as Jarvis advises for a release that does not."""
+        path = self.home / "app-server-control" / "app-server-control.sock"
+        if not has("codex", "0.157.0") and not _listens(path):
+            argv = [self.machine.bin / "codex", "app-server", "--listen", "unix://"]
+            server = subprocess.Popen(argv, env=self.machine.env, cwd=self.machine.home, stdin=subprocess.DEVNULL)
+            self.machine.on_close.enter_context(server)
+            self.machine.on_close.callback(server.kill)
+            until(lambda: _listens(path), "Codex's daemon")
+
     def open(self, *arguments, **options):
+        if self.alone not in arguments:
+            self.share()
         terminal = Terminal(self.machine, "codex", *arguments, **options)
         terminal.shows(openai.READY, timeout=90)
         return terminal
+
+
+def _listens(path):
+    with socket.socket(socket.AF_UNIX) as client:
+        return client.connect_ex(str(path)) == 0

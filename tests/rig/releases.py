@@ -10,6 +10,7 @@ PACKAGES = Path(__file__).parent.parent / "agents" / "node_modules"
 CHOSEN = Path(os.environ.get("JARVIS_TEST_AGENTS") or PACKAGES.parent).absolute() / "node_modules"
 
 _NAMES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
+_SANDBOXES = {"claude": "2.1.284", "codex": "0.162.0"}
 
 
 def has(name, first):
@@ -20,6 +21,10 @@ def has(name, first):
 
 def needs(name, first, feature):
     return pytest.mark.skipif(not has(name, first), reason=f"{name} has {feature} from {first}")
+
+
+def needs_sandbox(name):
+    return needs(name, _SANDBOXES[name], "a sandbox for runs")
 
 
 def _numbers(version):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.rig import anthropic, openai
+from tests.rig.releases import needs_sandbox
 from tests.rig.waiting import until
 
 LOGINS = (".claude/.credentials.json", ".gemini/oauth_creds.json", ".ssh/id")
@@ -36,6 +37,7 @@ def written(shop):
 
 
 @pytest.mark.usefixtures("planted")
+@needs_sandbox("codex")
 def test_codex_keeps_to_patterns_and_trusts_no_folder(machine, shop):
     config = machine.home / ".codex" / "config.toml"
     config.write_text(before := config.read_text().replace(str(shop.project), "/elsewhere"))
@@ -67,6 +69,7 @@ def test_codex_keeps_to_patterns_and_trusts_no_folder(machine, shop):
 
 
 @pytest.mark.usefixtures("planted")
+@needs_sandbox("claude")
 def test_claude_keeps_the_projects_deny_rules_and_follows_no_link_to_a_secret(machine, shop):
     (shop.project / "CLAUDE.md").symlink_to(machine.home / ".ssh" / "id")
     shop.write(".claude/CLAUDE.md", "House style")

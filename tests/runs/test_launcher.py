@@ -7,13 +7,16 @@ import psutil
 import pytest
 
 from tests.rig import anthropic, gemini, openai
+from tests.rig.agents import claude_binary
+from tests.rig.releases import has, needs_sandbox
 from tests.rig.runs import Workshop
 from tests.rig.waiting import until
 
+SANDBOXED = [pytest.param(name, marks=needs_sandbox(name)) for name in ("claude", "codex")]
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"], "additionalProperties": False}
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
+@pytest.mark.parametrize("name", ["claude", SANDBOXED[1]])
 def test_a_run_asks_in_the_inbox_and_outlives_the_daemon(machine, shop, name):
     agent = getattr(shop, name)
     agent.model.script("ASK", agent.api.shell("touch made"), agent.api.say("It is made."))
@@ -37,7 +40,7 @@ def test_a_run_asks_in_the_inbox_and_outlives_the_daemon(machine, shop, name):
     assert "no longer open" in machine.refused("approve", item["id"])
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
+@pytest.mark.parametrize("name", SANDBOXED)
 def test_an_unattended_run_cannot_write_outside_its_folder_or_read_secrets(machine, shop, name):
     agent, outside = getattr(shop, name), machine.home / "outside"
     (machine.home / ".ssh").mkdir()
@@ -61,6 +64,7 @@ def test_an_unattended_run_cannot_write_outside_its_folder_or_read_secrets(machi
     assert not [item for item in machine.inbox() if item["kind"] == "permission"]
 
 
+@needs_sandbox("codex")
 def test_each_way_of_failing_is_its_own_outcome(machine, shop):
     resets_at = int(time.time()) + 3600
     for agent in (shop.claude, shop.codex):
@@ -81,6 +85,7 @@ def test_each_way_of_failing_is_its_own_outcome(machine, shop):
     assert machine.json("runs", "stats")["total"]["outcomes"] == {"limit": 2, "malformed": 2, "success": 2, "budget": 1}
 
 
+@needs_sandbox("claude")
 def test_pausing_freezes_a_run_and_cancelling_leaves_no_process(machine, shop):
     hide = f"({'env -i setsid' * psutil.LINUX} sh -c 'echo $$ > hidden; exec sleep 600' >/dev/null 2>&1 &); sleep 600"
     shop.claude.model.script("HIDE", anthropic.shell(hide))
@@ -108,6 +113,7 @@ def test_pausing_freezes_a_run_and_cancelling_leaves_no_process(machine, shop):
     gate.set()
 
 
+@needs_sandbox("codex")
 def test_a_subscription_run_never_gets_a_key(machine, shop):
     machine.env["ANTHROPIC_API_KEY"] = "sk-ant-from-the-environment"
     shop.claude.settings.write_text(
@@ -132,6 +138,16 @@ def test_with_no_sandbox_a_shell_is_asked_for_or_refused(machine, shop):
     machine.jarvis("deny", machine.item(run=run, kind="permission", timeout=90)["id"])
     shop.run(run, outcome="denied")
     assert not (shop.project / "made").exists()
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="the faults are in their use of bubblewrap")
+def test_a_release_whose_sandbox_would_fail_is_refused_before_it_costs_anything(machine, shop):
+    (machine.bin / "claude").unlink()
+    (machine.bin / "claude").symlink_to(claude_binary(old=True))
+    assert "Upgrade Claude Code to 2.1.284" in machine.refused("run", "Hello", "--tools", "Bash", "--unattended")
+    if not has("codex", "0.162.0"):
+        assert "Upgrade Codex to 0.162" in machine.refused("run", "Hello", "--lane", "codex")
+    assert shop.claude.model.requests == shop.codex.model.requests == []
 
 
 def test_a_check_runs_in_the_sandbox_without_secrets(machine, shop):
@@ -176,7 +192,7 @@ def test_gemini_runs_over_acp(machine):
     assert [(shop.project / name).exists() for name in ("docs/a", "b")] == [True, False]
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
+@pytest.mark.parametrize("name", SANDBOXED)
 def test_the_daemons_store_is_hidden_and_a_shell_works_while_it_is_closed(machine, shop, name):
     agent, gate = getattr(shop, name), threading.Event()
     shell = anthropic.shell if name == "claude" else openai.sandboxed

@@ -20,8 +20,9 @@ def silent(done):
     return (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-def ask(machine, **payload):
-    hook = subprocess.Popen([machine.state.hook, "claude", "PermissionRequest"], stdin=-1, stdout=-1, env=machine.env)
+def ask(machine, *shell, **payload):
+    argv = [*shell, machine.state.hook, "claude", "PermissionRequest"]
+    hook = subprocess.Popen(argv, stdin=-1, stdout=-1, env=machine.env)
     hook.stdin.write(json.dumps(ASK | payload).encode())
     hook.stdin.close()
     machine.on_close.enter_context(hook)
@@ -73,6 +74,15 @@ def test_of_three_requests_only_the_one_that_is_named_resolves(running):
     running.item(id=items[0], choices=[])
     running.stop_daemon(kill=True)
     assert (hooks[2].wait(20), hooks[2].stdout.read()) == (0, b"")
+
+
+def test_an_answer_comes_back_under_each_shell_that_may_be_sh(running):
+    for name, *options in (("dash",), ("bash", "--posix"), ("zsh", "--emulate", "sh"), ("busybox", "sh"), ("ksh93",)):
+        if program := shutil.which(name):
+            hook = ask(running, program, *options, tool_input={"command": name})
+            running.client.call("inbox.approve", id=running.item(summary=name)["id"])
+            assert json.load(hook.stdout)["hookSpecificOutput"]["decision"] == {"behavior": "allow"}
+            assert hook.wait(10) == 0
 
 
 def test_an_answer_larger_than_a_pipe_arrives_whole(running):

@@ -18,6 +18,17 @@ TASK_TOOLS = "task-tools"
 STATUSLINE = "statusline"
 
 
+def version_in(text: str) -> Version:
+    """Empty, and so older than any release, when there is none."""
+    return tuple(map(int, found[0].split("."))) if (found := re.search(r"\d+\.\d+\.\d+", text)) else ()
+
+
+def version_of(*command: str, timeout: float = 10) -> Version:
+    with contextlib.suppress(JarvisError):
+        return version_in(commands.run(*command, "--version", timeout=timeout))
+    return ()
+
+
 class Check(NamedTuple):
     """The health of one part."""
 
@@ -49,11 +60,7 @@ class Installer(ABC):
 
     @functools.cached_property
     def version(self) -> Version:
-        """Empty, and so older than any release, when it cannot be read."""
-        with contextlib.suppress(JarvisError):
-            if self.program and (found := re.search(r"\d+\.\d+\.\d+", commands.run(self.program, "--version"))):
-                return tuple(map(int, found[0].split(".")))
-        return ()
+        return version_of(self.program) if self.program else ()
 
     @abstractmethod
     def patches(self) -> list[Patch]:

@@ -1,6 +1,5 @@
 """The flags and settings that keep a headless Claude Code to what its job declares."""
 
-import contextlib
 import os
 import re
 import shutil
@@ -15,6 +14,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.jsonfile import read_json
 from jarvis.harness.claude import config_dir
 from jarvis.harness.guidance import project_files, project_folders, quoted
+from jarvis.harness.installer import version_of
 from jarvis.harness.runner import EDITING_TOOLS, READING_TOOLS, Job
 
 VARIABLES = (
@@ -29,15 +29,22 @@ PAID_VARIABLES = (
     *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_API_KEY*"),
     *("CLAUDE_CODE_USE_*", "ANTHROPIC_VERTEX_*", "ANTHROPIC_BEDROCK_*", "ANTHROPIC_FOUNDRY_*", "AWS_*", "CLOUD_ML_*"),
 )
+_NO_SANDBOX = "there is no OS sandbox here. On Linux, install bubblewrap and socat."
+# Earlier ones fail every command when a protected folder is missing, or when they run as root.
+_FIRST_WITH_LINUX_SANDBOX = (2, 1, 284)
 
 
-def sandbox_works() -> bool:
-    """Without one, Claude Code would warn and carry on."""
+def sandbox_problem(job: Job) -> str | None:
+    """Without a sandbox, Claude Code would warn and carry on."""
     if sys.platform == "darwin":
-        return bool(shutil.which("sandbox-exec"))
-    with contextlib.suppress(JarvisError):
-        return bool(shutil.which("socat")) and not run("bwrap", "--ro-bind", "/", "/", "--unshare-net", "true")
-    return False
+        return None if shutil.which("sandbox-exec") else _NO_SANDBOX
+    try:
+        run("bwrap", "--ro-bind", "/", "/", "--unshare-net", "true")
+    except JarvisError:
+        return _NO_SANDBOX
+    if () < version_of(*(job.command or ["claude"])) < _FIRST_WITH_LINUX_SANDBOX:
+        return "this release's sandbox cannot hold a run on Linux. Upgrade Claude Code to 2.1.284 or later."
+    return None if shutil.which("socat") else _NO_SANDBOX
 
 
 def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:

@@ -71,7 +71,8 @@ class ClaudeInstaller(Installer):
             checks.append(Check("hooks", "broken", "All hooks are turned off.", fix))
         if self.version and self.version < _FIRST_WITH_PLUGIN:
             fix = f"Upgrade Claude Code to {'.'.join(map(str, _FIRST_WITH_PLUGIN))} or later."
-            checks.append(Check("plugin", "warning", "This version takes replies only inside tmux.", fix))
+            detail = "This version takes replies only inside tmux, and shows its quota only to Jarvis's statusline."
+            checks.append(Check("plugin", "warning", detail, fix))
         elif not self._may_use_plugin_folder():
             detail = f"{self._plugin} is not this Jarvis's, so it is left alone and replies work only inside tmux."
             checks.append(Check("plugin", "warning", detail, "Rename that folder, then run `jarvis setup`."))

@@ -20,7 +20,6 @@ Json = dict[str, Any]
 _LINE_BYTES = 64 << 20
 _EXIT_SECONDS = 5
 _NOT_ENABLED = "This tool may change things, and is off until the user adds it to the setting assistant.tools."
-_NO_SANDBOX = "It needs a shell, and there is no OS sandbox here. On Linux, install bubblewrap and socat."
 
 
 def variables() -> tuple[str, ...]:
@@ -44,9 +43,10 @@ def judges() -> tuple[tuple[str | None, str | None], ...]:
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:
-    sandboxed = job.declares("Bash") and confinement.sandbox_works()
-    if job.declares("Bash") and not sandboxed and not job.attended:
-        return Ending("refused", _NO_SANDBOX)
+    problem = job.declares("Bash") and confinement.sandbox_problem(job)
+    if problem and not job.attended:
+        return Ending("refused", f"It needs a shell, and {problem}")
+    sandboxed = job.declares("Bash") and not problem
     pipe, complaints = asyncio.subprocess.PIPE, Path(reporter.folder, "stderr")
     command = _command(job, Path(reporter.folder), sandboxed)
     with complaints.open("wb") as stderr:

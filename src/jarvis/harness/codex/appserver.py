@@ -15,6 +15,7 @@ import msgspec
 from jarvis import __version__
 from jarvis.core.errors import JarvisError
 from jarvis.harness.codex import config_dir
+from jarvis.harness.installer import Version, version_in
 
 Json = dict[str, Any]
 OnMessage = Callable[[Json], None]
@@ -40,6 +41,7 @@ def as_input(text: str) -> list[Json]:
 class AppServer:
     def __init__(self, send: Callable[[str], Awaitable[None]], pid: int | None) -> None:
         self.pid = pid
+        self.version: Version = ()
         self.closed = asyncio.Event()
         self._send = send
         self._ids = itertools.count(1)
@@ -78,7 +80,8 @@ class AppServer:
         reader = asyncio.create_task(self._read(messages, on_message))
         try:
             client = {"name": "jarvis", "title": "Jarvis", "version": __version__}
-            await self.request("initialize", clientInfo=client, capabilities={"experimentalApi": True})
+            about = await self.request("initialize", clientInfo=client, capabilities={"experimentalApi": True})
+            self.version = version_in(about.get("userAgent", ""))
             await self.send({"method": "initialized"})
             yield
         finally:

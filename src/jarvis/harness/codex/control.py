@@ -7,7 +7,7 @@ from abc import ABC
 from jarvis.core.commands import run
 from jarvis.core.errors import InvalidError
 from jarvis.harness import tmux
-from jarvis.harness.codex import launch
+from jarvis.harness.codex import launch, releases
 from jarvis.harness.codex.appserver import RefusedError, as_input
 from jarvis.harness.codex.link import Link
 from jarvis.harness.codex.screen import read_composer
@@ -21,7 +21,7 @@ _COMMANDS = (
     SlashCommand("review", "Review the uncommitted changes, or what you describe"),
     SlashCommand("rename", "Rename the session"),
 )
-_OUTSIDE = "It runs outside Codex's shared daemon. Start Codex without --no-daemon or -c"
+_OUTSIDE = "It runs outside Codex's shared daemon."
 
 
 class CodexControl(Watcher, ABC):
@@ -34,14 +34,15 @@ class CodexControl(Watcher, ABC):
         if self.link.hosts(session.id):
             direct = Ability(via="app-server")
             return Abilities(direct, direct, direct, direct, direct, jump=Ability(via="terminal"))
-        outside = Ability(hint=f"{_OUTSIDE}.")
         if not session.pid or session.pid in self.agent_pids():
             lost = Ability(hint="Jarvis is not connected to the Codex that runs it. See `jarvis doctor`.")
             return Abilities(lost, lost, lost, lost, lost, lost)
-        typed = Ability(via="tmux") if tmux.server_of(session.pid) else Ability(hint=f"{_OUTSIDE}, or in tmux.")
-        return Abilities(
-            outside, typed if typed.via else Ability(via="queue"), typed, outside, typed, Ability("terminal")
-        )
+        old = releases.is_before(session.pid, releases.FIRST_TO_START_ITS_DAEMON)
+        advice = f"{_OUTSIDE} {releases.GAIN_DAEMON if old else 'Start Codex without --no-daemon or -c'}"
+        outside = Ability(hint=f"{advice}.")
+        typed = Ability(via="tmux") if tmux.server_of(session.pid) else Ability(hint=f"{advice}, or run it in tmux.")
+        queued = not typed.via and not releases.is_before(session.pid, releases.FIRST_WITH_QUEUE)
+        return Abilities(outside, Ability(via="queue") if queued else typed, typed, outside, typed, Ability("terminal"))
 
     async def answer(self, session: Session, request: Request, answer: Answer) -> None:
         if request.kind != "plan":

@@ -1,5 +1,6 @@
 """The records of a Codex rollout, and the conversation in them."""
 
+import re
 import shlex
 from datetime import datetime
 from typing import Any
@@ -14,6 +15,10 @@ from jarvis.harness.model import Message
 Json = dict[str, Any]
 
 _BULKY = (b"response_item", b"world_state", b"token_usage_record")
+# A rollout whose lines have no ordinal holds no item for a command or a patch.
+_OLDER_TOOL = re.compile(
+    rb'\{"timestamp":"[^"]*","type":"\w+","payload":\{"type":"(?:function_call|patch_apply_end)'
+).match
 
 
 class Record(msgspec.Struct):
@@ -56,11 +61,48 @@ def script_in(command: str) -> str:
         return command
 
 
+def script_given(arguments: str) -> str:
+    try:
+        given: Any = msgspec.json.decode(arguments)
+    except (ValueError, RecursionError):
+        return ""
+    match given:
+        case {"cmd": str(script)} | {"command": str(script)}:
+            return script
+        case {"command": list(argv)}:
+            return script_of(argv)
+    return ""
+
+
+def command_message(script: str, call: str, at: float | None) -> Message:
+    return Message(role="tool", tool="Bash", text=script, at=at, call=call, detail=script, format="command")
+
+
 _SHELLS = {f"{folder}{name}" for folder in ("", "/bin/", "/usr/bin/") for name in ("sh", "bash", "zsh")}
 
 
 def messages(line: bytes) -> list[Message]:
+    if _OLDER_TOOL(line):
+        return _older_tool(line)
     return messages_of(record) if (record := parse_record(line)) else []
+
+
+def _older_tool(line: bytes) -> list[Message]:
+    try:
+        record = decode(line, Record)
+    except (ValueError, RecursionError):
+        return []
+    at, call = record.at, str(record.payload.get("call_id"))
+    match record.payload:
+        case {"type": "patch_apply_end"}:
+            return _from_item(record.payload | {"type": "FileChange", "id": call}, at)
+        case {"arguments": str(arguments)} if script := clipped(script_given(arguments)):
+            return [command_message(script, call, at)]
+        case {"output": str(output)} if output.startswith("Chunk ID:"):
+            heading, _, text = output.partition("\nOutput:\n")
+            failed = bool(re.search(r"exited with code (?!0\b)", heading))
+            return [Message(role="result", text=clipped(text), at=at, call=call, failed=failed)]
+    return []
 
 
 def messages_of(record: Record) -> list[Message]:

@@ -7,12 +7,11 @@ commands only as items, and the first ones wrote no events at all. So both are r
 import re
 import zlib
 from datetime import datetime
-from typing import Any
 
 import msgspec
 
 from jarvis.harness import history
-from jarvis.harness.codex.conversation import Json, Record, messages_of, script_of, text_of
+from jarvis.harness.codex.conversation import Json, Record, command_message, messages_of, script_given, text_of
 from jarvis.harness.codex.patches import patched_paths
 from jarvis.harness.codex.transcripts import spawner_of
 from jarvis.harness.conversation import clipped
@@ -85,11 +84,9 @@ class Reader(history.Reader):
                 return [Message(role="user", text=text, at=at)] if text and _is_typed(item) else []
             case {"type": "message", "role": "assistant", "content": content}:
                 return [Message(role="assistant", text=text_of(content), at=at, format="markdown")]
-            case {"type": "function_call", "arguments": str(arguments)} if script := clipped(_script(arguments)):
+            case {"type": "function_call", "arguments": str(arguments)} if script := clipped(script_given(arguments)):
                 self._remember(f"call {call}", 1)
-                return [
-                    Message(role="tool", tool="Bash", text=script, at=at, call=call, detail=script, format="command")
-                ]
+                return [command_message(script, call, at)]
             case {"type": "custom_tool_call", "name": "apply_patch", "input": str(patch)} if not has_tool_events:
                 paths = ", ".join(patched_paths(patch))
                 return [Message(role="tool", tool="Edit", text=paths, at=at, detail=clipped(patch), format="diff")]
@@ -121,16 +118,3 @@ def _is_typed(item: Json) -> bool:
         case {"internal_chat_message_metadata_passthrough": {"content_item_kinds": [_, *_] as kinds}}:
             return any(str(kind).startswith("user.") for kind in kinds)
     return True
-
-
-def _script(arguments: str) -> str:
-    try:
-        given: Any = msgspec.json.decode(arguments)
-    except (ValueError, RecursionError):
-        return ""
-    match given:
-        case {"cmd": str(script)} | {"command": str(script)}:
-            return script
-        case {"command": list(argv)}:
-            return script_of(argv)
-    return ""

@@ -1,23 +1,31 @@
 """What a Codex rollout shows of a session's state. No hook tells of a failed turn, a plan or the effort."""
 
+import contextlib
 from collections.abc import Iterator
 from typing import Any
 
 from jarvis.harness import observations as seen
 from jarvis.harness.codex.conversation import Json, parse_record, text_of
 from jarvis.harness.codex.quota import windows_of
+from jarvis.harness.codex.releases import FIRST_TO_RECORD_ERRORS
+from jarvis.harness.installer import version_in
 from jarvis.harness.model import Request
 from jarvis.harness.tail import Tail
 
 _FIRST_LINE_BYTES = 4 << 20
+_UNANSWERED = "The turn ended with no answer. This release of Codex shows the reason only in its terminal."
+
+
+def _heading(path: str) -> Json:
+    with open(path, "rb") as rollout:
+        record = parse_record(rollout.readline(_FIRST_LINE_BYTES))
+    return record.payload if record and record.type == "session_meta" else {}
 
 
 def session_of(path: str) -> tuple[str, str] | None:
     """The id and folder of the session that a rollout belongs to. None for a subagent's."""
-    with open(path, "rb") as rollout:
-        record = parse_record(rollout.readline(_FIRST_LINE_BYTES))
-    match record and (record.type, record.payload):
-        case "session_meta", {"id": str(session), "cwd": str(cwd), **rest}:
+    match _heading(path):
+        case {"id": str(session), "cwd": str(cwd), **rest}:
             return None if rest.get("parent_thread_id") or isinstance(rest.get("source"), dict) else (session, cwd)
     return None
 
@@ -28,6 +36,7 @@ class Rollout(Tail):
         self._session = session
         self._plan: Request | None = None
         self._resets_at: float | None = None
+        self._owes_answer = False
 
     def read(self) -> Iterator[seen.Observation]:
         if self.grew():
@@ -44,12 +53,15 @@ class Rollout(Tail):
             case {"type": "thread_settings_applied", "thread_settings": {"model": str(model), **settings}}:
                 yield seen.Described(session, at, model=model, effort=_text(settings.get("reasoning_effort")))
             case {"type": "task_started"}:
-                self._plan = None
+                self._plan, self._owes_answer = None, False
                 yield seen.Prompted(session, at, None)
             case {"type": "item_completed", "item": {"type": "UserMessage", "content": content}}:
                 yield seen.Prompted(session, at, text_of(content))
             case {"type": "user_message", "message": str(text)}:
+                self._owes_answer = True
                 yield seen.Prompted(session, at, text)
+            case {"type": "exited_review_mode"}:
+                self._owes_answer = False
             case {"type": "item_completed", "item": {"type": "Plan", "id": str(key), "text": str(text)}}:
                 summary = text.strip().partition("\n")[0].lstrip("# ")
                 self._plan = Request(
@@ -62,10 +74,21 @@ class Rollout(Tail):
             case {"type": "task_complete", "error": {"message": str(message), **error}}:
                 limit = error.get("codex_error_info") == "usage_limit_exceeded"
                 yield seen.Failed(session, at, message, limit, self._resets_at if limit else None)
+            case {"type": "task_complete", "last_agent_message": None} if self._failed_silently():
+                resets_at = self._resets_at if (self._resets_at or 0) > at else None
+                message = "The usage limit is reached." if resets_at else _UNANSWERED
+                yield seen.Failed(session, at, message, bool(resets_at), resets_at)
             case {"type": "task_complete"}:
                 yield seen.Stopped(session, at, _text(payload.get("last_agent_message")) or "")
                 if self._plan:
                     yield seen.Asked(session, at, self._plan)
+
+    def _failed_silently(self) -> bool:
+        """Older releases end a failed turn just as any other, less its answer."""
+        with contextlib.suppress(OSError):
+            if self._owes_answer and not self._plan:
+                return () < version_in(str(_heading(self.path).get("cli_version"))) < FIRST_TO_RECORD_ERRORS
+        return False
 
     def _counts(self, payload: Json, at: float) -> Iterator[seen.Observation]:
         match payload.get("info"):

@@ -3,13 +3,14 @@
 import asyncio
 import contextlib
 import os
+import sys
 import time
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from jarvis.core.errors import JarvisError
-from jarvis.harness.codex import config_dir, requests
+from jarvis.harness.codex import config_dir, releases, requests
 from jarvis.harness.codex.appserver import AppServer, Json, as_input, spawn_private
 from jarvis.harness.codex.conversation import messages_of_item
 from jarvis.harness.codex.quota import windows_of
@@ -50,6 +51,9 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         return Ending("refused", f"Codex cannot be kept from one command, such as {commands[0]}. Deny all of Bash.")
     heard: asyncio.Queue[Json] = asyncio.Queue()
     async with spawn_private(*(job.command or ["codex"]), on_message=heard.put_nowait) as server:
+        sandboxed = _has_shell(job) or job.declares(*EDITING_TOOLS)
+        if sandboxed and sys.platform == "linux" and () < server.version < releases.FIRST_WITH_LINUX_SANDBOX:
+            return Ending("refused", releases.NO_SANDBOX)
         account = (await server.request("account/read")).get("account") or {}
         if job.billing == "subscription" and account.get("type") not in (None, "chatgpt"):
             return Ending("refused", "Codex is signed in with an API key, and this lane bills a subscription.")
@@ -90,16 +94,19 @@ async def _steer(server: AppServer, reporter: Reporter, thread: str, turn: str) 
             await server.request("turn/steer", threadId=thread, expectedTurnId=turn, input=as_input(text))
 
 
+def _has_shell(job: Job) -> bool:
+    return (job.attended or not job.tools or job.declares("Bash", *READING_TOOLS)) and "Bash" not in job.denied_tools
+
+
 def _config(job: Job) -> Json:
     theirs = _user_config()
-    shell = job.attended or not job.tools or job.declares("Bash", *READING_TOOLS)
     servers = {name: _server(name, server, job) for name, server in job.mcp_servers.items()}
     return {
         f"permissions.{_PROFILE}": {"filesystem": _access(job)},
         # Or Codex would mark the folder as trusted in the user's settings, and run the servers of its .codex.
         "projects": {str(path): {"trust_level": "untrusted"} for path in (job.cwd, *Path(job.cwd).parents)},
         "features.hooks": False,
-        "features.shell_tool": shell and "Bash" not in job.denied_tools,
+        "features.shell_tool": _has_shell(job),
         "mcp_servers": {name: {"enabled": False} for name in _table(theirs, "mcp_servers")} | servers,
         **({} if job.declares("WebSearch") else {"web_search": "disabled"}),
         **({} if job.attended else {"features.apps": False, "features.plugins": False}),
