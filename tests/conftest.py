@@ -5,6 +5,7 @@ from tests.rig.agents import Claude, Codex
 from tests.rig.machine import Machine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("long", max_examples=3000, derandomize=False, deadline=None, database=None)
 settings.load_profile("seeded")
 
 

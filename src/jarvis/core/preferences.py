@@ -12,6 +12,7 @@ from jarvis.core.errors import InvalidError
 from jarvis.core.events import Event
 from jarvis.core.feature import Feature
 from jarvis.core.files import read_text, write_text
+from jarvis.core.jsonfile import mended
 from jarvis.core.jsontext import JsonText
 from jarvis.core.settings import Settings
 
@@ -73,7 +74,7 @@ def change_setting(path: Path, key: str, value: Any) -> None:
         for depth in range(key.count(".") + 1):
             document.expect(dict, *key.split(".")[:depth])
         document.put(*key.split("."), value=value)
-        msgspec.convert(document.get(), Settings)
+        msgspec.convert(mended(document.get()), Settings)
     except (InvalidError, msgspec.ValidationError) as error:
         raise InvalidError(f"{path} was not changed: {error}.") from error
     write_text(path, document.text)

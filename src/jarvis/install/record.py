@@ -75,7 +75,7 @@ def find_on_path(home: Home, program: str) -> str | None:
 
 def read_record(home: Home) -> Record | None:
     """None unless Jarvis is set up."""
-    return read_json(record_path(home), Record)
+    return read_json(record_path(home), Record, exact=True)
 
 
 def write_record(home: Home, record: Record) -> None:

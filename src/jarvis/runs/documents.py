@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from jarvis.core.errors import InvalidError
+from jarvis.core.jsonfile import mended
 from jarvis.runs.project import Broken
 
 T = TypeVar("T")
 
 FILE_BYTES = 8 << 20
 _FILES = 2000
-_YAML_CHARACTERS = 100_000
+_YAML_CHARACTERS, _YAML_DEPTH = 100_000, 32
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_PROSE = re.compile(r"^((?:description|name|check|schedule):[ \t]+)([^\s\"'|>#].*?)[ \t]*$(?!\n[ \t]+\S)", re.I | re.M)
+_PROSE = re.compile(r"^((?:description|name|check|schedule):[ \t]+)([^\s\"'|>#].*)$(?!\n[ \t]+\S)", re.I | re.M)
 
 
 class LineError(InvalidError):
@@ -47,6 +48,8 @@ def read_raw(path: Path) -> bytes:
         raise InvalidError(f"it is not a file of at most {FILE_BYTES >> 20} MiB.")
     if b"\0" in (data := path.read_bytes()):
         raise InvalidError("it is not UTF-8. Save it as UTF-8.")
+    if b"\r" in data.rstrip() and b"\n" not in data.rstrip():
+        raise InvalidError("its lines end in CR alone. Save it with LF or CRLF.")
     return data
 
 
@@ -73,13 +76,19 @@ def parse_yaml(text: str, first_line: int) -> dict[str, Any]:
     if len(text) > _YAML_CHARACTERS:
         raise LineError(first_line, f"the settings are longer than {_YAML_CHARACTERS:,} characters.")
     text = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
-    text = _PROSE.sub(lambda found: f"{found[1]}'{found[2].replace(chr(39), chr(39) * 2)}'", text)
+    text = _PROSE.sub(lambda found: f"{found[1]}'{found[2].rstrip().replace(chr(39), chr(39) * 2)}'", text)
     try:
+        depth = 0
         for token in yaml.scan(text, yaml.BaseLoader):
-            if isinstance(token, yaml.AliasToken) and token.start_mark:  # a few of them can stand for gigabytes
-                raise LineError(first_line + token.start_mark.line, "put a value that starts with * in quotes.")
-        value = yaml.load(text, yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError) as error:
+            line = first_line + (token.start_mark.line if token.start_mark else 0)
+            if isinstance(token, yaml.AliasToken):  # a few of them can stand for gigabytes
+                raise LineError(line, "put a value that starts with * in quotes.")
+            depth += isinstance(token, yaml.FlowSequenceStartToken | yaml.FlowMappingStartToken)
+            depth -= isinstance(token, yaml.FlowSequenceEndToken | yaml.FlowMappingEndToken)
+            if depth > _YAML_DEPTH:  # the scanner slows with the square of it
+                raise LineError(line, f"brackets are nested more than {_YAML_DEPTH} deep.")
+        value = mended(yaml.load(text, yaml.BaseLoader)) or {}
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         raise LineError(first_line + (mark.line if mark else 0), f"{getattr(error, 'problem', error)}.") from error
     if not isinstance(value, dict):

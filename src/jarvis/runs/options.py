@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from jarvis.core.jsonfile import mended
 from jarvis.harness.runner import TOOLS, Job
 from jarvis.runs.documents import LineError, line_of_key
 
@@ -118,7 +119,10 @@ def _shown(value: Any) -> str:
 
 def _tools(value: Any) -> tuple[str, ...]:
     spellings = {name.lower(): name for name in TOOLS}
-    listed = _TOOL.findall(" ".join(map(text, value)) if isinstance(value, list) else text(value))
+    typed = " ".join(map(text, value)) if isinstance(value, list) else text(value)
+    if typed.count("(") != typed.count(")") or "(" in _TOOL.sub("", typed):  # it would read as the whole tool
+        raise ValueError("must have each pattern in brackets right after its tool, such as Bash(git *)")
+    listed = _TOOL.findall(typed)
     return tuple(re.sub(r"^\w+", lambda name: spellings.get(name[0].lower(), name[0]), tool) for tool in listed)
 
 
@@ -146,9 +150,9 @@ def _schema(value: Any) -> dict[str, Any]:
     import jsonschema
 
     try:
-        schema = mapping(json.loads(value) if isinstance(value, str) else value)
+        schema = mapping(mended(json.loads(value)) if isinstance(value, str) else value)
         jsonschema.Draft202012Validator.check_schema(schema)
-    except (json.JSONDecodeError, jsonschema.SchemaError) as error:
+    except (json.JSONDecodeError, jsonschema.SchemaError, RecursionError, OverflowError) as error:
         raise ValueError(
             f"must be a JSON Schema, in YAML as JSON after `|`: {getattr(error, 'message', error)}"
         ) from error

@@ -9,6 +9,7 @@ from typing import Any, Literal, cast, get_args
 from msgspec import Struct
 
 from jarvis.core.errors import InvalidError, NotFoundError
+from jarvis.core.jsonfile import mended
 from jarvis.runs.documents import LineError, files_in, fill, read_document, read_each, split_front_matter
 from jarvis.runs.options import Fields, Options, mapping, text, texts
 from jarvis.runs.project import Broken
@@ -100,7 +101,7 @@ def _read_agent(path: Path) -> Agent:
 
 def _parse_json(source: str) -> dict[str, Any]:
     try:
-        return mapping(json.loads(source))
+        return mapping(mended(json.loads(source)))
     except json.JSONDecodeError as error:
         raise LineError(error.lineno, f"{error.msg}.") from error
     except (ValueError, RecursionError) as error:

@@ -1,8 +1,10 @@
 """Turning a task into an order for the launcher."""
 
+import functools
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -63,8 +65,7 @@ def describe(entry: Entry) -> str:
 
 def settings_of(entry: Entry, source: TaskList) -> tuple[Options, str | None, dict[str, str], tuple[str, ...]]:
     """Tools come from the file's front matter, never from a task's parameters."""
-    document = printable(source.text).removeprefix("\ufeff").replace("\r\n", "\n")
-    shared = Fields(split_front_matter(document)[0] if has_front_matter(document) else {}, document)
+    shared = Fields(*_front_matter(source.text))
     block = textwrap.dedent(printable("\n".join(entry.parameters)))
     own = Fields(parse_yaml(block, entry.parameters_line) if block else {}, block, entry.parameters_line)
     options = replace(own.limits(), lane=own.take(text, "lane"), check=own.take(text, "check")).over(shared.options())
@@ -72,6 +73,14 @@ def settings_of(entry: Entry, source: TaskList) -> tuple[Options, str | None, di
     agent = own.take(text, "agent") or for_all
     values, ignored = own.parameters()
     return options, agent, values, (*ignored, *shared.unknown())
+
+
+@functools.lru_cache(maxsize=4)
+def _front_matter(source: str) -> tuple[dict[str, Any], str]:
+    """Its values and its text. Each task of a long list asks for them."""
+    document = printable(source).removeprefix("\ufeff").replace("\r\n", "\n")
+    values, body = split_front_matter(document) if has_front_matter(document) else ({}, document)
+    return values, document[: len(document) - len(body)]
 
 
 def _outline(todo: Todo, indent: str) -> Iterator[str]:

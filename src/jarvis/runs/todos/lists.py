@@ -1,5 +1,6 @@
 """A project's task lists: finding a task, and ticking its box."""
 
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +37,8 @@ class Lists:
         return sorted((todo for todo in self.roots() if not todo.done), key=lambda todo: _ORDER[todo.priority])
 
     def find(self, prefix: str) -> tuple[Entry, TaskList]:
+        if whole := self._by_id.get(prefix):
+            return whole
         found = [pair for pair in self._entries() if prefix and pair[0].todo.id.startswith(prefix.lower())]
         if len(found) != 1:
             raise NotFoundError(f"{len(found) or 'No'} tasks have the id {prefix!r}. See `jarvis todo list`.")
@@ -57,6 +60,10 @@ class Lists:
             line = lines[entry.todo.line - 1]
             lines[entry.todo.line - 1] = f"{line[:start]}x{line[min(start + 1, end) :]}"
             write_text(path, "\n".join(lines))
+
+    @functools.cached_property
+    def _by_id(self) -> dict[str, tuple[Entry, TaskList]]:
+        return {pair[0].todo.id: pair for pair in self._entries()}
 
     def _entries(self) -> Iterator[tuple[Entry, TaskList]]:
         return ((entry, each) for each in self._lists for entry in each.entries)
