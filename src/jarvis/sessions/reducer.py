@@ -192,7 +192,7 @@ def _asked(state: State, event: seen.Asked) -> None:
     call = next((call for call, name in reversed(state.calls) if name == request.call and call not in taken), None)
     opened = next((entry.at for entry in state.requests if entry.request.key == request.key), event.at)
     others = [entry for entry in state.requests if not _replaces(request, entry.request)]
-    state.requests = (*others[-_KEPT:], Open(replace(request, call=call or request.call), opened))
+    state.requests = (*others, Open(replace(request, call=call or request.call), opened))[-_KEPT:]
 
 
 def _is_vague(request: Request) -> bool:

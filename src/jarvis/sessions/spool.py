@@ -10,6 +10,7 @@ from typing import NamedTuple
 from jarvis.harness.hooks import Hook, Waiter
 
 PAYLOAD_BYTES = 16 << 20
+_ENDING_BYTES = 200  # room for what the hook adds
 _UNFINISHED_SECONDS = 60
 
 
@@ -62,7 +63,7 @@ class Spool:
         """None if the hook is still writing. A file that will never be of use is reported and deleted."""
         path, at = self._folder / entry.name, entry.written_ns / 1e9
         try:
-            if entry.size > PAYLOAD_BYTES:
+            if entry.size > PAYLOAD_BYTES + _ENDING_BYTES:
                 self._skip(entry, f"Skipped a hook payload of more than {PAYLOAD_BYTES >> 20} MiB.")
             elif len(data := path.read_bytes()) != entry.size:
                 return None  # it grew since the scan, so its key is out of date; its ring is still to come
