@@ -1,4 +1,4 @@
-"""Which repository the real `gh` is sent to."""
+"""Which repository the real `gh` is sent to, and what holds a pull request."""
 
 import os
 from unittest import mock
@@ -8,6 +8,8 @@ import pytest
 from jarvis.fleet import github
 from jarvis.fleet.model import Rules, Ticket
 from tests.rig.github import GitHub
+
+pytestmark = pytest.mark.system
 
 
 @pytest.mark.parametrize(
@@ -37,3 +39,26 @@ def test_a_pull_request_goes_where_its_branch_is_pushed(machine, merge, origin, 
     with mock.patch.dict(os.environ, machine.env, clear=True):
         github.pages(ticket, "pulls")
     assert hub.asked == [f"{asked}/pulls"]
+
+
+def test_an_unresolved_review_thread_holds_a_green_pull_request(machine):
+    def git(*arguments, **options):
+        return machine.run("git", *arguments, **options).stdout.strip()
+
+    git("-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "First")
+    hub, branch = GitHub(machine, git), git("branch", "--show-current")
+    hub.pulls.append({"number": 1, "merged": False, "head": branch, "base": "target"})
+    hub.checks[commit := hub.head(branch)] = "success"
+    ticket = Ticket(
+        **dict.fromkeys(("id", "title", "text", "branch", "worktree", "lane"), ""),
+        **dict.fromkeys(("budget_usd", "created_at", "since"), 0),
+        repository=str(machine.project),
+        target="target",
+        commit=commit,
+        pull=1,
+    )
+    with mock.patch.dict(os.environ, machine.env, clear=True):
+        hub.threads_resolved = [True, False]
+        assert github.pull_state(ticket) == ("waiting", "A review thread on its pull request is not resolved.")
+        hub.threads_resolved = [True, True]
+        assert github.pull_state(ticket)[0] == "green"

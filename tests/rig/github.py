@@ -13,7 +13,7 @@ class GitHub:
     def __init__(self, machine, git):
         self.git, self.remote = git, machine.root / "remote.git"
         self.issues, self.pulls, self.checks, self.merges, self.comments = [], [], {}, [], []
-        self.asked = []
+        self.asked, self.threads_resolved = [], []
         hub = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -68,6 +68,11 @@ class GitHub:
                 return 200, self._shown(self.pulls[int(number) - 1])
             case "GET", "pulls", _, "reviews":
                 return 200, []
+            case "POST", "", "graphql":  # one thread a page
+                at = int(body["variables"].get("endCursor", 0))
+                more = {"hasNextPage": at + 1 < len(self.threads_resolved), "endCursor": str(at + 1)}
+                threads = {"nodes": [{"isResolved": self.threads_resolved[at]}], "pageInfo": more}
+                return 200, {"data": {"node": {"reviewThreads": threads}}}
             case "GET", "commits", commit, "check-runs":
                 return 200, {"check_runs": [{"name": "ci", "conclusion": self.checks.get(commit)}]}
             case "GET", "commits", _, "status":
@@ -91,4 +96,6 @@ class GitHub:
             "base": {"ref": pull["base"], "repo": {}},
             "mergeable_state": "clean" if self.checks.get(head) == "success" else "unstable",
             "merge_commit_sha": head,
+            "node_id": f"PR_{pull['number']}",
+            "review_comments": len(self.threads_resolved),
         }

@@ -20,6 +20,8 @@ _BODY_CHARACTERS = 65_536
 _ADDRESS = re.compile(
     r"(?:\w+://)?(?:[^/]*@)?(?P<host>\w[\w.-]*)(?::\d+/|[:/])/?(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
 )
+_THREADS = """query($id: ID!, $endCursor: String) { node(id: $id) { ... on PullRequest {
+  reviewThreads(first: 100, after: $endCursor) { nodes { isResolved } pageInfo { hasNextPage endCursor } } } } }"""
 
 
 def _place(ticket: Ticket) -> tuple[str, tuple[str, ...]]:
@@ -110,9 +112,18 @@ def pull_state(ticket: Ticket) -> tuple[PullState, str]:
     reviews = (each for each in pages(ticket, f"pulls/{ticket.pull}/reviews") if each["state"] != "COMMENTED")
     if "CHANGES_REQUESTED" in {(each["user"] or {}).get("login"): each["state"] for each in reviews}.values():
         return "waiting", "A reviewer has asked for changes."
+    if pull["review_comments"] and not _threads_are_resolved(ticket, pull["node_id"]):
+        return "waiting", "A review thread on its pull request is not resolved."
     if pull["mergeable_state"] not in ("clean", "has_hooks"):
         return "waiting", f"GitHub calls its pull request {pull['mergeable_state']}."
     return "green", "Its pull request is green."
+
+
+def _threads_are_resolved(ticket: Ticket, pull: str) -> bool:
+    """Only GraphQL tells, and GitHub itself holds a merge for them only under a branch rule."""
+    command = ("gh", "api", *_place(ticket)[1], "graphql", "--paginate", "-f", f"query={_THREADS}", "-f", f"id={pull}")
+    wanted = ("--jq", ".data.node.reviewThreads.nodes[].isResolved")
+    return set(run(*command, *wanted, cwd=ticket.repository, env=environment(), timeout=60).split()) <= {"true"}
 
 
 def merge_pull(ticket: Ticket) -> str:
