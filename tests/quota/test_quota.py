@@ -41,6 +41,7 @@ def test_codex_needs_no_setup_or_daemon(machine, codex):
     assert used(machine) == {("codex", "five_hour"): 40, ("codex", "seven_day"): 31}
 
 
+@needs("claude", "2.1.358", "percentages in its stream")
 def test_a_headless_stream_passes_through_and_is_recorded(machine):
     claude = Claude(machine, subscription=True)
     claude.model.headers = anthropic.limit_headers(int(time.time()) + HOUR, 0.29, 0.07)

@@ -9,7 +9,7 @@ from tests.rig.releases import has
 _CURRENT_MODELS = has("codex", "0.177.0")
 MODEL = "gpt-6.2-sol" if _CURRENT_MODELS else "gpt-5.5"
 OTHER_MODEL = "gpt-6-luna" if _CURRENT_MODELS else "gpt-5.4"
-READY = "GPT-" if _CURRENT_MODELS else f"{MODEL} default"  # the model's name shows once the session has started
+READY = "GPT-" if _CURRENT_MODELS else f"{MODEL}   /model"  # the model's name shows once the session has started
 USAGE = {
     "input_tokens": 1000,
     "input_tokens_details": {"cached_tokens": 400},

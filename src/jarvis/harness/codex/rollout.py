@@ -36,7 +36,8 @@ class Rollout(Tail):
         self._session = session
         self._plan: Request | None = None
         self._resets_at: float | None = None
-        self._owes_answer = False
+        self._owes_answer = self._counted = False
+        """Of the turn under way."""
 
     def read(self) -> Iterator[seen.Observation]:
         if self.grew():
@@ -53,7 +54,7 @@ class Rollout(Tail):
             case {"type": "thread_settings_applied", "thread_settings": {"model": str(model), **settings}}:
                 yield seen.Described(session, at, model=model, effort=_text(settings.get("reasoning_effort")))
             case {"type": "task_started"}:
-                self._plan, self._owes_answer = None, False
+                self._plan, self._owes_answer, self._counted = None, False, False
                 yield seen.Prompted(session, at, None)
             case {"type": "item_completed", "item": {"type": "UserMessage", "content": content}}:
                 yield seen.Prompted(session, at, text_of(content))
@@ -68,6 +69,7 @@ class Rollout(Tail):
                     key=key, kind="plan", summary=summary, detail=text, format="markdown", blocking=False
                 )
             case {"type": "token_count"}:
+                self._counted = True
                 yield from self._counts(payload, at)
             case {"type": "turn_aborted"}:
                 yield seen.Interrupted(session, at)
@@ -75,7 +77,7 @@ class Rollout(Tail):
                 limit = error.get("codex_error_info") == "usage_limit_exceeded"
                 yield seen.Failed(session, at, message, limit, self._resets_at if limit else None)
             case {"type": "task_complete", "last_agent_message": None} if self._failed_silently():
-                resets_at = self._resets_at if (self._resets_at or 0) > at else None
+                resets_at = self._resets_at if self._counted and (self._resets_at or 0) > at else None
                 message = "The usage limit is reached." if resets_at else _UNANSWERED
                 yield seen.Failed(session, at, message, bool(resets_at), resets_at)
             case {"type": "task_complete"}:
