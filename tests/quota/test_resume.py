@@ -18,7 +18,7 @@ from jarvis.harness.model import Session
 from jarvis.quota.plans import Plan, next_due, review
 from tests.rig import anthropic, openai
 from tests.rig.agents import Claude
-from tests.rig.releases import needs
+from tests.rig.releases import has, needs
 from tests.rig.waiting import stays, until
 
 MESSAGE = "[resume] carry on"
@@ -93,6 +93,8 @@ def test_a_session_that_died_is_reopened_and_one_that_was_left_is_not(machine):
     turn_on(machine)
     until(lambda: len(stage(machine, "waiting")) == 2, "both plans")
     os.kill(killed.pid, signal.SIGKILL)
+    if not has("claude", "2.1.287"):  # its menu of upgrades is open
+        left.press_until("Escape", lambda: "Enter to confirm" not in left.screen())
     left.submit("/exit")
     assert stage(machine, "cancelled")[0]["note"] == "You closed the session."
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.rig import anthropic, openai
 from tests.rig.agents import Claude
+from tests.rig.releases import has
 
 
 def test_claude_with_a_subagent_and_a_fork(machine, claude, usage):
@@ -21,7 +22,10 @@ def test_claude_with_a_subagent_and_a_fork(machine, claude, usage):
     assert (row["input"], row["output"]) == (own["inputTokens"], own["outputTokens"])
     assert row["cache_read"] == own["cacheReadInputTokens"]
     assert row["cache_write_5m"] + row["cache_write_1h"] == own["cacheCreationInputTokens"]
-    assert row["cost_usd"] == pytest.approx(first["total_cost_usd"]) == pytest.approx(row["reported_cost_usd"])
+    assert row["cost_usd"] == pytest.approx(first["total_cost_usd"])
+    if not has("claude", "2.1.358") and row["reported_cost_usd"] is None:  # it saves no total of its own
+        return
+    assert row["reported_cost_usd"] == pytest.approx(row["cost_usd"])
 
     fork = ask("Go on", "--resume", first["session_id"], "--fork-session")
     report = usage("--by", "session")
@@ -46,9 +50,12 @@ def test_codex_with_a_fork_on_the_priority_tier(machine, codex, usage):
     thread, own = ask("Hi")
     report = usage("--by", "session")
     (row,) = report["rows"]
-    assert (row["key"], row["project"], report["api_equivalent"]) == (thread, "project", False)
+    assert (row["key"], row["project"]) == (thread, "project")
     assert (row["input"] + row["cache_read"], row["cache_read"]) == (own["input_tokens"], own["cached_input_tokens"])
     assert row["output"] == own["output_tokens"]
+    if not has("codex", "0.177.0"):  # it may have no `exec fork`, and not show that a key pays
+        return
+    assert not report["api_equivalent"]
 
     codex.model.headers = openai.limit_headers(2_000_000_000, 10.0)
     fork, _ = ask("-c", 'service_tier="fast"', "fork", thread, "Go on")
