@@ -10,6 +10,7 @@ import contextlib
 import json
 import resource
 import signal
+import sqlite3
 import sys
 import threading
 import time
@@ -156,7 +157,7 @@ def look_back(machine):
 @limit("The stream: the latest 20,000 events")
 def events(machine):
     for number in range(20_010):
-        machine.client.call("settings.set", key="keep_ended_hours", value=number)
+        machine.client.call("fleet.start" if number % 2 else "fleet.stop")
     last = next(machine.client.events())[0]
     assert next(machine.client.events(last - 20_000))[0] == last - 19_999
     assert next(machine.client.events(last - 20_001))[1]["type"] == "snapshot"
@@ -284,6 +285,25 @@ def assistant(machine):
     for number in range(200):
         machine.client.call("assistant.remember", memory=f"Note {number}")
     assert "200 notes" in refusal(machine, "assistant.remember", memory="One more")
+
+
+@limit("The assistant's memory: the latest 10,000 exchanges")
+def exchanges(machine):
+    machine.client.call("assistant.history")
+    with contextlib.closing(sqlite3.connect(machine.state.root / "private" / "assistant.db")) as store, store:
+        store.executemany("INSERT INTO exchanges VALUES (?1, ?1, NULL, '', '', '', 0)", ([n] for n in range(10_000)))
+    machine.client.call("assistant.say", utterance="what time is it", wait=True)
+    assert machine.client.call("assistant.history", limit=1)["exchanges"][0]["heard"] == "what time is it"
+    assert machine.client.call("assistant.forget", everything=True) == 10_000
+
+
+@limit("An alert's text: 200 characters")
+def alert(machine):
+    call = {"tool_name": "Bash", "tool_input": {"command": "make " * MIB}}
+    machine.hook("claude", "PermissionRequest", session_id="s", agent_id="a", **call)  # a subagent's hook does not wait
+    [raised] = until(lambda: machine.client.call("alerts.state")["alerts"], "the alert")
+    assert 190 < len(raised["body"]) <= 200
+    assert machine.inbox()[0]["detail"].count("make") == MIB
 
 
 @limit("Images in orbit: eight, of 5 MiB")

@@ -95,7 +95,10 @@ class Rollout(Tail):
     def _counts(self, payload: Json, at: float) -> Iterator[seen.Observation]:
         match payload.get("info"):
             case {"last_token_usage": {"total_tokens": int(tokens)}, "model_context_window": int() | None as window}:
-                yield seen.Described(self._session, at, context_tokens=tokens, context_window=window)
+                # `true` fits these patterns too, and a state that held it could not be loaded again.
+                yield seen.Described(
+                    self._session, at, context_tokens=int(tokens), context_window=int(window or 0) or None
+                )
         full = [resets_at for _, used, resets_at in windows_of(payload.get("rate_limits"), at) if used >= 100]
         self._resets_at = max(filter(None, full), default=None)
 
