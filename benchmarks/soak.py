@@ -29,6 +29,7 @@ import psutil
 
 from benchmarks.sessions import follow
 from jarvis.core.errors import JarvisError
+from jarvis.harness.claude.transcripts import folder_name
 from tests.rig.machine import Machine
 from tests.rig.transcripts import append, claude_row, lines
 from tests.rig.waiting import until
@@ -49,7 +50,8 @@ class Agent:
         self.status, self.calls, self.doubtful_calls, self.began = "idle", 0, 0, time.time()
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
         self.shell = subprocess.Popen(["claude"], executable="/bin/sh", env=self.machine.env, **pipes)
-        self.transcript = self.machine.home / ".claude" / "projects" / "project" / f"{self.id}.jsonl"
+        folder = folder_name(str(self.machine.project))  # where the daemon looks if no hook has got through
+        self.transcript = self.machine.home / ".claude" / "projects" / folder / f"{self.id}.jsonl"
         self.entry = self.machine.home / ".claude" / "sessions" / f"{self.shell.pid}.json"
 
     def life(self):
