@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").g
 # These examples are parsed here, and run by the tests of their own feature.
 NOT_RUN = {
     r"\b(ID|12|3f9a|6fe57d36|a0fb51df|4242|notes/handover.md)\b|jarvis-example|standup": "it names something made up",
-    r"jarvis (watch|demo|run|agent run|todo run|chief|build start)\b|--at |/events": "it waits for a model, or for ever",
+    r"jarvis (watch|demo|run|agent run|todo run|chief|build start)\b|--at |/events": "it waits, as for a model",
     r"jarvis (tray|panel|jump|start|reopen|handoff api$|alerts test)": "it needs a desktop",
     r"jarvis (models|voice \w+|say|transcribe)": "it needs a model or sound",
     r"jarvis (service|upgrade|awake \S|remote|fleet worker)|@|fish|zsh": "it needs another program or machine",
@@ -38,7 +38,8 @@ def resolve(words):
     command, context = jarvis, click.Context(jarvis)
     while words and isinstance(command, click.Group) and re.fullmatch(r"[a-z][a-z-]*", words[0]):
         name, *words = words
-        assert (command := command.get_command(context, name)), f"there is no command {name}"
+        command = command.get_command(context, name)
+        assert command, f"there is no command {name}"
     return command, words
 
 
