@@ -21,12 +21,14 @@ import click
 
 from benchmarks.crowd import LONG, RUN, USUAL, crowd
 from jarvis.cli.main import jarvis
+from jarvis.core.errors import JarvisError
 from tests.panel.steps import Asking
 from tests.rig.browser import Panel, chromium
 from tests.rig.machine import Machine
 
 ROUNDS = 5
 SLOW_MS = 1000
+failures = []
 
 # A word in braces is made afresh for each call, before the clock starts.
 COMMANDS = f"""
@@ -36,7 +38,7 @@ init; trust; agent list; agent new {{name}}; agent status; agent follow agent0 m
 build list; build new {{name}}; build primitives; runs; runs lanes; runs log {RUN}; runs stats; runs wait {RUN}
 fleet; fleet list; fleet add {{name}} --check true; fleet show {{ticket}}; fleet cancel {{ticket}}; fleet cap 4
 fleet message {{ticket}} Hello; fleet retask {{ticket}} Hello; fleet pause {{ticket}}; fleet dry-run off; fleet report
-fleet stop; chief; arm; lessons; usage; quota; autoresume; handoff {LONG} --print; search handler; history
+fleet stop; chief --list; arm; lessons; usage; quota; autoresume; handoff {LONG} --print; search handler; history
 export {LONG}; search-index status; search-index exclude /nowhere; search-index include /nowhere; awake
 voice; voice mute; voice unmute; voice hush; voice alerts off; voice wake off; dictations; dictations stats
 dictations export; models; ask who needs me; assistant history; intent; setup --yes; teardown --dry-run; doctor
@@ -105,8 +107,11 @@ def table(title, works):
     """Each work is a pair, for the two sizes, and they take turns. The first round fills the caches."""
     rows = {}
     for name, pair in works.items():
-        rounds = [[work() for work in pair] for _ in range(ROUNDS + 1)][1:]
-        rows[name] = [statistics.median(column) for column in zip(*rounds, strict=True)]
+        try:
+            rounds = [[work() for work in pair] for _ in range(ROUNDS + 1)][1:]
+            rows[name] = [statistics.median(column) for column in zip(*rounds, strict=True)]
+        except (AssertionError, JarvisError) as error:
+            failures.append(f"{name} failed: {error}")
     print(f"\n| {title} | Usual, ms | Ten times, ms | Growth |\n|---|---|---|---|")
     for name, (small, large) in sorted(rows.items(), key=lambda row: -row[1][1]):
         mark = "**" * (large > SLOW_MS or large > 11 * small)
@@ -141,6 +146,7 @@ def routes(benches):
         return shapes["components"]["schemas"][body["$ref"].rpartition("/")[2]].get("required", ())
 
     chosen = [name for name, risk in risks.items() if risk == "read" or name in (*PRIVATE_READS, *CHANGES)]
+    chosen.remove("chief.messages")  # there is no chief
     works = {name: [lambda b=b, n=name: b.route(n, needs(n)) for b in benches] for name in chosen}
     works["/api/events"] = [lambda b=b: timed(lambda: next(b.machine.client.events())) for b in benches]
     for path in ("/", "/metrics", "/api/actions", "/api/openapi.json"):
@@ -179,3 +185,4 @@ if __name__ == "__main__":
         for part in (commands, routes, pages):
             if part.__name__ in sys.argv or not sys.argv[1:]:
                 part(both)
+    sys.exit("\n".join(failures) or 0)
