@@ -157,14 +157,23 @@ def test_nothing_is_approved_by_accident_or_unseen(machine, screen):
     screen.do("type", "what a mess")
     stays(lambda: is_open(machine, wide), seconds=1)
 
-    machine.jarvis("deny", wide["id"])
     long = ask(machine, "long", "echo start\n" * 25 + "rm -r build")
+    snug = ask(machine, "snug", "echo start\n" * 7 + "make")  # it fits, but not above the field
+    machine.jarvis("deny", wide["id"])
+    until(lambda: not main_button(screen, PANEL), "the next request")
     stays(lambda: not main_button(screen, PANEL), seconds=1.5)
     screen.do("key", "a", "a", "a")
     ready(screen)
     assert is_open(machine, long)
     screen.do("key", "a")
     until(lambda: not is_open(machine, long), "the approval, once all of it was seen")
+
+    stays(lambda: is_open(machine, snug), seconds=1)
+    ready(screen)
+    screen.do("key", "--delay", 500, "d", "Escape")
+    ready(screen)
+    screen.do("key", "a")
+    until(lambda: not is_open(machine, snug), "the approval, after a change of mind")
 
 
 def test_the_tray_counts_and_outlives_the_daemon(machine, claude, screen):

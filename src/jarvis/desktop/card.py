@@ -33,15 +33,15 @@ class Card(QWidget):
         self._drafts: dict[tuple[str, str], str] = {}
         self._picks: list[list[str]] = [[]]
         self._is_busy = self._is_read = False
-        foot, column = QVBoxLayout(), QVBoxLayout(self)
+        foot, self._column = QVBoxLayout(), QVBoxLayout(self)
         foot.setContentsMargins(18, 8, 18, 14)
         foot.setSpacing(8)
         foot.addWidget(self.field)
         foot.addLayout(self._bar)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.detail, 1)
-        column.addLayout(foot)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(0)
+        self._column.addWidget(self.detail, 1)
+        self._column.addLayout(foot)
         self._bar.setSpacing(6)
         self._bar.addStretch()
         self.field.hide()
@@ -73,6 +73,7 @@ class Card(QWidget):
             self._drafts[self._draft_key()] = self.field.toPlainText()
             self.typing = None
             self.field.hide()
+            self._column.activate()  # now, as the offer depends on how much fits
             self.window().setFocus()
             self._offer()
             self.stopped_typing.emit()
