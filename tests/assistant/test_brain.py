@@ -48,7 +48,7 @@ def pending(machine):
 
 @pytest.mark.system
 def test_an_answer_that_cannot_be_said_aloud_comes_with_the_reason(machine):
-    (no_devices := machine.root / "asound.conf").write_text("pcm {}\n")
+    (no_devices := machine.root / "asound.conf").write_text("pcm.default { type hw card 31 }\n")
     machine.env["ALSA_CONFIG_PATH"] = str(no_devices)
     machine.start_daemon()
     for muted, reason in ((True, "Speech is muted"), (False, "speaker|PortAudio"))[: 1 + (sys.platform == "linux")]:

@@ -75,7 +75,7 @@ def test_the_whole_story_and_an_upgrade(machine, repository, installed):
 
     machine.jarvis("setup", "--yes")
     machine.jarvis("quota")
-    machine.jarvis("url")
+    machine.jarvis()
     machine.hook("claude", "UserPromptSubmit", session_id="kept", prompt="Before the upgrade")
     machine.session("kept", status="working")
     daemon = machine.state.pid_file.read_text()
