@@ -1,6 +1,7 @@
 """What works with no display, and with no Qt."""
 
 import configparser
+import re
 import shlex
 import sys
 
@@ -19,7 +20,7 @@ def test_without_the_extra_the_commands_say_how_to_get_it(machine):
     for command in ("tray", "panel"):
         done = machine.run(sys.executable, "-c", WITHOUT_QT, command, check=False)
         assert done.returncode == 1
-        assert "jarvis-mission-control[desktop]" in done.stderr
+        assert re.search(r"need the desktop extra. Run `.* install .*\[desktop", done.stderr)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a Mac always has a display, and uses a launch agent")

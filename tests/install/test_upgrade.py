@@ -8,21 +8,33 @@ from pathlib import Path
 import pytest
 
 from jarvis.core.errors import JarvisError
+from jarvis.core.installation import PIPX_RECORD, UV_RECORD, Origin, command_adding
 from jarvis.lifecycle.origin import look
 from jarvis.lifecycle.settle import STORES
+from jarvis.lifecycle.upgrade import update_records
 
 CHECKOUT = Path(__file__).parents[2]
 
 
+METADATA = """Name: jarvis-mission-control
+Version: 0.9
+Provides-Extra: desktop
+Provides-Extra: voice
+Requires-Dist: pytest; extra == 'desktop'
+Requires-Dist: not-installed; extra == 'voice'
+"""
+
+
+def installed_in(folder, **origin):
+    (folder / "METADATA").write_text(METADATA)
+    if origin:
+        (folder / "direct_url.json").write_text(json.dumps(origin))
+    return PathDistribution(folder)
+
+
 @pytest.fixture
 def offer(tmp_path):
-    def from_origin(**origin):
-        (tmp_path / "METADATA").write_text("Name: jarvis-mission-control\nVersion: 0.9\n")
-        if origin:
-            (tmp_path / "direct_url.json").write_text(json.dumps(origin))
-        return look(PathDistribution(tmp_path))
-
-    return from_origin
+    return lambda **origin: look(installed_in(tmp_path, **origin))
 
 
 def commit(machine):
@@ -46,7 +58,7 @@ def test_git_follows_the_revision_that_was_asked_for(machine, offer):
     def at(revision):
         return offer(url=url, vcs_info={"vcs": "git", "commit_id": first, "requested_revision": revision}).url
 
-    assert [at(None), at("main")] == [f"git+{url}", f"git+{url}@main"]
+    assert [at(None), at("main")] == [f"git+file://localhost{machine.project}{end}" for end in ("", "@main")]
     assert [at("stable"), at("v1"), at(first[:8])] == [None] * 3
     with pytest.raises(JarvisError, match="no longer has gone"):
         at("gone")
@@ -74,6 +86,37 @@ def test_only_a_newer_wheel_of_jarvis_is_offered(offer, tmp_path):
     assert offer(**origin).url is None
     (newer := tmp_path / "jarvis_mission_control-0.10-py3-none-any.whl").touch()
     assert offer(**origin).url == newer.as_uri()
+
+
+def test_uv_and_pipx_are_told_of_the_new_wheel_and_keep_their_plugins(tmp_path):
+    old, new = (f"/wheels/jarvis_mission_control-{version}-py3-none-any.whl" for version in ("0.8", "0.9"))
+
+    def records(wheel, version):
+        main = {"package_or_url": f"{wheel}[voice]", "package_version": version}
+        return {
+            UV_RECORD: f'[tool]\nrequirements = [{{ path = "{wheel}" }}, {{ name = "plugin" }}]\n',
+            PIPX_RECORD: json.dumps({"injected_packages": {"plugin": {}}, "main_package": main}, indent=4),
+        }
+
+    for name, text in records(old, "0.8").items():
+        (tmp_path / name).write_text(text)
+    update_records(tmp_path, Origin(f"file://{old}"), installed_in(tmp_path, url=f"file://{new}"))
+    assert {name: (tmp_path / name).read_text() for name in (UV_RECORD, PIPX_RECORD)} == records(new, "0.9")
+
+
+def test_adding_an_extra_keeps_the_installer_the_source_and_the_other_extra(tmp_path):
+    def command(**origin):
+        return command_adding("voice", installed_in(tmp_path, **origin), tmp_path)
+
+    pip, both = f"{tmp_path}/bin/python -m pip install", "jarvis-mission-control[desktop,voice]"
+    assert (
+        command(url="file:///a%20clone", dir_info={"editable": True}) == f"{pip} --editable '/a clone[desktop,voice]'"
+    )
+    (tmp_path / PIPX_RECORD).touch()
+    assert command(url="file:///j.whl") == f"pipx install --force '{both} @ file:///j.whl'"
+    (tmp_path / PIPX_RECORD).rename(tmp_path / UV_RECORD)
+    branch = {"vcs": "git", "commit_id": "0", "requested_revision": "stable"}
+    assert command(url="https://x.test/j", vcs_info=branch) == f"uv tool install '{both} @ git+https://x.test/j@stable'"
 
 
 def test_every_store_is_migrated_and_has_its_version_in_the_manual():

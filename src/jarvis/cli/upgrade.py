@@ -5,8 +5,9 @@ import click
 from jarvis.cli.consent import agree, yes_option
 from jarvis.cli.output import plain
 from jarvis.client import Client
+from jarvis.core.installation import installation
 from jarvis.lifecycle.origin import look
-from jarvis.lifecycle.upgrade import installation, upgrade_to
+from jarvis.lifecycle.upgrade import upgrade_to
 
 
 @click.command()

@@ -17,12 +17,6 @@ Order = Literal["ping", "panel", "quit"]
 
 COMMAND = (sys.executable, "-P", "-m", "jarvis.desktop")
 _WAIT_SECONDS = 30
-_INSTALL = """\
-The tray and the quick panel need the desktop extra, jarvis-mission-control[desktop].
-Install Jarvis again the way you did, with the extra. In its checkout, that is one of:
-  uv tool install --force '.[desktop]'
-  pipx install --force '.[desktop]'
-  pip install '.[desktop]'"""
 _LIBRARIES = (
     "Qt needs a display and some system libraries. On Debian or Ubuntu: sudo apt install libegl1 libgl1 libxcb-cursor0 "
     "libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0"
@@ -39,7 +33,9 @@ def lock_path(home: Home) -> Path:
 
 def check_installed() -> None:
     if not importlib.util.find_spec("PySide6"):
-        raise JarvisError(_INSTALL)
+        from jarvis.core.installation import how_to_add
+
+        raise JarvisError(f"The tray and the quick panel need the desktop extra. {how_to_add('desktop')}")
 
 
 def check_display() -> None:

@@ -1,4 +1,4 @@
-"""Where this installation came from, as its installer recorded it (PEP 610), and what that source holds now."""
+"""What the source that this installation came from holds now."""
 
 import os
 import re
@@ -6,36 +6,15 @@ import shutil
 from importlib.metadata import Distribution
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
-import msgspec
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
 from jarvis.core import commands
 from jarvis.core.errors import JarvisError
-
-DISTRIBUTION = "jarvis-mission-control"
+from jarvis.core.installation import DISTRIBUTION, Folder, Origin, Vcs, origin_of
 
 _LOOK_SECONDS = 120
-
-
-class _Vcs(msgspec.Struct):
-    vcs: str
-    commit_id: str
-    requested_revision: str | None = None
-
-
-class _Folder(msgspec.Struct):
-    editable: bool = False
-
-
-class Origin(msgspec.Struct):
-    url: str
-    vcs_info: _Vcs | None = None
-    dir_info: _Folder | None = None
-    subdirectory: str | None = None
 
 
 class Offer(NamedTuple):
@@ -47,28 +26,18 @@ class Offer(NamedTuple):
     """A clone that must first catch up with its upstream."""
 
 
-def origin_of(installed: Distribution) -> Origin:
-    if not (recorded := installed.read_text("direct_url.json")):
-        raise JarvisError(
-            "Jarvis was installed by name, and nothing records from which index. Another index could hold a stranger's "
-            "package of that name, so upgrade it with the command that installed it."
-        )
-    return msgspec.json.decode(recorded, type=Origin)
-
-
 def look(installed: Distribution) -> Offer:
     """Asks that one source, and installs nothing."""
     origin = origin_of(installed)
     if origin.vcs_info and origin.vcs_info.vcs == "git":
         return _from_git(origin, origin.vcs_info)
-    address = urlsplit(origin.url)
-    if address.scheme != "file" or origin.vcs_info:
+    if not origin.url.startswith("file:") or origin.vcs_info:
         raise JarvisError(f"Jarvis came from {origin.url}, which names one release. Install a newer one the same way.")
-    path = Path(url2pathname(address.path))
+    path = origin.path
     return _from_folder(path, origin.dir_info) if origin.dir_info else _from_wheels(path.parent, installed.version)
 
 
-def _from_git(origin: Origin, vcs: _Vcs) -> Offer:
+def _from_git(origin: Origin, vcs: Vcs) -> Offer:
     revision, have = vcs.requested_revision or "HEAD", vcs.commit_id
     if re.fullmatch("[0-9a-f]{7,}", revision) and have.startswith(revision):
         return Offer(f"Jarvis is pinned to commit {have[:10]} of {origin.url}.")
@@ -79,12 +48,10 @@ def _from_git(origin: Origin, vcs: _Vcs) -> Offer:
         raise JarvisError(f"{origin.url} no longer has {revision}, from which Jarvis came.")
     if newest == have:
         return Offer(f"Jarvis is up to date with {origin.url}, at {have[:10]}.")
-    at = f"@{vcs.requested_revision}" if vcs.requested_revision else ""
-    within = f"#subdirectory={origin.subdirectory}" if origin.subdirectory else ""
-    return Offer(f"{origin.url} has moved from {have[:10]} to {newest[:10]}.", f"git+{origin.url}{at}{within}")
+    return Offer(f"{origin.url} has moved from {have[:10]} to {newest[:10]}.", origin.address)
 
 
-def _from_folder(folder: Path, kind: _Folder) -> Offer:
+def _from_folder(folder: Path, kind: Folder) -> Offer:
     if not (folder / "src/jarvis/__init__.py").is_file():
         raise JarvisError(f"Jarvis came from {folder}, which no longer holds it.")
     offer = Offer(f"Jarvis came from {folder}.", folder.as_uri(), folder if kind.editable else None)

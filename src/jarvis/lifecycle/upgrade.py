@@ -1,29 +1,33 @@
 """Installing what the source offers, with the installer and the extras that Jarvis already has."""
 
 import contextlib
+import json
 import shutil
 import sys
 from collections.abc import Iterator
-from importlib.metadata import Distribution, PackageNotFoundError, distribution, distributions
-
-from packaging.requirements import Requirement
+from importlib.metadata import Distribution
+from pathlib import Path
 
 from jarvis.client import Client
 from jarvis.core import commands
 from jarvis.core.errors import JarvisError
+from jarvis.core.files import write_text
 from jarvis.core.home import Home
+from jarvis.core.installation import (
+    DISTRIBUTION,
+    PIPX_RECORD,
+    UV_RECORD,
+    Origin,
+    extras_of,
+    installation,
+    is_from_uv,
+    origin_of,
+)
 from jarvis.desktop import control
-from jarvis.lifecycle.origin import DISTRIBUTION, Offer, origin_of
+from jarvis.lifecycle.origin import Offer
 from jarvis.lifecycle.restart import restarted
 
 _INSTALL_SECONDS = 1800
-
-
-def installation() -> Distribution:
-    try:
-        return distribution(DISTRIBUTION)
-    except PackageNotFoundError as error:
-        raise JarvisError("This Jarvis runs from its source files, and was never installed.") from error
 
 
 def upgrade_to(offer: Offer, client: Client) -> str:
@@ -40,29 +44,37 @@ def upgrade_to(offer: Offer, client: Client) -> str:
 
 def _install(offer: Offer) -> None:
     installed = installation()
-    before, extras = origin_of(installed), ",".join(_extras(installed))
+    before, extras = origin_of(installed), ",".join(extras_of(installed))
     chosen = f"[{extras}]" if extras else ""
     wanted = [f"{DISTRIBUTION}{chosen} @ {offer.url}"]
     if offer.editable:  # as `make run` does
         wanted = ["--constraint", str(offer.editable / "constraints.txt"), "--editable", f"{offer.editable}{chosen}"]
-    if (installed.read_text("INSTALLER") or "").strip() == "uv":
+    if is_from_uv(installed):
         if not shutil.which("uv"):
             raise JarvisError("It was installed by uv, which is not on PATH.")
         _run("uv", "pip", "install", "--python", sys.executable, "--reinstall-package", DISTRIBUTION, *wanted)
-        return
-    pip = (sys.executable, "-P", "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
-    _run(*pip, *wanted)
-    if before.vcs_info and origin_of(installation()) == before:  # pip passes over a new commit of the same version
-        _run(*pip, "--force-reinstall", "--no-deps", *wanted)
+    else:
+        pip = (sys.executable, "-P", "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
+        _run(*pip, *wanted)
+        if before.vcs_info and origin_of(installation()) == before:  # pip passes over a new commit of one version
+            _run(*pip, "--force-reinstall", "--no-deps", *wanted)
+    update_records(Path(sys.prefix), before, installation())
 
 
-def _extras(installed: Distribution) -> Iterator[str]:
-    """No installer records them, so an extra counts as chosen if all of its packages are there."""
-    requirements = [Requirement(line) for line in installed.requires or ()]
-    for extra in installed.metadata.get_all("Provides-Extra") or ():
-        needed = (each.name for each in requirements if each.marker and each.marker.evaluate({"extra": extra}))
-        if all(any(distributions(name=name)) for name in needed):
-            yield extra
+def update_records(environment: Path, before: Origin, installed: Distribution) -> None:
+    """Or `uv tool upgrade` and `pipx upgrade` would put the old wheel back, over data in the new format.
+
+    Installing through those two instead would drop the plugins and options that their records hold.
+    """
+    for record in filter(Path.exists, (environment / UV_RECORD, environment / PIPX_RECORD)):
+        text = record.read_text()
+        if before.path.suffix == ".whl":
+            text = text.replace(before.path.name, origin_of(installed).path.name)
+        if record.name == PIPX_RECORD:
+            known = json.loads(text)
+            known["main_package"]["package_version"] = installed.version
+            text = json.dumps(known, indent=4)
+        write_text(record, text)
 
 
 @contextlib.contextmanager
@@ -77,4 +89,5 @@ def _without_tray(home: Home) -> Iterator[None]:
 
 
 def _run(*argv: str) -> str:
-    return commands.run(*argv, timeout=_INSTALL_SECONDS)
+    """Not in the user's folder, where uv would take its indexes from that project's settings."""
+    return commands.run(*argv, timeout=_INSTALL_SECONDS, cwd="/")

@@ -13,6 +13,7 @@ from jarvis.core.gate import Caller, RunAction
 from jarvis.harness.model import Session
 from jarvis.sessions.tracker import Tracker
 from jarvis.voice.events import DictationsChanged
+from jarvis.voice.extra import require_extra
 from jarvis.voice.holdkey import follow_key
 from jarvis.voice.logbook import Dictated, Logbook, Outcome
 from jarvis.voice.messages import Order, Report
@@ -105,6 +106,7 @@ class Dictation(Feature):
     def _begin(self, params: StartDictation) -> _Take:
         if self._stage.is_on("dictation"):
             raise JarvisError("A dictation is being recorded already.")
+        require_extra()
         model = self._stage.shelf.recogniser().name
         target = params.target or self.context.settings.current().voice.dictation.target
         take = _Take(self._tracker.find(params.session).session if params.session else self._active(target), target)

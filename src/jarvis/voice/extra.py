@@ -12,4 +12,6 @@ _MODULES = (
 
 def require_extra() -> None:
     if not all(map(find_spec, _MODULES)):
-        raise JarvisError("This needs the voice extra. In Jarvis's folder, run `uv tool install --force '.[voice]'`.")
+        from jarvis.core.installation import how_to_add
+
+        raise JarvisError(f"This needs the voice extra. {how_to_add('voice')}")

@@ -1,0 +1,104 @@
+"""How this Jarvis was installed: from where (PEP 610), by which program and with which extras."""
+
+import functools
+import shlex
+import sys
+from collections.abc import Iterator
+from importlib.metadata import Distribution, PackageNotFoundError, distribution, distributions
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+from packaging.requirements import Requirement
+
+from jarvis.core.errors import JarvisError
+
+DISTRIBUTION = "jarvis-mission-control"
+UV_RECORD, PIPX_RECORD = "uv-receipt.toml", "pipx_metadata.json"
+"""What `uv tool` and pipx keep in an environment that they manage."""
+
+
+class Vcs(msgspec.Struct):
+    vcs: str
+    commit_id: str
+    requested_revision: str | None = None
+
+
+class Folder(msgspec.Struct):
+    editable: bool = False
+
+
+class Origin(msgspec.Struct):
+    url: str
+    vcs_info: Vcs | None = None
+    dir_info: Folder | None = None
+    subdirectory: str | None = None
+
+    @property
+    def path(self) -> Path:
+        """Of a local folder or wheel."""
+        return Path(unquote(urlsplit(self.url).path))
+
+    @property
+    def address(self) -> str:
+        """As an installer takes it."""
+        within = f"#subdirectory={self.subdirectory}" if self.subdirectory else ""
+        if not (vcs := self.vcs_info):
+            return self.url + within
+        url = self.url.replace("file:///", "file://localhost/", 1)  # pip 23 refuses a git URL with no host
+        return f"{vcs.vcs}+{url}" + (f"@{vcs.requested_revision}" if vcs.requested_revision else "") + within
+
+
+def installation() -> Distribution:
+    try:
+        return distribution(DISTRIBUTION)
+    except PackageNotFoundError as error:
+        raise JarvisError("This Jarvis runs from its source files, and was never installed.") from error
+
+
+def origin_of(installed: Distribution) -> Origin:
+    if not (recorded := installed.read_text("direct_url.json")):
+        raise JarvisError(
+            "Jarvis was installed by name, and nothing records from which index. Another index could hold a stranger's "
+            "package of that name, so upgrade it with the command that installed it."
+        )
+    return msgspec.json.decode(recorded, type=Origin)
+
+
+def is_from_uv(installed: Distribution) -> bool:
+    return (installed.read_text("INSTALLER") or "").strip() == "uv"
+
+
+def extras_of(installed: Distribution) -> Iterator[str]:
+    """pip does not record them, so an extra counts as chosen if all of its packages are there."""
+    requirements = [Requirement(line) for line in installed.requires or ()]
+    for extra in installed.metadata.get_all("Provides-Extra") or ():
+        needed = (each.name for each in requirements if each.marker and each.marker.evaluate({"extra": extra}))
+        if all(any(distributions(name=name)) for name in needed):
+            yield extra
+
+
+@functools.cache
+def how_to_add(extra: str) -> str:
+    try:
+        return f"Run `{command_adding(extra, installation(), Path(sys.prefix))}`."
+    except JarvisError:
+        return f"Install Jarvis again the way you did, with `[{extra}]` after its name."
+
+
+def command_adding(extra: str, installed: Distribution, environment: Path) -> str:
+    """It keeps the source and the other extras. The name alone could fetch a stranger's package from an index."""
+    origin, chosen = origin_of(installed), ",".join(sorted({*extras_of(installed), extra}))
+    wanted = [f"{DISTRIBUTION}[{chosen}] @ {origin.address}"]
+    if origin.dir_info and origin.dir_info.editable:
+        wanted = ["--editable", f"{origin.path}[{chosen}]"]
+    python = str(environment / "bin" / "python")
+    if (environment / UV_RECORD).exists():
+        installer = ["uv", "tool", "install"]
+    elif (environment / PIPX_RECORD).exists():
+        installer = ["pipx", "install", "--force"]
+    elif is_from_uv(installed):
+        installer = ["uv", "pip", "install", "--python", python]
+    else:
+        installer = [python, "-m", "pip", "install"]
+    return shlex.join([*installer, *wanted])
