@@ -1,6 +1,7 @@
 """Alerts through the daemon: to a real notification server, and to a push service on loopback."""
 
 import json
+import sys
 
 import pytest
 
@@ -117,3 +118,9 @@ def test_a_native_notification_approves_and_is_withdrawn(machine, claude):
     machine.start_daemon()
     until(lambda: displayed() == 0, "the notification to be withdrawn")
     assert "sent" in machine.jarvis("alerts", "test").stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux notifies through a session bus")
+def test_a_machine_with_no_desktop_says_so(running):
+    running.jarvis("settings", "alerts.native", "true")
+    assert "notifications: There is no desktop here" in running.jarvis("alerts", "test", check=False).stdout

@@ -2,8 +2,13 @@
 
 import json
 import subprocess
+import sys
 
+import pytest
+
+from jarvis.cli.tables import time_left
 from tests.rig.terminal import Terminal
+from tests.rig.waiting import until
 
 HOSTILE = "echo safe\x1b[2K\r\x1b]0;title\x07\u202erm -rf ~"
 
@@ -44,6 +49,39 @@ def test_watch_prints_events_when_piped(running):
         running.hook("codex", "prompt", session_id="s", prompt="go")
         assert json.loads(watch.stdout.readline())["session"]["status"] == "working"
         watch.terminate()
+
+
+def test_a_narrow_terminal_keeps_what_a_session_does(running):
+    for name in ("01a2d4d7-7a7b", "01a2d4d7-825e"):
+        running.hook("claude", "prompt", session_id=name, prompt="Add an index on the invoices", model="sonnet-5-6")
+    terminal = Terminal(running, "sh", "-c", "stty cols 80; jarvis sessions; echo over; exec sleep 60")
+    terminal.shows("over")
+    assert terminal.screen().count("Add an index on the invoices") == 2
+    assert max(len(line.rstrip()) for line in terminal.screen().splitlines()) <= 80
+    assert "sonnet-5-6" in running.jarvis("sessions").stdout
+
+
+@pytest.mark.parametrize(
+    ("seconds", "shown"), [(15, "15s"), (150, "2m"), (3610, "1h"), (6900, "1h 55m"), (86500, "1d"), (259100, "2d 23h")]
+)
+def test_time_left(seconds, shown):
+    assert time_left(seconds) == shown
+
+
+def test_help_has_whole_sentences_and_a_typo_gets_a_hint(machine):
+    assert "..." not in machine.jarvis("--help").stdout.partition("\n")[2]
+    assert "Did you mean 'approve'?" in machine.refused("aprove")
+
+
+def test_words_for_a_worker_need_no_quotes(running):
+    assert "No tickets have the id" in running.refused("fleet", "answer", "0000", "Vendor", "them")
+
+
+def test_dictation_asks_for_the_extra_before_a_model(machine):
+    without = "import sys; sys.modules['soxr'] = None; import jarvis.cli.main as m; m.main()"
+    machine.daemon = subprocess.Popen([sys.executable, "-c", without, "daemon", "--quiet"], env=machine.env)
+    until(machine.client.is_running)
+    assert "needs the voice extra. Run `" in machine.refused("dictate", "start")
 
 
 def test_the_shell_completes_sessions(running):

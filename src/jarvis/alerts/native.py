@@ -102,6 +102,8 @@ class FreedesktopNotifications(_Native):
                 reply = await self._router.send_and_get_reply(message)
         except Exception as error:  # the library raises many unrelated kinds for a bus that is missing or has gone
             self._router = None
+            if isinstance(error, FileNotFoundError | KeyError):
+                raise JarvisError("There is no desktop here: the daemon found no session bus.") from error
             raise JarvisError(f"The desktop's session bus did not answer: {error!r}") from error
         if reply.header.message_type == MessageType.error:
             raise JarvisError(f"The desktop's notification service refused: {' '.join(map(str, reply.body))}")

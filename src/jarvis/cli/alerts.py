@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import click
 
-from jarvis.cli.output import json_option, print_json, table
+from jarvis.cli.output import json_option, plain, print_json, table
 from jarvis.cli.settings import store
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
@@ -86,5 +86,6 @@ def _other_muted(project: str) -> list[str]:
 
 
 def _channels(channels: list[dict[str, Any]], well: str) -> list[str]:
-    rows = [(c["name"], c["place"], (c["error"] or well) if c["on"] else "off") for c in channels]
-    return table(("CHANNEL", "PLACE", "STATE"), rows)
+    rows = [(c["name"], c["place"], ("failed" if c["error"] else well) if c["on"] else "off") for c in channels]
+    reasons = [plain(f"{c['name']}: {c['error']}") for c in channels if c["on"] and c["error"]]
+    return [*table(("CHANNEL", "PLACE", "STATE"), rows), *reasons]

@@ -16,6 +16,7 @@ from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 
 _JOIN_SECONDS = 90
+_PROSE = ("text", "findings")  # as with `jarvis reply`, these need no quotes
 
 ticket_argument = click.argument("ticket", metavar="ID")
 
@@ -93,7 +94,9 @@ def list_tickets(here: bool, as_json: bool) -> None:
     client = started_client()
     if not as_json:
         status = client.call("fleet.status")
-        notes = " It is stopped." * status["stopped"] + " It is a dry run." * status["dry_run"]
+        notes = (
+            " It is stopped, until `jarvis fleet start`." * status["stopped"] + " It is a dry run." * status["dry_run"]
+        )
         click.echo(f"{status['working']} of {status['cap']} workers. ${status['cost_usd']:.2f} so far.{notes}")
     _show(client.call("fleet.list", repository=os.getcwd() if here else None), as_json)
 
@@ -114,7 +117,7 @@ def show(ticket: str, with_diff: bool, as_json: bool) -> None:
     )
     facts = {
         "Brief": found["text"],
-        "Waits": _waits(found),
+        "Waits" if found["need"] else "Why": _waits(found),
         "Branch": f"{found['branch']} into {found['target']}, on the lane {found['lane']}",
         "Commit": found["commit"],
         "Worker": found["summary"],
@@ -140,10 +143,12 @@ def _verb(name: str, *arguments: str, summary: str) -> click.Command:
     """A command that hands a ticket's id, and its other arguments, to the action of the same name."""
 
     def call(ticket: str, **given: Any) -> None:
-        result = Client().call(f"fleet.{name}", id=ticket, **given)
+        words = {key: " ".join(value) for key, value in given.items() if key in _PROSE}
+        result = Client().call(f"fleet.{name}", id=ticket, **given | words)
         click.echo("paused" if result.get("paused") else result.get("state", "queued"))
 
-    params = [click.Argument(["ticket"], metavar="ID"), *(click.Argument([each]) for each in arguments)]
+    others = (click.Argument([each], nargs=-1 if each in _PROSE else 1, required=True) for each in arguments)
+    params = [click.Argument(["ticket"], metavar="ID"), *others]
     fleet.add_command(command := click.Command(name, callback=call, params=[*params], help=summary))
     return command
 
@@ -226,7 +231,9 @@ def _show(tickets: list[Json], as_json: bool) -> None:
         )
         for each in tickets
     ]
-    lines = table(("ID", "STATE", "FOR", "COST", "PROJECT", "LANE", "TICKET"), rows, right=(2, 3), colour=1)
+    lines = table(
+        ("ID", "STATE", "FOR", "COST", "PROJECT", "LANE", "TICKET"), rows, right=(2, 3), colour=1, spare=("LANE", "FOR")
+    )
     print_json(tickets) if as_json else click.echo("\n".join(lines) if rows else "No tickets.")
 
 

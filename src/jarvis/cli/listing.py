@@ -37,7 +37,7 @@ def session_lines(listed: list[Json]) -> list[str]:
         for session in listed
     ]
     headers = ("ID", "STATUS", "FOR", "PROJECT", "BRANCH", "AGENT", "MODEL", "CTX", "DOING")
-    return table(headers, rows, right=(2, 7), colour=1)
+    return table(headers, rows, right=(2, 7), colour=1, spare=("MODEL", "BRANCH", "CTX", "AGENT"))
 
 
 def context_fill(session: Json) -> str | None:

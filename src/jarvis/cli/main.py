@@ -49,6 +49,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     },
 }
 _MODULES = {name: module for section in _SECTIONS.values() for module, names in section.items() for name in names}
+_WHOLE_SENTENCE = 200
 
 
 class _Jarvis(click.Group):
@@ -62,11 +63,21 @@ class _Jarvis(click.Group):
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:  # click suggests only commands that it has loaded
+            from difflib import get_close_matches
+
+            if close := get_close_matches(args[0], _MODULES, 1, 0.7):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in _SECTIONS.items():
             commands = (self.get_command(ctx, name) for names in section.values() for name in names)
             with formatter.section(title):
-                formatter.write_dl([(c.name or "", c.get_short_help_str(64)) for c in commands if c])
+                formatter.write_dl([(c.name or "", c.get_short_help_str(_WHOLE_SENTENCE)) for c in commands if c])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

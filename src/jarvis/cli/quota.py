@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from jarvis.cli.output import duration, json_option, table
+from jarvis.cli.tables import time_left
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.harness import offering
@@ -16,8 +17,10 @@ from jarvis.quota import ledger
 from jarvis.quota.gauges import Gauge, Spender, current_gauges, spender_of, spender_query
 from jarvis.usage.ledger import open_ledger
 
-_NONE_YET = """No quota has been seen yet. Jarvis only listens: a reading comes with a session's next response, if it is
-on a subscription and Jarvis is set up."""
+_NONE_YET = (
+    "No quota has been seen yet. Jarvis only listens: a reading comes with a session's next response, "
+    "if it is on a subscription and Jarvis is set up."
+)
 
 
 @click.command()
@@ -38,7 +41,7 @@ def quota(as_json: bool, record: bool) -> None:
     if as_json or not gauges:
         return click.echo(msgspec.json.encode(gauges) if as_json else _NONE_YET)
     headers = ("ACCOUNT", "WINDOW", "USED", "RESETS", "READ", "BURN~", "RUNS OUT~", "BIGGEST SPENDER~")
-    click.echo("\n".join(table(headers, [_row(gauge) for gauge in gauges], right=(2, 5))))
+    click.echo("\n".join(table(headers, [_row(gauge) for gauge in gauges], right=(2, 5), spare=("BURN~",))))
     return click.secho("Use and reset times are official. ~ marks an estimate.", dim=True)
 
 
@@ -59,15 +62,15 @@ def _row(gauge: Gauge) -> list[str | None]:
 def _outlook(gauge: Gauge) -> str | None:
     if gauge.used_percent >= 100 and not gauge.expired:
         return "used up"
-    return None if gauge.burn_percent_per_hour is None else _when(gauge.runs_out_at) or "not before the reset"
+    return None if gauge.burn_percent_per_hour is None else _when(gauge.runs_out_at) or "no"
 
 
 def _name(spender: Spender) -> str:
-    return f"{spender.project or ''} {spender.session[:8]}" + (f" ({spender.share:.0%})" if spender.share else "")
+    return f"{spender.project or ''} {spender.session[:13]}" + (f" ({spender.share:.0%})" if spender.share else "")
 
 
 def _when(moment: datetime | None) -> str | None:
-    return f"{moment.astimezone():%a %H:%M} (in {duration(moment.timestamp() - time.time())})" if moment else None
+    return f"{moment.astimezone():%a %H:%M} (in {time_left(moment.timestamp() - time.time())})" if moment else None
 
 
 def _record(home: Home) -> None:

@@ -47,8 +47,8 @@ def runs(ctx: click.Context, limit: int, as_json: bool) -> None:
     if ctx.invoked_subcommand is None:
         listed = Client().call("runs.list", limit=limit)
         headers = ("ID", "STATUS", "AGE", "TOOK", "COST", "PROJECT", "LANE", "KIND", "NAME")
-        lines = table(headers, list(map(_row, listed)), right=(2, 3, 4), colour=1) if listed else ["No runs yet."]
-        print_json(listed) if as_json else click.echo("\n".join(lines))
+        lines = table(headers, list(map(_row, listed)), right=(2, 3, 4), colour=1, spare=("LANE", "TOOK", "KIND"))
+        print_json(listed) if as_json else click.echo("\n".join(lines) if listed else "No runs yet.")
 
 
 @runs.command()
@@ -60,7 +60,11 @@ def log(run_id: str, as_json: bool) -> None:
     while (page := client.call("runs.log", id=run_id, after=position, limit=5000))["end"] > position:
         messages += page["messages"]
         position = page["end"]
-    print_json(messages) if as_json else following.show_messages(messages, live=False)
+    if as_json:
+        return print_json(messages)
+    following.show_messages(messages, live=False)
+    found = client.call("runs.get", id=run_id)
+    return click.echo(f"\nOutcome: {following.summary(found)}" if found["outcome"] else f"\nIt is {found['status']}.")
 
 
 @runs.command()

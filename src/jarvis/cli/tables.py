@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from jarvis.cli.terminal import DIM, plain, styled
 
 _YELLOW, _GREEN, _RED, _CYAN, _MAGENTA, _GREY = "33", "32", "31", "36", "35", "90"
+_NARROWEST, _READABLE = 20, 30  # of a last column that holds text
 _COLOURS = {
     **dict.fromkeys(("waiting", "permission", "question", "plan"), _YELLOW),
     **dict.fromkeys(("done", "result"), _GREEN),
@@ -30,6 +31,13 @@ def duration(seconds: float) -> str:
     return f"{max(seconds, 0):.0f}s"
 
 
+def time_left(seconds: float) -> str:
+    """With a second unit, since 1h for 1h 55m would mislead someone who plans by it."""
+    rest = seconds % (86400 if seconds >= 86400 else 3600)
+    is_worth_telling = rest >= (3600 if seconds >= 86400 else 60) and seconds >= 3600
+    return f"{duration(seconds)} {duration(rest)}" if is_worth_telling else duration(seconds)
+
+
 def age(moment: float) -> str:
     return duration(time.time() - moment)
 
@@ -40,20 +48,33 @@ def table(
     *,
     right: Sequence[int] = (),
     colour: int | None = None,
+    spare: Sequence[str] = (),
 ) -> list[str]:
-    """Aligned lines. In a terminal the last column is cut to fit. Rich's tables take 60 ms more for 50 rows."""
+    """Aligned lines. Rich's tables take 60 ms more for 50 rows.
+
+    A narrow terminal loses the `spare` columns, in that order, and then the end of the last one.
+    """
     cells = [[plain(" ".join((cell or "-").split())) for cell in row] for row in (headers, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    if sys.stdout.isatty() and len(widths) - 1 not in right:
-        columns = os.get_terminal_size().columns or 80
-        widths[-1] = min(widths[-1], max(columns - sum(width + 2 for width in widths[:-1]), 20))
+    widths = {index: max(map(_width, column)) for index, column in enumerate(zip(*cells, strict=True))}
+    if sys.stdout.isatty():
+        _narrow(widths, [headers.index(name) for name in spare if name in headers], len(headers) - 1 not in right)
     lines = []
     for row in cells:
-        fitted = [_fit(cell, widths[index], index in right) for index, cell in enumerate(row)]
+        fitted = {index: _fit(row[index], width, index in right) for index, width in widths.items()}
         if colour is not None:
             fitted[colour] = coloured(fitted[colour])
-        lines.append("  ".join(fitted).rstrip())
+        lines.append("  ".join(fitted.values()).rstrip())
     return [styled(lines[0], DIM), *lines[1:]]
+
+
+def _narrow(widths: dict[int, int], spare: list[int], may_cut: bool) -> None:
+    last = max(widths)
+    room = (os.get_terminal_size().columns or 80) - sum(width + 2 for width in widths.values()) + widths[last] + 2
+    for index in spare:
+        if room < (min(widths[last], _READABLE) if may_cut else widths[last]):
+            room += widths.pop(index) + 2
+    if may_cut:
+        widths[last] = min(widths[last], max(room, _NARROWEST))
 
 
 def _width(text: str) -> int:

@@ -74,7 +74,8 @@ def _table(report: Report, query: Query) -> list[str]:
         headers.append("reported")
         for cells, row in zip(rows, entries, strict=True):
             cells.append(None if row.get("reported_cost_usd") is None else _dollars(row["reported_cost_usd"]))
-    return table([header.upper() for header in headers], rows, right=range(len(labels), len(headers)))
+    spare = ("HARNESS", "CACHE WRITE", "CACHE READ", "REQUESTS", "INPUT", "OUTPUT")
+    return table([header.upper() for header in headers], rows, right=range(len(labels), len(headers)), spare=spare)
 
 
 def _label(row: Mapping[str, Any]) -> str:

@@ -84,7 +84,7 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
         need=Need("question", "q", question, now),
     )
     failure = Checked(base, False, _CHECK, "FAILED tests/test_migrate.py::test_old_files - KeyError: 'currency'")
-    reason = "After 3 round(s): the check still fails on files from before 2019."
+    reason = "After 3 rounds: the check still fails on files from before 2019."
     add(
         "c3386e04",
         "Migrate old ledger files",

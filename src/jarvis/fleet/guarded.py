@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
+from jarvis.core.plural import counted
 from jarvis.fleet.model import Ticket
 
 _ALWAYS = (".jarvis/*", ".ci/*", ".github/workflows/*", ".gitlab-ci.yml", ".circleci/*")
@@ -59,9 +60,8 @@ def flags_of(diff: str, ticket: Ticket) -> tuple[str, ...]:
         elif _TEST_FILE.search(file):
             kept = {line[1:].strip() for line in added}
             if lost := [line for line in removed if _ASSERTION.search(line) and line[1:].strip() not in kept]:
-                flags.append(
-                    f"It removes or alters {len(lost)} test line(s) in {file}, such as: {lost[0][1:].strip()[:120]}"
-                )
+                lines, example = counted(len(lost), "test line"), lost[0][1:].strip()[:120]
+                flags.append(f"It removes or alters {lines} in {file}, such as: {example}")
             if any(map(_SKIP.search, added)):
                 flags.append(f"It skips or narrows tests in {file}.")
     return tuple(flags[:100])

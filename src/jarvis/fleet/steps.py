@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from jarvis.core.plural import counted
 from jarvis.fleet.jobs import Attempted, Reviewed
 from jarvis.fleet.model import ENDED, Go, Need, Ticket, TicketState
 from jarvis.runs.model import Run
@@ -28,7 +29,7 @@ def moved(ticket: Ticket, state: TicketState, reason: str | None = None, **field
 def sent_back(ticket: Ticket, feedback: str, rounds: int) -> Ticket:
     feedback = feedback[:_TEXT_CHARACTERS]
     if ticket.round >= rounds:
-        return moved(ticket, "parked", f"After {ticket.round} round(s): {feedback}", feedback=feedback)
+        return moved(ticket, "parked", f"After {counted(ticket.round, 'round')}: {feedback}", feedback=feedback)
     return moved(ticket, "queued", feedback=feedback, round=ticket.round + 1)
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature, pause_for
+from jarvis.core.plural import counted
 from jarvis.core.settings.group import Dollars
 from jarvis.fleet import steps
 from jarvis.fleet.model import Ticket
@@ -147,7 +148,7 @@ class Shifts(Feature):
         tickets, chiefs = self._board.open(), self._fleet.chiefs.live()
         await self._views.refresh(everywhere=True)
         has_work = bool(tickets or chiefs)
-        work = f"{len(tickets)} ticket(s) are open, and {len(chiefs)} chief(s) at work."
+        work = f"The shift begins with {counted(len(tickets), 'open ticket')} and {counted(len(chiefs), 'chief')}."
         findings = [Outlook("work", "ok" if has_work else "warning" if shift.terms.initiative else "stop", work)]
         judges = (tier.lane for tier in self.context.settings.current().fleet.judges or () if tier.lane)
         lanes = dict.fromkeys([*(t.lane for t in tickets), *(c.lane for c in chiefs), *judges, *shift.terms.lanes])

@@ -1,0 +1,5 @@
+"""Counting things in English."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
