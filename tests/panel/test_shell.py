@@ -1,4 +1,7 @@
+import contextlib
+import json
 import os
+import sqlite3
 
 import pytest
 from playwright.sync_api import expect
@@ -30,6 +33,27 @@ def test_the_panel_outlives_the_daemon_and_notices_a_sign_out(machine, open_pane
     (machine.state.root / "signin.key").unlink()
     machine.start_daemon()
     expect(page.get_by_text("This browser is signed out")).to_be_visible()
+
+
+def test_a_short_window_reaches_the_end_of_the_sidebar(running, open_panel):
+    page = open_panel(viewport={"width": 1280, "height": 500})
+    page.get_by_role("navigation").hover()
+    page.mouse.wheel(0, 1000)
+    expect(page.get_by_role("switch", name="Keep awake")).to_be_in_viewport(timeout=3000)
+    expect(page.get_by_role("heading", level=1).first).to_be_in_viewport()
+
+
+def test_a_merge_is_not_shown_as_a_failure(running, open_panel):
+    with contextlib.closing(sqlite3.connect(running.state.database)) as database, database:
+        for outcome in ("begun", "forbidden: No."):
+            record = {"at": 1, "caller": {"role": "user", "via": ""}, "action": "fleet.merge", "params": "{}"}
+            database.execute(
+                "INSERT INTO audit (body) VALUES (?)", (json.dumps(record | {"outcome": outcome}).encode(),)
+            )
+    page = open_panel()
+    page.get_by_role("link", name="Activity").click()
+    expect(page.get_by_text("fleet.merge")).to_have_count(2)
+    expect(page.locator(".records p.red")).to_have_text(["forbidden: No."])
 
 
 def test_russian_has_its_plurals_and_its_keyboard(running, open_panel):

@@ -8,6 +8,9 @@ import { Page } from "../ui/Page";
 import { StatusIcon } from "../ui/status";
 import { moment } from "../ui/time";
 
+// A merge is recorded as "begun", since its record is written first.
+const WELL = ["ok", "begun"];
+
 export function ActivityPage() {
   const revision = useEventCount("problem", "inbox.closed");
   const { result: status, error, reload } = useAction("daemon.status", {}, revision);
@@ -35,7 +38,7 @@ export function ActivityPage() {
       <ul class="records">
         {audit?.map(({ at, action, caller, params, outcome }) => (
           <li>
-            <StatusIcon of={outcome === "ok" ? "done" : "error"} />
+            <StatusIcon of={WELL.includes(outcome) ? "done" : "error"} />
             <div class="grow">
               <b>{action}</b> <span class="muted">{`${t().roles[caller.role]} · ${caller.via}`}</span>
               {params !== "{}" && (
@@ -43,7 +46,7 @@ export function ActivityPage() {
                   <code>{revealAll(params)}</code>
                 </p>
               )}
-              {outcome !== "ok" && <p class="red">{reveal(outcome)}</p>}
+              {!WELL.includes(outcome) && <p class="red">{reveal(outcome)}</p>}
             </div>
             <span class="age">{moment(at)}</span>
           </li>

@@ -11,7 +11,7 @@ const en = {
     set_up: ["Connect your agents", "Jarvis adds its hooks to Claude Code and Codex. You see every change first."],
     session: [
       "Start a session",
-      "Run `claude` or `codex` in any terminal, and it appears here. Restart those that were already running.",
+      "Run `claude` or `codex` in any terminal, and it appears here. Those already running appear too.",
     ],
     answer: [
       "Answer a request",
@@ -55,7 +55,7 @@ export const w = translated(en, {
     set_up: ["Подключите агентов", "Jarvis добавит свои хуки в Claude Code и Codex. Сначала вы увидите все изменения."],
     session: [
       "Начните сессию",
-      "Запустите `claude` или `codex` в любом терминале, и сессия появится здесь. Уже открытые нужно перезапустить.",
+      "Запустите `claude` или `codex` в любом терминале, и сессия появится здесь. Уже открытые тоже появятся.",
     ],
     answer: [
       "Ответьте на запрос",
