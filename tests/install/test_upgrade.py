@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from jarvis.core.errors import JarvisError
-from jarvis.core.installation import PIPX_RECORD, UV_RECORD, Origin, command_adding
+from jarvis.core.installation import PIPX_RECORD, UV_RECORD, Origin, command_adding, how_to_add
 from jarvis.lifecycle.origin import look
 from jarvis.lifecycle.settle import STORES
 from jarvis.lifecycle.upgrade import update_records
@@ -117,6 +117,13 @@ def test_adding_an_extra_keeps_the_installer_the_source_and_the_other_extra(tmp_
     (tmp_path / PIPX_RECORD).rename(tmp_path / UV_RECORD)
     branch = {"vcs": "git", "commit_id": "0", "requested_revision": "stable"}
     assert command(url="https://x.test/j", vcs_info=branch) == f"uv tool install '{both} @ git+https://x.test/j@stable'"
+
+
+def test_the_advice_warns_that_uv_would_remove_a_plugin(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.prefix", str(tmp_path))
+    for others, warns in (("", False), (', { name = "plugin" }', True)):
+        (tmp_path / UV_RECORD).write_text(f'[tool]\nrequirements = [{{ name = "jarvis-mission-control" }}{others}]')
+        assert ("--with" in how_to_add.__wrapped__("voice")) == warns
 
 
 def test_every_store_is_migrated_and_has_its_version_in_the_manual():

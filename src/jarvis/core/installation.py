@@ -3,6 +3,7 @@
 import functools
 import shlex
 import sys
+import tomllib
 from collections.abc import Iterator
 from importlib.metadata import Distribution, PackageNotFoundError, distribution, distributions
 from pathlib import Path
@@ -12,6 +13,7 @@ import msgspec
 from packaging.requirements import Requirement
 
 from jarvis.core.errors import JarvisError
+from jarvis.core.files import read_text
 
 DISTRIBUTION = "jarvis-mission-control"
 UV_RECORD, PIPX_RECORD = "uv-receipt.toml", "pipx_metadata.json"
@@ -80,10 +82,14 @@ def extras_of(installed: Distribution) -> Iterator[str]:
 
 @functools.cache
 def how_to_add(extra: str) -> str:
+    environment = Path(sys.prefix)
     try:
-        return f"Run `{command_adding(extra, installation(), Path(sys.prefix))}`."
+        command = command_adding(extra, installation(), environment)
     except JarvisError:
         return f"Install Jarvis again the way you did, with `[{extra}]` after its name."
+    receipt = tomllib.loads(read_text(environment / UV_RECORD) or "")
+    has_plugins = len(receipt.get("tool", {}).get("requirements", ())) > 1
+    return f"Run `{command}`" + (", and repeat your `--with` options, or uv removes them." if has_plugins else ".")
 
 
 def command_adding(extra: str, installed: Distribution, environment: Path) -> str:
