@@ -5,9 +5,10 @@ import time
 import pytest
 
 from tests.rig import anthropic, openai
+from tests.rig.elsewhere import follow_box
 from tests.rig.fleet import Yard, prompt_of, verdict
 from tests.rig.github import GitHub
-from tests.rig.waiting import until
+from tests.rig.waiting import stays, until
 
 pytestmark = pytest.mark.system
 
@@ -121,6 +122,16 @@ def test_initiative_ships_a_finished_session_and_timers_fire_once(machine):
     machine.start_daemon()
     assert sorted(each["state"] for each in machine.json("arm")) == ["cancelled", "fired", "fired"]
     assert "NOT THIS" not in yard.claude.model.user_texts()
+
+
+def test_initiative_ships_nothing_for_a_session_on_another_machine(machine):
+    yard = Yard(machine, {"check": "true", "target": "main"})
+    yard.git("checkout", "-qb", "feature")
+    yard.commit({"unfinished": ""})
+    machine.start_daemon()
+    machine.jarvis("shift", "--initiative")
+    follow_box(machine, {"id": "far", "status": "done"})
+    stays(lambda: not yard.tickets())
 
 
 def test_a_stop_during_the_preflight_holds(machine):

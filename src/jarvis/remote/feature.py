@@ -21,7 +21,8 @@ from jarvis.sessions.state import Open, item_of
 from jarvis.sessions.tracker import Tracker
 
 _FIRST_SECONDS, _LONGEST_PAUSE_SECONDS, _TELL_AFTER_SECONDS = 35, 30, 120
-_ONLY_THERE = ("sessions.jump", "sessions.reopen")
+# They lead to a terminal, or return a command that the caller would run on this machine.
+_ONLY_THERE = ("sessions.jump", "sessions.reopen", "sessions.handoff")
 
 
 class OneHost(Params, frozen=True):

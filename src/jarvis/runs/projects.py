@@ -40,7 +40,7 @@ class Projects(Feature):
     async def projects(self, params: Params) -> list[Project]:
         """Trusted projects, then the repositories that sessions are in."""
         trusted = trusted_projects(self.context.home)
-        roots = (root_of(session.cwd) for session in self._tracker.sessions() if session.cwd)
+        roots = (root_of(session.cwd) for session in self._tracker.own_sessions() if session.cwd)
         paths = dict.fromkeys([*trusted, *sorted(os.path.realpath(root) for root in roots if root)])
         return [_described(Path(path), trusted) for path in paths if os.path.isdir(path)]
 

@@ -165,7 +165,7 @@ class Intake(Feature):
     def _tidy(self) -> None:
         now, tracker = time.time(), self._tracker
         kept_seconds = self.context.settings.current().keep_ended_hours * 3600
-        ended = [session for session in tracker.sessions() if session.status == "ended"]
+        ended = [session for session in tracker.own_sessions() if session.status == "ended"]
         for rank, session in enumerate(ended):
             unread = tracker.states[session.id].notices
             if rank >= _KEPT_ENDED or (now - session.since > kept_seconds and not unread):

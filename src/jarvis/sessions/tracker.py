@@ -38,6 +38,10 @@ class Tracker:
     def sessions(self) -> list[Session]:
         return sorted([*(state.session for state in self.states.values()), *self.elsewhere.values()], key=by_need)
 
+    def own_sessions(self) -> list[Session]:
+        """Without those of other machines, which have no state here and whose folders are not this machine's."""
+        return [session for session in self.sessions() if not session.host]
+
     def inbox(self) -> list[events.InboxItem]:
         items = [item for state in self.states.values() for item in items_of(state)]
         return sorted(items + [item for source in self.sources for _, item in source.entries()], key=by_urgency)

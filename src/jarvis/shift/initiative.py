@@ -56,7 +56,8 @@ class Initiative(Feature):
             return
         point: Session | Ticket | None = None
         if isinstance(event, SessionChanged) and event.session.status == "done" and shift.state == "on":
-            point = event.session if all(task.status == "completed" for task in event.session.tasks) else None
+            is_finished = all(task.status == "completed" for task in event.session.tasks)
+            point = event.session if is_finished and not event.session.host else None  # its folder may exist here too
         elif isinstance(event, TicketChanged) and event.ticket.state in ("merged", "parked"):
             point = event.ticket
         if point and (point.id, point.since) not in self._seen:
