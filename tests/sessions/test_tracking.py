@@ -166,3 +166,15 @@ def test_an_event_that_is_being_written_outlasts_a_jump_of_the_clock(running):
         running.session("after")
         file.write(b"\0claude\0SessionStart\0\0\0\0end")
     running.session("slow", timeout=5)
+
+
+def test_a_name_that_is_not_utf8_holds_back_no_later_change(running):
+    os.symlink(b"caf\xe9", running.project / "link")
+    edit = {"tool_name": "Edit", "tool_use_id": "call", "tool_input": {"file_path": "link"}}
+    running.hook("claude", "PostToolUse", session_id="odd", **edit)
+    running.hook("claude", "prompt", session_id="plain", prompt="Go")
+    until(lambda: not os.listdir(running.state.spool), timeout=10)
+    assert "not valid UTF-8" in running.client.call("daemon.status")["problems"][0]["message"]
+    running.stop_daemon(kill=True)
+    running.start_daemon()
+    running.session("plain", status="working")

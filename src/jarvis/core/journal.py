@@ -64,7 +64,7 @@ class Journal:
 
     def report(self, message: str) -> None:
         """Tell the log, the stream and `jarvis doctor` about a problem. A repeat is told once a minute."""
-        problem = Problem(time.time(), message[:1000])
+        problem = Problem(time.time(), message[:1000].encode(errors="replace").decode())
         if not any(seen.message == problem.message and problem.at - seen.at < 60 for seen in self.problems):
             log.warning("%s", problem.message)
             self.problems.append(problem)
@@ -84,6 +84,11 @@ class Journal:
             return True
         try:
             self._write()
+        except UnicodeEncodeError:  # kept for the next commit, it would make every later one fail too
+            self._events = deque(filter(_is_storable, self._events), maxlen=KEPT_EVENTS)
+            self._records = dict(filter(_is_storable, self._records.items()))
+            self.report("A change was not saved, because it holds a name that is not valid UTF-8.")
+            return self.commit()
         except sqlite3.Error as error:
             self.write_error = f"Cannot write to {self._path}: {error}. Free some disk space; nothing stored is lost."
             self.report(self.write_error)
@@ -154,3 +159,11 @@ class Journal:
         for listener in self._listeners:
             for event in events:  # through the loop, so that one listener's failure cannot reach another
                 asyncio.get_running_loop().call_soon(listener, event)
+
+
+def _is_storable(value: object) -> bool:
+    try:
+        msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        return False
+    return True
