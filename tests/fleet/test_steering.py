@@ -111,6 +111,15 @@ def test_a_worker_that_loops_or_has_no_price_is_ended(machine):
     assert "larger budget" in machine.refused("fleet", "retry", dear)
 
 
+def test_a_folder_outside_any_repository_has_no_tickets(running):
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@localhost")
+    running.run("git", *identity, "commit", "--allow-empty", "-m", "Start")
+    running.client.call("fleet.stop")
+    running.client.call("fleet.add", text="Work", repository=str(running.project), check="true")
+    assert len(running.client.call("fleet.list", repository=str(running.project))) == 1
+    assert running.client.call("fleet.list", repository=str(running.root)) == []
+
+
 def test_an_mcp_client_may_only_read_unless_the_user_allows_more(running):
     server = StdioServerParameters(command=sys.executable, args=["-m", "jarvis", "mcp"], env=running.env)
 

@@ -87,7 +87,9 @@ class Fleet(Feature):
     @action("fleet.list", "read", roles=("chief",))
     async def tickets(self, params: ListTickets) -> list[Ticket]:
         """Tickets, oldest first."""
-        root, chief = params.repository and root_of(os.path.realpath(params.repository)), calling_chief()
+        root, chief = None, calling_chief()
+        if params.repository and not (root := root_of(os.path.realpath(params.repository))):
+            return []
         return [t for t in self._board.tickets.values() if root in (None, t.repository) and chief in (None, t.chief)]
 
     @action("fleet.get", "read", roles=("chief",))
