@@ -181,3 +181,11 @@ def test_the_first_run_asks_sets_up_and_opens_the_panel(machine, settings):
     assert "~/.jarvis" in machine.jarvis("teardown", "--yes").stdout
     assert not machine.client.is_running()
     assert machine.state.database.exists()
+
+
+def test_a_purge_names_the_work_that_it_would_delete(machine):
+    machine.state.claim()
+    (machine.state.root / "worktrees" / "ticket").mkdir(parents=True)
+    warning = machine.jarvis("teardown", "--purge", "--dry-run").stdout
+    assert "~/.jarvis/worktrees" in warning
+    assert "~/.jarvis/builds" not in warning

@@ -1,11 +1,10 @@
 """The build that the assistant started: it is shown as it works, then announced and opened."""
 
 import asyncio
-import sys
 
 from jarvis.assistant.events import AssistantBuild, AssistantBuilding
 from jarvis.assistant.turn import Call, Turn
-from jarvis.core.commands import spawn
+from jarvis.core.commands import browse
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context
 from jarvis.runs.builds.feature import Build
@@ -43,7 +42,7 @@ class Building:
                 url = await self._call("builds.open", id=build.id)
                 turn.tell("built")
                 if not turn.on_page:
-                    await asyncio.to_thread(spawn, sys.executable, "-P", "-m", "webbrowser", url)
+                    await asyncio.to_thread(browse, url)
             elif not build.cancelled:
                 turn.tell("build failed", build.tree.note[:300])
         except JarvisError as error:

@@ -68,11 +68,11 @@ def list_builds(as_json: bool) -> None:
 @click.argument("build_id", metavar="ID")
 def open_build(build_id: str) -> None:
     """Show a finished build in the browser, and print its address."""
-    import webbrowser
+    from jarvis.core.commands import browse
 
     click.echo(address := started_client().call("builds.open", id=build_id))
     if sys.stdout.isatty():
-        webbrowser.open(address)
+        browse(address)
 
 
 @build.command()

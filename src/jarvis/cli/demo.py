@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 
 import click
 
@@ -14,7 +13,7 @@ def demo(no_open: bool) -> None:
 
     It needs no agent, reads none of your files, and leaves nothing behind.
     """
-    from jarvis.core.commands import spawn
+    from jarvis.core.commands import browse
     from jarvis.daemon.guard import Access
     from jarvis.daemon.server import serve
     from jarvis.demo.past import write_past
@@ -26,14 +25,14 @@ def demo(no_open: bool) -> None:
         write_past(home)
 
         def announce(access: Access) -> None:
-            url = f"http://127.0.0.1:{access.port}/?token={access.tokens.issue('link')}"
+            url = access.link()
             click.echo(
                 "This is a demo: every session is simulated. Ctrl-C ends it.\n\n"
                 f"  Panel  {url}\n"
                 f"  CLI    JARVIS_HOME={home.root} jarvis sessions\n"
             )
             if not no_open:  # in the user's own environment, or the browser would start with an empty profile
-                spawn(sys.executable, "-P", "-m", "webbrowser", url, env=own_environment)
+                browse(url, own_environment)
 
         serve(home, announce, WATCHERS)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # a second Ctrl-C must not cut the removal short

@@ -25,6 +25,7 @@ from jarvis.install.setup import OPTIONS, needs_setup, plan_setup, plan_teardown
 
 __all__ = ["doctor", "service", "setup", "teardown", "welcome"]
 
+_WORK = {"builds": "with what you have built", "worktrees": "with whatever the fleet has not committed to a branch"}
 _dry_run = click.option("--dry-run", is_flag=True, help="Show every change as a diff, and make none.")
 
 
@@ -52,7 +53,7 @@ def welcome() -> None:
     client.start_daemon()
     url = client.call("daemon.url")["url"]
     click.echo(f"Jarvis is running. The panel: {url}")
-    commands.spawn(sys.executable, "-P", "-m", "webbrowser", url)  # detached, or a text browser would take the terminal
+    commands.browse(url)
 
 
 @click.command()
@@ -96,6 +97,9 @@ def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
         click.echo(f"It removes the login service, {short(login.path)}.")
     if purge:
         click.echo(f"It deletes {short(home.root)}, with all history, settings and backups.")
+        for folder, what in _WORK.items():
+            if any((home.root / folder).glob("*")):
+                click.echo(f"That includes {short(home.root / folder)}, {what}.")
     if dry_run:
         _print_diffs(changes)
         return

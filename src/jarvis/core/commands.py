@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -39,3 +40,8 @@ def run(
 def spawn(*argv: str | Path, cwd: str | Path | None = None, env: Mapping[str, str] | None = None) -> None:
     """Start a program that outlives Jarvis, such as a terminal window."""
     run("/bin/sh", "-c", '"$@" </dev/null >/dev/null 2>&1 &', "sh", *argv, cwd=cwd, env=env)
+
+
+def browse(url: str, env: Mapping[str, str] | None = None) -> None:
+    """Detached, or a text browser would take the terminal."""
+    spawn(sys.executable, "-P", "-m", "webbrowser", url, env=env)

@@ -51,7 +51,7 @@ class About(Feature):
     @action("daemon.url", "private")
     async def url(self, params: Params) -> Address:
         """An address that signs a browser in to the panel. It works for ten minutes."""
-        return Address(f"http://127.0.0.1:{self._access.port}/?token={self._access.tokens.issue('link')}")
+        return Address(self._access.link())
 
     @action("daemon.scraper", "private")
     async def scraper(self, params: Params) -> Scraper:

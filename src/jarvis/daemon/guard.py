@@ -44,6 +44,10 @@ class Access(NamedTuple):
     """The run that a process belongs to, given its lineage."""
     devices: Devices
 
+    def link(self) -> str:
+        """An address that signs a browser in."""
+        return f"http://127.0.0.1:{self.port}/?token={self.tokens.issue('link')}"
+
 
 def device_cookie(device: Device) -> str:
     return f"{_DEVICE_COOKIE}={device.cookie}; Max-Age={_DEVICE_COOKIE_SECONDS}; Path=/; Secure; HttpOnly; SameSite=Lax"

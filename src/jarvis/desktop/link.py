@@ -1,7 +1,6 @@
 """What the daemon knows, kept current for the windows. Sockets are read in threads, so that no window ever waits."""
 
 import contextlib
-import sys
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from typing import Any
 from PySide6.QtCore import QFileSystemWatcher, QObject, Signal
 
 from jarvis.client import Client
-from jarvis.core.commands import spawn
+from jarvis.core.commands import browse
 from jarvis.core.errors import JarvisError
 from jarvis.core.settings import SettingsFile
 
@@ -88,9 +87,7 @@ class Link(QObject):
 
     def browse(self, route: str = "") -> None:
         """Open the full panel, signed in."""
-        self.aside(
-            lambda: spawn(sys.executable, "-P", "-m", "webbrowser", self.client.call("daemon.url")["url"] + route)
-        )
+        self.aside(lambda: browse(self.client.call("daemon.url")["url"] + route))
 
     def _run(self, work: Callable[[], object]) -> None:
         work()
