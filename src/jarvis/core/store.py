@@ -2,10 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
+from jarvis.core.locks import locked
 
 Migration = Sequence[str]
 
@@ -25,6 +27,23 @@ def open_store(path: Path, migrations: Sequence[Migration], *, timeout: float = 
         database.close()
         raise
     return database
+
+
+@contextmanager
+def shared_store(home: Home, name: str, migrations: Sequence[Migration]) -> Iterator[sqlite3.Connection]:
+    """`NAME.db` in the home, which any number of processes may have open."""
+    home.claim()
+    path = home.root / f"{name}.db"
+    # Of two processes that create the file at once, SQLite fails one in place of making it wait.
+    with locked(home, f"{name}.open.lock"):
+        if not path.exists():
+            path.touch(mode=0o600)
+        database = open_store(path, migrations)
+    with closing(database):
+        try:
+            yield database
+        except sqlite3.Error as error:
+            raise JarvisError(f"Cannot use {path}: {error}. What it already held was left as it is.") from error
 
 
 @contextmanager

@@ -1,15 +1,13 @@
 """The search index: a private SQLite file that follows the transcripts."""
 
 import contextlib
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
 
-from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.core.store import open_store
+from jarvis.core.store import shared_store
 from jarvis.harness.transcripts import Transcript, compare, find_transcripts
 from jarvis.history import survey
 from jarvis.history.rules import RULES_FILE
@@ -71,16 +69,7 @@ class Index:
 @contextlib.contextmanager
 def open_index(home: Home) -> Iterator[Index]:
     """Any number of processes may have it open. Its calls block, so keep them off an event loop."""
-    home.claim()
-    path = home.root / "search.db"
-    with locked(home, "search.open.lock"):
-        if not path.exists():
-            os.close(os.open(path, os.O_CREAT, 0o600))
-        database = open_store(path, MIGRATIONS)
-    with contextlib.closing(database):
-        try:
-            database.execute("PRAGMA secure_delete = ON")
-            database.create_function("indexed", 1, lambda text: words(fold(text)), deterministic=True)
-            yield Index(home, database)
-        except sqlite3.Error as error:
-            raise JarvisError(f"Cannot use {path}: {error}. What it already held was left as it is.") from error
+    with shared_store(home, "search", MIGRATIONS) as database:
+        database.execute("PRAGMA secure_delete = ON")
+        database.create_function("indexed", 1, lambda text: words(fold(text)), deterministic=True)
+        yield Index(home, database)

@@ -1,12 +1,9 @@
 """The quota ledger: every reading, only ever added to."""
 
-import contextlib
-import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
-from jarvis.core.store import open_store, transaction
+from jarvis.core.store import shared_store, transaction
 from jarvis.harness import offering
 from jarvis.harness.quota import Reading, source_of
 from jarvis.harness.transcripts import find_transcripts
@@ -24,20 +21,9 @@ MIGRATIONS = [
 ]
 
 
-@contextlib.contextmanager
-def _opened(home: Home) -> Iterator[sqlite3.Connection]:
-    home.claim()
-    path = home.root / "quota.db"
-    with contextlib.closing(open_store(path, MIGRATIONS)) as database:
-        try:
-            yield database
-        except sqlite3.Error as error:
-            raise JarvisError(f"Cannot use {path}: {error}. What it already held was left as it is.") from error
-
-
 def append(home: Home, readings: Sequence[Reading]) -> None:
     if readings:
-        with _opened(home) as database, transaction(database):
+        with shared_store(home, "quota", MIGRATIONS) as database, transaction(database):
             database.executemany(f"INSERT OR IGNORE INTO readings ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", readings)
             database.executemany("INSERT OR IGNORE INTO gauges VALUES (?, ?, ?)", {reading[:3] for reading in readings})
 
@@ -60,6 +46,6 @@ def histories(home: Home, seconds: float) -> Iterable[list[Reading]]:
     one = "harness = ?1 AND account = ?2 AND window = ?3"
     query = f"""SELECT {_COLUMNS} FROM readings WHERE {one}
         AND observed_at >= (SELECT max(observed_at) FROM readings WHERE {one}) - ?4 ORDER BY observed_at"""
-    with _opened(home) as database:
+    with shared_store(home, "quota", MIGRATIONS) as database:
         gauges = database.execute("SELECT * FROM gauges ORDER BY 1, 2, 3").fetchall()
         return [[Reading(*row) for row in database.execute(query, (*gauge, seconds))] for gauge in gauges]

@@ -4,10 +4,9 @@ import contextlib
 import sqlite3
 from collections.abc import Callable, Iterator
 
-from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.core.store import open_store, transaction
+from jarvis.core.store import shared_store, transaction
 from jarvis.harness.transcripts import Transcript, compare, find_transcripts
 from jarvis.usage.prices import Prices
 from jarvis.usage.report import Query, Report, build_report
@@ -17,17 +16,9 @@ from jarvis.usage.tables import MIGRATIONS, tally
 @contextlib.contextmanager
 def open_ledger(home: Home) -> Iterator["Ledger"]:
     """Any number of processes may have it open. Its calls block, so keep them off an event loop."""
-    home.claim()
-    path = home.root / "usage.db"
-    with contextlib.ExitStack() as cleanup:
-        # Of two processes that create the file at once, SQLite fails one in place of making it wait.
-        with locked(home, "usage.open.lock"):
-            database = cleanup.enter_context(contextlib.closing(open_store(path, MIGRATIONS)))
-        try:
-            database.execute("PRAGMA temp_store = MEMORY")
-            yield Ledger(home, database)
-        except sqlite3.Error as error:
-            raise JarvisError(f"Cannot use {path}: {error}. What it already held was left as it is.") from error
+    with shared_store(home, "usage", MIGRATIONS) as database:
+        database.execute("PRAGMA temp_store = MEMORY")
+        yield Ledger(home, database)
 
 
 class Ledger:
