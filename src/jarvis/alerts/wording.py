@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jarvis.alerts.model import Alert
 from jarvis.alerts.policy import WAITING, Need, Telling
 from jarvis.core.invisible import reveal
-from jarvis.core.printable import plain
+from jarvis.core.printable import plain, shortened
 from jarvis.core.redact import redact
 from jarvis.core.settings import Settings
 from jarvis.harness.model import Session
@@ -120,5 +120,4 @@ def _duration(seconds: float, settings: Settings) -> str:
 
 def _safe(text: str) -> str:
     """Secrets go before the text is cut, since half of one would no longer be recognised."""
-    line = plain(" ".join(redact(text).split()))
-    return line if len(line) <= _BODY_CHARACTERS else line[: _BODY_CHARACTERS - 1] + "…"
+    return shortened(plain(" ".join(redact(text).split())), _BODY_CHARACTERS)

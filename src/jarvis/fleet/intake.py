@@ -15,6 +15,7 @@ from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.git import branch_of
 from jarvis.core.home import Home
+from jarvis.core.printable import shortened
 from jarvis.fleet import github
 from jarvis.fleet.board import Board
 from jarvis.fleet.callers import calling_chief
@@ -170,7 +171,7 @@ class Intake(Feature):
 def _named(draft: Ticket, text: str, home: Home) -> Ticket:
     name, now = secrets.token_hex(4), time.time()
     title = " ".join(text.partition("\n")[0].replace("\0", "").lstrip("# ").split())
-    title = title if len(title) <= _TITLE_CHARACTERS else title[: _TITLE_CHARACTERS - 1] + "…"
+    title = shortened(title, _TITLE_CHARACTERS)
     return replace(
         draft,
         id=name,

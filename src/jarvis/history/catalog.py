@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from jarvis.core.errors import InvalidError, NotFoundError
+from jarvis.core.printable import shortened
 from jarvis.history.rules import covers, project_name
 from jarvis.history.shapes import PastSession
 
@@ -43,7 +44,7 @@ def describe(database: sqlite3.Connection, session: str) -> PastSession:
         "harness": harness,
         "project": project or None,
         "cwd": cwd or None,
-        "title": f"{title[: _TITLE - 1]}…" if len(title) > _TITLE else title or None,
+        "title": shortened(title, _TITLE) or None,
         "active_at": active_at,
         "kept_only": bool(kept_only),
     }

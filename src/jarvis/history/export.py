@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from jarvis.core.errors import NotFoundError
+from jarvis.core.printable import CONTROL_CHARACTER
 from jarvis.harness import title as title_of
 from jarvis.harness.model import Message
 from jarvis.history.catalog import describe, find_session
@@ -13,7 +14,7 @@ from jarvis.history.reading import conversation
 from jarvis.history.shapes import Exported, PastSession
 
 _LANGUAGES = {"command": "sh", "diff": "diff", "markdown": "markdown", "text": "text"}
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROLS = re.compile(CONTROL_CHARACTER)
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#|~]")
 _SUBAGENTS = "SELECT stem FROM files WHERE session = ? AND subagent GROUP BY stem ORDER BY min(stamp)"
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from jarvis.core.changes import Changes
+from jarvis.core.printable import CONTROL_CHARACTER
 from jarvis.harness import title as title_of
 from jarvis.harness.model import Message, Session
 
 # A brief is passed as one argument, and Linux allows 128 KiB for that.
 _REQUEST_BYTES, _RECENT_BYTES, _DIFF_BYTES, _LIST_BYTES = 24_000, 20_000, 40_000, 6_000
-_UNTYPABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def write_brief(session: Session, opening: list[Message], latest: list[Message], changes: Changes | None) -> str:
@@ -29,7 +29,7 @@ def write_brief(session: Session, opening: list[Message], latest: list[Message],
         *(f"## {heading}\n\n{body}" for heading, body in sections.items() if body),
         f"The whole conversation is in {session.transcript}." if session.transcript else "",
     ]
-    return _UNTYPABLE.sub("", "\n\n".join(parts)).strip()
+    return re.sub(CONTROL_CHARACTER, "", "\n\n".join(parts)).strip()
 
 
 def _steps(messages: list[Message]) -> Iterator[str]:

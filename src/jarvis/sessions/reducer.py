@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec.structs import fields, replace
 
+from jarvis.core.printable import shortened
 from jarvis.harness import observations as seen
 from jarvis.harness.model import STAND_IN, TEXT_GUARD, Request, Session, Status, Subagent, Task
 from jarvis.sessions.state import Open, State, digest
@@ -49,8 +50,7 @@ def add_failure(state: State, key: str, message: str, at: float, detail: str = "
 
 
 def one_line(text: str) -> str:
-    line = " ".join(text[: _LINE_CHARACTERS * 4].split())
-    return line if len(line) <= _LINE_CHARACTERS else line[: _LINE_CHARACTERS - 1] + "…"
+    return shortened(" ".join(text[: _LINE_CHARACTERS * 4].split()), _LINE_CHARACTERS)
 
 
 def _status(state: State) -> Status:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from jarvis.core.actions import action
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature
+from jarvis.core.printable import CONTROL_CHARACTER
 from jarvis.harness.model import Ability, QueuedReply, Session
 from jarvis.harness.watcher import NotNowError
 from jarvis.sessions.intake import Intake
@@ -28,7 +29,6 @@ _QUEUE_LENGTH = 50
 _RECEIPT_SECONDS = 10
 _UNCONFIRMED_SECONDS = 45
 _RETRY_SECONDS = 0.3
-_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Reply(OneSession, frozen=True):
@@ -47,7 +47,7 @@ def require(ability: Ability, what: str) -> None:
 def typed_text(text: str) -> str:
     """Text that means the same on every route. In a terminal, control characters would be keys."""
     text = text.replace("\r\n", "\n").removeprefix("\ufeff").strip()
-    if found := _CONTROL_CHARACTER.search(text):
+    if found := re.search(CONTROL_CHARACTER, text):
         raise InvalidError(f"The text holds the control character {found[0]!r}. Nothing was sent.")
     return text
 

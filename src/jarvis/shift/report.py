@@ -13,6 +13,7 @@ from msgspec import Meta
 from jarvis.alerts.wording import is_russian
 from jarvis.core.actions import Params, action
 from jarvis.core.feature import Context, Feature
+from jarvis.core.printable import shortened
 from jarvis.fleet.model import ENDED, Ticket
 from jarvis.fleet.wiring import FleetParts
 from jarvis.harness import title
@@ -149,6 +150,5 @@ def _name(ticket: Ticket) -> str:
 
 def _text(text: str) -> str:
     """One line, which stays text in Markdown."""
-    line = " ".join(text.replace("`", "'").split())
-    line = line if len(line) <= _CHARACTERS else line[: _CHARACTERS - 1] + "…"
+    line = shortened(" ".join(text.replace("`", "'").split()), _CHARACTERS)
     return re.sub(r"[\\*_\[\]<>~&]", r"\\\g<0>", line)
