@@ -8,8 +8,8 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from jarvis.core.errors import NotFoundError
 from jarvis.core.journal import Journal
+from jarvis.core.prefixes import by_prefix
 from jarvis.fleet.model import ENDED, FleetSwitched, Post, Posted, Ticket, TicketChanged
 
 _KEPT_CLOSED = 1000
@@ -31,10 +31,7 @@ class Board:
         self._alarms: list[asyncio.Event] = []
 
     def find(self, prefix: str) -> Ticket:
-        found = [ticket for name, ticket in self.tickets.items() if prefix and name.startswith(prefix)]
-        if len(found) != 1:
-            raise NotFoundError(f"{len(found) or 'No'} tickets have the id {prefix!r}. See `jarvis fleet list`.")
-        return found[0]
+        return by_prefix(self.tickets, prefix, "tickets", "jarvis fleet list")
 
     def open(self) -> list[Ticket]:
         return [ticket for ticket in self.tickets.values() if ticket.state not in ENDED]

@@ -15,9 +15,10 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
+from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import CallingRun
+from jarvis.core.prefixes import by_prefix
 from jarvis.core.processes import environment
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending
@@ -74,10 +75,7 @@ class Launcher(Feature):
         return [run for run in self.runs.values() if run.status != "finished"]
 
     def find(self, prefix: str) -> Run:
-        found = [run for name, run in self.runs.items() if prefix and name.startswith(prefix)]
-        if len(found) != 1:
-            raise NotFoundError(f"{len(found) or 'No'} runs have the id {prefix!r}. See `jarvis runs`.")
-        return found[0]
+        return by_prefix(self.runs, prefix, "runs", "jarvis runs")
 
     def start(self, order: Order) -> Run:
         """The run is saved before its supervisor starts, so a crash can lose it but never start it twice."""

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta, Struct
 
 from jarvis.core.actions import Params, action
-from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
+from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
+from jarvis.core.prefixes import by_prefix
 from jarvis.runs import log
 from jarvis.runs.builds.plan import Planner, Step, Work, slug
 from jarvis.runs.builds.primitives import Shelf, read_shelf
@@ -224,10 +225,7 @@ class Builds(Feature):
         journal.commit()
 
     def _find(self, prefix: str) -> Build:
-        found = [build for name, build in self._builds.items() if prefix and name.startswith(prefix)]
-        if len(found) != 1:
-            raise NotFoundError(f"{len(found) or 'No'} builds have the id {prefix!r}. See `jarvis build list`.")
-        return found[0]
+        return by_prefix(self._builds, prefix, "builds", "jarvis build list")
 
     def _project(self, params: NearProject) -> Path | None:
         return find_project(params.project, self.context.home) if params.project else None

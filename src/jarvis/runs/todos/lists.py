@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from jarvis.core.errors import InvalidError, NotFoundError
+from jarvis.core.errors import InvalidError
 from jarvis.core.files import write_text
+from jarvis.core.prefixes import by_prefix
 from jarvis.runs.documents import files_in, printable, read_each, read_raw
 from jarvis.runs.project import Broken
 from jarvis.runs.todos.parsing import Entry, Todo, parse
@@ -37,12 +38,7 @@ class Lists:
         return sorted((todo for todo in self.roots() if not todo.done), key=lambda todo: _ORDER[todo.priority])
 
     def find(self, prefix: str) -> tuple[Entry, TaskList]:
-        if whole := self._by_id.get(prefix):
-            return whole
-        found = [pair for pair in self._entries() if prefix and pair[0].todo.id.startswith(prefix.lower())]
-        if len(found) != 1:
-            raise NotFoundError(f"{len(found) or 'No'} tasks have the id {prefix!r}. See `jarvis todo list`.")
-        return found[0]
+        return self._by_id.get(prefix) or by_prefix(self._by_id, prefix.lower(), "tasks", "jarvis todo list")
 
     def worded(self, text: str) -> list[tuple[Entry, TaskList]]:
         return [pair for pair in self._entries() if pair[0].todo.text == text]
