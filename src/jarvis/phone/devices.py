@@ -13,9 +13,10 @@ from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context
 from jarvis.core.gate import Caller
+from jarvis.core.pairing import OneTimeCode
 
 _LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # none looks like another
-_CODE_LETTERS, _CODE_SECONDS, _GUESSES = 10, 300, 5
+_CODE_LETTERS, _CODE_SECONDS = 10, 300
 _MOST = 20
 
 
@@ -57,7 +58,7 @@ class Devices:
     def __init__(self, context: Context) -> None:
         self._context = context
         self.all = context.journal.load("device", Device)
-        self._code, self._code_until, self._guesses = "", 0.0, 0
+        self._code = OneTimeCode()
 
     def origin(self) -> str | None:
         """As a browser writes it. None while remote access is off."""
@@ -75,18 +76,16 @@ class Devices:
         """A code, and when it runs out. It replaces the last."""
         if len(self.all) >= _MOST:
             raise InvalidError(f"At most {_MOST} devices can be paired. Revoke one first.")
-        self._code = "".join(secrets.choice(_LETTERS) for _ in range(_CODE_LETTERS))
-        self._code_until, self._guesses = time.time() + _CODE_SECONDS, 0
-        return f"{self._code[:5]}-{self._code[5:]}", self._code_until
+        code = "".join(secrets.choice(_LETTERS) for _ in range(_CODE_LETTERS))
+        self._code.issue(code, _CODE_SECONDS)
+        return f"{code[:5]}-{code[5:]}", self._code.until
 
     def is_inviting(self) -> bool:
-        return time.time() < self._code_until and self._guesses < _GUESSES
+        return self._code.is_open()
 
     def admit(self, code: str, name: str) -> tuple[Device, str]:
         """Spend the code. Returns the new device and its token."""
-        fits = self.is_inviting() and _same(re.sub(r"[\s-]", "", code).upper(), self._code)
-        self._guesses = _GUESSES if fits else self._guesses + 1
-        if not fits:
+        if not self._code.spend(re.sub(r"[\s-]", "", code).upper()):
             raise ForbiddenError("That code is wrong, used or too old. Run `jarvis phone pair` for a new one.")
         token, shown = secrets.token_urlsafe(32), "".join(filter(str.isprintable, name)).strip()
         device = Device(secrets.token_hex(4), shown or "Phone", time.time(), _digest(token))

@@ -2,9 +2,7 @@
 
 import asyncio
 import contextlib
-import hmac
 import secrets
-import time
 from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta, Struct
@@ -16,6 +14,7 @@ from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.gate import Caller, RunAction
+from jarvis.core.pairing import OneTimeCode
 from jarvis.sessions.events import InboxClosed
 from jarvis.shift.model import ShiftChanged
 from jarvis.telegram.cards import safe
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 
     from jarvis.telegram.line import Line
 
-_CODE_SECONDS, _GUESSES = 600, 5
+_CODE_SECONDS = 600
 _LONGEST_PAUSE_SECONDS, _TIDY_SECONDS = 60, 60
 
 
@@ -71,7 +70,7 @@ class Telegram(Feature):
         super().__init__(context)
         self._run_action = run_action
         self._account = context.journal.load("telegram", Account).get("account")
-        self._code, self._code_until, self._guesses = "", 0.0, 0
+        self._code = OneTimeCode()
         self._chat: Chat | None = None
         self._changed, self._chores = asyncio.Event(), asyncio.Event()
         self.problem: str | None = None
@@ -81,7 +80,7 @@ class Telegram(Feature):
         """The bot, who is paired with it, and whether Telegram can be reached."""
         account = self._account
         return TelegramState(
-            account.bot if account else None, account.name if account else None, self._is_pairing(), self.problem
+            account.bot if account else None, account.name if account else None, self._code.is_open(), self.problem
         )
 
     @action("telegram.pair", "private")
@@ -93,13 +92,14 @@ class Telegram(Feature):
             if not self._account or self._account.token != token:
                 self._store(Account(token, bot))
                 self._changed.set()
-        self._code, self._code_until, self._guesses = secrets.token_hex(6), time.time() + _CODE_SECONDS, 0
-        return Invitation(bot, self._code)
+        self._code.issue(code := secrets.token_hex(6), _CODE_SECONDS)
+        return Invitation(bot, code)
 
     @action("telegram.unpair", "private")
     async def unpair(self, params: Params) -> TelegramState:
         """Forget the person and the bot's token."""
-        self._code_until, self.problem = 0, None
+        self._code.withdraw()
+        self.problem = None
         self._store(None)
         self._changed.set()
         return await self.state(params)
@@ -166,7 +166,7 @@ class Telegram(Feature):
         sender, chat, message = update.effective_user, update.effective_chat, update.message
         if not self._account or not sender or not chat or chat.id != sender.id:
             return
-        if message and self._is_the_code(message.text or ""):
+        if message and self._code.spend((message.text or "").removeprefix("/start").strip().lower()):
             self._store(replace(self._account, person=sender.id, name=sender.name), forget_messages=True)
             self._open_chat(line)
             assert self._chat
@@ -197,16 +197,6 @@ class Telegram(Feature):
             self._store(replace(self._account, owes_report=True))
         if isinstance(event, ShiftChanged | InboxClosed):
             self._chores.set()
-
-    def _is_pairing(self) -> bool:
-        return time.time() < self._code_until and self._guesses < _GUESSES
-
-    def _is_the_code(self, text: str) -> bool:
-        if not self._is_pairing():
-            return False
-        fits = hmac.compare_digest(text.removeprefix("/start").strip().lower().encode(), self._code.encode())
-        self._guesses = _GUESSES if fits else self._guesses + 1
-        return fits
 
     def _open_chat(self, line: "Line") -> None:
         person = self._account and self._account.person
