@@ -4,9 +4,14 @@ import asyncio
 import contextlib
 import os
 import sys
+from typing import TypeVar
+
+import msgspec
 
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context
+
+T = TypeVar("T")
 
 _REFRESH_SECONDS = 4 * 3600
 _ERRORS = {error.status: error for error in (InvalidError, NotFoundError)}
@@ -25,13 +30,16 @@ class Child:
         await asyncio.sleep(first_after)
         while True:
             try:
-                await self.ask(b"")
+                await self._run(b"")
             except JarvisError as error:
                 self._journal.report(f"The {store} was not brought up to date. {error}")
                 self._journal.commit()
             await asyncio.sleep(_REFRESH_SECONDS)
 
-    async def ask(self, query: bytes) -> bytes:
+    async def ask(self, query: object, result: type[T]) -> T:
+        return msgspec.json.decode(await self._run(msgspec.json.encode(query)), type=result)
+
+    async def _run(self, query: bytes) -> bytes:
         """A thread running `commands.run` could not be cancelled, and would hold up the daemon's exit."""
         pipe = asyncio.subprocess.PIPE
         async with self._one_at_a_time:

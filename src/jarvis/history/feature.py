@@ -1,8 +1,7 @@
 """History in the daemon. All but the note of which sessions are open happens in a short-lived child."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-import msgspec
 from msgspec import Meta
 
 from jarvis.core.actions import Params, action
@@ -14,15 +13,14 @@ from jarvis.harness.launch import Launch
 from jarvis.history.reading import PastPage
 from jarvis.history.reboots import Presence
 from jarvis.history.shapes import Exported, Hit, IndexStatus, PastSession, Role
-
-T = TypeVar("T")
+from jarvis.sessions.steering import Here
+from jarvis.sessions.views import Position
 
 PastName = Annotated[
     str, Meta(min_length=1, description="An id, a unique prefix, or a project for its latest session.")
 ]
 ProjectName = Annotated[str, Meta(min_length=1, description="A project's name, or the full path of a folder.")]
 Limit = Annotated[int, Meta(ge=1, le=1000)]
-Position = Annotated[int, Meta(ge=0, le=1 << 62)]
 
 _FIRST_REFRESH_SECONDS = 20
 
@@ -71,9 +69,7 @@ class ExportPast(Params, frozen=True):
 
 class ResumePast(Params, frozen=True):
     session: PastName
-    here: Annotated[bool, Meta(description="Open no terminal. The caller runs the returned command in its own.")] = (
-        False
-    )
+    here: Here = False
 
 
 class OneProject(Params, frozen=True):
@@ -103,52 +99,49 @@ class History(Feature):
     @action("history.search", "read")
     async def search(self, params: SearchHistory) -> list[Hit]:
         """Search past conversations. The newest match of each session, newest first."""
-        return await self._ask("search", params, list[Hit])
+        return await self._child.ask(("search", params), list[Hit])
 
     @action("history.list", "read")
     async def sessions(self, params: ListHistory) -> list[PastSession]:
         """Past sessions, the most recently active first."""
-        return await self._ask("list", params, list[PastSession])
+        return await self._child.ask(("list", params), list[PastSession])
 
     @action("history.conversation", "read")
     async def conversation(self, params: ReadPast) -> PastPage:
         """A page of a past conversation: the newest, or the one before, after or around a position."""
-        return await self._ask("conversation", params, PastPage)
+        return await self._child.ask(("conversation", params), PastPage)
 
     @action("history.export", "read")
     async def export(self, params: ExportPast) -> Exported:
         """A past conversation as Markdown."""
-        return await self._ask("export", params, Exported)
+        return await self._child.ask(("export", params), Exported)
 
     @action("history.resume", "control")
     async def resume(self, params: ResumePast) -> Launch:
         """Resume any past session, in the folder where its harness will find it."""
-        return await self._ask("resume", params, Launch)
+        return await self._child.ask(("resume", params), Launch)
 
     @action("history.status", "read")
     async def status(self, params: Params) -> IndexStatus:
         """What the search index holds, and what it leaves out."""
-        return await self._ask("status", params, IndexStatus)
+        return await self._child.ask(("status", params), IndexStatus)
 
     @action("history.exclude", "control")
     async def exclude(self, params: OneProject) -> IndexStatus:
         """Take a project out of the search index, and keep it out."""
-        return await self._ask("exclude", params, IndexStatus)
+        return await self._child.ask(("exclude", params), IndexStatus)
 
     @action("history.include", "control")
     async def include(self, params: OneProject) -> IndexStatus:
         """Index an excluded project again."""
-        return await self._ask("include", params, IndexStatus)
+        return await self._child.ask(("include", params), IndexStatus)
 
     @action("history.erase", "control")
     async def erase(self, params: EraseHistory) -> IndexStatus:
         """Erase a session with its forks, a project or everything from the search index. Transcripts stay."""
-        return await self._ask("erase", params, IndexStatus)
+        return await self._child.ask(("erase", params), IndexStatus)
 
     @action("history.restore", "control")
     async def restore(self, params: Params) -> IndexStatus:
         """Index again what was erased, as far as its transcripts still exist."""
-        return await self._ask("restore", params, IndexStatus)
-
-    async def _ask(self, name: str, params: Params, result: type[T]) -> T:
-        return msgspec.json.decode(await self._child.ask(msgspec.json.encode((name, params))), type=result)
+        return await self._child.ask(("restore", params), IndexStatus)

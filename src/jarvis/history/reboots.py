@@ -18,6 +18,7 @@ from jarvis.core.events import Event
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
 from jarvis.harness.model import Session
+from jarvis.sessions.events import SessionChanged, SessionRemoved
 
 _SHUTDOWN_SECONDS = 60
 
@@ -59,16 +60,13 @@ class Presence:
         self._journal.commit()
 
     def hear(self, event: Event) -> None:
-        session = getattr(event, "session", None)
-        if event.__struct_config__.tag == "session.removed":
-            self._end(getattr(event, "id"), 0)  # noqa: B009 (its class is in a layer beside this one)
-        elif isinstance(session, Session) and not session.headless:
-            if session.status == "ended":
+        match event:
+            case SessionRemoved(id=name) | SessionChanged(session=Session(id=name, headless=True)):
+                self._end(name, 0)
+            case SessionChanged(session=session) if session.status == "ended":
                 self._end(session.id, session.since)
-            elif session.id not in self._open:
+            case SessionChanged(session=session) if session.id not in self._open:
                 self._open[session.id] = self._save(Stay(session.id, session.since))
-        elif isinstance(session, Session):
-            self._end(session.id, 0)
 
     def _end(self, session: str, at: float) -> None:
         if stay := self._open.pop(session, None):

@@ -1,8 +1,7 @@
 """Setup and doctor for the panel, and how far a new user has come. The installers load only in a child."""
 
-from typing import Annotated, Literal, TypeVar, get_args
+from typing import Annotated, Literal, get_args
 
-import msgspec
 from msgspec import Meta, Struct
 
 from jarvis.core.actions import Params, action
@@ -13,7 +12,6 @@ from jarvis.core.gate import Audit
 from jarvis.install.record import read_record
 from jarvis.install.shapes import Finding, SetupPreview, SetupStatus
 
-T = TypeVar("T")
 Milestone = Literal["set_up", "session", "answer", "alert"]
 
 _EARNED_BY: dict[str, Milestone] = {
@@ -65,22 +63,22 @@ class Onboarding(Feature):
     @action("setup.status", "private")
     async def status(self, params: Params) -> SetupStatus:
         """The agents that were found, what is set up, and the checks of `jarvis doctor`."""
-        return await self._ask("status", params, SetupStatus)
+        return await self._child.ask(("status", params), SetupStatus)
 
     @action("setup.preview", "private")
     async def preview(self, params: SetUp) -> SetupPreview:
         """What `setup.apply` would change. It changes nothing."""
-        return await self._ask("preview", params, SetupPreview)
+        return await self._child.ask(("preview", params), SetupPreview)
 
     @action("setup.apply", "private")
     async def apply(self, params: SetUp) -> list[Finding]:
         """Connect the agents to Jarvis, as `jarvis setup --yes` does. Returns what needs attention."""
-        return await self._ask("apply", params, list[Finding])
+        return await self._child.ask(("apply", params), list[Finding])
 
     @action("setup.service", "private")
     async def service(self, params: Params) -> SetupStatus:
         """Install the login service. This daemon carries on, and the service takes over at the next login."""
-        return await self._ask("service", params, SetupStatus)
+        return await self._child.ask(("service", params), SetupStatus)
 
     def _hear(self, event: Event) -> None:
         if event.__struct_config__.tag == "session.changed":  # its class is in a layer above this one
@@ -91,6 +89,3 @@ class Onboarding(Feature):
             self._noted[name] = True
             self.context.journal.put("onboarding", name, True)
             self.context.journal.commit()
-
-    async def _ask(self, name: str, params: Params, result: type[T]) -> T:
-        return msgspec.json.decode(await self._child.ask(msgspec.json.encode((name, params))), type=result)

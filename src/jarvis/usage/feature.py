@@ -1,7 +1,5 @@
 """Usage in the daemon. All the work happens in a short-lived child, so the daemon stays small and never waits."""
 
-import msgspec
-
 from jarvis.core.actions import Params, action
 from jarvis.core.child import Child
 from jarvis.core.feature import Context, Feature
@@ -35,4 +33,4 @@ class Usage(Feature):
     @action("usage.report", "read")
     async def report(self, params: ReportParams) -> Report:
         """Tokens and cost, grouped by day, week, month, block, session, project, branch, model or harness."""
-        return msgspec.json.decode(await self._child.ask(msgspec.json.encode(params)), type=Report)
+        return await self._child.ask(params, Report)
