@@ -39,6 +39,11 @@ def title(harness: str) -> str:
     return BUILT_IN.get(harness) or str(getattr(_plugged().get(harness), "TITLE", harness))
 
 
+def config_folders() -> list[str]:
+    """Of the built-in harnesses. They hold logins, settings and transcripts."""
+    return [str(import_module(f"{__name__}.{harness}").config_dir()) for harness in BUILT_IN]
+
+
 @functools.cache
 def _plugged() -> dict[str, ModuleType]:
     return dict(plugins.load(Home(), "harnesses", _with_parts))

@@ -1,6 +1,5 @@
 """Reading a past conversation from its start. A harness's `history` module holds `Reader`, a subclass of this one."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 
@@ -8,6 +7,7 @@ import msgspec
 
 from jarvis.harness import part
 from jarvis.harness.model import Message
+from jarvis.harness.transcripts import stem_of
 
 
 class Heading(msgspec.Struct):
@@ -57,8 +57,3 @@ class Reader(ABC):
 def reader_of(harness: str, path: str, heading: Heading | None = None, *, details: bool) -> Reader:
     reader: Reader = part(harness, "history").Reader(path, heading, details)
     return reader
-
-
-def stem_of(path: str) -> str:
-    """A transcript keeps it when it is moved, archived or compressed."""
-    return os.path.basename(path).partition(".jsonl")[0].encode(errors="replace").decode()

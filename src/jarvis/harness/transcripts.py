@@ -79,6 +79,11 @@ def compare(
     return changed, [path for path in known if not os.path.exists(path)]
 
 
+def stem_of(path: str) -> str:
+    """A transcript keeps it when it is moved, archived or compressed."""
+    return os.path.basename(path).partition(".jsonl")[0].encode(errors="replace").decode()
+
+
 def _report(error: OSError, on_error: Callable[[OSError], None]) -> None:
     if not isinstance(error, FileNotFoundError):  # never installed, or deleted just now
         on_error(error)

@@ -5,7 +5,6 @@ ledger does that, from the ids given here. Reading the same lines again must giv
 """
 
 import json
-import os
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +14,8 @@ from itertools import filterfalse
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
+
+from jarvis.harness.transcripts import stem_of
 
 Row = TypeVar("Row")
 
@@ -53,7 +54,7 @@ class Reading:
 
     def __init__(self, harness: str, path: str, state: Any) -> None:
         self.harness = harness
-        self.name = os.path.basename(path).partition(".jsonl")[0].encode(errors="replace").decode()
+        self.name = stem_of(path)
         """The file's name, which stands in for a session's id where the rows give none."""
         self.state = state
         """Any JSON value that the reader wants back at the next pass; None at the start of a file."""

@@ -13,9 +13,9 @@ import msgspec
 from jarvis.core.git import project_of
 from jarvis.core.store import transaction
 from jarvis.core.workers import in_groups, mapping
-from jarvis.harness.history import Heading, reader_of, stem_of
+from jarvis.harness.history import Heading, reader_of
 from jarvis.harness.model import Message
-from jarvis.harness.transcripts import Bookmark, Tail, Transcript, open_transcript
+from jarvis.harness.transcripts import Bookmark, Tail, Transcript, open_transcript, stem_of
 from jarvis.history.purge import Policy, drop_empty_sessions, stored_policy
 from jarvis.history.tables import drop_files
 from jarvis.history.text import fold, words

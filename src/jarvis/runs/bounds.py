@@ -1,12 +1,11 @@
 """The paths that no run may read or write, whatever its tools."""
 
 import os
-from importlib import import_module
 from pathlib import Path
 
 from jarvis.core.home import Home
 from jarvis.core.settings.runs import RunSettings
-from jarvis.harness import ACP, BUILT_IN, offering
+from jarvis.harness import ACP, config_folders, offering
 from jarvis.harness.runner import runner_of
 from jarvis.runs.sandbox import Sandbox
 
@@ -39,9 +38,8 @@ def read_only_paths(cwd: str) -> tuple[str, ...]:
 
 
 def sandbox_for(cwd: str, home: Home, settings: RunSettings, *readable: str, network: bool = False) -> Sandbox:
-    logins = (str(import_module(f"jarvis.harness.{name}").config_dir()) for name in BUILT_IN)
     return Sandbox(
-        hidden=(*hidden_paths(home), str(home.root), *logins),
+        hidden=(*hidden_paths(home), str(home.root), *config_folders()),
         readable=(*(path for path in read_only_paths(cwd) if path.startswith(f"{cwd}/")), *readable),
         writable=settings.checks_may_write,
         network=network or settings.checks_use_network,

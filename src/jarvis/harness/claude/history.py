@@ -7,6 +7,7 @@ from jarvis.harness.claude.conversation import messages_of, parse_row
 from jarvis.harness.claude.transcripts import folder_name
 from jarvis.harness.history import Heading
 from jarvis.harness.model import Message
+from jarvis.harness.transcripts import stem_of
 
 
 class Reader(history.Reader):
@@ -14,7 +15,7 @@ class Reader(history.Reader):
         """The file's name is what `--resume` takes: rows copied from another session may keep that one's id."""
         parent, nested, _ = self.path.partition("/subagents/")
         if nested and stem.startswith("agent-"):
-            return Heading(history.stem_of(parent), subagent=True)
+            return Heading(stem_of(parent), subagent=True)
         return Heading(stem, subagent=stem.startswith("agent-"))  # older releases kept them beside their parents
 
     def messages(self, line: bytes) -> list[Message]:
