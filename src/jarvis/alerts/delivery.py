@@ -5,6 +5,7 @@ import contextlib
 
 from jarvis.alerts.model import Alert, Channel
 from jarvis.core.errors import JarvisError
+from jarvis.core.feature import pause_for
 from jarvis.core.journal import Journal
 
 _FIRST_RETRY_SECONDS = 5
@@ -38,8 +39,7 @@ class Courier:
     async def run(self) -> None:
         pause = _FIRST_RETRY_SECONDS
         while True:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), pause if self.error and self._unsent() else None)
+            await pause_for(self._changed, pause if self.error and self._unsent() else None)
             self._changed.clear()
             for name in self._handles.keys() - self._wanted.keys():
                 await self.withdraw(self._handles[name])

@@ -20,7 +20,7 @@ from jarvis.alerts.wording import Subject, compose
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event
-from jarvis.core.feature import Context, Feature
+from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.gate import Caller, RunAction
 from jarvis.core.locks import is_held
 from jarvis.core.preferences import SettingsChanged
@@ -122,9 +122,7 @@ class Alerts(Feature):
                 if slept or self._changed.is_set() or inputs != settings or (next_at and looked_at >= next_at):
                     self._changed.clear()
                     settings, next_at = inputs, self._decide(looked_at, slept=slept)
-                with contextlib.suppress(TimeoutError):
-                    pause = min(next_at - looked_at, _LOOK_SECONDS) if next_at else _LOOK_SECONDS
-                    await asyncio.wait_for(self._changed.wait(), pause)
+                await pause_for(self._changed, min(next_at - looked_at, _LOOK_SECONDS) if next_at else _LOOK_SECONDS)
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, InboxOpened | InboxChanged | InboxClosed | SettingsChanged):

@@ -110,10 +110,9 @@ def intent(ctx: click.Context, sessions: tuple[str, ...]) -> None:
 
     from jarvis.assistant.router.router import Router
     from jarvis.assistant.routing import model_folder
-    from jarvis.core.settings import read_settings
     from jarvis.voice.shelf import Shelf
 
-    router = Router(model_folder(Shelf(home := Home(), read_settings(home.settings))), patient=True)
+    router = Router(model_folder(Shelf.of(Home())), patient=True)
     if warning := router.take_warning():
         click.echo(plain(warning), err=True)
     for line in sys.stdin.buffer:

@@ -10,7 +10,6 @@ from jarvis.cli.settings import store
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
-from jarvis.core.settings import read_settings
 from jarvis.voice import catalog
 from jarvis.voice.extra import require_extra
 from jarvis.voice.shelf import Shelf
@@ -23,7 +22,7 @@ def models(ctx: click.Context, as_json: bool) -> None:
     """List, download, choose or delete voice models."""
     if ctx.invoked_subcommand:
         return None
-    listed = _shelf().listing()
+    listed = Shelf.of(Home()).listing()
     if as_json:
         return print_json(msgspec.to_builtins(listed))
     rows = [(m.name, m.kind, f"{m.megabytes} MB", m.licence, m.state + ", in use" * m.in_use) for m in listed]
@@ -34,7 +33,7 @@ def models(ctx: click.Context, as_json: bool) -> None:
 @click.argument("names", nargs=-1, required=True)
 def download(names: tuple[str, ...]) -> None:
     """Download models, or go on with a download. A kind, such as `speech`, stands for its configured model."""
-    shelf = _shelf()
+    shelf = Shelf.of(Home())
     for model in [shelf.named(name) for name in names]:
         if not shelf.has(model):
             _fetch(shelf, model)
@@ -46,7 +45,7 @@ def download(names: tuple[str, ...]) -> None:
 @click.argument("name")
 def use(name: str) -> None:
     """Switch to a downloaded model. Nothing needs a restart."""
-    model = (shelf := _shelf()).named(name)
+    model = (shelf := Shelf.of(Home())).named(name)
     store(shelf.setting_for(model), model.name)
     click.echo(f"Using {model.name}.")
 
@@ -55,13 +54,9 @@ def use(name: str) -> None:
 @click.argument("name")
 def delete(name: str) -> None:
     """Delete a model's files."""
-    (shelf := _shelf()).delete(model := shelf.named(name))
+    (shelf := Shelf.of(Home())).delete(model := shelf.named(name))
     _tell_daemon()
     click.echo(f"Deleted {model.name}.")
-
-
-def _shelf() -> Shelf:
-    return Shelf(home := Home(), read_settings(home.settings))
 
 
 def _fetch(shelf: Shelf, model: catalog.Model) -> None:

@@ -10,7 +10,6 @@ from jarvis.cli.settings import store
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
-from jarvis.core.settings import read_settings
 from jarvis.voice.extra import require_extra
 from jarvis.voice.health import examine
 from jarvis.voice.shelf import Shelf
@@ -27,7 +26,9 @@ def voice(ctx: click.Context, as_json: bool) -> None:
     if ctx.invoked_subcommand:
         return None
     client = Client()
-    parts = client.call("voice.state")["parts"] if client.is_running() else msgspec.to_builtins(examine(_shelf()))
+    parts = (
+        client.call("voice.state")["parts"] if client.is_running() else msgspec.to_builtins(examine(Shelf.of(Home())))
+    )
     if as_json:
         return print_json(parts)
     width = max(len(part["name"]) for part in parts)
@@ -53,7 +54,7 @@ def wake(switch: str) -> None:
     """Listen for "Hey Jarvis", or stop."""
     if switch == "on":
         require_extra()
-        _shelf().recogniser()
+        Shelf.of(Home()).recogniser()
     store("voice.wake.enabled", switch == "on")
     click.echo('The microphone stays open for "Hey Jarvis".' if switch == "on" else "The wake word is off.")
 
@@ -100,7 +101,7 @@ def say(text: str, output: Path | None) -> None:
     from jarvis.voice.audio import sound
     from jarvis.voice.audio.voices import synthesise
 
-    output.write_bytes(sound.wav(synthesise(text, _shelf(), _warn)))
+    output.write_bytes(sound.wav(synthesise(text, Shelf.of(Home()), _warn)))
 
 
 @click.command()
@@ -113,12 +114,8 @@ def transcribe(file: Path, model: str | None, as_json: bool) -> None:
     from jarvis.voice.audio import sound
     from jarvis.voice.audio.streaming import transcribe as recognise
 
-    transcript = recognise(sound.read(file), _shelf(), model=model)
+    transcript = recognise(sound.read(file), Shelf.of(Home()), model=model)
     print_json(msgspec.to_builtins(transcript)) if as_json else click.echo(plain(transcript.text))
-
-
-def _shelf() -> Shelf:
-    return Shelf(home := Home(), read_settings(home.settings))
 
 
 def _require_said(receipt: dict[str, str]) -> None:

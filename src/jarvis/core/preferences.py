@@ -10,7 +10,7 @@ import msgspec
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError
 from jarvis.core.events import Event
-from jarvis.core.feature import Feature
+from jarvis.core.feature import Context, Feature
 from jarvis.core.files import read_text, write_text
 from jarvis.core.jsonfile import mended
 from jarvis.core.jsontext import JsonText
@@ -45,9 +45,7 @@ class Preferences(Feature):
     @action("settings.set", "private")
     async def set(self, params: Change) -> SettingsView:
         """Change one setting. The rest of the file stays as it is."""
-        change_setting(self.context.settings.path, params.key, params.value)
-        self.context.journal.emit(SettingsChanged())
-        self.context.journal.commit()
+        announce_setting(self.context, params.key, params.value)
         return await self.get(Params())
 
 
@@ -64,6 +62,13 @@ def check_key(key: str) -> None:
     if key not in keys:
         near = difflib.get_close_matches(key, keys, n=1)
         raise InvalidError(f"There is no setting called {key!r}. " + (f"Did you mean {near[0]}?" if near else ""))
+
+
+def announce_setting(context: Context, key: str, value: Any) -> None:
+    """Change it from inside the daemon, whose features and clients must hear of that."""
+    change_setting(context.settings.path, key, value)
+    context.journal.emit(SettingsChanged())
+    context.journal.commit()
 
 
 def change_setting(path: Path, key: str, value: Any) -> None:

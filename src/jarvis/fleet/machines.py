@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError
 from jarvis.core.feature import Context, Feature
-from jarvis.core.preferences import SettingsChanged, change_setting
+from jarvis.core.preferences import announce_setting, change_setting
 from jarvis.fleet.board import Board
 from jarvis.fleet.link import Engine
 
@@ -45,7 +45,5 @@ class Sharing(Feature):
             raise InvalidError("The fleet is stopped on this machine. Run `jarvis fleet start` first.")
         if params.value:
             change_setting(file.path, "fleet.database_url", params.value)
-        change_setting(file.path, "fleet.serves", params.on)
-        self.context.journal.emit(SettingsChanged())
-        self.context.journal.commit()
+        announce_setting(self.context, "fleet.serves", params.on)
         return await self.machines(params)

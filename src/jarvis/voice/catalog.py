@@ -1,4 +1,4 @@
-"""The models that Jarvis knows. Every licence here allows commercial use."""
+"""The models that Jarvis knows."""
 
 from typing import Literal, NamedTuple
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature
-from jarvis.core.preferences import SettingsChanged, change_setting
+from jarvis.core.preferences import announce_setting
 from jarvis.voice import catalog
 from jarvis.voice.events import ModelProgress, ModelsChanged
 from jarvis.voice.extra import require_extra
@@ -58,9 +58,7 @@ class Models(Feature):
     async def use(self, params: OneModel) -> None:
         """Switch to a downloaded model, from the next line or dictation."""
         model = catalog.find(params.name)
-        change_setting(self.context.settings.path, self._stage.shelf.setting_for(model), model.name)
-        self.context.journal.emit(SettingsChanged())
-        self.context.journal.commit()
+        announce_setting(self.context, self._stage.shelf.setting_for(model), model.name)
 
     @action("models.delete", "private")
     async def delete(self, params: OneModel) -> None:

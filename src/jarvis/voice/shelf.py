@@ -11,7 +11,7 @@ from msgspec import Struct
 from jarvis.alerts.wording import is_russian
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.home import Home
-from jarvis.core.settings import Settings
+from jarvis.core.settings import Settings, read_settings
 from jarvis.voice.catalog import MODELS, Kind, Model, find
 
 
@@ -33,6 +33,11 @@ class Shelf:
     def __init__(self, home: Home, settings: Settings) -> None:
         self.settings = settings
         self._root = home.root / Path(settings.voice.models_folder or "models").expanduser()
+
+    @classmethod
+    def of(cls, home: Home) -> "Shelf":
+        """For a command, which has no daemon to hand it the settings."""
+        return cls(home, read_settings(home.settings))
 
     def folder(self, model: Model) -> Path:
         return self._root / model.name

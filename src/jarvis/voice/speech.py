@@ -8,7 +8,6 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from jarvis.alerts.model import Alert, AlertRaised
-from jarvis.alerts.policy import Telling
 from jarvis.alerts.wording import is_russian
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError
@@ -163,9 +162,7 @@ class Speech(Feature):
         except JarvisError as error:
             self._stage.note("speech", str(error))
             return
-        told = self.context.journal.load("alerts", list[Telling]).get("told", [])
-        needs = {need for telling in told if telling.id == alert.id for need in telling.needs}
-        items = [item for item in self._tracker.inbox() if item.id in needs]
+        items = [item for item in self._tracker.inbox() if item.id in alert.items]
         self._agenda.add_items([item.id for item in items if item.kind in speech.kinds], time.time())
         if not items and not alert.item and alert.kind in speech.kinds:
             self._agenda.add_news(f"{alert.title}.", time.time())
