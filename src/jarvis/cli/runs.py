@@ -47,7 +47,7 @@ def runs(ctx: click.Context, limit: int, as_json: bool) -> None:
     if ctx.invoked_subcommand is None:
         listed = Client().call("runs.list", limit=limit)
         headers = ("ID", "STATUS", "AGE", "TOOK", "COST", "PROJECT", "LANE", "KIND", "NAME")
-        lines = table(headers, list(map(_row, listed)), right=(2, 3, 4), colour=1, spare=("LANE", "TOOK", "KIND"))
+        lines = table(headers, list(map(_row, listed)), right=(2, 3, 4), colour=1, spare=("LANE", "TOOK", "COST"))
         print_json(listed) if as_json else click.echo("\n".join(lines) if listed else "No runs yet.")
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from jarvis.cli.terminal import DIM, plain, styled
 
 _YELLOW, _GREEN, _RED, _CYAN, _MAGENTA, _GREY = "33", "32", "31", "36", "35", "90"
-_NARROWEST, _READABLE = 20, 30  # of a last column that holds text
+_NARROWEST, _READABLE = 12, 30  # of a last column that holds text
 _COLOURS = {
     **dict.fromkeys(("waiting", "permission", "question", "plan"), _YELLOW),
     **dict.fromkeys(("done", "result"), _GREEN),
