@@ -18,6 +18,7 @@ import time
 from pathlib import Path
 
 import click
+import playwright.sync_api
 
 from benchmarks.crowd import LONG, RUN, USUAL, crowd
 from jarvis.cli.main import jarvis
@@ -61,12 +62,13 @@ CHANGES = {
 PAGES = re.findall(r'\bname: "(\w+)"', (Path(__file__).parents[1] / "web/src/shell/pages.ts").read_text())
 
 # Until no call is under way and a frame has been painted, three times in a row.
-COUNT_CALLS = """{ window.calls = 0; const real = fetch;
-  window.fetch = async (...given) => { const counts = String(given[0]).includes('/actions/'); calls += counts;
-    try { const response = await real(...given); if (counts) await response.clone().arrayBuffer(); return response }
-    finally { calls -= counts } } }"""
+COUNT_CALLS = """{ window.calls = new Set(); const real = fetch;
+  window.fetch = async (...given) => { if (!given[0].includes('/actions/')) return real(...given); calls.add(given);
+    try { const response = await real(...given); await response.clone().arrayBuffer(); return response }
+    finally { calls.delete(given) } } }"""
 OPEN = """async name => { const began = performance.now(); let shown; location.hash = `#/${name}`;
-  for (let calm = 0; calm < 3; calm = calls ? 0 : calm + 1) {
+  for (let calm = 0; calm < 3; calm = calls.size ? 0 : calm + 1) {
+    if (performance.now() - began > 30000) throw Error(`still waiting for ${[...calls].map(([path]) => path)}`);
     await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
     if (!calm) shown = performance.now() }
   return shown - began }"""
@@ -110,7 +112,7 @@ def table(title, works):
         try:
             rounds = [[work() for work in pair] for _ in range(ROUNDS + 1)][1:]
             rows[name] = [statistics.median(column) for column in zip(*rounds, strict=True)]
-        except (AssertionError, JarvisError) as error:
+        except (AssertionError, JarvisError, playwright.sync_api.Error) as error:
             failures.append(f"{name} failed: {error}")
     print(f"\n| {title} | Usual, ms | Ten times, ms | Growth |\n|---|---|---|---|")
     for name, (small, large) in sorted(rows.items(), key=lambda row: -row[1][1]):
@@ -166,7 +168,7 @@ def pages(benches):
             opened[-1].evaluate(f"() => {COUNT_CALLS}")
 
         def visit(page, name):
-            page.evaluate(OPEN, "devices" if name == "guide" else "guide")
+            page.evaluate(OPEN, "inbox" if name == "activity" else "activity")
             return page.evaluate(OPEN, name)
 
         names = (*PAGES, f"sessions/{LONG}", f"runs/{RUN}")
