@@ -119,3 +119,10 @@ def test_a_result_that_was_read_is_not_raised_again():
 def test_setting_the_clock_back_does_not_freeze_a_session():
     state = after([seen.Prompted("s", 900, "go")])
     assert after([seen.Stopped("s", 100, "Done.")], state, now=100).session.status == "done"
+
+
+def test_a_slash_command_lifts_no_limit_and_a_prompt_does():
+    hit = [seen.Prompted("s", 1, "go"), seen.Failed("s", 2, "Limit reached", True, 900)]
+    state = after([*hit, seen.Reported("s", 3, "busy"), seen.Reported("s", 4, "idle")])
+    assert (state.session.status, state.session.resets_at, kinds(state)) == ("limit", 900, ["failure"])
+    assert after([seen.Reported("s", 5, "busy"), seen.Prompted("s", 6, "again")], state).session.status == "working"

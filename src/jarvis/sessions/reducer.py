@@ -225,7 +225,7 @@ def _reported(state: State, event: seen.Reported) -> None:
         if state.phase == "working" and event.at >= state.active_at:
             _settle(state, "idle", event.at)
     elif event.state == "busy":
-        if state.phase != "working":
+        if state.phase not in ("working", "limit"):  # a slash command is busy too, and lifts no limit
             _begin(state, event.at)
     elif (
         not any(entry.request.blocking for entry in state.requests)
