@@ -189,3 +189,15 @@ def test_a_purge_names_the_work_that_it_would_delete(machine):
     warning = machine.jarvis("teardown", "--purge", "--dry-run").stdout
     assert "~/.jarvis/worktrees" in warning
     assert "~/.jarvis/builds" not in warning
+
+
+def test_a_purge_frees_the_branches_of_the_fleets_worktrees(machine):
+    machine.state.claim()
+    machine.run("git", "-c", "user.name=Test", "-c", "user.email=test@localhost", "commit", "--allow-empty", "-m.")
+    machine.run("git", "worktree", "add", "-b", "jarvis/ticket", machine.state.root / "worktrees" / "ticket")
+    machine.run("git", "worktree", "add", machine.home / "mine")
+    (forged := machine.state.root / "worktrees" / "forged").mkdir()
+    (forged / ".git").write_text((machine.home / "mine" / ".git").read_text())
+    machine.jarvis("teardown", "--purge", "--yes")
+    machine.run("git", "switch", "jarvis/ticket")
+    machine.run("git", "status", cwd=machine.home / "mine")

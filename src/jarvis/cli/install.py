@@ -14,6 +14,7 @@ from jarvis.cli.health import doctor, print_checks, service
 from jarvis.cli.output import plain
 from jarvis.client import Client
 from jarvis.core import commands
+from jarvis.core.git import forget_worktree
 from jarvis.core.home import Home
 from jarvis.desktop import autostart, control
 from jarvis.install import shim
@@ -113,6 +114,8 @@ def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
     finally:  # a daemon that hangs must not keep the hooks in place
         tear_down(home)
     if purge and home.root.exists():
+        for worktree in home.root.glob("worktrees/*"):
+            forget_worktree(str(worktree))
         shutil.rmtree(home.root.resolve())
         home.root.unlink(missing_ok=True)
     click.echo("Jarvis is torn down.")
