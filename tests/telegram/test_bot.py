@@ -83,7 +83,7 @@ def test_an_outage_loses_no_alert_and_each_update_is_handled_once(machine, claud
     }.items():
         bot.say(OWNER, f"/{command}")
         bot.shows(answer)
-    machine.jarvis("settings", "telegram.button_minutes", "0.0001")
+    machine.jarvis("settings", "telegram.button_minutes", "1e-9")
     bot.failing = {"getUpdates": 409, "*": 502}
     machine.stop_daemon(kill=True)
     machine.start_daemon()
