@@ -10,6 +10,7 @@ import pytest
 
 from tests.rig.agents import Claude
 from tests.rig.anthropic import fail, say, shell, tool, usage_limit
+from tests.rig.releases import has, needs
 from tests.rig.waiting import stays, until
 
 
@@ -53,8 +54,11 @@ def test_compact_clear_kill_resume_and_fork(machine, claude):
     machine.watch()
     terminal = claude.open()
     terminal.submit("hello")
-    first = machine.session(status="done", model="claude-opus-5-6", effort="medium", context_tokens=4400)
-    assert first["context_window"] == 1_000_000
+    first = machine.session(status="done", context_tokens=4400)
+    if has("claude", "2.1.358"):  # each release has its own defaults
+        machine.session(model="claude-opus-5-6", effort="medium", context_window=1_000_000)
+    terminal.submit("Older releases do not compact a single turn.")
+    until(lambda: machine.session(status="done")["since"] > first["since"], "the second answer")
 
     terminal.submit("/compact")
     terminal.shows("Compacted")
@@ -120,7 +124,7 @@ def test_api_errors_are_not_usage_limits(machine, claude):
 
 @pytest.mark.parametrize("wait", [3600, 3 * 86400], ids=["continues itself", "opens a menu"])
 def test_a_usage_limit_shows_its_reset_time(machine, wait):
-    claude, resets_at = Claude(machine, subscription=True), int(time.time()) + wait
+    claude, resets_at = Claude(machine, subscription=True), int(time.time()) // 60 * 60 + wait
     claude.model.script("[limit]", usage_limit(resets_at))
     machine.watch()
     claude.open().submit("[limit]")
@@ -145,6 +149,7 @@ def test_a_nested_agent_leaves_its_parent_alone(machine, claude):
     assert machine.reply("project", "again") == "delivered"
 
 
+@needs("claude", "2.1.287", "a plugin for replies")
 def test_a_session_from_before_setup_appears_and_can_be_answered(machine, claude):
     claude.model.script("[touch]", shell("touch made"), say("Made."))
     terminal = claude.open(hide_tmux=True)
