@@ -14,12 +14,12 @@ _LOWEST_PRIORITY = 19
 
 
 def answer_daemon(work: Callable[[Home, Any], object]) -> int:
-    """`work` gets the decoded query, or None for a refresh that no one is waiting for. Returns the exit status."""
-    asked = sys.stdin.buffer.read()
-    if not asked:
-        os.nice(_LOWEST_PRIORITY)
+    """`work` gets each decoded query, or None for a refresh that no one is waiting for. Returns the exit status."""
     try:
-        print(json.dumps(work(Home(Path(sys.argv[1])), json.loads(asked) if asked else None)))
+        for asked in map(json.loads, sys.stdin.buffer):
+            if asked is None:
+                os.nice(_LOWEST_PRIORITY)
+            print(json.dumps(work(Home(Path(sys.argv[1])), asked)), flush=True)
     except (JarvisError, OSError) as error:
         print(error, file=sys.stderr)
         return error.status if isinstance(error, JarvisError) else 1

@@ -14,7 +14,8 @@ _BEHIND_THE_DAEMON = 5
 
 def _work(home: Home, asked: Any) -> Any:
     if asked:
-        os.nice(0 if asked[0] == "resume" else _BEHIND_THE_DAEMON)  # a resumed agent would inherit it
+        if asked[0] != "resume":  # a resumed agent would inherit it
+            os.nice(max(0, _BEHIND_THE_DAEMON - os.nice(0)))
         return perform(home, *asked)[0]
     with open_index(home) as index:
         return index.refresh()

@@ -119,7 +119,7 @@ class History(Feature):
     @action("history.resume", "control")
     async def resume(self, params: ResumePast) -> Launch:
         """Resume any past session, in the folder where its harness will find it."""
-        return await self._child.ask(("resume", params), Launch)
+        return await self._child.ask(("resume", params), Launch, once=True)
 
     @action("history.status", "read")
     async def status(self, params: Params) -> IndexStatus:

@@ -61,6 +61,7 @@ def scan(
     parallel: bool,
 ) -> list[str]:
     """Index what is new, and return why any file could not be read. A kill loses only the last few files' work."""
+    _project_of.cache_clear()
     policy, problems = stored_policy(database), list[str]()
     early: list[tuple[Transcript, _Found]] = []
     # Parents lie above their subagents. Then oldest first, so that a session comes before the fork that copies it.

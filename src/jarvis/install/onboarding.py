@@ -63,22 +63,22 @@ class Onboarding(Feature):
     @action("setup.status", "private")
     async def status(self, params: Params) -> SetupStatus:
         """The agents that were found, what is set up, and the checks of `jarvis doctor`."""
-        return await self._child.ask(("status", params), SetupStatus)
+        return await self._child.ask(("status", params), SetupStatus, once=True)
 
     @action("setup.preview", "private")
     async def preview(self, params: SetUp) -> SetupPreview:
         """What `setup.apply` would change. It changes nothing."""
-        return await self._child.ask(("preview", params), SetupPreview)
+        return await self._child.ask(("preview", params), SetupPreview, once=True)
 
     @action("setup.apply", "private")
     async def apply(self, params: SetUp) -> list[Finding]:
         """Connect the agents to Jarvis, as `jarvis setup --yes` does. Returns what needs attention."""
-        return await self._child.ask(("apply", params), list[Finding])
+        return await self._child.ask(("apply", params), list[Finding], once=True)
 
     @action("setup.service", "private")
     async def service(self, params: Params) -> SetupStatus:
         """Install the login service. This daemon carries on, and the service takes over at the next login."""
-        return await self._child.ask(("service", params), SetupStatus)
+        return await self._child.ask(("service", params), SetupStatus, once=True)
 
     def _hear(self, event: Event) -> None:
         if event.__struct_config__.tag == "session.changed":  # its class is in a layer above this one
