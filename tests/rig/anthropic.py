@@ -69,7 +69,7 @@ class Anthropic(ModelServer):
             "id": f"msg_{uuid.uuid4().hex}",
             "type": "message",
             "role": "assistant",
-            "model": request["model"],
+            "model": reply.model or request["model"],
             "content": blocks,
             "stop_reason": "tool_use" if any("id" in block for block in blocks) else "end_turn",
             "usage": USAGE,

@@ -15,6 +15,8 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     gate: threading.Event | None = None
+    model: str | None = None
+    """The one that answers, if not the one asked for."""
 
 
 class ModelServer:

@@ -207,3 +207,25 @@ def test_the_daemons_store_is_hidden_and_a_shell_works_while_it_is_closed(machin
     machine.start_daemon()
     shop.run(run, outcome="success")
     assert (shop.project / "seen").read_bytes() == b""
+
+
+def test_priced_responses_still_count_after_one_with_no_price(machine, shop):
+    unpriced = dataclasses.replace(anthropic.shell("ls"), model="home-made")
+    shop.claude.model.script("MIXED", unpriced, anthropic.shell("pwd"), anthropic.say("Never.", threading.Event()))
+    machine.start_daemon()
+    run = shop.start("MIXED")
+    until(lambda: shop.run(run, unpriced=True)["cost_usd"], "a cost for the budget to be checked against")
+
+
+def test_teardown_cancels_the_runs_that_have_outlived_the_daemon(machine, shop):
+    shop.claude.model.script("SLOW", anthropic.say("Never.", threading.Event()))
+    machine.start_daemon()
+    run = shop.start("SLOW")
+    until(lambda: shop.claude.model.requests)
+    machine.stop_daemon(kill=True)
+    assert "cancels 1 run under way" in machine.jarvis("teardown", "--dry-run").stdout
+    assert shop.processes(run)
+    machine.jarvis("teardown", "--yes")
+    until(lambda: not shop.processes(run))
+    machine.start_daemon()
+    shop.run(run, outcome="cancelled")

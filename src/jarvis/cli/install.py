@@ -16,6 +16,7 @@ from jarvis.client import Client
 from jarvis.core import commands
 from jarvis.core.git import forget_worktree
 from jarvis.core.home import Home
+from jarvis.core.plural import counted
 from jarvis.desktop import autostart, control
 from jarvis.install import shim
 from jarvis.install.plan import Change, backups_folder, check_writable
@@ -23,6 +24,7 @@ from jarvis.install.preview import diff_lines, places, short
 from jarvis.install.record import read_record
 from jarvis.install.service import login_service
 from jarvis.install.setup import OPTIONS, needs_setup, plan_setup, plan_teardown, set_up, tear_down
+from jarvis.runs import halting
 
 __all__ = ["doctor", "service", "setup", "teardown", "welcome"]
 
@@ -96,6 +98,8 @@ def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
         click.echo(f"  {short(change.path)}")
     if login.is_installed():
         click.echo(f"It removes the login service, {short(login.path)}.")
+    if under_way := halting.count_under_way(home):
+        click.echo(f"It cancels {counted(under_way, 'run')} under way.")
     if purge:
         click.echo(f"It deletes {short(home.root)}, with all history, settings and backups.")
         for folder, what in _WORK.items():
@@ -111,6 +115,7 @@ def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
     control.stop(home)
     try:
         client.stop_daemon()
+        halting.cancel_all(home)
     finally:  # a daemon that hangs must not keep the hooks in place
         tear_down(home)
     if purge and home.root.exists():

@@ -165,7 +165,7 @@ class Launcher(Feature):
         return self.runs[run.id]
 
     def _folder(self, name: str) -> Path:
-        return self.context.home.root / "r" / name  # short, as a socket lives there
+        return self.context.home.runs / name
 
     def _spawn(self, name: str, orders: Orders, variables: dict[str, str]) -> subprocess.Popen[bytes]:
         """The socket is made here and handed over, so "nobody listens" always means that the supervisor is gone."""

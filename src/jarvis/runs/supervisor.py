@@ -94,13 +94,12 @@ class Supervisor:
         from jarvis.runs.pricing import price_of
 
         price = price_of(tokens, self._orders.prices)
-        self._unpriced_turns += price is None
         if price is None:
-            self._progress.unpriced = True
-            self._tell()
-        if price is not None and not self._unpriced_turns:
-            self.cost((self._progress.cost_usd or 0) + price)
-        elif self._orders.job.budget_usd and self._unpriced_turns > (most := self._orders.unpriced_turns):
+            self._progress.unpriced, self._unpriced_turns = True, self._unpriced_turns + 1
+        else:
+            self._progress.cost_usd = (self._progress.cost_usd or 0) + price
+        self._tell()
+        if self._orders.job.budget_usd and self._unpriced_turns > (most := self._orders.unpriced_turns):
             self._stop(Ending("budget", f"{tokens.model} has no known price, and has had its {most} responses."))
 
     def cost(self, dollars: float) -> None:
