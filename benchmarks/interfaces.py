@@ -40,7 +40,7 @@ build list; build new {{name}}; build primitives; runs; runs lanes; runs log {RU
 fleet; fleet list; fleet add {{name}} --check true; fleet show {{ticket}}; fleet cancel {{ticket}}; fleet cap 4
 fleet message {{ticket}} Hello; fleet retask {{ticket}} Hello; fleet pause {{ticket}}; fleet dry-run off; fleet report
 fleet stop; chief --list; arm; lessons; usage; quota; autoresume; handoff {LONG} --print; search handler; history
-export {LONG}; search-index status; search-index exclude /nowhere; search-index include /nowhere; awake
+export {LONG}; search-index status; search-index exclude /nowhere; search-index include {{excluded}}; awake
 voice; voice mute; voice unmute; voice hush; voice alerts off; voice wake off; dictations; dictations stats
 dictations export; models; ask who needs me; assistant history; intent; setup --yes; teardown --dry-run; doctor
 plugins; settings; completion bash; url; audit; call sessions.list; remote
@@ -85,6 +85,9 @@ class Bench:
             self.machine.hook("claude", "UserPromptSubmit", session_id="s2", prompt="Again")
             self.machine.hook("claude", "Stop", session_id="s2", last_assistant_message=(text := self["name"]))
             return self.machine.item(summary=text)["id"]
+        if word == "excluded":
+            self.machine.client.call("history.exclude", project="/elsewhere")
+            return "/elsewhere"
         if word == "ticket":
             return self.tickets.pop()
         return {"name": f"new{next(self.numbers)}", "project": self.machine.project}[word]

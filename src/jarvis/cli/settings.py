@@ -7,8 +7,6 @@ import click
 from jarvis.cli.output import json_option, print_json, table
 from jarvis.client import Client
 from jarvis.core.home import Home
-from jarvis.core.preferences import change_setting, check_key, flatten
-from jarvis.core.settings import read_settings
 
 
 @click.command()
@@ -17,6 +15,9 @@ from jarvis.core.settings import read_settings
 @json_option
 def settings(key: str | None, value: str | None, as_json: bool) -> None:
     """List the settings, show one, or change one. VALUE is JSON, or plain text."""
+    from jarvis.core.preferences import check_key, flatten  # slow, and many commands import this module for `store`
+    from jarvis.core.settings import read_settings
+
     if key and value is not None:
         try:
             parsed = json.loads(value)
@@ -41,5 +42,7 @@ def store(key: str, value: object) -> None:
     if client.is_running():
         client.send("settings.set", {"key": key, "value": value})
     else:
+        from jarvis.core.preferences import change_setting
+
         client.home.claim()
         change_setting(client.home.settings, key, value)
