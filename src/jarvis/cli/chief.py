@@ -8,6 +8,7 @@ import click
 
 from jarvis.cli.following import lane_option, started_client
 from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.core.printable import money
 
 
 @click.command()
@@ -47,7 +48,7 @@ def chief(
             (
                 c["id"],
                 c["state"],
-                f"${c['cost_usd']:.2f}",
+                money(c["cost_usd"]),
                 os.path.basename(c["repository"]),
                 " · ".join(filter(None, (c["goal"], c["reason"]))),
             )

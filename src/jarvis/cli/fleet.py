@@ -14,6 +14,7 @@ from jarvis.cli.output import age, coloured, json_option, plain, print_json, tab
 from jarvis.cli.settings import store
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
+from jarvis.core.printable import money
 
 _JOIN_SECONDS = 90
 _PROSE = ("text", "findings")  # as with `jarvis reply`, these need no quotes
@@ -97,7 +98,7 @@ def list_tickets(here: bool, as_json: bool) -> None:
         notes = (
             " It is stopped, until `jarvis fleet start`." * status["stopped"] + " It is a dry run." * status["dry_run"]
         )
-        click.echo(f"{status['working']} of {status['cap']} workers. ${status['cost_usd']:.2f} so far.{notes}")
+        click.echo(f"{status['working']} of {status['cap']} workers. {money(status['cost_usd'])} so far.{notes}")
     _show(client.call("fleet.list", repository=os.getcwd() if here else None), as_json)
 
 
@@ -245,4 +246,4 @@ def _waits(ticket: Json) -> str | None:
 
 
 def _cost(ticket: Json) -> str:
-    return f"${ticket['cost_usd']:.2f}" + ("+?" if ticket["unpriced"] else "")
+    return money(ticket["cost_usd"]) + ("+?" if ticket["unpriced"] else "")

@@ -9,6 +9,7 @@ import click
 from jarvis.cli.output import duration, plain, print_json
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
+from jarvis.core.printable import money
 
 Json = dict[str, Any]
 
@@ -79,7 +80,7 @@ def summary(run: Json) -> str:
 
 def dollars(run: Json) -> str | None:
     equivalent = " API equivalent" * (run["billing"] == "subscription")
-    return None if run["cost_usd"] is None else f"${run['cost_usd']:.2f}{equivalent}"
+    return None if run["cost_usd"] is None else f"{money(run['cost_usd'])}{equivalent}"
 
 
 def show_messages(messages: list[Json], *, live: bool) -> None:

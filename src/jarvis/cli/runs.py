@@ -11,6 +11,7 @@ from jarvis.cli import following
 from jarvis.cli.following import Json, detach_option, lane_option, see_through, started_client
 from jarvis.cli.output import age, duration, json_option, print_json, table
 from jarvis.client import Client
+from jarvis.core.printable import money
 
 run_argument = click.argument("run_id", metavar="ID")
 
@@ -107,7 +108,7 @@ def stats(as_json: bool) -> None:
             tally["key"],
             str(tally["runs"]),
             duration(tally["seconds"]),
-            f"${tally['cost_usd']:.2f}" + f" + {tally['unpriced']} unpriced" * bool(tally["unpriced"]),
+            money(tally["cost_usd"]) + f" + {tally['unpriced']} unpriced" * bool(tally["unpriced"]),
             ", ".join(f"{count} {outcome}" for outcome, count in tally["outcomes"].items()),
         )
         for tally in (*found["by_name"], found["total"])
@@ -136,7 +137,7 @@ def _row(found: Json) -> tuple[str | None, ...]:
         found["outcome"] or found["status"],
         age(found["started_at"]),
         duration((found["ended_at"] or time.time()) - found["started_at"]),
-        None if found["cost_usd"] is None else f"${found['cost_usd']:.2f}",
+        None if found["cost_usd"] is None else money(found["cost_usd"]),
         os.path.basename(found["project"]),
         *map(found.get, ("lane", "kind", "name")),
     )

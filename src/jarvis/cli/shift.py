@@ -11,6 +11,7 @@ from jarvis.cli.output import json_option, plain, print_json, table
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 from jarvis.core.plural import counted
+from jarvis.core.printable import money
 
 _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "stop": ("✗", "red")}
 
@@ -141,7 +142,7 @@ def _show(found: Json | None, *, with_findings: bool) -> None:
         f"{terms['reserve_percent']:g}% of the five-hour quota and {terms['weekly_reserve_percent']:g}% of the week's"
     )
     unpriced = f" and {found['unpriced_runs']} with no price" * bool(found["unpriced_runs"])
-    spent = f"{counted(found['runs'], 'run')} so far, ${found['cost_usd']:.2f}{unpriced}."
+    spent = f"{counted(found['runs'], 'run')} so far, {money(found['cost_usd'])}{unpriced}."
     states = {
         "preflight": "The preflight is under way.",
         "checked": "Nothing would stop the night.",

@@ -11,6 +11,7 @@ import click
 from jarvis.cli.output import json_option, plain, print_json, table
 from jarvis.cli.terminal import show_progress
 from jarvis.core.home import Home
+from jarvis.core.printable import money
 from jarvis.harness import offering
 from jarvis.usage.ledger import open_ledger
 from jarvis.usage.report import GROUPINGS, Query, Report
@@ -94,7 +95,7 @@ def _short(tokens: int) -> str:
 def _dollars(cost: float | None, *, partial: bool = False) -> str:
     if cost is None:
         return "unpriced"
-    return (f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:,.2f}") + (" + unpriced" if partial else "")
+    return money(cost) + (" + unpriced" if partial else "")
 
 
 def _print_csv(report: Report) -> None:

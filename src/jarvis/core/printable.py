@@ -13,5 +13,10 @@ def plain(text: str) -> str:
     return re.sub(_UNSAFE, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def money(dollars: float) -> str:
+    """Less than a cent must not look like nothing."""
+    return f"${dollars:.4f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"
+
+
 def shortened(line: str, characters: int) -> str:
     return line if len(line) <= characters else line[: characters - 1] + "…"

@@ -16,6 +16,7 @@ from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import current_caller
 from jarvis.core.git import root_of
+from jarvis.core.printable import money
 from jarvis.core.settings.group import Dollars
 from jarvis.fleet import git, steps
 from jarvis.fleet.board import Board
@@ -138,7 +139,7 @@ class Fleet(Feature):
             if calling_chief() and (params.budget_usd or ticket.state == "cancelled"):
                 raise ForbiddenError("Only the user raises a budget, or brings back a cancelled ticket.")
             if (budget := params.budget_usd or ticket.budget_usd) <= ticket.cost_usd and ticket.state in ENDED:
-                raise InvalidError(f"It has cost ${ticket.cost_usd:.2f}. Give it a larger budget.")
+                raise InvalidError(f"It has cost {money(ticket.cost_usd)}. Give it a larger budget.")
             state: TicketState = "queued" if ticket.state in ENDED else ticket.state
             number = 1 if ticket.state in ENDED else ticket.round
             after = tuple(name for name in ticket.after if self._board.tickets[name].state != "cancelled")

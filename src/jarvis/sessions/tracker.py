@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from jarvis.core import git
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.feature import Context
+from jarvis.core.printable import shortened
 from jarvis.core.processes import environment, lineage
 from jarvis.harness.model import Abilities, Ability, Conflict, Request, Session
 from jarvis.harness.observations import Hosted, Observation
@@ -65,7 +66,8 @@ class Tracker:
         if not matches:
             raise NotFoundError(f"No session has the id, id prefix or project {name!r}. See `jarvis sessions`.")
         if len(matches) > 1:
-            names = ", ".join(state.session.id for state in matches[:5])
+            shown = (state.session for state in matches[:5])
+            names = ", ".join(each.id + f" {shortened(each.title or '', 40)!r}" * bool(each.title) for each in shown)
             raise InvalidError(f"{name!r} fits {len(matches)} sessions ({names}). Name one by its id.")
         return matches[0]
 

@@ -13,7 +13,7 @@ from msgspec import Meta
 from jarvis.alerts.wording import is_russian
 from jarvis.core.actions import Params, action
 from jarvis.core.feature import Context, Feature
-from jarvis.core.printable import shortened
+from jarvis.core.printable import money, shortened
 from jarvis.fleet.model import ENDED, Ticket
 from jarvis.fleet.wiring import FleetParts
 from jarvis.harness import title
@@ -137,7 +137,7 @@ class Page:
         yield from [say("no quota")] * (not gauges)
 
     def _cost(self, dollars: float, *, partial: bool) -> str:
-        return self._say("at least", f"${dollars:.2f}") if partial else f"${dollars:.2f}"
+        return self._say("at least", money(dollars)) if partial else money(dollars)
 
     def _clock(self, moment: float) -> str:
         local = time.localtime(moment)
