@@ -101,7 +101,7 @@ def test_parameters_never_widen_permissions(tmp_path, saved):
 @pytest.mark.parametrize(
     ("name", "text", "named"),
     [
-        ("b.json", '{\n"prompt": "x",\n}', "line 3"),
+        ("b.json", '{\n"prompt": "x",\n"tags"}', "line 3"),
         ("b.json", '{\n"prompt": "x",\n"tags": 5}', "line 3: tags must be text"),
         ("b.json", "[" * 100_000, "one JSON object"),
         ("b.md", "---\nname: b\ntags: [x\n---\nGo", "line 4"),

@@ -54,10 +54,11 @@ def record(database: sqlite3.Connection, batch: Batch, project_of: Callable[[str
 
 # Of the copies of an attempt the largest wins, then the earliest, then the one that was read first. An attempt that
 # is not known loses to any that is better known. Nothing compares pairs, as a gateway may give every response one id.
+# That rules out EXISTS, which newer releases of SQLite turn into a join.
 _BEATEN = f"""
     WITH contested AS (
         SELECT DISTINCT key, attempt FROM requests new NOT INDEXED
-        WHERE id > ? AND EXISTS (SELECT 1 FROM requests WHERE key = new.key AND id < new.id))
+        WHERE id > ? AND (SELECT 1 FROM requests WHERE key = new.key AND id < new.id))
     SELECT id FROM (
         SELECT id, row_number() OVER (PARTITION BY key, attempt ORDER BY {" + ".join(AMOUNTS)} DESC, at, id) AS place
         FROM contested CROSS JOIN requests USING (key, attempt)) WHERE place > 1
