@@ -1,7 +1,6 @@
 """`jarvis setup` and `teardown`, and the first run."""
 
 import itertools
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -14,7 +13,6 @@ from jarvis.cli.health import doctor, print_checks, service
 from jarvis.cli.output import plain
 from jarvis.client import Client
 from jarvis.core import commands
-from jarvis.core.git import forget_worktree
 from jarvis.core.home import Home
 from jarvis.core.plural import counted
 from jarvis.desktop import autostart, control
@@ -24,6 +22,7 @@ from jarvis.install.preview import diff_lines, places, short
 from jarvis.install.record import read_record
 from jarvis.install.service import login_service
 from jarvis.install.setup import OPTIONS, needs_setup, plan_setup, plan_teardown, set_up, tear_down
+from jarvis.lifecycle.purge import purge_home
 from jarvis.runs import halting
 
 __all__ = ["doctor", "service", "setup", "teardown", "welcome"]
@@ -119,10 +118,7 @@ def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
     finally:  # a daemon that hangs must not keep the hooks in place
         tear_down(home)
     if purge and home.root.exists():
-        for worktree in home.root.glob("worktrees/*"):
-            forget_worktree(str(worktree))
-        shutil.rmtree(home.root.resolve())
-        home.root.unlink(missing_ok=True)
+        purge_home(home)
     click.echo("Jarvis is torn down.")
     if home.root.exists():
         click.echo(f"Its data and your backups stay in {short(home.root)}; `jarvis teardown --purge` deletes them.")

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 
 
 def project_of(cwd: str) -> str:
@@ -33,15 +32,6 @@ def branch_of(cwd: str) -> str | None:
             return None
         return head.removeprefix("ref: ").removeprefix("refs/heads/") if head.startswith("ref: ") else head[:8]
     return None
-
-
-def forget_worktree(folder: str) -> None:
-    """Or its branch could be neither checked out nor deleted once the folder is gone."""
-    with contextlib.suppress(OSError):
-        entry = os.path.join(folder, _first_line(f"{folder}/.git").removeprefix("gitdir: "))
-        named = os.path.join(entry, _first_line(f"{entry}/gitdir"))
-        if os.path.samefile(named, f"{folder}/.git"):  # a worker could have pointed the file elsewhere
-            shutil.rmtree(entry)
 
 
 def _first_line(path: str) -> str:

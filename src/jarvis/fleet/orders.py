@@ -11,7 +11,8 @@ from jarvis.core.home import Home
 from jarvis.fleet.jobs import Launch
 from jarvis.fleet.model import Chief, Ticket
 from jarvis.harness import BUILT_IN
-from jarvis.harness.runner import READING_TOOLS, RUN_VARIABLE, Job
+from jarvis.harness.runner import RUN_VARIABLE, Job
+from jarvis.harness.toolnames import READING_TOOLS
 from jarvis.runs import log
 from jarvis.runs.lanes import choose_lane
 from jarvis.runs.model import Proof

@@ -10,6 +10,7 @@ from jarvis.harness import part
 from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.quota import Reading
 from jarvis.harness.rules import absolute, patterns_of
+from jarvis.harness.toolnames import EDITING_TOOLS
 
 RUN_VARIABLE = "JARVIS_RUN"
 """Holds the run's id in every process of a run. Such a process is no session, and ends with its run."""
@@ -17,10 +18,6 @@ RUN_VARIABLE = "JARVIS_RUN"
 Outcome = Literal[
     "success", "failed", "limit", "denied", "malformed", "budget", "timeout", "stuck", "cancelled", "refused", "lost"
 ]
-
-EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-READING_TOOLS = ("Read", "Glob", "Grep")
-TOOLS = (*EDITING_TOOLS, *READING_TOOLS, "Bash", "WebFetch", "WebSearch", "Task", "Agent", "TodoWrite")
 
 
 class Dialogue(Struct, frozen=True):

@@ -10,7 +10,8 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from jarvis.core.jsonfile import mended
-from jarvis.harness.runner import TOOLS, Job
+from jarvis.harness.runner import Job
+from jarvis.harness.toolnames import TOOLS
 from jarvis.runs.documents import LineError, line_of_key
 
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}

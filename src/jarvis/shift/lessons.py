@@ -16,7 +16,8 @@ from jarvis.fleet import git
 from jarvis.fleet.model import Ticket
 from jarvis.fleet.orders import logs_in
 from jarvis.fleet.wiring import FleetParts
-from jarvis.harness.runner import READING_TOOLS, Job, record
+from jarvis.harness.runner import Job, record
+from jarvis.harness.toolnames import READING_TOOLS
 from jarvis.runs import log
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run

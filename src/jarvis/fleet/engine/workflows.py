@@ -13,7 +13,8 @@ from jarvis.fleet.engine.parent import parent
 from jarvis.fleet.guarded import flags_of
 from jarvis.fleet.jobs import Attempt, Attempted, Launch, Review, Reviewed, Trial, Tried
 from jarvis.fleet.model import Checked, Ticket, Verdict
-from jarvis.harness.runner import READING_TOOLS, Job
+from jarvis.harness.runner import Job
+from jarvis.harness.toolnames import READING_TOOLS
 from jarvis.runs import sandbox
 from jarvis.runs.model import Run
 from jarvis.sessions.state import digest

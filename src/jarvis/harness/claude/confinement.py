@@ -15,7 +15,8 @@ from jarvis.core.jsonfile import read_json
 from jarvis.harness.claude import config_dir
 from jarvis.harness.guidance import project_files, project_folders, quoted
 from jarvis.harness.installer import version_of
-from jarvis.harness.runner import EDITING_TOOLS, READING_TOOLS, Job
+from jarvis.harness.runner import Job
+from jarvis.harness.toolnames import EDITING_TOOLS, READING_TOOLS
 
 VARIABLES = (
     "CLAUDE_CONFIG_DIR",

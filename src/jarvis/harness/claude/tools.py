@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from jarvis.harness.model import Format, Task, TaskStatus
-from jarvis.harness.runner import EDITING_TOOLS
 from jarvis.harness.textdiff import diff_of
+from jarvis.harness.toolnames import EDITING_TOOLS
 
 Input = dict[str, Any]
 

@@ -18,7 +18,8 @@ from jarvis.harness.guidance import project_files, quoted
 from jarvis.harness.model import Answer
 from jarvis.harness.quota import Reading, account_of
 from jarvis.harness.rules import paths_of, patterns_of
-from jarvis.harness.runner import EDITING_TOOLS, READING_TOOLS, Ending, Job, Reporter, Tokens
+from jarvis.harness.runner import Ending, Job, Reporter, Tokens
+from jarvis.harness.toolnames import EDITING_TOOLS, READING_TOOLS
 
 _PROFILE = "jarvis-run"
 _SERVER_START_SECONDS = 60
