@@ -47,7 +47,7 @@ READ_BACK = """async () => { const view = document.querySelector('.conversation 
 
 
 def report(what, figure):
-    print(f"{what:<52}{figure}", flush=True)
+    print(f"{what:<51} {figure}", flush=True)
 
 
 def spread(milliseconds):

@@ -38,7 +38,9 @@ exit 0
 
 def timed(argv, env, stdin=b"", cwd=None):
     began = time.perf_counter()
-    subprocess.run(argv, input=stdin, env=env, cwd=cwd, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(
+        argv, input=stdin, env=env, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True
+    )
     return (time.perf_counter() - began) * 1000
 
 

@@ -115,7 +115,7 @@ def test_the_wake_word_is_heard_but_not_in_its_own_voice(machine, room):
     machine.jarvis("settings", "voice.idle_seconds", "0")
     machine.jarvis("voice", "wake", "off")
     until(lambda: not audio_processes(machine), "the audio process to end")
-    assert not room.is_microphone_open()
+    until(lambda: not room.is_microphone_open(), "the microphone to close")
 
 
 def test_the_wake_word_is_heard_over_its_own_voice_which_stays_out_of_the_command(machine, room):

@@ -19,6 +19,8 @@ from jarvis.sessions.tracker import Tracker
 
 _LOOK_SECONDS = 1.0
 _LOOK_SECONDS_WHILE_ASKED = 0.5
+_LOOK_SECONDS_AT_REST = 2.0
+_RESTING_AFTER_SECONDS = 60
 _CLOSE_LOOKS = 5  # sessions whose process and branch are checked in full at each look
 _TIDY_SECONDS = 600
 _BATCH = 200
@@ -88,13 +90,19 @@ class Intake(Feature):
     async def _look_regularly(self) -> None:
         tidied_at = 0.0
         while True:
-            asked = any(state.requests for state in self._tracker.states.values())
-            await asyncio.sleep(_LOOK_SECONDS_WHILE_ASKED if asked else _LOOK_SECONDS)
+            await asyncio.sleep(self._pause())
             if abs(time.time() - tidied_at) > _TIDY_SECONDS:
                 tidied_at = time.time()
                 self._tidy()
             self._forget_self_tests()
             await self.refresh()
+
+    def _pause(self) -> float:
+        live, lately = self._tracker.live(), time.time() - _RESTING_AFTER_SECONDS
+        if any(state.requests for state in live):
+            return _LOOK_SECONDS_WHILE_ASKED
+        is_resting = all(state.phase != "working" and state.session.since < lately for state in live)
+        return _LOOK_SECONDS_AT_REST if live and is_resting else _LOOK_SECONDS
 
     async def _drain(self) -> None:
         entries = self._spool.scan()
