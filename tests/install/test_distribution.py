@@ -86,7 +86,10 @@ def test_the_whole_story_and_an_upgrade(machine, repository, installed):
     assert "--yes" in machine.refused("upgrade")
     assert machine.state.pid_file.read_text() == daemon
 
-    done = machine.jarvis("upgrade", "--yes", env=way_to_packages(machine), timeout=900)
+    relative_home = {"JARVIS_HOME": ".jarvis"}
+    done = machine.jarvis(
+        "upgrade", "--yes", cwd=machine.home, env=way_to_packages(machine) | relative_home, timeout=900
+    )
     assert "your data is in its format" in done.stdout
     with contextlib.closing(sqlite3.connect(machine.state.root / "quota.db")) as quota:
         assert quota.execute(f"SELECT count(*) FROM {table}").fetchall() == [(0,)]

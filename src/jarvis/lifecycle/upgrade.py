@@ -39,7 +39,8 @@ def upgrade_to(offer: Offer, client: Client) -> str:
             _install(offer)
         except JarvisError as error:
             raise JarvisError(f"Jarvis was not upgraded. {error}") from error
-        return _run(sys.executable, "-P", "-m", "jarvis.lifecycle.settle").strip()
+        # In this folder, as JARVIS_HOME may be relative.
+        return commands.run(sys.executable, "-P", "-m", "jarvis.lifecycle.settle", timeout=_INSTALL_SECONDS).strip()
 
 
 def _install(offer: Offer) -> None:
