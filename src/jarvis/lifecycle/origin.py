@@ -13,6 +13,7 @@ from packaging.version import Version
 from jarvis.core import commands
 from jarvis.core.errors import JarvisError
 from jarvis.core.installation import DISTRIBUTION, Folder, Origin, Vcs, origin_of
+from jarvis.core.plural import counted
 
 _LOOK_SECONDS = 120
 
@@ -58,7 +59,7 @@ def _from_folder(folder: Path, kind: Folder) -> Offer:
     if (folder / ".git").exists() and shutil.which("git") and (upstream := _upstream(folder)):
         _git("-C", folder, "fetch", "--quiet")
         if count := int(_git("-C", folder, "rev-list", "--count", "HEAD..@{upstream}")):
-            news = f"It is {count} commit{'s' * (count > 1)} behind {upstream}: an upgrade pulls, then installs it."
+            news = f"It is {counted(count, 'commit')} behind {upstream}: an upgrade pulls, then installs it."
             return offer._replace(message=f"{offer.message} {news}", behind=folder)
     return offer._replace(message=f"{offer.message} There is nothing to pull: an upgrade installs it as it stands.")
 

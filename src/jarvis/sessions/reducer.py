@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec.structs import fields, replace
 
+from jarvis.core.plural import counted
 from jarvis.core.printable import shortened
 from jarvis.harness import observations as seen
 from jarvis.harness.model import STAND_IN, TEXT_GUARD, Request, Session, Status, Subagent, Task
@@ -248,7 +249,7 @@ def _stopped(state: State, event: seen.Stopped) -> None:
     if awaiting:
         _begin(state, event.at)
         _settle(state, "working", event.at)
-        state.session.activity = f"Waiting for {len(awaiting)} subagent{'s' * (len(awaiting) > 1)}"
+        state.session.activity = f"Waiting for {counted(len(awaiting), 'subagent')}"
     else:
         _settle(state, "done", event.at)
         _raise_outcome(state, "result", event.message, event.at)
