@@ -32,7 +32,7 @@ observations = st.one_of(
     of(seen.Asked, requests),
     of(seen.Resolved, names),
     of(seen.Released, names),
-    of(seen.Reported, st.sampled_from(["idle", "busy", "permission", "question", "dialog"])),
+    of(seen.Reported, st.sampled_from(["idle", "busy", "still_busy", "permission", "question", "dialog"])),
     of(seen.Stopped, names, st.none() | st.lists(names, max_size=1).map(tuple)),
     of(seen.Interrupted),
     of(seen.Failed, names, st.booleans()),

@@ -80,9 +80,12 @@ class Released(Observation, frozen=True):
 
 
 class Reported(Observation, frozen=True):
-    """The harness's own word on its state. `dialog` is a menu that is no request."""
+    """The harness's own word on its state. `dialog` is a menu that is no request.
 
-    state: Literal["idle", "busy", "permission", "question", "dialog"]
+    `busy` says that work began then. `still_busy` does not, so it may be of a turn whose ending is already known.
+    """
+
+    state: Literal["idle", "busy", "still_busy", "permission", "question", "dialog"]
     summary: str | None = None
 
 

@@ -1,10 +1,12 @@
 """Following a transcript as it grows."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 _LOOK_BACK_BYTES = 4 << 20
 _LINE_BYTES = 32 << 20
+_DISORDER_SECONDS = 5
+_LONG_AGO = 0.0
 
 
 class Tail:
@@ -25,6 +27,11 @@ class Tail:
         grew = stat.st_size != self._size
         self._size, self.modified_at = stat.st_size, stat.st_mtime
         return grew
+
+    def dated(self, stamps: Sequence[float | None]) -> list[float]:
+        """The times of the lines just read. One from before the clock was set back must not pass for the newest."""
+        newest = max([self.modified_at, *filter(None, stamps[-1:])]) + _DISORDER_SECONDS
+        return [_LONG_AGO if stamp and stamp > newest else stamp or self.modified_at for stamp in stamps]
 
     def lines(self) -> Iterator[bytes]:
         if self._size < self.offset:  # it was rewritten

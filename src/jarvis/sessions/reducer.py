@@ -220,7 +220,7 @@ def _reported(state: State, event: seen.Reported) -> None:
     if state.phase == "ended":
         return
     state.dialog = event.state == "dialog"
-    if event.state in ("idle", "busy"):
+    if event.state in ("idle", "busy", "still_busy"):
         _close(state, event.at, lambda entry: entry.request.blocking and entry.at < event.at)
     if event.state == "idle":
         if state.phase == "working" and event.at >= state.active_at:
@@ -228,6 +228,9 @@ def _reported(state: State, event: seen.Reported) -> None:
     elif event.state == "busy":
         if state.phase not in ("working", "limit"):  # a slash command is busy too, and lifts no limit
             _begin(state, event.at)
+    elif event.state == "still_busy":
+        if state.phase == "idle" and event.at >= state.settled_at:
+            state.phase, state.session.turn_started_at = "working", event.at
     elif (
         not any(entry.request.blocking for entry in state.requests)
         and event.at >= max(state.resolved_at, state.settled_at)

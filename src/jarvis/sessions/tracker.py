@@ -84,13 +84,13 @@ class Tracker:
     def apply(self, harness: str, observations: Iterable[Observation]) -> None:
         """Each session that they touch gets one change. The caller commits."""
         changed: dict[str, State] = {}
-        now = time.time()
         for observation in observations:
             name = observation.session
             if name not in self.states and self._belongs_to_run(observation):
                 continue
             state = changed.get(name) or self.states.get(name) or new_state(name, harness, observation.at)
-            changed[name] = reduce(state, observation, now)
+            # Read anew for each, so that those stamped ahead of the clock keep their order.
+            changed[name] = reduce(state, observation, time.time())
         for state in changed.values():
             self._store(state)
 

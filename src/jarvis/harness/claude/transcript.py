@@ -22,10 +22,10 @@ class Transcript(Tail):
         if not self.grew():
             return
         rows = [row for row in map(parse_row, self.lines()) if row and not row.is_sidechain]
-        for row in rows:
+        for row, at in zip(rows, self.dated([row.at for row in rows]), strict=True):
             # An interrupt that is the newest record is the newest news, whatever time it was stamped with.
             late = row is rows[-1] and row.type == "user" and row.text.startswith(INTERRUPTED)
-            yield from self._observe(row, max(row.at or 0, self.modified_at) if late else row.at or self.modified_at)
+            yield from self._observe(row, max(at, self.modified_at) if late else at)
         yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
 
     def take_final_answer(self, *, idle: bool) -> seen.Stopped | None:

@@ -46,6 +46,7 @@ class Link:
         self._catch_up = catch_up
         self._roots: dict[str, str | None] = {}
         """For each loaded thread, its session: itself, its root if it is a subagent, or None if it is Codex's own."""
+        self._active: set[str] = set()
         self._subscribed: set[str] = set()
         self._pending: dict[str, _Pending] = {}
 
@@ -100,7 +101,7 @@ class Link:
     def _disconnect(self) -> None:
         now, sessions = time.time(), [name for name in self._roots if self.hosts(name) and self._host.session(name)]
         released = [seen.Released(pending.session, now, key) for key, pending in self._pending.items()]
-        self.server, self._roots, self._subscribed, self._pending = None, {}, set(), {}
+        self.server, self._roots, self._active, self._subscribed, self._pending = None, {}, set(), set(), {}
         self._host.observe(*released, *(seen.Described(name, now) for name in sessions))
 
     async def _work(self, queue: asyncio.Queue[Json]) -> None:
@@ -125,19 +126,19 @@ class Link:
     async def _handle(self, message: Json, at: float) -> None:
         method, params = message["method"], message["params"]
         if method == "thread/started":
-            return await self._adopt(params["thread"], just_now=True)
+            return await self._adopt(params["thread"], at, just_now=True)
         thread = params["threadId"]
         if method == "thread/closed" or params.get("status") == {"type": "notLoaded"}:
             return self._unload(thread, at)
         if thread not in self._roots:
-            await self._adopt((await self.request("thread/read", threadId=thread))["thread"], just_now=False)
+            await self._look_up(thread)
         if not (session := self._roots.get(thread)):
             return None
         if method in requests.METHODS:
             return self._ask(session, message)
         match params:
             case {"status": dict(status)}:
-                await self._follow(session, thread, status, at)
+                await self._follow(session, thread, status, at, changed_then="emittedAtMs" in message)
             case {"requestId": number} if pending := self._pending.pop(self._key(number), None):
                 pending.resolved.set()
                 self._host.observe(seen.Resolved(session, at, self._key(number)))
@@ -152,7 +153,11 @@ class Link:
                 self._host.observe(seen.Described(session, at, tasks=tuple(tasks)))
         return None
 
-    async def _adopt(self, thread: Json, *, just_now: bool) -> None:
+    async def _look_up(self, thread: str) -> None:
+        asked_at = time.time()  # a turn that begins while the answer is on its way must count as the newer news
+        await self._adopt((await self.request("thread/read", threadId=thread))["thread"], asked_at, just_now=False)
+
+    async def _adopt(self, thread: Json, at: float, *, just_now: bool) -> None:
         name, now, parent = thread["id"], time.time(), thread.get("parentThreadId")
         if name in self._roots or thread["status"]["type"] == "notLoaded":
             return
@@ -166,7 +171,7 @@ class Link:
             self._host.observe(seen.SubagentSeen(session, now, name, *described, *place))
         else:
             known, process = self._host.session(name), find_process(self._pid or 0)
-            opened_at = now if known and known.status == "ended" else thread["createdAt"]
+            opened_at = at if known and known.status == "ended" else thread["createdAt"]
             self._host.observe(
                 *([seen.Hosted(name, opened_at, process)] if process else []),
                 seen.Started(name, opened_at),
@@ -176,9 +181,10 @@ class Link:
             title = thread.get("name") or thread.get("preview") or None
             settings = seen.Described(name, now, None, thread.get("model"), thread.get("reasoningEffort"), title)
             self._host.observe(*self._catch_up(name), settings)
-        await self._follow(session, name, thread["status"], now)
+        await self._follow(session, name, thread["status"], at, changed_then=False)
 
     def _unload(self, thread: str, at: float) -> None:
+        self._active.discard(thread)
         self._subscribed.discard(thread)
         self._terminals.closed(thread)
         if (session := self._roots.pop(thread, None)) and self._host.session(session):
@@ -186,32 +192,35 @@ class Link:
                 seen.Ended(thread, at) if session == thread else seen.SubagentStopped(session, at, thread)
             )
 
-    async def _follow(self, session: str, thread: str, status: Json, at: float) -> None:
+    async def _follow(self, session: str, thread: str, status: Json, at: float, *, changed_then: bool) -> None:
         """A subscriber keeps a thread loaded, so Jarvis is one only for the length of a turn."""
         active, known = status["type"] == "active", self._host.session(session)
         if active and thread == session and (not known or known.status == "ended"):
             del self._roots[thread]
-            return await self._adopt((await self.request("thread/read", threadId=thread))["thread"], just_now=False)
+            return await self._look_up(thread)
+        # A thread stays active for a moment after its Stop hook and its last record.
+        began = changed_then and thread not in self._active
+        self._active.add(thread) if active else self._active.discard(thread)
         if thread == session and not any(pending.session == session for pending in self._pending.values()):
             if not active:
                 self._host.observe(*self._catch_up(session), seen.Reported(session, at, "idle"))
             elif not status["activeFlags"]:
-                self._host.observe(seen.Reported(session, at, "busy"))
+                self._host.observe(seen.Reported(session, at, "busy" if began else "still_busy"))
         if active and thread not in self._subscribed:
-            await self._subscribe(session, thread, asking=bool(status["activeFlags"]))
+            await self._subscribe(session, thread, at, asking=bool(status["activeFlags"]))
         elif not active and thread in self._subscribed:
             self._subscribed.remove(thread)
             self._host.observe(seen.SubagentStopped(session, at, thread))
             await self.request("thread/unsubscribe", threadId=thread)
         return None
 
-    async def _subscribe(self, session: str, thread: str, *, asking: bool) -> None:
+    async def _subscribe(self, session: str, thread: str, at: float, *, asking: bool) -> None:
         """Open requests are replayed. The items that they refer to are not, so the turn is fetched too."""
         page = {"limit": 1, "itemsView": "full"} if asking else None
         try:
             joined = await self.request("thread/resume", threadId=thread, excludeTurns=True, initialTurnsPage=page)
         except RefusedError:  # a new thread cannot be joined until its first record is written
-            self._host.observe(*([seen.Reported(session, time.time(), "permission")] if asking else []))
+            self._host.observe(*([seen.Reported(session, at, "permission")] if asking else []))
             return
         self._subscribed.add(thread)
         for turn in (joined.get("initialTurnsPage") or {}).get("data", ()):

@@ -41,9 +41,10 @@ class Rollout(Tail):
 
     def read(self) -> Iterator[seen.Observation]:
         if self.grew():
-            for record in filter(None, map(parse_record, self.lines())):
+            records = list(filter(None, map(parse_record, self.lines())))
+            for record, at in zip(records, self.dated([record.at for record in records]), strict=True):
                 payload = record.payload if record.type == "event_msg" else record.payload | {"type": record.type}
-                yield from self._observe(payload, record.at or self.modified_at)
+                yield from self._observe(payload, at)
             yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
 
     def _observe(self, payload: Json, at: float) -> Iterator[seen.Observation]:
