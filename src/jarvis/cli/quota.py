@@ -1,6 +1,7 @@
 """Quota, and what to do when it runs out."""
 
 import math
+import os
 import sys
 import time
 from datetime import datetime
@@ -10,17 +11,19 @@ import msgspec
 
 from jarvis.cli.output import duration, json_option, table
 from jarvis.cli.tables import time_left
-from jarvis.client import Client
-from jarvis.core.errors import JarvisError
+from jarvis.client import Client, DaemonDownError
+from jarvis.core.errors import ForbiddenError, JarvisError
 from jarvis.core.home import Home
 from jarvis.core.settings import read_settings
 from jarvis.harness import offering
-from jarvis.harness.quota import BY_HAND, WINDOW_SECONDS, Window, source_of
+from jarvis.harness.quota import BY_HAND, WINDOW_SECONDS, Reading, Window, source_of
+from jarvis.harness.runner import RUN_VARIABLE
 from jarvis.quota import banks, ledger, payers
 from jarvis.quota.gauges import Gauge, Spender, current_gauges, spender_of, spender_query
 from jarvis.shift.moments import moment_of
 from jarvis.usage.ledger import open_ledger
 
+_RELAYED = ("harness", "account", "window", "used_percent", "resets_at")
 _NONE_YET = (
     "No quota has been seen yet. Jarvis only listens: a reading comes with a session's next response, "
     "if it is on a subscription and Jarvis is set up."
@@ -91,22 +94,32 @@ def _when(moment: datetime | None) -> str | None:
 
 
 def _record_by_hand(home: Home, bank: str, used: float, window: Window, resets_at: float | None) -> None:
-    """Through the daemon when it runs, so that its gate keeps an agent from lifting a hold or a reserve."""
-    if (client := Client()).is_running():
-        client.call("quota.record", bank=bank, used_percent=used, window=window, resets_at=resets_at)
-    else:
-        ledger.append(home, [banks.by_hand(read_settings(home.settings).runs, bank, used, window, resets_at)])
+    reading = banks.by_hand(read_settings(home.settings).runs, bank, used, window, resets_at)
+    _submit(home, [reading], "quota.record", bank=bank, used_percent=used, window=window, resets_at=resets_at)
 
 
 def _record(home: Home, bank: str | None) -> None:
     """A failure to record must not break the pipe that the run writes to."""
     if bank:
         banks.check_known(read_settings(home.settings).runs, bank)
+    complaint = None
     for line in sys.stdin.buffer:
         sys.stdout.buffer.write(line)
         sys.stdout.buffer.flush()
         try:
-            readings = (r for name in offering("quota") for r in source_of(name).from_stream(line, time.time()))
-            ledger.append(home, [reading.filed_in(bank) for reading in readings])
+            if found := [r for name in offering("quota") for r in source_of(name).from_stream(line, time.time())]:
+                told = [{name: getattr(reading, name) for name in _RELAYED} for reading in found]
+                _submit(home, [reading.filed_in(bank) for reading in found], "quota.relay", readings=told, bank=bank)
         except (JarvisError, OSError) as error:
-            click.echo(f"jarvis quota: {error}", err=True)
+            if complaint != (complaint := f"jarvis quota: Not recorded. {error}"):
+                click.echo(complaint, err=True)
+
+
+def _submit(home: Home, direct: list[Reading], action: str, /, **params: object) -> None:
+    """Through the daemon when it runs, so that its gate keeps an agent from lifting a hold or a reserve."""
+    try:
+        Client(home).call(action, **params)
+    except DaemonDownError:
+        if RUN_VARIABLE in os.environ:  # a run outlives the daemon
+            raise ForbiddenError("This call comes from inside a run, which may only read.") from None
+        ledger.append(home, direct)

@@ -9,9 +9,10 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from jarvis.core.actions import Params, action
-from jarvis.core.errors import JarvisError
+from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
+from jarvis.harness import offering
 from jarvis.harness.quota import WINDOW_SECONDS, Reading, Window
 from jarvis.quota import banks, ledger, payers
 from jarvis.quota.gauges import SAME_WINDOW_SECONDS, Gauge, current_gauges, spender_of, spender_query
@@ -58,6 +59,19 @@ class RecordQuota(Params, frozen=True):
     resets_at: Annotated[float, Meta(description="In seconds since 1970.")] | None = None
 
 
+class StreamedReading(Params, frozen=True):
+    harness: str
+    account: Annotated[str, Meta(max_length=1000, description="The harness's config folder.")]
+    window: Window
+    used_percent: Annotated[float, Meta(ge=0, le=1e6)]
+    resets_at: Annotated[float, Meta(ge=0, le=1e11, description="In seconds since 1970.")] | None = None
+
+
+class RelayQuota(Params, frozen=True):
+    readings: Annotated[list[StreamedReading], Meta(max_length=100)]
+    bank: Annotated[str | None, Meta(description="File them there, and not under the account.")] = None
+
+
 class _Told(Struct, frozen=True):
     resets_at: float
     used_percent: float
@@ -88,6 +102,24 @@ class Quota(Feature):
         """Record how much of a bank's window is used. That can hold its lanes, or release them."""
         settings = self.context.settings.current().runs
         self.record([banks.by_hand(settings, params.bank, params.used_percent, params.window, params.resets_at)])
+        return await self._announce()
+
+    @action("quota.relay", "control")
+    async def relay(self, params: RelayQuota) -> list[Gauge]:
+        """Record what a headless run of your own has just been told of its quota. A shift goes by it."""
+        if params.bank:
+            banks.check_known(self.context.settings.current().runs, params.bank)
+        if unknown := {each.harness for each in params.readings} - set(offering("quota")):
+            raise InvalidError(f"{min(unknown)!r} is not a harness that tells its quota.")
+        now = time.time()
+        self.record(
+            [
+                Reading(r.harness, r.account, r.window, r.used_percent, r.resets_at, now, "stream").filed_in(
+                    params.bank
+                )
+                for r in params.readings
+            ]
+        )
         return await self._announce()
 
     @action("quota.history", "read")

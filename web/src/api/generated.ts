@@ -123,6 +123,7 @@ export interface Actions {
   "quota.history": { params: History; result: Series[] };
   "quota.list": { params: ListQuota; result: Gauge[] };
   "quota.record": { params: RecordQuota; result: Gauge[] };
+  "quota.relay": { params: RelayQuota; result: Gauge[] };
   "remote.add": { params: AddHost; result: Remote[] };
   "remote.list": { params: Params; result: Remote[] };
   "remote.remove": { params: OneHost; result: Remote[] };
@@ -1584,6 +1585,11 @@ export interface Reject {
   findings?: string;
 }
 
+export interface RelayQuota {
+  readings: StreamedReading[];
+  bank?: string | null;
+}
+
 export interface Remark {
   text: string;
 }
@@ -2125,6 +2131,14 @@ export interface Step {
   work: number | null;
 }
 
+export interface StreamedReading {
+  harness: string;
+  account: string;
+  window: "five_hour" | "seven_day";
+  used_percent: number;
+  resets_at?: number | null;
+}
+
 export interface Subagent {
   id: string;
   started_at: number;
@@ -2384,6 +2398,7 @@ export interface VoiceSettings {
 export interface VoiceState {
   phase: "dormant" | "listening" | "off" | "speaking" | "transcribing";
   dictating: boolean;
+  cut_short: boolean;
   hold_key: boolean;
   parts: VoicePart[];
 }
