@@ -1,9 +1,11 @@
 import os
 import threading
+import time
 
 import psutil
 import pytest
 
+from tests.quota.test_banks import glm_limit, provider_for, used
 from tests.rig import anthropic
 from tests.rig.cluster import Cluster
 from tests.rig.fleet import Yard, prompt_of
@@ -142,3 +144,30 @@ def test_a_worker_on_another_machine_asks_is_granted_and_gives_up(machine):
     machine.jarvis("fleet", "cancel", blocker)
     yard.ticket(name, state="merged", round=1)
     assert waiting["branch"] in yard.git("for-each-ref", "refs/heads", cwd=machine.root / "remote.git")
+
+
+def test_a_limit_on_another_machine_holds_the_bank_here(machine):
+    cluster = Cluster(machine)
+    host = cluster.add_host()
+    here, there = anthropic.Anthropic(), anthropic.Anthropic()
+    lane = provider_for(machine, here)
+    settings = {"fleet": {"cap": 1, "database_url": cluster.url}, "runs": {"lanes": {"glm": lane, "air": lane}}}
+    yard = Yard(machine, **settings)
+    Workshop(host, runs={"lanes": dict.fromkeys(("glm", "air"), provider_for(host, there))})
+    machine.on_close.callback((never := threading.Event()).set)
+    here.script("BLOCKER", anthropic.say("Done.", never))
+    there.script("OPENER", glm_limit(int(time.time()) + 7200))
+    there.script("SEQUEL", anthropic.say("Done.", never))
+    for each, server in ((machine, here), (host, there)):
+        cluster.forward(each, server.url)
+        cluster.start_daemon(each)
+    host.jarvis("fleet", "worker", cluster.url, timeout=120)
+    yard.add("BLOCKER", lane="glm")
+    yard.ticket(yard.add("OPENER", lane="glm"), state="queued", round=1, reason="limit")
+    assert used(machine) == {("glm", "five_hour"): 100}
+    second = yard.add("SEQUEL", lane="air")
+    yard.ticket(second, jobs=0, reason="The bank glm is at its limit until")
+
+    machine.jarvis("quota", "--bank", "glm", "--used", "3")
+    until(lambda: "SEQUEL" in prompt_of(there.requests[-1]), yard.tickets, timeout=60)
+    assert used(machine) == {("glm", "five_hour"): 3}

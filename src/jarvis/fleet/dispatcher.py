@@ -41,6 +41,7 @@ class Dispatcher(Feature):
         self._engine = engine
         self._launcher = launcher
         self._signer = signer
+        self._holds = holds
         self._alarm = board.alarm()
         self._calls = context.journal.load("judge calls", list[float])
         self._asked: set[str] = set()
@@ -141,6 +142,8 @@ class Dispatcher(Feature):
             self._board.save(steps.after_fault(ticket, done.error))
         else:
             result = msgspec.convert(done.result, Attempted)
+            if isinstance(job, Errand) and result.run:
+                self._holds.note_abroad(result.run)
             if isinstance(job, Errand) and not ticket.interrupted:
                 ticket = self.hear(ticket, word_of(result.run))
             self._board.save(steps.after_attempt(ticket, result, rounds, time.time()))

@@ -1,6 +1,8 @@
-"""A limit error on one lane holds every lane of its bank."""
+"""A limit error on one lane, on any machine, holds every lane of its bank."""
 
 import time
+
+from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
@@ -17,8 +19,16 @@ class Holds:
         launcher.finishers.append(self._note)
 
     def why_held(self, lane: str) -> str | None:
+        bank = self._bank_of(lane)
+        return banks.why_held(self._context.home, bank, time.time()) if bank else None
+
+    def note_abroad(self, run: Run) -> None:
+        """A bank's name means the same quota on every machine. Where that machine names none, this one's holds."""
+        self._note(replace(run, bank=run.bank or self._bank_of(run.lane)))
+
+    def _bank_of(self, lane: str) -> str | None:
         found = all_lanes(self._context.settings.current().runs).get(lane)
-        return banks.why_held(self._context.home, found.bank, time.time()) if found and found.bank else None
+        return found.bank if found else None
 
     def _note(self, run: Run) -> None:
         if run.outcome == "limit" and run.bank:
