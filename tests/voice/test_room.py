@@ -299,3 +299,4 @@ def test_a_dictation_outlasts_its_microphone(machine, room):
     [kept] = until(lambda: machine.json("dictations"), "it to be kept", 60)
     assert ("look at the login" in words(kept["text"]), kept["outcome"], kept["has_audio"]) == (True, "failed", True)
     assert "The microphone stopped" in kept["error"]
+    assert "Nothing was sent" in machine.refused("dictate", "stop")

@@ -24,7 +24,8 @@ def dictate(step: str | None, session: str | None, only_print: bool) -> None:
     """
     client, attended = Client(), not step and sys.stdin.isatty()
     if step in (None, "toggle"):
-        step = "stop" if client.call("voice.state")["dictating"] else "start"
+        state = client.call("voice.state")
+        step = "stop" if state["dictating"] or (state["cut_short"] and not attended) else "start"
     if step == "cancel":
         client.call("dictation.cancel")
         return

@@ -12,11 +12,13 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Caller, RunAction
 from jarvis.harness.model import Session
 from jarvis.sessions.tracker import Tracker
+from jarvis.voice.audio import RATE
 from jarvis.voice.events import DictationsChanged
 from jarvis.voice.extra import require_extra
 from jarvis.voice.holdkey import follow_key
 from jarvis.voice.logbook import Dictated, Logbook, Outcome
 from jarvis.voice.messages import Order, Report
+from jarvis.voice.rescue import Copy
 from jarvis.voice.stage import Stage
 
 Target = Literal["auto", "session", "field", "none"]
@@ -48,6 +50,7 @@ class Dictation(Feature):
         self._aim: str | None = None
         self._takes: list[_Take] = []
         self._held: _Take | None = None
+        self._cut_short: _Take | None = None
 
     @action("dictation.aim", "private")
     async def aim(self, params: Aim) -> None:
@@ -65,14 +68,16 @@ class Dictation(Feature):
     @action("dictation.stop", "private")
     async def stop(self, params: Params) -> Dictated | None:
         """Stop, and hand the words over. Null means that there was no speech."""
-        self._release(take := self._recording())
+        self._release(take := self._to_end())
         return await _outcome(take)
 
     @action("dictation.cancel", "private")
     async def cancel(self, params: Params) -> None:
         """Stop, and throw the recording away."""
-        (task := self._recording().task).cancel()
-        await asyncio.wait([task])
+        take = self._to_end()
+        if not take.finish.is_set():  # what is rescued from a failure is deleted only from the history
+            take.task.cancel()
+        await asyncio.wait([take.task])
 
     async def run(self) -> None:
         try:
@@ -89,7 +94,14 @@ class Dictation(Feature):
             self._release(self._held)
             self._held = None
 
-    def _recording(self) -> _Take:
+    def _await_stop(self, take: _Take | None) -> None:
+        """The user may not have noticed the failure, and the press that was meant to stop it must not start another."""
+        self._cut_short, self._stage.cut_short = take, bool(take and take.target != "none")
+
+    def _to_end(self) -> _Take:
+        if take := self._cut_short:
+            self._await_stop(None)
+            return take
         if not self._takes or self._takes[-1].finish.is_set():
             raise JarvisError("Nothing is being dictated.")
         return self._takes[-1]
@@ -113,6 +125,7 @@ class Dictation(Feature):
         take.task = asyncio.create_task(self._record(take, model, self._takes[-1] if self._takes else None))
         take.task.add_done_callback(lambda task: self._forget(take))
         self._takes.append(take)
+        self._await_stop(None)
         self._show()
         self._stage.interrupt()
         return take
@@ -134,16 +147,10 @@ class Dictation(Feature):
         return live[0] if len(live) == 1 and live[0].abilities.reply.via else None
 
     async def _record(self, take: _Take, model: str, earlier: _Take | None) -> Dictated | JarvisError | None:
-        def on_news(report: Report) -> None:
-            take.opened.set()
-            self._stage.relay("dictated", report)
-
         try:
-            order = Order(do="record", model=model, names=self._stage.names())
-            report = await self._stage.hear(order, on_news, take.finish)
-            self._release(take)
+            report = await self._hear(take, model)
             if report.warning:
-                raise JarvisError(f"{report.warning} {self._keep_unread(report)}")
+                raise JarvisError(f"{report.warning} {self._keep_unsent(report)}")
             if not report.heard.text:
                 return None
             if earlier:
@@ -157,9 +164,44 @@ class Dictation(Feature):
         self._tell(error and f"{error} See `jarvis dictations` for the words.")
         return entry
 
-    def _keep_unread(self, report: Report) -> str:
+    async def _hear(self, take: _Take, model: str) -> Report:
+        """After a failure, the report has a warning and what was said until then."""
+        copy, names = Copy(model), self._stage.names()
+
+        def on_news(report: Report) -> None:
+            take.opened.set()
+            copy.follow(report)
+            self._stage.relay("dictated", report)
+
+        try:
+            report = await self._stage.hear(Order(do="record", model=model, names=names), on_news, take.finish)
+        except JarvisError as error:
+            if not take.opened.is_set():
+                raise
+            self._end_recording(take, failed=True)
+            again = Order(do="transcribe", audio=bytes(copy.pcm), rate=RATE, model=model, names=names)
+            try:
+                return copy.report(str(error), (await self._stage.hear(again)).heard)
+            except JarvisError:
+                return copy.report(str(error))
+            except asyncio.CancelledError:  # the daemon is stopping
+                self._keep_unsent(copy.report(str(error)))
+                raise
+        self._end_recording(take, failed=bool(report.warning))
+        return report
+
+    def _end_recording(self, take: _Take, *, failed: bool) -> None:
+        if failed and not take.finish.is_set() and take is not self._held:
+            self._await_stop(take)
+        self._release(take)
+
+    def _keep_unsent(self, report: Report) -> str:
         """Return what the user can do about it. The words that came before the failure are not sent alone."""
-        entry = self._logbook.add(report.heard, report.audio, None, "failed", report.warning, unread=True)
+        if not (report.heard.text or report.unread):
+            return "No speech had been heard."
+        entry = self._logbook.add(report.heard, report.audio, None, "failed", report.warning, unread=report.unread)
+        if not report.unread:
+            return "Nothing was sent. See `jarvis dictations` for the words."
         if not entry.has_audio:
             return "Nothing was sent, and the recording is not kept, since voice.dictation.keep_audio is 0."
         return f"Nothing was sent. The recording is kept for `jarvis dictations again {entry.id}`."

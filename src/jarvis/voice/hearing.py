@@ -23,10 +23,11 @@ _EDIT_SECONDS = 5  # the microphone must also close when the settings file is ed
 
 
 class VoiceState(Struct, frozen=True):
-    """`hold_key`: the dictation key is bound now."""
+    """`hold_key`: the dictation key is bound now. `cut_short`: a dictation has failed, and waits to be stopped."""
 
     phase: Phase
     dictating: bool
+    cut_short: bool
     hold_key: bool
     parts: list[VoicePart]
 
@@ -65,7 +66,7 @@ class Hearing(Feature):
         """The phase, and the health of speech, dictation and the wake word."""
         stage = self._stage
         parts = examine(stage.shelf, stage.failures, stage.last_ignored)
-        return VoiceState(stage.showing.phase, stage.is_on("dictation"), stage.key_bound, parts)
+        return VoiceState(stage.showing.phase, stage.is_on("dictation"), stage.cut_short, stage.key_bound, parts)
 
     @action("voice.transcribe", "private")
     async def transcribe(self, params: Recording) -> Transcript:

@@ -70,8 +70,8 @@ class Logbook:
             )
             self._recordings.mkdir(exist_ok=True)
             if (settings.keep_history or unread) and settings.keep_audio:
-                self.recording(number).write_bytes(audio)
-            newest_first = sorted(self._recordings.glob("[0-9]*.flac"), reverse=True)
+                self.recording(number).with_suffix(".wav" if audio[:4] == b"RIFF" else ".flac").write_bytes(audio)
+            newest_first = sorted(filter(_is_recording, self._recordings.iterdir()), reverse=True)
             for old in newest_first[settings.keep_audio :]:
                 old.unlink()
         return self.get(number)
@@ -101,7 +101,9 @@ class Logbook:
                 self.recording(number).unlink(missing_ok=True)
 
     def recording(self, number: int) -> Path:
-        return self._recordings / f"{number:09}.flac"
+        """It is WAV if it was rescued from an audio process that failed."""
+        rescued = self._recordings / f"{number:09}.wav"
+        return rescued if rescued.exists() else rescued.with_suffix(".flac")
 
     def _completed(self, entry: Dictated) -> Dictated:
         return replace(entry, day=date.fromtimestamp(entry.at).isoformat(), has_audio=self.recording(entry.id).exists())
@@ -114,3 +116,7 @@ class Logbook:
                 yield database
         except (sqlite3.Error, OSError) as error:
             raise JarvisError(f"Cannot use the history of dictations in {self._path}: {error}.") from error
+
+
+def _is_recording(path: Path) -> bool:
+    return path.stem.isdigit() and path.suffix in (".flac", ".wav")

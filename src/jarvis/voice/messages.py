@@ -37,9 +37,13 @@ class Report(Struct, frozen=True, omit_defaults=True):
     warning: str | None = None
     ignored: float | None = None
     """The likeness of a voice that was not taken for the user's."""
+    pcm: bytes = b""
+    """More of a dictation's sound, so that the daemon has it if this process fails."""
     done: bool = False
     transcript: Transcript | None = None
     audio: bytes = b""
+    unread: bool = False
+    """The transcript does not cover all of `audio`."""
     error: str | None = None
     code: str = ""
 

@@ -24,7 +24,7 @@ class Stage:
         self.audio = AudioProcess(context)
         self.failures: dict[str, str] = {}
         self.showing = VoicePhase("off")
-        self.key_bound = False
+        self.key_bound = self.cut_short = False
         self.last_ignored: float | None = None
         self._phases: dict[str, VoicePhase] = {}
 

@@ -54,8 +54,10 @@ def _started(make: Callable[..., Any], **options: Any) -> Iterator[Any]:
 
 
 @contextlib.contextmanager
-def microphone(job: Job, frames: int = 1, clean: Callable[[bytes], bytes] = bytes) -> Iterator[Callable[[], bytes]]:
-    """Yields a function that waits for sound, and returns all that has come, as 16-bit PCM."""
+def microphone(
+    job: Job, frames: int = 1, clean: Callable[[bytes], bytes] = bytes, copy: Callable[[bytes], None] | None = None
+) -> Iterator[Callable[[], bytes]]:
+    """Yields a function that waits for sound, and returns all that has come, as 16-bit PCM. `copy` gets it at once."""
     blocks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     late = 0
 
@@ -70,6 +72,8 @@ def microphone(job: Job, frames: int = 1, clean: Callable[[bytes], bytes] = byte
         late += job.finishing.is_set()
         pcm = clean(bytes(data))
         blocks.put(b"" if late > _LATE_BLOCKS else pcm)  # what is said after the release is not for Jarvis
+        if copy and late <= _LATE_BLOCKS:
+            copy(pcm)
         job.meter(pcm)
 
     options = {"samplerate": RATE, "blocksize": FRAME * frames, "callback": keep}

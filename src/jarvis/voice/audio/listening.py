@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -45,7 +46,10 @@ def record(job: Job) -> Report:
             failure = str(error)
             return b""
 
-    with microphone(job) as take_or_fail:
+    def copy(block: bytes) -> None:
+        sender.submit(job.tell, pcm=block)  # the microphone's thread must not wait for the daemon
+
+    with ThreadPoolExecutor(1) as sender, microphone(job, copy=copy) as take_or_fail:
         job.tell(stage="open")
         heard, pcm, failed = _transcriber(job), bytearray(), False
         from jarvis.voice.audio import sound
@@ -60,11 +64,12 @@ def record(job: Job) -> Report:
     job.check()
     heard.add(sound.from_pcm(last))
     try:
-        transcript = heard.finish()
+        transcript, unread = heard.finish(), False
     except JarvisError as error:
+        unread = True
         transcript, failure = Transcript(heard.text, round(heard.seconds, 2), job.order.model or ""), str(error)
     audio = sound.encode(sound.Clip(sound.from_pcm(bytes(pcm))), "FLAC") if transcript.text or failure else b""
-    return Report(transcript=transcript, audio=audio, warning=failure)
+    return Report(transcript=transcript, audio=audio, unread=unread, warning=failure)
 
 
 def passage(job: Job) -> bytes:

@@ -1,0 +1,28 @@
+"""The daemon's own copy of a dictation that is under way. It is in memory only, and outlasts the audio process."""
+
+import io
+import wave
+
+from jarvis.voice.audio import RATE
+from jarvis.voice.messages import Report
+from jarvis.voice.transcript import Transcript
+
+
+class Copy:
+    def __init__(self, model: str) -> None:
+        self._model, self._words = model, ""
+        self.pcm = bytearray()
+
+    def follow(self, report: Report) -> None:
+        self.pcm += report.pcm
+        if report.words is not None:
+            self._words = report.words
+
+    def report(self, failure: str, read_again: Transcript | None = None) -> Report:
+        """In place of the job's last one."""
+        so_far = Transcript(self._words, round(len(self.pcm) / 2 / RATE, 2), self._model)
+        with wave.open(sound := io.BytesIO(), "wb") as file:  # FLAC would need the process that has just failed
+            file.setparams((1, 2, RATE, 0, "NONE", ""))
+            file.writeframes(self.pcm)
+        heard = read_again if read_again and read_again.text else so_far
+        return Report(transcript=heard, audio=sound.getvalue(), unread=not read_again, warning=failure)
