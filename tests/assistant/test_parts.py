@@ -10,7 +10,6 @@ from jarvis.assistant import answers, reading, sentences
 from jarvis.assistant.phrases import phrase
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
-from jarvis.voice.transcript import without_call
 from tests.rig.audio import Overheard
 from tests.rig.waiting import until
 
@@ -24,10 +23,6 @@ def test_sentences_do_not_depend_on_how_the_stream_is_cut(cuts):
         whole, start = sentences.finished(ANSWER[:cut], start)
         found += whole
     assert found == ["It is 3.5 km, e.g. by bus.", "Ask Dr. Lee!", "```\na. B\n```", "Да.", "Всё готово."]
-
-
-def test_a_misheard_call_is_no_part_of_the_command():
-    assert without_call("Page Jarvis. Who needs me?") == without_call("Who needs me?") == "Who needs me?"
 
 
 def test_only_a_plain_yes_confirms():

@@ -11,7 +11,7 @@ from jarvis.voice.agenda import Agenda
 from jarvis.voice.audio.field import one_line
 from jarvis.voice.lines import Facts, line
 from jarvis.voice.speakable import sentences
-from jarvis.voice.transcript import after_call, is_call, tidied, with_vocabulary, without_halt, without_inventions
+from jarvis.voice.transcript import is_call, tidied, with_vocabulary, without_call, without_halt, without_inventions
 
 
 @pytest.mark.parametrize(
@@ -99,10 +99,16 @@ def test_vocabulary_mends_spelling_and_leaves_other_words():
     assert with_vocabulary("Run cube cuddle on Pixela, a pixel.", vocabulary) == "Run kubectl on Pixela, a pixel."
 
 
-def test_a_call_is_told_from_a_mention():
-    assert after_call("So. Hey, Jarvis! Approve it?") == "Approve it?"
-    assert after_call("Эй, Джарвис, кто ждёт?") == "кто ждёт?"
-    assert [after_call(text) for text in ("I told Jarvis to go.", "Hey Travis.", "They Jarvis")] == [None] * 3
+def test_a_call_is_no_part_of_the_command_even_when_it_is_misheard():
+    assert without_call("So. Hey, Jarvis! Approve it?") == "Approve it?"
+    assert without_call("Эй, Джарвис, кто ждёт?") == "кто ждёт?"
+    assert without_call("Page Jarvis. Who needs me?") == "Who needs me?"
+    for whole in ("Who needs me?", "Tell api that Jarvis is down.", "Hey Travis."):
+        assert without_call(whole) == whole
+
+
+def test_a_mention_is_no_call():
+    assert not any(map(is_call, ("I told Jarvis to go.", "Hey Travis.", "They Jarvis")))
 
 
 def test_the_stop_before_a_command_is_dropped_but_no_other():

@@ -8,6 +8,7 @@ from msgspec import Struct
 _NAME = r"(?:d?[jg][ae]r[vw][aeiou]s+e?|д?жарв[иеэы]с+)"
 _GREETING = r"(?:^\W*hit\W+|\b(?:hey|hay|hi|ok|okay|эй|хей|хэй|окей)\W*)"
 _CALL = re.compile(rf"(?:^\W*(?:a\W+)?|{_GREETING}){_NAME}\b\W*", re.IGNORECASE)
+_MISHEARD_CALL = re.compile(rf"\W*(?:\w+\W+){{0,2}}?{_NAME}\b\W*", re.IGNORECASE)
 _HALT = re.compile(
     r"^(?:(?:stop|wait|hold on|стоп|стой|подожди)(?:[,.!;:—]+ *| (?=(?:tell|ask|скажи|передай)\b)))+(?=\w)",
     re.IGNORECASE,
@@ -80,15 +81,10 @@ def is_call(text: str) -> bool:
     return bool(re.search(rf"{_GREETING}{_NAME}\b", text, re.IGNORECASE))
 
 
-def after_call(text: str) -> str | None:
-    """What follows "Hey Jarvis". None if Jarvis was not called, or only mentioned."""
-    return text[call.end() :] if (call := _CALL.search(text)) else None
-
-
 def without_call(text: str) -> str:
     """For what is known to begin with the call, however its first word was heard."""
-    words = after_call(text)
-    return re.sub(rf"(?i)^\W*(?:\w+\W+){{0,2}}?{_NAME}\b\W*", "", text) if words is None else words
+    call = _CALL.search(text) or _MISHEARD_CALL.match(text)
+    return text[call.end() :] if call else text
 
 
 def without_halt(text: str) -> str:
