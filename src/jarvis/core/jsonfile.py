@@ -20,7 +20,7 @@ def read_json(path: Path, shape: type[T], *, exact: bool = False) -> T | None:
         if not (data := path.read_bytes()).strip():
             return None
         return msgspec.convert(json.loads(data) if exact else mended(json.loads(data)), shape)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except json.JSONDecodeError as error:
         raise InvalidError(f"{path}, line {error.lineno}, column {error.colno}: {error.msg}.") from error

@@ -1,12 +1,15 @@
 """The files that define a check, and what in a diff a judge should look at twice."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from jarvis.core.plural import counted
 from jarvis.fleet.model import Ticket
+from jarvis.runs.folders import definitions_of
 
 _ALWAYS = (".jarvis/*", ".ci/*", ".github/workflows/*", ".gitlab-ci.yml", ".circleci/*")
 _RECIPES = {
@@ -31,7 +34,8 @@ _SKIP = re.compile(r"\b(skip\w*|xfail|xit|xdescribe)\b|\.only\b|#\[ignore|@(Disa
 
 def guarded_among(files: Iterable[str], ticket: Ticket) -> list[str]:
     """Those that a check runs or is set up by. A file that it only reads, as `grep` does, is what it checks."""
-    patterns = [*_ALWAYS, *(each for pattern in ticket.rules.protect for each in (pattern, f"{pattern.rstrip('/')}/*"))]
+    protected = (*ticket.rules.protect, *map(glob.escape, definitions_of(Path(ticket.repository))))  # moved since, too
+    patterns = [*_ALWAYS, *(each for pattern in protected for each in (pattern, f"{pattern.rstrip('/')}/*"))]
     for check in ticket.checks:
         folder = ""
         for command in re.split(r"[;&|()\n]+", check):

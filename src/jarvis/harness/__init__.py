@@ -19,6 +19,8 @@ ACP = "acp"
 
 _PARTS = ("watcher", "installer", "launch", "transcripts", "history", "usage", "quota", "runner", "login")
 _NEEDS = {"transcripts": ("history", "usage", "launch"), "runner": ("login",)}
+_OPTIONAL: dict[str, dict[str, object]] = {"runner": {"ALSO_GUARDED": ()}}
+"""What a plugin's part may leave out of its contract, and gets in its place."""
 
 
 def part(harness: str, name: str) -> Any:
@@ -59,5 +61,6 @@ def _with_parts(harness: str, package: ModuleType) -> tuple[str, ModuleType]:
     if missing := {"watcher", *(needed for name in parts for needed in _NEEDS.get(name, ()))} - parts:
         raise ValueError(f"it lacks these parts: {', '.join(sorted(missing))}")
     for name in parts:
-        import_module(f"{package.__name__}.{name}")
+        held = vars(import_module(f"{package.__name__}.{name}"))
+        held |= _OPTIONAL.get(name, {}) | held
     return harness, package

@@ -135,6 +135,12 @@ class Reporter(Protocol):
 
 
 class Runner(Protocol):
+    ALSO_GUARDED: tuple[str, ...]
+    """Names that its own sandbox guards at the top of a run's folder, so that their empty stand-ins can be cleared.
+
+    A plugin may leave it out.
+    """
+
     def variables(self) -> tuple[str, ...]:
         """Patterns of the environment variables that hold the harness's own settings."""
 

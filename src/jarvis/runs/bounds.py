@@ -7,7 +7,8 @@ from jarvis.core.home import Home
 from jarvis.core.settings.runs import RunSettings
 from jarvis.harness import ACP, config_folders, offering
 from jarvis.harness.runner import folders_between, runner_of
-from jarvis.runs.folders import moved_around
+from jarvis.runs.folders import definitions_of, moved_around
+from jarvis.runs.project import trusted_projects
 from jarvis.runs.sandbox import Sandbox
 
 _SECRETS = (
@@ -43,8 +44,16 @@ def read_only_paths(cwd: str) -> tuple[str, ...]:
     )
 
 
+def projects_inside(cwd: str, home: Home) -> tuple[str, ...]:
+    """The definitions of the trusted projects below a run's folder, as in a monorepo."""
+    root = Path(cwd).resolve()
+    inner = (project for project in map(Path, trusted_projects(home)) if root in project.parents)
+    paths = (project / name for project in inner for name in definitions_of(project))
+    return tuple(f"{cwd}/{path.relative_to(root)}" for path in paths if os.path.isdir(path))
+
+
 def sandbox_for(cwd: str, home: Home, settings: RunSettings, *readable: str, network: bool = False) -> Sandbox:
-    guarded = [path for path in read_only_paths(cwd) if path.startswith(f"{cwd}/")]
+    guarded = [path for path in (*read_only_paths(cwd), *projects_inside(cwd, home)) if path.startswith(f"{cwd}/")]
     return Sandbox(
         hidden=(*hidden_paths(home), str(home.root), *config_folders()),
         readable=(*guarded, *readable),

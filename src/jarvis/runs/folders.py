@@ -37,8 +37,29 @@ def folders_of(project: Path) -> Folders:
         raise InvalidError(f"{project / FILE}: {error}") from error
 
 
+def definitions_of(project: Path) -> list[str]:
+    """The folders that trust covers. They are as written, since a run could have made one unusable for a while."""
+    try:
+        written = read_json(project / FILE, Folders) or Folders()
+    except InvalidError:  # then nothing runs there
+        written = Folders()
+    named = dict.fromkeys(
+        os.path.normpath(folder) for folder in (written.agents, written.todos) if folder.isprintable()
+    )
+    return [".jarvis", *(name for name in named if name.split("/")[0] not in ("", ".", "..", ".jarvis"))]
+
+
+def check_no_stand_in(project: Path) -> None:
+    if (project / ".jarvis").is_file():
+        raise InvalidError(
+            f"{project / '.jarvis'} is a file. A run's sandbox leaves an empty one there until it ends: "
+            "see `jarvis runs`."
+        )
+
+
 def set_folders(project: Path, changes: Mapping[str, str]) -> Folders:
     """An empty value puts a folder back in `.jarvis`. No file is moved."""
+    check_no_stand_in(project)
     usual = asdict(Folders())
     wanted = {name: _relative(project, folder) if folder else usual[name] for name, folder in changes.items()}
     folders = _checked(project, replace(read_json(project / FILE, Folders) or Folders(), **wanted))

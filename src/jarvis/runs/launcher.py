@@ -95,7 +95,7 @@ class Launcher(Feature):
             command=lane.command,
             budget_usd=job.budget_usd or settings.budget_usd,
             hidden=bounds.hidden_paths(home),
-            read_only=(*job.read_only, *bounds.read_only_paths(job.cwd)),
+            read_only=(*job.read_only, *bounds.read_only_paths(job.cwd), *bounds.projects_inside(job.cwd, home)),
         )
         orders = Orders(
             harness=lane.harness,

@@ -7,8 +7,8 @@ from jarvis.harness.runner import Job, runner_of
 
 
 def missing_paths(job: Job, harness: str) -> set[Path]:
-    """The guarded names at the top of the run's folder that do not exist. A runner may name some `ALSO_GUARDED`."""
-    own = (f"{job.cwd}/{name}" for name in getattr(runner_of(harness), "ALSO_GUARDED", ()))
+    """The guarded names at the top of the run's folder that do not exist."""
+    own = (f"{job.cwd}/{name}" for name in runner_of(harness).ALSO_GUARDED)
     inside = (Path(path).relative_to(job.cwd) for path in (*job.read_only, *own) if path.startswith(f"{job.cwd}/"))
     return {top for path in inside if not (top := Path(job.cwd, path.parts[0])).exists()}
 

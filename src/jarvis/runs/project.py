@@ -13,7 +13,8 @@ from jarvis.core.files import write_text
 from jarvis.core.git import root_of
 from jarvis.core.home import Home
 from jarvis.core.jsonfile import read_json
-from jarvis.runs.folders import folders_of
+from jarvis.runs import exposure
+from jarvis.runs.folders import definitions_of
 
 
 class InProject(Params, frozen=True):
@@ -53,6 +54,8 @@ def trusted_projects(home: Home) -> list[str]:
 
 
 def set_trust(home: Home, project: Path, trusted: bool) -> None:
+    if trusted:
+        _check_unexposed(home, project)
     others = set(trusted_projects(home)) - {str(project)}
     home.claim()
     _list(home).parent.mkdir(mode=0o700, exist_ok=True)
@@ -62,14 +65,28 @@ def set_trust(home: Home, project: Path, trusted: bool) -> None:
 def check_trusted(home: Home, project: Path) -> None:
     if str(project) not in trusted_projects(home):
         raise ForbiddenError(
-            f"{project} is not trusted. Read what is in {' and '.join(what_is_trusted(project))}, "
+            f"{project} is not trusted. Read what is in {' and '.join(definitions_of(project))}, "
             "then run `jarvis trust` there."
         )
+    _check_unexposed(home, project)
 
 
-def what_is_trusted(project: Path) -> list[str]:
-    folders = folders_of(project)
-    return [".jarvis", *(each for each in folders.moved() if each in (folders.agents, folders.todos))]
+def is_trusted(home: Home, project: Path) -> bool:
+    try:
+        check_trusted(home, project)
+    except ForbiddenError:
+        return False
+    return True
+
+
+def _check_unexposed(home: Home, project: Path) -> None:
+    for writer in exposure.writers(home):
+        if folders := writer.exposed(project):
+            raise ForbiddenError(
+                f"The run {writer.run} can write {' and '.join(folders)} in {project}, which it was not kept from when "
+                "it started, and something there has changed since. Wait for it or cancel it (`jarvis runs`), read "
+                "what is there, then run `jarvis trust`."
+            )
 
 
 def mcp_servers(project: Path) -> dict[str, Any]:

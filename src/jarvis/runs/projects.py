@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from jarvis.core.actions import Params, action
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.git import root_of
+from jarvis.runs import exposure
 from jarvis.runs.folders import Folders, folders_of, set_folders
+from jarvis.runs.model import Run
 from jarvis.runs.project import InProject, find_project, set_trust, trusted_projects
 from jarvis.runs.starting import FileKind, create_in_project, initialise
 from jarvis.sessions.tracker import Tracker
@@ -92,6 +94,26 @@ class Projects(Feature):
     async def create(self, params: NewFile) -> str:
         """Make an agent, a task list or a primitive from a template. Returns its path."""
         return str(create_in_project(find_project(params.project, self.context.home), params.kind, params.name))
+
+    def settle(self, run: Run) -> Run | None:
+        """A finisher. Definitions that the run may have written wait for the user's trust."""
+        home, notes = self.context.home, []
+        try:
+            for writer in exposure.writers(home, [run.id]):
+                for project in map(Path, trusted_projects(home)):
+                    if folders := writer.exposed(project):
+                        set_trust(home, project, False)
+                        notes.append(
+                            f"{project} is no longer trusted: {' and '.join(folders)} changed while the run {run.id} "
+                            "could write there. Read what is there, then run `jarvis trust`."
+                        )
+            # A crash could leave the run's folder behind, and its orders would bar the project for good.
+            exposure.orders_of(home, run.id).unlink(missing_ok=True)
+        except (JarvisError, OSError) as error:
+            self.context.journal.report(f"Cannot tell what the run {run.id} may have written. {error}")
+        for note in notes:
+            self.context.journal.report(note)
+        return replace(run, result="\n\n".join((*notes, run.result)).strip()) if notes else None
 
 
 def _described(path: Path, trusted: list[str]) -> Project:

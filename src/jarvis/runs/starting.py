@@ -7,7 +7,7 @@ from typing import Literal
 from jarvis.core.errors import InvalidError
 from jarvis.runs.builds.primitives import SHIPPED
 from jarvis.runs.documents import fill
-from jarvis.runs.folders import folders_of
+from jarvis.runs.folders import check_no_stand_in, folders_of
 
 FileKind = Literal["agent", "todo", "primitive"]
 
@@ -45,6 +45,7 @@ def create_in_project(project: Path, kind: FileKind, name: str) -> Path:
 
 
 def _folder_for(project: Path, kind: FileKind) -> Path:
+    check_no_stand_in(project)
     folders = folders_of(project)
     return project / {"agent": folders.agents, "todo": folders.todos, "primitive": ".jarvis/primitives"}[kind]
 

@@ -15,12 +15,13 @@ from jarvis.sessions.tracker import Tracker
 def run_features(context: Context, tracker: Tracker, launcher: Launcher) -> list[Feature]:
     inbox, agents = RunInbox(context, launcher), Agents(context, launcher)
     triggers = Triggers(context, launcher, agents)
+    projects = Projects(context, tracker, triggers.wake)
     tracker.sources.append(inbox)
-    launcher.finishers.append(inbox.tell_of)
+    launcher.finishers += [projects.settle, inbox.tell_of]
     return [
         launcher,
         Runs(context, launcher),
-        Projects(context, tracker, triggers.wake),
+        projects,
         agents,
         triggers,
         Todos(context, launcher),

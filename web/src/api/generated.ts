@@ -187,6 +187,7 @@ export interface Actions {
   "usage.report": { params: ReportParams; result: Report };
   "voice.cancel_enroll": { params: Params; result: null };
   "voice.enroll": { params: Enrolment; result: null };
+  "voice.enrollment": { params: Params; result: EnrolmentState };
   "voice.forget": { params: Params; result: boolean };
   "voice.hush": { params: Params; result: null };
   "voice.listen": { params: Listen; result: Transcript };
@@ -726,6 +727,13 @@ export interface Difference {
 
 export interface Enrolment {
   path?: string | null;
+}
+
+export interface EnrolmentState {
+  print: "enrolled" | "none" | "unusable";
+  has_model: boolean;
+  last_ignored: number | null;
+  passages: Record<string, string[]>;
 }
 
 export interface EraseHistory {
@@ -1898,6 +1906,12 @@ export interface SetUp {
   options?: Record<string, boolean>;
 }
 
+export interface Setback {
+  repository: string;
+  lane: string;
+  why: string;
+}
+
 export interface Settings {
   language?: "auto" | "en" | "ru";
   port?: number;
@@ -1968,6 +1982,7 @@ export interface Shift {
   unpriced_lanes: Record<string, string>;
   runs: number;
   blind: Record<string, number>;
+  machines: Record<string, Stint>;
   reason: string | null;
   ended_at: number | null;
 }
@@ -2129,6 +2144,13 @@ export interface Step {
   run: string | null;
   note: string;
   work: number | null;
+}
+
+export interface Stint {
+  name: string;
+  runs: number;
+  cost_usd: number;
+  setbacks: Setback[];
 }
 
 export interface StreamedReading {

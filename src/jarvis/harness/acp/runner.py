@@ -10,6 +10,8 @@ from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 from jarvis.harness.textdiff import diff_of
 
+ALSO_GUARDED: tuple[str, ...] = ()
+
 Json = dict[str, Any]
 
 _LINE_BYTES = 64 << 20

@@ -17,6 +17,8 @@ from jarvis.harness.model import TEXT_GUARD
 from jarvis.harness.providers import bank_in, limit_in, provider_in
 from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 
+ALSO_GUARDED: tuple[str, ...] = ()
+
 Json = dict[str, Any]
 
 _LINE_BYTES = 64 << 20

@@ -10,7 +10,7 @@ from jarvis.core.errors import NotFoundError
 from jarvis.core.home import Home
 from jarvis.runs.documents import LineError, files_in, read_document, read_each, split_front_matter
 from jarvis.runs.options import Fields, Options, mapping, text, texts
-from jarvis.runs.project import Broken, trusted_projects
+from jarvis.runs.project import Broken, is_trusted
 
 SHIPPED = Path(__file__).with_name("shipped")
 
@@ -63,7 +63,7 @@ class Shelf(Struct, frozen=True):
 def read_shelf(home: Home, project: Path | None) -> Shelf:
     """A trusted project's own come before the user's, and those before the shipped ones."""
     folders = [SHIPPED, home.root / "primitives"]
-    folders += [project / ".jarvis" / "primitives"] if project and str(project) in trusted_projects(home) else []
+    folders += [project / ".jarvis" / "primitives"] if project and is_trusted(home, project) else []
     paths = [path for folder in folders for path in files_in(folder, ".md") if not path.name.startswith("_")]
     broken: list[Broken] = []
     return Shelf(

@@ -1,0 +1,64 @@
+"""A run's guards are set when it starts. A folder of definitions that is chosen later is open to it."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from jarvis.core.home import Home
+from jarvis.harness.runner import Job
+from jarvis.harness.toolnames import EDITING_TOOLS
+from jarvis.runs.folders import definitions_of
+from jarvis.runs.model import Proof
+
+
+class _Orders(msgspec.Struct):
+    job: Job
+    proof: Proof
+
+
+class Writer(NamedTuple):
+    """A run that can write without asking."""
+
+    run: str
+    cwd: Path
+    guarded: list[Path]
+    since_ns: int
+
+    def exposed(self, project: Path) -> list[str]:
+        """The project's folders of definitions that it can write, and that have changed since it started."""
+        paths = {name: project / name for name in definitions_of(project)}
+        return [name for name, path in paths.items() if self._reaches(path) and self._has_changed(path, project)]
+
+    def _reaches(self, folder: Path) -> bool:
+        overlaps = folder.is_relative_to(self.cwd) or self.cwd.is_relative_to(folder)
+        return overlaps and not any(map(Path(os.path.realpath(folder)).is_relative_to, self.guarded))
+
+    def _has_changed(self, folder: Path, project: Path) -> bool:
+        """By the inode's time, which no program can set back. Renaming a folder above changes only that one's."""
+        above = (parent for parent in folder.parents if project in parent.parents)
+        inside = (Path(place, name) for place, folders, files in os.walk(folder) for name in (*folders, *files))
+        for path in (folder, *above, *inside):
+            with contextlib.suppress(OSError):
+                if path.lstat().st_ctime_ns >= self.since_ns:
+                    return True
+        return False
+
+
+def orders_of(home: Home, run: str) -> Path:
+    return home.runs / run / "orders.json"
+
+
+def writers(home: Home, runs: Iterable[str] | None = None) -> Iterator[Writer]:
+    """By default, among all that the daemon has not yet seen end."""
+    for path in home.runs.glob("*/orders.json") if runs is None else (orders_of(home, run) for run in runs):
+        try:
+            orders, since_ns = msgspec.json.decode(path.read_bytes(), type=_Orders), path.stat().st_mtime_ns
+        except (OSError, ValueError):  # it has just ended, or has yet to start
+            continue
+        if orders.proof.check or orders.job.declares("Bash", *EDITING_TOOLS):
+            cwd, *guarded = (Path(os.path.realpath(each)) for each in (orders.job.cwd, *orders.job.read_only))
+            yield Writer(path.parent.name, cwd, guarded, since_ns)
