@@ -96,6 +96,8 @@ class App:
         for plugin in confined:
             plugin.offer_actions()
             self.features.append(plugin.process)
+        for plugin in confined:
+            plugin.check_calls()
         for problem in plugins.problems.values():
             journal.report(problem)
 

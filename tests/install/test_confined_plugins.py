@@ -160,6 +160,24 @@ def test_an_update_that_asks_for_more_is_held(machine, manifest):
     assert "unconfined" in machine.json("plugins")[0]["held"]
 
 
+def test_a_misspelt_call_is_refused_when_it_is_enabled(machine, manifest):
+    (manifest.parents[1] / "probe-1.dist-info/entry_points.txt").write_text(ENTRIES.format("inbox = probe:Impostor\n"))
+    manifest.write_text('calls = ["sessions.list", "sesions.clear", "inbox.aprove", "absent.thing", "probe"]')
+    reason = machine.refused("plugins", "enable", "probe")
+    assert "sesions.clear (did you mean sessions.clear?); inbox.aprove (did you mean inbox.approve?); absent" in reason
+    assert reason.endswith("; probe.\n")
+    assert not machine.json("plugins")[0]["enabled"]
+
+    manifest.write_text('calls = ["probe.value", "probe.valeu", "daemon.status"]')  # only the daemon loads a plugin
+    machine.jarvis("plugins", "enable", "probe")
+    machine.start_daemon()
+    assert "`calls`: probe.valeu (did you mean probe.value?)." in machine.jarvis("doctor", check=False).stdout
+    assert value(machine, "1") == "1"
+
+    manifest.write_text(f"calls = {json.dumps([each['name'] for each in machine.client.call('actions.mine')])}")
+    machine.jarvis("plugins", "enable", "probe")
+
+
 def test_its_process_comes_and_goes(machine, manifest, monkeypatch):
     machine.jarvis("plugins", "enable", "probe")
     for name, text in machine.env.items():

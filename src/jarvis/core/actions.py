@@ -43,6 +43,11 @@ def action(name: str, risk: Risk, roles: tuple[str, ...] = ()) -> Callable[[Meth
     return declare
 
 
+def declared_names() -> set[str]:
+    """Of every action in the modules that this process has imported."""
+    return {name for name, _, _ in _declared.values()}
+
+
 def actions_of(feature: type) -> list[Action]:
     found = []
     for method in filter(inspect.isfunction, vars(feature).values()):

@@ -19,6 +19,7 @@ from jarvis.core.files import write_text
 from jarvis.core.gate import Gate, current_caller
 from jarvis.core.home import Home
 from jarvis.core.manifests import entries_of, folder_of, packages_of
+from jarvis.plugins.calls import check_calls
 from jarvis.plugins.confinement import start_of
 from jarvis.plugins.messages import OfferedAction, Offers
 from jarvis.plugins.process import PluginProcess
@@ -30,6 +31,7 @@ _OFF_SECONDS = 10
 class ConfinedPlugin:
     def __init__(self, context: Context, gate: Gate, plugin: plugins.Admitted) -> None:
         self._gate, self._name = gate, plugin.name
+        self._calls = plugin.manifest.calls if plugin.manifest else ()
         self._offers = _offers_of(plugin, context.home)
         self.process = PluginProcess(context, plugin, gate.run)
         self.channels: list[Channel] = [_Channel(*each, self.process) for each in self._offers.channels.items()]
@@ -45,6 +47,13 @@ class ConfinedPlugin:
                     self._gate.offer(declared, self.process)
             except (ValueError, TypeError) as error:
                 plugins.leave_out(self._name, "actions", entry, repr(error))
+
+    def check_calls(self) -> None:
+        """Once every plugin has offered its actions. It goes on working, as its other calls do."""
+        try:
+            check_calls(self._calls, self._gate.actions, ["daemon"])  # those are added when it starts to serve
+        except JarvisError as error:
+            plugins.problems[f"{self._name} calls"] = f"The plugin {self._name} cannot make all of its calls. {error}"
 
 
 def confine(context: Context, gate: Gate, wanted: list[plugins.Admitted]) -> list[ConfinedPlugin]:

@@ -1,0 +1,22 @@
+"""Whether the actions in a manifest's `calls` exist."""
+
+import difflib
+from collections.abc import Collection, Iterable
+
+from jarvis.core.errors import InvalidError
+
+
+def check_calls(calls: Iterable[str], known: Collection[str], unseen: Collection[str] = ()) -> None:
+    """`unseen` are the first words of actions that cannot be listed here. Any name under one of them passes."""
+    wrong = [name for name in dict.fromkeys(calls) if name not in known and not _is_under(name, unseen)]
+    if wrong:
+        named = "; ".join(_with_hint(name, known) for name in wrong)
+        raise InvalidError(f"There is no such action as this, in its manifest's `calls`: {named}.")
+
+
+def _is_under(name: str, first_words: Collection[str]) -> bool:
+    return any(name.startswith(f"{word}.") for word in first_words)
+
+
+def _with_hint(name: str, known: Collection[str]) -> str:
+    return "".join((name, *(f" (did you mean {near}?)" for near in difflib.get_close_matches(name, known, 1, 0.8))))
