@@ -7,7 +7,9 @@ import pytest
 
 from jarvis.fleet import github
 from jarvis.fleet.model import Rules, Ticket
+from tests.rig.fleet import Yard
 from tests.rig.github import GitHub
+from tests.rig.waiting import stays
 
 pytestmark = pytest.mark.system
 
@@ -62,3 +64,18 @@ def test_an_unresolved_review_thread_holds_a_green_pull_request(machine):
         assert github.pull_state(ticket) == ("waiting", "A review thread on its pull request is not resolved.")
         hub.threads_resolved = [True, True]
         assert github.pull_state(ticket)[0] == "green"
+
+
+def test_with_private_only_a_public_repositorys_pull_request_is_left_to_the_user(machine):
+    yard = Yard(machine, {"merge": "pull-request"}, fleet={"pull_poll_seconds": 0.1})
+    hub = GitHub(machine, yard.git)
+    machine.jarvis("settings", "fleet.private_only", "true")
+    yard.worker("WORK", "touch one")
+    machine.start_daemon()
+    ticket = yard.ticket(yard.add("WORK"), state="review")
+    hub.checks[ticket["commit"]] = "success"
+    yard.ticket(ticket["id"], state="review", reason="not known to be private")
+    hub.repository["private"] = False
+    stays(lambda: not hub.merges)
+    hub.repository["private"] = True
+    yard.ticket(ticket["id"], state="merged")

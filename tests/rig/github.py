@@ -13,7 +13,7 @@ class GitHub:
     def __init__(self, machine, git):
         self.git, self.remote = git, machine.root / "remote.git"
         self.issues, self.pulls, self.checks, self.merges, self.comments = [], [], {}, [], []
-        self.asked, self.threads_resolved = [], []
+        self.asked, self.threads_resolved, self.repository = [], [], {}
         hub = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -93,7 +93,7 @@ class GitHub:
             "html_url": f"https://github.example/owner/project/pull/{pull['number']}",
             "state": "closed" if pull["merged"] else "open",
             "head": {"ref": pull["head"], "sha": head},
-            "base": {"ref": pull["base"], "repo": {}},
+            "base": {"ref": pull["base"], "repo": self.repository},
             "mergeable_state": "clean" if self.checks.get(head) == "success" else "unstable",
             "merge_commit_sha": head,
             "node_id": f"PR_{pull['number']}",

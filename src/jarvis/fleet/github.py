@@ -90,7 +90,7 @@ def open_pull(ticket: Ticket) -> tuple[int, str]:
     return pull["number"], pull["html_url"]
 
 
-def pull_state(ticket: Ticket) -> tuple[PullState, str]:
+def pull_state(ticket: Ticket, *, private_only: bool = False) -> tuple[PullState, str]:
     """With it comes the merge commit, or the reason. Anything unknown is not green."""
     pull = api(ticket, f"pulls/{ticket.pull}")
     if pull["head"]["sha"] != ticket.commit or pull["base"]["ref"] != ticket.target:
@@ -116,6 +116,8 @@ def pull_state(ticket: Ticket) -> tuple[PullState, str]:
         return "waiting", "A review thread on its pull request is not resolved."
     if pull["mergeable_state"] not in ("clean", "has_hooks"):
         return "waiting", f"GitHub calls its pull request {pull['mergeable_state']}."
+    if private_only and (pull["base"]["repo"] or {}).get("private") is not True:
+        return "waiting", "Its pull request is green, and yours to merge: the repository is not known to be private."
     return "green", "Its pull request is green."
 
 

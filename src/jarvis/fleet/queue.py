@@ -182,7 +182,7 @@ class MergeQueue(Feature):
 
     async def _follow_pull(self, ticket: Ticket) -> None:
         settings = self.context.settings.current().fleet
-        state, detail = await asyncio.to_thread(github.pull_state, ticket)
+        state, detail = await asyncio.to_thread(github.pull_state, ticket, private_only=settings.private_only)
         if state == "green" and not settings.dry_run:
             if not await self._may_merge(ticket):
                 return

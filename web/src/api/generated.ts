@@ -802,6 +802,7 @@ export interface FleetSettings {
   batch?: number;
   check_timeout_seconds?: number;
   dry_run?: boolean;
+  private_only?: boolean;
   chief_may_grant?: ("gh" | "git-push" | "git-url" | "network")[];
   first_port?: number;
   pull_poll_seconds?: number;
@@ -870,6 +871,9 @@ export interface Gauge {
   runs_out_at: string | null;
   biggest_spender: Spender | null;
   basis: Record<string, "estimated" | "official" | "recorded">;
+  tier: string | null;
+  peak: boolean | null;
+  peak_until: string | null;
 }
 
 export interface GiveGrant {
@@ -1006,6 +1010,10 @@ export interface Lane {
   base_url?: string | null;
   key_env?: string | null;
   bank?: string | null;
+  class?: "bulk" | "critic" | "impl" | null;
+  context_window?: number | null;
+  peak_hours?: string | null;
+  avoid_peak?: boolean;
 }
 
 export interface LaneRecord {
@@ -1578,6 +1586,7 @@ export interface RecordQuota {
   used_percent: number;
   window?: "five_hour" | "seven_day";
   resets_at?: number | null;
+  tier?: string | null;
 }
 
 export interface Recording {
@@ -2159,6 +2168,7 @@ export interface StreamedReading {
   window: "five_hour" | "seven_day";
   used_percent: number;
   resets_at?: number | null;
+  tier?: string | null;
 }
 
 export interface Subagent {

@@ -27,6 +27,9 @@ class FleetSettings(Group, frozen=True):
     batch: Annotated[int, Meta(ge=1, le=200, description="The most tickets that are checked together.")] = 50
     check_timeout_seconds: Annotated[float, Meta(gt=0, description="For one check or set-up command.")] = 1800
     dry_run: Annotated[bool, Meta(description="Judge and check, say what would merge, and merge nothing.")] = False
+    private_only: Annotated[
+        bool, Meta(description="Merge a pull request only in a private repository. Any other waits for you.")
+    ] = False
     chief_may_grant: Annotated[tuple[Arm, ...], Meta(description="The arms on which a chief may grant.")] = ()
     first_port: Annotated[int, Meta(ge=1024, le=50000, description="Each worktree gets ten ports from here up.")] = (
         21000
