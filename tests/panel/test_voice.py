@@ -7,10 +7,11 @@ from playwright.sync_api import expect
 
 from jarvis.core.feature import Context
 from jarvis.core.settings import SettingsFile
+from jarvis.voice import voiceprint
 from jarvis.voice.logbook import Logbook
 from jarvis.voice.transcript import Transcript
 from tests.panel.steps import MARKUP, button, check_screen, details, fill_in, toasts
-from tests.rig.audio import Room, clip, install_models
+from tests.rig.audio import Room, clip, install_models, install_tone_deaf_speaker_model
 from tests.rig.waiting import until
 from tests.voice.test_services import JOHN, service  # noqa: F401
 
@@ -126,3 +127,44 @@ def test_a_dictation_outlives_the_server_that_failed(machine, service, open_pane
     page.get_by_role("option", name="server").click()
     expect(page.locator(".dictation")).to_contain_text("Both sentences.")
     assert len(service.seen[-1][2]) > len(service.seen[0][2]) + 16_000
+
+
+@pytest.mark.system
+@pytest.mark.skipif(sys.platform != "linux", reason="needs PulseAudio")
+def test_a_voice_is_enrolled_only_while_its_dialog_is_open_and_can_be_forgotten(machine, open_panel):
+    install_models(machine)
+    install_tone_deaf_speaker_model(machine)
+    room = Room(machine)
+    machine.start_daemon()
+
+    def start(page):
+        page.keyboard.type("gx")
+        button(page, "Enrol your voice").click()
+        button(page, "Start").click()
+        check_screen(page, page.get_by_text("Read to the end"))
+
+    for leave in (lambda page: page.keyboard.press("Escape"), lambda page: page.goto("about:blank")):
+        start(page := open_panel())
+        leave(page)
+        until(lambda: not room.is_microphone_open(), "the microphone to close", 4)  # silence would end it in eight
+
+    start(page := open_panel())
+    room.talk(clip("Good morning."))
+    expect(page.get_by_role("dialog")).to_contain_text("A voice print needs 8")
+    assert not voiceprint.exists(machine.state)
+    button(page, "Try again").click()
+    expect(page.get_by_text("Read to the end")).to_be_visible()
+    room.talk(clip(" ".join(voiceprint.PASSAGES["en"])))
+    expect(toasts(page)).to_contain_text("Your voice is enrolled")
+    check_screen(page, page.get_by_text("Enrolled", exact=True))
+
+    machine.client.call("settings.set", key="voice.models_folder", value="empty")
+    machine.client.call("settings.set", key="language", value="ru")
+    page.set_viewport_size({"width": 390, "height": 800})
+    button(page, "Настройки голоса").click()
+    check_screen(page, page.get_by_role("region", name="Подробности").get_by_text("Никого не слышит"))
+    expect(button(page, "Скачать")).to_be_visible()
+    button(page, "Удалить образец").click()
+    fill_in(page, {})
+    expect(page.get_by_text("Образца нет")).to_be_visible()
+    assert not voiceprint.exists(machine.state)

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jarvis.cli.voice import PASSAGE
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.runs.bounds import hidden_paths
@@ -37,6 +36,7 @@ def test_nobody_is_heard_while_the_voice_print_cannot_be_checked(machine, stored
     file.write_text(stored)
     with pytest.raises(JarvisError, match=f"nobody is heard.*{reason}"):
         machine.client.call("voice.listen")
+    assert machine.client.call("voice.enrollment")["print"] == "unusable"
     assert "deleted" in machine.jarvis("voice", "forget").stdout
     assert not file.exists()
 
@@ -61,8 +61,9 @@ def test_an_agent_can_neither_enrol_nor_forget_nor_loosen(machine, claude):
     assert voiceprint.exists(machine.state)
 
 
-def test_only_the_start_of_the_passage_is_a_call():
-    assert not names_jarvis(PASSAGE.partition("?")[2])
+@pytest.mark.parametrize("language", voiceprint.PASSAGES)
+def test_only_the_start_of_the_passage_is_a_call(language):
+    assert not names_jarvis(" ".join(voiceprint.PASSAGES[language]).partition("?")[2])
 
 
 @pytest.mark.system

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 import msgspec
 
+from jarvis.alerts.wording import is_russian
 from jarvis.cli.output import json_option, plain, print_json
 from jarvis.cli.settings import store
 from jarvis.client import Client, DaemonDownError
@@ -16,12 +17,6 @@ from jarvis.voice.health import examine
 from jarvis.voice.shelf import Shelf
 from jarvis.voice.speakable import sentences
 
-# Enrolment can end at any pause after the first line, and a call in the rest would then be obeyed.
-PASSAGE = (
-    "Hey Jarvis, who needs me? Tell the session to run the tests, and then show me what it has changed.\n"
-    "Yes, go ahead. No, cancel that. How much have I spent this week?\n"
-    "Open the panel, and keep the machine awake for two hours."
-)
 _switch = click.argument("switch", type=click.Choice(("on", "off"), case_sensitive=False))
 
 
@@ -76,7 +71,8 @@ def enroll(file: Path | None) -> None:
     if not (client := Client()).is_running():
         raise DaemonDownError
     if not file:
-        click.echo(f"Read this aloud now, from where you usually sit:\n\n{PASSAGE}\n")
+        passage = "\n".join(voiceprint.PASSAGES["ru" if is_russian(shelf.settings) else "en"])
+        click.echo(f"Read this aloud now, from where you usually sit:\n\n{passage}\n")
     try:
         client.call("voice.enroll", path=str(file.absolute()) if file else None)
     except KeyboardInterrupt:

@@ -2,7 +2,7 @@
 
 import asyncio
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -30,6 +30,15 @@ class VoiceState(Struct, frozen=True):
     cut_short: bool
     hold_key: bool
     parts: list[VoicePart]
+
+
+class EnrolmentState(Struct, frozen=True):
+    """With a print that is `unusable`, nobody is heard. `passages` are the lines to read aloud, by language."""
+
+    print: Literal["none", "enrolled", "unusable"]
+    has_model: bool
+    last_ignored: float | None
+    passages: dict[str, tuple[str, ...]]
 
 
 class Listen(Params, frozen=True):
@@ -94,6 +103,16 @@ class Hearing(Feature):
         finally:
             stage.show("follow-up", None)
 
+    @action("voice.enrollment", "private")
+    async def enrollment(self, params: Params) -> EnrolmentState:
+        """Whether a voice is enrolled, and the likeness of the last one that was ignored."""
+        shelf = self._stage.shelf
+        rest = shelf.has(shelf.named("speaker")), self._stage.last_ignored, voiceprint.PASSAGES
+        try:
+            return EnrolmentState("enrolled" if voiceprint.load(shelf) else "none", *rest)
+        except JarvisError:
+            return EnrolmentState("unusable", *rest)
+
     @action("voice.enroll", "private")
     async def enroll(self, params: Enrolment) -> None:
         """Learn the user's voice from ten seconds of speech. Calls and answers in other voices are then ignored."""
@@ -116,6 +135,7 @@ class Hearing(Feature):
             raise JarvisError("The enrolment was cancelled.")
         task.result()
         stage.last_ignored = None
+        stage.flash(ModelsChanged())
 
     @action("voice.cancel_enroll", "private")
     async def cancel_enroll(self, params: Params) -> None:

@@ -14,6 +14,20 @@ from jarvis.core.jsonfile import read_json
 from jarvis.voice import catalog
 from jarvis.voice.shelf import Shelf
 
+# Enrolment can end at any pause after the first line, and a call in the rest would then be obeyed.
+PASSAGES: dict[str, tuple[str, ...]] = {
+    "en": (
+        "Hey Jarvis, who needs me? Tell the session to run the tests, and then show me what it has changed.",
+        "Yes, go ahead. No, cancel that. How much have I spent this week?",
+        "Open the panel, and keep the machine awake for two hours.",
+    ),
+    "ru": (
+        "Hey Jarvis, кто меня ждёт? Скажи сессии запустить тесты, а потом покажи, что она изменила.",
+        "Да, давай. Нет, отмени это. Сколько потрачено на этой неделе?",
+        "Открой панель и не давай компьютеру уснуть ещё два часа.",
+    ),
+}
+
 
 class VoicePrint(Struct, frozen=True):
     model: str

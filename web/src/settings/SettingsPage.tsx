@@ -17,6 +17,7 @@ import {
   Wallet,
   type LucideIcon,
 } from "lucide-preact";
+import { Fragment } from "preact";
 import { useEffect } from "preact/hooks";
 import { readSettings, settings } from "../api/followed";
 import { t } from "../i18n";
@@ -26,6 +27,7 @@ import { withCode } from "../ui/Empty";
 import { Select } from "../ui/inputs";
 import { go } from "../ui/route";
 import { Back, Split } from "../ui/Split";
+import { Enrolment } from "../voice/Enrolment";
 import { GENERAL, groupsOf, valueOf, type Group } from "./groups";
 import { isDefault, SettingRow } from "./SettingRow";
 import { groupTitle, w, wordsOf } from "./words";
@@ -124,7 +126,10 @@ function GroupPane({ group }: { group: Group }) {
             </li>
           )}
           {group.settings.map((setting) => (
-            <SettingRow key={setting.key} setting={setting} value={valueOf(view, setting.key)} />
+            <Fragment key={setting.key}>
+              {setting.key === "voice.wake.likeness" && <Enrolment />}
+              <SettingRow setting={setting} value={valueOf(view, setting.key)} />
+            </Fragment>
           ))}
         </ul>
         <p class="small muted">

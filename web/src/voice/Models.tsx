@@ -16,7 +16,7 @@ import { StatusIcon } from "../ui/status";
 import { Lacks, useVoice } from "./Lacks";
 import { w } from "./words";
 
-const useModels = () => useAction("models.list", {}, useEventCount("models.changed", "settings.changed"));
+export const useModels = () => useAction("models.list", {}, useEventCount("models.changed", "settings.changed"));
 const isHere = ({ state }: ModelView) => state === "downloaded" || state === "included";
 
 export function ModelsPage() {
@@ -73,7 +73,7 @@ export function ModelChecklist() {
   );
 }
 
-function Model({ model, managed }: { model: ModelView; managed?: boolean }) {
+export function Model({ model, managed }: { model: ModelView; managed?: boolean }) {
   const { name, kind, state, megabytes, licence, in_use, error } = model;
   const [fraction, setFraction] = useState(0);
   useEffect(

@@ -16,6 +16,7 @@ import { Page } from "../ui/Page";
 import { go } from "../ui/route";
 import { attempt, toast } from "../ui/toasts";
 import { Dictations } from "./Dictations";
+import { Enrolment } from "./Enrolment";
 import { Lacks, useVoice, type Voice } from "./Lacks";
 import { w } from "./words";
 
@@ -47,6 +48,7 @@ export function VoicePage() {
         </Row>
         <Row words={w().mute} name="voice.speech.muted" />
         <Row words={w().wake} problem={problem("wake word")} name="voice.wake.enabled" />
+        <Enrolment />
       </ul>
       <Dictations recognisers={recognisers} />
     </Page>

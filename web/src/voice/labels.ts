@@ -26,7 +26,7 @@ export const VOICE_LABELS: Record<string, [english: string, russian: string, rus
   "voice.dictation.keep_audio": ["Recordings to keep", "Хранить записей", "У скольких последних диктовок хранится звук."],
   "voice.wake.enabled": ["Wake word", "Активация голосом", "Держать микрофон включённым и ждать «Hey Jarvis»."],
   "voice.wake.threshold": ["Threshold of the wake word", "Порог активации", "Насколько уверен должен быть детектор, чтобы фразу проверило распознавание."],
-  "voice.wake.likeness": ["Likeness to your voice", "Сходство с вашим голосом", "Насколько голос должен походить на ваш после `jarvis voice enroll`."],
+  "voice.wake.likeness": ["Likeness to your voice", "Сходство с вашим голосом", "Насколько голос должен походить на ваш после записи образца."],
   "voice.models_folder": ["Folder for models", "Папка моделей", "Вместо `models` в папке Jarvis."],
   "voice.idle_seconds": ["Keep models loaded, seconds", "Держать модели в памяти, секунд", "Сколько неиспользуемые модели остаются в памяти."],
   "assistant.lane": ["Lane", "Линия", "Линия ассистента вместо линии запусков по умолчанию."],

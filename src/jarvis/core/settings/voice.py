@@ -72,7 +72,7 @@ class WakeSettings(Group, frozen=True):
         float, Meta(gt=0, lt=1, description="How sure the detector must be before the transcript is checked.")
     ] = 0.05
     likeness: Annotated[
-        float, Meta(gt=0, lt=1, description="How like yours a voice must be, after `jarvis voice enroll`.")
+        float, Meta(gt=0, lt=1, description="How like yours a voice must be, once you have enrolled.")
     ] = 0.45
 
 
