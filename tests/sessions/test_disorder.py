@@ -5,10 +5,13 @@ import queue
 import threading
 import time
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 from websockets.sync.server import unix_serve
 
+from jarvis.harness import observations as seen
+from jarvis.harness.codex.terminals import Terminals
 from tests.rig.transcripts import append, codex_row, lines
 
 INTERRUPT = "[Request interrupted by user]"
@@ -85,3 +88,16 @@ def test_a_codex_turn_that_is_over_before_jarvis_looks_keeps_its_result(machine,
     tell("thread/status/changed", status={"type": "idle"})
     assert wait_until_heard("second") == "done"
     assert [item["summary"] for item in machine.inbox()] == ["Done."]
+
+
+@pytest.mark.parametrize(("status", "news"), [("ended", [seen.Started]), ("working", [])])
+def test_a_resumed_codex_terminal_that_is_found_late_does_not_end_its_turn(status, news):
+    session, running = SimpleNamespace(status="idle", cwd="/api"), {1: SimpleNamespace(pid=1, arguments=[])}
+    programs = SimpleNamespace(scan=running.values, terminals_in=lambda _: running)
+    terminals = Terminals(SimpleNamespace(session=lambda _: session), programs)
+    list(terminals.opened("t", "/api", just_now=False))
+    running.clear()
+    assert list(map(type, terminals.check())) == [seen.Ended]
+    session.status, running[2] = status, SimpleNamespace(pid=2, arguments=["resume", "t", "go on"])
+    assert list(map(type, terminals.check())) == news
+    assert terminals.sole("t") == 2

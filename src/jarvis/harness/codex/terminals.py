@@ -49,7 +49,8 @@ class Terminals:
                     if resumes and pid not in claimed and name in self._left:
                         self._left.remove(name)
                         self._candidates[name] = {pid}
-                        yield seen.Started(name, time.time())
+                        if session.status == "ended":  # or its first prompt has come sooner, and is under way
+                            yield seen.Started(name, time.time())
 
     def _leave(self, name: str, *, by_user: bool = False) -> Iterator[seen.Observation]:
         """A turn goes on without its terminal, so the session ends only once it is over."""
