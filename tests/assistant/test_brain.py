@@ -67,12 +67,34 @@ def files_holding(machine, text):
     return [path for path in files if text.encode() in path.read_bytes()]
 
 
-def test_the_brain_stays_warm_is_confined_sees_builds_and_forgets(machine):
-    shop = Workshop(machine)
-    model = shop.claude.model
+def add_notes_server(machine):
     config = machine.home / ".claude.json"
     servers = {"mcpServers": {"notes": {"command": sys.executable, "args": ["-c", NOTES_SERVER]}}}
     config.write_text(json.dumps(json.loads(config.read_text()) | servers))
+
+
+def test_the_brain_has_no_tool_that_leaves_the_machine_until_the_user_turns_one_on(machine):
+    shop = Workshop(machine)
+    add_notes_server(machine)
+    machine.start_daemon()
+    shop.claude.model.script("the news", say("I cannot search."))
+    ask(machine, "what is in the news")
+    tools = {each["name"] for each in shop.claude.model.requests[-1]["tools"]}
+    assert {name for name in tools if not name.startswith(("mcp__jarvis__", "Deferred"))} == set()
+
+    machine.jarvis("settings", "assistant.lane", "codex")
+    machine.jarvis("settings", "assistant.model", "gpt-5.5")  # Codex offers its search only to some models
+    for question, searches in (("any news", False), ("and now", True)):
+        shop.codex.model.script(question, openai.say("None."))
+        ask(machine, question)
+        assert any(each["type"] == "web_search" for each in shop.codex.model.requests[-1]["tools"]) == searches
+        machine.jarvis("settings", "assistant.web_search", "true")
+
+
+def test_the_brain_stays_warm_is_confined_sees_builds_and_forgets(machine):
+    shop = Workshop(machine, assistant={"web_search": True, "own_servers": True})
+    model = shop.claude.model
+    add_notes_server(machine)
     machine.start_daemon()
     overheard = Overheard(machine)
     (machine.state.root / "persona.md").write_text("\ufeffYou are a butler called Hobbs.\r\n")

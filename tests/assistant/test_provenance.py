@@ -72,7 +72,7 @@ def test_the_read_back_names_the_source_and_never_a_secret():
 
 @pytest.mark.system
 def test_what_the_brain_took_from_elsewhere_is_marked_and_confirmed(machine):
-    claude = Workshop(machine, assistant={"send_after_seconds": 0}).claude
+    claude = Workshop(machine, assistant={"send_after_seconds": 0, "own_servers": True}).claude
     model, config = claude.model, machine.home / ".claude.json"
     server = {"command": sys.executable, "args": ["-c", NOTES_SERVER.replace("[read, ", f"[read, {FETCH}")]}
     config.write_text(json.dumps(json.loads(config.read_text()) | {"mcpServers": {"notes": server}}))

@@ -14,10 +14,12 @@ class AssistantSettings(Group, frozen=True):
     send_after_seconds: Annotated[
         float, Meta(ge=0, le=30, description="How long a reply can be cancelled, once it has been read back.")
     ] = 5
-    web_search: Annotated[bool, Meta(description="Let the brain search the web.")] = True
+    web_search: Annotated[
+        bool, Meta(description="Let the brain search the web. A query can hold what it has read of your sessions.")
+    ] = False
     own_servers: Annotated[
-        bool, Meta(description="Give the brain your own MCP servers' tools that are marked as read-only.")
-    ] = True
+        bool, Meta(description="Give the brain your own MCP servers' read-only tools. They can get what it has read.")
+    ] = False
     tools: Annotated[
         tuple[str, ...], Meta(description="More that the brain may use, such as `mcp__calendar` or `WebFetch`.")
     ] = ()
