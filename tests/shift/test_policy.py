@@ -69,3 +69,26 @@ def test_a_time_follows_the_wall_clock(berlin, typed, hours):
 def test_an_unclear_time_is_refused(berlin, typed):
     with pytest.raises(InvalidError):
         moment_of(typed, berlin)
+
+
+@pytest.mark.parametrize(
+    ("five_hour", "seven_day", "apart"),
+    [(5000, 90_000, False), (5100, 50_000, False), (9000, 90_000, False), (9000, 50_000, True), (900, None, False)],
+)
+def test_machines_share_an_account_unless_each_open_window_resets_at_another_time(five_hour, seven_day, apart):
+    def readings(*resets):
+        windows = zip(("five_hour", "seven_day"), resets, strict=True)
+        return [Reading("h", "a", window, 10, resets_at, 800, "stream") for window, resets_at in windows]
+
+    assert policy.are_apart(readings(5000, 90_000), readings(five_hour, seven_day), 1000) == apart
+
+
+def test_another_machines_reading_bars_a_start_but_allows_none():
+    def why_not(used, running, elsewhere):
+        shared = [Reading("h", "a", "five_hour", used, 5000, 1000, "stream")]
+        view = policy.LaneView("lane", True, (), running, 0, shared_readings=shared, running_elsewhere=elsewhere)
+        return policy.why_not_start(TERMS, view, 1000)
+
+    assert why_not(68, 0, 1) is None
+    assert "reserve" in why_not(68, 0, 4)
+    assert "one run at a time" in why_not(10, 1, 0)

@@ -20,6 +20,7 @@ from jarvis.fleet.jobs import Attempt, Attempted, Done, Errand, Review, Reviewed
 from jarvis.fleet.link import Engine
 from jarvis.fleet.model import Ticket
 from jarvis.fleet.orders import PORTS_EACH
+from jarvis.fleet.outposts import Outposts
 from jarvis.fleet.signing import Signer
 from jarvis.harness.runner import runner_of
 from jarvis.runs.lanes import choose_lane
@@ -28,13 +29,23 @@ from jarvis.sessions.state import digest
 
 _LOOK_SECONDS = 5
 
-Admit = Callable[[Ticket], tuple[str | None, str | None]]
-"""Gives the lane on which a ticket may start a run now, or else the reason why it may not."""
+_ANY = ""
+"""In place of a host: whichever machine takes it from the shared queue. None is this machine."""
+
+Admit = Callable[[Ticket, str | None], tuple[str | None, str | None]]
+"""Gives the lane on which a ticket may start a run on that host now, or else the reason why it may not."""
 
 
 class Dispatcher(Feature):
     def __init__(
-        self, context: Context, board: Board, engine: Engine, launcher: Launcher, signer: Signer, holds: Holds
+        self,
+        context: Context,
+        board: Board,
+        engine: Engine,
+        launcher: Launcher,
+        signer: Signer,
+        holds: Holds,
+        outposts: Outposts,
     ) -> None:
         super().__init__(context)
         self._board = board
@@ -42,11 +53,15 @@ class Dispatcher(Feature):
         self._launcher = launcher
         self._signer = signer
         self._holds = holds
+        self._outposts = outposts
         self._alarm = board.alarm()
         self._calls = context.journal.load("judge calls", list[float])
         self._asked: set[str] = set()
-        self.admit: Admit = lambda ticket: (None, why) if (why := holds.why_held(ticket.lane)) else (ticket.lane, None)
-        self.stays_home: Callable[[], bool] = lambda: False
+        self.admit: Admit = lambda ticket, _: (
+            (None, why) if (why := holds.why_held(ticket.lane)) else (ticket.lane, None)
+        )
+        self.picks_hosts: Callable[[], bool] = lambda: False
+        """Whether each errand goes to a machine that has been admitted, and stays under direction there."""
         self.lessons: Callable[[Ticket], Sequence[str]] = lambda _: ()
         self.hear: Callable[[Ticket, Word], Ticket] = lambda ticket, _: ticket
         engine.handlers |= {Attempt: self._attempted, Errand: self._attempted, Review: self._reviewed}
@@ -63,14 +78,12 @@ class Dispatcher(Feature):
 
     def _dispatch(self, tickets: list[Ticket]) -> None:
         cap, now, jobs = self.context.settings.current().fleet.cap, time.time(), self._engine.jobs.values()
-        free = {
-            "queued": cap - sum(isinstance(j, Attempt) for j in jobs),
-            "judging": cap - sum(isinstance(j, Review) for j in jobs),
+        free: dict[str, dict[str | None, int]] = {
+            "queued": {None: cap - sum(isinstance(j, Attempt) for j in jobs)} | self._free_abroad(cap),
+            "judging": {None: cap - sum(isinstance(j, Review) for j in jobs)},
         }
-        machines = 0 if self.stays_home() else len(self._engine.hosts or ())
-        abroad = max(cap * machines - sum(isinstance(job, Errand) for job in jobs), 0)
         limited = {ticket.lane for ticket in tickets if ticket.not_before > now and ticket.state == "queued"}
-        barred: dict[str, str | None] = {}  # a lane that has refused one ticket is not asked about each of the rest
+        barred: dict[object, str | None] = {}
         # Work that has begun is finished first, and the fix of a failing target before all.
         for ticket in sorted(tickets, key=lambda each: (not each.fixes_target, not each.jobs)):
             if ticket.job or ticket.paused or ticket.state not in free:
@@ -79,29 +92,51 @@ class Dispatcher(Feature):
                 self._board.save(steps.behind(ticket, unmet))
             elif ticket.cost_usd >= ticket.budget_usd:
                 self._board.save(steps.moved(ticket, "parked", f"It has used its budget of ${ticket.budget_usd:g}."))
-            elif free[ticket.state] > 0 or (abroad and _may_travel(ticket)):
-                alike = ticket.lane if ticket.not_before <= now else ticket.id
-                lane, reason = (None, barred[alike]) if alike in barred else self.admit(ticket)
+            elif hosts := [h for h, slots in free[ticket.state].items() if slots > 0 and _may_go(ticket, h)]:
+                host, lane, reason = self._place(ticket, hosts, barred, now)
                 if not lane:
-                    barred[alike] = reason
                     if reason != ticket.reason:
                         self._board.save(replace(ticket, reason=reason))
                 elif lane != ticket.lane or (
                     ticket.not_before <= now and (lane not in limited or ticket.state == "judging")
                 ):
-                    travels = free[ticket.state] <= 0
-                    free[ticket.state], abroad = free[ticket.state] - 1, abroad - travels
-                    self._start(replace(ticket, lane=lane, reason=None, not_before=0), now, travels)
+                    free[ticket.state][host] -= 1
+                    self._start(replace(ticket, lane=lane, reason=None, not_before=0), now, host)
 
-    def _start(self, ticket: Ticket, now: float, travels: bool) -> None:
+    def _free_abroad(self, cap: int) -> dict[str | None, int]:
+        """An errand that was sent to any machine may be on each."""
+        errands = self._outposts.errands()
+        if self.picks_hosts():
+            return {host: cap - sum(job.host in (host, None) for job in errands) for host in self._outposts.live()}
+        return {_ANY: cap * len(self._engine.hosts or ()) - len(errands)}
+
+    def _place(
+        self, ticket: Ticket, hosts: list[str | None], barred: dict[object, str | None], now: float
+    ) -> tuple[str | None, str | None, str | None]:
+        """A host and a lane, or a reason. Its own lane anywhere comes before another lane here."""
+        answers = []
+        for host in hosts:  # what has refused one ticket is not asked about each of the rest
+            alike = (host, ticket.repository, ticket.lane) if ticket.not_before <= now else (host, ticket.id)
+            lane, reason = (None, barred[alike]) if alike in barred else self.admit(ticket, host)
+            if lane == ticket.lane:
+                return host, lane, None
+            if not lane:
+                barred[alike] = reason
+            answers.append((host, lane, reason))
+        return next((each for each in answers if each[1]), answers[0])
+
+    def _start(self, ticket: Ticket, now: float, host: str | None) -> None:
         job = f"{ticket.id}-{ticket.jobs + 1}"
         begun = replace(ticket, jobs=ticket.jobs + 1, job=job)
         posts = self._board.posts_of(ticket.id)
         if ticket.state == "queued":
             begun = steps.moved(begun, "working", port=self._port_for(ticket))
             brief = briefs.worker_brief(begun, self._board.token_of(ticket), posts, self.lessons(ticket))
-            kind, brief = (Errand, f"{brief}\n\n{briefs.ABROAD}") if travels else (Attempt, brief)
-            return self._engine.open(kind(job, self._board.save(begun), brief))
+            if host is None:
+                return self._engine.open(Attempt(job, self._board.save(begun), brief))
+            return self._engine.open(
+                Errand(job, self._board.save(begun), f"{brief}\n\n{briefs.ABROAD}", host=host or None)
+            )
         try:
             ladder = self._ladder(ticket)
         except JarvisError as error:
@@ -109,7 +144,7 @@ class Dispatcher(Feature):
             return None
         for number, tier in list(enumerate(ladder))[ticket.tier :]:
             calls = [at for at in self._calls.get(str(number), ()) if now - 3600 < at <= now]
-            if tier.lane and (admitted := self.admit(replace(ticket, lane=tier.lane)))[0] != tier.lane:
+            if tier.lane and (admitted := self.admit(replace(ticket, lane=tier.lane), None))[0] != tier.lane:
                 self._board.save(replace(ticket, reason=admitted[1]))
                 return None
             if len(calls) < tier.calls_per_hour:
@@ -138,15 +173,21 @@ class Dispatcher(Feature):
     def _attempted(self, job: Attempt | Errand, done: Done) -> None:
         ticket, rounds = self._board.tickets[job.ticket.id], self.context.settings.current().fleet.rounds
         self._engine.close(job)
-        if done.error:
-            self._board.save(steps.after_fault(ticket, done.error))
-        else:
-            result = msgspec.convert(done.result, Attempted)
-            if isinstance(job, Errand) and result.run:
-                self._holds.note_abroad(result.run)
-            if isinstance(job, Errand) and not ticket.interrupted:
-                ticket = self.hear(ticket, word_of(result.run))
+        result, mishap = None if done.error else msgspec.convert(done.result, Attempted), None
+        if isinstance(job, Errand):
+            run = result.run if result else None
+            mishap = (_mishap_in(result) if result else done.error) if job.host else None
+            ticket = replace(ticket, cost_usd=ticket.cost_usd + self._outposts.close(job, run, mishap))
+            if run:
+                self._holds.note_abroad(run)
+            if result and not ticket.interrupted:
+                ticket = self.hear(ticket, word_of(run))
+        if mishap:  # with nobody at hand to retry it, it is left to the other machines
+            self._board.save(steps.after_mishap(ticket, result, rounds, time.time()))
+        elif result:
             self._board.save(steps.after_attempt(ticket, result, rounds, time.time()))
+        else:
+            self._board.save(steps.after_fault(ticket, done.error or ""))
 
     def _reviewed(self, job: Review, done: Done) -> None:
         ticket, rounds = self._board.tickets[job.ticket.id], self.context.settings.current().fleet.rounds
@@ -163,13 +204,7 @@ class Dispatcher(Feature):
         """The wish is stored with the ticket, so it is carried out after a restart too."""
         tickets = {digest(ticket.job): ticket for ticket in self._board.tickets.values() if ticket.job}
         self._asked &= tickets.keys()
-        for job in self._engine.jobs.values():
-            if (
-                isinstance(job, Errand)
-                and (ticket := tickets.get(digest(job.id)))
-                and (ticket.interrupted or ticket.hand_over_by)
-            ):
-                self._engine.call_off(job.id)
+        self._outposts.direct(time.time())
         ending = []
         for run in self._launcher.active():
             if (ticket := tickets.get(run.id)) and (
@@ -182,6 +217,13 @@ class Dispatcher(Feature):
         await asyncio.gather(*ending, return_exceptions=True)
 
 
-def _may_travel(ticket: Ticket) -> bool:
+def _mishap_in(result: Attempted) -> str | None:
+    """Why no work was done, if its machine may be the cause: a missing tool, say, or no login."""
+    run = result.run
+    never_began = run and run.outcome in ("failed", "refused") and not run.cost_usd and not run.unpriced
+    return (run.result or "Its run failed.") if run and never_began else result.obstacle
+
+
+def _may_go(ticket: Ticket, host: str | None) -> bool:
     """Grants are used through this daemon, and work that was done already needs no worker."""
-    return ticket.state == "queued" and not ticket.grants and not (ticket.start and not ticket.jobs)
+    return host is None or not (ticket.grants or (ticket.start and not ticket.jobs))

@@ -5,7 +5,9 @@ from typing import Any
 from msgspec import Struct
 
 from jarvis.core.settings.fleet import Tier
+from jarvis.core.settings.runs import Billing
 from jarvis.fleet.model import Checked, Ticket, Verdict
+from jarvis.harness.quota import Reading
 from jarvis.harness.runner import Job
 from jarvis.runs.model import Run, RunKind
 
@@ -25,6 +27,8 @@ class Errand(Struct, frozen=True, tag="errand"):
     ticket: Ticket
     brief: str
     url: str = ""
+    host: str | None = None
+    """Or for this machine alone, where it then starts and goes on only by its sender's `Directions`."""
 
 
 class Attempted(Struct, frozen=True):
@@ -37,7 +41,7 @@ class Attempted(Struct, frozen=True):
     obstacle: str | None = None
     """Why no worker could start."""
     handed_back: bool = False
-    """The machine that had it stopped serving, which is no fault of the ticket's."""
+    """The machine that had it stopped serving or lost touch, which is no fault of the ticket's."""
 
 
 class Review(Struct, frozen=True, tag="review"):
@@ -112,7 +116,47 @@ class Hosts(Struct, frozen=True, tag="hosts"):
     names: tuple[str, ...]
 
 
+class Offer(Struct, frozen=True):
+    """A lane as a worker machine has it."""
+
+    harness: str
+    billing: Billing
+    bank: str | None
+    readings: tuple[Reading, ...]
+
+
+class Bulletin(Struct, frozen=True, tag="bulletin"):
+    """A worker machine's lanes and guests. Its engine adds its name, and the errands that wait for their `go`."""
+
+    offers: dict[str, Offer]
+    runs: tuple[Run, ...]
+    name: str = ""
+    asking: tuple[str, ...] = ()
+    id: str = ""
+
+
+class Bulletins(Struct, frozen=True, tag="bulletins"):
+    by_host: dict[str, Bulletin]
+
+
+class Directions(Struct, frozen=True, tag="directions"):
+    """`go` or `hand over`, for each errand that may be at work."""
+
+    by_job: dict[str, str]
+    id: str = ""
+
+
+class HandOver(Struct, frozen=True, tag="hand over"):
+    """Ask this job's worker for its handover."""
+
+    id: str
+
+
 class Done(Struct, frozen=True, tag="done"):
     id: str
     result: Any = None
     error: str | None = None
+
+
+ToEngine = FleetJob | Finished | CallOff | Leave | Bulletin | Directions
+ToDaemon = Launch | Done | Hosts | CallOff | Leave | Bulletins | HandOver

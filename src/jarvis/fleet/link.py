@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,9 +13,24 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.preferences import SettingsChanged
 from jarvis.core.redact import redact
+from jarvis.fleet import briefs
 from jarvis.fleet.board import Board
 from jarvis.fleet.guests import Guests
-from jarvis.fleet.jobs import CallOff, Done, Finished, FleetJob, Hosts, Launch, Leave
+from jarvis.fleet.jobs import (
+    Bulletin,
+    Bulletins,
+    CallOff,
+    Directions,
+    Done,
+    Finished,
+    FleetJob,
+    HandOver,
+    Hosts,
+    Launch,
+    Leave,
+    ToDaemon,
+    ToEngine,
+)
 from jarvis.fleet.model import FleetSwitched
 from jarvis.fleet.orders import order_for
 from jarvis.runs.launcher import Launcher
@@ -44,8 +59,11 @@ class Engine(Feature):
         self._guests = guests
         self.jobs: dict[str, FleetJob] = context.journal.load("fleet job", FleetJob)  # type: ignore[arg-type]
         self.handlers: dict[type, Callable[[Any, Done], None]] = {}
-        self.may_launch: Callable[[str], bool] = lambda lane: True
-        self._outbox: dict[tuple[type, str], FleetJob | Finished | CallOff | Leave] = {}
+        self.may_launch: Callable[[str, str | None], bool] = lambda lane, host: True
+        self.on_bulletins: Callable[[Bulletins], None] = lambda _: None
+        self._outbox: dict[tuple[type, str], ToEngine] = {}
+        self._standing: dict[type, Bulletin | Directions] = {Directions: Directions({})}
+        self._keeps_watch = False
         self.hosts: tuple[str, ...] | None = None
         """The other machines that serve the shared queue."""
         self._endings: set[asyncio.Future[Any]] = set()
@@ -69,6 +87,18 @@ class Engine(Feature):
     def call_off(self, job_id: str) -> None:
         self._send(CallOff(job_id))
 
+    def keep_told(self, message: Bulletin | Directions) -> None:
+        """It stands until the next of its kind, and each new engine is told it again."""
+        if message != self._standing.get(type(message)):
+            self._standing[type(message)] = message
+            self._send(message)
+
+    def keep_watch(self, on: bool) -> None:
+        """Follow the other machines even while there is no job."""
+        if on != self._keeps_watch:
+            self._keeps_watch = on
+            self._woken.set()
+
     async def run(self) -> None:
         stop_listening = self.context.journal.listen(
             lambda event: self._woken.set() if isinstance(event, SettingsChanged | FleetSwitched) else None
@@ -84,7 +114,8 @@ class Engine(Feature):
             stop_listening()
 
     def _is_needed(self) -> bool:
-        return bool(self.jobs) or self._is_leaving or self._sharing().serves
+        sharing = self._sharing()
+        return bool(self.jobs or self._is_leaving or sharing.serves or (sharing.url and self._keeps_watch))
 
     def _sharing(self) -> _Sharing:
         settings = self.context.settings.current().fleet
@@ -102,12 +133,16 @@ class Engine(Feature):
         self._end(run for run in workers if run.subject not in self._board.tickets)
 
     def _end(self, runs: Iterable[Run]) -> None:
-        self._endings.add(ending := asyncio.gather(*map(self._launcher.cancel, runs), return_exceptions=True))
+        self._begin(map(self._launcher.cancel, runs))
+
+    def _begin(self, commands: Iterable[Awaitable[Run]]) -> None:
+        self._endings.add(ending := asyncio.gather(*commands, return_exceptions=True))
         ending.add_done_callback(self._endings.discard)
 
     async def _serve(self) -> None:
         home, pipe = self.context.home, asyncio.subprocess.PIPE
-        self._outbox, self._awaited = {(type(job), name): job for name, job in self.jobs.items()}, set()
+        unsent: list[ToEngine] = [*self._standing.values(), *self.jobs.values()]
+        self._outbox, self._awaited = {(type(each), each.id): each for each in unsent}, set()
         self._started_with = sharing = self._sharing()
         with open(complaints := home.root / "fleet.log", "wb") as stderr:
             command = (sys.executable, "-P", "-m", "jarvis.fleet.engine", os.fspath(home.root))
@@ -119,7 +154,7 @@ class Engine(Feature):
         feeder = asyncio.create_task(self._feed(child.stdin))
         try:
             async for line in child.stdout:
-                self._hear(msgspec.json.decode(line, type=Launch | Done | Hosts | CallOff | Leave))
+                self._hear(msgspec.json.decode(line, type=ToDaemon))
         finally:
             was_idle, self.hosts = feeder.done(), None
             self._started_with, self._is_leaving = None, False
@@ -148,7 +183,7 @@ class Engine(Feature):
                 await asyncio.wait_for(self._woken.wait(), None if self._is_needed() else _IDLE_SECONDS)
         stdin.close()
 
-    def _hear(self, message: Launch | Done | Hosts | CallOff | Leave) -> None:
+    def _hear(self, message: ToDaemon) -> None:
         if isinstance(message, Launch):
             self._launch(message)
         elif isinstance(message, Hosts):
@@ -157,6 +192,12 @@ class Engine(Feature):
         elif isinstance(message, CallOff):
             self._called_off.add(message.id)  # it may still be in its set-up, with no run to end
             self._end(run for run in self._launcher.active() if run.id == digest(message.id))
+        elif isinstance(message, Bulletins):
+            self.on_bulletins(message)
+        elif isinstance(message, HandOver):
+            self._called_off.add(message.id)  # if it has no run yet, it gets none
+            runs = (run for run in self._launcher.active() if run.id == digest(message.id))
+            self._begin(self._launcher.tell(run, briefs.HAND_OVER) for run in runs)
         elif isinstance(message, Leave):
             self._started_with, self._is_leaving = None, False
             self._woken.set()
@@ -169,7 +210,7 @@ class Engine(Feature):
         is_wanted = ticket and ticket.job == launch.job_id and not ticket.interrupted
         is_welcome = launch.job_id not in self._called_off and self._sharing().serves
         if launch.id not in self._launcher.runs and not (
-            is_welcome if launch.is_guest else is_wanted and self.may_launch(launch.lane)
+            is_welcome if launch.is_guest else is_wanted and self.may_launch(launch.lane, None)
         ):
             if ticket and is_wanted:
                 self._board.save(msgspec.structs.replace(ticket, interrupted=True))
@@ -191,6 +232,6 @@ class Engine(Feature):
             self._awaited.remove(run.id)
             self._send(Finished(run.id, run))
 
-    def _send(self, message: FleetJob | Finished | CallOff | Leave) -> None:
+    def _send(self, message: ToEngine) -> None:
         self._outbox[type(message), message.id] = message
         self._woken.set()

@@ -121,6 +121,14 @@ def after_fault(ticket: Ticket, error: str) -> Ticket:
     return ticket if ticket.state in ENDED else moved(ticket, "parked", error)
 
 
+def after_mishap(ticket: Ticket, result: Attempted | None, rounds: int, now: float) -> Ticket:
+    """Its machine could not work on it. That costs no round."""
+    if result:
+        return after_attempt(replace(ticket, interrupted=True), replace(result, obstacle=None), rounds, now)
+    ticket = replace(_closed(ticket, None), hand_over_by=None)
+    return ticket if ticket.state in ENDED else moved(ticket, "queued")
+
+
 def _closed(ticket: Ticket, run: Run | None) -> Ticket:
     cost, unpriced = (run.cost_usd or 0, run.unpriced) if run else (0, False)
     return replace(

@@ -2,6 +2,7 @@
 
 from jarvis.core.feature import Context, Feature
 from jarvis.fleet.board import Board
+from jarvis.fleet.bulletins import Crier
 from jarvis.fleet.calibration import Calibration
 from jarvis.fleet.chiefs import Chiefs
 from jarvis.fleet.crew import Crew
@@ -13,6 +14,7 @@ from jarvis.fleet.inbox import FleetInbox
 from jarvis.fleet.intake import Intake
 from jarvis.fleet.link import Engine
 from jarvis.fleet.machines import Sharing
+from jarvis.fleet.outposts import Outposts
 from jarvis.fleet.queue import MergeQueue
 from jarvis.fleet.signing import Signer
 from jarvis.runs.launcher import Launcher
@@ -28,7 +30,8 @@ class FleetParts:
         guests = Guests(context.journal, launcher)  # before the engine, which must get a run with its word added
         self.engine = engine = Engine(context, board, launcher, guests)
         signer = Signer(context.home)
-        self.dispatcher = Dispatcher(context, board, engine, launcher, signer, holds)
+        self.outposts = outposts = Outposts(context, board, engine, launcher)
+        self.dispatcher = Dispatcher(context, board, engine, launcher, signer, holds, outposts)
         queue, crew = MergeQueue(context, board, engine, signer), Crew(context, board, chiefs.can_answer, guests)
         self.dispatcher.hear = crew.hear
         fleet = Fleet(context, board, queue, signer)
@@ -46,4 +49,5 @@ class FleetParts:
             chiefs,
             calibration,
             Sharing(context, board, engine),
+            Crier(context, board, engine, launcher),
         ]

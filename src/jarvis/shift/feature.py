@@ -14,15 +14,16 @@ from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.plural import counted
 from jarvis.core.settings.group import Dollars
 from jarvis.fleet import steps
+from jarvis.fleet.jobs import Errand
 from jarvis.fleet.model import Ticket
 from jarvis.fleet.wiring import FleetParts
 from jarvis.power.feature import Power
 from jarvis.runs.lanes import choose_lane
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
-from jarvis.shift import policy, preflight
+from jarvis.shift import machines, policy, preflight
 from jarvis.shift.lanes import LaneViews
-from jarvis.shift.model import Outlook, Shift, ShiftChanged, ShiftTerms
+from jarvis.shift.model import Outlook, Setback, Shift, ShiftChanged, ShiftTerms
 from jarvis.shift.moments import moment_of
 from jarvis.shift.phrases import phrase
 
@@ -62,7 +63,7 @@ class Shifts(Feature):
             self._launches,
             self.begins_run,
         )
-        fleet.dispatcher.stays_home = lambda: bool(self.current)  # its terms cannot be kept on another machine
+        fleet.dispatcher.picks_hosts, fleet.outposts.on_end = lambda: bool(self.current), self._count_abroad
         launcher.finishers.append(self._count)
         power.reasons.append(lambda: bool(self.latest and self.latest.state in _LIVE))
 
@@ -105,22 +106,24 @@ class Shifts(Feature):
         """The shift whose terms bind now."""
         return self.latest if self.latest and self.latest.state in _LIVE and not self.latest.check_only else None
 
-    def begins_run(self, lane: str, *, counted: int = 0) -> bool:
+    def begins_run(self, lane: str, *, counted: int = 0, host: str | None = None) -> bool:
         """Whether a run may start on this lane now. If so, it is counted."""
         if not (shift := self.current):
             return True
-        view = self._views.of(lane, shift)
+        view = self._views.of(lane, shift, host)
         if self._board.stopped or self._why_not(shift, view._replace(running=max(view.running - counted, 0))):
             return False
         self._change(
             runs=shift.runs + 1,
-            blind=shift.blind | {lane: (view.blind_starts + 1) * policy.is_blind(view, time.time())},
+            blind=shift.blind | ({view.key: view.blind_starts + 1} if policy.is_blind(view, time.time()) else {}),
+            machines=machines.tallied(shift, host, view.machine, runs=1) if host else shift.machines,
         )
         return True
 
     async def run(self) -> None:
         while True:
             self._alarm.clear()
+            self._fleet.engine.keep_watch(bool(self.latest and self.latest.state in _LIVE))
             if self.latest and self.latest.state == "preflight":
                 await self._preflight(self.latest)
             if self.current:
@@ -148,6 +151,8 @@ class Shifts(Feature):
     async def _outlook(self, shift: Shift) -> list[Outlook]:
         tickets, chiefs = self._board.open(), self._fleet.chiefs.live()
         await self._views.refresh(everywhere=True)
+        settings = self.context.settings.current().fleet
+        is_heard = bool(settings.database_url and not settings.serves) and await machines.called_over(self._fleet)
         has_work = bool(tickets or chiefs)
         work = f"The shift begins with {counted(len(tickets), 'open ticket')} and {counted(len(chiefs), 'chief')}."
         findings = [Outlook("work", "ok" if has_work else "warning" if shift.terms.initiative else "stop", work)]
@@ -158,7 +163,7 @@ class Shifts(Feature):
         ]
         spare = (name for name in shift.terms.lanes if name not in unproven)
         lanes = dict.fromkeys([*(t.lane for t in tickets), *(c.lane for c in chiefs), *judges, *spare])
-        for name in lanes or [choose_lane(self.context.settings.current().runs, None)[0]]:
+        for name in (named := list(lanes) or [choose_lane(self.context.settings.current().runs, None)[0]]):
             findings += await preflight.of_lane(self.context, shift.terms, self._views.of(name, shift))
         if sum(each.topic == "quota" and each.level == "stop" for each in findings) < len(lanes):  # another has some
             findings = [
@@ -168,7 +173,11 @@ class Shifts(Feature):
         findings += [
             each async for each in preflight.of_machine(self.context, tickets, await self._power.state(Params()))
         ]
-        if self.context.settings.current().fleet.serves:
+        if is_heard:
+            findings += machines.outlook(self._fleet, self._views, shift, named, time.time())
+        elif settings.database_url and not settings.serves:
+            findings.append(Outlook("work", "warning", "The fleet's database has not answered. Work waits for it."))
+        if settings.serves:
             text = "Another fleet's tickets run here, outside any terms. End that with `jarvis fleet worker --stop`."
             findings.append(Outlook("work", "stop", text))
         return findings
@@ -185,20 +194,21 @@ class Shifts(Feature):
         )
         if closed and shift.state == "on":
             shift = self._change(state="closing", reason=closed)
-        blind = {
-            lane: count for lane, count in shift.blind.items() if policy.is_blind(self._views.of(lane, shift), now)
-        }
+        views = self._views.everywhere(shift) if shift.blind else ()
+        read = {view.key for view in views if not policy.is_blind(view, now)}
+        blind = {key: count for key, count in shift.blind.items() if key not in read}
         if blind != shift.blind:
             shift = self._change(blind=blind)
         for run in self._views.active_runs():
             if run.billing == "api":  # real money cannot wait for the cost that some harnesses give at the end
                 shift = self._note_unpriced(shift, run)
+        hosts = {job.ticket.id: job.host for job in self._fleet.outposts.errands()}
         for ticket in self._board.open():
             at_work = ticket.state == "working" and not ticket.interrupted and not ticket.hand_over_by
             if at_work and (
                 shift.state == "closing"
                 or ticket.lane in shift.unpriced_lanes
-                or policy.must_hand_over(shift.terms, self._views.of(ticket.lane, shift), now)
+                or policy.must_hand_over(shift.terms, self._views.of(ticket.lane, shift, hosts.get(ticket.id)), now)
             ):
                 self._board.save(steps.handing_over(ticket, now))
         self._board.stir(but=self._alarm)
@@ -224,18 +234,25 @@ class Shifts(Feature):
             }
             self._board.save(steps.moved(ticket, "parked", f"{asked[need.kind]}: {need.text}"))
 
-    def _admit(self, ticket: Ticket) -> tuple[str | None, str | None]:
+    def _admit(self, ticket: Ticket, host: str | None) -> tuple[str | None, str | None]:
         if not (shift := self.current):
-            return self._admit_off_shift(ticket)
+            return self._admit_off_shift(ticket, host)
         is_limited = ticket.not_before > time.time()
         spare = (name for name in shift.terms.lanes if not self._fleet.calibration.why_unproven(name))
         lanes = [name for name in dict.fromkeys((ticket.lane, *spare)) if name != ticket.lane or not is_limited]
-        reasons = {name: self._why_not(shift, self._views.of(name, shift)) for name in lanes}
+        reasons = {name: self._why_not_there(shift, ticket, name, host) for name in lanes}
         return next((name for name in lanes if not reasons[name]), None), reasons.get(ticket.lane, ticket.reason)
 
-    def _launches(self, lane: str) -> bool:
+    def _why_not_there(self, shift: Shift, ticket: Ticket, lane: str, host: str | None) -> str | None:
+        if host and (setback := machines.setback_for(shift, host, ticket, lane)):
+            return f"The machine {shift.machines[host].name} could not work on it, so it waits. {setback.why}"
+        if host and (why := self._views.why_unfit(lane, host)):
+            return why
+        return self._why_not(shift, self._views.of(lane, shift, host))
+
+    def _launches(self, lane: str, host: str | None) -> bool:
         """Asked again at the last moment, as a set-up command can take minutes. Its own job is then counted already."""
-        return self.begins_run(lane, counted=1)
+        return self.begins_run(lane, counted=1, host=host)
 
     def _why_not(self, shift: Shift, view: policy.LaneView) -> str | None:
         if shift.state != "on":
@@ -254,6 +271,16 @@ class Shifts(Feature):
         if (shift := self.current) and run.trigger == "fleet":
             cost, unpriced = shift.cost_usd + (run.cost_usd or 0), shift.unpriced_runs + run.unpriced
             self._note_unpriced(self._change(cost_usd=cost, unpriced_runs=unpriced), run)
+
+    def _count_abroad(self, job: Errand, run: Run | None, mishap: str | None) -> None:
+        if run:
+            self._count(run)
+        if (shift := self.current) and job.host:
+            ticket, name = job.ticket, self._views.of(job.ticket.lane, shift, job.host).machine or job.host
+            is_new = mishap and not machines.setback_for(shift, job.host, ticket, ticket.lane)
+            setbacks = (Setback(ticket.repository, ticket.lane, mishap[:2000]),) if mishap and is_new else ()
+            cost = (run.cost_usd or 0) if run else 0
+            self._change(machines=machines.tallied(shift, job.host, name, cost_usd=cost, setbacks=setbacks))
 
     def _note_unpriced(self, shift: Shift, run: Run) -> Shift:
         if not (run.unpriced and shift.terms.budget_usd) or run.lane in shift.unpriced_lanes:

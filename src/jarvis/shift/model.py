@@ -26,6 +26,23 @@ class Outlook(Struct, frozen=True):
     text: str
 
 
+class Setback(Struct, frozen=True):
+    """A worker machine could not work on this repository and lane, and is sent no more of that in the shift."""
+
+    repository: str
+    lane: str
+    why: str
+
+
+class Stint(Struct, frozen=True):
+    """A worker machine's part in a shift. The shift's own runs and cost include it."""
+
+    name: str
+    runs: int = 0
+    cost_usd: float = 0
+    setbacks: tuple[Setback, ...] = ()
+
+
 class Shift(Struct, frozen=True, kw_only=True):
     """`checked` and `refused` end a preflight that starts nothing. While `closing`, what has a GO still merges."""
 
@@ -41,7 +58,8 @@ class Shift(Struct, frozen=True, kw_only=True):
     """The lanes whose cost could not be counted, each with its model. Under a budget they take no more runs."""
     runs: int = 0
     blind: dict[str, int] = {}
-    """For each lane, the runs that have started since its last fresh reading."""
+    """For each lane on each machine, the runs that have started since its last fresh reading."""
+    machines: dict[str, Stint] = {}
     reason: str | None = None
     ended_at: float | None = None
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jarvis.harness.quota import Reading, Window, end_of
+from jarvis.quota.gauges import SAME_WINDOW_SECONDS
 from jarvis.shift.model import ShiftTerms
 from jarvis.shift.phrases import phrase
 
@@ -24,6 +25,32 @@ class LaneView(NamedTuple):
     blind_starts: int
     is_metered: bool = False
     """It is billed by use, so it needs a budget."""
+    machine: str = ""
+    """Its name, unless it is this one."""
+    key: str = ""
+    """Under which its blind starts are counted."""
+    shared_readings: Sequence[Reading] = ()
+    """From machines that may be on the same account. They can bar a start, but cannot allow one."""
+    running_elsewhere: int = 0
+    """On those machines."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} on {self.machine}" if self.machine else self.name
+
+
+def are_apart(ours: Sequence[Reading], theirs: Sequence[Reading], now: float) -> bool:
+    """Whether two machines are known to be on different accounts: none of their open windows reset together."""
+    gaps = [
+        abs(own.resets_at - other.resets_at)
+        for own in ours
+        for other in theirs
+        if own.window == other.window
+        and own.resets_at
+        and other.resets_at
+        and now < min(own.resets_at, other.resets_at)
+    ]
+    return min(gaps, default=0) > SAME_WINDOW_SECONDS
 
 
 def why_closed(terms: ShiftTerms, spent: float, now: float) -> str | None:
@@ -40,21 +67,21 @@ def uncounted(lane: str, model: str) -> str:
 def why_not_start(terms: ShiftTerms, lane: LaneView, now: float) -> str | None:
     if not lane.has_quota:
         return None
-    for reading in _unexpired(lane, now):
-        if _margin(reading, lane.running) > _ceiling(terms, reading) - reading.used_percent:
+    for reading in _binding(lane, now):
+        if _margin(reading, lane.running + lane.running_elsewhere) > _ceiling(terms, reading) - reading.used_percent:
             until = time.strftime(" until %a %H:%M", time.localtime(reading.resets_at)) if reading.resets_at else ""
-            return f"The lane {lane.name} keeps its {_NAMES[reading.window]} reserve{until}."
+            return f"The lane {lane.title} keeps its {_NAMES[reading.window]} reserve{until}."
     if is_blind(lane, now) and lane.blind_starts >= terms.blind_runs:
-        return f"The lane {lane.name} has had its {terms.blind_runs} runs with no fresh reading of its quota."
+        return f"The lane {lane.title} has had its {terms.blind_runs} runs with no fresh reading of its quota."
     if is_blind(lane, now) and lane.running:
-        return f"The lane {lane.name} takes one run at a time until its quota has been read."
+        return f"The lane {lane.title} takes one run at a time until its quota has been read."
     return None
 
 
 def must_hand_over(terms: ShiftTerms, lane: LaneView, now: float) -> bool:
     """Whether the lane's runs would reach into the reserve if they went on."""
-    readings = _unexpired(lane, now) if lane.has_quota else ()
-    return any(each.used_percent + _IN_FLIGHT[each.window] * lane.running >= _ceiling(terms, each) for each in readings)
+    readings, running = _binding(lane, now) if lane.has_quota else (), lane.running + lane.running_elsewhere
+    return any(each.used_percent + _IN_FLIGHT[each.window] * running >= _ceiling(terms, each) for each in readings)
 
 
 def is_blind(lane: LaneView, now: float) -> bool:
@@ -78,6 +105,10 @@ def _has_reset_unseen(reading: Reading, lane: LaneView, now: float) -> bool:
 
 def _unexpired(lane: LaneView, now: float) -> list[Reading]:
     return [reading for reading in lane.readings if now < end_of(reading)]
+
+
+def _binding(lane: LaneView, now: float) -> list[Reading]:
+    return [reading for reading in (*lane.readings, *lane.shared_readings) if now < end_of(reading)]
 
 
 def _ceiling(terms: ShiftTerms, reading: Reading) -> float:

@@ -85,6 +85,8 @@ class Page:
             if rows or name == "decisions":
                 more = [f"- {say('more', len(rows) - _ROWS)}: `jarvis fleet list`"] * (len(rows) > _ROWS)
                 lines += ["", f"## {say(name)}", "", *(rows[:_ROWS] or [say("none")]), *more]
+        if shift and (setbacks := list(self._setbacks(shift))):
+            lines += ["", f"## {say('machines')}", "", *setbacks[:_ROWS]]
         spending = (f"- {line[0].upper()}{line[1:]}" for line in self._spending(shift, shown, gauges))
         return "\n".join([*lines, "", f"## {say('spending')}", "", *spending, ""])
 
@@ -122,6 +124,12 @@ class Page:
         state = self._say("paused" if ticket.paused else ticket.state)
         return _row(f"{_name(ticket)}: {state}.", ticket.reason or "")
 
+    def _setbacks(self, shift: Shift) -> Iterator[str]:
+        for stint in shift.machines.values():
+            for each in stint.setbacks:
+                names = map(_text, (stint.name, os.path.basename(each.repository), each.lane))
+                yield _row(self._say("setback", *names), each.why)
+
     def _spending(self, shift: Shift | None, tickets: Sequence[Ticket], gauges: Sequence[Gauge]) -> Iterator[str]:
         say = self._say
         if shift:
@@ -129,6 +137,9 @@ class Page:
             budget = say("of", shift.terms.budget_usd) if shift.terms.budget_usd else ""
             unpriced = say("unpriced", shift.unpriced_runs) * bool(shift.unpriced_runs)
             yield say("shift cost", cost + budget, shift.runs, unpriced, counted(shift.runs, "run"))
+            for stint in (each for each in shift.machines.values() if each.runs):
+                cost = self._cost(stint.cost_usd, partial=bool(shift.unpriced_runs))
+                yield say("stint", _text(stint.name), cost, stint.runs, counted(stint.runs, "run"))
         else:
             total = sum(ticket.cost_usd for ticket in tickets)
             yield say("ticket cost", self._cost(total, partial=any(ticket.unpriced for ticket in tickets)))

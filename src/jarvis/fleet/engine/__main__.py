@@ -20,7 +20,20 @@ from jarvis.core.locks import locked
 from jarvis.fleet.engine import abroad, workflows
 from jarvis.fleet.engine.hosts import roll
 from jarvis.fleet.engine.parent import parent
-from jarvis.fleet.jobs import Attempt, CallOff, Done, Errand, Finished, FleetJob, Leave, Review, Trial
+from jarvis.fleet.jobs import (
+    Attempt,
+    Bulletin,
+    CallOff,
+    Directions,
+    Done,
+    Errand,
+    Finished,
+    FleetJob,
+    Leave,
+    Review,
+    ToEngine,
+    Trial,
+)
 
 _VERSION = "1"
 """It never changes, or DBOS would leave the workflows of the last release pending. Change one with `DBOS.patch`."""
@@ -64,13 +77,15 @@ async def _launch(home: Home, serves: bool) -> None:
         config=config
         | {"executor_id": _host_id(home), "serializer": DBOSPortableJSONSerializer(), "log_level": "ERROR"}
     )
-    DBOS.listen_queues([abroad.QUEUE] * serves)
+    DBOS.listen_queues([abroad.QUEUE, own_queue := abroad.queue_of(_host_id(home))] * serves)
     DBOS.launch()
     if settings.database_url:  # the machine that holds the tickets sets the cap of every host
         conflict: Literal["never_update", "always_update"] = "never_update" if settings.serves else "always_update"
         await DBOS.register_queue_async(
             abroad.QUEUE, worker_concurrency=settings.cap, polling_interval_sec=0.25, on_conflict=conflict
         )
+    if serves:  # whoever sends to this host alone counts its slots
+        await DBOS.register_queue_async(own_queue, polling_interval_sec=0.25, on_conflict="always_update")
     await _forget_old()
 
 
@@ -80,11 +95,15 @@ async def _serve(home: Home, serves: bool) -> None:
     if url := parent.settings().fleet.database_url:
         jobs.add(asyncio.create_task(roll.keep(url, _host_id(home) if serves else None)))
     async for line in messages:
-        message = msgspec.json.decode(line, type=FleetJob | Finished | CallOff | Leave)
+        message = msgspec.json.decode(line, type=ToEngine)
         if isinstance(message, Finished):
             parent.hear(message)
         elif isinstance(message, CallOff):
             parent.called_off.add(message.id)
+        elif isinstance(message, Bulletin):
+            roll.bulletin = message
+        elif isinstance(message, Directions):
+            roll.directions = message.by_job
         elif isinstance(message, Leave):
             jobs.add(asyncio.create_task(abroad.leave()))
         else:

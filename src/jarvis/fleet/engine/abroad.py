@@ -7,20 +7,22 @@ visit, so a machine that was given up for dead and comes back can change nothing
 import asyncio
 import contextlib
 import os
+import time
 
 import msgspec
 from dbos import DBOS, SetWorkflowID
 from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
+from jarvis.core.feature import pause_for
 from jarvis.core.locks import locked
 from jarvis.fleet import checkout, submodules
 from jarvis.fleet.engine import workflows, worktrees
 from jarvis.fleet.engine.durable import step, workflow
-from jarvis.fleet.engine.hosts import roll
+from jarvis.fleet.engine.hosts import Stay, roll
 from jarvis.fleet.engine.parent import parent
 from jarvis.fleet.git import git, succeeds
-from jarvis.fleet.jobs import Attempt, Attempted, CallOff, Errand, Leave
+from jarvis.fleet.jobs import Attempt, Attempted, CallOff, Errand, HandOver, Leave
 from jarvis.sessions.state import digest
 
 QUEUE = "visits"
@@ -34,7 +36,7 @@ async def errand(job: Errand) -> Attempted:
     """With no result from abroad it returns the ticket as it was, to be queued again."""
     url = await _publish(job)
     with SetWorkflowID(_visit_of(job.id)):
-        await DBOS.enqueue_workflow_async(QUEUE, visit, msgspec.to_builtins(replace(job, url=url)))
+        await DBOS.enqueue_workflow_async(queue_of(job.host), visit, msgspec.to_builtins(replace(job, url=url)))
     return await _collect(job, await _wait(job))
 
 
@@ -42,24 +44,43 @@ async def errand(job: Errand) -> Attempted:
 async def visit(job: Errand) -> Attempted:
     if roll.leaving:  # DBOS takes from the queue until the engine ends, and the sender then takes it back
         await asyncio.Event().wait()
-    called_off = roll.visits[job.id] = asyncio.Event()
-    watch = asyncio.ensure_future(called_off.wait())
-    watch.add_done_callback(lambda _: None if watch.cancelled() else parent.tell(CallOff(job.id)))
+    stay = roll.visits[job.id] = Stay()
+    watch = asyncio.ensure_future(_obey(job, stay))
+
+    async def ask() -> None:
+        """A set-up command can take minutes, and the sender's terms may have run out meanwhile."""
+        stay.is_asking = bool(job.host)
+        while stay.is_asking and not watch.done():  # noqa: ASYNC110
+            await asyncio.sleep(_LOOK_SECONDS)
+
     try:
         local = await _arrive(job)
-        result = await workflows.carry_out(local, is_guest=True)
+        result = await workflows.carry_out(local, is_guest=True, before_work=ask)
         await _depart(job, local, result.commit)
     finally:
         watch.cancel()
         roll.visits.pop(job.id, None)
-    return replace(result, handed_back=roll.leaving)
+    return replace(result, handed_back=roll.leaving or stay.called_off.is_set())
+
+
+async def _obey(job: Errand, stay: Stay) -> None:
+    """A sender that has fallen silent cannot hold the run to its terms, so that ends it too."""
+    is_asked = False
+    while not stay.called_off.is_set() and time.monotonic() < stay.lapses_at:
+        if stay.word == "hand over" and not is_asked:
+            is_asked = True
+            parent.tell(HandOver(job.id))
+        stay.is_asking &= not stay.word
+        await pause_for(stay.called_off, _LOOK_SECONDS)
+    stay.called_off.set()
+    parent.tell(CallOff(job.id))
 
 
 async def leave() -> None:
     """Off the roll only after each visit has pushed its work, as its sender would otherwise give it up."""
     roll.leaving, visits = True, dict(roll.visits)
-    for called_off in visits.values():
-        called_off.set()
+    for stay in visits.values():
+        stay.called_off.set()
     with contextlib.suppress(Exception):  # whatever went wrong, the sender finds this host silent in the end
         async with asyncio.timeout(_HAND_BACK_SECONDS):
             for name in visits:
@@ -104,7 +125,8 @@ async def _wait(job: Errand) -> Attempted | None:
         if status.status not in ("ENQUEUED", "PENDING", "CANCELLED"):
             raise JarvisError(f"It failed on another machine. {status.error}")
         is_taken, is_called_off = status.status == "PENDING", job.id in parent.called_off
-        is_lost = roll.live is not None and (status.executor_id not in roll.live if is_taken else not roll.live)
+        host = status.executor_id if is_taken else job.host
+        is_lost = roll.live is not None and (host not in roll.live if host else not roll.live)
         if is_lost or is_called_off:
             roll.to_call_off.add(job.id)
             parent.called_off -= {job.id} if is_taken else set()
@@ -165,6 +187,10 @@ async def _depart(job: Errand, local: Attempt, commit: str) -> None:
     await asyncio.to_thread(checkout.tidy, parent.home, ticket)
     with contextlib.suppress(JarvisError):
         await asyncio.to_thread(git, ticket.repository, "update-ref", "-d", ticket.base_ref)
+
+
+def queue_of(host: str | None) -> str:
+    return f"{QUEUE}-{host}" if host else QUEUE
 
 
 def _visit_of(job_id: str) -> str:

@@ -10,7 +10,7 @@ import msgspec
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings, SettingsFile
-from jarvis.fleet.jobs import CallOff, Done, Finished, Hosts, Launch, Leave
+from jarvis.fleet.jobs import Finished, Launch, ToDaemon
 from jarvis.runs.model import Run
 
 
@@ -31,7 +31,7 @@ class Parent:
     def settings(self) -> Settings:
         return self._settings.current()
 
-    def tell(self, message: Launch | Done | Hosts | CallOff | Leave) -> None:
+    def tell(self, message: ToDaemon) -> None:
         with contextlib.suppress(BrokenPipeError):  # the input is about to close too
             self._output.write(msgspec.json.encode(message) + b"\n")
             self._output.flush()

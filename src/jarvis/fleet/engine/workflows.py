@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from collections.abc import Awaitable, Callable
 
 from msgspec.structs import replace
 
@@ -28,11 +29,15 @@ async def attempt(job: Attempt) -> Attempted:
     return await carry_out(job, is_guest=False)
 
 
-async def carry_out(job: Attempt, *, is_guest: bool) -> Attempted:
+async def carry_out(
+    job: Attempt, *, is_guest: bool, before_work: Callable[[], Awaitable[None]] | None = None
+) -> Attempted:
     conflicted = await _prepare(job.ticket)
     if job.ticket.start and job.ticket.jobs == 1:
         return await _commit(job.ticket, conflicted)
     obstacle = await _set_up(job.ticket)
+    if before_work and not obstacle:
+        await before_work()
     run = None if obstacle else await _work(job, conflicted, is_guest)
     return replace(await _commit(job.ticket, conflicted), run=run, obstacle=obstacle)
 

@@ -1,0 +1,174 @@
+import dataclasses
+import os
+import threading
+import time
+
+import psutil
+import pytest
+
+from tests.quota.test_banks import provider_for, used
+from tests.rig import anthropic
+from tests.rig.cluster import Cluster
+from tests.rig.fleet import Yard
+from tests.rig.runs import Workshop
+from tests.rig.waiting import stays, until
+
+pytestmark = [pytest.mark.system, pytest.mark.skipif(not psutil.LINUX or os.geteuid(), reason="needs root on Linux")]
+
+
+class Pair:
+    """Two machines with a slot each. The first one's is taken by a worker that ends at `release`."""
+
+    def __init__(self, machine, rules=None, *, share=True, timeout=60, **settings):
+        self.cluster = cluster = Cluster(machine)
+        fleet = {"cap": 1, "host_timeout_seconds": timeout}
+        self.yard = Yard(machine, rules, fleet=fleet | {"database_url": cluster.url})
+        self.away = Workshop(cluster.add_host(), fleet=fleet, **settings)
+        self.here, self.there = self.yard.claude.model, self.away.claude.model
+        self.resets_at = int(time.time()) + 7200
+        self.here.headers = anthropic.limit_headers(self.resets_at - 3600 * (not share), 0.2)
+        self.there.headers = anthropic.limit_headers(self.resets_at, 0.2)
+        machine.on_close.callback((gate := threading.Event()).set)
+        self.release, self.gate = gate.set, gate
+        self.here.script("BLOCKER", anthropic.shell("touch blocker"), anthropic.say("Done.", gate))
+        for shop in (self.yard, self.away):
+            cluster.forward(shop.machine, shop.claude.model.url)
+            cluster.start_daemon(shop.machine)
+        self.away.machine.jarvis("fleet", "worker", cluster.url, timeout=120)
+        machine.jarvis("fleet", "stop")
+        self.blocker = self.yard.add("BLOCKER")
+
+    def outcomes(self):
+        return [run["outcome"] for run in self.away.call("runs.list")]
+
+
+def test_a_shift_uses_another_machine_and_reports_its_work(machine):
+    pair = Pair(machine)
+    pair.there.script("WORK", anthropic.shell("mktemp far-XXXXXX"), anthropic.say("Done."))
+    names = [pair.yard.add("WORK") for _ in range(2)]
+    assert "takes tickets on claude" in machine.jarvis("shift", "--budget", "5").stdout
+    for name in names:
+        pair.yard.ticket(name, state="merged", round=1)
+    pair.release()
+    until(lambda: machine.json("shift")["state"] == "over", pair.yard.tickets, timeout=60)
+    shift, far = machine.json("shift"), sum(run["cost_usd"] for run in pair.away.call("runs.list"))
+    assert shift["runs"] == 6
+    assert shift["cost_usd"] == pytest.approx(far + sum(run["cost_usd"] for run in pair.yard.call("runs.list")))
+    [stint] = shift["machines"].values()
+    assert stint["cost_usd"] == pytest.approx(far)
+    report = machine.jarvis("fleet", "report").stdout
+    assert "3 merged" in report
+    assert "for 2 runs." in report.partition("Of that, on ")[2].splitlines()[0]
+
+
+@pytest.mark.parametrize("share", [True, False])
+def test_a_worker_elsewhere_hands_over_at_the_reserve_and_so_does_one_on_its_account_here(machine, share):
+    pair = Pair(machine, share=share)
+    headers = anthropic.limit_headers(pair.resets_at, 0.7)
+
+    def near_the_cap(_):
+        until(lambda: len(pair.here.requests) == 2 and machine.json("quota"), timeout=60)
+        pair.there.headers = {}
+        return dataclasses.replace(anthropic.shell("touch half; sleep 8"), headers=headers)
+
+    pair.there.script("LONG", near_the_cap, anthropic.shell("sleep 60"))
+    pair.there.script("Answer with your handover", anthropic.say("HANDOVER: half is done."))
+    name = pair.yard.add("LONG")
+    machine.jarvis("shift", "--reserve", "30")
+    ticket = pair.yard.ticket(name, state="queued", jobs=1, round=1, reason="keeps its five-hour reserve", timeout=60)
+    assert (ticket["files"], ticket["summary"]) == (["half"], "HANDOVER: half is done.")
+    assert bool(pair.yard.tickets()[pair.blocker]["hand_over_by"]) == share
+    if not share:
+        pair.yard.worker("LONG", "touch whole")
+        pair.release()
+        pair.yard.ticket(name, state="merged", files=["half", "whole"])
+    assert pair.outcomes() == ["success"]
+
+
+def test_what_a_run_elsewhere_has_cost_so_far_closes_the_shift(machine):
+    pair = Pair(machine)
+    pair.there.script("COSTLY", *[anthropic.shell(f"touch step{number}; sleep 1") for number in range(100)])
+    pair.there.script("Answer with your handover", anthropic.say("HANDOVER"))
+    machine.jarvis("run", "Hello")
+    each = pair.yard.call("runs.list")[0]["cost_usd"]
+    name = pair.yard.add("COSTLY")
+    machine.jarvis("shift", "--budget", str(each * 6))
+    pair.yard.ticket(name, state="queued", jobs=1, summary="HANDOVER", timeout=60)
+    assert "budget" in machine.json("shift")["reason"]
+    assert len(pair.there.requests) < 15
+
+
+def test_no_run_starts_elsewhere_after_the_stop_time(machine):
+    pair = Pair(machine, {"setup": "sleep 15"})
+    name = pair.yard.add("LATE")
+    machine.jarvis("shift", "--until", "14s")
+    until(lambda: machine.json("shift")["state"] == "over", timeout=60)
+    pair.yard.ticket(name, state="queued", jobs=1, round=1)
+    assert pair.outcomes() == []
+
+
+@pytest.mark.parametrize("silent", ["daemon", "network"])
+def test_a_run_elsewhere_ends_once_the_shift_is_out_of_reach(machine, silent):
+    pair = Pair(machine, timeout=8)
+    pair.there.script("WORK", anthropic.shell("touch begun"), anthropic.say("Done.", pair.gate))
+    name = pair.yard.add("WORK")
+    machine.jarvis("shift", "start")
+    until(lambda: len(pair.there.requests) == 2, pair.yard.tickets, timeout=60)
+    stays(lambda: pair.outcomes() == [None], 10)
+    machine.stop_daemon(kill=True) if silent == "daemon" else pair.cluster.connect(pair.away.machine, up=False)
+    until(lambda: pair.outcomes() == ["cancelled"], timeout=30)
+    [run] = pair.away.call("runs.list")
+    if silent == "daemon":
+        pair.cluster.start_daemon(machine)
+        pair.yard.ticket(name, files=["begun"], round=1)
+    assert until(lambda: pair.yard.tickets()[name]["cost_usd"], timeout=30) >= run["cost_usd"]
+    assert machine.json("shift")["cost_usd"] >= run["cost_usd"]
+
+
+def test_a_lane_that_is_billed_otherwise_elsewhere_is_not_used_there(machine):
+    pair = Pair(machine, runs={"lanes": {"claude": {"harness": "claude", "billing": "api"}}})
+    name = pair.yard.add("WORK")
+    assert "has another harness or billing on" in machine.jarvis("shift", "start").stdout
+    pair.yard.ticket(name, jobs=0, reason="another harness or billing")
+
+
+@pytest.mark.parametrize("fault", ["login", "remote"])
+def test_a_machine_that_cannot_work_costs_no_ticket_a_round(machine, fault):
+    pair = Pair(machine)
+    if fault == "remote":
+        pair.yard.git("remote", "remove", "origin")
+    pair.there.script("WORK", *[anthropic.fail(401, "authentication_error", "Invalid token.")] * 20)
+    pair.yard.worker("WORK", "mktemp near-XXXXXX")
+    first, second = (pair.yard.add("WORK") for _ in range(2))
+    machine.jarvis("shift", "start")
+    pair.yard.ticket(first, state="queued", jobs=1, reason="could not work on it")
+    pair.yard.ticket(second, jobs=0, reason="could not work on it")
+    pair.release()
+    for name in (first, second):
+        pair.yard.ticket(name, state="merged", round=1)
+    assert "could not work on project with the lane claude" in machine.jarvis("fleet", "report").stdout
+
+
+def test_a_bank_is_one_quota_on_every_machine(machine):
+    cluster = Cluster(machine)
+    host, here, there = cluster.add_host(), anthropic.Anthropic(), anthropic.Anthropic()
+    fleet = {"cap": 1, "database_url": cluster.url}
+    yard = Yard(machine, fleet=fleet, runs={"lanes": {"glm": provider_for(machine, here)}})
+    Workshop(host, runs={"lanes": {"glm": provider_for(host, there)}})
+    machine.on_close.callback((never := threading.Event()).set)
+    for each, server in ((machine, here), (host, there)):
+        server.script("WORK", anthropic.say("Done.", never))
+        cluster.forward(each, server.url)
+        cluster.start_daemon(each)
+    host.jarvis("fleet", "worker", cluster.url, timeout=120)
+    machine.jarvis("fleet", "stop")
+    first, second = (yard.add("WORK", lane="glm") for _ in range(2))
+    machine.jarvis("shift", "start")
+    yard.ticket(second, jobs=0, reason="one run at a time")
+
+    machine.jarvis("quota", "--bank", "glm", "--used", "10", "--resets", "1h")
+    until(lambda: here.requests and there.requests, yard.tickets, timeout=60)
+    host.jarvis("quota", "--bank", "glm", "--used", "85", "--resets", "1h")
+    for name in (first, second):
+        yard.ticket(name, reason="writing its handover", timeout=30)
+    assert used(machine) == {("glm", "five_hour"): 85}
