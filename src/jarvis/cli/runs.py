@@ -125,12 +125,13 @@ def lanes(as_json: bool) -> None:
     rows = [
         (
             name + " (default)" * (name == found["default"]),
-            *map(lane.get, ("harness", "model", "effort", "billing", "bank")),
+            *map(lane.get, ("harness", "model", "effort", "billing", "bank", "class")),
+            f"{lane['context_window']:,}" if lane.get("context_window") else None,
         )
         for name, lane in found["lanes"].items()
     ]
     print_json(found) if as_json else click.echo(
-        "\n".join(table(("LANE", "HARNESS", "MODEL", "EFFORT", "BILLING", "BANK"), rows))
+        "\n".join(table(("LANE", "HARNESS", "MODEL", "EFFORT", "BILLING", "BANK", "CLASS", "CONTEXT"), rows))
     )
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
-from jarvis.core.settings.runs import Lane
+from jarvis.core.settings.runs import Lane, LaneClass
 from jarvis.fleet.model import Chief, Post, Ticket
 from jarvis.harness.runner import record
 
@@ -50,6 +50,12 @@ should anything that only they can decide. Change a ticket's scope only with fle
 Retry a parked ticket only if you have changed something. Do not wait or poll: end your turn. You will remember
 nothing, so end with a handover note: the plan, your decisions, and what comes next. In a long turn, save it early
 with chief_note."""
+
+_CLASSES: dict[LaneClass, str] = {
+    "impl": "for building and fixing",
+    "bulk": "for many small, mechanical changes",
+    "critic": "for reviewing rather than building",
+}
 
 
 def worker_brief(ticket: Ticket, token: str, posts: Sequence[Post], lessons: Sequence[str] = ()) -> str:
@@ -117,7 +123,9 @@ def chief_brief(
 
 
 def _lane(name: str, lane: Lane) -> str:
-    facts = ", ".join(filter(None, (lane.harness, lane.model, lane.effort and f"{lane.effort} effort")))
+    effort, work = lane.effort and f"{lane.effort} effort", lane.kind and _CLASSES[lane.kind]
+    window = f"holds {lane.context_window:,} tokens" if lane.context_window else None
+    facts = ", ".join(filter(None, (lane.harness, lane.model, effort, work, window)))
     return f"- {name} ({facts})" + f": {lane.best_for}" * bool(lane.best_for)
 
 

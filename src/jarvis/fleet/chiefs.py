@@ -24,7 +24,7 @@ from jarvis.fleet.model import ENDED, Chief, ChiefChanged, Post, Ticket
 from jarvis.fleet.orders import order_for_chief
 from jarvis.fleet.steps import lifts_at
 from jarvis.fleet.terms import Terms, Text, lanes_of, place_of
-from jarvis.runs.lanes import choose_lane
+from jarvis.runs.lanes import choose_lane, peak_notice, why_avoided
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
 from jarvis.sessions.state import digest
@@ -163,10 +163,15 @@ class Chiefs(Feature):
         return {name: lane for name, lane in offered.items() if not self._calibration.why_unproven(name)}
 
     def _standing_of(self, lane: str) -> str:
-        return f"Record: {self._calibration.record_of(lane).summary()}. {self._holds.why_held(lane) or ''}".strip()
+        peak = peak_notice(self.context.settings.current().runs, lane, time.time())
+        record = f"Record: {self._calibration.record_of(lane).summary()}."
+        return " ".join(filter(None, (record, self._holds.why_held(lane), peak)))
 
     def _is_limited(self, chief: Chief) -> bool:
-        return chief.not_before > time.time() or bool(self._holds.why_held(chief.lane))
+        settings, now = self.context.settings.current().runs, time.time()
+        return chief.not_before > now or bool(
+            self._holds.why_held(chief.lane) or why_avoided(settings, chief.lane, now)
+        )
 
     def _after_turn(self, run: Run) -> None:
         if run.kind != "chief" or not (chief := self.chiefs.get(run.subject)):

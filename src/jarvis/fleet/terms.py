@@ -53,12 +53,13 @@ def place_of(terms: Terms, home: Home) -> tuple[str, Rules, str]:
 
 
 def lanes_of(chief: Chief, settings: Settings) -> dict[str, Lane]:
-    """A chief never moves work onto an API key that the user has not set a lane up for."""
+    """A chief never moves work onto an API key that the user has not set a lane up for, or onto a lane for judging."""
     own = (chief.lane, *settings.runs.lanes)
     return {
         name: lane
         for name, lane in all_lanes(settings.runs).items()
         if lane.billing == "subscription" or name in own
+        if lane.kind != "critic" or name == chief.lane
         if is_installed(lane) or name == chief.lane or settings.fleet.database_url  # another machine may have it
     }
 

@@ -13,6 +13,7 @@ _URL, _MODEL, _BANK = "JARVIS_LANE_URL", "JARVIS_LANE_MODEL", "JARVIS_LANE_BANK"
 KEY_VARIABLE = "JARVIS_LANE_KEY"
 
 _CHINA = timezone(timedelta(hours=8))  # both providers' clock, which Z.ai's times leave unsaid
+_PEAK_HOURS = {"api.z.ai": "Mon-Fri 14:00-18:00 UTC+8"}  # of its Coding Plan
 _FURTHEST_SECONDS: dict[Window, int] = {"five_hour": WINDOW_SECONDS["five_hour"] + 300, "seven_day": 32 * 86400}
 # Z.ai's, then Alibaba's. Their "Rate limit reached" and "concurrency allocated quota exceeded" pass in a moment.
 _LIMITS: dict[Window, str] = {
@@ -57,6 +58,11 @@ def provider_in(variables: Mapping[str, str]) -> Provider | None:
 
 def bank_in(variables: Mapping[str, str]) -> str | None:
     return variables.get(_BANK)
+
+
+def peak_hours_at(url: str) -> str | None:
+    """In the form of a lane's `peak_hours`."""
+    return _PEAK_HOURS.get(re.split("[/:]+", url.lower())[1])
 
 
 def limit_in(error: str, at: float) -> Limit | None:

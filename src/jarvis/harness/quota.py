@@ -14,6 +14,7 @@ BANK = "bank"
 """The `account` of a bank's readings. Their `harness` is the bank's name."""
 LIMIT_ERROR, BY_HAND = "limit", "recorded"
 """Two of a reading's sources."""
+TIER = r"\w[\w .+-]{0,39}"
 _RETRY_SECONDS = 1800
 
 
@@ -25,6 +26,8 @@ class Reading(NamedTuple):
     resets_at: float | None
     observed_at: float
     source: str
+    tier: str | None = None
+    """The subscription that the percentage is of, such as `pro`, where that is told."""
 
     def filed_in(self, bank: str | None) -> "Reading":
         return self._replace(harness=bank, account=BANK) if bank else self

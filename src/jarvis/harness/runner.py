@@ -58,6 +58,8 @@ class Job(Struct, frozen=True, kw_only=True):
     max_turns: int | None = None
     schema: dict[str, Any] | None = None
     dialogue: Dialogue | None = None
+    context_window: int | None = None
+    """In tokens, where the lane says. A harness guesses it for a model that it does not know, and compacts by that."""
 
     def whole_prompt(self) -> str:
         """For a harness that takes a dialogue's instructions no other way."""

@@ -1,5 +1,6 @@
 """Banks: quota that lanes share, and that is no harness's own account."""
 
+import re
 import time
 
 from jarvis.core.errors import InvalidError
@@ -7,7 +8,7 @@ from jarvis.core.home import Home
 from jarvis.core.settings.runs import RunSettings
 from jarvis.harness import ACP, offering
 from jarvis.harness.providers import limit_in
-from jarvis.harness.quota import BANK, BY_HAND, LIMIT_ERROR, WINDOW_SECONDS, Reading, Window, end_of
+from jarvis.harness.quota import BANK, BY_HAND, LIMIT_ERROR, TIER, WINDOW_SECONDS, Reading, Window, end_of
 from jarvis.quota import ledger
 from jarvis.quota.gauges import SAME_WINDOW_SECONDS
 
@@ -27,14 +28,18 @@ def check_known(settings: RunSettings, bank: str) -> None:
     check_name(bank)
 
 
-def by_hand(settings: RunSettings, bank: str, used_percent: float, window: Window, resets_at: float | None) -> Reading:
+def by_hand(
+    settings: RunSettings, bank: str, used_percent: float, window: Window, resets_at: float | None, tier: str | None
+) -> Reading:
     check_known(settings, bank)
+    if tier is not None and not re.fullmatch(TIER, tier):
+        raise InvalidError("A tier is a short name, such as pro.")
     now = time.time()
     if resets_at is not None and not now < resets_at <= now + _FURTHEST_SECONDS:
         raise InvalidError("The reset must be within the next month.")
     if window == "five_hour" and resets_at and resets_at > now + WINDOW_SECONDS[window] + SAME_WINDOW_SECONDS:
         raise InvalidError("A five-hour window cannot reset that late. For the week, name the window seven_day.")
-    return Reading(bank, BANK, window, used_percent, resets_at, now, BY_HAND)
+    return Reading(bank, BANK, window, used_percent, resets_at, now, BY_HAND, tier)
 
 
 def after_limit(bank: str, error: str, resets_at: float | None, at: float) -> Reading:

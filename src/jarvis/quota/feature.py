@@ -13,7 +13,7 @@ from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.harness import offering
-from jarvis.harness.quota import WINDOW_SECONDS, Reading, Window
+from jarvis.harness.quota import TIER, WINDOW_SECONDS, Reading, Window
 from jarvis.quota import banks, ledger, payers
 from jarvis.quota.gauges import SAME_WINDOW_SECONDS, Gauge, current_gauges, spender_of, spender_query
 from jarvis.sessions.tracker import Tracker
@@ -57,6 +57,7 @@ class RecordQuota(Params, frozen=True):
     used_percent: Annotated[float, Meta(ge=0, le=100)]
     window: Window = "five_hour"
     resets_at: Annotated[float, Meta(description="In seconds since 1970.")] | None = None
+    tier: Annotated[str | None, Meta(description="The subscription that it is a percentage of, such as `pro`.")] = None
 
 
 class StreamedReading(Params, frozen=True):
@@ -65,6 +66,7 @@ class StreamedReading(Params, frozen=True):
     window: Window
     used_percent: Annotated[float, Meta(ge=0, le=1e6)]
     resets_at: Annotated[float, Meta(ge=0, le=1e11, description="In seconds since 1970.")] | None = None
+    tier: Annotated[str, Meta(pattern=f"^{TIER}$")] | None = None
 
 
 class RelayQuota(Params, frozen=True):
@@ -101,7 +103,9 @@ class Quota(Feature):
     async def record_by_hand(self, params: RecordQuota) -> list[Gauge]:
         """Record how much of a bank's window is used. That can hold its lanes, or release them."""
         settings = self.context.settings.current().runs
-        self.record([banks.by_hand(settings, params.bank, params.used_percent, params.window, params.resets_at)])
+        self.record(
+            [banks.by_hand(settings, params.bank, params.used_percent, params.window, params.resets_at, params.tier)]
+        )
         return await self._announce()
 
     @action("quota.relay", "control")
@@ -112,14 +116,11 @@ class Quota(Feature):
         if unknown := {each.harness for each in params.readings} - set(offering("quota")):
             raise InvalidError(f"{min(unknown)!r} is not a harness that tells its quota.")
         now = time.time()
-        self.record(
-            [
-                Reading(r.harness, r.account, r.window, r.used_percent, r.resets_at, now, "stream").filed_in(
-                    params.bank
-                )
-                for r in params.readings
-            ]
+        readings = (
+            Reading(r.harness, r.account, r.window, r.used_percent, r.resets_at, now, "stream", r.tier)
+            for r in params.readings
         )
+        self.record([reading.filed_in(params.bank) for reading in readings])
         return await self._announce()
 
     @action("quota.history", "read")
@@ -160,12 +161,12 @@ class Quota(Feature):
                 self.context.journal.report(str(error))
 
     async def _announce(self) -> list[Gauge]:
-        journal, thresholds = self.context.journal, self.context.settings.current().quota.thresholds
-        gauges = await asyncio.to_thread(current_gauges, self.context.home, time.time())
+        journal, settings = self.context.journal, self.context.settings.current()
+        gauges = await asyncio.to_thread(current_gauges, self.context.home, time.time(), settings.runs.lanes.values())
         for gauge in (gauge for gauge in gauges if not gauge.expired):
             key = f"{gauge.harness} {gauge.account} {gauge.window}"
             told = _told_of(gauge, self._told.get(key))
-            passed = max((threshold for threshold in thresholds if threshold <= gauge.used_percent), default=0)
+            passed = max((each for each in settings.quota.thresholds if each <= gauge.used_percent), default=0)
             if gauge.used_percent != told.used_percent or passed > told.threshold:
                 self._told[key] = _Told(told.resets_at, gauge.used_percent, max(passed, told.threshold))
                 journal.put("quota", key, self._told[key])

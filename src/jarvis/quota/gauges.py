@@ -1,14 +1,15 @@
 """From readings to what a person wants to know: how much is used, how fast, and whether it will last."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from jarvis.core.home import Home
+from jarvis.core.settings.runs import Lane
 from jarvis.harness.quota import BANK, BY_HAND, WINDOW_SECONDS, Reading, Window, end_of
-from jarvis.quota import ledger
+from jarvis.quota import ledger, peaks
 from jarvis.quota.payers import Payer
 from jarvis.usage.report import Query, Report
 
@@ -56,14 +57,34 @@ class Gauge(Struct, kw_only=True):
     """Null if the quota outlasts the window at this rate, or the rate is unknown."""
     biggest_spender: Spender | None = None
     basis: dict[str, Basis]
+    tier: str | None = None
+    """The subscription, such as `pro`, as it was last told."""
+    peak: bool | None = None
+    """Whether its quota goes faster at this hour. Null if no peak hours are known."""
+    peak_until: datetime | None = None
 
 
-def current_gauges(home: Home, now: float) -> list[Gauge]:
-    return [gauge_of(history, now) for history in ledger.histories(home, max(_RECENT_SECONDS.values()))]
+def current_gauges(home: Home, now: float, lanes: Collection[Lane] = ()) -> list[Gauge]:
+    """`lanes` tell the peak hours."""
+    gauges = [gauge_of(history, now) for history in ledger.histories(home, max(_RECENT_SECONDS.values()))]
+    for gauge in gauges:
+        if timed := [lane for lane in lanes if _draws_on(lane, gauge) and peaks.hours_of(lane)]:
+            until = peaks.peak_until(timed, now)
+            gauge.peak, gauge.peak_until = bool(until), _time(until) if until else None
+    return gauges
+
+
+def _draws_on(lane: Lane, gauge: Gauge) -> bool:
+    if gauge.account == BANK:
+        return lane.bank == gauge.harness
+    return (lane.harness, lane.billing, lane.bank) == (gauge.harness, "subscription", None)
 
 
 def gauge_of(history: list[Reading], now: float) -> Gauge:
-    latest = history[-1]
+    latest, tier = history[-1], next((each.tier for each in reversed(history) if each.tier), None)
+    # A percentage of another tier is of another amount, so no rate can be taken across the change.
+    others = [at for at, each in enumerate(history) if each.tier not in (None, tier)]
+    history = history[others[-1] + 1 :] if others else history
     expired = now >= end_of(latest)
     rate = None if expired or now - latest.observed_at > _RECENT_SECONDS[latest.window] else _burn_rate(history)
     runs_out_at = latest.observed_at + max(100 - latest.used_percent, 0) / rate if rate else None
@@ -80,6 +101,7 @@ def gauge_of(history: list[Reading], now: float) -> Gauge:
         burn_percent_per_hour=None if rate is None else round(rate * 3600, 2),
         runs_out_at=_time(runs_out_at) if runs_out_at and runs_out_at < (latest.resets_at or 0) else None,
         basis=_BY_HAND_BASIS if latest.source == BY_HAND else _BASIS,
+        tier=tier,
     )
 
 

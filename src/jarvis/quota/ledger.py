@@ -8,7 +8,7 @@ from jarvis.harness import offering
 from jarvis.harness.quota import WINDOW_SECONDS, Reading, source_of
 from jarvis.harness.transcripts import find_transcripts
 
-_COLUMNS = ", ".join(Reading._fields)
+_COLUMNS, _BLANKS = ", ".join(Reading._fields), ", ".join("?" * len(Reading._fields))
 MIGRATIONS = [
     [
         """CREATE TABLE readings (
@@ -17,14 +17,15 @@ MIGRATIONS = [
             PRIMARY KEY (harness, account, window, observed_at)
         ) WITHOUT ROWID""",
         "CREATE TABLE gauges (harness TEXT, account TEXT, window TEXT, PRIMARY KEY (harness, account, window))",
-    ]
+    ],
+    ["ALTER TABLE readings ADD COLUMN tier TEXT"],
 ]
 
 
 def append(home: Home, readings: Sequence[Reading]) -> None:
     if readings:
         with shared_store(home, "quota", MIGRATIONS) as database, transaction(database):
-            database.executemany(f"INSERT OR IGNORE INTO readings ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", readings)
+            database.executemany(f"INSERT OR IGNORE INTO readings ({_COLUMNS}) VALUES ({_BLANKS})", readings)
             database.executemany("INSERT OR IGNORE INTO gauges VALUES (?, ?, ?)", {reading[:3] for reading in readings})
 
 

@@ -91,6 +91,7 @@ class Launcher(Feature):
             job,
             model=job.model or lane.model,
             effort=job.effort or lane.effort,
+            context_window=lane.context_window if job.model in (None, lane.model) else None,
             billing=lane.billing,
             command=lane.command,
             budget_usd=job.budget_usd or settings.budget_usd,

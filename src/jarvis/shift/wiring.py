@@ -9,6 +9,7 @@ from jarvis.sessions.tracker import Tracker
 from jarvis.shift.feature import Shifts
 from jarvis.shift.initiative import Initiative
 from jarvis.shift.lessons import Lessons
+from jarvis.shift.peaks import off_peak
 from jarvis.shift.pool import Pools
 from jarvis.shift.report import Reports
 from jarvis.shift.timers import Timers
@@ -18,6 +19,7 @@ def shift_features(
     context: Context, tracker: Tracker, gate: Gate, fleet: FleetParts, launcher: Launcher, power: Power
 ) -> list[Feature]:
     shifts = Shifts(context, fleet, launcher, power)
+    fleet.dispatcher.admit = off_peak(context, fleet.dispatcher.admit)
     lessons = Lessons(context, fleet, launcher, shifts)
     return [
         shifts,

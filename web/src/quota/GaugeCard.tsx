@@ -17,6 +17,7 @@ export function GaugeCard({ gauge, spender }: { gauge: Gauge; spender?: Spender 
   const expired = gauge.expired || (!!gauge.resets_at && epochOf(gauge.resets_at) <= now);
   const when = (iso: string) =>
     [soon(epochOf(iso)), epochOf(iso) > now && w().within(timeLeft(epochOf(iso) - now))].filter(Boolean).join(", ");
+  const peakLeft = gauge.peak_until ? epochOf(gauge.peak_until) - now : 0;
   const basis = (field: keyof Gauge) => w().bases[gauge.basis[field] ?? "estimated"];
   const outlook = used >= 100 ? w().spent : runsOut ? when(runsOut) : burn === null ? t().unknown : w().lasts;
   const share = spender && (spender.share ? percent(spender.share * 100) : cost(spender.cost_usd));
@@ -30,11 +31,12 @@ export function GaugeCard({ gauge, spender }: { gauge: Gauge; spender?: Spender 
     <article class="card stack" aria-label={gaugeTitle(gauge)}>
       <div class="line">
         <h2>{gaugeTitle(gauge)}</h2>
-        <span class="clip grow small muted">{reveal(gauge.account)}</span>
+        <span class="clip grow small muted">{reveal([gauge.account, gauge.tier].filter(Boolean).join(" · "))}</span>
         <span class="gauge small muted" title={w().readAgo}>
           <Clock /> <Age since={epochOf(gauge.observed_at)} />
         </span>
       </div>
+      {peakLeft > 0 && <p class="small amber">{w().peak(w().within(timeLeft(peakLeft)))}</p>}
       {expired ? (
         <p class="muted">{w().expired}</p>
       ) : (

@@ -14,6 +14,7 @@ const en = {
   spent: "Used up",
   spender: "Biggest spender",
   expired: "It has reset since the last reading, so its use now is unknown.",
+  peak: (until: string) => `Peak hours: the quota goes faster. They end ${until}.`,
   nothing: "No quota readings yet",
   nothingHelp:
     "Codex reports its quota as it works. Claude Code does through the statusline: run `jarvis setup --statusline`. API keys have no quota.",
@@ -56,6 +57,7 @@ export const w = translated(en, {
   spent: "Исчерпан",
   spender: "Главный расход",
   expired: "После последних данных лимит сбросился, и текущий расход неизвестен.",
+  peak: (until) => `Часы пик: лимит расходуется быстрее. Закончатся ${until}.`,
   nothing: "Данных о лимитах пока нет",
   nothingHelp:
     "Codex сообщает лимиты во время работы, а Claude Code через строку состояния: выполните `jarvis setup --statusline`. У ключей API лимитов нет.",

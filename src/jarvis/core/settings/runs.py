@@ -2,11 +2,14 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from jarvis.core.settings.group import Dollars, Group
 
 Billing = Literal["subscription", "api"]
+LaneClass = Literal["impl", "bulk", "critic"]
+_TIME = r"((?:[01]?\d|2[0-3]):[0-5]\d)"
+HOURS = rf"^(Mon-Fri )?{_TIME}-{_TIME} UTC([+-](?:0?\d|1[0-4])(?::[0-5]\d)?)?$"
 
 
 class Lane(Group, frozen=True):
@@ -32,6 +35,18 @@ class Lane(Group, frozen=True):
         Annotated[str, Meta(pattern=r"^\w[\w.-]{0,39}$")] | None,
         Meta(description="The quota that it draws on, if that is not its harness's account. Lanes can share one."),
     ] = None
+    kind: Annotated[LaneClass | None, Meta(description="Its kind of work. A chief gives a critic no ticket.")] = field(
+        default=None, name="class"
+    )
+    context_window: Annotated[
+        Annotated[int, Meta(ge=1000, le=100_000_000)] | None,
+        Meta(description="How many tokens its model holds. A chief and the harness are told."),
+    ] = None
+    peak_hours: Annotated[
+        Annotated[str, Meta(pattern=HOURS)] | None,
+        Meta(description="When its quota goes faster, such as `Mon-Fri 14:00-18:00 UTC+8`."),
+    ] = None
+    avoid_peak: Annotated[bool, Meta(description="The fleet starts no run on it in its peak hours.")] = False
 
     def __post_init__(self) -> None:
         if (self.base_url or self.key_env) and not (self.base_url and self.key_env and self.model and self.bank):

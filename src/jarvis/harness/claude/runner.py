@@ -55,6 +55,7 @@ async def run(job: Job, reporter: Reporter) -> Ending:
     sandboxed = job.declares("Bash") and not problem
     pipe, complaints = asyncio.subprocess.PIPE, Path(reporter.folder, "stderr")
     command, variables = _command(job, Path(reporter.folder), sandboxed), confinement.environment(os.environ)
+    variables |= {"CLAUDE_CODE_MAX_CONTEXT_TOKENS": str(job.context_window)} if job.context_window else {}
     with complaints.open("wb") as stderr:
         child = await asyncio.create_subprocess_exec(
             *command, cwd=job.cwd, env=variables, stdin=pipe, stdout=pipe, stderr=stderr, limit=_LINE_BYTES

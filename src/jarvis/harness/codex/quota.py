@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from jarvis.core.home import Home
 from jarvis.harness.codex import config_dir, config_dir_of
 from jarvis.harness.codex.conversation import parse_record
-from jarvis.harness.quota import WINDOW_SECONDS, Reading, Window, account_of
+from jarvis.harness.quota import TIER, WINDOW_SECONDS, Reading, Window, account_of
 
 LANE_PROVIDER = "jarvis-lane"
 """What a lane's own provider is called to Codex. Its rollouts say nothing of the user's account."""
@@ -30,8 +31,9 @@ def readings(home: Home, since: float, transcripts: Sequence[str]) -> Iterator[R
                 for record in filter(None, map(parse_record, lines)):
                     if record.type == "event_msg" and record.payload.get("type") == "token_count":
                         at = record.at or stat.st_mtime
-                        for window, used, resets_at in windows_of(record.payload.get("rate_limits"), at):
-                            yield Reading("codex", account, window, used, resets_at, at, "rollout")
+                        limits: Any = record.payload.get("rate_limits")
+                        for window in windows_of(limits, at):
+                            yield Reading("codex", account, *window, at, "rollout", tier_in(limits.get("plan_type")))
 
 
 def from_stream(line: bytes, at: float) -> Iterator[Reading]:
@@ -49,6 +51,10 @@ def windows_of(limits: Any, at: float) -> Iterator[tuple[Window, float, float | 
                 for window, seconds in WINDOW_SECONDS.items():
                     if abs(minutes * 60 - seconds) <= 120:
                         yield window, used, _reset_time(limit, at)
+
+
+def tier_in(plan: object) -> str | None:
+    return plan if isinstance(plan, str) and plan != "unknown" and re.fullmatch(TIER, plan) else None
 
 
 def _reset_time(limit: Any, at: float) -> float | None:

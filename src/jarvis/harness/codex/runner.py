@@ -13,7 +13,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.harness.codex import config_dir, releases, requests
 from jarvis.harness.codex.appserver import AppServer, Json, as_input, spawn_private
 from jarvis.harness.codex.conversation import messages_of_item
-from jarvis.harness.codex.quota import LANE_PROVIDER, windows_of
+from jarvis.harness.codex.quota import LANE_PROVIDER, tier_in, windows_of
 from jarvis.harness.guidance import project_files, quoted
 from jarvis.harness.model import Answer
 from jarvis.harness.providers import KEY_VARIABLE, bank_in, limit_in, provider_in
@@ -113,6 +113,7 @@ def _config(job: Job) -> Json:
         # Or Codex would mark the folder as trusted in the user's settings, and run the servers of its .codex.
         "projects": {str(path): {"trust_level": "untrusted"} for path in (job.cwd, *Path(job.cwd).parents)},
         "features.hooks": False,
+        **({"model_context_window": job.context_window} if job.context_window else {}),
         "features.shell_tool": _has_shell(job),
         "mcp_servers": {name: {"enabled": False} for name in _table(theirs, "mcp_servers")} | servers,
         **({} if job.declares("WebSearch") else {"web_search": "disabled"}),
@@ -224,9 +225,8 @@ class _Turn:
         }
         now, account = time.time(), account_of(config_dir())
         windows = windows_of(spelled | {"limit_id": limits.get("limitId")}, now)
-        readings = [
-            Reading("codex", account, *window, now, "stream").filed_in(bank_in(os.environ)) for window in windows
-        ]
+        tier, bank = tier_in(limits.get("planType")), bank_in(os.environ)
+        readings = [Reading("codex", account, *window, now, "stream", tier).filed_in(bank) for window in windows]
         self._resets_at = max((each.resets_at or 0 for each in readings if each.used_percent >= 100), default=None)
         self._reporter.quota(readings)
 
