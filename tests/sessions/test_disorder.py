@@ -45,6 +45,14 @@ def test_a_record_from_before_the_clock_was_set_back_is_not_the_newest(running, 
     assert after_reading(running, harness, (INTERRUPT, 3600), ("again", 0)) == "working"
 
 
+def test_a_last_record_with_no_stamp_does_not_make_the_others_old(running):
+    path = running.home / "transcript.jsonl"
+    running.hook("claude", "UserPromptSubmit", session_id="s", prompt="go", transcript_path=str(path))
+    running.session("s", status="working")
+    append(path, lines(user_row("claude", INTERRUPT, stamp(60)), {"type": "last-prompt", "lastPrompt": "go"}))
+    assert running.session("s", transcript_size=path.stat().st_size)["status"] == "idle"
+
+
 @pytest.fixture
 def slow_codex(machine):
     """Stands in for Codex's daemon, since the real one cannot be held between a turn's last record and its `idle`."""

@@ -30,7 +30,7 @@ class Tail:
 
     def dated(self, stamps: Sequence[float | None]) -> list[float]:
         """The times of the lines just read. One from before the clock was set back must not pass for the newest."""
-        newest = max([self.modified_at, *filter(None, stamps[-1:])]) + _DISORDER_SECONDS
+        newest = max([self.modified_at, next(filter(None, reversed(stamps)), 0)]) + _DISORDER_SECONDS
         return [_LONG_AGO if stamp and stamp > newest else stamp or self.modified_at for stamp in stamps]
 
     def lines(self) -> Iterator[bytes]:
