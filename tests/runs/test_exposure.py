@@ -117,6 +117,19 @@ def test_only_a_run_that_can_write_there_counts(machine, job, check, is_exposed)
         check_trusted(machine.state, machine.project)
 
 
+def test_a_project_with_no_definitions_stays_trusted_under_a_run_above_it(machine):
+    set_trust(machine.state, machine.project, True)
+    (folder := machine.state.runs / "abcd").mkdir(parents=True)
+    orders = {"job": Job(prompt="", cwd=str(machine.home), tools=("Edit",)), "proof": {}}
+    (folder / "orders.json").write_bytes(msgspec.json.encode(orders))
+    (machine.project / ".jarvis").touch()  # as the sandbox of the project's own run does
+    check_trusted(machine.state, machine.project)
+    (machine.project / ".jarvis").unlink()
+    (machine.project / ".jarvis").mkdir()
+    with pytest.raises(ForbiddenError, match="abcd can write"):
+        check_trusted(machine.state, machine.project)
+
+
 def test_a_sandboxs_stand_in_for_dot_jarvis_reads_as_no_folder_and_is_left_in_place(tmp_path):
     (tmp_path / ".jarvis").touch()
     assert folders_of(tmp_path).moved() == []

@@ -30,7 +30,8 @@ class Writer(NamedTuple):
 
     def exposed(self, project: Path) -> list[str]:
         """The project's folders of definitions that it can write, and that have changed since it started."""
-        paths = {name: project / name for name in definitions_of(project)}
+        # A file of that name is a sandbox's stand-in, and defines nothing.
+        paths = {name: project / name for name in definitions_of(project) if not (project / name).is_file()}
         return [name for name, path in paths.items() if self._reaches(path) and self._has_changed(path, project)]
 
     def _reaches(self, folder: Path) -> bool:
