@@ -59,11 +59,13 @@ def test_the_fleet_waits_out_a_peak_that_a_lane_avoids_or_takes_a_shifts_other_l
     assert "Give it peak_hours" in machine.refused("fleet", "add", "ONE", "--lane", "vague")
     first = yard.add("ONE", lane="dear")
     yard.ticket(first, jobs=0, reason="The lane dear starts no run in its peak hours")
-    machine.jarvis("chief", "Go", "--lane", "dear")
+    assert "waits. The lane dear starts no run" in machine.jarvis("chief", "Go", "--lane", "dear").stdout
+    assert "peak hours" in machine.jarvis("chief", "--list").stdout
     stays(lambda: not yard.claude.model.requests)
     machine.jarvis("run", "Hello", "--lane", "dear")
     machine.jarvis("settings", "runs.lanes", json.dumps({"dear": lane | {"peak_hours": hours_from(2, 3)}}))
     yard.ticket(first, state="merged", lane="dear", round=1)
+    until(lambda: "peak hours" not in machine.jarvis("chief", "--list").stdout)
 
     machine.jarvis("settings", "runs.lanes", json.dumps({"dear": lane}))
     second = yard.add("TWO", lane="dear")

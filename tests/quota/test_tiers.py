@@ -32,6 +32,9 @@ def moment(text):
         ("Mon-Fri 22:00-2:00 UTC", "09 01:00", "09 02:00"),
         ("Mon-Fri 22:00-2:00 UTC", "11 01:00", None),
         ("Mon-Fri 20:00-23:00 UTC-3:30", "09 01:00", "09 02:30"),
+        ("18:00-24:00 UTC", "06 23:59", "07 00:00"),
+        ("Mon-Fri 0:00-24:00 UTC", "08 12:00", "09 00:00"),
+        ("Mon-Fri 0:00-24:00 UTC", "09 12:00", None),
     ],
 )
 def test_peak_hours_are_the_lanes_own_or_else_its_providers(hours, now, until):
@@ -82,4 +85,6 @@ def test_a_bank_shows_its_tier_and_its_peak(machine):
         assert found == {"now": ("pro", True), "later": ("lite", False), "never": (None, None)}
     assert "short name" in machine.refused("quota", "--bank", "now", "--used", "1", "--tier", "\x1b[2J")
     odd = {"odd": {"harness": "claude", "peak_hours": "afternoons"}}
-    assert "peak_hours" in machine.refused("settings", "runs.lanes", json.dumps(odd))
+    assert "peak_hours must be like `Mon-Fri 14:00-18:00 UTC+8`" in machine.refused(
+        "settings", "runs.lanes", json.dumps(odd)
+    )

@@ -9,6 +9,7 @@ from jarvis.shift.audits import Mark, Pool, PoolAudit
 from jarvis.shift.lessons import Evidence, Lesson
 from tests.rig import anthropic
 from tests.rig.fleet import Yard, prompt_of
+from tests.rig.lanes import hours_from
 from tests.rig.waiting import stays, until
 
 WEEK = 7 * 86400
@@ -104,3 +105,24 @@ def test_a_failed_audit_keeps_every_lesson_out_of_briefs_until_one_passes(machin
     assert len(seen) == 3
     assert is_briefed("DELTA")
     until(lambda: not list((machine.state.root / "reviews").iterdir()))
+
+
+@pytest.mark.system
+def test_a_shifts_audit_waits_out_a_peak_that_its_lane_avoids(machine):
+    lane = {"harness": "claude", "peak_hours": hours_from(-1, 1), "avoid_peak": True}
+    yard = Yard(machine, {"check": "true"}, runs={"lanes": {"dear": lane}})
+    head = yard.git("rev-parse", "HEAD")
+    with contextlib.closing(Journal(machine.state.database)) as journal:
+        for lesson in lessons_of(25, str(yard.project), head, head):
+            journal.put("lesson", lesson.id, lesson)
+        journal.commit()
+
+    def is_audited():
+        return any("You audit the lessons" in prompt_of(request) for request in yard.claude.model.requests)
+
+    machine.start_daemon()
+    yard.add("ALPHA", lane="dear")
+    machine.jarvis("shift", "--until", "1h")
+    stays(lambda: not is_audited(), 4)
+    yard.call("settings.set", key="runs.lanes", value={"dear": lane | {"avoid_peak": False}})
+    until(is_audited)

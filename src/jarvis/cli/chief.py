@@ -38,7 +38,8 @@ def chief(
     client = started_client()
     if goal:
         found = client.call("chief.start", goal=goal, repository=os.getcwd(), check=check, budget_usd=budget, lane=lane)
-        lines = [f"Chief {found['id']} is making a plan. Follow it with `jarvis chief` and `jarvis fleet list`."]
+        doing = f"waits. {found['reason']}" if found["reason"] else "is making a plan."
+        lines = [f"Chief {found['id']} {doing} Follow it with `jarvis chief` and `jarvis fleet list`."]
     elif tell or stop:
         found = client.call("chief.message", id=chief_id, text=tell) if tell else client.call("chief.stop", id=chief_id)
         lines = ["queued" if tell else "stopped"]

@@ -81,7 +81,7 @@ class Chiefs(Feature):
                 f"A chief would have no lane to give work to. {self._calibration.why_unproven(chief.lane)}"
             )
         self._board.post("jarvis", chief.id, "Make the plan.")
-        return self._commit(chief)
+        return self._commit(replace(chief, reason=self._why_barred(chief.lane)))
 
     @action("chief.list", "read")
     async def listed(self, params: Params) -> list[Chief]:
@@ -140,7 +140,11 @@ class Chiefs(Feature):
 
     def _wake(self, chief: Chief) -> None:
         news = self._unread(chief)
-        if not news or chief.run in self._launcher.runs or self._is_limited(chief) or not self.may_start(chief.lane):
+        if not news or chief.run in self._launcher.runs or chief.not_before > time.time():
+            return
+        if (why := self._why_barred(chief.lane)) != chief.reason:
+            chief = self._save(replace(chief, reason=why))
+        if why or not self.may_start(chief.lane):
             return
         if chief.cost_usd >= chief.budget_usd or chief.turns >= _TURNS:
             self._end(chief, "stopped", f"It has used its budget of ${chief.budget_usd:g}, or its {_TURNS} turns.")
@@ -168,10 +172,10 @@ class Chiefs(Feature):
         return " ".join(filter(None, (record, self._holds.why_held(lane), peak)))
 
     def _is_limited(self, chief: Chief) -> bool:
-        settings, now = self.context.settings.current().runs, time.time()
-        return chief.not_before > now or bool(
-            self._holds.why_held(chief.lane) or why_avoided(settings, chief.lane, now)
-        )
+        return chief.not_before > time.time() or bool(self._why_barred(chief.lane))
+
+    def _why_barred(self, lane: str) -> str | None:
+        return self._holds.why_held(lane) or why_avoided(self.context.settings.current().runs, lane, time.time())
 
     def _after_turn(self, run: Run) -> None:
         if run.kind != "chief" or not (chief := self.chiefs.get(run.subject)):

@@ -25,7 +25,7 @@ def end_of_peak(hours: str, now: float) -> float | None:
     weekdays_only, begins, ends, offset = found.groups()
     local = datetime.fromtimestamp(now, timezone(_span(offset or "0")))
     since_it_began = (local - local.replace(hour=0, minute=0, second=0, microsecond=0) - _span(begins)) % timedelta(1)
-    began, length = local - since_it_began, (_span(ends) - _span(begins)) % timedelta(1)
+    began, length = local - since_it_began, (_span(ends) - _span(begins)) % timedelta(1) or timedelta(1)
     is_on = since_it_began < length and not (weekdays_only and began.weekday() > 4)
     return (began + length).timestamp() if is_on else None
 

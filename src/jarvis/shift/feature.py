@@ -18,7 +18,7 @@ from jarvis.fleet.jobs import Errand
 from jarvis.fleet.model import Ticket
 from jarvis.fleet.wiring import FleetParts
 from jarvis.power.feature import Power
-from jarvis.runs.lanes import choose_lane
+from jarvis.runs.lanes import choose_lane, why_avoided
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
 from jarvis.shift import machines, policy, preflight
@@ -110,6 +110,8 @@ class Shifts(Feature):
         """Whether a run may start on this lane now. If so, it is counted."""
         if not (shift := self.current):
             return True
+        if why_avoided(self.context.settings.current().runs, lane, time.time()):
+            return False
         view = self._views.of(lane, shift, host)
         if self._board.stopped or self._why_not(shift, view._replace(running=max(view.running - counted, 0))):
             return False

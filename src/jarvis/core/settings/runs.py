@@ -1,5 +1,6 @@
 """Lanes, and the limits of runs."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
@@ -8,8 +9,8 @@ from jarvis.core.settings.group import Dollars, Group
 
 Billing = Literal["subscription", "api"]
 LaneClass = Literal["impl", "bulk", "critic"]
-_TIME = r"((?:[01]?\d|2[0-3]):[0-5]\d)"
-HOURS = rf"^(Mon-Fri )?{_TIME}-{_TIME} UTC([+-](?:0?\d|1[0-4])(?::[0-5]\d)?)?$"
+_TIME = r"((?:[01]?\d|2[0-3]):[0-5]\d|24:00)"
+HOURS = rf"(Mon-Fri )?{_TIME}-{_TIME} UTC([+-](?:0?\d|1[0-4])(?::[0-5]\d)?)?"
 
 
 class Lane(Group, frozen=True):
@@ -43,7 +44,7 @@ class Lane(Group, frozen=True):
         Meta(description="How many tokens its model holds. A chief and the harness are told."),
     ] = None
     peak_hours: Annotated[
-        Annotated[str, Meta(pattern=HOURS)] | None,
+        str | None,
         Meta(description="When its quota goes faster, such as `Mon-Fri 14:00-18:00 UTC+8`."),
     ] = None
     avoid_peak: Annotated[bool, Meta(description="The fleet starts no run on it in its peak hours.")] = False
@@ -51,6 +52,8 @@ class Lane(Group, frozen=True):
     def __post_init__(self) -> None:
         if (self.base_url or self.key_env) and not (self.base_url and self.key_env and self.model and self.bank):
             raise ValueError("A lane on another provider needs all of base_url, key_env, model and bank")
+        if self.peak_hours is not None and not re.fullmatch(HOURS, self.peak_hours):
+            raise ValueError("peak_hours must be like `Mon-Fri 14:00-18:00 UTC+8`, or `18:00-24:00 UTC` for every day")
 
 
 class RunSettings(Group, frozen=True):
