@@ -1,6 +1,8 @@
 """Settings, the switches, the form for any action, and a new user's first steps."""
 
 import json
+import re
+from pathlib import Path
 
 import psutil
 from playwright.sync_api import expect
@@ -17,6 +19,12 @@ INHIBITOR = 'while [ "${1#--}" != "$1" ]; do shift; done; exec "$@"'
 def stand_in(machine, program, script):
     (machine.bin / program).write_text(f"#!/bin/sh\n{script}\n")
     (machine.bin / program).chmod(0o755)
+
+
+def test_every_setting_has_its_words_in_both_languages():
+    files = (Path(__file__).parents[2] / "web/src").glob("*/labels.ts")
+    labelled = {key for file in files for key in re.findall(r'^  "?([\w.]+)"?: \[', file.read_text(), re.MULTILINE)}
+    assert labelled == dict(flatten(Settings())).keys()
 
 
 def test_every_setting_is_shown_and_applies_live(running, open_panel):

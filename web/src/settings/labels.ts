@@ -61,8 +61,12 @@ export const LABELS: Record<string, [english: string, russian: string, russianHe
   "fleet.batch": ["Tickets in a batch", "Тикетов в пакете", "Сколько тикетов можно проверять вместе."],
   "fleet.check_timeout_seconds": ["Time limit of a check, seconds", "Предел проверки, секунд", "Для одной проверки или команды подготовки."],
   "fleet.dry_run": ["Dry run", "Пробный режим", "Судить и проверять, но ничего не сливать."],
+  "fleet.private_only": ["Merge only in private repositories", "Сливать только в закрытых репозиториях", "Пул-реквест в любом другом репозитории ждёт вас."],
   "fleet.chief_may_grant": ["What a chief may grant", "Что может разрешать шеф", "Виды допусков, которые шеф выдаёт сам."],
   "fleet.first_port": ["First port", "Первый порт", "Каждое рабочее дерево получает десять портов, начиная отсюда."],
   "fleet.pull_poll_seconds": ["Look at pull requests every, seconds", "Опрос пул-реквестов, секунд", "Как часто проверяется открытый пул-реквест."],
+  "fleet.database_url": ["Shared database", "Общая база данных", "База PostgreSQL, общая для нескольких машин."],
+  "fleet.serves": ["Take shared tickets", "Брать общие тикеты", "Брать тикеты из этой базы. Включается командой `jarvis fleet worker`."],
+  "fleet.host_timeout_seconds": ["Wait for a machine, seconds", "Ждать машину, секунд", "Машину, которая молчит дольше, заменяет другая."],
   ...VOICE_LABELS,
 };
