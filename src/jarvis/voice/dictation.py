@@ -12,7 +12,7 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Caller, RunAction
 from jarvis.harness.model import Session
 from jarvis.sessions.tracker import Tracker
-from jarvis.voice.audio import RATE
+from jarvis.voice.audio import LONGEST_DICTATION_SECONDS, RATE
 from jarvis.voice.events import DictationsChanged
 from jarvis.voice.extra import require_extra
 from jarvis.voice.holdkey import follow_key
@@ -97,6 +97,12 @@ class Dictation(Feature):
     def _await_stop(self, take: _Take | None) -> None:
         """The user may not have noticed the failure, and the press that was meant to stop it must not start another."""
         self._cut_short, self._stage.cut_short = take, bool(take and take.target != "none")
+        if take:
+            asyncio.get_running_loop().call_later(LONGEST_DICTATION_SECONDS, self._give_up_on_stop, take)
+
+    def _give_up_on_stop(self, take: _Take) -> None:
+        if take is self._cut_short:
+            self._await_stop(None)
 
     def _to_end(self) -> _Take:
         if take := self._cut_short:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
-from jarvis.voice.audio import RATE
+from jarvis.voice.audio import LONGEST_DICTATION_SECONDS, RATE
 from jarvis.voice.audio.devices import microphone
 from jarvis.voice.audio.echo import echo
 from jarvis.voice.audio.job import Job, own_voice
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 Take = Callable[[], bytes]
 
-_LONGEST_DICTATION_SECONDS = 600
 _LONGEST_UTTERANCE_SECONDS = 60
 _LONGEST_PASSAGE_SECONDS = 30
 _PATIENCE_SECONDS = 8
@@ -54,7 +53,7 @@ def record(job: Job) -> Report:
         heard, pcm, failed = _transcriber(job), bytearray(), False
         from jarvis.voice.audio import sound
 
-        while not (failure or job.finishing.is_set()) and heard.seconds < _LONGEST_DICTATION_SECONDS:
+        while not (failure or job.finishing.is_set()) and heard.seconds < LONGEST_DICTATION_SECONDS:
             pcm += (block := take())
             try:
                 heard.add(sound.from_pcm(block)) if failed else _follow(job, heard, block)
