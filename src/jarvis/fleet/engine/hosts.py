@@ -15,7 +15,8 @@ import psycopg
 from msgspec.structs import replace
 
 from jarvis.fleet.engine.parent import parent
-from jarvis.fleet.jobs import Bulletin, Bulletins, Hosts
+from jarvis.fleet.jobs import Bulletin, Bulletins, CallOff, Hosts
+from jarvis.sessions.state import digest
 
 _BEAT_SECONDS = 1
 _TABLES = """
@@ -30,6 +31,7 @@ _TABLES = """
 """
 _BEAT = "INSERT INTO jarvis_hosts VALUES (%s, %s, now()) ON CONFLICT (id) DO UPDATE SET seen_at = now()"
 _LIVE = "SELECT id, name FROM jarvis_hosts WHERE seen_at > now() - make_interval(secs => %s) ORDER BY id"
+_CALLED_OFF = "SELECT id FROM jarvis_called_off WHERE id = ANY(%s) OR split_part(id, '-', 1) = ANY(%s)"
 _POST = """INSERT INTO jarvis_bulletins VALUES (%s, %s, now())
     ON CONFLICT (id) DO UPDATE SET body = EXCLUDED.body, at = now()"""
 _POSTED = "SELECT id, body FROM jarvis_bulletins WHERE id = ANY(%s) AND at > now() - make_interval(secs => %s)"
@@ -90,16 +92,22 @@ class Roll:
         for name in list(self.to_call_off):
             await database.execute("INSERT INTO jarvis_called_off VALUES (%s) ON CONFLICT DO NOTHING", (name,))
             self.to_call_off.discard(name)
-        async for (name,) in await database.execute(
-            "SELECT id FROM jarvis_called_off WHERE id = ANY(%s)", (list(self.visits),)
-        ):
-            self.visits.get(name, Stay()).called_off.set()
+        await self._end_called_off(database)
         live: dict[str, str] = dict(await (await database.execute(_LIVE, (timeout,))).fetchall())
         if not own_id:
             await self._read_bulletins(database, list(live), timeout)
         if may_judge and live != self.live:
             self.live = live
             parent.tell(Hosts(tuple(name for host, name in live.items() if host != own_id)))
+
+    async def _end_called_off(self, database: psycopg.AsyncConnection) -> None:
+        """A run outlives its daemon. If its visit was given up meanwhile, DBOS does not bring that back to end it."""
+        tickets = {run.id: run.subject for run in (self.bulletin.runs if self.bulletin else ()) if not run.ended_at}
+        async for (name,) in await database.execute(_CALLED_OFF, (list(self.visits), list(tickets.values()))):
+            if stay := self.visits.get(name):
+                stay.called_off.set()
+            elif digest(name) in tickets:
+                parent.tell(CallOff(name))
 
     async def _exchange(self, database: psycopg.AsyncConnection, own_id: str | None, timeout: float) -> None:
         if own_id and self.bulletin:
