@@ -67,12 +67,14 @@ class LaneViews:
             yield from (self.of(name, shift, host) for name in self._lanes_on(host))
 
     def why_unfit(self, name: str, host: str) -> str | None:
-        """The same name must not move work to another harness, or onto an API key."""
+        """The same name must not move work to another harness, onto an API key, or past its bank's reserve."""
         bulletin, own = self._outposts.bulletins[host], self._lanes_on(None).get(name)
         if not own or not (offer := bulletin.offers.get(name)):
             return f"The lane {name} is not installed on {bulletin.name}."
         if (offer.harness, offer.billing) != (own.harness, own.billing):
             return f"The lane {name} has another harness or billing on {bulletin.name}."
+        if own.bank and not offer.bank:
+            return f"The lane {name} draws on the bank {own.bank} here, but names no bank on {bulletin.name}."
         return None
 
     def active_runs(self) -> list[Run]:
