@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from tests.rig.machine import Machine
 from tests.rig.waiting import until
@@ -78,6 +79,13 @@ class Cluster:
         port, path = url.rpartition(":")[2], host.root / "model.sock"
         self.spawn(None, "socat", f"UNIX-LISTEN:{path},fork", f"TCP:127.0.0.1:{port}")
         self.spawn(host, "socat", f"TCP-LISTEN:{port},bind=127.0.0.1,fork,reuseaddr", f"UNIX-CONNECT:{path}")
+
+    def expose(self, host, url):
+        """Bring a server on the host's loopback to the test's own."""
+        port, path = urlsplit(url).port, host.root / "exposed.sock"
+        self.spawn(host, "socat", f"UNIX-LISTEN:{path},fork", f"TCP:127.0.0.1:{port}")
+        until(path.exists)
+        self.spawn(None, "socat", f"TCP-LISTEN:{port},bind=127.0.0.1,fork,reuseaddr", f"UNIX-CONNECT:{path}")
 
     def start_daemon(self, host):
         host.daemon = subprocess.Popen(

@@ -5,9 +5,11 @@ import time
 
 import psutil
 import pytest
+from playwright.sync_api import expect
 
 from tests.quota.test_banks import provider_for, used
-from tests.rig import anthropic
+from tests.rig import anthropic, openai
+from tests.rig.browser import Panel
 from tests.rig.cluster import Cluster
 from tests.rig.fleet import Yard
 from tests.rig.runs import Workshop
@@ -19,10 +21,10 @@ pytestmark = [pytest.mark.system, pytest.mark.skipif(not psutil.LINUX or os.gete
 class Pair:
     """Two machines with a slot each. The first one's is taken by a worker that ends at `release`."""
 
-    def __init__(self, machine, rules=None, *, share=True, timeout=60, **settings):
+    def __init__(self, machine, rules=None, *, share=True, timeout=60, own_lanes=None, **settings):
         self.cluster = cluster = Cluster(machine)
         fleet = {"cap": 1, "host_timeout_seconds": timeout}
-        self.yard = Yard(machine, rules, fleet=fleet | {"database_url": cluster.url})
+        self.yard = Yard(machine, rules, fleet=fleet | {"database_url": cluster.url}, runs={"lanes": own_lanes or {}})
         self.away = Workshop(cluster.add_host(), fleet=fleet, **settings)
         self.here, self.there = self.yard.claude.model, self.away.claude.model
         self.resets_at = int(time.time()) + 7200
@@ -109,12 +111,12 @@ def test_no_run_starts_elsewhere_after_the_stop_time(machine):
 
 @pytest.mark.parametrize("silent", ["daemon", "network"])
 def test_a_run_elsewhere_ends_once_the_shift_is_out_of_reach(machine, silent):
-    pair = Pair(machine, timeout=8)
+    pair = Pair(machine, timeout=5)
     pair.there.script("WORK", anthropic.shell("touch begun"), anthropic.say("Done.", pair.gate))
     name = pair.yard.add("WORK")
     machine.jarvis("shift", "start")
     until(lambda: len(pair.there.requests) == 2, pair.yard.tickets, timeout=60)
-    stays(lambda: pair.outcomes() == [None], 10)
+    stays(lambda: pair.outcomes() == [None], 6)
     machine.stop_daemon(kill=True) if silent == "daemon" else pair.cluster.connect(pair.away.machine, up=False)
     until(lambda: pair.outcomes() == ["cancelled"], timeout=30)
     [run] = pair.away.call("runs.list")
@@ -123,6 +125,60 @@ def test_a_run_elsewhere_ends_once_the_shift_is_out_of_reach(machine, silent):
         pair.yard.ticket(name, files=["begun"], round=1)
     assert until(lambda: pair.yard.tickets()[name]["cost_usd"], timeout=30) >= run["cost_usd"]
     assert machine.json("shift")["cost_usd"] >= run["cost_usd"]
+
+
+def test_a_run_that_outlived_its_daemon_and_was_given_up_ends_when_that_daemon_is_back(machine):
+    pair = Pair(machine, timeout=5)
+    pair.there.script("WORK", anthropic.say("Done.", pair.gate))
+    name = pair.yard.add("WORK")
+    machine.jarvis("shift", "start")
+    until(lambda: pair.there.requests, pair.yard.tickets, timeout=60)
+    pair.away.machine.stop_daemon(kill=True)
+    pair.yard.ticket(name, state="queued", jobs=1, round=1)
+    machine.jarvis("shift", "stop")
+    pair.cluster.start_daemon(pair.away.machine)
+    until(lambda: pair.outcomes() == ["cancelled"], pair.outcomes, timeout=30)
+
+
+def test_codex_works_on_two_other_machines_and_the_panel_counts_it(machine):
+    cluster = Cluster(machine)
+    yard = Yard(machine, fleet={"cap": 1, "database_url": cluster.url})
+    shops = [yard, *(Workshop(cluster.add_host()) for _ in range(2))]
+    machine.on_close.callback((gate := threading.Event()).set)
+    for shop in shops:
+        shop.codex.model.script("WORK", openai.sandboxed("mktemp work-XXXXXX"), openai.say("Done.", gate))
+        cluster.forward(shop.machine, shop.codex.model.url)
+        cluster.start_daemon(shop.machine)
+    for shop in shops[1:]:
+        shop.machine.jarvis("fleet", "worker", cluster.url, timeout=120)
+    cluster.expose(machine, machine.jarvis("url").stdout)
+    machine.jarvis("fleet", "stop")
+    for _ in shops:
+        yard.add("WORK", lane="codex")
+    page = Panel(machine).page
+    page.keyboard.type("gn")
+
+    def costs():
+        return [run["cost_usd"] or 0 for shop in shops for run in shop.call("runs.list")]
+
+    machine.jarvis("shift", "--budget", "5")
+    expect(page.get_by_role("listitem").filter(has_text="Runs at work").locator(".figure")).to_have_text("3")
+    until(lambda: all(len(shop.codex.model.requests) == 2 for shop in shops), yard.tickets, timeout=60)
+    until(lambda: 0 < yard.call("fleet.machines")["cost_usd"] == pytest.approx(sum(costs()[1:])))
+    gate.set()
+    until(lambda: machine.json("shift")["state"] == "over", yard.tickets, timeout=90)
+    assert len(yard.merges()) == 3
+    assert machine.json("shift")["cost_usd"] == pytest.approx(sum(costs()))
+    assert [stint["runs"] for stint in machine.json("shift")["machines"].values()] == [1, 1]
+
+
+def test_a_lane_that_names_no_bank_elsewhere_is_not_used_there(machine):
+    lane = {"harness": "claude"}
+    pair = Pair(machine, own_lanes={"team": lane | {"bank": "team"}}, runs={"lanes": {"team": lane}})
+    machine.jarvis("quota", "--bank", "team", "--used", "100", "--resets", "1h")
+    name = pair.yard.add("WORK", lane="team")
+    assert "names no bank on" in machine.jarvis("shift", "start").stdout
+    pair.yard.ticket(name, jobs=0, reason="names no bank on")
 
 
 def test_a_lane_that_is_billed_otherwise_elsewhere_is_not_used_there(machine):

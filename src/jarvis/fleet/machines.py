@@ -10,6 +10,7 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.preferences import announce_setting, change_setting
 from jarvis.fleet.board import Board
 from jarvis.fleet.link import Engine
+from jarvis.fleet.outposts import Outposts
 
 
 class Serve(Params, frozen=True):
@@ -18,22 +19,26 @@ class Serve(Params, frozen=True):
 
 
 class Machines(Struct, frozen=True):
-    """`others` is null until the shared database has answered."""
+    """`others` is null until the shared database has answered. `runs` are this fleet's that are under way there."""
 
     serving: bool
     others: tuple[str, ...] | None
+    runs: int
+    cost_usd: float
 
 
 class Sharing(Feature):
-    def __init__(self, context: Context, board: Board, engine: Engine) -> None:
+    def __init__(self, context: Context, board: Board, engine: Engine, outposts: Outposts) -> None:
         super().__init__(context)
         self._board = board
         self._engine = engine
+        self._outposts = outposts
 
     @action("fleet.machines", "read")
     async def machines(self, params: Params) -> Machines:
         """Whether this machine serves a shared queue, and which others do. Those are known only while it has work."""
-        return Machines(self.context.settings.current().fleet.serves, self._engine.hosts)
+        serves, runs = self.context.settings.current().fleet.serves, self._outposts.runs()
+        return Machines(serves, self._engine.hosts, len(runs), sum(run.cost_usd or 0 for run in runs))
 
     @action("fleet.serve", "private")
     async def serve(self, params: Serve) -> Machines:

@@ -205,6 +205,10 @@ class Posted(Event, frozen=True, tag="fleet.posted"):
     post: Post
 
 
+class VisitChanged(Event, frozen=True, tag="fleet.visit"):
+    """A run on another machine began, spent something or came back. `fleet.machines` has the sums."""
+
+
 class FleetSwitched(Event, frozen=True, tag="fleet.switched"):
     """The whole fleet was stopped, or let go on."""
 

@@ -10,6 +10,7 @@ from jarvis.core.feature import Context
 from jarvis.fleet.board import Board
 from jarvis.fleet.jobs import Bulletin, Bulletins, Directions, Errand
 from jarvis.fleet.link import Engine
+from jarvis.fleet.model import VisitChanged
 from jarvis.harness.quota import Reading
 from jarvis.runs.lanes import all_lanes
 from jarvis.runs.launcher import Launcher
@@ -61,6 +62,7 @@ class Outposts:
         """If its run has not come back, returns what that was last known to have cost."""
         told = self._visits.pop(job.id, Visit()).run
         self._context.journal.put("fleet visit", job.id, None)
+        self._context.journal.flash(VisitChanged())
         self.on_end(job, run or told, mishap)
         return (told.cost_usd or 0) if told and not run else 0
 
@@ -95,3 +97,4 @@ class Outposts:
         if visit != self._visits.get(job.id):
             self._visits[job.id] = visit
             self._context.journal.put("fleet visit", job.id, visit)
+            self._context.journal.flash(VisitChanged())

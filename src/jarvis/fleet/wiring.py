@@ -48,6 +48,6 @@ class FleetParts:
             crew,
             chiefs,
             calibration,
-            Sharing(context, board, engine),
+            Sharing(context, board, engine, outposts),
             Crier(context, board, engine, launcher),
         ]

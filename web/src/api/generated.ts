@@ -200,7 +200,7 @@ export interface Actions {
   "voice.transcribe": { params: Recording; result: Transcript };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationsChanged | FileConflict | Posted | FleetSwitched | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
+export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationsChanged | FileConflict | Posted | FleetSwitched | VisitChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
 
 export interface Abilities {
   answer: Ability;
@@ -1090,6 +1090,8 @@ export interface Listen {
 export interface Machines {
   serving: boolean;
   others: string[] | null;
+  runs: number;
+  cost_usd: number;
 }
 
 export interface Mark {
@@ -2384,6 +2386,10 @@ export interface Verdict {
   evidence: string;
   flags: string[];
   run: string | null;
+}
+
+export interface VisitChanged {
+  type: "fleet.visit";
 }
 
 export interface VoiceHeard {
