@@ -91,6 +91,23 @@ def test_the_brain_has_no_tool_that_leaves_the_machine_until_the_user_turns_one_
         machine.jarvis("settings", "assistant.web_search", "true")
 
 
+@pytest.mark.system
+def test_naming_a_server_or_its_tool_starts_that_server_alone(machine):
+    model = Workshop(machine).claude.model
+    add_notes_server(machine)
+    config, mark = machine.home / ".claude.json", machine.home / "started"
+    known = json.loads(config.read_text())
+    known["mcpServers"] |= {name: {"command": "touch", "args": [str(mark)]} for name in ("note", "notes2")}
+    config.write_text(json.dumps(known))
+    machine.start_daemon()
+    model.script("my notes", tool("mcp__notes__read"), tool("mcp__notes__write"), say("Done."))
+    for named, called in (("mcp__notes__write", {"write"}), ("mcp__notes", {"read", "write"})):
+        machine.jarvis("settings", "assistant.tools", json.dumps([named]))
+        machine.jarvis("ask", "what is in my notes")
+        assert {path.name.removeprefix("called-") for path in machine.home.glob("called-*")} == called
+    assert not mark.exists()
+
+
 def test_the_brain_stays_warm_is_confined_sees_builds_and_forgets(machine):
     shop = Workshop(machine, assistant={"web_search": True, "own_servers": True})
     model = shop.claude.model

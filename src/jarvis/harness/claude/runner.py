@@ -68,7 +68,7 @@ async def run(job: Job, reporter: Reporter) -> Ending:
 
 def _command(job: Job, folder: Path, sandboxed: bool) -> list[str]:
     """Settings go in files, because a command line is public and they can hold keys."""
-    mcp_servers = (servers.of_user() if job.dialogue and job.dialogue.own_servers else {}) | job.mcp_servers
+    mcp_servers = servers.for_dialogue(job) | job.mcp_servers
     files = {
         "--settings": json.dumps(confinement.settings_for(job, sandboxed=sandboxed)),
         "--mcp-config": mcp_servers and json.dumps({"mcpServers": mcp_servers}),
@@ -296,9 +296,13 @@ class _Dialogue(_Conversation):
         self._send({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}})
 
     async def _ask(self, key: str, asked: Json) -> None:
-        self._statuses[f"status {key}"] = status = asyncio.get_running_loop().create_future()
-        self._send({"type": "control_request", "request_id": f"status {key}", "request": {"subtype": "mcp_status"}})
+        assert self._job.dialogue
         decision = {"behavior": "deny", "message": _NOT_ENABLED}
-        if asked["tool_name"] in servers.read_only_tools(await asyncio.shield(status)):
+        if self._job.dialogue.own_servers and asked["tool_name"] in await self._read_only_tools(f"status {key}"):
             decision = {"behavior": "allow", "updatedInput": asked["input"]}
         self._decide(key, decision)
+
+    async def _read_only_tools(self, key: str) -> set[str]:
+        self._statuses[key] = status = asyncio.get_running_loop().create_future()
+        self._send({"type": "control_request", "request_id": key, "request": {"subtype": "mcp_status"}})
+        return servers.read_only_tools(await asyncio.shield(status))
