@@ -16,6 +16,14 @@ from jarvis.core.errors import JarvisError
 _RETURN_SECONDS = 20
 
 
+def _is_bare_value(text: str) -> bool:
+    """A client may take JSON text for the structured result, and then fail the call because it is no object."""
+    try:
+        return not isinstance(json.loads(text), dict)
+    except ValueError:
+        return False
+
+
 class _Tools:
     def __init__(self) -> None:
         self._client = Client(as_agent=True)
@@ -45,7 +53,11 @@ class _Tools:
         frames = result.pop("images", []) if isinstance(result, dict) else []
         images = [types.ImageContent(type="image", data=frame, mime_type="image/jpeg") for frame in frames]
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text), *images], is_error=failed)
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text), *images],
+            structured_content={"result": result} if _is_bare_value(text) else None,
+            is_error=failed,
+        )
 
     def _send(self, action: str, params: dict[str, Any]) -> Any:
         """A run outlives a restart of the daemon, so its tools wait one out."""
