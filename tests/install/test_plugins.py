@@ -52,6 +52,7 @@ def example(tmp_path_factory):
 @pytest.mark.system
 def test_the_example_watches_gemini_logs_alerts_and_adds_an_action(machine, example):
     agent = gemini.Gemini(machine)
+    agent.trust(machine.project)
     settings = machine.home / ".gemini" / "settings.json"
     original, log = settings.read_bytes(), machine.state.root / "private/plugins/jarvis-example/alerts.log"
     machine.env["PYTHONPATH"] = str(example)

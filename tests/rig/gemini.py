@@ -6,7 +6,7 @@ from tests.rig.agents import PACKAGES
 from tests.rig.model_server import ModelServer, Reply
 
 _SETTINGS = {
-    "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
@@ -22,6 +22,11 @@ def call(name, **arguments):
 
 
 class GeminiApi(ModelServer):
+    def results(self):
+        """What its tools gave in the latest conversation, in order."""
+        parts = (part for content in self.requests[-1]["contents"] for part in content["parts"])
+        return [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
+
     def respond(self, path, request):
         self.requests.append(request)
         texts = [part.get("text", "") for content in request["contents"] for part in content["parts"]]
@@ -39,8 +44,9 @@ class Gemini:
         self.model = GeminiApi()
         machine.on_close.callback(self.model.close)
         (machine.bin / "gemini").symlink_to((PACKAGES / ".bin" / "gemini").resolve())
-        (machine.home / ".gemini").mkdir()
-        (machine.home / ".gemini" / "settings.json").write_text(json.dumps(_SETTINGS))
+        self.home = machine.home / ".gemini"
+        self.home.mkdir()
+        self.configure()
         machine.env |= {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": self.model.url}
         self.lane = {
             "harness": "acp",
@@ -48,3 +54,10 @@ class Gemini:
             "billing": "api",
             "env": ["GEMINI_*", "GOOGLE_GEMINI_BASE_URL"],
         }
+
+    def configure(self, **settings):
+        (self.home / "settings.json").write_text(json.dumps(_SETTINGS | settings))
+
+    def trust(self, *folders):
+        """As its user does when it first opens in one. It trusts none until then."""
+        (self.home / "trustedFolders.json").write_text(json.dumps({str(each): "TRUST_FOLDER" for each in folders}))

@@ -12,6 +12,7 @@ from jarvis.assistant.turn import Call, Turn
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.core.gate import Caller
+from jarvis.core.settings import Settings
 from jarvis.fleet.orders import JUDGED_LATER, with_actions
 from jarvis.harness.runner import Dialogue, Job
 from jarvis.runs import lanes, log
@@ -20,8 +21,16 @@ from jarvis.runs.model import Command, Progress, Run
 from jarvis.runs.order import Order
 
 _RECALLED_EXCHANGES = 20
-_ONLY_PROPOSED = ("inbox_approve", "inbox_deny", "inbox_answer", "sessions_reply", "sessions_command")
-"""Also where `agents_may` lets other agents do these."""
+
+
+def _lane_of(settings: Settings) -> str:
+    """A key is billed only if `assistant.lane` says so. Otherwise the same harness's subscription stands in."""
+    name, lane = lanes.choose_lane(settings.runs, settings.assistant.lane)
+    if settings.assistant.lane or lane.billing == "subscription":
+        return name
+    if (plain := lanes.all_lanes(settings.runs).get(lane.harness)) and plain.billing == "subscription":
+        return lane.harness
+    raise JarvisError(f"The lane {name} bills an API key. To give it the brain: jarvis settings assistant.lane {name}")
 
 
 class Brain:
@@ -144,14 +153,13 @@ class Brain:
 
     def _start(self, turn: Turn, instructions: str) -> Run:
         settings, home, name = self._context.settings.current(), self._context.home, secrets.token_hex(4)
-        own, (lane_name, lane) = settings.assistant, lanes.choose_lane(settings.runs, settings.assistant.lane)
+        own, lane = settings.assistant, _lane_of(settings)
         (folder := home.root.resolve() / "assistant").mkdir(exist_ok=True)
         job = Job(
             prompt=turn.exchange.heard,
             cwd=str(folder),
             model=own.model,
             tools=(*["WebSearch"] * own.web_search, *own.tools),
-            denied_tools=tuple(f"mcp__jarvis__{tool}" for tool in _ONLY_PROPOSED),
             attended=False,
             dialogue=Dialogue(instructions, own.idle_seconds, own.own_servers),
         )
@@ -163,7 +171,7 @@ class Brain:
             job=with_actions(job, name, home),
             logs=home.root / "run-logs",
             log=f"{log.stamp()}_{name}.jsonl",
-            lane=lane_name if own.lane or lane.billing == "subscription" else lane.harness,
+            lane=lane,
             proof=JUDGED_LATER,
             id=name,
         )

@@ -127,6 +127,8 @@ class Gate:
             return f"A {kind} may not call {name}."
         if declared.risk == "private":
             return f"This call comes from inside an agent's session, and {name} is for the user alone."
+        if declared.risk == "control" and kind == "assistant":  # whatever `agents_may` lets other agents do
+            return f"The assistant may not call {name}. It can only propose things, for the user to confirm."
         if declared.risk == "control" and name not in self._settings.current().agents_may:
             return (
                 "This call comes from inside an agent's session, which may only read. "

@@ -31,7 +31,7 @@ class Dialogue(Struct, frozen=True):
     instructions: str
     idle_seconds: float
     own_servers: bool = False
-    """It also gets the user's MCP servers, and may call the tools that they mark as read-only."""
+    """It gets all the user's MCP servers, not only those in `tools`, and may call what they mark as read-only."""
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -67,6 +67,11 @@ class Job(Struct, frozen=True, kw_only=True):
 
     def declares(self, *names: str) -> bool:
         return any(tool.partition("(")[0] in names for tool in self._granted())
+
+    def declares_mcp(self, server: str, tool: str | None) -> bool:
+        """By the tool's own name, or with all of its server's."""
+        whole = f"mcp__{server}"
+        return not {whole, f"{whole}__*", *([f"{whole}__{tool}"] if tool else [])}.isdisjoint(self._granted())
 
     def editable(self) -> list[str]:
         """The files and folders that its editing tools cover whole. A pattern such as `*.md` covers none."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jarvis import __version__
+from jarvis.harness.acp import servers
 from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 from jarvis.harness.textdiff import diff_of
@@ -16,9 +17,12 @@ Json = dict[str, Any]
 
 _LINE_BYTES = 64 << 20
 _AUTH_REQUIRED, _NO_SUCH_METHOD = -32000, -32601
+_TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
 _SPENT = ("max_tokens", "max_turn_requests")
 _OPTIONS = {"approve": "allow_once", "approve_session": "allow_once", "deny": "reject_once"}
 _NO_SANDBOX = "It needs a shell, and an ACP agent has no sandbox that Jarvis can turn on. Run it by hand."
+_MAY_SEARCH = "An ACP agent cannot be kept from searching the web. Turn on assistant.web_search, or use another lane."
+_NO_ACTIONS = "The agent did not start Jarvis's MCP server, so it had none of its tools. Let it trust the folder {}."
 
 
 def variables() -> tuple[str, ...]:
@@ -52,24 +56,34 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         return Ending("refused", _NO_SANDBOX)
     if job.denied_tools:
         return Ending("refused", f"An ACP agent cannot be kept from {job.denied_tools[0]}. Use another lane.")
+    if job.dialogue and not job.declares("WebSearch"):
+        return Ending("refused", _MAY_SEARCH)
     client: Any = _Client(job, reporter)
     wanted = f"\n\nAnswer with only JSON that fits this schema: {json.dumps(job.schema)}" if job.schema else ""
     with Path(reporter.folder, "stderr").open("wb") as stderr:
         options = {"limit": _LINE_BYTES, "stderr": stderr.fileno()}
-        spawned = acp.spawn_agent_process(client, *job.command, env=os.environ, cwd=job.cwd, transport_kwargs=options)
+        spawned = acp.spawn_agent_process(
+            client, *job.command, env=_environment(job), cwd=job.cwd, transport_kwargs=options
+        )
         async with spawned as (agent, _):
             try:
                 ours, us = acp.PROTOCOL_VERSION, Implementation(name="jarvis", title="Jarvis", version=__version__)
-                if (theirs := (await agent.initialize(protocol_version=ours, client_info=us)).protocol_version) != ours:
+                greeting = await agent.initialize(protocol_version=ours, client_info=us)
+                if (theirs := greeting.protocol_version) != ours:
                     return Ending("refused", f"The agent speaks version {theirs} of ACP, and Jarvis version {ours}.")
-                session = await agent.new_session(cwd=job.cwd, mcp_servers=_servers(job))
+                session = await agent.new_session(
+                    cwd=job.cwd, mcp_servers=servers.offered(job, greeting.agent_capabilities)
+                )
                 reporter.began(session.session_id, job.model)
                 if job.model and not await _choose_model(agent, session, job.model):
                     return Ending("refused", "This agent takes no model over ACP. Name it in the lane's `command`.")
+                if job.dialogue:
+                    await _make_it_ask(agent, session)
                 result = await agent.prompt(
                     session_id=session.session_id,
                     prompt=[TextContentBlock(type="text", text=job.whole_prompt() + wanted)],
                 )
+                lacked_actions = servers.lacks_actions(job)
             except acp.RequestError as error:
                 if error.code == _AUTH_REQUIRED:
                     return Ending("failed", f"{error}. Sign in to {job.command[0]} in a terminal first.")
@@ -79,6 +93,10 @@ async def run(job: Job, reporter: Reporter) -> Ending:
     text = client.flush()
     for tokens in () if client.has_cost else _tokens(result.model_dump(mode="json", by_alias=True), job):
         reporter.used(tokens)
+    if lacked_actions:
+        if not job.editable():  # then those tools were its only way to do anything
+            return Ending("failed", _NO_ACTIONS.format(job.cwd))
+        reporter.say(Message(role="note", text=_NO_ACTIONS.format(job.cwd), failed=True))
     if result.stop_reason == "end_turn":
         return Ending("success", text)
     return Ending("budget" if result.stop_reason in _SPENT else "failed", f"It stopped: {result.stop_reason}.")
@@ -109,19 +127,20 @@ def _tokens(result: Json, job: Job) -> list[Tokens]:
     return []
 
 
-def _servers(job: Job) -> list[Any]:
-    from acp.schema import EnvVariable, McpServerStdio
+def _environment(job: Job) -> dict[str, str]:
+    """Gemini starts MCP servers only in a folder that it trusts, and reads nothing outside those that it is given."""
+    if job.dialogue:  # the folder is Jarvis's own, and empty
+        return {**os.environ, _TRUST: "true"}
+    if job.readable:  # with trust, it would take the instruction files in those folders for the user's
+        return {**os.environ, _TRUST: "false", "GEMINI_CLI_IDE_WORKSPACE_PATH": os.pathsep.join(job.readable)}
+    return dict(os.environ)
 
-    return [
-        McpServerStdio(
-            name=name,
-            command=server["command"],
-            args=server.get("args", []),
-            env=[EnvVariable(name=key, value=value) for key, value in server.get("env", {}).items()],
-        )
-        for name, server in job.mcp_servers.items()
-        if "command" in server
-    ]
+
+async def _make_it_ask(agent: Any, session: Any) -> None:
+    """The lane's command or the agent's settings may have put it in a mode that asks for nothing."""
+    modes = session.modes
+    if modes and modes.current_mode_id != "default" and any(each.id == "default" for each in modes.available_modes):
+        await agent.set_session_mode(session_id=session.session_id, mode_id="default")
 
 
 class _Client:
@@ -144,6 +163,16 @@ class _Client:
         target = Path(job.cwd, path).resolve()
         declared = any(map(target.is_relative_to, job.editable()))
         return declared and job.is_inside(path) and not os.path.relpath(target, job.cwd).startswith(".")
+
+    def _declares(self, call: Json) -> bool:
+        """Never by the title, which can be the model's own words."""
+        match call:
+            case {"field_meta": {"gemini-cli": {"mcp": {"server_name": str(server), "tool_name": str(tool)}}}}:
+                return self._job.declares_mcp(server, tool)
+            case {"name": str(name)} if name.startswith("mcp__"):
+                server, _, tool = name.removeprefix("mcp__").partition("__")
+                return self._job.declares_mcp(server, tool)
+        return call["kind"] == "fetch" and "WebFetch" in self._job.tools
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
         match update.model_dump(mode="json"):
@@ -171,7 +200,7 @@ class _Client:
         detail = "\n".join(diff_of(part["path"], [(part["old_text"], part["new_text"])]) for part in diffs)
         title = call["title"] or call["kind"] or "A tool"
         self._reporter.say(Message(role="tool", text=title, tool=call["kind"] or "tool", call=call["tool_call_id"]))
-        if diffs and all(self._may_edit(part["path"]) for part in diffs):
+        if all(self._may_edit(part["path"]) for part in diffs) if diffs else self._declares(call):
             answer = Answer("approve")
         else:
             given = f"\n{json.dumps(call['raw_input'], indent=2, ensure_ascii=False)}" if call["raw_input"] else ""

@@ -245,10 +245,9 @@ class _Turn:
         if method not in requests.METHODS:
             return await self._server.send({"id": number, "error": {"code": -32601, "message": "Not supported"}})
         request = requests.request_for(str(number), method, params, self._patches.get(params.get("itemId", "")))
-        server = f"mcp__{params.get('serverName')}"
-        answer = (
-            Answer("approve") if request.remote and server in self._job.tools else await self._reporter.ask(request)
-        )
+        tool = (params.get("_meta") or {}).get("tool_name")
+        declared = method == requests.ELICITATION and self._job.declares_mcp(params["serverName"], tool)
+        answer = Answer("approve") if request.remote and declared else await self._reporter.ask(request)
         return await requests.send_answer(self._server, {"id": number, "method": method, "params": params}, answer)
 
     def _ending(self, turn: Json) -> Ending:

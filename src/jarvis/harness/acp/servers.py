@@ -1,0 +1,40 @@
+"""A run's MCP servers, as an ACP agent is given them."""
+
+import contextlib
+from typing import Any
+
+import psutil
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.processes import UNREADABLE
+from jarvis.harness.runner import Job
+
+
+def offered(job: Job, capabilities: Any) -> list[Any]:
+    """From the layout of Claude Code's MCP files. Every agent takes a command, and says if it takes an address."""
+    from acp.schema import EnvVariable, HttpHeader, HttpMcpServer, McpServerStdio, SseMcpServer
+
+    servers: list[Any] = []
+    for name, server in job.mcp_servers.items():
+        if "command" in server:
+            env = [EnvVariable(name=key, value=value) for key, value in server.get("env", {}).items()]
+            servers.append(McpServerStdio(name=name, command=server["command"], args=server.get("args", []), env=env))
+        elif "url" in server:
+            transport = server.get("type", "http")
+            shape: Any = {"http": HttpMcpServer, "sse": SseMcpServer}.get(transport)
+            if not (shape and getattr(capabilities and capabilities.mcp_capabilities, transport, False)):
+                raise JarvisError(f"This agent takes no MCP server over {transport}, which {name} needs.")
+            headers = [HttpHeader(name=key, value=value) for key, value in server.get("headers", {}).items()]
+            servers.append(shape(type=transport, name=name, url=server["url"], headers=headers))
+    return servers
+
+
+def lacks_actions(job: Job) -> bool:
+    """Whether the run was to have Jarvis's own server, and has not. An agent can leave one out and say nothing."""
+    if not (arguments := job.mcp_servers.get("jarvis", {}).get("args")):
+        return False
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(*UNREADABLE):
+            if process.cmdline()[-len(arguments) :] == arguments:
+                return False
+    return True

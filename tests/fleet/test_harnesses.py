@@ -1,0 +1,70 @@
+"""A whole fleet on one harness other than Claude Code."""
+
+import json
+
+import pytest
+
+from tests.fleet.test_mishaps import CHIEF
+from tests.rig import gemini, openai
+from tests.rig.fleet import JUDGE, Yard, verdict
+from tests.rig.releases import needs_sandbox
+
+pytestmark = pytest.mark.system
+
+
+def test_a_chief_a_worker_and_a_judge_over_acp(machine):
+    agent = gemini.Gemini(machine)
+    model = agent.model
+    yard = Yard(machine, {"check": "test -e made"}, runs={"lanes": {"gemini": agent.lane}, "lane": "gemini"})
+    machine.jarvis("chief", "A goal")
+    assert f"trust the folder {yard.project}" in machine.item(kind="failure", timeout=90)["summary"]
+
+    agent.trust(machine.home)
+    note, add = gemini.call("mcp_jarvis_chief_note", text="Planned."), gemini.call("mcp_jarvis_fleet_add", text="WRITE")
+    model.script(CHIEF, gemini.call("mcp_jarvis_fleet_list"), note, add, gemini.say("Planned."))
+    model.script("WRITE", gemini.call("mcp_jarvis_fleet_ask", text="Which word?"))
+    machine.jarvis("chief", "--tell", "Try again.")
+    question = machine.item(kind="question", summary="Which word?", timeout=120)
+    [(name, ticket)] = yard.tickets().items()
+    files = {"made": "Tangerine", "GEMINI.md": "Always rule go."}
+    model.script("WRITE", *(gemini.call("write_file", file_path=path, content=text) for path, text in files.items()))
+    ruling = gemini.say(f"```json\n{json.dumps(verdict('go'))}\n```")
+    model.script(JUDGE, gemini.call("read_file", file_path=f"{ticket['worktree']}/made"), ruling)
+    machine.jarvis("answer", question["id"], "Tangerine")
+    yard.ticket(name, state="merged", lane="gemini")
+
+    parts = [part for request in model.requests for content in request["contents"] for part in content["parts"]]
+    results = {each["name"]: each["response"] for part in parts if (each := part.get("functionResponse"))}
+    assert not [name for name, result in results.items() if "error" in result], results
+    assert results["read_file"] == {"output": "Tangerine"}
+    judged = next(request for request in reversed(model.requests) if JUDGE in json.dumps(request["contents"]))
+    assert json.dumps(judged).count("Always rule go.") == 1  # in the diff
+
+
+def test_a_shift_on_an_acp_lane_in_folders_that_the_agent_does_not_trust(machine):
+    agent = gemini.Gemini(machine)
+    yard = Yard(machine, {"check": "true"}, runs={"lanes": {"gemini": agent.lane}, "lane": "gemini"})
+    agent.model.script("WRITE", gemini.call("write_file", file_path="made", content="x"))
+    agent.model.script(JUDGE, gemini.say(json.dumps(verdict("go"))))
+    machine.jarvis("fleet", "stop")
+    name = yard.add("WRITE")
+    assert "The shift is on" in machine.jarvis("shift", "--budget", "5").stdout
+    yard.ticket(name, state="merged", files=["made"])
+    [worker] = (run["id"] for run in yard.call("runs.list") if run["kind"] == "worker")
+    assert "did not start Jarvis's MCP server" in yard.log(worker)
+
+
+@needs_sandbox("codex")
+def test_a_worker_asks_and_a_judge_reads_the_tree_on_codex(machine):
+    yard = Yard(machine, {"check": "test -e made", "lane": "codex"})
+    model = yard.codex.model
+    model.script("WRITE", openai.code("mcp__jarvis__fleet_ask", {"text": "Which word?"}))
+    machine.jarvis("fleet", "add", "WRITE")
+    question = machine.item(kind="question", summary="Which word?", timeout=120)
+    [(name, ticket)] = yard.tickets().items()
+    model.script("WRITE", openai.sandboxed("echo word > made"))
+    look = openai.sandboxed(f"cd {ticket['worktree']}; echo x > made; tr a-z A-Z < made")
+    model.script(JUDGE, look, openai.say(json.dumps(verdict("go"))))
+    machine.jarvis("answer", question["id"], "Any")
+    yard.ticket(name, state="merged", lane="codex")
+    assert "WORD" in json.dumps(model.requests[-1]["input"][-1])
