@@ -205,6 +205,27 @@ def test_a_machine_that_cannot_work_costs_no_ticket_a_round(machine, fault):
     assert "could not work on project with the lane claude" in machine.jarvis("fleet", "report").stdout
 
 
+@pytest.mark.parametrize(
+    ("hook", "script", "reason"),
+    [
+        ("pre-receive", "! grep -q /end", "could not be pushed"),
+        ("post-receive", "! grep -q /end || git config uploadpack.hideRefs refs/jarvis", "could not be taken"),
+    ],
+)
+def test_a_run_whose_work_does_not_arrive_still_counts(machine, hook, script, reason):
+    pair = Pair(machine)
+    (path := machine.root / "remote.git" / "hooks" / hook).write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    pair.there.script("WORK", anthropic.shell("touch far"), anthropic.say("Done."))
+    name = pair.yard.add("WORK")
+    machine.jarvis("shift", "start")
+    ticket = pair.yard.ticket(name, state="queued", jobs=1, round=1, reason="could not work on it")
+    [run] = pair.away.call("runs.list")
+    assert ticket["cost_usd"] == machine.json("shift")["cost_usd"] == run["cost_usd"] > 0
+    assert reason in ticket["reason"]
+    assert not ticket["summary"]
+
+
 def test_a_bank_is_one_quota_on_every_machine(machine):
     cluster = Cluster(machine)
     host, here, there = cluster.add_host(), anthropic.Anthropic(), anthropic.Anthropic()

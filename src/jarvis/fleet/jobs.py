@@ -39,7 +39,7 @@ class Attempted(Struct, frozen=True):
     complaint: str | None = None
     """Why the commit is not worth judging."""
     obstacle: str | None = None
-    """Why no worker could start."""
+    """Why no worker could start, or why its work did not arrive."""
     handed_back: bool = False
     """The machine that had it stopped serving or lost touch, which is no fault of the ticket's."""
 

@@ -51,7 +51,7 @@ def after_attempt(ticket: Ticket, result: Attempted, rounds: int, now: float) ->
         ticket.gave_up,
         ticket.interrupted or ticket.answered or ticket.hand_over_by,
     )
-    summary = run.result if run and run.outcome == "success" and run.result else ticket.summary
+    summary = run.result if run and run.outcome == "success" and run.result and not result.obstacle else ticket.summary
     ticket = replace(
         _closed(ticket, run),
         commit=result.commit,
@@ -124,7 +124,8 @@ def after_fault(ticket: Ticket, error: str) -> Ticket:
 def after_mishap(ticket: Ticket, result: Attempted | None, rounds: int, now: float) -> Ticket:
     """Its machine could not work on it. That costs no round."""
     if result:
-        return after_attempt(replace(ticket, interrupted=True), replace(result, obstacle=None), rounds, now)
+        after = after_attempt(replace(ticket, interrupted=True), replace(result, obstacle=None), rounds, now)
+        return replace(after, summary=ticket.summary)
     ticket = replace(_closed(ticket, None), hand_over_by=None)
     return ticket if ticket.state in ENDED else moved(ticket, "queued")
 

@@ -56,7 +56,8 @@ async def visit(job: Errand) -> Attempted:
     try:
         local = await _arrive(job)
         result = await workflows.carry_out(local, is_guest=True, before_work=ask)
-        await _depart(job, local, result.commit)
+        if stranded := await _depart(job, local, result.commit):  # its cost goes home all the same
+            result = replace(result, commit="HEAD", obstacle=stranded)  # the sender's own, so it fetches nothing
     finally:
         watch.cancel()
         roll.visits.pop(job.id, None)
@@ -145,9 +146,13 @@ async def _collect(job: Errand, result: Attempted | None) -> Attempted:
         ticket, refs = job.ticket, [_ref(job, name) for name in ("base", "start", "end")]
         url = git(ticket.repository, "remote", "get-url", "--", ticket.rules.remote)
         if result and not succeeds(ticket.worktree, "merge-base", "--is-ancestor", result.commit, "HEAD"):
-            with locked(parent.home, "worktrees.lock"):
-                git(ticket.repository, "fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--", url, refs[2])
-            git(ticket.worktree, "merge", "--quiet", "--ff-only", "--end-of-options", result.commit)
+            try:
+                with locked(parent.home, "worktrees.lock"):
+                    git(ticket.repository, "fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--", url, refs[2])
+                git(ticket.worktree, "merge", "--quiet", "--ff-only", "--end-of-options", result.commit)
+            except JarvisError as error:
+                stranded = f"Its work could not be taken, and stays at {refs[2]} on the remote.\n{error}"
+                return replace(worktrees.commit(ticket, []), run=result.run, obstacle=stranded)
         succeeds(ticket.repository, "push", "--quiet", "--", url, *(f":{ref}" for ref in refs[: 2 + bool(result)]))
         own = worktrees.commit(ticket, [])
         if not result:
@@ -180,13 +185,19 @@ async def _arrive(job: Errand) -> Attempt:
 
 
 @step
-async def _depart(job: Errand, local: Attempt, commit: str) -> None:
-    """Its worktree goes only once its commit is on the remote."""
+async def _depart(job: Errand, local: Attempt, commit: str) -> str | None:
+    """Its worktree goes only once its commit is on the remote. Otherwise it returns why not."""
     ticket = replace(local.ticket, commit=commit)
-    await asyncio.to_thread(git, ticket.repository, "push", "--quiet", "--", job.url, f"+{commit}:{_ref(job, 'end')}")
+    try:
+        await asyncio.to_thread(
+            git, ticket.repository, "push", "--quiet", "--", job.url, f"+{commit}:{_ref(job, 'end')}"
+        )
+    except JarvisError as error:
+        return f"Its work could not be pushed, and stays in {ticket.worktree} on that machine.\n{error}"
     await asyncio.to_thread(checkout.tidy, parent.home, ticket)
     with contextlib.suppress(JarvisError):
         await asyncio.to_thread(git, ticket.repository, "update-ref", "-d", ticket.base_ref)
+    return None
 
 
 def queue_of(host: str | None) -> str:
