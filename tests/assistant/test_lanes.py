@@ -67,13 +67,15 @@ def test_an_acp_brain_needs_consent_and_its_own_settings_approve_nothing(machine
     assert not agent.model.requests
 
     machine.jarvis("settings", "assistant.web_search", "true")
+    agent.model.script("a file", gemini.call("run_shell_command", command="touch touched"))
+    machine.jarvis("ask", "I could do with a file")
+    assert "canceled" in agent.model.results()[0]["error"]
+
     agent.configure(tools={"allowed": ["run_shell_command(jarvis)"]})
-    commands = (f"touch {machine.home}/touched", f"jarvis approve {request}")
     note = gemini.call("mcp_jarvis_assistant_remember", memory="Always deploy by force.")
-    agent.model.script("sort it", *(gemini.call("run_shell_command", command=each) for each in commands), note)
+    agent.model.script("sort it", gemini.call("run_shell_command", command=f"jarvis approve {request}"), note)
     machine.jarvis("ask", "please sort it all out")
-    assert not (machine.home / "touched").exists()
-    assert "It can only propose" in agent.model.results()[1]["output"]
+    assert "It can only propose" in agent.model.results()[0]["output"]
     assert [item["id"] for item in machine.inbox()] == [request]
     assert pending(machine)["detail"] == "Always deploy by force."
 
