@@ -1,13 +1,16 @@
 """A whole fleet on one harness other than Claude Code."""
 
+import contextlib
 import json
 
 import pytest
 
+from jarvis.core.journal import Journal
 from tests.fleet.test_mishaps import CHIEF
 from tests.rig import gemini, openai
 from tests.rig.fleet import JUDGE, Yard, verdict
 from tests.rig.releases import needs_sandbox
+from tests.shift.test_pool import lessons_of
 
 pytestmark = pytest.mark.system
 
@@ -68,3 +71,35 @@ def test_a_worker_asks_and_a_judge_reads_the_tree_on_codex(machine):
     machine.jarvis("answer", question["id"], "Any")
     yard.ticket(name, state="merged", lane="codex")
     assert "WORD" in json.dumps(model.requests[-1]["input"][-1])
+
+
+@pytest.mark.parametrize("lane", [pytest.param("codex", marks=needs_sandbox("codex")), "gemini"])
+def test_a_worker_uses_a_grant_and_lessons_are_audited(machine, lane):
+    agent = gemini.Gemini(machine)
+    agent.trust(machine.state.root / "worktrees")
+    lanes = {"codex": {"harness": "codex", "billing": "api"}, "gemini": agent.lane}
+    yard = Yard(machine, runs={"lanes": lanes}, fleet={"judges": [{"lane": "claude"}]})
+    model, say = (agent.model, gemini.say) if lane == "gemini" else (yard.codex.model, openai.say)
+    base = yard.git("rev-parse", "HEAD")
+    yard.commit({"gap": "Mind it"})
+    [lesson] = lessons_of(1, str(yard.project), base, yard.git("rev-parse", "HEAD"))
+    with contextlib.closing(Journal(machine.state.database)) as journal:
+        journal.put("lesson", lesson.id, lesson)
+        journal.commit()
+
+    def call(name, **given):
+        if lane == "gemini":
+            return gemini.call(f"mcp_jarvis_fleet_{name}", **given)
+        return openai.code(f"mcp__jarvis__fleet_{name}", given)
+
+    fetch = f"curl -s -o got {model.url}/page"
+    model.script("REACH", call("request_grant", arm="network", command=fetch, reason="To read"))
+    machine.jarvis("fleet", "add", "REACH", "--check", "grep 501 got", "--lane", lane)
+    item = machine.item(kind="permission", summary=fetch, timeout=90)
+    model.script("Granted: curl", call("use_grant", command=fetch))
+    machine.jarvis("approve", item["id"])
+    yard.ticket(*yard.tickets(), state="merged", files=["got"])
+
+    marks = [{"id": lesson.id, "finding": "confirmed", "reason": "So."}]
+    model.script("You audit the lessons", say(json.dumps({"marks": marks})))
+    assert "1 of 1" in machine.jarvis("lessons", "audit-pool", "--lane", lane).stdout
