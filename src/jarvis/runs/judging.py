@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from jarvis.runs import sandbox
 from jarvis.runs.model import Orders, Proof
 
 _FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
+_OBJECT = re.compile(r"""\{\s*["']""")
 
 
 async def judge(ending: Ending, orders: Orders, denials: list[str], reporter: Reporter) -> Ending:
@@ -28,15 +30,48 @@ async def judge(ending: Ending, orders: Orders, denials: list[str], reporter: Re
     return ending
 
 
-def _fitted(ending: Ending, schema: dict[str, object]) -> Ending:
+def _fitted(ending: Ending, schema: dict[str, Any]) -> Ending:
     import jsonschema
 
     try:
-        value = json.loads(_FENCE.sub(r"\1", ending.text.strip())) if ending.structured is None else ending.structured
+        value = answer_in(ending.text, schema) if ending.structured is None else ending.structured
         jsonschema.validate(value, schema)
     except (ValueError, jsonschema.ValidationError) as error:
         return Ending("malformed", f"The answer does not fit the schema: {getattr(error, 'message', error)}")
     return replace(ending, structured=value)
+
+
+def answer_in(text: str, schema: dict[str, Any]) -> Any:
+    """The JSON in a model's words. With prose around it, it counts only if nothing else there could be the answer."""
+    decoder, text = json.JSONDecoder(object_pairs_hook=_each_key_once), _FENCE.sub(r"\1", text.strip())
+    try:
+        return decoder.decode(text)
+    except json.JSONDecodeError:
+        if not (first := _OBJECT.search(text)):
+            raise
+    value, end = decoder.raw_decode(text, first.start())
+    if _OBJECT.search(text, end):
+        raise ValueError("it holds more than one object")
+    if text[end:].partition("\n")[0].strip("`. \t\r"):
+        raise ValueError("its object is in the middle of a sentence")
+    prose = _words(f"{text[: first.start()]} {text[end:]}")
+    for name, shape in schema.get("properties", {}).items():
+        chosen = _words(value.get(name))
+        for other in map(_words, shape.get("enum", ()) if isinstance(shape, dict) else ()):
+            if other != chosen and other in (prose.replace(chosen, " ") if other in chosen else prose):
+                raise ValueError(f"the words around its object name another {name}")
+    return value
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(value := dict(pairs)) < len(pairs):
+        raise ValueError("it gives a key twice")
+    return value
+
+
+def _words(text: object) -> str:
+    """Spaced so that only whole words match, and `no_go` matches "No-go"."""
+    return " ".join(("", *re.findall(r"[^\W_]+", str(text).casefold()), ""))
 
 
 def _lack(proof: Proof, cwd: str) -> str | None:

@@ -1,6 +1,7 @@
 """The three kinds of job. DBOS records each step, so after a crash or an upgrade only an unfinished one runs again."""
 
 import asyncio
+import json
 import shutil
 from collections.abc import Awaitable, Callable
 
@@ -132,6 +133,8 @@ async def _judge(job: Review) -> Reviewed:
     if not run or run.outcome != "success":
         return Reviewed(replace(verdict, findings=(run.result,) if run else (), run=run.id if run else None), run)
     ruling, findings, evidence = (run.structured[name] for name in ("ruling", "findings", "evidence"))
+    if '"ruling"' in diff and json.dumps(evidence, ensure_ascii=False) in diff:  # it may only have quoted the worker
+        return Reviewed(replace(verdict, findings=("The verdict was copied from the diff.",), run=run.id), run)
     findings = tuple(finding[:2000] for finding in findings[:50])
     return Reviewed(replace(verdict, ruling=ruling, findings=findings, evidence=evidence[:4000], run=run.id), run)
 
