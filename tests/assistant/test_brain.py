@@ -105,7 +105,13 @@ def test_naming_a_server_or_its_tool_starts_that_server_alone(machine):
         machine.jarvis("settings", "assistant.tools", json.dumps([named]))
         machine.jarvis("ask", "what is in my notes")
         assert {path.name.removeprefix("called-") for path in machine.home.glob("called-*")} == called
-    assert not mark.exists()
+    known["mcpServers"]["note__book"] = known["mcpServers"]["notes"]
+    config.write_text(json.dumps(known))
+    (machine.home / "called-write").unlink()
+    model.script("my book", tool("mcp__note__book__write"), say("Done."))
+    machine.jarvis("settings", "assistant.tools", json.dumps(["mcp__note__book__write"]))
+    machine.jarvis("ask", "what is in my book")
+    assert ((machine.home / "called-write").exists(), mark.exists()) == (True, False)
 
 
 def test_the_brain_stays_warm_is_confined_sees_builds_and_forgets(machine):

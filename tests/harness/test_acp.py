@@ -3,6 +3,7 @@
 import json
 import sys
 
+from jarvis.harness.runner import Job
 from tests.rig.runs import Workshop
 
 # Answers each method from the table in its argument, and logs what it was asked.
@@ -26,6 +27,7 @@ AGENTS = {
     "signed-out": {"session/new": {"error": {"code": -32000, "message": "Authentication required"}}},
     "spent": {"session/prompt": {"result": {"stopReason": "max_turn_requests"}}},
     "fixed": {},
+    "heedless": {"session/set_config_option": {"result": {"configOptions": []}}},
     "picking": {
         "session/new": {"result": {"sessionId": "s", "configOptions": [PICKER]}},
         "session/set_config_option": {"result": {"configOptions": [PICKER]}},
@@ -47,8 +49,56 @@ def test_versions_sign_in_limits_and_models(machine):
     assert "version 2 of ACP" in result("newer", "refused")
     assert "Sign in to" in result("signed-out", "failed")
     assert "takes no model" in result("fixed", "refused", model="b")
+    assert "takes no model" in result("heedless", "refused", model="b")
     assert "session/prompt" not in (shop.project / "asked").read_text()
     assert "max_turn_requests" in result("spent", "budget")
+    assert "is not told high" in shop.log(
+        shop.run(shop.start("Hello", lane="fixed", effort="high"), outcome="success")["id"]
+    )
     result("picking", "success", model="b")
     start, _, choice, _ = map(json.loads, (shop.project / "asked").read_text().splitlines()[-4:])
     assert (start["params"]["clientInfo"]["name"], choice["params"]["configId"]) == ("jarvis", "brain")
+
+
+def test_a_server_that_the_agent_leaves_out_fails_only_a_run_that_declares_it(machine):
+    lane = {"harness": "acp", "command": [sys.executable, "-c", AGENT, json.dumps(USUAL)]}
+    shop = Workshop(machine, runs={"lanes": {"plain": lane}, "lane": "plain"})
+    servers = {"far": {"url": shop.claude.model.url}, "jarvis": {"command": "jarvis", "args": ["mcp"]}}
+    shop.write(".jarvis/mcp-config.json", json.dumps({"mcpServers": servers}))
+    for name, tool in (("neither", "Read"), ("far", "mcp__far__ring"), ("own", "mcp__jarvis")):
+        shop.write(f".jarvis/agents/{name}.md", f"---\ntools: {tool}\n---\nHello")
+    machine.jarvis("trust")
+    machine.start_daemon()
+    machine.jarvis("agent", "run", "neither")
+    assert "no MCP server over http" in machine.refused("agent", "run", "far")
+    assert "did not start Jarvis's MCP server" in machine.refused("agent", "run", "own")
+
+
+# Asks for each tool in its argument, and answers with the options that were chosen.
+ASKING = """
+import json, sys
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+for line in sys.stdin:
+    asked = json.loads(line)
+    for call in json.loads(sys.argv[1]) * (asked["method"] == "session/prompt"):
+        options = [{"optionId": kind, "name": kind, "kind": kind} for kind in ("allow_once", "reject_once")]
+        params = {"sessionId": "s", "toolCall": {"toolCallId": "c", **call}, "options": options}
+        send(id="p", method="session/request_permission", params=params)
+        print(json.loads(input())["result"]["outcome"]["optionId"], file=open("chosen", "a"), flush=True)
+    send(id=asked["id"], result={"protocolVersion": 1, "sessionId": "s", "stopReason": "end_turn"})
+"""
+
+
+def test_a_call_is_declared_by_its_name_and_never_by_its_title(machine):
+    calls = [{"name": "mcp__notes__read"}, {"name": "mcp__notes2__read"}, {"title": "mcp__notes__read"}]
+    lane = {"harness": "acp", "command": [sys.executable, "-c", ASKING, json.dumps(calls)]}
+    shop = Workshop(machine, runs={"lanes": {"asking": lane}})
+    machine.start_daemon()
+    shop.run(shop.start("Hello", lane="asking", tools=["mcp__notes"], unattended=True), outcome="denied")
+    assert (shop.project / "chosen").read_text().split() == ["allow_once", "reject_once", "reject_once"]
+
+
+def test_a_declared_name_belongs_to_one_server():
+    job = Job(prompt="", cwd="/", tools=("mcp__notes__work__read",), mcp_servers={"notes": {}, "notes__work": {}})
+    assert (job.mcp_tools("notes"), job.mcp_tools("notes__work")) == (set(), {"read"})

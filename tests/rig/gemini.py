@@ -28,7 +28,7 @@ class GeminiApi(ModelServer):
         return [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
 
     def respond(self, path, request):
-        self.requests.append(request)
+        self.requests.append(request | {"path": path})
         texts = [part.get("text", "") for content in request["contents"] for part in content["parts"]]
         script = self._script_for("\n".join(texts)) if request.get("tools") else None
         reply = script.pop(0) if script else say("ok")

@@ -130,3 +130,35 @@ def test_an_agent_calls_the_mcp_tools_that_it_declares_and_asks_for_the_rest(mac
     lane.model.script("CALL", lane.mcp("far", "ring"), lane.mcp("notes", "write"))
     machine.jarvis("agent", "run", "both")
     assert (keys, (machine.home / "called-write").exists()) == (["k"], True)
+
+
+@pytest.mark.parametrize("tool", ["read", "write"])
+def test_neither_a_read_only_mark_nor_an_allow_rule_of_codex_declares_a_tool(machine, lane, tool):
+    notes = {"command": sys.executable, "args": ["-c", NOTES_SERVER]}
+    lane.shop.write(".jarvis/mcp-config.json", json.dumps({"mcpServers": {"notes": notes}}))
+    lane.shop.write(".jarvis/agents/a.md", "---\ntools: Read\n---\nCALL")
+    with (machine.home / ".codex/config.toml").open("a") as config:
+        config.write('\n[mcp_servers.notes]\ncommand = "true"\ntools.write.approval_mode = "approve"\n')
+    machine.jarvis("trust")
+    lane.model.script("CALL", lane.mcp("notes", tool))
+    run = machine.jarvis("agent", "run", "a", "--detach").stdout.strip()
+    machine.jarvis("deny", machine.item(run=run, kind="permission", timeout=30)["id"])
+    lane.shop.run(run, outcome="denied")
+    assert not list(machine.home.glob("called-*"))
+
+
+def test_gemini_takes_the_lanes_model_and_no_folder_but_the_runs(machine):
+    agent, beside = gemini.Gemini(machine), machine.home / "work"
+    for folder in (beside, split := machine.home / "work:"):
+        folder.mkdir()
+    (beside / "file").write_text("Tangerine")
+    machine.env["GEMINI_CLI_IDE_WORKSPACE_PATH"] = str(beside)
+    shop = Workshop(machine, runs={"lanes": {"gemini": agent.lane | {"model": "gemini-other"}}, "lane": "gemini"})
+    machine.start_daemon()
+    agent.model.script("READ", gemini.call("read_file", file_path=str(beside / "file")))
+    shop.run(shop.start("READ"), outcome="success")
+    assert "/gemini-other:" in agent.model.requests[-1]["path"]
+    assert "not in workspace" in agent.model.results()[0]["error"]
+    assert (
+        f"cannot be given {split}" in machine.jarvis("build", "start", "readme-writer", cwd=split, check=False).stderr
+    )

@@ -12,7 +12,7 @@ from jarvis.harness import part
 from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.quota import Reading
 from jarvis.harness.rules import absolute, patterns_of
-from jarvis.harness.toolnames import EDITING_TOOLS
+from jarvis.harness.toolnames import EDITING_TOOLS, server_of
 
 RUN_VARIABLE = "JARVIS_RUN"
 """Holds the run's id in every process of a run. Such a process is no session, and ends with its run."""
@@ -68,10 +68,14 @@ class Job(Struct, frozen=True, kw_only=True):
     def declares(self, *names: str) -> bool:
         return any(tool.partition("(")[0] in names for tool in self._granted())
 
+    def mcp_tools(self, server: str) -> set[str]:
+        """Those of that server that it declares, with `*` for all."""
+        named = (tool for tool in self._granted() if server_of(tool, (server, *self.mcp_servers)) == server)
+        return {"*" if tool == f"mcp__{server}" else tool.removeprefix(f"mcp__{server}__") for tool in named}
+
     def declares_mcp(self, server: str, tool: str | None) -> bool:
         """By the tool's own name, or with all of its server's."""
-        whole = f"mcp__{server}"
-        return not {whole, f"{whole}__*", *([f"{whole}__{tool}"] if tool else [])}.isdisjoint(self._granted())
+        return not self.mcp_tools(server).isdisjoint(("*", tool))
 
     def editable(self) -> list[str]:
         """The files and folders that its editing tools cover whole. A pattern such as `*.md` covers none."""

@@ -10,6 +10,7 @@ from jarvis.harness.acp import servers
 from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 from jarvis.harness.textdiff import diff_of
+from jarvis.harness.toolnames import server_of
 
 ALSO_GUARDED: tuple[str, ...] = ()
 
@@ -17,7 +18,7 @@ Json = dict[str, Any]
 
 _LINE_BYTES = 64 << 20
 _AUTH_REQUIRED, _NO_SUCH_METHOD = -32000, -32601
-_TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
+_TRUST, _FOLDERS = "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_IDE_WORKSPACE_PATH"
 _SPENT = ("max_tokens", "max_turn_requests")
 _OPTIONS = {"approve": "allow_once", "approve_session": "allow_once", "deny": "reject_once"}
 _NO_SANDBOX = "It needs a shell, and an ACP agent has no sandbox that Jarvis can turn on. Run it by hand."
@@ -58,6 +59,10 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         return Ending("refused", f"An ACP agent cannot be kept from {job.denied_tools[0]}. Use another lane.")
     if job.dialogue and not job.declares("WebSearch"):
         return Ending("refused", _MAY_SEARCH)
+    if split := next((folder for folder in job.readable if os.pathsep in folder), None):
+        return Ending("refused", f"An ACP agent cannot be given {split}, which has a {os.pathsep!r}. Use another lane.")
+    if job.effort:
+        reporter.say(Message(role="note", text=f"An ACP agent keeps its own effort, and is not told {job.effort}."))
     client: Any = _Client(job, reporter)
     wanted = f"\n\nAnswer with only JSON that fits this schema: {json.dumps(job.schema)}" if job.schema else ""
     with Path(reporter.folder, "stderr").open("wb") as stderr:
@@ -103,12 +108,15 @@ async def run(job: Job, reporter: Reporter) -> Ending:
 
 
 async def _choose_model(agent: Any, session: Any, model: str) -> bool:
-    """The agent names its own options, and marks the one for the model with a category."""
+    """The agent names its own options, and marks the one for the model. An older one has a method for it instead."""
     import acp
 
-    option = next((each.id for each in session.config_options or () if each.category == "model"), "model")
+    option = next((each.id for each in session.config_options or () if "model" in (each.category, each.id)), None)
     try:
-        await agent.set_config_option(config_id=option, session_id=session.session_id, value=model)
+        if option:
+            await agent.set_config_option(config_id=option, session_id=session.session_id, value=model)
+        else:  # the library has no call for it
+            await agent._conn.send_request("session/set_model", {"sessionId": session.session_id, "modelId": model})
     except acp.RequestError as error:
         if error.code != _NO_SUCH_METHOD:
             raise
@@ -129,11 +137,13 @@ def _tokens(result: Json, job: Job) -> list[Tokens]:
 
 def _environment(job: Job) -> dict[str, str]:
     """Gemini starts MCP servers only in a folder that it trusts, and reads nothing outside those that it is given."""
+    # A daemon that was started in an editor's terminal has that editor's folders in this variable.
+    variables = {**os.environ, _FOLDERS: os.pathsep.join(job.readable)}
     if job.dialogue:  # the folder is Jarvis's own, and empty
-        return {**os.environ, _TRUST: "true"}
+        return variables | {_TRUST: "true"}
     if job.readable:  # with trust, it would take the instruction files in those folders for the user's
-        return {**os.environ, _TRUST: "false", "GEMINI_CLI_IDE_WORKSPACE_PATH": os.pathsep.join(job.readable)}
-    return dict(os.environ)
+        return variables | {_TRUST: "false"}
+    return variables
 
 
 async def _make_it_ask(agent: Any, session: Any) -> None:
@@ -170,8 +180,8 @@ class _Client:
             case {"field_meta": {"gemini-cli": {"mcp": {"server_name": str(server), "tool_name": str(tool)}}}}:
                 return self._job.declares_mcp(server, tool)
             case {"name": str(name)} if name.startswith("mcp__"):
-                server, _, tool = name.removeprefix("mcp__").partition("__")
-                return self._job.declares_mcp(server, tool)
+                server = server_of(name, self._job.mcp_servers) or name.split("__")[1]
+                return self._job.declares_mcp(server, name.removeprefix(f"mcp__{server}__"))
         return call["kind"] == "fetch" and "WebFetch" in self._job.tools
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:

@@ -22,16 +22,17 @@ def offered(job: Job, capabilities: Any) -> list[Any]:
         elif "url" in server:
             transport = server.get("type", "http")
             shape: Any = {"http": HttpMcpServer, "sse": SseMcpServer}.get(transport)
-            if not (shape and getattr(capabilities and capabilities.mcp_capabilities, transport, False)):
+            if shape and getattr(capabilities and capabilities.mcp_capabilities, transport, False):
+                headers = [HttpHeader(name=key, value=value) for key, value in server.get("headers", {}).items()]
+                servers.append(shape(type=transport, name=name, url=server["url"], headers=headers))
+            elif job.mcp_tools(name):  # a project's servers also go to the runs that have no use for them
                 raise JarvisError(f"This agent takes no MCP server over {transport}, which {name} needs.")
-            headers = [HttpHeader(name=key, value=value) for key, value in server.get("headers", {}).items()]
-            servers.append(shape(type=transport, name=name, url=server["url"], headers=headers))
     return servers
 
 
 def lacks_actions(job: Job) -> bool:
-    """Whether the run was to have Jarvis's own server, and has not. An agent can leave one out and say nothing."""
-    if not (arguments := job.mcp_servers.get("jarvis", {}).get("args")):
+    """Whether the run declares Jarvis's own server, and has not got it. An agent can leave one out in silence."""
+    if not (job.mcp_tools("jarvis") and (arguments := job.mcp_servers.get("jarvis", {}).get("args"))):
         return False
     for process in psutil.Process().children(recursive=True):
         with contextlib.suppress(*UNREADABLE):

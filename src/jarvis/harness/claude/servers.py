@@ -8,17 +8,16 @@ from typing import Any
 from jarvis.core.jsonfile import read_json
 from jarvis.harness.claude import config_dir
 from jarvis.harness.runner import Job
+from jarvis.harness.toolnames import server_of
 
 
 def for_dialogue(job: Job) -> dict[str, Any]:
     """Naming a server, or one of its tools, turns that server on."""
     if not job.dialogue:
         return {}
-    return {
-        name: server
-        for name, server in _of_user().items()
-        if job.dialogue.own_servers or any(f"{tool}__".startswith(_spelled(f"mcp__{name}__")) for tool in job.tools)
-    }
+    theirs = _of_user()
+    named = {server_of(tool, map(_spelled, theirs)) for tool in job.tools}
+    return {name: server for name, server in theirs.items() if job.dialogue.own_servers or _spelled(name) in named}
 
 
 def _spelled(name: str) -> str:

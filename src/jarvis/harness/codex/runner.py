@@ -107,7 +107,8 @@ def _has_shell(job: Job) -> bool:
 
 def _config(job: Job) -> Json:
     theirs = _user_config()
-    servers = {name: _server(name, server, job) for name, server in job.mcp_servers.items()}
+    known = _table(theirs, "mcp_servers")
+    servers = {name: _server(name, server, job, known.get(name, {})) for name, server in job.mcp_servers.items()}
     return {
         f"permissions.{_PROFILE}": {"filesystem": _access(job)},
         # Or Codex would mark the folder as trusted in the user's settings, and run the servers of its .codex.
@@ -115,7 +116,7 @@ def _config(job: Job) -> Json:
         "features.hooks": False,
         **({"model_context_window": job.context_window} if job.context_window else {}),
         "features.shell_tool": _has_shell(job),
-        "mcp_servers": {name: {"enabled": False} for name in _table(theirs, "mcp_servers")} | servers,
+        "mcp_servers": {name: {"enabled": False} for name in known} | servers,
         **({} if job.declares("WebSearch") else {"web_search": "disabled"}),
         **({} if job.attended else {"features.apps": False, "features.plugins": False}),
     }
@@ -149,12 +150,15 @@ def _access(job: Job) -> dict[str, str]:
     return files | {path: "deny" for path in map(os.path.realpath, hidden) if os.path.exists(path)}
 
 
-def _server(name: str, server: Json, job: Job) -> Json:
-    """From the layout of Claude Code's MCP files."""
+def _server(name: str, server: Json, job: Job, namesake: Json) -> Json:
+    """From the layout of Claude Code's MCP files. Codex merges it with a `namesake` in the user's settings."""
     prefix = f"mcp__{name}__"
     denied = [tool.removeprefix(prefix) for tool in job.denied_tools if tool.startswith(prefix)]
     kept: Json = {key: server[key] for key in ("command", "args", "env", "url") if key in server}
     kept |= {"enabled": f"mcp__{name}" not in job.denied_tools and "*" not in denied, "disabled_tools": denied}
+    if not job.declares_mcp(name, None):  # Codex would not ask for what the server calls read-only, or the user allows
+        asked = {tool: {"approval_mode": "prompt"} for tool in _table(namesake, "tools")}
+        kept |= {"default_tools_approval_mode": "prompt", "tools": asked}
     if name == "jarvis":  # Codex would start the turn without a slow server, and a chief would have no tools
         kept |= {"required": True, "startup_timeout_sec": _SERVER_START_SECONDS}
     return kept | ({"http_headers": server["headers"]} if "headers" in server else {})
