@@ -8,6 +8,7 @@ import { Button } from "../ui/Button";
 import { useCommands } from "../ui/commands";
 import { isEnter } from "../ui/keys";
 import { attempt } from "../ui/toasts";
+import { useGrowth } from "../ui/useGrowth";
 import { interrupt, liveWords, turns } from "./state";
 import { w } from "./words";
 
@@ -54,7 +55,7 @@ export function Transcript({ hints, send }: { hints: boolean; send: Send }) {
 }
 
 export function Prompt({ busy, send }: { busy: boolean; send: Send }) {
-  const field = useRef<HTMLTextAreaElement>(null);
+  const field = useGrowth(draft.value);
   useCommands([{ title: w().write, keys: ["r", "/"], run: () => field.current?.focus() }]);
   async function submit() {
     const text = draft.value;

@@ -6,6 +6,7 @@ import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { Said } from "./Said";
 import type { Block } from "./transcript";
+import { useAnchor } from "./useAnchor";
 import { useTranscript, type Source } from "./useTranscript";
 
 const READ_AHEAD_PIXELS = 1200;
@@ -15,6 +16,7 @@ const AWAY_PIXELS = 400;
 export function Thread({ source, children }: { source: Source; children: ComponentChildren }) {
   // The scroller is laid out from the bottom, so it follows new messages by itself, and its scrollTop is negative.
   const scroller = useRef<HTMLDivElement>(null);
+  useAnchor(scroller);
   const [away, setAway] = useState(false);
   const { transcript, error, read, retry } = useTranscript(source, () => {
     const { scrollHeight, scrollTop, clientHeight } = scroller.current!;

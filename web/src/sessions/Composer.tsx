@@ -10,6 +10,7 @@ import { withCode } from "../ui/Empty";
 import { isEnter } from "../ui/keys";
 import { matching, useOptions } from "../ui/Options";
 import { attempt, toast } from "../ui/toasts";
+import { useGrowth } from "../ui/useGrowth";
 import { addToDraft, draftOf, focusReply, setDraft } from "./drafts";
 import { ContextFill, lacking, projectOf } from "./facts";
 import { Remote } from "./Remote";
@@ -21,6 +22,7 @@ const COMMAND_BEGUN = /^\/[\w:-]*$/;
 export function Composer({ session }: { session: Session }) {
   const { id } = session;
   const draft = draftOf(id);
+  const field = useGrowth(draft);
   const unavailable = lacking(session.abilities.reply);
 
   const begun = COMMAND_BEGUN.test(draft);
@@ -69,7 +71,8 @@ export function Composer({ session }: { session: Session }) {
         {(!unavailable || draft) && (
           <textarea
             id="reply"
-            rows={Math.min(draft.split("\n").length, 8)}
+            ref={field}
+            rows={1}
             aria-label={t().reply}
             placeholder={t().replyPlaceholder}
             value={draft}

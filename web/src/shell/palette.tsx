@@ -62,7 +62,15 @@ function Palette({ options }: { options: Option[] }) {
 }
 
 async function copyLink(): Promise<void> {
-  await navigator.clipboard.writeText((await call("daemon.url", {})).url);
+  const address = call("daemon.url", {}).then(({ url }) => url);
+  // WebKit gives the clipboard only during the press itself, so it is handed a promise. Firefox takes one from 127.
+  const copied =
+    typeof ClipboardItem === "undefined"
+      ? address.then((url) => navigator.clipboard.writeText(url))
+      : navigator.clipboard.write([
+          new ClipboardItem({ "text/plain": address.then((url) => new Blob([url], { type: "text/plain" })) }),
+        ]);
+  await Promise.all([address, copied]);
   toast(t().linkCopied);
 }
 
