@@ -2,6 +2,7 @@ import os
 import socket
 import threading
 
+from jarvis.harness.tmux import is_typing
 from jarvis.harness.windows import open_terminal
 from tests.rig.waiting import until
 
@@ -21,3 +22,12 @@ def test_a_session_starts_although_the_server_was_just_exiting(machine, monkeypa
     threading.Thread(target=drop_one_client, daemon=True).start()
     assert "attach" in open_terminal(["sh", "-c", "echo >> started"], str(machine.project), machine.state)
     assert until(lambda: (path := machine.project / "started").exists() and path.read_text()) == "\n"
+
+
+def test_only_a_long_stretch_of_the_reply_at_the_cursor_passes_for_the_input_box():
+    steps = [f"{number}. step" for number in range(1, 20)]
+    typed = "\n".join(steps)
+    assert is_typing([*steps, "────"], 18, typed)
+    assert not is_typing([*steps, "Do you want to proceed?", "❯ 1. Yes"], 18, typed)
+    assert not is_typing([*steps, "Do you want to proceed?", "❯ 1. Yes"], 20, typed)
+    assert not is_typing(["❯ 1. Yes"], 0, "1. Yes")

@@ -26,6 +26,9 @@ ReadComposer = Callable[[list[str], int], Composer]
 _PIECE = re.compile(r"(?:[^\n]{0,240}\n){1,2}|[^\n]{1,240}")
 _STYLE = re.compile(r"\x1b\[([\d;:]*)m|\x1b\][^\x1b\x07]*(?:\x07|\x1b\\)")
 _EXTENDED_COLOUR = re.compile(r"\b[345]8;(?:5;\d+|2;\d+;\d+;\d+)")
+_NOT_A_LETTER = re.compile(r"\W+")
+_OPTION = re.compile(r"\W*\d+\. ")
+_OWN_LETTERS = 60  # too many for a dialog to show by chance
 _PASTE_SECONDS = 3
 
 
@@ -80,14 +83,14 @@ class Keyboard:
     def submit(self, text: str) -> None:
         self.check_empty()
         for piece in _PIECE.findall(text):
-            if self._composer() == "absent":
+            if self._composer(text) == "absent":
                 raise JarvisError("A dialog opened during typing. Enter was not pressed.")
             buffer = f"jarvis-{secrets.token_hex(4)}"
             paste = ("paste-buffer", "-dp", "-b", buffer, "-t", self._pane.id)
             self._pane.tmux("load-buffer", "-b", buffer, "-", ";", *paste, stdin=piece)
         deadline = time.monotonic() + _PASTE_SECONDS
         time.sleep(0.15)  # an Enter that comes with the paste is taken as part of it
-        while (composer := self._composer()) == "empty" and time.monotonic() < deadline:
+        while (composer := self._composer(text)) == "empty" and time.monotonic() < deadline:
             time.sleep(0.05)
         if composer != "draft":
             raise JarvisError("The text did not show in the input box. Enter was not pressed.")
@@ -97,11 +100,13 @@ class Keyboard:
         self._screen()
         self._pane.tmux("send-keys", "-t", self._pane.id, "Escape")
 
-    def _composer(self) -> Composer:
+    def _composer(self, typed: str = "") -> Composer:
         try:
-            return self._read_composer(*self._screen())
+            lines, cursor = self._screen()
         except NotNowError:
             return "absent"
+        composer = self._read_composer(lines, cursor)
+        return "draft" if composer == "absent" and is_typing(lines, cursor, typed) else composer
 
     def _screen(self) -> tuple[list[str], int]:
         pane = self._pane
@@ -115,6 +120,13 @@ class Keyboard:
         if in_mode != "0" or synchronized != "0":
             raise NotNowError("the pane is in copy mode, or shares its keys with other panes")
         return "".join(_without_faint(screen)).split("\n"), int(cursor)
+
+
+def is_typing(lines: list[str], cursor: int, typed: str) -> bool:
+    """Whether the cursor follows our own text. An input box that a long one has scrolled no longer looks like one."""
+    before = _NOT_A_LETTER.sub("", "".join(lines[: cursor + 1]))[-_OWN_LETTERS:]
+    is_ours = len(before) == _OWN_LETTERS and before in _NOT_A_LETTER.sub("", typed)
+    return is_ours and not any(map(_OPTION.match, lines[cursor + 1 :]))
 
 
 async def prepare(session: Session, read_composer: ReadComposer, text: str) -> Send:
