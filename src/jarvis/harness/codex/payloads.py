@@ -1,5 +1,6 @@
 """Codex's hook payloads, as observations."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from jarvis.harness.codex.patches import patched_files
 from jarvis.harness.hooks import Hook, SessionId, signature
 from jarvis.harness.model import STAND_IN, Option, Question, Request, Task, TaskStatus
 
+_THREAD_IN_PATH = re.compile(r"/rollout-[\d-]{10}T[\d-]{8}-([\da-f-]{36})[^/]*$")
 _SILENT_EVENTS = {"PermissionRequest", "PreModelRequest", "PostModelRequest"}
 
 
@@ -72,8 +74,14 @@ def question_request(key: str, listed: Any, **fields: Any) -> Request:
     return Request(key=key, kind="question", summary=" ".join(q.text for q in questions), questions=questions, **fields)
 
 
+def _is_from_a_review(payload: Payload) -> bool:
+    """A review is a subagent whose hooks do not say so. They name the session, and a rollout of the review's own."""
+    found = _THREAD_IN_PATH.search(payload.transcript_path or "")
+    return bool(found and found[1] != payload.session_id)
+
+
 def describe(payload: Payload, at: float) -> seen.Described:
-    if payload.agent_id:  # these are the subagent's own
+    if payload.agent_id or _is_from_a_review(payload):  # these are the subagent's own
         return seen.Described(payload.session_id, at)
     return seen.Described(payload.session_id, at, payload.cwd, payload.model, transcript=payload.transcript_path)
 

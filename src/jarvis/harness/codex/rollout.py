@@ -38,6 +38,8 @@ class Rollout(Tail):
         self._resets_at: float | None = None
         self._owes_answer = self._counted = False
         """Of the turn under way."""
+        self._review: str | None = None
+        """A review's findings come as a message after it, and not with the end of its turn."""
 
     def read(self) -> Iterator[seen.Observation]:
         if self.grew():
@@ -56,14 +58,19 @@ class Rollout(Tail):
                 yield seen.Described(session, at, model=model, effort=_text(settings.get("reasoning_effort")))
             case {"type": "task_started"}:
                 self._plan, self._owes_answer, self._counted = None, False, False
+                self._review = None
                 yield seen.Prompted(session, at, None)
             case {"type": "item_completed", "item": {"type": "UserMessage", "content": content}}:
                 yield seen.Prompted(session, at, text_of(content))
             case {"type": "user_message", "message": str(text)}:
                 self._owes_answer = True
                 yield seen.Prompted(session, at, text)
-            case {"type": "exited_review_mode"}:
-                self._owes_answer = False
+            case {"type": "exited_review_mode"} | {"type": "item_completed", "item": {"type": "ExitedReviewMode"}}:
+                self._owes_answer, self._review = False, ""
+            case {"item": {"type": "AgentMessage", "content": content}} if self._review is not None:
+                self._review = text_of(content)
+            case {"type": "agent_message", "message": str(text)} if self._review is not None:
+                self._review = text
             case {"type": "item_completed", "item": {"type": "Plan", "id": str(key), "text": str(text)}}:
                 summary = text.strip().partition("\n")[0].lstrip("# ")
                 self._plan = Request(
@@ -82,7 +89,7 @@ class Rollout(Tail):
                 message = "The usage limit is reached." if resets_at else _UNANSWERED
                 yield seen.Failed(session, at, message, bool(resets_at), resets_at)
             case {"type": "task_complete"}:
-                yield seen.Stopped(session, at, _text(payload.get("last_agent_message")) or "")
+                yield seen.Stopped(session, at, _text(payload.get("last_agent_message")) or self._review or "")
                 if self._plan:
                     yield seen.Asked(session, at, self._plan)
 
