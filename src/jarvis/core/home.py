@@ -18,6 +18,7 @@ class Home:
         self.pid_file = self.root / "daemon.pid"
         self.database = self.root / "jarvis.db"
         self.settings = self.root / "settings.json"
+        self.setup_record = self.root / "setup.json"
         self.plugins = self.root / "plugins.txt"
         self.log = self.root / "daemon.log"
         self.hook = self.root / "bin" / "jarvis-hook"

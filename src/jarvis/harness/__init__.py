@@ -42,8 +42,8 @@ def title(harness: str) -> str:
 
 
 def config_folders() -> list[str]:
-    """Of the built-in harnesses. They hold logins, settings and transcripts."""
-    return [str(import_module(f"{__name__}.{harness}").config_dir()) for harness in BUILT_IN]
+    """Of each account of the built-in harnesses. They hold logins, settings and transcripts."""
+    return [str(folder) for harness in BUILT_IN for folder in import_module(f"{__name__}.{harness}").config_dirs()]
 
 
 @functools.cache

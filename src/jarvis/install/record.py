@@ -59,7 +59,7 @@ class Record(msgspec.Struct):
 
 
 def record_path(home: Home) -> Path:
-    return home.root / "setup.json"
+    return home.setup_record
 
 
 def shims_folder(home: Home) -> Path:

@@ -3,9 +3,15 @@
 import os
 from pathlib import Path
 
+from jarvis.harness.accounts import account_folders
+
 
 def config_dir() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+
+
+def config_dirs() -> list[Path]:
+    return account_folders("claude", config_dir())
 
 
 def config_dir_of(transcript: Path) -> Path | None:

@@ -1,20 +1,25 @@
 """Claude Code's own files about its live sessions. They are internal, so they are read leniently."""
 
 import contextlib
+import math
 import os
 import sys
 import time
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 import msgspec
 import psutil
 
 from jarvis.core.processes import Process, find_process
-from jarvis.harness.claude import config_dir
+from jarvis.harness.accounts import distinct
+from jarvis.harness.claude import config_dirs
 from jarvis.harness.claude.transcripts import folder_name
 from jarvis.harness.hooks import SessionId
 from jarvis.harness.model import Task, TaskStatus
 
+_ACCOUNTS_SECONDS = 3
 _HOOK_SECONDS = 0.5  # the hook that says what a new dialog is about gets this long to come first
 
 
@@ -29,6 +34,8 @@ class Entry(msgspec.Struct, rename="camel"):
     status: str | None = None
     waiting_for: str | None = None
     status_updated_at: float | None = None
+    account: str = msgspec.field(default="", name="jarvisAccount")
+    """The config folder that it was found in. The file does not say."""
 
     @property
     def state(self) -> Literal["idle", "busy", "permission", "question", "dialog"] | None:
@@ -58,46 +65,59 @@ class _StoredTask(msgspec.Struct):
 
 class Registry:
     def __init__(self) -> None:
-        self._folder = str(config_dir() / "sessions")
+        self._folders: list[str] = []
+        self._listed_at = -math.inf
         self._versions: dict[str, tuple[int, int]] = {}
         self.entries: dict[str, Entry] = {}
+        """By the path of their file."""
 
     def changes(self) -> list[tuple[Entry, Entry | None]]:
         """Each entry that has changed since the last call, with what it was before."""
         versions, changed = {}, []
-        with contextlib.suppress(OSError), os.scandir(self._folder) as files:
-            for file in files:
-                with contextlib.suppress(OSError, ValueError):  # exiting, or half written: the next look will tell
-                    if file.name.endswith(".json"):
-                        version = ((stat := file.stat()).st_mtime_ns, stat.st_size)
-                        if version != self._versions.get(file.name):
-                            with open(file, "rb") as opened:
-                                entry = msgspec.json.decode(opened.read(), type=Entry)
-                            if entry.status == "waiting" and 0 <= time.time() - stat.st_mtime < _HOOK_SECONDS:
-                                continue
-                            changed.append((entry, self.entries.get(file.name)))
-                            self.entries[file.name] = entry
-                        versions[file.name] = version
+        for file in self._files():
+            with contextlib.suppress(OSError, ValueError):  # exiting, or half written: the next look will tell
+                version = ((stat := file.stat()).st_mtime_ns, stat.st_size)
+                if version != self._versions.get(file.path):
+                    with open(file, "rb") as opened:
+                        entry = msgspec.json.decode(opened.read(), type=Entry)
+                    if entry.status == "waiting" and 0 <= time.time() - stat.st_mtime < _HOOK_SECONDS:
+                        continue
+                    entry.account = str(Path(file.path).parents[1])
+                    changed.append((entry, self.entries.get(file.path)))
+                    self.entries[file.path] = entry
+                versions[file.path] = version
         self._versions = versions
-        for name in self.entries.keys() - versions.keys():
-            if not os.path.exists(f"{self._folder}/{name}"):
-                del self.entries[name]
+        for path in self.entries.keys() - versions.keys():
+            if not os.path.exists(path):
+                del self.entries[path]
         return changed
 
     def entry_of(self, pid: int | None) -> Entry | None:
-        return self.entries.get(f"{pid}.json")
+        """The newest, as another account may hold the file of a killed process that had this pid."""
+        found = filter(None, (self.entries.get(f"{folder}/{pid}.json") for folder in self._folders))
+        return max(found, key=lambda entry: entry.started_at, default=None)
+
+    def _files(self) -> Iterator[os.DirEntry[str]]:
+        if time.monotonic() - self._listed_at > _ACCOUNTS_SECONDS:
+            self._listed_at = time.monotonic()
+            self._folders = [str(folder) for folder in distinct([each / "sessions" for each in config_dirs()])]
+        for folder in self._folders:
+            with contextlib.suppress(OSError), os.scandir(folder) as files:
+                yield from (file for file in files if file.name.endswith(".json"))
 
 
-def transcript_path(session: str, cwd: str) -> str:
+def transcript_path(entry: Entry) -> str | None:
     """Where the transcript is, or will be once there has been a prompt."""
-    projects = config_dir() / "projects"
-    expected = projects / folder_name(cwd) / f"{session}.jsonl"
-    return str(expected if os.path.exists(expected) else next(projects.glob(f"*/{session}.jsonl"), expected))
+    if not entry.cwd:
+        return None
+    projects, name = Path(entry.account, "projects"), f"{entry.session_id}.jsonl"
+    expected = projects / folder_name(entry.cwd) / name
+    return str(expected if os.path.exists(expected) else next(projects.glob(f"*/{name}"), expected))
 
 
-def stored_tasks(session: str) -> tuple[Task, ...] | None:
+def stored_tasks(entry: Entry) -> tuple[Task, ...] | None:
     tasks = []
-    for path in (config_dir() / "tasks" / session).glob("*.json"):
+    for path in Path(entry.account, "tasks", entry.session_id).glob("*.json"):
         with contextlib.suppress(OSError, ValueError):
             stored = msgspec.json.decode(path.read_bytes(), type=_StoredTask)
             tasks.append(Task(stored.id, stored.subject, stored.status))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jarvis.core.errors import JarvisError
-from jarvis.harness.claude import config_dir, confinement, conversation, servers
+from jarvis.harness.claude import config_dirs, confinement, conversation, servers
 from jarvis.harness.claude.quota import from_stream
 from jarvis.harness.claude.requests import decision_for, request_for
 from jarvis.harness.decoding import decode
@@ -37,7 +37,7 @@ def paid_variables() -> tuple[str, ...]:
 
 
 def logins() -> tuple[str, ...]:
-    return (str(config_dir() / ".credentials.json"),)
+    return tuple(str(folder / ".credentials.json") for folder in config_dirs())
 
 
 def project_settings() -> tuple[str, ...]:

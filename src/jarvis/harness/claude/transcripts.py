@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from jarvis.harness.claude import config_dir
+from jarvis.harness.accounts import distinct
+from jarvis.harness.claude import config_dirs
 
 
 def folders() -> list[Path]:
-    return [config_dir() / "projects"]
+    return distinct([folder / "projects" for folder in config_dirs()])
 
 
 def folder_name(cwd: str) -> str:

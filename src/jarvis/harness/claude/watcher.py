@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from jarvis.core.errors import NotFoundError
 from jarvis.core.processes import command_line, environment
 from jarvis.harness import observations as seen
-from jarvis.harness.claude import config_dir, conversation, payloads
+from jarvis.harness.claude import config_dirs, conversation, payloads
 from jarvis.harness.claude.control import ClaudeControl
 from jarvis.harness.claude.registry import Entry, Registry, stored_tasks, transcript_path
 from jarvis.harness.claude.requests import hook_output, request_for
@@ -65,9 +65,8 @@ class ClaudeWatcher(ClaudeControl):
 
     def rebuild(self, since: float) -> Iterator[seen.Observation]:
         """Live sessions are in the registry, except on versions that have none."""
-        if self._registry.entries or (config_dir() / "sessions").is_dir():
-            return
-        for path in (config_dir() / "projects").glob("*/*.jsonl"):
+        without = (folder for folder in config_dirs() if not (folder / "sessions").is_dir())
+        for path in (path for folder in without for path in folder.glob("projects/*/*.jsonl")):
             if not self.host.session(path.stem) and (at := path.stat().st_mtime) > max(
                 since, time.time() - _REBUILT_SECONDS
             ):
@@ -120,8 +119,8 @@ class ClaudeWatcher(ClaudeControl):
                 opened_at,
                 cwd=None if known and known.cwd else entry.cwd,
                 headless=entry.entrypoint.startswith("sdk") or _is_headless(entry.pid),
-                transcript=None if (known and known.transcript) or not entry.cwd else transcript_path(name, entry.cwd),
-                tasks=stored_tasks(name),
+                transcript=None if known and known.transcript else transcript_path(entry),
+                tasks=stored_tasks(entry),
             )
         if (state := entry.state) and (
             not before or (before.state, before.status_updated_at) != (state, entry.status_updated_at)
@@ -133,7 +132,7 @@ class ClaudeWatcher(ClaudeControl):
     def _catch_up(self, name: str, entry: Entry) -> Iterator[seen.Observation]:
         """The transcript leads up to what the registry says now, so it is read first."""
         known = self.host.session(name)
-        if path := (known and known.transcript) or (entry.cwd and transcript_path(name, entry.cwd)):
+        if path := (known and known.transcript) or transcript_path(entry):
             yield from self._transcript(name, path).read()
 
     def _transcript(self, name: str, path: str) -> Transcript:

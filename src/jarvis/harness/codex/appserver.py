@@ -30,8 +30,8 @@ class RefusedError(JarvisError):
     """Codex answered with an error, so it did not do what was asked."""
 
 
-def daemon_socket() -> Path:
-    return config_dir() / "app-server-control" / "app-server-control.sock"
+def daemon_socket(folder: Path) -> Path:
+    return folder / "app-server-control" / "app-server-control.sock"
 
 
 def as_input(text: str) -> list[Json]:
@@ -108,7 +108,7 @@ class AppServer:
 
 
 @contextlib.asynccontextmanager
-async def connect_daemon(on_message: OnMessage | None = None) -> AsyncIterator[AppServer]:
+async def connect_daemon(on_message: OnMessage | None = None, folder: Path | None = None) -> AsyncIterator[AppServer]:
     from websockets.asyncio.client import unix_connect
     from websockets.exceptions import ConnectionClosed, WebSocketException
 
@@ -117,7 +117,10 @@ async def connect_daemon(on_message: OnMessage | None = None) -> AsyncIterator[A
     try:
         # No pings: they would wake both daemons at rest, and a local socket reports its own closing.
         link = await unix_connect(
-            str(daemon_socket().resolve()), max_size=_MESSAGE_BYTES, compression=None, ping_interval=None
+            str(daemon_socket(folder or config_dir()).resolve()),
+            max_size=_MESSAGE_BYTES,
+            compression=None,
+            ping_interval=None,
         )
     except (OSError, WebSocketException) as error:
         raise JarvisError(f"Codex's daemon is not reachable: {error}") from error

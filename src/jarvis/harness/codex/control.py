@@ -1,6 +1,7 @@
 """Steers Codex: through its shared daemon, and for a session outside it by typing into tmux or with `codex queue`."""
 
 import asyncio
+import os
 import time
 from abc import ABC
 
@@ -9,9 +10,10 @@ from jarvis.core.errors import InvalidError
 from jarvis.harness import tmux
 from jarvis.harness.codex import launch, releases
 from jarvis.harness.codex.appserver import RefusedError, as_input
-from jarvis.harness.codex.link import Link
+from jarvis.harness.codex.links import Links
 from jarvis.harness.codex.screen import read_composer
 from jarvis.harness.codex.terminals import Terminals
+from jarvis.harness.launch import as_before
 from jarvis.harness.model import TEXT_GUARD, Abilities, Ability, Answer, Menu, Request, Session, SlashCommand
 from jarvis.harness.observations import Described
 from jarvis.harness.watcher import HEADLESS, NotNowError, Send, Watcher
@@ -21,17 +23,18 @@ _COMMANDS = (
     SlashCommand("review", "Review the uncommitted changes, or what you describe"),
     SlashCommand("rename", "Rename the session"),
 )
+_QUEUE_BYTES = 130_000  # the text is one argument, which Linux limits to 128 KiB
 _OUTSIDE = "It runs outside Codex's shared daemon."
 
 
 class CodexControl(Watcher, ABC):
-    link: Link
+    links: Links
     terminals: Terminals
 
     def abilities(self, session: Session) -> Abilities:
         if session.headless:
             return HEADLESS
-        if self.link.hosts(session.id):
+        if self.links.hosts(session.id):
             direct = Ability(via="app-server")
             return Abilities(direct, direct, direct, direct, direct, jump=Ability(via="terminal"))
         if not session.pid or session.pid in self.agent_pids():
@@ -46,7 +49,7 @@ class CodexControl(Watcher, ABC):
 
     async def answer(self, session: Session, request: Request, answer: Answer) -> None:
         if request.kind != "plan":
-            await self.link.answer(request.key, answer)
+            await self.links.of(session.id).answer(request.key, answer)
         elif answer.choice == "approve":  # what Codex's own dialog does
             settings = {"model": session.model, "reasoning_effort": session.effort, "developer_instructions": None}
             await self._start_turn(
@@ -60,46 +63,55 @@ class CodexControl(Watcher, ABC):
         if via == "app-server":
             if session.status != "working":
                 return lambda: self._start_turn(session, text)
-            if not (turn := await self.link.current_turn(session.id)):
+            if not (turn := await self.links.of(session.id).current_turn(session.id)):
                 raise NotNowError("the turn is ending")
             return lambda: self._steer(session, turn["id"], text)
         if via == "tmux":
             if session.status == "working":  # an approval could open just as Enter is pressed, and take it as a Yes
                 raise NotNowError("a turn is under way")
-            # Codex trims spaces before it looks for a ! or a /, so an invisible character goes first.
-            guard = TEXT_GUARD if text.startswith(("!", "/", "?")) else ""
+            # Codex trims spaces before it looks for a ! or a /, so an invisible character goes first. A space keeps
+            # a numbered list from looking like a dialog's options.
+            guard = TEXT_GUARD if text.startswith(("!", "/", "?")) else " " * text[0].isdigit()
             return await tmux.prepare(session, read_composer, f"{guard}{text} ")
 
+        if len(text.encode()) > _QUEUE_BYTES:
+            raise InvalidError(f"`codex queue` takes up to {_QUEUE_BYTES:,} bytes. Name a file in a shorter reply.")
+        wanted = os.environ | as_before("codex", session.transcript)
+        env = {name: value for name, value in wanted.items() if value is not None}
+
         async def queue() -> None:
-            await asyncio.to_thread(run, "codex", "queue", "--thread", session.id, f"--message={text}", timeout=30)
+            argv = ("codex", "queue", "--thread", session.id, f"--message={text}")
+            await asyncio.to_thread(run, *argv, timeout=30, env=env)
 
         return queue
 
     async def interrupt(self, session: Session) -> None:
-        if not self.link.hosts(session.id):
+        if not self.links.hosts(session.id):
             await asyncio.to_thread(lambda: tmux.Keyboard(session.pid, read_composer).escape())
-        elif turn := await self.link.current_turn(session.id):
-            await self.link.request("turn/interrupt", threadId=session.id, turnId=turn["id"])
+        elif turn := await self.links.of(session.id).current_turn(session.id):
+            await self.links.of(session.id).request("turn/interrupt", threadId=session.id, turnId=turn["id"])
 
     async def configure(self, session: Session, model: str | None, effort: str | None) -> None:
-        efforts = (await self._models()).get(model or session.model or "")
+        efforts = (await self._models(session)).get(model or session.model or "")
         if effort and efforts and effort not in efforts:
             raise InvalidError(
                 f"{model or session.model} has no effort called {effort!r}. It has: {', '.join(efforts)}."
             )
-        await self.link.request("thread/settings/update", threadId=session.id, model=model, effort=effort)
+        await self.links.of(session.id).request(
+            "thread/settings/update", threadId=session.id, model=model, effort=effort
+        )
         self.host.observe(Described(session.id, time.time(), model=model, effort=effort))
 
     async def command(self, session: Session, name: str, arguments: str) -> str:
-        if not self.link.hosts(session.id):
+        if not self.links.hosts(session.id):
             return await tmux.type_command(session, read_composer, name, arguments)
         if name == "compact":
-            await self.link.request("thread/compact/start", threadId=session.id)
+            await self.links.of(session.id).request("thread/compact/start", threadId=session.id)
         elif name == "review":
             target = {"type": "custom", "instructions": arguments} if arguments else {"type": "uncommittedChanges"}
-            await self.link.request("review/start", threadId=session.id, target=target)
+            await self.links.of(session.id).request("review/start", threadId=session.id, target=target)
         elif name == "rename":
-            await self.link.request("thread/name/set", threadId=session.id, name=arguments)
+            await self.links.of(session.id).request("thread/name/set", threadId=session.id, name=arguments)
         else:
             offered = ", ".join(f"/{command.name}" for command in _COMMANDS)
             raise InvalidError(
@@ -108,24 +120,26 @@ class CodexControl(Watcher, ABC):
         return f"/{name} has started."
 
     async def menu(self, session: Session) -> Menu:
-        models = await self._models() if self.link.hosts(session.id) else {}
+        models = await self._models(session) if self.links.hosts(session.id) else {}
         return Menu(tuple(models), models.get(session.model or "", ()), _COMMANDS)
 
     def terminal_pid(self, session: Session) -> int | None:
-        return self.terminals.sole(session.id) if self.link.hosts(session.id) else session.pid
+        return self.terminals.sole(session.id) if self.links.hosts(session.id) else session.pid
 
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
         return launch.command(prompt=prompt, resume=resume)
 
-    async def _models(self) -> dict[str, tuple[str, ...]]:
-        listed = (await self.link.request("model/list"))["data"]
+    async def _models(self, session: Session) -> dict[str, tuple[str, ...]]:
+        listed = (await self.links.of(session.id).request("model/list"))["data"]
         return {m["model"]: tuple(e["reasoningEffort"] for e in m["supportedReasoningEfforts"]) for m in listed}
 
     async def _start_turn(self, session: Session, text: str, **settings: object) -> None:
-        await self.link.request("turn/start", threadId=session.id, input=as_input(text), **settings)
+        await self.links.of(session.id).request("turn/start", threadId=session.id, input=as_input(text), **settings)
 
     async def _steer(self, session: Session, turn: str, text: str) -> None:
         try:
-            await self.link.request("turn/steer", threadId=session.id, expectedTurnId=turn, input=as_input(text))
+            await self.links.of(session.id).request(
+                "turn/steer", threadId=session.id, expectedTurnId=turn, input=as_input(text)
+            )
         except RefusedError as error:
             raise NotNowError("the turn has moved on") from error

@@ -5,6 +5,7 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -37,10 +38,13 @@ class _Pending(NamedTuple):
 
 
 class Link:
-    def __init__(self, host: Host, terminals: Terminals, catch_up: Callable[[str], Iterable[seen.Observation]]) -> None:
+    def __init__(
+        self, folder: Path, host: Host, terminals: Terminals, catch_up: Callable[[str], Iterable[seen.Observation]]
+    ) -> None:
         self.server: AppServer | None = None
         self._patches: dict[str, list[Json]] = {}
         """The changes of recent file change items, by item id: a request to approve one does not repeat them."""
+        self._folder = folder
         self._host = host
         self._terminals = terminals
         self._catch_up = catch_up
@@ -59,7 +63,7 @@ class Link:
         return dict(await self.server.request(method, **params))
 
     async def run(self) -> None:
-        socket = daemon_socket()
+        socket = daemon_socket(self._folder)
         while True:
             while not os.path.exists(socket):  # noqa: ASYNC110
                 await asyncio.sleep(_CONNECT_SECONDS)
@@ -87,7 +91,7 @@ class Link:
             if message["method"] in _HEARD:
                 queue.put_nowait(message)
 
-        async with connect_daemon(hear) as self.server:
+        async with connect_daemon(hear, self._folder) as self.server:
             worker = asyncio.create_task(self._work(queue))
             closed = asyncio.create_task(self.server.closed.wait())
             try:

@@ -8,7 +8,13 @@ from typing import NamedTuple
 import psutil
 
 from jarvis.core.processes import UNREADABLE, command_line
-from jarvis.harness.codex import config_dir
+from jarvis.harness.codex import config_dirs
+
+_TAKE_A_VALUE = {
+    *("-a", "--ask-for-approval", "-c", "--config", "-C", "--cd", "-i", "--image", "-m", "--model", "-p", "--profile"),
+    *("-s", "--sandbox", "--add-dir", "--disable", "--enable", "--env", "--local-provider"),
+    *("--remote", "--remote-auth-token-env"),
+}
 
 
 class Program(NamedTuple):
@@ -18,11 +24,24 @@ class Program(NamedTuple):
 
     @property
     def is_terminal(self) -> bool:
-        return "app-server" not in self.arguments and not is_headless(self.arguments)
+        return subcommand(self.arguments) != "app-server" and not is_headless(self.arguments)
+
+
+def subcommand(arguments: list[str]) -> str | None:
+    """The first word that is neither an option nor its value. After `--` there is only a prompt."""
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            break
+        if word in _TAKE_A_VALUE:
+            next(words, None)
+        elif not word.startswith("-"):
+            return word
+    return None
 
 
 def is_headless(arguments: list[str]) -> bool:
-    return not {"exec", "e", "review"}.isdisjoint(arguments)
+    return subcommand(arguments) in ("exec", "e", "review")
 
 
 def is_shared_daemon(arguments: list[str]) -> bool:
@@ -67,8 +86,8 @@ class Programs:
 
 
 def open_rollouts(pid: int) -> list[str]:
-    folder = os.path.realpath(config_dir() / "sessions")
+    folders = tuple(os.path.realpath(folder / "sessions") + "/" for folder in config_dirs())
     with contextlib.suppress(*UNREADABLE):
         paths = (file.path for file in psutil.Process(pid).open_files())
-        return [path for path in paths if path.startswith(f"{folder}/") and path.endswith(".jsonl")]
+        return [path for path in paths if path.startswith(folders) and path.endswith(".jsonl")]
     return []

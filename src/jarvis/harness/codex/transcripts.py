@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from jarvis.harness.codex import config_dir
+from jarvis.harness.accounts import distinct
+from jarvis.harness.codex import config_dirs
 
 
 def folders() -> list[Path]:
-    return [config_dir() / "sessions", config_dir() / "archived_sessions"]
+    return distinct([folder / name for folder in config_dirs() for name in ("sessions", "archived_sessions")])
 
 
 def spawner_of(source: object) -> str | None:

@@ -11,6 +11,7 @@ from jarvis.harness import observations as seen
 from jarvis.harness.codex import conversation, payloads, processes
 from jarvis.harness.codex.control import CodexControl
 from jarvis.harness.codex.link import Link
+from jarvis.harness.codex.links import Links
 from jarvis.harness.codex.rollout import Rollout, session_of
 from jarvis.harness.codex.terminals import Terminals
 from jarvis.harness.hooks import Hook, decode
@@ -32,10 +33,10 @@ class CodexWatcher(CodexControl):
         self._daemons: set[int] = set()
         self._scan_at = 0.0
         self.terminals = Terminals(host, self._programs)
-        self.link = Link(host, self.terminals, self._catch_up)
+        self.links = Links(lambda folder: Link(folder, host, self.terminals, self._catch_up))
 
     async def run(self) -> None:
-        await self.link.run()
+        await self.links.run()
 
     def messages(self, line: bytes) -> list[Message]:
         return conversation.messages(line)
@@ -57,9 +58,9 @@ class CodexWatcher(CodexControl):
         yield payloads.describe(payload, hook.at)
         for observation in payloads.observe(hook, payload):
             # The daemon's own word on a start is better: this hook comes late, with the first prompt.
-            if not (isinstance(observation, seen.Started) and self.link.hosts(name)):
+            if not (isinstance(observation, seen.Started) and self.links.hosts(name)):
                 yield observation
-        if not self.link.hosts(name) and not headless and (request := payloads.terminal_request(hook, payload)):
+        if not self.links.hosts(name) and not headless and (request := payloads.terminal_request(hook, payload)):
             yield seen.Asked(name, hook.at, request)
         if hook.event == "SessionEnd":
             yield from (found for found in self._catch_up(name) if isinstance(found, seen.Described))
@@ -88,7 +89,7 @@ class CodexWatcher(CodexControl):
             if not isinstance(observation, seen.Asked):
                 yield observation
             elif not session.headless:
-                yield replace(observation, request=replace(observation.request, remote=self.link.hosts(name)))
+                yield replace(observation, request=replace(observation.request, remote=self.links.hosts(name)))
 
     def _scan(self, live: dict[str, Session]) -> Iterator[seen.Observation]:
         programs, now = self._programs.scan(), time.time()
@@ -110,6 +111,6 @@ class CodexWatcher(CodexControl):
             with contextlib.suppress(OSError):
                 if (found := session_of(path)) and (process := find_process(program.pid)):
                     (name, cwd), headless = found, processes.is_headless(program.arguments)
-                    if not self.link.hosts(name):
+                    if not self.links.hosts(name):
                         yield seen.Hosted(name, now, process)
                         yield seen.Described(name, now, cwd, headless=headless, transcript=path)

@@ -1,0 +1,58 @@
+"""A second config folder, which is set up after the daemon has started and is not in its environment."""
+
+import shutil
+
+import pytest
+
+from jarvis.harness import config_folders
+from jarvis.runs.bounds import hidden_paths
+from tests.rig import anthropic, openai
+from tests.rig.releases import needs
+from tests.rig.waiting import until
+
+
+def test_its_login_is_hidden_from_runs_and_plugins(machine, claude, monkeypatch):
+    other = machine.home / ".claude-work"
+    machine.jarvis("setup", "--yes", env={"CLAUDE_CONFIG_DIR": str(other)})
+    monkeypatch.setenv("JARVIS_HOME", str(machine.state.root))
+    assert f"{other}/.credentials.json" in hidden_paths(machine.state)
+    assert str(other) in config_folders()
+
+
+@pytest.mark.system
+@needs("codex", "0.157.0", "a shared daemon that starts by itself")
+def test_codex_is_answered_counted_and_searched(machine, codex):
+    codex.model.script("[touch]", openai.shell("touch made"), openai.say("Made."))
+    other = shutil.copytree(codex.home, machine.home / ".codex-work")
+    machine.watch()
+    machine.env["CODEX_HOME"] = str(other)
+    machine.jarvis("setup", "--yes")
+    codex.open("[touch]")
+    alone = codex.open(codex.alone, "apart", hide_tmux=True)
+    del machine.env["CODEX_HOME"]
+
+    machine.jarvis("approve", machine.item(summary="touch made")["id"])
+    session = machine.item(summary="Made.")["session"]
+    assert machine.reply(session, "more") == "delivered"
+    machine.reply(machine.session(title="apart", status="done")["id"], "by the queue")
+    until(lambda: "by the queue" in codex.model.user_texts(), alone.screen)
+    assert len(machine.json("usage", "--by", "session")["rows"]) == 2
+    assert [hit["session"] for hit in machine.json("search", "Made", "--role", "assistant")] == [session]
+    assert "open" in machine.refused("resume", session, "--detach")
+
+
+@pytest.mark.system
+def test_claude_is_seen_before_its_hooks_and_not_resumed_twice(machine, claude):
+    claude.model.script("hello", anthropic.say("Greetings."))
+    other = shutil.copytree(claude.settings.parent, machine.home / ".claude-work")
+    shutil.copy(machine.home / ".claude.json", other)
+    machine.watch()
+    machine.env["CLAUDE_CONFIG_DIR"] = str(other)
+    claude.open("hello", ready="Greetings.")
+    machine.jarvis("setup", "--yes")
+    del machine.env["CLAUDE_CONFIG_DIR"]
+
+    session = machine.session(status="done")
+    assert session["transcript"].startswith(f"{other}/")
+    assert machine.json("usage")["total"]["requests"] == 1
+    assert "open" in machine.refused("resume", session["id"], "--detach")
