@@ -32,9 +32,9 @@ def test_deny_with_a_reason_and_approve_for_the_session(machine, claude):
     terminal.submit("[write]")
     item = machine.item(kind="permission", format="diff", cwd=str(machine.project))
     assert item["detail"].endswith("-old line\n+new line")
-    machine.jarvis("deny", item["id"], "Use", "the changelog")
+    machine.jarvis("deny", item["id"], "Use", "the changelog", "or", "-m", "--amend")
     machine.item(summary="Refused.")
-    assert "Use the changelog" in sent(claude)
+    assert "Use the changelog or -m --amend" in sent(claude)
     assert (machine.project / "notes.txt").read_text() == "old line\n"
 
     terminal.submit("[twice]")
@@ -89,7 +89,7 @@ def test_a_reply_is_only_ever_the_users_words(machine, route):
     terminal = claude.open(hide_tmux=route == "plugin")
     until(lambda: [s["abilities"]["reply"]["via"] for s in machine.sessions()] == [route], machine.sessions)
 
-    long = "\n".join(f"line {number} of a long reply, ё 日本" for number in range(40))
+    long = "\n".join(f"line {number} of a long reply, ё 日本" for number in range(60))
     for text in ("!touch ran", "/clear is a command", "ends in a backslash \\", "-n looks like an option", long):
         assert machine.reply("project", text) == "delivered", terminal.screen()
         until(lambda text=text: text in (t.strip("\u2060 \n") for t in claude.model.user_texts()), terminal.screen)
@@ -155,6 +155,17 @@ def test_interrupt_and_slash_commands(machine, route):
         assert machine.jarvis("interrupt", session).stdout == "interrupted\n"
         stays(lambda: (machine.sessions()[0]["status"], machine.inbox()) == ("idle", []), seconds=1.5)
         assert claude.dialog not in terminal.screen()
+
+
+@needs("claude", "2.1.358", "a guard against plugins after Esc")
+def test_a_reply_after_esc_in_the_terminal_is_refused_with_what_to_do(machine, claude):
+    claude.model.script("[think]", say("never", gate=threading.Event()))
+    machine.watch()
+    terminal = claude.open("[think]", ready="esc to interrupt", hide_tmux=True)
+    until(lambda: claude.model.requests and machine.session(status="working")["abilities"]["reply"]["via"], "the turn")
+    terminal.press_until("Escape", lambda: machine.sessions()[0]["status"] == "idle")
+    assert "until you have sent a message there" in machine.refused("reply", "project", "go on")
+    assert machine.sessions()[0]["queued"] == []
 
 
 @NEEDS_PLUGIN

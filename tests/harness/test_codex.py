@@ -8,6 +8,7 @@ import time
 
 import psutil
 
+from jarvis.harness.codex.processes import is_headless
 from tests.rig.model_server import Reply
 from tests.rig.openai import MODEL, OTHER_MODEL, call, code, say, shell, usage_limit
 from tests.rig.releases import has
@@ -28,7 +29,7 @@ def test_each_way_to_answer_an_approval(machine, codex):
     terminal.shows(codex.dialog)
     assert machine.reply("project", "y") == "queued"
     machine.client.call("sessions.unqueue", session="project", id=machine.sessions()[0]["queued"][0]["id"])
-    machine.jarvis("deny", item["id"], "Use git mv")
+    machine.jarvis("deny", item["id"], "-m", "Use git mv")
     machine.item(kind="result")
     assert "Use git mv" in codex.model.user_texts()
     assert "y" not in codex.model.user_texts()
@@ -154,6 +155,12 @@ def test_steering_limits_and_errors(machine, codex):
     reason = "It broke" if has("codex", "0.145.0") else "only in its terminal"
     assert reason in machine.item(kind="failure")["summary"]
 
+    transcript = machine.sessions()[0]["transcript"]
+    codex.model.script("[look]", say("Reviewed."))
+    machine.jarvis("command", "project", "/review", "[look]")
+    machine.item(summary="Reviewed.")
+    assert machine.session(status="done")["transcript"] == transcript
+
     machine.jarvis("command", "project", "/rename", "A better name")
     machine.session(title="A better name")
     machine.jarvis("command", "project", "/compact")
@@ -219,8 +226,10 @@ def test_a_session_outside_the_daemon(machine, codex):
     if has("codex", "0.149.0"):
         machine.reply(found, "by the queue")
         until(lambda: "by the queue" in codex.model.user_texts(), early.screen)
+        assert "takes up to" in machine.refused("reply", found, "-", stdin="ю" * 100_000)
     else:
         assert "Upgrade Codex to 0.157" in machine.refused("reply", found, "by the queue")
+    assert "outside Codex's shared daemon" in machine.refused("model", found)
     for process in psutil.Process(early.pid).children():
         process.kill()
     machine.session(found, status="ended")
@@ -237,6 +246,15 @@ def test_a_session_outside_the_daemon(machine, codex):
     until(lambda: "!touch ran" in (text.strip("\u2060 ") for text in codex.model.user_texts()), terminal.screen)
     machine.session(item["session"], status="done", queued=[])
     assert not (machine.project / "ran").exists()
+    steps = "\n".join(f"{number}. step" for number in range(1, 70))
+    assert machine.reply(item["session"], steps) == "delivered"
+
+
+def test_only_a_subcommand_makes_a_run_headless():
+    for line in ("exec hi", "-m small e hi", "--cd=api review", "--search exec -- review"):
+        assert is_headless(line.split()), line
+    for line in ("-- review", "-p review", "-C e", "resume some-id review"):
+        assert not is_headless(line.split()), line
 
 
 def test_a_headless_run_is_listed_and_raises_nothing(machine, codex):

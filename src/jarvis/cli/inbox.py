@@ -1,5 +1,6 @@
 """Commands that show the inbox and answer it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,13 +44,17 @@ def approve(item: str, for_session: bool) -> None:
     click.echo(Client().call("inbox.approve", id=item, for_session=for_session))
 
 
-@click.command()
+@click.command(context_settings=FREE_TEXT)
 @item_argument
 @click.argument("words", metavar="[REASON]...", nargs=-1)
 @click.option("--reason", "-m", help="The reason, as an option.")
 def deny(item: str, words: tuple[str, ...], reason: str | None) -> None:
     """Refuse a request. The agent is told the reason."""
-    click.echo(Client().call("inbox.deny", id=item, reason=" ".join((*filter(None, [reason]), *words))))
+    if words in (("--help",), ("-h",)):
+        return click.echo(click.get_current_context().get_help())
+    # After the id only a first word can be an option, since a reason may quote a command with its own.
+    text = re.sub(r"^(-m |--reason[ =]|-- )", "", " ".join(words))
+    return click.echo(Client().call("inbox.deny", id=item, reason=" ".join(filter(None, (reason, text)))))
 
 
 @click.command(context_settings=FREE_TEXT)

@@ -10,6 +10,7 @@ import click
 from jarvis.cli.arguments import FREE_TEXT, optional_session_argument, session_argument
 from jarvis.cli.output import plain
 from jarvis.client import Client
+from jarvis.core.errors import JarvisError
 from jarvis.harness import offering
 
 detach_option = click.option("--detach", is_flag=True, help="Open it in a new terminal instead of this one.")
@@ -102,6 +103,9 @@ def _configure(session: str, setting: str, value: str | None) -> None:
     client = Client()
     changed = value and client.call("sessions.configure", session=session, **{setting: value})
     choices = client.call("sessions.menu", session=session)[f"{setting}s"]
+    if not changed and not choices:
+        hint = client.call("sessions.get", session=session)["abilities"]["configure"]["hint"]
+        raise JarvisError(f"This session offers no {setting} to choose. {hint or ''}".strip())
     if not changed:
         return click.echo(plain("\n".join(choices)))
     click.echo(plain(f"The {setting} of this session is now {changed[setting]}. Your defaults are unchanged."))

@@ -15,6 +15,7 @@ from jarvis.harness.model import Session, SlashCommand
 _HOLD_SECONDS = 300
 RECONNECT_SECONDS = 5
 _OUTCOME_SECONDS = 15
+_AFTER_ESC = "nobody has sent input since"
 
 
 class Override(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -82,6 +83,11 @@ class Link:
             raise JarvisError("Claude Code took the order and did not confirm it. Check its terminal.") from error
         finally:
             del self._outcomes[pid, number]
+        if outcome.error and _AFTER_ESC in outcome.error:
+            raise JarvisError(
+                "The session was stopped in its terminal, and Claude Code takes nothing from Jarvis until you have "
+                "sent a message there. `jarvis jump` leads to it."
+            )
         if outcome.error:
             raise JarvisError(f"Claude Code refused: {outcome.error}")
         return outcome
