@@ -65,6 +65,7 @@ def test_presenting_muting_and_the_language(running):
     )
 
     running.jarvis("alerts", "presenting", "off")
+    assert running.jarvis("alerts", "mute", ".").stdout == "Muted project.\n"
     running.jarvis("alerts", "mute", "Project")
     running.hook("claude", "notification", session_id="u", message="Later")
     running.item(summary="Later", choices=[])

@@ -8,6 +8,7 @@ from jarvis.cli.output import json_option, plain, print_json, table
 from jarvis.cli.settings import store
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
+from jarvis.core.git import project_named
 from jarvis.core.home import Home
 from jarvis.core.settings import read_settings
 from jarvis.core.settings.alerts import AlertField
@@ -36,6 +37,7 @@ def alerts(ctx: click.Context, as_json: bool) -> None:
 @click.argument("project", required=False)
 def mute(project: str | None) -> None:
     """Hold back all alerts, or one project's."""
+    project = project and project_named(project)
     store("alerts.muted_projects", [*_other_muted(project), project]) if project else store("alerts.muted", True)
     click.echo(f"Muted {project}." if project else "Muted.")
 
@@ -44,6 +46,8 @@ def mute(project: str | None) -> None:
 @click.argument("project", required=False)
 def unmute(project: str | None) -> None:
     """Let them through again. What is still open comes as one alert."""
+    if project and project not in read_settings(Home().settings).alerts.muted_projects:
+        project = project_named(project)
     store("alerts.muted_projects", _other_muted(project)) if project else store("alerts.muted", False)
     settings = read_settings(Home().settings).alerts
     still = "all alerts" if settings.muted else ", ".join(settings.muted_projects)

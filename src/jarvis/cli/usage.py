@@ -1,7 +1,6 @@
 """Tokens and what they cost."""
 
 import gc
-import os
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +9,7 @@ import click
 
 from jarvis.cli.output import json_option, plain, print_json, table
 from jarvis.cli.terminal import show_progress
+from jarvis.core.git import project_named
 from jarvis.core.home import Home
 from jarvis.core.printable import money
 from jarvis.harness import offering
@@ -35,10 +35,7 @@ def usage(as_json: bool, as_csv: bool, **options: Any) -> None:
         raise click.UsageError("Choose one of --json and --csv.")
     if not all(value.isprintable() for value in options.values() if value):
         raise click.UsageError("An option holds something that is not text.")
-    if (project := options["project"]) and ("/" in project or project in (".", "..")):
-        from jarvis.core.git import project_of
-
-        options["project"] = project_of(os.path.realpath(os.path.expanduser(project)))
+    options["project"] = options["project"] and project_named(options["project"])
     query = Query(**options)
     query.bounds()  # a mistake should not wait for a long first scan
     gc.disable()  # a scan makes millions of objects and no cycles

@@ -9,6 +9,12 @@ def project_of(cwd: str) -> str:
     return os.path.basename((root_of(cwd) or cwd).rstrip("/")) or "/"
 
 
+def project_named(given: str) -> str:
+    """A folder that a user typed, such as `.`, stands for its project."""
+    is_folder = "/" in given or given in (".", "..")
+    return project_of(os.path.realpath(os.path.expanduser(given))) if is_folder else given
+
+
 def root_of(cwd: str) -> str | None:
     """A home folder that is itself a repository, for dotfiles, is not the project of everything inside it."""
     folder, home = cwd.rstrip("/"), os.path.expanduser("~")
