@@ -92,6 +92,13 @@ def test_bad_input_names_its_cause(running, method, action, body, status, cause)
     assert cause in json.loads(answer)["error"]
 
 
+def test_a_query_gives_a_list_by_repeating_its_name(running):
+    browser = Browser(running)
+    for query, facts in {"fields=effort&fields=model": "high · opus", "fields=model": "opus"}.items():
+        answer = browser.send("GET", f"/api/actions/alerts.preview?{query}", **browser.signed_in)[1]
+        assert json.loads(answer)["facts"] == facts
+
+
 def test_the_cli_names_what_cannot_be_sent(running):
     assert "larger than 2 MiB" in running.refused("reply", "s", "-", stdin="x" * 3_000_000)
     assert "not valid UTF-8" in running.refused("reply", "s", b"caf\xe9")

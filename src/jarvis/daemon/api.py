@@ -3,9 +3,10 @@
 import functools
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import msgspec
+from msgspec import inspect
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
@@ -86,6 +87,9 @@ def create_api(app: App, access: Access) -> ASGIApp:
                 raise InvalidError(f"The body is not valid JSON: {error}") from error
         elif name in app.gate.actions and app.gate.actions[name].risk != "read":
             raise InvalidError(f"{name} must be called with POST.")
+        elif name in app.gate.actions:
+            lists = _lists_in(app.gate.actions[name].params) & given.keys()
+            given |= {key: request.query_params.getlist(key) for key in lists}
         if "device" in request.scope:
             check_device(request, name, given)
         result = await app.gate.run(name, given, request.scope["caller"])
@@ -176,3 +180,15 @@ async def _failure(request: Request, error: Exception) -> Response:
     if isinstance(error, JarvisError):
         return _json({"error": str(error), "code": error.code}, _STATUS[error.code])
     return _json({"error": f"Jarvis hit a fault: {error!r}. The daemon's log has more.", "code": "fault"}, 500)
+
+
+def _lists_in(params: type) -> set[str]:
+    """The fields that a query gives by repeating their name."""
+    fields = cast(inspect.StructType, inspect.type_info(params)).fields
+    return {field.encode_name for field in fields if _is_list(field.type)}
+
+
+def _is_list(kind: inspect.Type) -> bool:
+    if isinstance(kind, inspect.UnionType):
+        return any(map(_is_list, kind.types))
+    return _is_list(kind.type) if isinstance(kind, inspect.Metadata) else isinstance(kind, inspect.CollectionType)
