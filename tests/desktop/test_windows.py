@@ -10,6 +10,7 @@ import pytest
 
 from jarvis.core.locks import is_held
 from tests.desktop.steps import ask
+from tests.install.test_service import fake_manager
 from tests.rig import desktop
 from tests.rig.anthropic import say, shell, tool
 from tests.rig.runs import Workshop
@@ -274,3 +275,29 @@ def test_a_held_key_is_one_press_and_one_release_and_a_taken_one_is_reported(mac
     assert next(listen()[1]) == "bound"
     screen.start_tray()
     screen.window("Jarvis: That did not work")
+
+
+_INSTALL_SERVICE = "from jarvis.install.service import Home, Systemd; Systemd(Home()).install(start=False)"
+_AS_ON_WAYLAND = (
+    "import runpy; from PySide6.QtGui import QGuiApplication; QGuiApplication.platformName = lambda: 'wayland'; "
+    "runpy.run_module('jarvis.desktop', run_name='__main__')"
+)
+
+
+def test_on_wayland_no_hotkey_is_taken_and_no_toast_lies_under_another(running, screen):
+    running.env["WAYLAND_DISPLAY"] = "none"
+    first, _ = ask(running, "a", "make one"), ask(running, "b", "make two")
+    tray = desktop.launch(running, sys.executable, "-c", _AS_ON_WAYLAND)
+    screen.window("Jarvis: .*")
+    ask(running, "c", "make three")
+    stays(lambda: len(screen.find("Jarvis: .*")) <= 1, seconds=3)
+    assert not psutil.Process(tray.pid).children()
+    running.jarvis("approve", first["id"])
+    screen.window("Jarvis: .*")
+
+
+def test_the_tray_starts_the_daemon_of_a_login_service_that_was_stopped(machine, screen):
+    fake_manager(machine, "#!/bin/sh\n")
+    machine.run(sys.executable, "-c", _INSTALL_SERVICE)
+    screen.start_tray()
+    until(machine.client.is_running, "the daemon")

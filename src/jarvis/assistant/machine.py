@@ -10,6 +10,7 @@ from pathlib import Path
 
 from jarvis.core.applescript import tell
 from jarvis.core.commands import run, spawn
+from jarvis.core.display import find_display
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 
 _STEP_PERCENT = 10
@@ -65,6 +66,7 @@ def open_app(name: str) -> None:
     if sys.platform == "darwin":
         run("open", "-a", _FULL_NAMES.get(name, name))
     elif found := min(_entries(name), default=None):
+        find_display()
         spawn(_program("gio"), "launch", found[1])
     else:
         raise NotFoundError(f"No app called {name} is installed.")

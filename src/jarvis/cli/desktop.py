@@ -4,6 +4,7 @@ import os
 
 import click
 
+from jarvis.core.display import is_wayland
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.desktop import control
@@ -48,6 +49,6 @@ def _way_in(home: Home) -> str:
     from jarvis.core.settings.desktop import parse_hotkey
 
     settings = SettingsFile(home.settings, lambda problem: click.echo(problem, err=True)).current()
-    if os.environ.get("WAYLAND_DISPLAY") or not (hotkey := parse_hotkey(settings.desktop.hotkey)):
+    if is_wayland() or not (hotkey := parse_hotkey(settings.desktop.hotkey)):
         return "Bind a key to `jarvis panel`, which"
     return "+".join((*hotkey.modifiers, hotkey.key)).title()

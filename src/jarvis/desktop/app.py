@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import time
 
 from PySide6.QtCore import QObject, QSocketNotifier
 from PySide6.QtWidgets import QApplication
@@ -20,6 +21,8 @@ from jarvis.desktop.link import Link
 from jarvis.desktop.panel import QuickPanel
 from jarvis.desktop.toasts import Toasts
 from jarvis.desktop.tray import Tray
+
+_SERVICE_SECONDS = 10
 
 
 class Desktop(QObject):
@@ -109,5 +112,9 @@ def _start_daemon(client: Client) -> None:
     if not client.is_running():
         from jarvis.install.service import login_service
 
-        if not login_service(client.home).is_installed():
-            client.start_daemon()
+        service, deadline = login_service(client.home), time.monotonic() + _SERVICE_SECONDS
+        while service.is_installed() and not client.is_running():
+            if time.monotonic() > deadline and not service.is_active():  # it was stopped
+                break
+            time.sleep(0.2)
+        client.start_daemon()

@@ -60,5 +60,9 @@ def position(spot: str, size: QSize, area: QRect) -> QPoint:
     return area.topLeft() + QPoint(max(0, min(x, spare.width())), max(0, min(y, spare.height())))
 
 
+def can_be_placed() -> bool:
+    return not QGuiApplication.platformName().startswith("wayland")
+
+
 def _is_x11() -> bool:
     return QGuiApplication.platformName() == "xcb"

@@ -1,11 +1,11 @@
 """The tray's side of `keys`."""
 
 import json
-import os
 import sys
 
 from PySide6.QtCore import QObject, QProcess, Signal
 
+from jarvis.core.display import has_global_keys
 from jarvis.core.settings.desktop import Hotkey
 
 
@@ -29,7 +29,7 @@ class Hotkeys(QObject):
             return
         self.close()
         self._bindings = bindings
-        if bindings and (sys.platform == "darwin" or os.environ.get("DISPLAY")):
+        if bindings and has_global_keys():
             self._listener.start(sys.executable, ["-P", "-m", "jarvis.desktop.keys", json.dumps(bindings)])
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QPoint
 
 from jarvis.alerts.policy import WAITING
 from jarvis.core.printable import plain
-from jarvis.desktop.floating import position, room
+from jarvis.desktop.floating import can_be_placed, position, room
 from jarvis.desktop.link import Json, Link
 from jarvis.desktop.toast import Toast
 from jarvis.desktop.words import word
@@ -65,6 +65,8 @@ class Toasts(QObject):
         desk = [a for a in alerts.values() if a["place"] == "desk" and a["id"] not in (self._put_away or ())]
         desk.sort(key=lambda alert: alert["kind"] not in WAITING)
         wanted = [*(desk[:_MOST] if self._lock and not self._is_aside else ()), *filter(None, [self._notice])]
+        if not can_be_placed():  # they would lie in a pile, where a double click approves one that was never seen
+            wanted = [self._notice] if self._notice else wanted[:1]
         return {alert["id"]: alert for alert in wanted}
 
     def _arrange(self) -> None:

@@ -5,9 +5,12 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
+from jarvis.core.display import is_wayland
 from jarvis.desktop import autostart, look
+from jarvis.desktop.floating import can_be_placed, position, room
 from jarvis.desktop.icons import counter
 from jarvis.desktop.link import Json, Link
 from jarvis.desktop.toasts import Toasts
@@ -46,6 +49,17 @@ class Tray(QSystemTrayIcon):
     def _clicked(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason == QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":  # there it opens the menu
             self._toggle_panel()
+        elif reason == QSystemTrayIcon.ActivationReason.Context and is_wayland() and can_be_placed():
+            self._toggle_menu()
+
+    def _toggle_menu(self) -> None:
+        """For a host that draws no menus, such as Sway's bar. Wayland tells of no pointer or click outside a window."""
+        if self._menu.isVisible():
+            self._menu.hide()
+            return
+        self._toasts.step_aside(True)  # or a double click in the menu could land on Approve
+        self._menu.aboutToHide.connect(lambda: self._toasts.step_aside(False), Qt.ConnectionType.SingleShotConnection)
+        self._menu.popup(position(self._link.settings.desktop.toasts_at, self._menu.sizeHint(), room()))
 
     def _fill(self) -> None:
         link, menu, home = self._link, self._menu, self._link.client.home

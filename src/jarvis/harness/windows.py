@@ -10,11 +10,12 @@ import tempfile
 
 from jarvis.core.applescript import NotPermittedError, tell
 from jarvis.core.commands import run, spawn
+from jarvis.core.display import find_display, is_wayland
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.files import write_text
 from jarvis.core.home import Home
 from jarvis.core.processes import environment
-from jarvis.harness import iterm
+from jarvis.harness import iterm, sway
 from jarvis.harness.tmux import Pane, find_pane, terminal_of
 
 Variables = dict[str, str | None]
@@ -35,7 +36,8 @@ _SELECT_TAB = {
 end run""",
     iterm.BUNDLE: iterm.SELECT_BY_DEVICE,
 }
-_LINUX_TERMINALS = (("xdg-terminal-exec",), ("gnome-terminal", "--"), ("konsole", "-e"), ("xterm", "-e"))
+_CONFIRM_SECONDS = 2
+_LINUX_TERMINALS = (("xdg-terminal-exec",), ("gnome-terminal", "--"), ("konsole", "-e"), ("foot",), ("xterm", "-e"))
 
 
 def focus(pid: int) -> str:
@@ -64,6 +66,7 @@ def open_terminal(command: list[str], cwd: str, home: Home, variables: Variables
         raise JarvisError(f"{command[0]} is not on the daemon's PATH.")
     if not os.path.isabs(cwd) or not os.path.isdir(cwd):
         raise InvalidError(f"{cwd!r} is not the full path of a folder.")
+    find_display()  # for the session too, which may open a browser
     # In a script that deletes itself: tmux limits a command's length, and reads a final semicolon as its own.
     name, line = f"{command[0]}-{secrets.token_hex(3)}", shlex.join([program, *command[1:]])
     script = home.root / f"{name}.sh"
@@ -121,9 +124,9 @@ def _new_window(command: list[str]) -> bool:
         if sys.platform == "darwin":
             _open_in_app("com.apple.Terminal", command)
             return True
-        if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        if find_display():
             for terminal in _LINUX_TERMINALS:
-                if shutil.which(terminal[0]):
+                if shutil.which(terminal[0]) and (terminal[0] != "foot" or is_wayland()):
                     spawn(*terminal, *command)
                     return True
     return False
@@ -144,7 +147,9 @@ def _open_in_app(bundle: str, command: list[str]) -> None:
 def _raise_window(pid: int) -> bool:
     """Try each way that the terminal announced in the process's environment."""
     kitty, wezterm, x11 = ("KITTY_LISTEN_ON", "KITTY_WINDOW_ID"), ("WEZTERM_PANE",), ("WINDOWID",)
-    found = environment(pid, *kitty, *wezterm, *x11, "WEZTERM_UNIX_SOCKET", "DISPLAY", "__CFBundleIdentifier")
+    desktop = ("DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "SWAYSOCK", "__CFBundleIdentifier")
+    found = environment(pid, *kitty, *wezterm, *x11, "WEZTERM_UNIX_SOCKET", *desktop)
+    raised = "SWAYSOCK" in found and sway.focus(found["SWAYSOCK"], pid)
     steps: list[tuple[str, ...]] = []
     if all(name in found for name in kitty):
         steps.append(("kitten", "@", "focus-window", "--match", f"id:{found['KITTY_WINDOW_ID']}"))
@@ -152,12 +157,12 @@ def _raise_window(pid: int) -> bool:
         steps.append(("wezterm", "cli", "activate-pane", "--pane-id", found["WEZTERM_PANE"]))
     if application := found.get("__CFBundleIdentifier"):
         steps.append(("open", "-b", application))
-    elif found.get("WINDOWID", "").isdecimal():
-        steps.append(("xdotool", "windowactivate", found["WINDOWID"]))
-    raised = False
+    elif found.get("WINDOWID", "").isdecimal() and not raised:
+        confirmed = ["--sync"] * ("WAYLAND_DISPLAY" in found)  # a compositor may only mark the window as urgent
+        steps.append(("xdotool", "windowactivate", *confirmed, found["WINDOWID"]))
     for step in steps:
         with contextlib.suppress(JarvisError):
-            run(*step, env={**os.environ, **found})
+            run(*step, env={**os.environ, **found}, timeout=_CONFIRM_SECONDS if "--sync" in step else 10)
             raised = True
     if application in _SELECT_TAB:
         try:

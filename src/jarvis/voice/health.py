@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from msgspec import Struct
 
 from jarvis.alerts.wording import is_russian
+from jarvis.core.display import is_wayland
 from jarvis.core.errors import JarvisError
 from jarvis.voice import voiceprint
 from jarvis.voice.audio import echo
@@ -63,7 +64,7 @@ def _speech(shelf: Shelf) -> str:
 def _dictation(shelf: Shelf) -> str:
     key = shelf.settings.voice.dictation.key.upper()
     name = "Your server" if (model := shelf.recogniser()) == SERVER else model.name
-    return f"{name}. " + ("Run" if key == "OFF" else f"Hold {key}, or run") + " `jarvis dictate`."
+    return f"{name}. " + ("Run" if key == "OFF" or is_wayland() else f"Hold {key}, or run") + " `jarvis dictate`."
 
 
 def _wake(shelf: Shelf, ignored: float | None) -> str:

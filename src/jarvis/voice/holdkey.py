@@ -3,36 +3,41 @@
 import asyncio
 import contextlib
 import json
-import os
 import sys
 from collections.abc import Callable
 
+from jarvis.core.display import find_display, has_global_keys, is_managed
 from jarvis.core.errors import JarvisError
 from jarvis.core.settings.desktop import Hotkey, parse_hotkey
 from jarvis.voice.extra import require_extra
 from jarvis.voice.stage import Stage
 
+_LONGEST_PAUSE = 60
+
 
 async def follow_key(stage: Stage, on_key: Callable[[bool], None]) -> None:
     """`on_key` gets whether the key is down."""
     bound: Hotkey | None = None
+    pause = 1.0
     with stage.alarm() as changed:
         async with asyncio.TaskGroup() as tasks:
             listener: asyncio.Task[None] | None = None
             while True:
                 changed.clear()
-                if (wanted := _wanted(stage)) != bound or (listener and listener.done()):
+                key = _key(stage)
+                awaits_desktop = key is not None and not await asyncio.to_thread(find_display) and is_managed()
+                if (wanted := key if has_global_keys() else None) != bound or (listener and listener.done()):
                     if listener:
                         listener.cancel()
                         await asyncio.wait([listener])
                     stage.note("dictation", None)
                     bound, listener = wanted, tasks.create_task(_listen(wanted, stage, on_key)) if wanted else None
-                await changed.wait()
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(changed.wait(), pause if awaits_desktop else None)
+                pause = min(pause * 1.5, _LONGEST_PAUSE) if awaits_desktop else 1.0
 
 
-def _wanted(stage: Stage) -> Hotkey | None:
-    if sys.platform != "darwin" and not os.environ.get("DISPLAY"):
-        return None
+def _key(stage: Stage) -> Hotkey | None:
     try:
         stage.shelf.recogniser()
         require_extra()

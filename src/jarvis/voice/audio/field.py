@@ -1,9 +1,9 @@
 """Typing into whichever field has the focus."""
 
-import os
 import sys
 
 from jarvis.core import commands
+from jarvis.core.display import find_display, is_wayland
 from jarvis.core.errors import JarvisError
 
 _MAC_CHARACTERS = 10  # one key event carries at most 20 UTF-16 units
@@ -19,12 +19,12 @@ def type_text(text: str) -> None:
     timeout = 10 + len(line) / 20
     if sys.platform == "darwin":
         _type_on_macos(line)
-    elif os.environ.get("WAYLAND_DISPLAY"):
-        commands.run("wtype", "-", stdin=line, timeout=timeout)
-    elif os.environ.get("DISPLAY"):
-        commands.run("xdotool", "type", "--clearmodifiers", "--file", "-", stdin=line, timeout=timeout)
-    else:
+    elif not find_display():
         raise JarvisError("The daemon has no display to type on. Start it from your desktop, or name a session.")
+    elif is_wayland():
+        commands.run("wtype", "-", stdin=line, timeout=timeout)
+    else:
+        commands.run("xdotool", "type", "--clearmodifiers", "--file", "-", stdin=line, timeout=timeout)
 
 
 def _type_on_macos(line: str) -> None:
