@@ -168,3 +168,13 @@ def test_a_voice_is_enrolled_only_while_its_dialog_is_open_and_can_be_forgotten(
     fill_in(page, {})
     expect(page.get_by_text("Образца нет")).to_be_visible()
     assert not voiceprint.exists(machine.state)
+
+
+@pytest.mark.parametrize(("wayland", "how"), [("", "Hold F8"), ("wayland-9", "Run jarvis dictate")])
+def test_the_page_names_no_key_where_none_can_be_held(machine, open_panel, wayland, how):
+    machine.env["WAYLAND_DISPLAY"] = wayland
+    machine.start_daemon()
+    page = open_panel()
+    page.keyboard.type("gx")
+    expect(page.get_by_text("cannot hear until a recogniser is downloaded")).to_be_visible()
+    expect(page.locator(".setting").first).to_contain_text(how)

@@ -61,10 +61,15 @@ def _speech(shelf: Shelf) -> str:
     return (f"{piper.name}." if piper else f"The system's voice.{better}") + hint
 
 
-def _dictation(shelf: Shelf) -> str:
+def key_to_hold(shelf: Shelf) -> str | None:
     key = shelf.settings.voice.dictation.key.upper()
+    return None if key == "OFF" or is_wayland() else key
+
+
+def _dictation(shelf: Shelf) -> str:
+    key = key_to_hold(shelf)
     name = "Your server" if (model := shelf.recogniser()) == SERVER else model.name
-    return f"{name}. " + ("Run" if key == "OFF" or is_wayland() else f"Hold {key}, or run") + " `jarvis dictate`."
+    return f"{name}. " + (f"Hold {key}, or run" if key else "Run") + " `jarvis dictate`."
 
 
 def _wake(shelf: Shelf, ignored: float | None) -> str:

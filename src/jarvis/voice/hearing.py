@@ -11,7 +11,7 @@ from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.voice import voiceprint
 from jarvis.voice.events import ModelsChanged, Phase, VoiceHeard, VoicePhase, VoiceWoke
-from jarvis.voice.health import VoicePart, examine
+from jarvis.voice.health import VoicePart, examine, key_to_hold
 from jarvis.voice.messages import Order, Report
 from jarvis.voice.stage import Stage
 from jarvis.voice.transcript import Transcript
@@ -23,11 +23,13 @@ _EDIT_SECONDS = 5  # the microphone must also close when the settings file is ed
 
 
 class VoiceState(Struct, frozen=True):
-    """`hold_key`: the dictation key is bound now. `cut_short`: a dictation has failed, and waits to be stopped."""
+    """`key` dictates while it is held, and `hold_key` says that it is bound now. `cut_short`: a dictation has failed,
+    and waits to be stopped."""
 
     phase: Phase
     dictating: bool
     cut_short: bool
+    key: str | None
     hold_key: bool
     parts: list[VoicePart]
 
@@ -75,7 +77,8 @@ class Hearing(Feature):
         """The phase, and the health of speech, dictation and the wake word."""
         stage = self._stage
         parts = examine(stage.shelf, stage.failures, stage.last_ignored)
-        return VoiceState(stage.showing.phase, stage.is_on("dictation"), stage.cut_short, stage.key_bound, parts)
+        key = key_to_hold(stage.shelf)
+        return VoiceState(stage.showing.phase, stage.is_on("dictation"), stage.cut_short, key, stage.key_bound, parts)
 
     @action("voice.transcribe", "private")
     async def transcribe(self, params: Recording) -> Transcript:

@@ -2437,6 +2437,7 @@ export interface VoiceState {
   phase: "dormant" | "listening" | "off" | "speaking" | "transcribing";
   dictating: boolean;
   cut_short: boolean;
+  key: string | null;
   hold_key: boolean;
   parts: VoicePart[];
 }

@@ -33,6 +33,7 @@ export function VoicePage() {
   const problem = (name: string) => (voice.part(name)?.detail ? voice.part(name)?.problem : null);
   const recognisers = voice.recognisers.map(({ name }) => name);
   if (setting("voice.dictation.server_url")) recognisers.unshift("server");
+  const howToDictate = voice.state?.key ? w().holdKey(voice.state.key) : w().runDictate;
   return (
     <Page
       title={titles().voice}
@@ -40,7 +41,7 @@ export function VoicePage() {
     >
       <Lacks voice={voice} />
       <ul class="records">
-        <Row words={w().dictation} problem={problem("dictation")}>
+        <Row words={w().dictation.map((text) => text.replace("KEY", howToDictate))} problem={problem("dictation")}>
           <Recorder voice={voice} />
         </Row>
         <Row words={w().alerts} problem={problem("speech")} name="voice.speech.alerts">
@@ -64,12 +65,11 @@ interface RowProps {
 }
 
 function Row({ words: [label = "", help = ""], problem, name, children }: RowProps) {
-  const key = String(setting("voice.dictation.key") ?? "off").toUpperCase();
   return (
     <li class="setting">
       <div class="grow">
         <b>{label}</b>
-        <p class="small muted">{withCode(help.replace("KEY", key === "OFF" ? w().runDictate : w().holdKey(key)))}</p>
+        <p class="small muted">{withCode(help)}</p>
         {problem && <p class="small red">{withCode(problem)}</p>}
       </div>
       {children}
