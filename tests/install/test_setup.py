@@ -201,3 +201,19 @@ def test_a_purge_frees_the_branches_of_the_fleets_worktrees(machine):
     machine.jarvis("teardown", "--purge", "--yes")
     machine.run("git", "switch", "jarvis/ticket")
     machine.run("git", "status", cwd=machine.home / "mine")
+
+
+def test_a_second_config_folder_leaves_the_first_alone_and_is_named_in_its_fix(machine):
+    first, second = machine.home / ".claude", machine.home / ".claude-work"
+    elsewhere = {"CLAUDE_CONFIG_DIR": str(second)}
+    for folder in (first, second):
+        folder.mkdir()
+    machine.jarvis("setup", "--yes", "--statusline")
+    for option in ("--statusline", "--no-statusline"):
+        machine.jarvis("setup", "--yes", option, env=elsewhere)
+    assert machine.state.hook.with_name("jarvis-statusline").exists()
+
+    (second / "settings.json").unlink()
+    assert f"`CLAUDE_CONFIG_DIR={second} jarvis setup`" in machine.jarvis("doctor", check=False).stdout
+    shutil.rmtree(second)
+    machine.jarvis("doctor")

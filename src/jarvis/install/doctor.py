@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import time
 import uuid
@@ -93,7 +94,16 @@ def _agents(home: Home) -> Iterator[Check]:
         titles = " or ".join(harness.BUILT_IN.values())
         yield Check("agents", "warning", "No agent is installed.", f"Install {titles}, then run `jarvis setup`.")
     for agent in agents:
-        yield from _guarded(agent.target.harness, lambda: _agent(record, agent))  # noqa: B023
+        for check in _guarded(agent.target.harness, lambda: _agent(record, agent)):  # noqa: B023
+            yield check._replace(fix=check.fix and check.fix.replace("`jarvis setup`", f"`{_setup_for(agent)}`"))
+
+
+def _setup_for(agent: Agent) -> str:
+    """Setup mends only the config folder that its environment names."""
+    installer = agent.installer
+    if installer.folder.resolve() == installer.current_folder().resolve():
+        return "jarvis setup"
+    return f"{installer.folder_variable}={shlex.quote(str(installer.folder))} jarvis setup"
 
 
 def _agent(record: Record, agent: Agent) -> Iterator[Check]:

@@ -64,6 +64,10 @@ class Setup:
             target.stamp = target.current_stamp(home)
             wanted += agent.patches(target.options)
             self.record.targets = [*(t for t in self.record.targets if not t.is_same(target)), target]
+        # A script in Jarvis's home may serve another config folder too.
+        others = [t for t in reachable(self.record) if t.options and not any(t is agent.target for agent in agents)]
+        shared = {patch.path for patch in _installed(home, others) if patch.path.is_relative_to(home.root)}
+        installed = [patch for patch in installed if patch in wanted or patch.path not in shared]
         installed += shim.path_patches(home, self.record.shell_files)
         if not any(shim.OPTION in target.options for target in self.record.targets):
             self.record.shell_files = []
@@ -146,9 +150,9 @@ def current_agents(home: Home) -> list[Agent]:
 
 
 def all_agents(home: Home) -> list[Agent]:
-    """Those of this environment, and those that were set up under another."""
+    """Those of this environment, and those that were set up under another and still have their folder."""
     agents = current_agents(home)
-    recorded = reachable(read_record(home) or Record())
+    recorded = [target for target in reachable(read_record(home) or Record()) if Path(target.folder).is_dir()]
     return agents + [agent_for(home, t) for t in recorded if not any(t.is_same(agent.target) for agent in agents)]
 
 
