@@ -11,12 +11,14 @@ from tests.rig.releases import needs
 from tests.rig.waiting import until
 
 
-def test_its_login_is_hidden_from_runs_and_plugins(machine, claude, monkeypatch):
-    other = machine.home / ".claude-work"
-    machine.jarvis("setup", "--yes", env={"CLAUDE_CONFIG_DIR": str(other)})
+def test_its_login_is_hidden_from_runs_and_plugins(machine, monkeypatch):
+    one, two = others = [machine.home / name for name in (".claude-work", ".codex-work")]
+    for folder in others:
+        folder.mkdir()
+    machine.jarvis("setup", "--yes", env={"CLAUDE_CONFIG_DIR": str(one), "CODEX_HOME": str(two)})
     monkeypatch.setenv("JARVIS_HOME", str(machine.state.root))
-    assert f"{other}/.credentials.json" in hidden_paths(machine.state)
-    assert str(other) in config_folders()
+    assert {f"{one}/.credentials.json", f"{two}/auth.json"} <= set(hidden_paths(machine.state))
+    assert {str(one), str(two)} <= set(config_folders())
 
 
 @pytest.mark.system

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jarvis.core.errors import JarvisError
-from jarvis.harness.codex import config_dir, releases, requests
+from jarvis.harness.codex import config_dir, config_dirs, releases, requests
 from jarvis.harness.codex.appserver import AppServer, Json, as_input, spawn_private
 from jarvis.harness.codex.conversation import messages_of_item
 from jarvis.harness.codex.quota import LANE_PROVIDER, tier_in, windows_of
@@ -40,7 +40,7 @@ def paid_variables() -> tuple[str, ...]:
 
 
 def logins() -> tuple[str, ...]:
-    return (str(config_dir() / "auth.json"),)
+    return tuple(str(folder / "auth.json") for folder in config_dirs())
 
 
 def project_settings() -> tuple[str, ...]:
