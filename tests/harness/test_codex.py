@@ -8,7 +8,7 @@ import time
 
 import psutil
 
-from jarvis.harness.codex.processes import is_headless
+from jarvis.harness.codex.processes import folder_named, is_headless
 from tests.rig.model_server import Reply
 from tests.rig.openai import MODEL, OTHER_MODEL, call, code, say, shell, usage_limit
 from tests.rig.releases import has
@@ -205,11 +205,13 @@ def test_a_subagents_approval_belongs_to_its_parent(machine, codex):
     if not has("codex", "0.177.0"):
         spawn, wait = call("spawn_agent", "multi_agent_v1", message="[child]"), wait_by_id
     codex.model.script("[parent]", spawn, wait, say("Parent done."))
-    codex.model.script("[child]", shell("touch child"), say("Child done."))
+    codex.model.script("[child]", shell("touch child"), shell("touch denied"), say("Child done."))
     machine.watch()
     codex.open().submit("[parent]")
     machine.jarvis("approve", machine.item(summary="touch child")["id"])
-    machine.item(summary="Parent done.")
+    machine.jarvis("deny", machine.item(summary="touch denied")["id"], "Not that one")
+    machine.session(status="done")
+    assert any(text.endswith("Not that one") for text in codex.model.user_texts())
     [session] = machine.sessions()
     assert [bool(subagent["ended_at"]) for subagent in session["subagents"]] == [True]
     page = machine.client.call("sessions.conversation", session="project", agent=session["subagents"][0]["id"])
@@ -255,6 +257,11 @@ def test_only_a_subcommand_makes_a_run_headless():
         assert is_headless(line.split()), line
     for line in ("-- review", "-p review", "-C e", "resume some-id review"):
         assert not is_headless(line.split()), line
+
+
+def test_each_spelling_of_a_terminals_folder():
+    lines = ("-C api", "-Capi", "--cd api", "--search --cd=api hi", "-- -Capi")
+    assert [folder_named(line.split()) for line in lines] == ["api", "api", "api", "api", ""]
 
 
 def test_a_headless_run_is_listed_and_raises_nothing(machine, codex):

@@ -41,7 +41,7 @@ class CodexControl(Watcher, ABC):
             lost = Ability(hint="Jarvis is not connected to the Codex that runs it. See `jarvis doctor`.")
             return Abilities(lost, lost, lost, lost, lost, lost)
         old = releases.is_before(session.pid, releases.FIRST_TO_START_ITS_DAEMON)
-        advice = f"{_OUTSIDE} {releases.GAIN_DAEMON if old else 'Start Codex without --no-daemon or -c'}"
+        advice = f"{_OUTSIDE} {releases.GAIN_DAEMON if old else 'Start Codex without --no-daemon, -c or -p'}"
         outside = Ability(hint=f"{advice}.")
         typed = Ability(via="tmux") if tmux.server_of(session.pid) else Ability(hint=f"{advice}, or run it in tmux.")
         queued = not typed.via and not releases.is_before(session.pid, releases.FIRST_WITH_QUEUE)

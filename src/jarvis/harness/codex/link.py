@@ -14,7 +14,7 @@ from jarvis.core.errors import JarvisError, NotFoundError
 from jarvis.core.processes import find_process
 from jarvis.harness import observations as seen
 from jarvis.harness.codex import requests
-from jarvis.harness.codex.appserver import AppServer, Json, RefusedError, connect_daemon, daemon_socket
+from jarvis.harness.codex.appserver import AppServer, Json, RefusedError, as_input, connect_daemon, daemon_socket
 from jarvis.harness.codex.terminals import Terminals
 from jarvis.harness.model import Answer, Task, TaskStatus
 from jarvis.harness.watcher import Host
@@ -78,7 +78,15 @@ class Link:
     async def answer(self, key: str, answer: Answer) -> None:
         if not (pending := self._pending.get(key)) or not self.server:
             raise NotFoundError("The request is no longer open to Jarvis. Nothing was sent.")
-        await requests.send_answer(self.server, pending.message, answer)
+
+        async def tell_its_parent(reason: str) -> None:
+            is_subagent = pending.message["params"]["threadId"] != pending.session
+            if not is_subagent or not (turn := await self.current_turn(pending.session)):
+                raise JarvisError("Codex will not take a reason now, so nothing was sent. Deny it without one.")
+            words = as_input(f"I denied a subagent's request: {reason}")
+            await self.request("turn/steer", threadId=pending.session, expectedTurnId=turn["id"], input=words)
+
+        await requests.send_answer(self.server, pending.message, answer, tell_its_parent)
         try:
             await asyncio.wait_for(pending.resolved.wait(), _RESOLVED_SECONDS)
         except TimeoutError as error:

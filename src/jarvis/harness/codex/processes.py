@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,6 +45,15 @@ def is_headless(arguments: list[str]) -> bool:
     return subcommand(arguments) in ("exec", "e", "review")
 
 
+def folder_named(arguments: list[str]) -> str:
+    for word, following in pairwise((*arguments, "")):
+        if word == "--":
+            break
+        if found := re.fullmatch(r"-C=?(.*)|--cd(?:=(.*))?", word):
+            return found[1] or found[2] or following
+    return ""
+
+
 def is_shared_daemon(arguments: list[str]) -> bool:
     return "app-server" in arguments and "unix://" in arguments
 
@@ -73,7 +83,7 @@ class Programs:
                 process = psutil.Process(pid)
                 if process.name().startswith(("codex-x86", "codex-aarch")) or process.name() == "codex":
                     arguments = process.cmdline()[1:]
-                    named = next((value for flag, value in pairwise(arguments) if flag in ("-C", "--cd")), "")
+                    named = folder_named(arguments)
                     self._found[pid] = Program(pid, arguments, os.path.realpath(os.path.join(process.cwd(), named)))
         self._seen = pids
         return list(self._found.values())

@@ -1,8 +1,10 @@
 """The requests that Codex's app-server sends to its clients, and the results that answer them."""
 
+from collections.abc import Awaitable, Callable
+
 import msgspec
 
-from jarvis.harness.codex.appserver import AppServer, Json, as_input
+from jarvis.harness.codex.appserver import AppServer, Json, RefusedError, as_input
 from jarvis.harness.codex.conversation import script_in
 from jarvis.harness.codex.patches import unified_diff
 from jarvis.harness.codex.payloads import question_request
@@ -58,11 +60,18 @@ def _particulars(method: str, params: Json, changes: list[Json] | None) -> Json:
     return {"summary": "An approval whose content Jarvis cannot show", "remote": False}
 
 
-async def send_answer(server: AppServer, asked: Json, answer: Answer) -> None:
+async def send_answer(
+    server: AppServer, asked: Json, answer: Answer, pass_on: Callable[[str], Awaitable[None]] | None = None
+) -> None:
+    """`pass_on` gets a reason that the thread itself will not take, as a subagent's does not."""
     method, params = asked["method"], asked["params"]
     if answer.reason and method != QUESTION:  # a refusal has no field for its reason
         turn = {"threadId": params["threadId"], "expectedTurnId": params["turnId"]}
-        await server.request("turn/steer", **turn, input=as_input(answer.reason))
+        try:
+            await server.request("turn/steer", **turn, input=as_input(answer.reason))
+        except RefusedError:
+            if pass_on:
+                await pass_on(answer.reason)
     await server.send({"id": asked["id"], "result": result_for(method, params, answer)})
 
 
