@@ -3,10 +3,12 @@
 import asyncio
 import json
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from jarvis.harness.codex.appserver import AppServer, RefusedError
+from jarvis.harness.codex.links import Links
 from tests.rig import anthropic
 from tests.rig.runs import Workshop
 
@@ -80,3 +82,15 @@ def test_no_prompt_goes_to_a_claude_code_that_did_not_say_who_pays(machine):
     machine.start_daemon()
     assert "did not start: Too old" in str(shop.run(shop.start("SECRET", lane="odd"), outcome="failed"))
     assert "SECRET" not in (shop.project / "heard").read_text()
+
+
+def test_the_link_to_codex_is_made_again_after_a_fault(monkeypatch, tmp_path):
+    monkeypatch.setattr("jarvis.harness.codex.links.config_dirs", lambda: [tmp_path])
+
+    async def fail():
+        raise RuntimeError
+
+    links = Links(lambda _: SimpleNamespace(run=fail))
+    for _ in range(2):
+        with pytest.raises(ExceptionGroup):
+            asyncio.run(asyncio.wait_for(links.run(), 5))

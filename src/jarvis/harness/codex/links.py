@@ -26,6 +26,7 @@ class Links:
         raise JarvisError("Jarvis has lost its connection to Codex's daemon. Nothing was sent.")
 
     async def run(self) -> None:
+        self._links.clear()  # after a fault it is run again, and the links' tasks have ended
         async with asyncio.TaskGroup() as tasks:
             while True:
                 for folder in {folder.resolve() for folder in config_dirs()} - self._links.keys():
