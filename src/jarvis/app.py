@@ -72,7 +72,7 @@ class App:
             steering,
             Upkeep(context),
             Onboarding(context),
-            Preferences(context),
+            Preferences(context, self.gate.actions),
             History(context),
             usage,
             quota,

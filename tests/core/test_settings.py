@@ -14,3 +14,13 @@ def test_a_change_keeps_the_rest_of_the_file_and_a_mistake_changes_nothing(machi
     assert "Did you mean resume.enabled?" in machine.refused("settings", "resume.enable", "true")
     assert machine.state.settings.read_bytes() == saved
     assert machine.jarvis("settings", "resume.stop_at", "null").stdout == "null\n"
+
+
+@pytest.mark.parametrize("daemon", [False, True])
+def test_agents_may_takes_no_new_name_that_is_no_action(machine, daemon):
+    machine.state.claim()
+    machine.state.settings.write_text('{"port": 0, "agents_may": ["gone.lines"]}')
+    if daemon:
+        machine.start_daemon()
+    assert "did you mean sessions.reply?" in machine.refused("settings", "agents_may", '["session.reply"]')
+    assert machine.json("settings", "agents_may", '["gone.lines", "fleet.stop"]') == ["gone.lines", "fleet.stop"]

@@ -62,6 +62,7 @@ def test_the_example_watches_gemini_logs_alerts_and_adds_an_action(machine, exam
     assert "no action called" in machine.refused("call", "standup.lines")
 
     assert "jarvis setup" in machine.jarvis("plugins", "enable", "Jarvis_Example").stdout
+    machine.jarvis("settings", "agents_may", '["standup.lines"]')
     assert "Gemini CLI 0." in machine.jarvis("setup", "--yes").stdout
     agent.model.script("WORK", gemini.call("run_shell_command", command="touch made"), gemini.say("Made."))
     terminal = Terminal(machine, "gemini", "--model", "gemini-2.5-pro", "--prompt-interactive=WORK")
@@ -91,6 +92,7 @@ def test_a_faulty_plugin_is_named_and_harms_nothing(machine, tmp_path):
     assert "No plugin called" in machine.refused("plugins", "enable", "absent")
     assert "to run unconfined" in machine.jarvis("plugins").stdout
     machine.jarvis("plugins", "enable", "faulty")
+    machine.jarvis("settings", "agents_may", '["other.anything"]')
     machine.watch()
 
     report = machine.jarvis("doctor", check=False).stdout

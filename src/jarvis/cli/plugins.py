@@ -1,15 +1,15 @@
 """`jarvis plugins`."""
 
 import sys
-from importlib import import_module
 
 import click
 import msgspec
 
+from jarvis.cli.calls import known_actions
 from jarvis.cli.consent import yes_option
 from jarvis.cli.output import json_option, plain, print_json
 from jarvis.client import Client
-from jarvis.core.actions import declared_names
+from jarvis.core.calls import IN_MANIFEST, check_calls
 from jarvis.core.errors import InvalidError
 from jarvis.core.home import Home
 from jarvis.install.plugins import Plugin, find_plugin, find_plugins, turn_off, turn_on
@@ -43,7 +43,7 @@ def enable(name: str, yes: bool) -> None:
         raise InvalidError(plugin.held)
     if plugin.needs.manifest:
         check_paths(plugin.needs.manifest, client.home)
-        _check_calls(plugin.needs.manifest.calls, client.home)
+        check_calls(plugin.needs.manifest.calls, IN_MANIFEST, *known_actions(client.home))
     click.echo(_described(plugin))
     if not yes and sys.stdin.isatty():
         click.confirm("Enable it?", abort=True)
@@ -63,16 +63,6 @@ def disable(name: str) -> None:
     with restarted(client):
         turn_off(client.home, plugin)
     click.echo(f"{plugin.name} is off.")
-
-
-def _check_calls(calls: tuple[str, ...], home: Home) -> None:
-    """No plugin's code may run for this, so a plugin's action is known only by its entry point's name."""
-    from jarvis.plugins.calls import check_calls
-
-    import_module("jarvis.daemon.server")  # and with it every feature
-    own = declared_names()
-    entries = {entry for plugin in find_plugins(home) for entry in plugin.adds.get("actions", ())}
-    check_calls(calls, own, entries - {name.partition(".")[0] for name in own})
 
 
 def _described(plugin: Plugin) -> str:

@@ -42,7 +42,11 @@ def store(key: str, value: object) -> None:
     if client.is_running():
         client.send("settings.set", {"key": key, "value": value})
     else:
-        from jarvis.core.preferences import change_setting
+        from jarvis.core.preferences import change_setting, check_agents_may
 
+        if key == "agents_may":
+            from jarvis.cli.calls import known_actions
+
+            check_agents_may(client.home.settings, value, *known_actions(client.home))
         client.home.claim()
         change_setting(client.home.settings, key, value)

@@ -1,20 +1,22 @@
 """Reading and changing the settings, for the daemon and the CLI alike."""
 
+import contextlib
 import difflib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
 from jarvis.core.actions import Params, action
+from jarvis.core.calls import check_calls
 from jarvis.core.errors import InvalidError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.core.files import read_text, write_text
 from jarvis.core.jsonfile import mended
 from jarvis.core.jsontext import JsonText
-from jarvis.core.settings import Settings
+from jarvis.core.settings import Settings, read_settings
 
 
 class SettingsChanged(Event, frozen=True, tag="settings.changed"):
@@ -36,6 +38,10 @@ class Change(Params, frozen=True):
 
 
 class Preferences(Feature):
+    def __init__(self, context: Context, actions: Collection[str]) -> None:
+        super().__init__(context)
+        self._actions = actions
+
     @action("settings.get", "private")
     async def get(self, params: Params) -> SettingsView:
         """Every setting, with its JSON schema."""
@@ -45,6 +51,8 @@ class Preferences(Feature):
     @action("settings.set", "private")
     async def set(self, params: Change) -> SettingsView:
         """Change one setting. The rest of the file stays as it is."""
+        if params.key == "agents_may":
+            check_agents_may(self.context.settings.path, params.value, self._actions)
         announce_setting(self.context, params.key, params.value)
         return await self.get(Params())
 
@@ -62,6 +70,17 @@ def check_key(key: str) -> None:
     if key not in keys:
         near = difflib.get_close_matches(key, keys, n=1)
         raise InvalidError(f"There is no setting called {key!r}. " + (f"Did you mean {near[0]}?" if near else ""))
+
+
+def check_agents_may(path: Path, value: Any, known: Collection[str], unseen: Collection[str] = ()) -> None:
+    """A name that is already there may stay, as its plugin may be off for now."""
+    stored: tuple[str, ...] = ()
+    with contextlib.suppress(InvalidError):  # the change may be what mends the file
+        stored = read_settings(path).agents_may
+    if isinstance(value, list):
+        check_calls(
+            (name for name in value if isinstance(name, str) and name not in stored), "agents_may", known, unseen
+        )
 
 
 def announce_setting(context: Context, key: str, value: Any) -> None:

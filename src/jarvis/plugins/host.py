@@ -13,13 +13,13 @@ from jarvis import __version__
 from jarvis.alerts.model import Alert, Channel, Place
 from jarvis.core import plugins
 from jarvis.core.actions import Action, Params
+from jarvis.core.calls import IN_MANIFEST, check_calls
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.core.files import write_text
 from jarvis.core.gate import Gate, current_caller
 from jarvis.core.home import Home
 from jarvis.core.manifests import entries_of, folder_of, packages_of
-from jarvis.plugins.calls import check_calls
 from jarvis.plugins.confinement import start_of
 from jarvis.plugins.messages import OfferedAction, Offers
 from jarvis.plugins.process import PluginProcess
@@ -51,7 +51,8 @@ class ConfinedPlugin:
     def check_calls(self) -> None:
         """Once every plugin has offered its actions. It goes on working, as its other calls do."""
         try:
-            check_calls(self._calls, self._gate.actions, ["daemon"])  # those are added when it starts to serve
+            # The daemon's own actions are added when it starts to serve.
+            check_calls(self._calls, IN_MANIFEST, self._gate.actions, ["daemon"])
         except JarvisError as error:
             plugins.problems[f"{self._name} calls"] = f"The plugin {self._name} cannot make all of its calls. {error}"
 

@@ -1,17 +1,19 @@
-"""Whether the actions in a manifest's `calls` exist."""
+"""Whether the actions in a list of allowed ones exist."""
 
 import difflib
 from collections.abc import Collection, Iterable
 
 from jarvis.core.errors import InvalidError
 
+IN_MANIFEST = "its manifest's `calls`"
 
-def check_calls(calls: Iterable[str], known: Collection[str], unseen: Collection[str] = ()) -> None:
+
+def check_calls(calls: Iterable[str], place: str, known: Collection[str], unseen: Collection[str] = ()) -> None:
     """`unseen` are the first words of actions that cannot be listed here. Any name under one of them passes."""
     wrong = [name for name in dict.fromkeys(calls) if name not in known and not _is_under(name, unseen)]
     if wrong:
         named = "; ".join(_with_hint(name, known) for name in wrong)
-        raise InvalidError(f"There is no such action as this, in its manifest's `calls`: {named}.")
+        raise InvalidError(f"There is no such action as this, in {place}: {named}.")
 
 
 def _is_under(name: str, first_words: Collection[str]) -> bool:

@@ -1,0 +1,15 @@
+"""The actions that there are, for a command that has no daemon to ask."""
+
+from importlib import import_module
+
+from jarvis.core.actions import declared_names
+from jarvis.core.home import Home
+from jarvis.install.plugins import find_plugins
+
+
+def known_actions(home: Home) -> tuple[set[str], set[str]]:
+    """Jarvis's own, and the first words of plugins' actions: to know more of those, their code would have to run."""
+    import_module("jarvis.daemon.server")  # and with it every feature
+    own = declared_names()
+    entries = {entry for plugin in find_plugins(home) for entry in plugin.adds.get("actions", ())}
+    return own, entries - {name.partition(".")[0] for name in own}
