@@ -21,6 +21,13 @@ def test_its_login_is_hidden_from_runs_and_plugins(machine, monkeypatch):
     assert {str(one), str(two)} <= set(config_folders())
 
 
+@pytest.mark.parametrize("record", ["{", '{"targets": [{"harness": "codex", "folder": "/a\\u0000"}]}'])
+def test_a_damaged_record_does_not_stop_a_report(machine, record):
+    machine.state.claim()
+    machine.state.setup_record.write_text(record)
+    assert machine.json("usage")["total"]["requests"] == 0
+
+
 @pytest.mark.system
 @needs("codex", "0.157.0", "a shared daemon that starts by itself")
 def test_codex_is_answered_counted_and_searched(machine, codex):
@@ -36,7 +43,8 @@ def test_codex_is_answered_counted_and_searched(machine, codex):
     machine.jarvis("approve", machine.item(summary="touch made")["id"])
     session = machine.item(summary="Made.")["session"]
     assert machine.reply(session, "more") == "delivered"
-    machine.reply(machine.session(title="apart", status="done")["id"], "by the queue")
+    [apart] = until(lambda: [s["id"] for s in machine.sessions() if s["id"] != session and s["status"] == "done"])
+    machine.reply(apart, "by the queue")
     until(lambda: "by the queue" in codex.model.user_texts(), alone.screen)
     assert len(machine.json("usage", "--by", "session")["rows"]) == 2
     assert [hit["session"] for hit in machine.json("search", "Made", "--role", "assistant")] == [session]

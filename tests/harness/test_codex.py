@@ -11,7 +11,7 @@ import psutil
 from jarvis.harness.codex.processes import folder_named, is_headless
 from tests.rig.model_server import Reply
 from tests.rig.openai import MODEL, OTHER_MODEL, call, code, say, shell, usage_limit
-from tests.rig.releases import has
+from tests.rig.releases import has, needs
 from tests.rig.waiting import stays, until
 
 
@@ -224,7 +224,7 @@ def test_a_session_outside_the_daemon(machine, codex):
     early.submit("hello")
     early.shows("ok")
     machine.watch()
-    found = machine.session(status="done", title="hello")["id"]
+    found = machine.session(status="done")["id"]
     if has("codex", "0.149.0"):
         machine.reply(found, "by the queue")
         until(lambda: "by the queue" in codex.model.user_texts(), early.screen)
@@ -250,6 +250,25 @@ def test_a_session_outside_the_daemon(machine, codex):
     assert not (machine.project / "ran").exists()
     steps = "\n".join(f"{number}. step" for number in range(1, 70))
     assert machine.reply(item["session"], steps) == "delivered"
+
+
+@needs("codex", "0.177.0", "this wording of its dialogs")
+def test_a_name_and_its_dialog_outside_the_daemon(machine, codex):
+    machine.watch()
+    terminal = codex.open(codex.alone, "hello")
+    session = machine.session(status="done")["id"]
+    assert machine.reply(session, "Press enter to confirm.\n\nOr enter to submit.") == "delivered"
+    machine.session(status="done")
+    terminal.submit("/rename Fresh name")
+    machine.session(title="Fresh name")
+
+    terminal.submit("/rename ")
+    terminal.shows("Rename thread")
+    terminal.press_until("C-u", lambda: "Type a name" in terminal.screen())
+    assert machine.reply(session, "not a name") == "queued"
+    stays(lambda: "Type a name" in terminal.screen())
+    terminal.keys("Escape")
+    until(lambda: "not a name" in codex.model.user_texts(), terminal.screen)
 
 
 def test_only_a_subcommand_makes_a_run_headless():

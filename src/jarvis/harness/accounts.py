@@ -24,5 +24,6 @@ def distinct(folders: list[Path]) -> list[Path]:
 def _set_up(harness: str) -> list[Path]:
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError):  # doctor names a damaged record
         targets = json.loads(Home().setup_record.read_bytes())["targets"]
-        return [Path(target["folder"]) for target in targets if target["harness"] == harness]
+        folders = [Path(target["folder"]) for target in targets if target["harness"] == harness]
+        return list(filter(os.path.isdir, folders))
     return []

@@ -4,13 +4,19 @@ import re
 
 from jarvis.harness.tmux import Composer
 
-_DIALOG = re.compile(r"^› \d+\. |[Ee]nter (to )?(confirm|select|submit|continue)")
+_OPTION = re.compile(r"› \d+\. ")
+# Where its words are faint, only the names of the keys are left of a dialog's last line.
+_HINT = re.compile(r"[Ee]nter (to )?(confirm|select|submit|continue)|^ *\w*enter\S*esc")
 
 
 def read_composer(lines: list[str], cursor: int) -> Composer:
     """The box starts at the last prompt mark, and holds the cursor. In a dialog, that mark points at an option."""
     start = max((number for number, line in enumerate(lines) if line.startswith("›")), default=None)
-    if start is None or cursor < start or any(map(_DIALOG.search, lines[start:])):
+    if start is None or cursor < start or _OPTION.match(lines[start]):
+        return "absent"
+    # Up to the cursor is what was typed, unless a dialog has left the cursor on its last line.
+    below = lines[cursor + 1 :]
+    if any(map(_HINT.search, below if "".join(below).strip() else lines[start + 1 :])):
         return "absent"
     end = next(
         (n for n in range(cursor + 1, len(lines)) if not lines[n].startswith("  ") or not lines[n].strip()), None

@@ -3,15 +3,17 @@
 import contextlib
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from jarvis.core.processes import command_line, find_process
 from jarvis.harness import observations as seen
-from jarvis.harness.codex import conversation, payloads, processes
+from jarvis.harness.codex import config_dir_of, conversation, payloads, processes
 from jarvis.harness.codex.control import CodexControl
 from jarvis.harness.codex.link import Link
 from jarvis.harness.codex.links import Links
+from jarvis.harness.codex.names import Names
 from jarvis.harness.codex.rollout import Rollout, session_of
 from jarvis.harness.codex.terminals import Terminals
 from jarvis.harness.hooks import Hook, decode
@@ -30,6 +32,7 @@ class CodexWatcher(CodexControl):
         super().__init__(host)
         self._programs = processes.Programs()
         self._rollouts: dict[str, Rollout] = {}
+        self._names: dict[Path, Names] = {}
         self._daemons: set[int] = set()
         self._scan_at = 0.0
         self.terminals = Terminals(host, self._programs)
@@ -100,10 +103,17 @@ class CodexWatcher(CodexControl):
                 yield from self._discover(program, now)
         yield from self.terminals.check()
         for session in live.values():
+            if title := self._new_name(session):
+                yield seen.Described(session.id, now, title=title)
             for request in self.host.requests(session.id):
                 approved = request.key.startswith(STAND_IN) and request.format == "command" and session.pid
                 if approved and processes.runs_command(approved, request.summary, session.since):
                     yield seen.Resolved(session.id, now, request.key)
+
+    def _new_name(self, session: Session) -> str | None:
+        if self.links.hosts(session.id) or not (account := config_dir_of(Path(session.transcript or ""))):
+            return None
+        return self._names.setdefault(account, Names(account)).take(session.id)
 
     def _discover(self, program: processes.Program, now: float) -> Iterator[seen.Observation]:
         """A session outside the shared daemon that began before setup has no hooks, but holds its rollout open."""
