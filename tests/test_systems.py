@@ -17,7 +17,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.harness import windows
 from jarvis.harness.runner import RUN_VARIABLE, Job
 from jarvis.runs import family
-from jarvis.runs.sandbox import Sandbox, seatbelt
+from jarvis.workspace.sandbox import Sandbox, seatbelt
 from tests.rig.waiting import until
 
 

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.settings import Settings
-from jarvis.fleet import checkout, git
+from jarvis.fleet import checkout
 from jarvis.fleet.engine import trials, worktrees
 from jarvis.fleet.guarded import flags_of
 from jarvis.fleet.jobs import Trial
 from jarvis.fleet.model import Chief, Go, Rules
 from jarvis.fleet.terms import Terms, place_of, within_limits
+from jarvis.workspace import git
 from tests.fleet.test_rules import TICKET
 from tests.rig.fleet import Yard
 from tests.rig.github import GitHub

@@ -8,9 +8,9 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.fleet import submodules
-from jarvis.fleet.git import commit_of, git, paths, succeeds
 from jarvis.fleet.model import Ticket
+from jarvis.workspace import submodules
+from jarvis.workspace.git import commit_of, git, paths, succeeds
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "BISECT_START")
 

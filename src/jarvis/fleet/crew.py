@@ -16,14 +16,15 @@ from jarvis.core.errors import ForbiddenError, InvalidError, NotFoundError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.redact import redact
 from jarvis.core.settings.fleet import Arm
-from jarvis.fleet import git, grants, steps
+from jarvis.fleet import grants, steps
 from jarvis.fleet.board import Board
 from jarvis.fleet.callers import calling_chief, own_ticket, reachable, speaker
 from jarvis.fleet.feature import OneTicket
 from jarvis.fleet.guests import Guests, Word
 from jarvis.fleet.model import About, Grant, Need, Post, Ticket
 from jarvis.runs.bounds import sandbox_for
-from jarvis.runs.checking import run_check
+from jarvis.workspace import git
+from jarvis.workspace.checking import run_check
 
 Said = Annotated[str, Meta(min_length=1, max_length=20_000)]
 

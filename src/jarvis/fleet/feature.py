@@ -18,13 +18,14 @@ from jarvis.core.gate import current_caller
 from jarvis.core.git import root_of
 from jarvis.core.printable import money
 from jarvis.core.settings.group import Dollars
-from jarvis.fleet import git, steps
+from jarvis.fleet import steps
 from jarvis.fleet.board import Board
 from jarvis.fleet.callers import calling_chief, reachable, speaker
 from jarvis.fleet.model import ENDED, Post, Ticket, TicketState, Verdict
 from jarvis.fleet.queue import MergeQueue
 from jarvis.fleet.signing import Signer
 from jarvis.fleet.terms import Text
+from jarvis.workspace import git
 
 _DIFF_CHARACTERS = 1_000_000
 

@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.redact import redact
-from jarvis.fleet.git import environment, git, upload_large_files
 from jarvis.fleet.model import Ticket
+from jarvis.workspace.git import environment, git, upload_large_files
 
 PullState = Literal["waiting", "green", "red", "merged", "closed"]
 

@@ -20,7 +20,6 @@ from jarvis.fleet import github
 from jarvis.fleet.board import Board
 from jarvis.fleet.calibration import Calibration
 from jarvis.fleet.callers import calling_chief
-from jarvis.fleet.git import commit_of, git, is_branch
 from jarvis.fleet.model import Chief, Ticket
 from jarvis.fleet.terms import Terms, Text, place_of, within_limits
 from jarvis.runs.builds.plan import slug
@@ -28,6 +27,7 @@ from jarvis.runs.lanes import choose_lane
 from jarvis.runs.project import check_trusted
 from jarvis.runs.todos.briefing import describe, settings_of
 from jarvis.runs.todos.lists import Lists
+from jarvis.workspace.git import commit_of, git, is_branch
 
 OPEN_TICKETS, CHIEF_TICKETS = 10_000, 100
 _TITLE_CHARACTERS = 72

@@ -138,6 +138,8 @@ class Ticket(Struct, frozen=True, kw_only=True):
     go: Go | None = None
     hold: HeldAt | None = None
     checked: Checked | None = None
+    pushed: str | None = None
+    """The head of its pull request: the change that was judged, as one commit on the target."""
     pull: int | None = None
     pull_url: str | None = None
     merged_as: str | None = None

@@ -17,11 +17,11 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.fleet import checkout, github, safeguards, steps
 from jarvis.fleet.board import Board
-from jarvis.fleet.git import changed_files, commit_of, contains
 from jarvis.fleet.jobs import Done, Trial, Tried
 from jarvis.fleet.link import Engine
 from jarvis.fleet.model import Checked, HeldAt, Ticket, TicketState
 from jarvis.fleet.signing import Signer
+from jarvis.workspace.git import changed_files, commit_of, contains
 
 _LOOK_SECONDS = 3
 _RETRY_SECONDS = 120

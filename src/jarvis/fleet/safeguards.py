@@ -8,8 +8,8 @@ import msgspec
 from jarvis.core.errors import JarvisError
 from jarvis.core.gate import Audit, Caller
 from jarvis.core.journal import Journal
-from jarvis.fleet.git import git
 from jarvis.fleet.model import Ticket
+from jarvis.workspace.git import git
 
 
 def verify_stack(base: str, top: str, tickets: Sequence[Ticket]) -> None:

@@ -16,11 +16,11 @@ from jarvis.core.jsonfile import read_json
 from jarvis.core.settings import Settings
 from jarvis.core.settings.group import Dollars
 from jarvis.core.settings.runs import Lane
-from jarvis.fleet.git import is_branch
 from jarvis.fleet.model import Chief, Rules
 from jarvis.runs.folders import folders_of
 from jarvis.runs.lanes import all_lanes, is_installed
 from jarvis.runs.project import check_trusted
+from jarvis.workspace.git import is_branch
 
 Text = Annotated[str, Meta(min_length=1, max_length=100_000)]
 

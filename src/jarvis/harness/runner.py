@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol, cast
 
 from msgspec import Struct
 
+from jarvis.core.sandbox import Sandbox
 from jarvis.core.settings.runs import Billing
 from jarvis.harness import part
 from jarvis.harness.model import Answer, Message, Request
@@ -53,6 +54,10 @@ class Job(Struct, frozen=True, kw_only=True):
     """Folders besides `cwd` that it may read."""
     read_only: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
+    sandbox: Sandbox | None = None
+    """For unattended work: all that its commands may reach besides `cwd`. `read_only` and `hidden` apply on top."""
+    trusted_project: str | None = None
+    """The user's own checkout, if they trust it. The run then gets what a session there gets, such as its skills."""
     mcp_servers: dict[str, Any] = {}
     budget_usd: float | None = None
     max_turns: int | None = None
@@ -100,6 +105,10 @@ class Ending(Struct, frozen=True):
     text: str = ""
     structured: Any = None
     resets_at: float | None = None
+    outage: bool = False
+    """It failed because its provider was down, overloaded or out of reach."""
+    unheard: bool = False
+    """It was told something that never reached its model."""
 
 
 class Tokens(Struct, frozen=True):

@@ -11,9 +11,11 @@ from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.home import Home
 from jarvis.core.manifests import Manifest, folder_of, packages_of
 from jarvis.core.plugins import Admitted
+from jarvis.core.sandbox import Sandbox
 from jarvis.harness import config_folders
-from jarvis.runs import bounds, sandbox
-from jarvis.runs.environment import BASICS, matching
+from jarvis.runs import bounds
+from jarvis.workspace import sandbox
+from jarvis.workspace.variables import BASICS, matching
 
 _LOG_BYTES = 1 << 20
 
@@ -62,7 +64,7 @@ def start_of(plugin: Admitted, home: Home, verb: str) -> Start:
     python = _real(sys.executable)
     sees_home = any(Path.home().resolve().is_relative_to(_real(path)) for path in manifest.read)
     unseen = () if sees_home else (str(Path.home()),)
-    bounded = sandbox.Sandbox(
+    bounded = Sandbox(
         hidden=(*_secrets(home), *unseen),
         sealed=unseen,
         readable=(*map(str, (*code, python, sys.prefix, sys.base_prefix)), *manifest.read),

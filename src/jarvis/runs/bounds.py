@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from jarvis.core.home import Home
+from jarvis.core.sandbox import Sandbox
 from jarvis.core.settings.runs import RunSettings
 from jarvis.harness import ACP, config_folders, offering
 from jarvis.harness.runner import folders_between, runner_of
 from jarvis.runs.folders import definitions_of, moved_around
 from jarvis.runs.project import trusted_projects
-from jarvis.runs.sandbox import Sandbox
 
 _SECRETS = (
     *(".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".config/gh", ".config/gcloud", ".kube"),

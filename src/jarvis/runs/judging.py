@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from jarvis.harness.conversation import clipped
 from jarvis.harness.model import Message, Request
 from jarvis.harness.runner import Ending, Reporter
-from jarvis.runs import sandbox
 from jarvis.runs.model import Orders, Proof
+from jarvis.workspace import sandbox
 
 _FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 _OBJECT = re.compile(r"""\{\s*["']""")
@@ -85,7 +85,7 @@ def _lack(proof: Proof, cwd: str) -> str | None:
 
 
 async def _failed_check(check: str, orders: Orders, reporter: Reporter) -> Ending | None:
-    from jarvis.runs.checking import run_check
+    from jarvis.workspace.checking import run_check
 
     if not (sandboxed := sandbox.is_available()):
         reason = f"{sandbox.MISSING} This check would run the agent's code without one."

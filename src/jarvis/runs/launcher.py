@@ -252,6 +252,7 @@ class Launcher(Feature):
             run = replace(
                 run, result=ending.text[:_RESULT_CHARACTERS], structured=ending.structured, resets_at=ending.resets_at
             )
+            run = replace(run, outage=ending.outage, unheard=ending.unheard)
             self.runs[name] = run
             for finish in self.finishers:
                 run = finish(run) or run

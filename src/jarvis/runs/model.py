@@ -5,11 +5,11 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from jarvis.core.events import Event
+from jarvis.core.sandbox import Sandbox
 from jarvis.core.settings.runs import Billing
 from jarvis.harness.model import Answer, Request
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import Ending, Job, Outcome
-from jarvis.runs.sandbox import Sandbox
 
 RunKind = Literal["agent", "todo", "build", "prompt", "worker", "judge", "chief", "assistant"]
 Trigger = Literal["hand", "change", "schedule", "fleet"]
@@ -47,6 +47,10 @@ class Run(Struct, frozen=True, kw_only=True):
     resets_at: float | None = None
     bank: str | None = None
     """The quota that it draws on, if that is not its harness's account."""
+    outage: bool = False
+    """It failed because its provider was down, overloaded or out of reach."""
+    unheard: bool = False
+    """It was told something that never reached its model."""
 
 
 class RunChanged(Event, frozen=True, tag="run.changed"):

@@ -8,13 +8,13 @@ from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.core.files import write_text
 from jarvis.fleet import github
-from jarvis.fleet.git import contains
 from jarvis.fleet.intake import Ship
 from jarvis.fleet.model import Ticket, TicketChanged
 from jarvis.fleet.wiring import FleetParts
 from jarvis.harness.model import Session
 from jarvis.sessions.events import SessionChanged
 from jarvis.shift.feature import Shifts
+from jarvis.workspace.git import contains
 
 
 class Initiative(Feature):

@@ -12,7 +12,6 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature, pause_for
-from jarvis.fleet import git
 from jarvis.fleet.model import Ticket
 from jarvis.fleet.orders import logs_in
 from jarvis.fleet.wiring import FleetParts
@@ -24,6 +23,7 @@ from jarvis.runs.model import Run
 from jarvis.runs.order import Order
 from jarvis.sessions.state import digest
 from jarvis.shift.feature import Shifts
+from jarvis.workspace import git
 
 _FROM_A_VERDICT, _KEPT = 3, 1000
 _AUDIT_DOLLARS = 1

@@ -17,7 +17,6 @@ from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.git import root_of
-from jarvis.fleet import git
 from jarvis.fleet.model import Ticket
 from jarvis.fleet.orders import logs_in
 from jarvis.fleet.wiring import FleetParts
@@ -32,6 +31,7 @@ from jarvis.shift import audits
 from jarvis.shift.audits import LEAST_SAMPLE, Mark, Pool, PoolAudit
 from jarvis.shift.feature import Shifts
 from jarvis.shift.lessons import Lesson, Lessons
+from jarvis.workspace import git
 
 _IN_A_BRIEF = 10
 _DOLLARS, _DOLLARS_EACH = 1, 0.2

@@ -12,17 +12,17 @@ import psutil
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.fleet.engine import trials
-from jarvis.fleet.git import commit_of
 from jarvis.fleet.model import Ticket
 from jarvis.harness.login import login_of
 from jarvis.harness.providers import provider_in
 from jarvis.power.feature import PowerState
-from jarvis.runs import sandbox
 from jarvis.runs.environment import environment_for
 from jarvis.runs.lanes import choose_lane
 from jarvis.shift import policy
 from jarvis.shift.model import Outlook, ShiftTerms
 from jarvis.usage.prices import Prices
+from jarvis.workspace import sandbox
+from jarvis.workspace.git import commit_of
 
 _LEAST_GIGABYTES, _LOW_GIGABYTES = 1, 5
 

@@ -1729,6 +1729,8 @@ export interface Run {
   structured: unknown;
   resets_at: number | null;
   bank: string | null;
+  outage: boolean;
+  unheard: boolean;
 }
 
 export interface RunAgent {
@@ -2282,6 +2284,7 @@ export interface Ticket {
   go: Go | null;
   hold: HeldAt | null;
   checked: Checked | null;
+  pushed: string | null;
   pull: number | null;
   pull_url: string | null;
   merged_as: string | null;

@@ -16,14 +16,15 @@ from msgspec.structs import replace
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import pause_for
 from jarvis.core.locks import locked
-from jarvis.fleet import checkout, submodules
+from jarvis.fleet import checkout
 from jarvis.fleet.engine import workflows, worktrees
 from jarvis.fleet.engine.durable import step, workflow
 from jarvis.fleet.engine.hosts import Stay, roll
 from jarvis.fleet.engine.parent import parent
-from jarvis.fleet.git import git, succeeds
 from jarvis.fleet.jobs import Attempt, Attempted, CallOff, Errand, HandOver, Leave
 from jarvis.sessions.state import digest
+from jarvis.workspace import submodules
+from jarvis.workspace.git import git, succeeds
 
 QUEUE = "visits"
 

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings
-from jarvis.fleet import submodules
 from jarvis.fleet.engine.worktrees import add_worktree
-from jarvis.fleet.git import changed_files, common_folder, contains, git, identity, paths, succeeds
 from jarvis.fleet.guarded import guarded_among
 from jarvis.fleet.jobs import Trial
 from jarvis.fleet.model import Checked, Ticket
 from jarvis.fleet.orders import ports_of
 from jarvis.runs.bounds import sandbox_for
-from jarvis.runs.checking import run_check
-from jarvis.runs.sandbox import MISSING, is_available
 from jarvis.sessions.state import digest
+from jarvis.workspace import submodules
+from jarvis.workspace.checking import run_check
+from jarvis.workspace.git import changed_files, common_folder, contains, git, identity, paths, succeeds
+from jarvis.workspace.sandbox import MISSING, is_available
 
 _OUTPUT_CHARACTERS = 4000
 

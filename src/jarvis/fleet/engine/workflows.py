@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
-from jarvis.fleet import briefs, git
+from jarvis.fleet import briefs
 from jarvis.fleet.engine import trials, worktrees
 from jarvis.fleet.engine.durable import step, workflow
 from jarvis.fleet.engine.parent import parent
@@ -17,9 +17,9 @@ from jarvis.fleet.jobs import Attempt, Attempted, Launch, Review, Reviewed, Tria
 from jarvis.fleet.model import Checked, Ticket, Verdict
 from jarvis.harness.runner import Job
 from jarvis.harness.toolnames import READING_TOOLS
-from jarvis.runs import sandbox
 from jarvis.runs.model import Run
 from jarvis.sessions.state import digest
+from jarvis.workspace import git, sandbox
 
 _INLINE_DIFF_CHARACTERS = 80_000
 _DIFF_CHARACTERS = 5_000_000

@@ -7,11 +7,11 @@ from pathlib import Path
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.fleet import submodules
-from jarvis.fleet.git import changed_files, commit_of, contains, git, identity, paths, succeeds
 from jarvis.fleet.github import fetch_target
 from jarvis.fleet.jobs import Attempted
 from jarvis.fleet.model import Ticket
+from jarvis.workspace import submodules
+from jarvis.workspace.git import changed_files, commit_of, contains, git, identity, paths, succeeds
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 

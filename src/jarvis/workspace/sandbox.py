@@ -11,26 +11,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from msgspec import Struct
-
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
+from jarvis.core.sandbox import Sandbox
 
 MISSING = "There is no OS sandbox here. On Linux, install bubblewrap."
 
 _SOCKET_FOLDERS = ("/tmp", "/var/tmp", "/run")
-
-
-class Sandbox(Struct, frozen=True):
-    hidden: tuple[str, ...] = ()
-    readable: tuple[str, ...] = ()
-    """Shown even inside what is hidden, and never writable."""
-    writable: tuple[str, ...] = ()
-    network: bool = False
-    pinned: tuple[str, ...] = ()
-    """Writable folders that cannot be renamed, which would free the path of what is guarded inside them."""
-    sealed: tuple[str, ...] = ()
-    """Hidden folders where a write fails. In the others it may seem to work, and be lost."""
 
 
 def is_available() -> bool:

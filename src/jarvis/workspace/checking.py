@@ -7,8 +7,9 @@ import signal
 import tempfile
 from collections.abc import Mapping
 
-from jarvis.runs.environment import BASICS, matching
-from jarvis.runs.sandbox import Sandbox, confined
+from jarvis.core.sandbox import Sandbox
+from jarvis.workspace.sandbox import confined
+from jarvis.workspace.variables import BASICS, matching
 
 _OUTPUT_BYTES = 10_000
 

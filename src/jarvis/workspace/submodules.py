@@ -12,8 +12,8 @@ from pathlib import Path
 
 from jarvis.core.commands import run
 from jarvis.core.files import read_text, write_text
-from jarvis.fleet.git import environment, git, paths, succeeds
 from jarvis.sessions.state import digest
+from jarvis.workspace.git import environment, git, paths, succeeds
 
 
 def pins(tree: str) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""A worktree that is ready to work in, with its dependencies, its toolchains and its sandbox."""
