@@ -116,12 +116,12 @@ def test_a_pull_request_merges_on_green_at_its_exact_head(machine):
     assert machine.json("fleet", "add-issues", "--label", "fleet", "--check", "true") == []
 
     first = yard.ticket(ticket["id"], state="review", reason="waits for checks")
-    hub.checks[first["commit"]] = "failure"
+    hub.checks.workflow(first["pushed"], "failure")
     second = yard.ticket(ticket["id"], state="review", round=2)
     assert "failed on its pull request: ci" in prompts[1]
     assert hub.merges == []
-    hub.checks[second["commit"]] = "success"
-    yard.ticket(ticket["id"], state="merged")
-    assert hub.merges == [second["commit"]] == [hub.head("main")]
-    assert [pull["body"].endswith("Closes #7") for pull in hub.pulls] == [True]
+    hub.checks.workflow(second["pushed"], "success")
+    assert yard.ticket(ticket["id"], state="merged")["merged_as"] == hub.head("main")
+    assert hub.merges == [("squash", second["pushed"])]
+    assert [pull.body.endswith("Closes #7") for pull in hub.pulls] == [True]
     assert yard.merges() == []

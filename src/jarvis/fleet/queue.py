@@ -171,8 +171,8 @@ class MergeQueue(Feature):
                 )
         elif first.rules.merge != "local":
             for ticket in tickets:
-                number, url = await asyncio.to_thread(github.open_pull, ticket)
-                self._board.save(steps.moved(ticket, "review", pull=number, pull_url=url))
+                number, url = await asyncio.to_thread(github.open_pull, ticket, ticket.commit or "")
+                self._board.save(steps.moved(ticket, "review", pushed=ticket.commit, pull=number, pull_url=url))
         elif await asyncio.to_thread(commit_of, first.repository, first.base_ref) == base:
             await asyncio.to_thread(safeguards.verify_stack, base, proof.commit, tickets)
             safeguards.audit(self.context.journal, tickets, proof.commit)
@@ -187,7 +187,10 @@ class MergeQueue(Feature):
             if not await self._may_merge(ticket):
                 return
             safeguards.audit(self.context.journal, [ticket], ticket.pull_url or "")
-            state, detail = "merged", await asyncio.to_thread(github.merge_pull, ticket)
+            commit = await asyncio.to_thread(github.merge_pull, ticket)
+            if commit:
+                await self._merged([ticket], commit)
+                return
         if state == "merged":
             await self._merged([ticket], detail)
         elif state == "red":
