@@ -6,6 +6,37 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from jarvis.workspace.toolchains.owner import Owner, find_program, real
+from jarvis.workspace.toolchains.pins import pins_in
+from jarvis.workspace.toolchains.readable import is_system, outermost, readable_for
+from jarvis.workspace.toolchains.search_path import search_path
+from jarvis.workspace.toolchains.settings import settings_of
+from jarvis.workspace.toolchains.versions import Installed
+
+_UNATTENDED = {
+    # The repository's hooks are the owner's, and a workspace may not change them.
+    "HUSKY": "0",
+    "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1",
+    # Browsers and toolchains do not come from a registry, so their download would fail the install.
+    "CYPRESS_INSTALL_BINARY": "0",
+    "PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD": "1",
+    "PUPPETEER_SKIP_DOWNLOAD": "1",
+    "PUPPETEER_SKIP_CHROMIUM_DOWNLOAD": "1",
+    "RUSTUP_AUTO_INSTALL": "0",
+    "UV_PYTHON_DOWNLOADS": "never",
+    # Nobody can answer a question, or unlock a keyring.
+    "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+    "COREPACK_ENABLE_AUTO_PIN": "0",
+    "POETRY_NO_INTERACTION": "1",
+    "POETRY_KEYRING_ENABLED": "false",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    "npm_config_update_notifier": "false",
+    "YARN_ENABLE_TELEMETRY": "0",
+    "DO_NOT_TRACK": "1",
+    # The first Python on PATH is the project's.
+    "UV_PYTHON_PREFERENCE": "system",
+}
+
 
 class Toolchain(Struct, frozen=True, kw_only=True):
     path: tuple[str, ...] = ()
@@ -27,4 +58,40 @@ def toolchain_of(project: Path, environment: Mapping[str, str], *, in_checkout: 
 
     A virtual environment, and anything else in the user's checkout, is left out unless the work is `in_checkout`.
     """
-    return Toolchain(path=tuple(os.get_exec_path(environment)))
+    project = real(project)
+    owner = Owner(environment)
+    settings = settings_of(owner)
+    variables = _UNATTENDED | settings.variables
+    readable = list(settings.readable)
+    path = []
+    for folder in search_path(project, owner, in_checkout=in_checkout):
+        needed = readable_for(folder, owner)
+        if needed or is_system(folder) or folder.is_relative_to(project):
+            path.append(folder)
+            readable += needed
+
+    rustup = owner.folder("RUSTUP_HOME", ".rustup")
+    if os.path.isdir(rustup / "toolchains"):
+        variables["RUSTUP_HOME"] = str(real(rustup))
+        readable += [real(rustup), *(rustup / "toolchains").iterdir()]
+        for version in pins_in(project).get("rust", [])[:1]:
+            variables["RUSTUP_TOOLCHAIN"] = version.replace("latest", "stable")
+    uv_pythons = Installed(owner).uv_pythons
+    if os.path.isdir(uv_pythons):
+        variables["UV_PYTHON_INSTALL_DIR"] = str(real(uv_pythons))
+        readable.append(uv_pythons)
+    compiler = find_program("javac", path)
+    if compiler and os.path.isfile(real(compiler).parent.parent / "release"):
+        variables["JAVA_HOME"] = str(real(compiler).parent.parent)
+
+    if not in_checkout:
+        readable = [other for other in readable if not real(other).is_relative_to(project)]
+    readable = [other for other in readable if not project.is_relative_to(real(other))]
+    return Toolchain(
+        path=tuple(map(str, path)),
+        readable=tuple(map(str, outermost(readable, owner))),
+        variables=variables,
+        hosts=tuple(dict.fromkeys(settings.hosts)),
+        files=settings.files,
+        credentials=settings.credentials,
+    )

@@ -1,0 +1,187 @@
+"""Finding the projects in a repository, and joining what is known of each into one recipe."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from jarvis.workspace.detection import cargo, go, make, maven, node, python
+from jarvis.workspace.detection.copied import copied_files, patterns_in_script
+from jarvis.workspace.detection.parts import Part, Repository, in_folder
+from jarvis.workspace.detection.shell import commands_in, without_variables
+from jarvis.workspace.detection.tasks import declared_check
+from jarvis.workspace.detection.tree import is_aside, is_within, join
+from jarvis.workspace.detection.worktree_config import worktree_config_of
+from jarvis.workspace.recipe import Recipe
+
+_Detector = Callable[[Repository, str], Part | None]
+_ECOSYSTEMS: tuple[tuple[tuple[str, ...], _Detector], ...] = (
+    (python.MANIFESTS, python.detect),
+    (node.MANIFESTS, node.detect),
+    (cargo.MANIFESTS, cargo.detect),
+    (go.MANIFESTS, go.detect),
+    (maven.MANIFESTS, maven.detect),
+)
+_DEEPEST_SUBPROJECT = 3
+_NODE_INSTALL = r"(corepack )?((npm|pnpm|yarn|bun) (install|ci|i)|yarn)( -\S+)*"
+_INSTALLS = {
+    "uv": r"uv sync\b.*",
+    "Poetry": r"poetry (install|sync)\b.*",
+    "pip": r"uv sync\b.*|(\S*python[\d.]* -m|uv) venv( \S+)* \.venv",
+    "uv pip": r"uv sync\b.*|(\S*python[\d.]* -m|uv) venv( \S+)* \.venv|uv venv",
+    **dict.fromkeys(("npm", "pnpm", "Yarn", "Bun"), _NODE_INSTALL),
+}
+
+
+def recipe_of(project: Path, revision: str, environment: Mapping[str, str], folder: str = "") -> Recipe:
+    """Work out how a project installs and is tested. It blocks, and runs none of the project's code.
+
+    Tracked files are read at `revision`, and the rest from the checkout. `environment` is that of the owner's shell.
+    The project around `folder`, where the user typed a check, is installed too, and its programs come first.
+    """
+    repository = Repository(project, revision, environment)
+    config = worktree_config_of(repository)
+    parts = _parts_of(repository)
+    checks = _checks_of(repository, parts)
+    folder = join("", folder)
+    parts += _parts_around(repository, folder, parts)
+    script = _with_called_scripts(repository, config.setup)
+
+    install = []
+    requirements = []
+    for part in parts:
+        if _is_installed_by(script, part):
+            continue
+        install += [in_folder(part.folder, _grouped(command, part)) for command in part.install]
+        for line in part.requirements:
+            requirements.append(f"# {part.folder}: {line}" if part.folder else line)
+    nearest_first = sorted(parts, key=lambda part: (not is_within(folder, part.folder), -len(part.folder)))
+    bins = [join(part.folder, name) for part in nearest_first for name in part.bins]
+    if repository.tree.has(join(folder, "package.json")):
+        bins.insert(0, join(folder, "node_modules/.bin"))
+    found = [f"{part.manager} ({join(part.folder, part.evidence)})" for part in parts]
+    return Recipe(
+        found=(*found, *(f"worktree settings ({source})" for source in config.sources)),
+        install=tuple(install),
+        inputs=_unique(join(_escaped(part.folder), pattern) for part in parts for pattern in part.inputs),
+        requirements=tuple(requirements),
+        setup=tuple(config.setup),
+        check=" && ".join(checks) or None,
+        bins=_unique(bins),
+        build_caches=_unique(join(part.folder, name) for part in parts for name in part.build_caches),
+        copied=tuple(copied_files(repository, patterns_in_script(script) + config.patterns)),
+        hosts=_unique(host for part in parts for host in part.hosts),
+    )
+
+
+def _parts_of(repository: Repository) -> list[Part]:
+    """Return the root's projects or, if none of them has tests, those of the subfolders too."""
+    root = _parts_in(repository, "", [])
+    tested = [part for part in root if part.check]
+    if tested:
+        # A package.json that only brings a formatter is not worth an install that may fail.
+        return [part for part in root if part.check or _owner_installed(repository, part)]
+    below: list[Part] = []
+    manifests = [name for names, _ in _ECOSYSTEMS for name in names]
+    for folder in repository.tree.folders_with(*manifests):
+        if not folder or is_aside(folder) or folder.count("/") >= _DEEPEST_SUBPROJECT:
+            continue
+        if not any(part.check and is_within(folder, part.folder) for part in below):
+            below += _parts_in(repository, folder, root + below)
+    tested = [part for part in below if part.check]
+    if tested:
+        return root + [part for part in below if part.check or _owner_installed(repository, part)]
+    made = make.detect(repository, "")
+    if made:
+        return [*root, *below, made]
+    if not root and not below:
+        # Scripts with tests need no manifest.
+        scripts = python.detect(repository, "")
+        if scripts and scripts.check:
+            return [scripts]
+    return root or below
+
+
+def _parts_in(repository: Repository, folder: str, known: list[Part]) -> list[Part]:
+    """Return the projects in one folder, apart from members of the `known` ones."""
+    parts = []
+    for manifests, detect in _ECOSYSTEMS:
+        if not any(repository.tree.has(join(folder, name)) for name in manifests):
+            continue
+        ecosystem = detect.__module__
+        if any(part.ecosystem == ecosystem and folder in (part.folder, *part.members) for part in known):
+            continue
+        part = detect(repository, folder)
+        if part:
+            part.ecosystem = ecosystem
+            parts.append(part)
+    return parts
+
+
+def _parts_around(repository: Repository, folder: str, known: list[Part]) -> list[Part]:
+    """Return the nearest projects at or above a subfolder that are not known yet."""
+    manifests = [name for names, _ in _ECOSYSTEMS for name in names]
+    while folder:
+        if any(repository.tree.has(join(folder, name)) for name in manifests):
+            return _parts_in(repository, folder, known)
+        folder = posixpath.dirname(folder)
+    return []
+
+
+def _checks_of(repository: Repository, parts: list[Part]) -> list[str]:
+    checks = []
+    for folder in dict.fromkeys(["", *(part.folder for part in parts)]):
+        here = [part for part in parts if part.folder == folder]
+        commands = []
+        covered: list[Part] = []
+        declared = declared_check(repository, folder, here)
+        if declared:
+            command, covered = declared
+            commands.append(command)
+        commands += [part.check for part in here if part.check and part not in covered]
+        if not commands:
+            continue
+        if folder and any(".venv/bin" in part.bins for part in here):
+            commands.insert(0, 'PATH="$PWD/.venv/bin:$PATH"')
+        checks.append(in_folder(folder, " && ".join(commands)))
+    return checks
+
+
+def _owner_installed(repository: Repository, part: Part) -> bool:
+    return any((repository.checkout / part.folder / name).exists() for name in part.bins)
+
+
+def _with_called_scripts(repository: Repository, setup: list[str]) -> str:
+    """Return the setup commands, followed by the text of the tracked scripts that they name."""
+    script = "\n".join(setup)
+    named = [join("", re.sub(r"^\$\{?\w+\}?/", "", word)) for words in commands_in(script) for word in words[:3]]
+    return "\n".join([script, *(repository.tree.text(path) for path in named if not path.endswith((".json", ".toml")))])
+
+
+def _is_installed_by(script: str, part: Part) -> bool:
+    """Tell whether the project's setup runs this part's package manager in this part's folder."""
+    if part.manager not in _INSTALLS:
+        return False
+    for line in script.splitlines():
+        folder = ""
+        for words in commands_in(line.strip("() ")):
+            if words[0] == "cd" and len(words) == 2 and "$" not in words[1]:
+                folder = join(folder, words[1])
+            elif folder == part.folder and re.fullmatch(_INSTALLS[part.manager], " ".join(without_variables(words))):
+                return True
+    return False
+
+
+def _grouped(command: str, part: Part) -> str:
+    """Keep a command's fallback from running in the wrong folder if `cd` fails."""
+    if part.folder and "||" in command:
+        return f"{{ {command}; }}"
+    return command
+
+
+def _escaped(folder: str) -> str:
+    return re.sub(r"([*?\[\\])", r"\\\1", folder)
+
+
+def _unique(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(values))

@@ -1,0 +1,114 @@
+"""The tracked files of one commit. They are read from git, as the checkout may be sparse or on another branch."""
+
+import posixpath
+import re
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from jarvis.workspace import git
+from jarvis.workspace.documents import Parser, Table, leniently, plain
+
+_LINK_MODE = "120000"
+_ASIDE = re.compile(
+    r"(?i)(^|/)(\.[^/]*|_[^/]*|([^/]*[-_])?(examples?|samples?|demos?|fixtures?|templates?|benchmarks?|fuzz|e2e)"
+    r"|docs?|documentation|website|tests?|testdata|test[-_]data|bench|benches|playgrounds?"
+    r"|vendor|vendored|third[-_]?party|node_modules)(/|$)"
+)
+
+
+def join(folder: str, name: str) -> str:
+    """Join two relative paths. The root is the empty string."""
+    path = posixpath.normpath(posixpath.join(folder, name))
+    if path == ".":
+        return ""
+    return path
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def relative(path: str, folder: str) -> str:
+    return path.removeprefix(folder).removeprefix("/")
+
+
+def is_aside(folder: str) -> bool:
+    """Tell whether a folder holds examples, fixtures, docs or others' code, whose manifests are not the project's."""
+    return bool(_ASIDE.search(folder))
+
+
+def matches(folder: str, patterns: Iterable[str]) -> bool:
+    """Tell whether a workspace's list of globs takes in a folder. A glob that starts with `!` leaves folders out."""
+    taken = False
+    for pattern in patterns:
+        expression = re.escape(join("", pattern.removeprefix("!")))
+        expression = expression.replace(r"/\*\*", "(/.+)?").replace(r"\*\*/", "(.+/)?").replace(r"\*\*", ".*")
+        if re.fullmatch(expression.replace(r"\*", "[^/]*"), folder):
+            if pattern.startswith("!"):
+                return False
+            taken = True
+    return taken
+
+
+class Tree:
+    def __init__(self, checkout: Path, revision: str) -> None:
+        self._checkout = str(checkout)
+        self._revision = revision
+        self._entries: dict[str, str] = {}
+        self._folders: dict[str, list[str]] = defaultdict(list)
+        self._texts: dict[str, str] = {}
+        self._tables: dict[str, Table] = {}
+        for line in git.paths(self._checkout, "ls-tree", "-r", "--full-tree", revision):
+            entry, _, path = line.partition("\t")
+            if " blob " in entry:
+                self._entries[path] = entry
+                folder, _, name = path.rpartition("/")
+                self._folders[name].append(folder)
+
+    def has(self, path: str) -> bool:
+        return path in self._entries
+
+    def has_folder(self, folder: str) -> bool:
+        prefix = f"{folder}/"
+        return any(path.startswith(prefix) for path in self._entries)
+
+    def folders_with(self, *names: str) -> list[str]:
+        """List the folders that hold a file of one of these names, each before those inside it."""
+        return sorted({folder for name in names for folder in self._folders.get(name, [])})
+
+    def files_in(self, folder: str, pattern: str = "") -> list[str]:
+        """List the files at any depth of a folder, relative to it, in which a regular expression is found."""
+        paths: Iterable[str] = self._entries
+        if folder:
+            prefix = f"{folder}/"
+            paths = [path[len(prefix) :] for path in self._entries if path.startswith(prefix)]
+        return list(filter(re.compile(pattern).search, paths))
+
+    def text(self, path: str) -> str:
+        """Return a file's text, which is empty if there is no such file. One link is followed."""
+        self.load([path])
+        if self._entries.get(path, "").startswith(_LINK_MODE):
+            path = join(posixpath.dirname(path), self._texts[path])
+            self.load([path])
+        return self._texts.get(path, "")
+
+    def table(self, path: str, parse: Parser) -> Table:
+        if path not in self._tables:
+            self._tables[path] = leniently(parse, self.text(path))
+        return self._tables[path]
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Read many files with one run of git."""
+        wanted = [path for path in dict.fromkeys(paths) if path in self._entries and path not in self._texts]
+        if not wanted:
+            return
+        separator = secrets.token_hex(16)
+        objects = "".join(f"{self._entries[path].split()[2]}\n" for path in wanted)
+        output = git.git(self._checkout, "cat-file", f"--batch={separator}", stdin=objects)
+        texts = f"\n{output}".split(f"\n{separator}\n")[1:]
+        if len(texts) != len(wanted):
+            texts = [git.git(self._checkout, "cat-file", "blob", name) for name in objects.split()]
+        for path, text in zip(wanted, texts, strict=True):
+            self._texts[path] = plain(text)
