@@ -30,7 +30,7 @@ def call(name, namespace=None, /, **arguments):
     return Reply(item | ({"namespace": namespace} if namespace else {}))
 
 
-def code(name, arguments):
+def code(name, arguments, patience_ms=None):
     """Call a tool as current models do: from JavaScript, inside the `exec` tool. Earlier ones call it directly."""
     if not _CURRENT_MODELS:
         freeform = isinstance(arguments, str)
@@ -40,6 +40,8 @@ def code(name, arguments):
             else call(name, **arguments)
         )
     source = f"text(await tools.{name}({json.dumps(arguments)}));"
+    if patience_ms:
+        source = f"// @exec: {json.dumps({'yield_time_ms': patience_ms})}\n{source}"
     return Reply({"type": "custom_tool_call", "name": "exec", "input": source})
 
 

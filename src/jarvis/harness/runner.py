@@ -156,7 +156,7 @@ class Reporter(Protocol):
 
 class Runner(Protocol):
     ALSO_GUARDED: tuple[str, ...]
-    """Names that its own sandbox guards at the top of a run's folder, so that their empty stand-ins can be cleared.
+    """Paths that its own sandbox guards inside a run's folder, so that their empty stand-ins can be cleared.
 
     A plugin may leave it out.
     """

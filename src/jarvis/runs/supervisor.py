@@ -58,14 +58,15 @@ class Supervisor:
         for note in self._orders.notes:
             self.say(Message(role="note", text=note))
         self.say(Message(role="user", text=self._orders.job.prompt))
-        missing = placeholders.missing_paths(self._orders.job, self._orders.harness)
+        presence = placeholders.Presence(self._orders.job.cwd)
+        with contextlib.suppress(OSError):  # the harness reports a folder that cannot be used
+            placeholders.prepare(self._orders.job, self._orders.harness, Path(self.folder))
         work, clock = asyncio.create_task(self._work()), asyncio.create_task(self._keep_time())
         await asyncio.wait([work, self._cut], return_when=asyncio.FIRST_COMPLETED)
         ending = work.result() if work.done() else self._cut.result()
         clock.cancel()
         family.end_all(self._id)
-        if not work.done():
-            placeholders.remove_empty(missing)
+        placeholders.clear(Path(self.folder), stand_ins=presence.is_alone() or not work.done())
         if self._orders.job.dialogue and ending.outcome == "success":
             self._progress.words += ending.text  # the whole answer, from a harness that does not stream
             self._progress.answered = max(self._progress.answered, 1)

@@ -12,7 +12,9 @@ from typing import Any
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.jsonfile import read_json
+from jarvis.harness import shell
 from jarvis.harness.claude import config_dir
+from jarvis.harness.claude.sandbox import Setup
 from jarvis.harness.guidance import project_files, project_folders, quoted
 from jarvis.harness.installer import version_of
 from jarvis.harness.providers import provider_in
@@ -78,6 +80,18 @@ def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:
     return settings
 
 
+def narrowed(settings: dict[str, Any], setup: Setup) -> dict[str, Any]:
+    """Return the settings, kept to what the job's `sandbox` lists."""
+    permissions = {
+        "allow": settings["permissions"]["allow"] + _rules("Read", setup.may_read),
+        "deny": settings["permissions"]["deny"] + _rules("Read", setup.may_not_read),
+    }
+    result = settings | {"permissions": permissions, "env": settings["env"] | setup.variables}
+    if "sandbox" in settings:
+        result["sandbox"] = settings["sandbox"] | setup.sandbox
+    return result
+
+
 def environment(variables: Mapping[str, str]) -> dict[str, str]:
     """Another provider gets its own key and nothing of the user's login. Its model stands in for every tier."""
     if not (provider := provider_in(variables)):
@@ -100,7 +114,10 @@ def tool_flags(job: Job) -> list[str]:
 def instructions(job: Job) -> str:
     """Leaving out the user's settings leaves out their CLAUDE.md files too."""
     own = project_files(job, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-    return quoted([config_dir() / "CLAUDE.md", *own])
+    parts = [quoted([config_dir() / "CLAUDE.md", *own])]
+    if job.sandbox and job.declares("Bash"):
+        parts.append(shell.briefing(job.sandbox))
+    return "\n\n".join(filter(None, parts))
 
 
 def _denied_in(settings: dict[str, Any]) -> list[str]:
@@ -126,7 +143,7 @@ def _allowed(job: Job, sandboxed: bool) -> list[str]:
     return rules
 
 
-def _rules(tool: str, paths: tuple[str, ...]) -> list[str]:
+def _rules(tool: str, paths: Iterable[str]) -> list[str]:
     return [
         f"{tool}(/{_escaped(path)}{'/**' * os.path.isdir(path)})" for path in paths
     ]  # a bare name covers a folder too

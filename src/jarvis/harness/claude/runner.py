@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from jarvis.core.errors import JarvisError
-from jarvis.harness.claude import config_dirs, confinement, conversation, servers
+from jarvis.harness import helpers, shell
+from jarvis.harness.claude import config_dirs, confinement, conversation, sandbox, servers
 from jarvis.harness.claude.quota import from_stream
 from jarvis.harness.claude.requests import decision_for, request_for
 from jarvis.harness.decoding import decode
@@ -17,7 +18,14 @@ from jarvis.harness.model import TEXT_GUARD
 from jarvis.harness.providers import bank_in, limit_in, provider_in
 from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 
-ALSO_GUARDED: tuple[str, ...] = ()
+ALSO_GUARDED = (
+    *(".bashrc", ".bash_profile", ".zshrc", ".zprofile", ".profile", ".gitconfig", ".gitmodules", ".ripgreprc"),
+    *(".vscode", ".idea", ".mcp.json"),
+    *(f".claude/{name}" for name in ("settings.json", "settings.local.json", "launch.json", "scheduled_tasks.json")),
+    *(f".claude/{name}" for name in ("agents", "commands", "hooks", "skills", "workflows", "output-styles")),
+    *(f".claude/{name}" for name in ("routines", "loop.md", ".cc-writes")),
+)
+"""By Claude Code's sandbox itself."""
 
 Json = dict[str, Any]
 
@@ -53,9 +61,21 @@ async def run(job: Job, reporter: Reporter) -> Ending:
     if problem and not job.attended:
         return Ending("refused", f"It needs a shell, and {problem}")
     sandboxed = job.declares("Bash") and not problem
-    pipe, complaints = asyncio.subprocess.PIPE, Path(reporter.folder, "stderr")
-    command, variables = _command(job, Path(reporter.folder), sandboxed), confinement.environment(os.environ)
-    variables |= {"CLAUDE_CODE_MAX_CONTEXT_TOKENS": str(job.context_window)} if job.context_window else {}
+    variables = confinement.environment(os.environ)
+    if job.context_window:
+        variables["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(job.context_window)
+    settings = confinement.settings_for(job, sandboxed=sandboxed)
+    if not job.sandbox:
+        return await _converse(job, reporter, settings, variables)
+    withheld = shell.withheld([*variables, *settings["env"]], (*confinement.VARIABLES, *confinement.PAID_VARIABLES))
+    async with sandbox.prepared(job, job.sandbox, helpers.folder_for(reporter.folder), withheld) as setup:
+        return await _converse(job, reporter, confinement.narrowed(settings, setup), variables | setup.variables)
+
+
+async def _converse(job: Job, reporter: Reporter, settings: Json, variables: dict[str, str]) -> Ending:
+    pipe = asyncio.subprocess.PIPE
+    complaints = Path(reporter.folder, "stderr")
+    command = _command(job, Path(reporter.folder), settings)
     with complaints.open("wb") as stderr:
         child = await asyncio.create_subprocess_exec(
             *command, cwd=job.cwd, env=variables, stdin=pipe, stdout=pipe, stderr=stderr, limit=_LINE_BYTES
@@ -66,11 +86,11 @@ async def run(job: Job, reporter: Reporter) -> Ending:
     return ending or Ending("failed", f"Claude Code gave no result. {complaints.read_text(errors='replace')[-1000:]}")
 
 
-def _command(job: Job, folder: Path, sandboxed: bool) -> list[str]:
+def _command(job: Job, folder: Path, settings: Json) -> list[str]:
     """Settings go in files, because a command line is public and they can hold keys."""
     mcp_servers = servers.for_dialogue(job) | job.mcp_servers
     files = {
-        "--settings": json.dumps(confinement.settings_for(job, sandboxed=sandboxed)),
+        "--settings": json.dumps(settings),
         "--mcp-config": mcp_servers and json.dumps({"mcpServers": mcp_servers}),
         "--append-system-prompt-file": not job.dialogue and confinement.instructions(job),
         "--system-prompt-file": job.dialogue and job.dialogue.instructions,

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from jarvis.core.errors import JarvisError
-from jarvis.harness.codex import config_dir, config_dirs, releases, requests
+from jarvis.harness import helpers, shell
+from jarvis.harness.codex import config_dir, config_dirs, releases, requests, sandbox
 from jarvis.harness.codex.appserver import AppServer, Json, as_input, spawn_private
 from jarvis.harness.codex.conversation import messages_of_item
 from jarvis.harness.codex.quota import LANE_PROVIDER, tier_in, windows_of
@@ -18,15 +19,15 @@ from jarvis.harness.guidance import project_files, quoted
 from jarvis.harness.model import Answer
 from jarvis.harness.providers import KEY_VARIABLE, bank_in, limit_in, provider_in
 from jarvis.harness.quota import Reading, account_of
-from jarvis.harness.rules import paths_of, patterns_of
-from jarvis.harness.runner import Ending, Job, Reporter, Tokens, folders_between
+from jarvis.harness.rules import patterns_of
+from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 from jarvis.harness.toolnames import EDITING_TOOLS, READING_TOOLS
 
 ALSO_GUARDED = (".aws",)
 """By Codex's sandbox itself, in any folder that it may write."""
 
-_PROFILE = "jarvis-run"
 _SERVER_START_SECONDS = 60
+_NO_FORCE = "Delete with `rm -r`, as `rm -f` and `rm -rf` need an approval that nobody is there to give."
 
 
 def variables() -> tuple[str, ...]:
@@ -56,7 +57,10 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         return Ending("refused", f"Codex cannot be kept from one command, such as {commands[0]}. Deny all of Bash.")
     heard: asyncio.Queue[Json] = asyncio.Queue()
     provider = provider_in(os.environ)
-    async with spawn_private(*(job.command or ["codex"]), on_message=heard.put_nowait) as server:
+    async with (
+        spawn_private(*(job.command or ["codex"]), on_message=heard.put_nowait) as server,
+        _sandbox_config(job, reporter, server) as confined,
+    ):
         sandboxed = _has_shell(job) or job.declares(*EDITING_TOOLS)
         if sandboxed and sys.platform == "linux" and () < server.version < releases.FIRST_WITH_LINUX_SANDBOX:
             return Ending("refused", releases.NO_SANDBOX)
@@ -71,11 +75,11 @@ async def run(job: Job, reporter: Reporter) -> Ending:
             **({"modelProvider": LANE_PROVIDER} if provider else {}),
             approvalPolicy="on-request",
             approvalsReviewer="user",
-            permissions=_PROFILE,
-            config=_config(job) | (_provider_config(provider.url) if provider else {}),
+            permissions=sandbox.PROFILE,
+            config=confined | _config(job) | (_provider_config(provider.url) if provider else {}),
             developerInstructions=_instructions(job),
         )
-        if (started.get("activePermissionProfile") or {}).get("id") != _PROFILE:
+        if (started.get("activePermissionProfile") or {}).get("id") != sandbox.PROFILE:
             return Ending("refused", "This Codex did not take the run's sandbox profile. Upgrade Codex.")
         thread = started["thread"]["id"]
         reporter.began(thread, started["model"])
@@ -95,6 +99,13 @@ async def run(job: Job, reporter: Reporter) -> Ending:
             steering.cancel()
 
 
+def _sandbox_config(job: Job, reporter: Reporter, server: AppServer) -> contextlib.AbstractAsyncContextManager[Json]:
+    if not job.sandbox:
+        return contextlib.nullcontext(sandbox.open_config(job))
+    withheld = shell.withheld(os.environ, (*variables(), *paid_variables()))
+    return sandbox.closed_config(job, job.sandbox, helpers.folder_for(reporter.folder), withheld, server.pid)
+
+
 async def _steer(server: AppServer, reporter: Reporter, thread: str, turn: str) -> None:
     with contextlib.suppress(JarvisError):  # the turn has just ended
         while text := await reporter.next_message():
@@ -110,7 +121,6 @@ def _config(job: Job) -> Json:
     known = _table(theirs, "mcp_servers")
     servers = {name: _server(name, server, job, known.get(name, {})) for name, server in job.mcp_servers.items()}
     return {
-        f"permissions.{_PROFILE}": {"filesystem": _access(job)},
         # Or Codex would mark the folder as trusted in the user's settings, and run the servers of its .codex.
         "projects": {str(path): {"trust_level": "untrusted"} for path in (job.cwd, *Path(job.cwd).parents)},
         "features.hooks": False,
@@ -129,25 +139,10 @@ def _provider_config(url: str) -> Json:
 
 def _instructions(job: Job) -> str | None:
     """Codex leaves out the AGENTS.md of a folder that it does not trust."""
-    parts = (_user_config().get("developer_instructions"), quoted(project_files(job, "AGENTS.md")))
+    parts = [_user_config().get("developer_instructions"), quoted(project_files(job, "AGENTS.md"))]
+    if job.sandbox and job.declares("Bash"):
+        parts.append(f"{shell.briefing(job.sandbox)} {_NO_FORCE}")
     return "\n\n".join(filter(None, parts)) or None
-
-
-def _access(job: Job) -> dict[str, str]:
-    """Codex reads files with its shell, so the sandbox is what tells a reading run from a writing one."""
-    read_only = (*job.read_only, *paths_of(patterns_of(job.denied_tools, EDITING_TOOLS), job.cwd))
-    hidden = (*job.hidden, *paths_of(patterns_of(job.denied_tools, READING_TOOLS), job.cwd))
-    files = {":root": "read", job.cwd: "read"}
-    files |= dict.fromkeys([job.cwd] if job.declares("Bash") else job.editable(), "write")
-    if files[job.cwd] == "write":  # a folder with an entry of its own cannot be renamed
-        files |= dict.fromkeys(folders_between(job.cwd, (*read_only, *hidden)), "write")
-    # Its sandbox does not start if it is given a link, so what the link leads to is guarded.
-    files |= {
-        path: "read"
-        for path in map(os.path.realpath, read_only)
-        if f"{path}/".startswith(f"{os.path.realpath(job.cwd)}/")
-    }
-    return files | {path: "deny" for path in map(os.path.realpath, hidden) if os.path.exists(path)}
 
 
 def _server(name: str, server: Json, job: Job, namesake: Json) -> Json:
