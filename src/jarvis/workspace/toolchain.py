@@ -6,7 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from jarvis.workspace.toolchains.owner import Owner, find_program, real
+from jarvis.workspace.documents import parse_toml, read_table, text_at
+from jarvis.workspace.toolchains.owner import Owner, children, find_program, real
 from jarvis.workspace.toolchains.pins import pins_in
 from jarvis.workspace.toolchains.readable import is_system, outermost, readable_for
 from jarvis.workspace.toolchains.search_path import search_path
@@ -73,9 +74,12 @@ def toolchain_of(project: Path, environment: Mapping[str, str], *, in_checkout: 
     rustup = owner.folder("RUSTUP_HOME", ".rustup")
     if os.path.isdir(rustup / "toolchains"):
         variables["RUSTUP_HOME"] = str(real(rustup))
-        readable += [real(rustup), *(rustup / "toolchains").iterdir()]
-        for version in pins_in(project).get("rust", [])[:1]:
-            variables["RUSTUP_TOOLCHAIN"] = version.replace("latest", "stable")
+        readable += [rustup, *children(rustup / "toolchains")]
+        # Rustup reads rust-toolchain.toml itself. An override is tied to the checkout's path, and mise sets a variable.
+        override = text_at(read_table(rustup / "settings.toml", parse_toml), "overrides", str(project))
+        pinned = [version.replace("latest", "stable") for version in pins_in(project).get("rust", [])]
+        if override or pinned:
+            variables["RUSTUP_TOOLCHAIN"] = override or pinned[0]
     uv_pythons = Installed(owner).uv_pythons
     if os.path.isdir(uv_pythons):
         variables["UV_PYTHON_INSTALL_DIR"] = str(real(uv_pythons))

@@ -1,5 +1,6 @@
 """Finding the projects in a repository, and joining what is known of each into one recipe."""
 
+import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -8,7 +9,7 @@ from pathlib import Path
 from jarvis.workspace.detection import cargo, go, make, maven, node, python
 from jarvis.workspace.detection.copied import copied_files, patterns_in_script
 from jarvis.workspace.detection.parts import Part, Repository, in_folder
-from jarvis.workspace.detection.shell import commands_in, without_variables
+from jarvis.workspace.detection.shell import commands_in, for_sh, without_variables
 from jarvis.workspace.detection.tasks import declared_check
 from jarvis.workspace.detection.tree import is_aside, is_within, join
 from jarvis.workspace.detection.worktree_config import worktree_config_of
@@ -23,6 +24,8 @@ _ECOSYSTEMS: tuple[tuple[tuple[str, ...], _Detector], ...] = (
     (maven.MANIFESTS, maven.detect),
 )
 _DEEPEST_SUBPROJECT = 3
+_IN_TESTS = re.compile(r"(^|/)tests?(/|$)")
+_MANIFESTS = [name for names, _ in _ECOSYSTEMS for name in names]
 _NODE_INSTALL = r"(corepack )?((npm|pnpm|yarn|bun) (install|ci|i)|yarn)( -\S+)*"
 _INSTALLS = {
     "uv": r"uv sync\b.*",
@@ -54,18 +57,19 @@ def recipe_of(project: Path, revision: str, environment: Mapping[str, str], fold
             continue
         install += [in_folder(part.folder, _grouped(command, part)) for command in part.install]
         for line in part.requirements:
-            requirements.append(f"# {part.folder}: {line}" if part.folder else line)
+            if part.folder:
+                line = f"# {part.folder}: {line}"
+            requirements.append(line)
     nearest_first = sorted(parts, key=lambda part: (not is_within(folder, part.folder), -len(part.folder)))
     bins = [join(part.folder, name) for part in nearest_first for name in part.bins]
-    if repository.tree.has(join(folder, "package.json")):
+    if folder and repository.tree.has(join(folder, "package.json")):
         bins.insert(0, join(folder, "node_modules/.bin"))
-    found = [f"{part.manager} ({join(part.folder, part.evidence)})" for part in parts]
     return Recipe(
-        found=(*found, *(f"worktree settings ({source})" for source in config.sources)),
+        found=(*map(_described, parts), *(f"worktree settings ({source})" for source in config.sources)),
         install=tuple(install),
         inputs=_unique(join(_escaped(part.folder), pattern) for part in parts for pattern in part.inputs),
         requirements=tuple(requirements),
-        setup=tuple(config.setup),
+        setup=tuple(for_sh(command) for command in config.setup),
         check=" && ".join(checks) or None,
         bins=_unique(bins),
         build_caches=_unique(join(part.folder, name) for part in parts for name in part.build_caches),
@@ -75,23 +79,19 @@ def recipe_of(project: Path, revision: str, environment: Mapping[str, str], fold
 
 
 def _parts_of(repository: Repository) -> list[Part]:
-    """Return the root's projects or, if none of them has tests, those of the subfolders too."""
+    """Return the projects to install and test."""
     root = _parts_in(repository, "", [])
-    tested = [part for part in root if part.check]
-    if tested:
+    below = _parts_below(repository, root)
+    made = None
+    if not any(part.check for part in root):
+        made = make.detect(repository, "")
+    if any(part.check for part in root + below):
         # A package.json that only brings a formatter is not worth an install that may fail.
-        return [part for part in root if part.check or _owner_installed(repository, part)]
-    below: list[Part] = []
-    manifests = [name for names, _ in _ECOSYSTEMS for name in names]
-    for folder in repository.tree.folders_with(*manifests):
-        if not folder or is_aside(folder) or folder.count("/") >= _DEEPEST_SUBPROJECT:
-            continue
-        if not any(part.check and is_within(folder, part.folder) for part in below):
-            below += _parts_in(repository, folder, root + below)
-    tested = [part for part in below if part.check]
-    if tested:
-        return root + [part for part in below if part.check or _owner_installed(repository, part)]
-    made = make.detect(repository, "")
+        parts = [part for part in root + below if part.check or _owner_installed(repository, part.folder, part.bins)]
+        # The Makefile of a root with no code of its own only runs the others' tests again.
+        if made and _has_c_outside(repository, below):
+            parts.insert(0, made)
+        return parts
     if made:
         return [*root, *below, made]
     if not root and not below:
@@ -100,6 +100,23 @@ def _parts_of(repository: Repository) -> list[Part]:
         if scripts and scripts.check:
             return [scripts]
     return root or below
+
+
+def _parts_below(repository: Repository, root: list[Part]) -> list[Part]:
+    """Return the projects in subfolders. Under a project that has tests, only those that the owner installed count."""
+    below: list[Part] = []
+    for folder in repository.tree.folders_with(*_MANIFESTS):
+        if not folder or is_aside(folder) or _IN_TESTS.search(folder) or folder.count("/") >= _DEEPEST_SUBPROJECT:
+            continue
+        is_inside = any(part.check and is_within(folder, part.folder) for part in root + below)
+        if not is_inside or _owner_installed(repository, folder, ["node_modules", ".venv", "venv"]):
+            below += _parts_in(repository, folder, root + below)
+    return below
+
+
+def _has_c_outside(repository: Repository, parts: list[Part]) -> bool:
+    sources = repository.tree.files_in("", r"\.(c|cc|cpp)$")
+    return any(not any(is_within(source, part.folder) for part in parts) for source in sources)
 
 
 def _parts_in(repository: Repository, folder: str, known: list[Part]) -> list[Part]:
@@ -120,9 +137,8 @@ def _parts_in(repository: Repository, folder: str, known: list[Part]) -> list[Pa
 
 def _parts_around(repository: Repository, folder: str, known: list[Part]) -> list[Part]:
     """Return the nearest projects at or above a subfolder that are not known yet."""
-    manifests = [name for names, _ in _ECOSYSTEMS for name in names]
     while folder:
-        if any(repository.tree.has(join(folder, name)) for name in manifests):
+        if any(repository.tree.has(join(folder, name)) for name in _MANIFESTS):
             return _parts_in(repository, folder, known)
         folder = posixpath.dirname(folder)
     return []
@@ -147,8 +163,8 @@ def _checks_of(repository: Repository, parts: list[Part]) -> list[str]:
     return checks
 
 
-def _owner_installed(repository: Repository, part: Part) -> bool:
-    return any((repository.checkout / part.folder / name).exists() for name in part.bins)
+def _owner_installed(repository: Repository, folder: str, signs: list[str]) -> bool:
+    return any(os.path.exists(repository.checkout / folder / name) for name in signs)
 
 
 def _with_called_scripts(repository: Repository, setup: list[str]) -> str:
@@ -170,6 +186,10 @@ def _is_installed_by(script: str, part: Part) -> bool:
             elif folder == part.folder and re.fullmatch(_INSTALLS[part.manager], " ".join(without_variables(words))):
                 return True
     return False
+
+
+def _described(part: Part) -> str:
+    return f"{part.manager} ({join(part.folder, part.evidence)})"
 
 
 def _grouped(command: str, part: Part) -> str:

@@ -5,7 +5,7 @@ import shlex
 
 from jarvis.workspace.detection.parts import Part, Repository
 from jarvis.workspace.detection.shell import without_variables
-from jarvis.workspace.detection.tree import Tree, is_within, join, matches, relative
+from jarvis.workspace.detection.tree import Tree, is_aside, join, members_of, relative
 from jarvis.workspace.documents import parse_toml, table_at, text_at, texts_at
 from jarvis.workspace.toolchains.addresses import hosts_in
 
@@ -13,6 +13,7 @@ MANIFESTS = ("Cargo.toml",)
 HOSTS = ("crates.io", "index.crates.io", "static.crates.io")
 _MOST_SOURCES_READ = 300
 _NEEDS_MORE = re.compile(r"nightly|apt(-get)? |brew |docker|\bcross\b")
+_NO_PROGRAM = re.compile(r"libfuzzer-sys|extension-module|\bafl\b")
 _UNSTABLE_FEATURE = re.compile(r"nightly|unstable|simd|bench|rustc-dep|specializ|allocator")
 
 
@@ -21,10 +22,8 @@ def detect(repository: Repository, folder: str) -> Part | None:
     manifest = tree.table(join(folder, "Cargo.toml"), parse_toml)
     patterns = texts_at(manifest, "workspace", "members")
     patterns += [f"!{excluded}" for excluded in texts_at(manifest, "workspace", "exclude")]
-    below = [other for other in tree.folders_with("Cargo.toml") if is_within(other, folder) and other != folder]
-    members = [other for other in below if matches(relative(other, folder), patterns)]
+    members = members_of(tree, folder, "Cargo.toml", patterns)
     manifests = [join(other, "Cargo.toml") for other in (folder, *members)]
-    tree.load(manifests)
 
     part = Part(folder, "Cargo", "Cargo.toml", install=["cargo fetch"], members=members, build_caches=["target"])
     part.inputs = ["**/Cargo.toml", "Cargo.lock", ".cargo/config*", "rust-toolchain*"]
@@ -34,16 +33,35 @@ def detect(repository: Repository, folder: str) -> Part | None:
     words = ["cargo", "test"]
     if "workspace" in manifest:
         words.append("--workspace")
-        for path in manifests[1:]:
-            # Neither a fuzzer nor a module for Python links into a test program.
-            name = text_at(tree.table(path, parse_toml), "package", "name")
-            if name and re.search(r"libfuzzer-sys|extension-module|\bafl\b", tree.text(path)):
-                words += ["--exclude", name]
+        for name in _excluded(repository, folder, members):
+            words += ["--exclude", name]
     else:
         part.runner = r"\bcargo test( --(all|workspace|all-features|verbose|locked))* *$"
     words += _features_of_ci(repository, folder, manifests)
     part.check = shlex.join(words)
     return part
+
+
+def _excluded(repository: Repository, folder: str, members: list[str]) -> list[str]:
+    """List the members not to test: examples, what does not link into a test program, and what CI leaves out."""
+    commands = [" ".join(step.words) for step in repository.steps if step.folder == folder]
+    excluded_in_ci = re.findall(r"--exclude[ =](\S+)", " ".join(line for line in commands if "cargo test" in line))
+    names = []
+    excluded = []
+    for member in members:
+        path = join(member, "Cargo.toml")
+        name = text_at(repository.tree.table(path, parse_toml), "package", "name")
+        names.append(name)
+        if (
+            is_aside(relative(member, folder))
+            or name in excluded_in_ci
+            or _NO_PROGRAM.search(repository.tree.text(path))
+        ):
+            excluded.append(name)
+    has_package = "package" in repository.tree.table(join(folder, "Cargo.toml"), parse_toml)
+    if excluded == names and not has_package:
+        return []
+    return [name for name in excluded if name]
 
 
 def _features_of_ci(repository: Repository, folder: str, manifests: list[str]) -> list[str]:

@@ -17,13 +17,17 @@ def detect(repository: Repository, folder: str) -> Part | None:
     work = re.sub(r"//.*", "", tree.text(join(folder, "go.work")))
     used = {join("", word.strip('"')) for word in work.split()}
     modules = [module for module in everything if not is_aside(module)]
+    if work:
+        modules = [module for module in modules if module in used or not module]
     tested = set()
     for test in tree.files_in(folder, r"_test\.go$"):
         owners = [module for module in everything if is_within(test, module)]
         if owners and not re.search(r"(^|/)(testdata|vendor)/", test):
             tested.add(max(owners, key=len))
 
-    part = Part(folder, "Go", "go.work" if work else "go.mod", hosts=list(_HOSTS))
+    part = Part(folder, "Go", "go.mod", hosts=list(_HOSTS))
+    if work:
+        part.evidence = "go.work"
     part.inputs = ["**/go.mod", "**/go.sum", "go.work", "go.work.sum"]
     part.members = [join(folder, module) for module in modules]
     checks = []
@@ -35,9 +39,9 @@ def detect(repository: Repository, folder: str) -> Part | None:
             go = "GOWORK=off go"
         if not tree.has(join(join(folder, module), "vendor/modules.txt")):
             part.install.append(in_folder(module, f"{go} mod download"))
-        if module in tested:
+        if tested.intersection(modules):
             checks.append(in_folder(module, f"{go} test ./..."))
     part.check = " && ".join(checks) or None
-    if tested == {""}:
-        part.runner = r"\bgo test\b(?!.*-(run|short|tags)\b).* \./\.\.\.( |$)"
+    if tested.intersection(modules) == {""}:
+        part.runner = r"\bgo test\b(?!.*(-run\b|integration|e2e)).* \./\.\.\.( |$)"
     return part

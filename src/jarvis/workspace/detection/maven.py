@@ -31,9 +31,9 @@ def detect(repository: Repository, folder: str) -> Part | None:
         part.hosts += hosts_in(text_at(wrapper, "distributionUrl").replace("\\", ""))
     # A module that needs its sibling cannot be resolved before that is built, and the check will see to it.
     part.install = [f"{maven} --batch-mode --quiet --fail-never dependency:resolve"]
-    if tree.files_in(folder, r"(^|/)src/test/.*\.(java|kt|scala|groovy)$|Tests?\.java$"):
+    if tree.files_in(folder, r"(^|/)src/test/.*\.(java|kt|scala|groovy)$|Test\w*\.java$"):
         phase = "test"
-        if "<module>" in poms and _NEEDS_JARS.search(poms):
+        if "<modules>" in poms and len(members) > 1 and _NEEDS_JARS.search(poms):
             phase = "package -Dmaven.javadoc.skip"
         part.check = f"{maven} --batch-mode --no-transfer-progress {phase}"
     return part

@@ -3,9 +3,11 @@
 import os
 import re
 
-from jarvis.workspace.detection.node_tests import Package, builds_on_install, check_of
+from jarvis.workspace.detection.node_builds import builds_on_install
+from jarvis.workspace.detection.node_packages import Package
+from jarvis.workspace.detection.node_tests import check_of
 from jarvis.workspace.detection.parts import Part, Repository
-from jarvis.workspace.detection.tree import is_within, join, matches, relative
+from jarvis.workspace.detection.tree import join, members_of, relative
 from jarvis.workspace.documents import list_at, parse_json, parse_yaml, table_at, text_at, texts_at
 from jarvis.workspace.toolchains.addresses import hosts_in
 from jarvis.workspace.toolchains.owner import find_program, real
@@ -39,9 +41,7 @@ def detect(repository: Repository, folder: str) -> Part | None:
     manager, evidence = _manager_of(repository, folder)
     patterns = texts_at(manifest, "workspaces") + texts_at(manifest, "workspaces", "packages")
     patterns += texts_at(tree.table(join(folder, "pnpm-workspace.yaml"), parse_yaml), "packages")
-    below = [other for other in tree.folders_with("package.json") if is_within(other, folder) and other != folder]
-    members = [other for other in below if matches(relative(other, folder), patterns)]
-    tree.load(join(member, "package.json") for member in members)
+    members = members_of(tree, folder, "package.json", patterns)
     root = Package(tree, folder)
     packages = [Package(tree, member) for member in members]
 
@@ -81,7 +81,9 @@ def _manager_of(repository: Repository, folder: str) -> tuple[str, str]:
             if lock[0] == manager:
                 return lock
     settings = [(manager, name) for name, manager in _SETTINGS.items() if tree.has(join(folder, name))]
-    for manager, name in (*locks, *used, *settings):
+    signs = [*locks, *used, *settings]
+    if signs:
+        manager, name = signs[0]
         return manager, name.partition("/")[0]
     if re.match(r"bun\b", text_at(manifest, "scripts", "test")):
         return "bun", "package.json"

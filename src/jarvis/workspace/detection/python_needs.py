@@ -1,17 +1,20 @@
 """Choosing the extras, dependency groups and requirements files that a Python project's tests need."""
 
 import ast
+import contextlib
 import posixpath
 import re
 import warnings
 from typing import Literal, NamedTuple
 
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion
 
 from jarvis.workspace.detection.tree import Tree, join
 from jarvis.workspace.documents import Table, list_at, parse_ini, parse_toml, table_at, text_at, texts_at, value_at
 
-Kind = Literal["extra", "group", "poetry group", "file", "tox"]
+Kind = Literal["extra", "group", "poetry group", "file", "list"]
 
 _FOR_TESTS = re.compile(r"(unit[-_]?)?test(s|ing)?|pytest")
 _FOR_DEVELOPMENT = re.compile(r"dev(el|elop|elopment)?|local|ci")
@@ -55,44 +58,83 @@ def needs_of(tree: Tree, folder: str) -> list[Need]:
     names = tree.files_in(folder, _REQUIREMENTS_FILE)
     tree.load(join(folder, name) for name in names)
     needs += [Need("file", name, _file_lines(tree, join(folder, name), set())) for name in names]
-    deps = [line for line in tox_setting(tree, folder, "deps") if _NAME.match(line) and "{" not in line]
-    if deps:
-        needs.append(Need("tox", "tox", [line.partition(" #")[0].strip() for line in deps]))
+    lists = {"tox": tox_setting(tree, folder, "deps")}
+    for name, environment in table_at(manifest, "tool", "hatch", "envs").items():
+        if name in ("default", "test", "hatch-test"):
+            lines = texts_at(environment, "dependencies") + texts_at(environment, "extra-dependencies")
+            lists[f"hatch {name}"] = lines
+    lists["pdm"] = texts_at(manifest, "tool", "pdm", "dev-dependencies", "test")
+    pipfile = tree.table(join(folder, "Pipfile"), parse_toml)
+    lists["main"] = _pipfile_lines(table_at(pipfile, "packages"))
+    lists["dev"] = _pipfile_lines(table_at(pipfile, "dev-packages"))
+    for name, lines in lists.items():
+        lines = [line.partition(" #")[0].strip() for line in lines if _NAME.match(line) and "{" not in line]
+        if lines:
+            needs.append(Need("list", name, lines))
     return needs
 
 
-def chosen_needs(tree: Tree, folder: str, needs: list[Need], installed: set[str]) -> list[Need]:
+def chosen_needs(
+    tree: Tree, folder: str, needs: list[Need], installed: dict[str, str], *, is_package: bool
+) -> list[Need]:
     """Choose among `needs`, by their names, by what tox installs, and by the packages that the owner has."""
     named_by_tox = {("extra", name) for name in _tox_names(tree, folder, "extras")}
     named_by_tox |= {("group", name) for name in _tox_names(tree, folder, "dependency_groups")}
     for line in tox_setting(tree, folder, "deps"):
         if line.startswith("-r"):
             named_by_tox.add(("file", join("", line[2:].strip().replace("{toxinidir}/", ""))))
-    running = [need for need in needs if need.kind == "file" and _FOR_RUNNING.fullmatch(need.purpose())]
-    testing = [need for need in needs if _FOR_TESTS.fullmatch(need.purpose()) or need[:2] in named_by_tox]
+    running = [need for need in needs if need.kind in ("file", "list") and _FOR_RUNNING.fullmatch(need.purpose())]
+    testing = [need for need in needs if _FOR_TESTS.fullmatch(need.purpose()) or (need.kind, need.name) in named_by_tox]
     developing = [need for need in needs if _FOR_DEVELOPMENT.fullmatch(need.purpose())]
-    tox = [need for need in needs if need.kind == "tox"]
+    of_runners = [need for need in needs if need.kind == "list" and need not in running + developing]
 
+    chosen = running
     if installed:
         own = {project_name(tree, folder)}
-        usual = running + testing + developing
         chosen = []
         for need in needs:
             wanted = need.packages(certain=True) - own
-            missing = wanted - installed
-            if need in usual:
-                # The owner's environment may be a little behind the project.
-                if len(missing) <= len(wanted) / 2 or need in running:
-                    chosen.append(need)
-            elif wanted and not missing and need.kind in ("extra", "group", "poetry group"):
+            present = wanted & set(installed)
+            # The owner's environment may be a little behind the project, or the ticket.
+            is_used = bool(present) and len(wanted - present) <= max(2, len(wanted) / 2)
+            if need in running:
+                is_chosen = is_used or not is_package or not wanted
+            elif need in testing:
+                is_chosen = bool(present) or not wanted
+            elif need in developing:
+                is_chosen = is_used
+            else:
+                is_chosen = need.kind not in ("file", "list") and bool(wanted) and _is_met(need, wanted, installed)
+            if is_chosen:
                 chosen.append(need)
         if "pytest" in installed or any(need in chosen for need in testing):
             return chosen
-        running = chosen
-    for candidates in (testing, tox, developing):
+    added = testing or of_runners or developing
+    for candidates in (testing, of_runners, developing):
         if any("pytest" in need.packages() for need in candidates):
-            return running + [need for need in needs if need in testing + candidates and need not in running]
-    return running + [need for need in testing or tox or developing if need not in running]
+            added = testing + candidates
+            break
+    return [need for need in needs if need in chosen + added]
+
+
+def _is_met(need: Need, wanted: set[str], installed: dict[str, str]) -> bool:
+    """Tell whether the owner has all of a set, in versions that it allows."""
+    for line in need.lines:
+        with contextlib.suppress(InvalidRequirement, InvalidVersion):
+            requirement = Requirement(line)
+            version = installed.get(canonicalize_name(requirement.name))
+            if version and not requirement.marker and not requirement.specifier.contains(version, prereleases=True):
+                return False
+    return wanted <= set(installed)
+
+
+def _pipfile_lines(packages: Table) -> list[str]:
+    lines = []
+    for name in packages:
+        version = text_at(packages, name) or text_at(packages, name, "version")
+        if version:
+            lines.append(name + version.removeprefix("*"))
+    return lines
 
 
 def project_name(tree: Tree, folder: str) -> str:

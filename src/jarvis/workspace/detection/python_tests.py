@@ -8,7 +8,7 @@ from jarvis.workspace.detection.make import makefile_in
 from jarvis.workspace.detection.parts import Repository
 from jarvis.workspace.detection.python_needs import tox_setting
 from jarvis.workspace.detection.shell import commands_in, variables_of, without_variables
-from jarvis.workspace.detection.tree import Tree, is_aside, join
+from jarvis.workspace.detection.tree import Tree, is_aside, is_within, join
 
 _TEST_FILE = r"(^|/)(test[^/]*|[^/]*_tests?)\.py$|(^|/)tests?/.*\.py$"
 _PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
@@ -34,7 +34,7 @@ def test_command(repository: Repository, folder: str, available: set[str]) -> st
         if any(re.search(r"[${]", word) for word in arguments):
             continue
         if runner.endswith(".py") and tree.has(join(folder, runner)):
-            return _command(variables, [runner, *arguments])
+            return _command(variables, [runner, *_without_reporters(arguments)])
         if runner.startswith("django"):
             return _command(variables, ["-m", "django", *arguments])
         if runner == "unittest" and not configured:
@@ -49,11 +49,17 @@ def pytest_settings(tree: Tree, folder: str) -> str:
     for name in _PYTEST_SETTINGS:
         found = re.search(r"(?ms)^\[(tool[.:])?pytest(\.ini_options)?\].*?(?=^\[|\Z)", tree.text(join(folder, name)))
         if found:
-            return found[0]
+            return re.sub(r"(?m)^\s*[#;].*", "", found[0])
     return ""
 
 
+def _without_reporters(arguments: list[str]) -> list[str]:
+    """Drop the runner that CI gives Django for its reports, which is seldom installed elsewhere."""
+    return shlex.split(re.sub(r"--testrunner[ =]\S+", "", shlex.join(arguments)))
+
+
 def _is_example(path: str) -> bool:
+    """Tell whether a test belongs to an example or to docs. Inside a folder of tests, any name will do."""
     return is_aside(re.split(r"(?:^|/)_?tests?(?:/|$)", posixpath.dirname(path))[0])
 
 
@@ -109,23 +115,31 @@ def _pytest_arguments(tree: Tree, folder: str, declared: list[str], tests: list[
             options.append(word)
         elif not word.startswith("-") and (tree.has(join(folder, word)) or tree.has_folder(join(folder, word))):
             paths.append(join("", word))
+    return _with_paths(tree, folder, options, paths, tests)
+
+
+def _with_paths(tree: Tree, folder: str, options: list[str], declared: list[str], tests: list[str]) -> list[str]:
+    """Add the paths to collect from, where pytest alone would find too few tests or too many."""
     settings = pytest_settings(tree, folder)
+    # Without the paths that it was declared with, this would import every file, setup.py among them.
+    safe_anywhere = [option for option in options if option != "--doctest-modules"]
     if "testpaths" in settings:
-        return [option for option in options if option != "--doctest-modules" or not paths]
+        return safe_anywhere
     collected = [name for name in tests if _PYTEST_FILE.search(name)]
     if not collected and "python_files" not in settings:
-        return options + (paths or [name for name in tests if posixpath.basename(name).startswith("test")])
-    if paths and any(name.startswith(tuple(paths)) for name in tests):
-        # One job of CI may run one file, or one folder of several.
-        return options + list(dict.fromkeys(_widened(path) for path in paths))
+        named = [name for name in tests if posixpath.basename(name).startswith("test")]
+        return safe_anywhere + (named or declared)
+    # One job of CI may run only one file, or one kind of test.
+    paths = list(dict.fromkeys(_widened(path) for path in declared))
+    if "" not in paths and any(is_within(name, path) for name in tests for path in paths):
+        return options + paths
     everything = [name for name in tree.files_in(folder, _PYTEST_FILE.pattern) if not name.startswith(".")]
-    options = [option for option in options if option != "--doctest-modules"]
     if len(everything) > len(collected):
-        return options + sorted({name.partition("/")[0] for name in collected})
-    return options
+        return safe_anywhere + sorted({name.partition("/")[0] for name in collected})
+    return safe_anywhere
 
 
 def _widened(path: str) -> str:
     if _PYTEST_FILE.search(path):
-        return posixpath.dirname(path) or "."
+        return posixpath.dirname(path)
     return path

@@ -6,6 +6,7 @@ import shlex
 _PIECE = re.compile(r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[<>]&|&>|[^;&|\n])+""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
 _HIDES_FAILURE = re.compile(r"\|\|\s*(true|:|exit 0|echo\b[^;&|]*)\s*$|;\s*(true|exit 0)\s*$")
+_NEEDS_BASH = re.compile(r"^#!.*(ba|z)sh|\[\[|\b(source|pipefail|pushd|shopt|function)\b|[=<]\(|<<<|&>|\{\S*,\S*\}")
 _PREFIXES = ("env", "cross-env", "exec", "time", "command")
 
 
@@ -40,3 +41,15 @@ def variables_of(words: list[str]) -> list[str]:
 def hides_failure(script: str) -> bool:
     """Tell whether a script ends in a way that passes whatever happened, such as `|| true`."""
     return bool(_HIDES_FAILURE.search(script))
+
+
+def has_pipe(script: str) -> bool:
+    """Tell whether a script has a pipeline, whose status is only that of its last command."""
+    return "|" in _PIECE.sub(" ", script).replace("||", "")
+
+
+def for_sh(script: str) -> str:
+    """Return a command for `sh` that runs a script which may have been written for bash or zsh."""
+    if _NEEDS_BASH.search(script):
+        return f"bash -c {shlex.quote(script)}"
+    return script

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import secrets
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +14,7 @@ from jarvis.workspace.documents import Parser, Table, leniently, plain
 _LINK_MODE = "120000"
 _ASIDE = re.compile(
     r"(?i)(^|/)(\.[^/]*|_[^/]*|([^/]*[-_])?(examples?|samples?|demos?|fixtures?|templates?|benchmarks?|fuzz|e2e)"
-    r"|docs?|documentation|website|tests?|testdata|test[-_]data|bench|benches|playgrounds?"
+    r"|docs?|documentation|website|testdata|test[-_]data|bench|benches|playgrounds?"
     r"|vendor|vendored|third[-_]?party|node_modules)(/|$)"
 )
 
@@ -39,7 +40,7 @@ def is_aside(folder: str) -> bool:
     return bool(_ASIDE.search(folder))
 
 
-def matches(folder: str, patterns: Iterable[str]) -> bool:
+def _matches(folder: str, patterns: Iterable[str]) -> bool:
     """Tell whether a workspace's list of globs takes in a folder. A glob that starts with `!` leaves folders out."""
     taken = False
     for pattern in patterns:
@@ -66,13 +67,13 @@ class Tree:
                 self._entries[path] = entry
                 folder, _, name = path.rpartition("/")
                 self._folders[name].append(folder)
+        self._paths = sorted(self._entries)
 
     def has(self, path: str) -> bool:
         return path in self._entries
 
     def has_folder(self, folder: str) -> bool:
-        prefix = f"{folder}/"
-        return any(path.startswith(prefix) for path in self._entries)
+        return bool(self._paths_in(folder))
 
     def folders_with(self, *names: str) -> list[str]:
         """List the folders that hold a file of one of these names, each before those inside it."""
@@ -80,11 +81,16 @@ class Tree:
 
     def files_in(self, folder: str, pattern: str = "") -> list[str]:
         """List the files at any depth of a folder, relative to it, in which a regular expression is found."""
-        paths: Iterable[str] = self._entries
+        paths = self._paths_in(folder)
         if folder:
-            prefix = f"{folder}/"
-            paths = [path[len(prefix) :] for path in self._entries if path.startswith(prefix)]
+            paths = [path[len(folder) + 1 :] for path in paths]
         return list(filter(re.compile(pattern).search, paths))
+
+    def _paths_in(self, folder: str) -> list[str]:
+        if not folder:
+            return self._paths
+        # `0` is the character after `/`.
+        return self._paths[bisect_left(self._paths, f"{folder}/") : bisect_left(self._paths, f"{folder}0")]
 
     def text(self, path: str) -> str:
         """Return a file's text, which is empty if there is no such file. One link is followed."""
@@ -112,3 +118,11 @@ class Tree:
             texts = [git.git(self._checkout, "cat-file", "blob", name) for name in objects.split()]
         for path, text in zip(wanted, texts, strict=True):
             self._texts[path] = plain(text)
+
+
+def members_of(tree: Tree, folder: str, manifest: str, patterns: list[str]) -> list[str]:
+    """List the members of the workspace in `folder`, and read their manifests."""
+    below = [other for other in tree.folders_with(manifest) if is_within(other, folder) and other != folder]
+    members = [other for other in below if _matches(relative(other, folder), patterns)]
+    tree.load(join(member, manifest) for member in members)
+    return members

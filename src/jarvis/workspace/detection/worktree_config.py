@@ -73,6 +73,7 @@ def script_variables(root: str, workspace: str, port: int | None) -> dict[str, s
     variables = dict.fromkeys(ROOT_VARIABLES, root)
     variables |= dict.fromkeys(_WORKSPACE_VARIABLES, workspace)
     variables |= dict.fromkeys(_NAME_VARIABLES, posixpath.basename(workspace))
+    variables["CONDUCTOR_IS_LOCAL"] = "1"
     if port is not None:
         variables["CONDUCTOR_PORT"] = str(port)
     return variables
@@ -139,19 +140,27 @@ def _codex(document: Table, repository: Repository) -> _Found:
 
 
 def _worktrunk(document: Table, repository: Repository) -> _Found:
-    """Take the hooks that finish before work starts. `post-start` is for servers and watchers."""
-    commands = []
-    for hook in list_at(document, "pre-start") or list_at(document, "post-create"):
-        if isinstance(hook, dict):
-            commands += [text_at(hook, name) for name in hook]
-        elif isinstance(hook, str):
-            commands.append(hook)
+    """Take the hooks that finish before work starts. Of `post-start`, which may start servers, take only copies."""
+    commands = _hook_commands(document, "pre-start") or _hook_commands(document, "post-create")
+    commands += [
+        command for command in _hook_commands(document, "post-start") if re.match(r"(cp|ln) [^;&|]*$", command)
+    ]
     filled = []
     for command in commands:
         command = re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda found: _WORKTRUNK_VALUES.get(found[1], found[0]), command)
         if not re.search(r"\{[{%]|\bwt\s", command):
             filled.append(command)
     return filled, []
+
+
+def _hook_commands(document: Table, name: str) -> list[str]:
+    commands = []
+    for hook in list_at(document, name):
+        if isinstance(hook, dict):
+            commands += [text_at(hook, step) for step in hook]
+        elif isinstance(hook, str):
+            commands.append(hook)
+    return commands
 
 
 def _workmux(document: Table, repository: Repository) -> _Found:

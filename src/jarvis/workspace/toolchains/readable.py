@@ -33,6 +33,9 @@ def readable_for(folder: Path, owner: Owner) -> list[Path]:
     else:
         needed = _managed_version(folder, owner)
         programs = _tools_in(folder)
+        # A folder of nothing but links has nothing to give away, and a link works only where it is.
+        if programs and all(child.is_symlink() for child in children(folder)):
+            needed.append(folder)
     for program in programs:
         if is_program(program):
             needed += needs_of_program(program, owner)
@@ -102,12 +105,14 @@ def _installation_of(program: Path, owner: Owner) -> list[Path]:
     if prefix in (owner.home, owner.home / ".local"):
         # These hold much else, so only the libraries of Python and Node are taken.
         return [child for child in children(prefix / "lib") if child.name.startswith(("python", "node_modules"))]
-    # A JDK, Go, Maven and Yarn's own installer.
-    if any(os.path.exists(prefix / mark) for mark in ("lib/jvm.cfg", "lib/modules", "pkg/tool", "bin/m2.conf")):
+    if program.name in ("yarn", "yarn.js") and os.path.isfile(prefix / "lib/cli.js"):
         return [prefix]
-    marks = ("lib/node_modules", "include/node", "lib/rustlib", "lib/cli.js")
+    # A JDK, Go or Maven.
+    if any(os.path.exists(prefix / mark) for mark in ("lib/jvm.cfg", "jre/lib/rt.jar", "pkg/tool", "bin/m2.conf")):
+        return [prefix]
+    marks = ("lib/node_modules", "include/node", "lib/rustlib")
     if any(os.path.exists(prefix / mark) for mark in marks) or _is_python(prefix):
-        return [prefix / name for name in (*_PARTS_OF_A_PREFIX, "package.json")]
+        return [prefix / name for name in _PARTS_OF_A_PREFIX]
     return []
 
 

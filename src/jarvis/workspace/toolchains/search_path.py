@@ -1,5 +1,6 @@
 """Putting PATH together: the project's pins, then the owner's PATH, then tools that the owner's PATH lacks."""
 
+import itertools
 import os
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from jarvis.workspace.toolchains.owner import Owner, children, find_program, rea
 from jarvis.workspace.toolchains.pins import Pins, pins_above, pins_in
 from jarvis.workspace.toolchains.pythons import interpreter_for
 from jarvis.workspace.toolchains.versions import Installed
-from jarvis.workspace.toolchains.virtualenvs import active_environments, virtualenv_of
+from jarvis.workspace.toolchains.virtualenvs import Virtualenv, active_environments, virtualenv_of
 
 _SYSTEM = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin", "/usr/local/go/bin")
 _MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "package.json", "go.mod", "Cargo.toml", "pom.xml")
@@ -44,8 +45,7 @@ def search_path(project: Path, owner: Owner, *, in_checkout: bool) -> list[Path]
         folders.append(java_home / "bin")
     for folder in owner.path:
         if installed.is_shims(folder):
-            manager = real(folder.parent)
-            folders += [programs for programs in defaults if programs.is_relative_to(manager)]
+            folders += [programs for programs in defaults if programs.is_relative_to(folder.parent)]
         else:
             folders.append(folder)
     folders += defaults
@@ -62,6 +62,7 @@ def search_path(project: Path, owner: Owner, *, in_checkout: bool) -> list[Path]
     if not in_checkout:
         left_out = [project, *active_environments(owner)]
         folders = [folder for folder in folders if not any(folder.is_relative_to(other) for other in left_out)]
+        folders = [folder for folder in folders if not _has_installed(folder, project)]
     folders = _with_interpreters(folders, [project, *subprojects], owner)
     if in_checkout:
         virtualenv = virtualenv_of(project, owner)
@@ -77,15 +78,23 @@ def _with_interpreters(path: list[Path], projects: list[Path], owner: Owner) -> 
     if not folders:
         return path
     first = folders[0]
-    # A folder such as /usr/bin also holds other tools, and must not hide the versions that come before it.
-    place = 0
-    for index, folder in enumerate(path):
-        if folder == first or find_program("python3", [folder]):
-            place = index
-            break
+    earlier = list(itertools.takewhile(lambda folder: folder != first, path))
+    rivals = [folder for folder in earlier if find_program("python3", [folder])]
     if str(first) in _SYSTEM:
-        return [*path, *folders]
+        # It also holds other tools, and must not hide the versions of them that come before it.
+        moved = [folder for folder in rivals if str(folder) not in _SYSTEM]
+        return [*(folder for folder in path if folder not in moved), *moved, *folders]
+    place = len(earlier)
+    if rivals:
+        place = path.index(rivals[0])
     return [*path[:place], first, *path[place:], *folders[1:]]
+
+
+def _has_installed(folder: Path, project: Path) -> bool:
+    """Tell whether a folder of PATH belongs to an environment that would import the owner's checkout."""
+    if not os.path.isfile(folder.parent / "pyvenv.cfg"):
+        return False
+    return any(source.is_relative_to(project) for source in Virtualenv(folder.parent).local_sources())
 
 
 def _programs_of(pins: Pins, installed: Installed) -> list[Path]:

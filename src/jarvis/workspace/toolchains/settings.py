@@ -29,7 +29,7 @@ _PIP = (
 )
 _NPM = (
     "(@[\\w.-]+:)?registry|cafile|strict-ssl|legacy-peer-deps|ignore-scripts|engine-strict|fetch-[a-z-]+"
-    "|auto-install-peers|strict-peer-dependencies|shamefully-hoist|node-linker|min(imum)?-release-age|before"
+    "|auto-install-peers|strict-peer-dependencies|shamefully-hoist|node-linker|min(imum)?-release-age|before|nodedir"
     "|manage-package-manager-versions|package-manager-strict"
 )
 _UV = (
@@ -69,7 +69,7 @@ class Settings:
     def carry(self, name: str, value: str) -> str:
         """Note the hosts and the files that a setting names, and return its value without secrets."""
         if _NAMES_A_REGISTRY.search(name):
-            self.hosts += hosts_in(value)
+            self.hosts += hosts_in(value, local=True)
         if _NAMES_A_FILE.search(name):
             self.readable += [Path(word) for word in (value, *value.split()) if os.path.isabs(word)]
         return without_secrets(value)
@@ -81,7 +81,7 @@ class Settings:
 
 def settings_of(owner: Owner) -> Settings:
     settings = Settings()
-    for read in (_npm, _yarn, _bun, _pip, _uv, _cargo, _go, _maven):
+    for read in (_npm, _yarn, _bun, _pip, _uv, _cargo, _go, _maven, _maven_toolchains):
         read(owner, settings)
     for name, value in owner.environment.items():
         if _VARIABLES.fullmatch(name):
@@ -166,7 +166,7 @@ def _uv(owner: Owner, settings: Settings) -> None:
     indexes = [index for index in list_at(document, "index") if isinstance(index, dict)]
     if indexes:
         kept["index"] = [_listed(index, "name|url|default|explicit|format", settings) for index in indexes]
-        settings.hosts += hosts_in(str(kept["index"]))
+        settings.hosts += hosts_in(str(kept["index"]), local=True)
     if kept:
         settings.files[".config/uv/uv.toml"] = tomlkit.dumps(kept)
     settings.note_credentials(".config/uv/uv.toml", path)
@@ -225,3 +225,11 @@ def _copy_listed_elements(source: ElementTree.Element, target: ElementTree.Eleme
             copy = ElementTree.SubElement(target, name)
             copy.text = settings.carry("registry", (element.text or "").strip())
             _copy_listed_elements(element, copy, settings)
+
+
+def _maven_toolchains(owner: Owner, settings: Settings) -> None:
+    text = read_text(owner.home / ".m2/toolchains.xml")
+    homes = [Path(home.strip()) for home in re.findall(r"<jdkHome>([^<]*)", text)]
+    if homes:
+        settings.files[".m2/toolchains.xml"] = text
+        settings.readable += [home for home in homes if home.is_absolute() and os.path.isfile(home / "release")]

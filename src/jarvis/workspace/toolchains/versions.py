@@ -9,7 +9,7 @@ from jarvis.workspace.toolchains.owner import Owner, children, is_program, real
 from jarvis.workspace.toolchains.pins import Pins
 
 _ASDF_NAMES = {"node": "nodejs", "go": "golang"}
-_NEWEST = ("latest", "node", "stable", "current")
+_NEWEST = ("latest", "node", "stable")
 _LONGEST_ALIAS_CHAIN = 5
 
 
@@ -45,6 +45,8 @@ class Installed:
             stores = [self.nvm / "versions/node", self.fnm / "node-versions", *stores]
         if tool == "python":
             stores = [self.pyenv / "versions", *stores, self.uv_pythons]
+        if tool == "java":
+            stores += [Path("/usr/lib/jvm"), Path("/Library/Java/JavaVirtualMachines")]
         folders = [folder for store in stores for folder in children(store) if os.path.isdir(folder)]
         return sorted(folders, key=lambda folder: numbers_of(folder.name), reverse=True)
 
@@ -94,15 +96,15 @@ def programs_in(version: Path) -> Path:
     """Return the folder in which an installed version keeps its programs."""
     for name in ("bin", "installation/bin", "go/bin", "Contents/Home/bin"):
         if os.path.isdir(version / name):
-            return real(version / name)
+            return version / name
     if not any(is_program(child) for child in children(version)):
         # An unpacked release archive has one more level.
         for child in children(version):
             if os.path.isdir(child / "bin"):
-                return real(child / "bin")
+                return child / "bin"
             if any(is_program(inner) for inner in children(child)):
-                return real(child)
-    return real(version)
+                return child
+    return version
 
 
 def _answers_to(name: str, version: str) -> bool:
