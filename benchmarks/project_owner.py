@@ -67,7 +67,12 @@ def broken(path: Path) -> str:
     if path.suffix == ".java":
         body, _, rest = text.rpartition("}")
         return f'{body}    static {{ if (true) {{ throw new IllegalStateException("{_BROKEN}"); }} }}\n}}{rest}'
-    return f"{text}\nthrow new Error('{_BROKEN}');\n"
+    # In the file's own style, or a formatter would catch it before any test ran.
+    quote = max(("'", '"'), key=text.count)
+    statement = f"throw new Error({quote}{_BROKEN}{quote})"
+    if ";\n" in text:
+        statement += ";"
+    return f"{text}\n{statement}\n"
 
 
 class Owner:
