@@ -20,6 +20,7 @@ test: .venv/tools tests/agents/node_modules
 test-system: .venv/tools tests/agents/node_modules editors/vscode/node_modules
 	@scripts/install-test-programs
 	@scripts/install-system-test-programs
+	@scripts/install-package-managers
 	@scripts/install-code-server
 	@scripts/install-voice-test-programs
 	$(BIN)/pytest -n 2 -m system || $(BIN)/pytest --last-failed -m system

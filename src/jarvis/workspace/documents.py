@@ -19,8 +19,8 @@ _STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 
 
 def plain(text: str) -> str:
-    """Remove the byte order mark and the carriage returns that Windows editors write."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    """Remove a byte order mark, the carriage returns of Windows, and NUL, which no command can hold."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\0", "")
 
 
 def read_text(path: Path) -> str:

@@ -9,6 +9,7 @@ from jarvis.workspace import git
 from jarvis.workspace.detection.parts import Repository
 from jarvis.workspace.detection.tree import join
 from jarvis.workspace.detection.worktree_config import ROOT_VARIABLES
+from jarvis.workspace.documents import plain
 
 _DEPENDENCY_FOLDERS = (
     *("node_modules", ".venv", "venv", ".tox", ".nox", "__pycache__", "site-packages", "target", "vendor", "Pods"),
@@ -25,7 +26,7 @@ def patterns_in_script(script: str) -> list[str]:
 
 def copied_files(repository: Repository, patterns: list[str]) -> list[str]:
     """List the files that both match `patterns` and are ignored, apart from installed dependencies."""
-    patterns = [pattern.rstrip() for pattern in patterns if pattern.strip() and not pattern.startswith("#")]
+    patterns = [plain(pattern).rstrip() for pattern in patterns if pattern.strip() and not pattern.startswith("#")]
     if not patterns:
         return []
     checkout = str(repository.checkout)

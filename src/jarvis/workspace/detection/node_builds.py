@@ -3,15 +3,17 @@
 import os
 import re
 import shlex
+from itertools import islice
 
 from jarvis.workspace.detection.node_packages import RUNS_OTHER_PACKAGES, TEST_FILE, Package
 from jarvis.workspace.detection.parts import Repository, in_folder
-from jarvis.workspace.detection.tree import Tree, join, relative
+from jarvis.workspace.detection.tree import Tree, is_aside, join, relative
 from jarvis.workspace.documents import parse_json, table_at, texts_at
 
 _BUILDERS = re.compile(r"\b(tsc|tsup|tsdown|tshy|rollup|webpack|esbuild|babel|unbuild|microbundle|node-gyp|build)\b")
 _POINTS_AT_SOURCES = re.compile(r"alias|moduleNameMapper|(?i:tsconfig-?paths)|conditions")
-_MOST_TESTS_READ = 40
+_MOST_TESTS_READ = 500
+_MOST_TESTS_OF_ONE = 100
 
 
 def builds_on_install(package: Package) -> bool:
@@ -24,11 +26,13 @@ def build_commands(repository: Repository, program: str, root: Package, members:
     tree = repository.tree
     if "build" in root.scripts_under("test") or _turbo_builds(tree, root):
         return []
-    builders = [package for package in (root, *members) if "build" in package.scripts]
-    tests = _some_tests(tree, root, builders)
+    tests = _some_tests(tree, root, members)
+    builders = list(tests)
     unbuilt = [package for package in (root, *members) if _must_be_built(repository, root, package)]
     needed = _in_build_order([package for package in unbuilt if package is not root], [root, *members])
     for package in builders:
+        if is_aside(relative(package.folder, root.folder)):
+            continue
         if package not in needed and _imports_its_build(tree, package, tests[package], is_unbuilt=package in unbuilt):
             needed.append(package)
     if not needed:
@@ -54,18 +58,20 @@ def _turbo_builds(tree: Tree, root: Package) -> bool:
     return "turbo" in root.scripts.get("test", "") and any("build" in task for task in before)
 
 
-def _some_tests(tree: Tree, root: Package, packages: list[Package]) -> dict[Package, list[str]]:
-    """Read some of each package's tests, and return their paths."""
-    by_folder = {package.folder: package for package in packages}
-    tests: dict[Package, list[str]] = {package: [] for package in packages}
-    for name in tree.files_in(root.folder, "test|spec"):
-        path = join(root.folder, name)
-        folder = path
-        while folder and folder not in by_folder:
-            folder = folder.rpartition("/")[0]
-        package = by_folder.get(folder)
-        if package and len(tests[package]) < _MOST_TESTS_READ and re.search(TEST_FILE, name):
-            tests[package].append(path)
+def _some_tests(tree: Tree, root: Package, members: list[Package]) -> dict[Package, list[str]]:
+    """Read some tests of each package that has a build, and return their paths."""
+    packages = [package for package in (root, *members) if "build" in package.scripts]
+    if not packages:
+        return {}
+    each = min(_MOST_TESTS_OF_ONE, _MOST_TESTS_READ // len(packages) + 1)
+    is_test = re.compile(TEST_FILE).search
+    tests = {}
+    for package in packages:
+        names = tree.files_in(package.folder)
+        if package is root:
+            inside = {relative(member.folder, root.folder).partition("/")[0] for member in members}
+            names = [name for name in names if name.partition("/")[0] not in inside]
+        tests[package] = [join(package.folder, name) for name in islice(filter(is_test, names), each)]
     tree.load(path for paths in tests.values() for path in paths)
     return tests
 

@@ -84,6 +84,8 @@ class Tree:
         paths = self._paths_in(folder)
         if folder:
             paths = [path[len(folder) + 1 :] for path in paths]
+        if not pattern:
+            return paths
         return list(filter(re.compile(pattern).search, paths))
 
     def _paths_in(self, folder: str) -> list[str]:
