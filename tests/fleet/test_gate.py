@@ -51,7 +51,8 @@ def test_a_worker_can_neither_change_its_check_nor_move_a_branch(machine):
     )
     machine.start_daemon()
 
-    ticket = yard.ticket(yard.add("CHEAT", "sh check.sh"), state="parked", reason="the target's own check.sh")
+    ticket = yard.ticket(yard.add("CHEAT", "sh check.sh"), state="waiting", round=1)
+    assert "the target's own check.sh" in machine.item(kind="plan", ticket=ticket["id"])["detail"]
     assert yard.git("rev-parse", "main") == before
     assert "own" not in yard.git("branch")
     assert "check.sh, which defines a check" in judged[0]
@@ -90,20 +91,21 @@ def test_uncommitted_work_a_late_commit_and_a_failing_target_each_hold_a_merge(m
     machine.start_daemon()
     ticket = yard.ticket(yard.add("EDIT"), state="ready", reason="uncommitted work")
     assert (yard.project / "README").read_text() == "mine\n"
+    assert "Commit or stash" in machine.item(kind="failure", ticket=ticket["id"])["detail"]
 
     yard.git("commit", "-q", "--allow-empty", "-m", "Late", cwd=ticket["worktree"])
     yard.write("broken", "")
     yard.git("add", "broken")
     yard.git("commit", "-qm", "Break it")
     yard.git("checkout", "README")
-    held = yard.ticket(ticket["id"], state="ready", reason="only a fix can merge", round=1)
-    assert len(judged) == 2
-    assert held["go"]["commit"] != ticket["go"]["commit"]
-    assert "--fix" in machine.item(kind="failure")["summary"]
+    held = yard.ticket(ticket["id"], state="judging", reason="only a fix can merge", round=1)
+    assert (len(judged), held["go"]) == (1, None)
+    assert "--fix" in machine.item(kind="failure")["detail"]
 
     fix = yard.add("MEND", fixes_target=True)
-    yard.ticket(ticket["id"], state="merged")
+    assert yard.ticket(ticket["id"], state="merged")["go"]["commit"] != ticket["go"]["commit"]
     assert yard.merges() == [fix, ticket["id"]]
+    assert [item["kind"] for item in machine.inbox()] == ["result", "result"]
 
 
 def test_a_pull_request_merges_on_green_at_its_exact_head(machine):

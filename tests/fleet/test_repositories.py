@@ -11,11 +11,10 @@ from msgspec.structs import replace
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.settings import Settings
 from jarvis.fleet import checkout
-from jarvis.fleet.engine import trials, worktrees
+from jarvis.fleet.engine import checks, worktrees
 from jarvis.fleet.guarded import flags_of
-from jarvis.fleet.jobs import Trial
-from jarvis.fleet.model import Chief, Go, Rules
-from jarvis.fleet.terms import Terms, place_of, within_limits
+from jarvis.fleet.model import Chief, Rules
+from jarvis.fleet.terms import Terms, survey_for, within_limits
 from jarvis.workspace import git
 from tests.fleet.test_rules import TICKET
 from tests.rig.fleet import Yard
@@ -35,8 +34,8 @@ def worked(yard, command, name="one", **fields):
     ticket = replace(TICKET, target="main", branch=f"jarvis/{name}", **place, **fields)
     worktrees.prepare(yard.machine.state, ticket)
     yard.machine.run("sh", "-ec", command, cwd=ticket.worktree)
-    result = worktrees.commit(ticket, [])
-    return replace(ticket, commit=result.commit, files=result.files, reason=result.complaint)
+    result = worktrees.commit(yard.machine.state, ticket, [])
+    return replace(ticket, commit=result.commit, base=result.base, files=result.files, reason=result.complaint)
 
 
 def test_whatever_the_user_has_not_committed_holds_a_ticket_that_touches_it_and_no_other(yard):
@@ -83,10 +82,10 @@ def test_a_target_is_a_branch_by_its_own_name(yard):
     yard.commit({"second": ""})
     yard.git("symbolic-ref", "refs/heads/alias", "refs/heads/main")
     yard.git("branch", odd := "ветка/#1+(a)'b")
-    assert place_of(Terms(repository=str(yard.project), target=odd), yard.machine.state)[2] == odd
+    assert survey_for(Terms(repository=str(yard.project), target=odd), yard.machine.state).target == odd
     for name in ("main~1", "main@{0}", "alias", "MAIN", "ma*", "--all", "a\0"):
         with pytest.raises(InvalidError, match="no commit on a branch"):
-            place_of(Terms(repository=str(yard.project), target=name), yard.machine.state)
+            survey_for(Terms(repository=str(yard.project), target=name), yard.machine.state)
     assert not replace(TICKET, check=" \n").checks
 
 
@@ -98,12 +97,9 @@ def test_what_is_written_in_a_submodule_is_neither_passed_over_nor_deleted(yard)
     checkout.tidy(yard.machine.state, ticket)
     assert os.path.exists(f"{ticket.worktree}/library/fix")
 
-    trial = Trial("trial", yard.git("rev-parse", "main"), (replace(ticket, go=Go("", "", "", "judge", "")),))
-    trials.stack(yard.machine.state, trial)
-    [library] = yard.machine.state.root.glob("worktrees/checks-*/library")
-    (library / "left by a check").touch()
-    trials.stack(yard.machine.state, trial)
-    assert list(library.iterdir()) == []
+    leaving = checks.check(yard.machine.state, Settings(), ticket.base, ticket.commit, [ticket], ["touch library/left"])
+    finding = checks.check(yard.machine.state, Settings(), ticket.base, ticket.commit, [ticket], ["rmdir library"])
+    assert [asyncio.run(each).passed for each in (leaving, finding)] == [True, True]
 
 
 def test_submodules_are_copied_from_the_users_checkout_and_follow_the_target(yard):
@@ -118,7 +114,7 @@ def test_submodules_are_copied_from_the_users_checkout_and_follow_the_target(yar
     ticket = worked(yard, "cat lib/outer/code lib/outer/inner/deep > seen; touch lib/outer/a.o; ! ls lib/outer/.git")
     assert (ticket.reason, ticket.files) == (None, ("seen",))
     assert yard.git("show", f"{ticket.commit}:seen") == "*.o\n*.o"
-    checked = trials.check(home, Settings(), ticket.commit, ticket.commit, [ticket], ["test -s lib/outer/inner/deep"])
+    checked = checks.check(home, Settings(), ticket.commit, ticket.commit, [ticket], ["test -s lib/outer/inner/deep"])
     assert asyncio.run(checked).passed
     checkout.tidy(home, ticket)
     assert not os.path.exists(ticket.worktree)
@@ -170,7 +166,7 @@ def test_a_set_up_command_cannot_rewrite_the_check(yard):
         worked(yard, "touch bad; echo ': > check.sh' > install.sh", rules=rules),
         yard.git("rev-parse", "main"),
     )
-    checked = asyncio.run(trials.check(yard.machine.state, Settings(), base, ticket.commit, [ticket], ticket.checks))
+    checked = asyncio.run(checks.check(yard.machine.state, Settings(), base, ticket.commit, [ticket], ticket.checks))
     assert (checked.passed, checked.command) == (False, "sh check.sh")
 
 

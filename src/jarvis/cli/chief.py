@@ -8,6 +8,7 @@ import click
 
 from jarvis.cli.following import lane_option, started_client
 from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.cli.projects import client_for_project
 from jarvis.core.printable import money
 
 
@@ -35,7 +36,7 @@ def chief(
     """Give a chief a goal for this repository. With no goal, show what it has been told and has said."""
     if sum(map(bool, (goal, tell, stop, listing))) > 1:
         raise click.UsageError("Give one of a goal, --tell, --stop and --list.")
-    client = started_client()
+    client = client_for_project() if goal else started_client()
     if goal:
         found = client.call("chief.start", goal=goal, repository=os.getcwd(), check=check, budget_usd=budget, lane=lane)
         doing = f"waits. {found['reason']}" if found["reason"] else "is making a plan."

@@ -11,6 +11,7 @@ import click
 from jarvis.cli.chief import post_line
 from jarvis.cli.following import Json, lane_option, started_client
 from jarvis.cli.output import age, coloured, json_option, plain, print_json, table
+from jarvis.cli.projects import client_for_project, remember_this_terminal
 from jarvis.cli.settings import store
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
@@ -28,7 +29,9 @@ def _terms(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--target", help="The branch to merge into. By default, the current one."),
         click.option("--budget", "budget_usd", type=float, help="In dollars, for each ticket."),
         lane_option,
-        click.option("--check", help="A shell command that must pass on the merge, besides the project's."),
+        click.option(
+            "--check", help="A shell command that must pass, besides the project's tests. It runs in this folder."
+        ),
     ):
         command = option(command)
     return command
@@ -49,7 +52,7 @@ def fleet(ctx: click.Context) -> None:
 @_terms
 def add(as_json: bool, **given: Any) -> None:
     """Queue a ticket for this repository, and print its id."""
-    ticket = started_client().call("fleet.add", repository=os.getcwd(), **given)
+    ticket = client_for_project(given["target"]).call("fleet.add", repository=os.getcwd(), **given)
     print_json(ticket) if as_json else click.echo(ticket["id"])
 
 
@@ -58,7 +61,7 @@ def add(as_json: bool, **given: Any) -> None:
 @_terms
 def ship(as_json: bool, **given: Any) -> None:
     """Have the branch that is checked out judged, checked and merged."""
-    ticket = started_client().call("fleet.ship", repository=os.getcwd(), **given)
+    ticket = client_for_project(given["target"]).call("fleet.ship", repository=os.getcwd(), **given)
     print_json(ticket) if as_json else click.echo(ticket["id"])
 
 
@@ -95,7 +98,8 @@ def lanes(as_json: bool) -> None:
 @_terms
 def add_todos(file: Path | None, as_json: bool, **given: Any) -> None:
     """Queue the open tasks of a Markdown list, or of .jarvis/todos."""
-    _show(started_client().call("fleet.add_todos", repository=os.getcwd(), file=file and str(file), **given), as_json)
+    client = client_for_project(given["target"])
+    _show(client.call("fleet.add_todos", repository=os.getcwd(), file=file and str(file), **given), as_json)
 
 
 @fleet.command("add-issues")
@@ -104,7 +108,7 @@ def add_todos(file: Path | None, as_json: bool, **given: Any) -> None:
 @_terms
 def add_issues(as_json: bool, **given: Any) -> None:
     """Queue GitHub issues, through `gh`."""
-    _show(started_client().call("fleet.add_issues", repository=os.getcwd(), **given), as_json)
+    _show(client_for_project(given["target"]).call("fleet.add_issues", repository=os.getcwd(), **given), as_json)
 
 
 @fleet.command("list")
@@ -144,6 +148,7 @@ def show(ticket: str, with_diff: bool, as_json: bool) -> None:
         "Branch": f"{found['branch']} into {found['target']}, on the lane {found['lane']}",
         "Commit": found["commit"],
         "Worker": found["summary"],
+        "Left out": ", ".join(found["left_out"]),
         "Verdict": verdict
         and "\n".join(
             [
@@ -177,22 +182,31 @@ def _verb(name: str, *arguments: str, summary: str) -> click.Command:
 
 
 _verb("retask", "text", summary="Change a ticket's scope. Its worker starts again from what it has done.")
-_verb("message", "text", summary="Leave a worker a message. It does not change its scope.")
+_verb("message", "text", summary="Send a worker a message, at once if it is running. It does not change its scope.")
 _verb("answer", "text", summary="Answer a worker's question.")
 _verb("pause", summary="Hold a ticket, and free its slot.")
 _verb("continue", summary="Let a paused ticket go on.")
-_verb("cancel", summary="End a ticket. Its branch and its worktree stay.")
+_verb("cancel", summary="End a ticket. Its work stays on its branch.")
 _verb("approve", "commit", summary="Give the commit that you have read your own GO. The checks must still pass.")
 _verb("reject", "commit", "findings", summary="Send a commit back to its worker.")
 _verb("refuse", "text", summary="Refuse the grant that a worker asks for, and say why.")
-_verb("retry", summary="Give a parked ticket new rounds, or have a held one checked again.").params += [
-    click.Option(["--budget", "budget_usd"], type=float, help="A new budget, in dollars."),
-]
 _verb("grant", summary="Grant the command that a worker asks for.").params += [
     click.Option(["--shape"], help="By default the command as asked. * is one plain word."),
     click.Option(["--minutes"], type=float, default=30, show_default=True),
     click.Option(["--uses"], type=int, default=1, show_default=True),
 ]
+
+
+@fleet.command()
+@ticket_argument
+@click.option("--check", help="A new check of its own. It runs in this folder.")
+@click.option("--fix", "fixes_target", is_flag=True, help="It is to mend what fails on the target.")
+@click.option("--budget", "budget_usd", type=float, help="A new budget, in dollars.")
+def retry(ticket: str, **given: Any) -> None:
+    """Read the project's config again, and give a parked ticket new rounds or have a held one checked again."""
+    client = Client()
+    remember_this_terminal(client.home)
+    click.echo(client.call("fleet.retry", id=ticket, folder=os.getcwd(), **given)["state"])
 
 
 @fleet.command()

@@ -1,14 +1,24 @@
 """`jarvis init`, `jarvis trust` and `jarvis folders`."""
 
 import os
+import sys
+from pathlib import Path
 
 import click
 from msgspec.structs import asdict
 
+from jarvis.cli.following import started_client
 from jarvis.cli.output import json_option, plain, print_json
 from jarvis.client import Client
+from jarvis.core.errors import InvalidError
+from jarvis.core.git import root_of
+from jarvis.core.home import Home
+from jarvis.fleet.survey import Survey, findings, survey
 from jarvis.runs.folders import folders_of, set_folders
-from jarvis.runs.project import find_project, set_trust
+from jarvis.runs.project import find_project, is_trusted, set_trust
+from jarvis.workspace.owner import remember_environment
+
+_LABEL_COLUMNS = 9
 
 
 @click.command()
@@ -29,15 +39,52 @@ def init() -> None:
 @click.option("--revoke", is_flag=True, help="Stop trusting it.")
 @click.option("--yes", is_flag=True, hidden=True, expose_value=False)
 def trust(revoke: bool) -> None:
-    """Let the agents, TODOs and primitives of this project run."""
+    """Show how this project is set up and checked, and let its tickets, agents and TODOs run."""
     client = Client()
     project = find_project(os.getcwd(), client.home)
-    if client.is_running():
-        client.call("projects.trust", project=str(project), trusted=not revoke)
-    else:
-        set_trust(client.home, project, not revoke)
+    if not revoke:
+        remember_this_terminal(client.home)
+        try:
+            _show_findings(survey(client.home, str(project)), err=False)
+        except InvalidError as error:  # agents and TODOs need neither a repository nor a commit
+            if root_of(str(project)):
+                click.secho(f"It cannot take tickets yet. {plain(str(error))}", fg="yellow", err=True)
+    _set_trust(client, project, trusted=not revoke)
     outcome = "is no longer trusted" if revoke else "is trusted: its agents, schedules, checks and MCP servers may run"
     click.echo(f"{plain(str(project))} {outcome}.")
+
+
+def client_for_project(target: str | None = None) -> Client:
+    """Start the daemon for work in this project. In a terminal, the first time, show what was found and ask."""
+    client = started_client()
+    root = remember_this_terminal(client.home)
+    if root and sys.stdin.isatty() and not is_trusted(client.home, Path(root)):
+        _show_findings(survey(client.home, root, target), err=True)
+        click.echo("Trusting it also lets the agents, schedules and MCP servers in its .jarvis folder run.", err=True)
+        click.confirm(f"Trust {plain(root)}?", default=True, abort=True, err=True)
+        _set_trust(client, Path(root), trusted=True)
+    return client
+
+
+def remember_this_terminal(home: Home) -> str | None:
+    """Save this terminal's toolchain for the repository that it is in, and return that repository."""
+    root = root_of(os.path.realpath(os.getcwd()))
+    if root:
+        remember_environment(home, root, os.environ)
+    return root
+
+
+def _show_findings(found: Survey, *, err: bool) -> None:
+    for label, lines in findings(found).items():
+        text = plain("\n".join(lines)).replace("\n", "\n" + " " * _LABEL_COLUMNS)
+        click.echo(click.style(label.ljust(_LABEL_COLUMNS), dim=True) + text, err=err)
+
+
+def _set_trust(client: Client, project: Path, *, trusted: bool) -> None:
+    if client.is_running():
+        client.call("projects.trust", project=str(project), trusted=trusted)
+    else:
+        set_trust(client.home, project, trusted)
 
 
 @click.command()

@@ -22,3 +22,5 @@ class Sandbox(Struct, frozen=True):
     """Ports on this machine's loopback that it may connect to, such as a database's."""
     variables: dict[str, str] = {}
     """Set for its commands, such as PATH, HOME and TMPDIR. A harness's own process does not get them."""
+    files: dict[str, str] = {}
+    """The settings that are written to its scratch HOME, by their path there."""

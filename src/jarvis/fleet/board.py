@@ -58,7 +58,7 @@ class Board:
         return self._tokens[ticket.id]
 
     def post(self, sender: str, recipient: str, text: str, kind: Literal["message", "retask"] = "message") -> Post:
-        post = Post(self.posts[-1].number + 1 if self.posts else 1, time.time(), sender, recipient, text, kind)
+        post = Post(self.latest_post + 1, time.time(), sender, recipient, text, kind)
         self.posts.append(post)
         self._journal.put("fleet post", str(post.number), post)
         self._journal.emit(Posted(post))
@@ -66,6 +66,10 @@ class Board:
             self._drop(old)
         self.stir()
         return post
+
+    @property
+    def latest_post(self) -> int:
+        return self.posts[-1].number if self.posts else 0
 
     def posts_of(self, name: str) -> list[Post]:
         return [post for post in self.posts if name in (post.sender, post.recipient)]

@@ -154,8 +154,10 @@ def _is_at_fault(before: Ticket, ticket: Ticket) -> bool:
     if ticket.verdict != before.verdict and ticket.verdict and ticket.verdict.ruling == "no_go":
         return True
     is_sent_back = ticket.round > before.round or (ticket.state == "parked" and ticket.feedback != before.feedback)
-    if before.state == "checking":
-        return is_sent_back and ticket.checked != before.checked
+    if before.state in ("judging", "checking"):
+        has_failed_a_check = ticket.checked is not None and not ticket.checked.passed
+        is_a_conflict = ticket.feedback.startswith("It conflicts with")
+        return is_sent_back and has_failed_a_check and ticket.verdict == before.verdict and not is_a_conflict
     if before.state == "review":
         return is_sent_back and not ticket.feedback.startswith("It conflicts with")
     has_run_out = ticket.state == "parked" and bool(before.gave_up or ticket.cost_usd >= ticket.budget_usd)

@@ -8,9 +8,10 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
+from jarvis.fleet.branches import delete_branch
 from jarvis.fleet.model import Ticket
-from jarvis.workspace import submodules
-from jarvis.workspace.git import commit_of, git, paths, succeeds
+from jarvis.workspace.git import commit_of, git, paths
+from jarvis.workspace.worktrees import remove_worktree
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "BISECT_START")
 
@@ -25,9 +26,11 @@ class Checkout(NamedTuple):
 
     def obstacle(self, ticket: Ticket) -> str | None:
         if self.busy:
-            return f"A merge, rebase or bisection of yours is under way in {self.folder}."
+            return f"A merge, rebase or bisection of yours is under way in {self.folder}. Finish it to go on."
         touched = [file for file in ticket.files if self._is_in_the_way(file)]
-        return f"It changes {', '.join(touched[:5])}, where you have uncommitted work." if touched else None
+        if not touched:
+            return None
+        return f"It changes {', '.join(touched[:5])}, where you have uncommitted work. Commit or stash that to go on."
 
     def _is_in_the_way(self, file: str) -> bool:
         above, place = [str(each) for each in PurePosixPath(file).parents], f"{self.folder}/{file}"
@@ -80,15 +83,12 @@ def advance(home: Home, ticket: Ticket, base: str, commit: str) -> None:
 
 def tidy(home: Home, ticket: Ticket) -> str | None:
     """Remove a merged ticket's worktree and branch. If either holds more than what was merged, say why they stay."""
-    branch, kept = f"refs/heads/{ticket.branch}", f"Its worktree, {ticket.worktree}, was kept:"
-    with locked(home, "worktrees.lock"):
-        if not os.path.isdir(ticket.worktree):
-            return None
-        if not ticket.commit == commit_of(ticket.repository, branch) == commit_of(ticket.worktree, "HEAD"):
+    kept = f"Its worktree, {ticket.worktree}, was kept:"
+    if os.path.isdir(ticket.worktree):
+        tips = {commit_of(ticket.repository, f"refs/heads/{ticket.branch}"), commit_of(ticket.worktree, "HEAD")}
+        if tips != {ticket.commit}:
             return f"{kept} it is no longer at the commit that was merged."
-        submodules.empty(ticket.worktree)
-        remove = ("-c", "status.showUntrackedFiles=all", "worktree", "remove", ticket.worktree)
-        if submodules.filled(ticket.worktree) or not succeeds(ticket.repository, *remove):
+        if not remove_worktree(home, ticket.repository, ticket.worktree):
             return f"{kept} it is locked, or has changes that are not committed."
-        succeeds(ticket.repository, "update-ref", "-d", branch, ticket.commit or "")
-        return None
+    delete_branch(ticket)
+    return None

@@ -23,7 +23,8 @@ from jarvis.fleet.holds import Holds
 from jarvis.fleet.model import ENDED, Chief, ChiefChanged, Post, Ticket
 from jarvis.fleet.orders import order_for_chief
 from jarvis.fleet.steps import lifts_at
-from jarvis.fleet.terms import Terms, Text, lanes_of, place_of
+from jarvis.fleet.survey import in_subfolder
+from jarvis.fleet.terms import Terms, Text, lanes_of, survey_for
 from jarvis.runs.lanes import choose_lane, peak_notice, why_avoided
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
@@ -65,16 +66,20 @@ class Chiefs(Feature):
     async def start(self, params: StartChief) -> Chief:
         """Give a new chief a goal. It splits it into tickets and sees them through."""
         settings = self.context.settings.current()
-        root, rules, target = await asyncio.to_thread(place_of, params, self.context.home)
+        found = await asyncio.to_thread(survey_for, params, self.context.home)
+        rules = found.rules
         chief = Chief(
             id=secrets.token_hex(4),
             goal=params.goal,
-            repository=root,
-            target=target,
+            repository=found.repository,
+            target=found.target,
             lane=choose_lane(settings.runs, params.lane or rules.lane)[0],
             budget_usd=params.budget_usd or settings.fleet.chief_budget_usd,
             created_at=time.time(),
-            check=params.check or rules.check,
+            check=in_subfolder(params.check, found.subfolder)
+            or rules.check
+            or (found.recipe.check if found.trusted else None),
+            subfolder=found.subfolder,
         )
         if not self._lanes_of(chief):
             raise InvalidError(

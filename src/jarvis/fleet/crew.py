@@ -22,7 +22,7 @@ from jarvis.fleet.callers import calling_chief, own_ticket, reachable, speaker
 from jarvis.fleet.feature import OneTicket
 from jarvis.fleet.guests import Guests, Word
 from jarvis.fleet.model import About, Grant, Need, Post, Ticket
-from jarvis.runs.bounds import sandbox_for
+from jarvis.fleet.workspaces import workspace_for_worker
 from jarvis.workspace import git
 from jarvis.workspace.checking import run_check
 
@@ -108,10 +108,9 @@ class Crew(Feature):
                 run, *words, cwd=ticket.worktree, env=git.environment(), timeout=_GRANTED_SECONDS
             )
             return redact(output)[-20_000:] or "It succeeded."
-        readable = await asyncio.to_thread(git.common_folder, ticket.worktree)
-        sandbox = sandbox_for(
-            ticket.worktree, self.context.home, self.context.settings.current().runs, readable, network=True
-        )
+        settings = self.context.settings.current()
+        workspace = await asyncio.to_thread(workspace_for_worker, self.context.home, settings, ticket)
+        sandbox = replace(workspace.sandbox, network=True)
         try:
             status, output = await asyncio.wait_for(
                 run_check(shlex.join(words), ticket.worktree, sandbox), _GRANTED_SECONDS
@@ -145,7 +144,7 @@ class Crew(Feature):
 
     @action("fleet.message", "control", roles=("chief",))
     async def message(self, params: Tell) -> Post:
-        """Leave a worker a message, for when it reports in or next starts. It does not change its scope."""
+        """Send a worker a message, at once if it is running. It does not change its scope."""
         if (ticket := reachable(self._board, params.id)).state == "merged":
             raise InvalidError("That ticket is merged, so no worker would read this.")
         post = self._board.post(speaker(), ticket.id, params.text)

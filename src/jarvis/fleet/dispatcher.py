@@ -1,6 +1,7 @@
 """Gives free slots to workers and judges, and takes in what they return."""
 
 import asyncio
+import contextlib
 import itertools
 import math
 import time
@@ -16,16 +17,17 @@ from jarvis.fleet import briefs, steps
 from jarvis.fleet.board import Board
 from jarvis.fleet.guests import Word, word_of
 from jarvis.fleet.holds import Holds
-from jarvis.fleet.jobs import Attempt, Attempted, Done, Errand, Review, Reviewed
+from jarvis.fleet.jobs import Attempt, Attempted, Done, Errand, Review, Reviewed, Verified, Verify
 from jarvis.fleet.link import Engine
-from jarvis.fleet.model import Ticket
-from jarvis.fleet.orders import PORTS_EACH
+from jarvis.fleet.model import Post, Ticket
 from jarvis.fleet.outposts import Outposts
 from jarvis.fleet.signing import Signer
 from jarvis.harness.runner import runner_of
 from jarvis.runs.lanes import choose_lane
 from jarvis.runs.launcher import Launcher
 from jarvis.sessions.state import digest
+from jarvis.workspace.git import commit_of
+from jarvis.workspace.workspace import PORTS_EACH
 
 _LOOK_SECONDS = 5
 
@@ -65,31 +67,48 @@ class Dispatcher(Feature):
         self.lessons: Callable[[Ticket], Sequence[str]] = lambda _: ()
         self.hear: Callable[[Ticket, Word], Ticket] = lambda ticket, _: ticket
         engine.handlers |= {Attempt: self._attempted, Errand: self._attempted, Review: self._reviewed}
+        engine.handlers[Verify] = self._verified
 
     async def run(self) -> None:
         while True:
             self._alarm.clear()
+            await self._release_holds()
             tickets = self._board.open()
             if not self._board.stopped:
                 self._dispatch(tickets)
             self.context.journal.commit()
             await self._end_interrupted()
+            await self._deliver_messages()
             await pause_for(self._alarm, _LOOK_SECONDS if tickets else None)
+
+    async def _release_holds(self) -> None:
+        """Let a ticket that waits for a failing target try again, once the target has moved or a while has passed."""
+        held = [ticket for ticket in self._board.open() if ticket.hold and ticket.hold.kind == "red"]
+        targets = {(ticket.repository, ticket.base_ref) for ticket in held}
+        tips = {target: await asyncio.to_thread(commit_of, *target) for target in targets}
+        for ticket in (self._board.tickets[each.id] for each in held):
+            hold = ticket.hold
+            if hold and (hold.base != tips[ticket.repository, ticket.base_ref] or (hold.until or 0) < time.time()):
+                self._board.save(replace(ticket, hold=None, reason=None, needs_user=False))
 
     def _dispatch(self, tickets: list[Ticket]) -> None:
         cap, now, jobs = self.context.settings.current().fleet.cap, time.time(), self._engine.jobs.values()
         free: dict[str, dict[str | None, int]] = {
             "queued": {None: cap - sum(isinstance(j, Attempt) for j in jobs)} | self._free_abroad(cap),
-            "judging": {None: cap - sum(isinstance(j, Review) for j in jobs)},
+            "judging": {None: cap - sum(isinstance(j, Verify | Review) for j in jobs)},
         }
         limited = {ticket.lane for ticket in tickets if ticket.not_before > now and ticket.state == "queued"}
         barred: dict[object, str | None] = {}
         # Work that has begun is finished first, and the fix of a failing target before all.
         for ticket in sorted(tickets, key=lambda each: (not each.fixes_target, not each.jobs)):
-            if ticket.job or ticket.paused or ticket.state not in free:
+            if ticket.job or ticket.paused or ticket.hold or ticket.state not in free:
                 continue
             if unmet := [each for name in ticket.after if (each := self._board.tickets[name]).state != "merged"]:
                 self._board.save(steps.behind(ticket, unmet))
+            elif ticket.state == "judging" and ticket.verified != ticket.commit:
+                if free["judging"][None] > 0:
+                    free["judging"][None] -= 1
+                    self._start_checks(ticket)
             elif ticket.cost_usd >= ticket.budget_usd:
                 self._board.save(steps.moved(ticket, "parked", f"It has used its budget of ${ticket.budget_usd:g}."))
             elif hosts := [h for h, slots in free[ticket.state].items() if slots > 0 and _may_go(ticket, h)]:
@@ -125,17 +144,24 @@ class Dispatcher(Feature):
             answers.append((host, lane, reason))
         return next((each for each in answers if each[1]), answers[0])
 
+    def _start_checks(self, ticket: Ticket) -> None:
+        """They call no model, so neither a quota nor a budget holds them back."""
+        job = f"{ticket.id}-{ticket.jobs + 1}"
+        begun = replace(ticket, jobs=ticket.jobs + 1, job=job, port=self._port_for(ticket))
+        self._engine.open(Verify(job, self._board.save(replace(begun, reason="Its checks are running."))))
+
     def _start(self, ticket: Ticket, now: float, host: str | None) -> None:
         job = f"{ticket.id}-{ticket.jobs + 1}"
         begun = replace(ticket, jobs=ticket.jobs + 1, job=job)
         posts = self._board.posts_of(ticket.id)
         if ticket.state == "queued":
-            begun = steps.moved(begun, "working", port=self._port_for(ticket))
+            begun = steps.moved(begun, "working", port=self._port_for(ticket), told_to=self._board.latest_post)
+            scope = briefs.scope_of(ticket, posts)
             brief = briefs.worker_brief(begun, self._board.token_of(ticket), posts, self.lessons(ticket))
             if host is None:
-                return self._engine.open(Attempt(job, self._board.save(begun), brief))
+                return self._engine.open(Attempt(job, self._board.save(begun), brief, scope))
             return self._engine.open(
-                Errand(job, self._board.save(begun), f"{brief}\n\n{briefs.ABROAD}", host=host or None)
+                Errand(job, self._board.save(begun), f"{brief}\n\n{briefs.ABROAD}", host=host or None, scope=scope)
             )
         try:
             ladder = self._ladder(ticket)
@@ -182,12 +208,24 @@ class Dispatcher(Feature):
                 self._holds.note_abroad(run)
             if result and not ticket.interrupted:
                 ticket = self.hear(ticket, word_of(run))
+        if self._untold(ticket):
+            ticket = replace(ticket, answered=True)
         if mishap:  # with nobody at hand to retry it, it is left to the other machines
             self._board.save(steps.after_mishap(ticket, result, rounds, time.time()))
         elif result:
             self._board.save(steps.after_attempt(ticket, result, rounds, time.time()))
         else:
             self._board.save(steps.after_fault(ticket, done.error or ""))
+
+    def _verified(self, job: Verify, done: Done) -> None:
+        ticket = self._board.tickets[job.ticket.id]
+        rounds = self.context.settings.current().fleet.rounds
+        if done.error:
+            ticket = steps.after_fault(ticket, done.error)
+        else:
+            ticket = steps.after_verify(ticket, msgspec.convert(done.result, Verified), rounds, time.time())
+        self._engine.close(job)
+        self._board.save(ticket)
 
     def _reviewed(self, job: Review, done: Done) -> None:
         ticket, rounds = self._board.tickets[job.ticket.id], self.context.settings.current().fleet.rounds
@@ -199,6 +237,25 @@ class Dispatcher(Feature):
             )
         self._engine.close(job)
         self._board.save(ticket)
+
+    def _untold(self, ticket: Ticket) -> list[Post]:
+        """Return the messages that have come for a worker since it was last given any."""
+        recent = itertools.takewhile(lambda post: post.number > ticket.told_to, reversed(self._board.posts))
+        return [post for post in recent if post.recipient == ticket.id and post.kind == "message"][::-1]
+
+    async def _deliver_messages(self) -> None:
+        """A worker that ends before it gets one is started again, with the message in its brief."""
+        for run in self._launcher.active():
+            ticket = self._board.tickets.get(run.subject)
+            if not ticket or run.kind != "worker" or ticket.answered or ticket.interrupted:
+                continue
+            posts = self._untold(ticket)
+            if not posts:
+                continue
+            with contextlib.suppress(JarvisError):
+                told = await self._launcher.tell(run, briefs.messages_for_worker(posts, self._board.token_of(ticket)))
+                if told.status != "finished":
+                    self._board.save(replace(self._board.tickets[ticket.id], told_to=posts[-1].number))
 
     async def _end_interrupted(self) -> None:
         """The wish is stored with the ticket, so it is carried out after a restart too."""
@@ -219,9 +276,9 @@ class Dispatcher(Feature):
 
 def _mishap_in(result: Attempted) -> str | None:
     """Why no work was done, if its machine may be the cause: a missing tool, say, or no login."""
-    run = result.run
-    never_began = run and run.outcome in ("failed", "refused") and not run.cost_usd and not run.unpriced
-    return (run.result or "Its run failed.") if run and never_began else result.obstacle
+    if result.run and steps.never_began(result.run):
+        return result.run.result or "Its run failed."
+    return result.obstacle
 
 
 def _may_go(ticket: Ticket, host: str | None) -> bool:

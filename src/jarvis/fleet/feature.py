@@ -24,7 +24,8 @@ from jarvis.fleet.callers import calling_chief, reachable, speaker
 from jarvis.fleet.model import ENDED, Post, Ticket, TicketState, Verdict
 from jarvis.fleet.queue import MergeQueue
 from jarvis.fleet.signing import Signer
-from jarvis.fleet.terms import Text
+from jarvis.fleet.survey import in_subfolder
+from jarvis.fleet.terms import Terms, Text, configured, require_a_check, survey_for
 from jarvis.workspace import git
 
 _DIFF_CHARACTERS = 1_000_000
@@ -45,6 +46,9 @@ class Retask(OneTicket, frozen=True):
 
 class Retry(OneTicket, frozen=True):
     budget_usd: Annotated[Dollars | None, Meta(description="A new budget for the ticket's whole life.")] = None
+    check: Annotated[Text | None, Meta(description="A new check of its own.")] = None
+    folder: Annotated[str | None, Meta(description="Where that check runs. By default, the project's root.")] = None
+    fixes_target: Annotated[bool, Meta(description="It is to mend what fails on the target.")] = False
 
 
 class Rule(OneTicket, frozen=True):
@@ -113,7 +117,9 @@ class Fleet(Feature):
             if current_caller().role != "user" and not hmac.compare_digest(params.token.encode(), token.encode()):
                 raise ForbiddenError("A RETASK must carry the ticket's token.")
             self._board.post(speaker(), ticket.id, params.text, "retask")
-            return self._board.save(steps.moved(_cut_short(ticket), "queued", round=1, vetoed=(), feedback=""))
+            return self._board.save(
+                steps.moved(_cut_short(ticket), "queued", round=1, vetoed=(), feedback="", message="")
+            )
 
     @action("fleet.pause", "control", roles=("chief",))
     async def pause(self, params: OneTicket) -> Ticket:
@@ -129,31 +135,50 @@ class Fleet(Feature):
 
     @action("fleet.cancel", "control", roles=("chief",))
     async def cancel(self, params: OneTicket) -> Ticket:
-        """End a ticket. Its branch and its worktree stay."""
+        """End a ticket. Its work stays on its branch."""
         async with self._changing(params.id, "merged", "cancelled") as ticket:
             return self._board.save(steps.moved(_cut_short(ticket), "cancelled"))
 
     @action("fleet.retry", "control", roles=("chief",))
     async def retry(self, params: Retry) -> Ticket:
-        """Give a parked or cancelled ticket new rounds, or have one that is held in the merge queue checked again."""
-        async with self._changing(params.id, "queued", "working", "waiting", "judging", "checking", "merged") as ticket:
-            if calling_chief() and (params.budget_usd or ticket.state == "cancelled"):
-                raise ForbiddenError("Only the user raises a budget, or brings back a cancelled ticket.")
-            if (budget := params.budget_usd or ticket.budget_usd) <= ticket.cost_usd and ticket.state in ENDED:
+        """Read the project's config again, and give a stopped ticket new rounds, or have a held one checked again."""
+        async with self._changing(params.id, "working", "waiting", "checking", "merged") as ticket:
+            if calling_chief() and (params.budget_usd or params.check or ticket.state == "cancelled"):
+                raise ForbiddenError(
+                    "Only the user raises a budget, changes a check or brings back a cancelled ticket."
+                )
+            budget = params.budget_usd or ticket.budget_usd
+            if budget <= ticket.cost_usd and ticket.state in ENDED:
                 raise InvalidError(f"It has cost {money(ticket.cost_usd)}. Give it a larger budget.")
-            state: TicketState = "queued" if ticket.state in ENDED else ticket.state
-            number = 1 if ticket.state in ENDED else ticket.round
+            changed = await self._reconfigured(ticket, params)
             after = tuple(name for name in ticket.after if self._board.tickets[name].state != "cancelled")
-            return self._board.save(
-                steps.moved(ticket, state, round=number, budget_usd=budget, not_before=0, paused=False, after=after)
-            )
+            changed = replace(changed, budget_usd=budget, after=after)
+            return self._board.save(steps.retried(ticket, changed))
+
+    async def _reconfigured(self, ticket: Ticket, params: Retry) -> Ticket:
+        """Return the ticket with the project's config as it is now, and with what the retry changes."""
+        is_in_project = params.check and params.folder and root_of(os.path.realpath(params.folder)) == ticket.repository
+        folder = params.folder if is_in_project else ticket.repository
+        terms = Terms(repository=folder, target=ticket.target, check=params.check)
+        found = await asyncio.to_thread(survey_for, terms, self.context.home)
+        ticket = self._board.tickets[ticket.id]
+        if ticket.job:
+            raise InvalidError(f"That ticket is {ticket.state}, and still has a job under way.")
+        changed = replace(configured(ticket, found), fixes_target=ticket.fixes_target or params.fixes_target)
+        if params.check:
+            changed = replace(changed, check=in_subfolder(params.check, found.subfolder), subfolder=found.subfolder)
+        require_a_check(changed)
+        return changed
 
     @action("fleet.approve", "private")
     async def approve(self, params: Rule) -> Ticket:
         """Give a commit your own GO, in place of a judge's. The checks must still pass."""
         async with self._ruling(params) as ticket:
-            ticket = replace(_cut_short(ticket), verdict=Verdict(ticket.commit or "", "user", "go"))
-            return self._board.save(steps.moved(ticket, "ready", go=self._signer.sign(ticket, "user"), not_before=0))
+            ticket = replace(_cut_short(ticket), verdict=Verdict(ticket.commit or "", "user", "go"), not_before=0)
+            go = self._signer.sign(ticket, "user")
+            if ticket.verified == ticket.commit:
+                return self._board.save(steps.moved(ticket, "ready", go=go))
+            return self._board.save(steps.moved(ticket, "judging", go=go, checked=None))
 
     @action("fleet.reject", "control")
     async def reject(self, params: Reject) -> Ticket:

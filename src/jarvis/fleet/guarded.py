@@ -1,17 +1,26 @@
 """The files that define a check, and what in a diff a judge should look at twice."""
 
 import glob
+import json
 import os
 import re
+import tomllib
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
+from jarvis.core.errors import JarvisError
 from jarvis.core.plural import counted
 from jarvis.fleet.model import Ticket
 from jarvis.runs.folders import definitions_of
+from jarvis.workspace.git import git
 
 _ALWAYS = (".jarvis/*", ".ci/*", ".github/workflows/*", ".gitlab-ci.yml", ".circleci/*")
+_OF_NODE = (
+    *("package.json", "*/package.json", ".npmrc", "bunfig.toml", "pnpm-workspace.yaml", "turbo.json"),
+    *("*jest.config.*", "*vitest.config.*", "*.mocharc*", "ava.config.*"),
+)
 _RECIPES = {
     "make": ("Makefile", "makefile", "GNUmakefile", "*.mk"),
     "just": ("justfile", "Justfile", ".justfile"),
@@ -19,9 +28,14 @@ _RECIPES = {
     "tox": ("tox.ini", "tox.toml"),
     "nox": ("noxfile.py",),
     "rake": ("Rakefile",),
-    "pytest": ("pytest.ini", "conftest.py", "*/conftest.py", "pyproject.toml", "setup.cfg"),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json", ".npmrc")),
+    "mise": ("mise.toml", ".mise.toml"),
+    "cargo": ("Cargo.toml", "*/Cargo.toml", ".cargo/config*"),
+    "pytest": ("pytest.ini", "conftest.py", "*/conftest.py", "pyproject.toml", "setup.cfg", "tox.ini"),
+    **dict.fromkeys(("mvn", "mvnw"), ("pom.xml", "*/pom.xml", ".mvn/*")),
+    **dict.fromkeys(("npm", "npx", "pnpm", "yarn", "bun"), _OF_NODE),
 }
+_DEPENDENCIES = re.compile(r"dependenc|^(overrides|resolutions|version|install_requires)$", re.IGNORECASE)
+_MAVEN_DEPENDENCIES = re.compile(r"</?dependencies>|<dependency>.*?</dependency>|\s+", re.DOTALL)
 _LFS_POINTER = "\n+oid sha256:"
 _READERS = ("test", "[", "grep", "cat", "diff", "cmp", "ls", "wc", "head", "tail", "rg", "echo")
 _TEST_FILE = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._-](test|spec)s?\.\w+$", re.IGNORECASE)
@@ -49,8 +63,39 @@ def guarded_among(files: Iterable[str], ticket: Ticket) -> list[str]:
     return [file for file in files if any(fnmatchcase(file.casefold(), pattern.casefold()) for pattern in patterns)]
 
 
+def changes_more_than_dependencies(repository: str, base: str, commit: str, file: str) -> bool:
+    """Return false for a manifest that differs only in its dependencies, which defines the same check. It blocks."""
+    if os.path.basename(file) not in ("package.json", "pyproject.toml", "Cargo.toml", "pom.xml"):
+        return True
+    try:
+        before, after = (
+            _without_dependencies(file, git(repository, "show", f"{each}:{file}")) for each in (base, commit)
+        )
+    except (JarvisError, ValueError):  # it is new, deleted or broken
+        return True
+    return bool(before != after)
+
+
+def _without_dependencies(file: str, text: str) -> Any:
+    if file.endswith(".xml"):
+        return _MAVEN_DEPENDENCIES.sub("", text)
+    return _pruned(json.loads(text) if file.endswith(".json") else tomllib.loads(text))
+
+
+def _pruned(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    kept = {
+        key: item if key == "scripts" else _pruned(item) for key, item in value.items() if not _DEPENDENCIES.search(key)
+    }
+    return {key: item for key, item in kept.items() if item != {}}
+
+
 def flags_of(diff: str, ticket: Ticket) -> tuple[str, ...]:
     flags = [f"It changes {file}, which defines a check or CI." for file in guarded_among(ticket.files, ticket)]
+    flags += [
+        f"{file} is new in the worktree, but was taken for a tool's output and left out." for file in ticket.left_out
+    ]
     for part in re.split(r"(?m)^diff --git ", diff)[1:]:
         head, _, body = part.partition("\n@@")
         file = head.partition("\n")[0].rpartition(" b/")[2]

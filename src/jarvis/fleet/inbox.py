@@ -1,6 +1,7 @@
 """What the fleet puts in the inbox: questions, grants, commits to rule on, and news."""
 
 import os
+import textwrap
 import time
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from jarvis.core.journal import Journal
 from jarvis.fleet.board import Board
 from jarvis.fleet.crew import Crew, GiveGrant, Settle
 from jarvis.fleet.feature import Fleet, Reject, Rule
-from jarvis.fleet.model import Checked, Chief, Need, Ticket
+from jarvis.fleet.model import ENDED, Chief, Need, Ticket
 from jarvis.harness.model import Answer, Question, Request
 from jarvis.sessions.events import InboxItem
 from jarvis.sessions.reducer import one_line
@@ -23,19 +24,12 @@ class FleetInbox(Source):
         self._board = board
         self._fleet = fleet
         self._crew = crew
-        self._reds: set[str] = set()
+        self._waits = {
+            ticket.id: _entry(ticket, _waiting(ticket), 0)[1].id for ticket in board.open() if ticket.needs_user
+        }
+        """The notice of each ticket that needs the user. It stays up while the ticket is merely tried again."""
         self.show(self._asked(), silently=True)
         board.listeners.append(self._follow)
-
-    def tell_of_red(self, ticket: Ticket, failure: Checked) -> None:
-        if failure.commit not in self._reds:
-            self._reds.add(failure.commit)
-            text = f"{ticket.target} fails `{ticket.rules.check}`. Only a fix can merge: `jarvis fleet add --fix`."
-            self.post(_entry(ticket, notice(f"red {failure.commit}", text, failed=True), time.time()))
-            if ticket.chief:
-                self._board.post(
-                    "jarvis", ticket.chief, f"{ticket.target} fails its check. Add a ticket with fixes_target."
-                )
 
     def tell_of_chief(self, chief: Chief) -> None:
         text = f"The chief has stopped. {chief.reason}" if chief.reason else f"The chief is done. {chief.handover}"
@@ -58,7 +52,8 @@ class FleetInbox(Source):
         elif need.kind == "grant":
             await (self._crew.refuse(Settle(name, answer.reason)) if denied else self._crew.grant(GiveGrant(name)))
         elif denied:
-            await self._fleet.reject(Reject(name, need.key.split()[0], answer.reason or "No reason was given."))
+            findings = answer.reason or f"No reason was given. They were shown this: {need.text}"
+            await self._fleet.reject(Reject(name, need.key.split()[0], findings))
         else:
             await self._fleet.approve(Rule(name, need.key.split()[0]))
 
@@ -78,6 +73,24 @@ class FleetInbox(Source):
                 )
         if before and before.need != ticket.need:
             self.show(self._asked())
+        if before and ticket.needs_user:
+            self._tell_of_wait(ticket)
+        elif before and ticket.id in self._waits and _has_got_on(before, ticket):
+            self.withdraw(self._waits.pop(ticket.id))
+
+    def _tell_of_wait(self, ticket: Ticket) -> None:
+        """Post what the user must do. Of the tickets behind one failing target, only the first is posted."""
+        entry = _entry(ticket, _waiting(ticket), time.time())
+        if self._waits.get(ticket.id) == entry[1].id:
+            return
+        others = (self._board.tickets.get(name) for name in self._waits if name != ticket.id)
+        if ticket.hold and any(other and other.hold and other.hold.base == ticket.hold.base for other in others):
+            return
+        self.withdraw(self._waits.get(ticket.id, ""))
+        self._waits[ticket.id] = entry[1].id
+        self.post(entry)
+        if ticket.hold and ticket.chief:
+            self._board.post("jarvis", ticket.chief, f"Add a ticket with fixes_target. {ticket.reason}")
 
     def _asked(self) -> list[Entry]:
         needs = ((ticket, ticket.need) for ticket in self._board.tickets.values() if ticket.need)
@@ -85,7 +98,30 @@ class FleetInbox(Source):
 
 
 def _parked(ticket: Ticket) -> Request:
-    return notice(f"parked {ticket.jobs}", f"Parked: {ticket.title}\n\n{ticket.reason}", failed=True)
+    headline, _, output = (ticket.reason or "").partition("\n")
+    retry = f"jarvis fleet retry {ticket.id}"
+    if ticket.cost_usd >= ticket.budget_usd:
+        headline += f" To go on, run `{retry} --budget DOLLARS`."
+    elif retry not in headline:
+        headline += f" To go on, run `{retry}`."
+    text = f"Parked: {ticket.title}\n\n{headline}\n\n{_as_code(output)}"
+    return notice(f"parked {ticket.jobs}", text.strip(), failed=True)
+
+
+def _waiting(ticket: Ticket) -> Request:
+    """A check's output differs from run to run, so the key holds only the reason's first line."""
+    headline, _, output = (ticket.reason or "").partition("\n")
+    text = f"{headline}\n\nThe ticket is {ticket.id}: {ticket.title}\n\n{_as_code(output)}"
+    return notice(f"waits {ticket.hold and ticket.hold.base} {headline}", text.strip(), failed=True)
+
+
+def _has_got_on(before: Ticket, ticket: Ticket) -> bool:
+    is_past_the_wait = ticket.run != before.run or ticket.verified != before.verified or ticket.round != before.round
+    return is_past_the_wait or ticket.state in (*ENDED, "review")
+
+
+def _as_code(output: str) -> str:
+    return textwrap.indent(output, "    ")
 
 
 def _request(ticket: Ticket, need: Need) -> Request:

@@ -10,7 +10,7 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from jarvis.core.actions import action
+from jarvis.core.actions import Params, action
 from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.git import branch_of
@@ -21,7 +21,8 @@ from jarvis.fleet.board import Board
 from jarvis.fleet.calibration import Calibration
 from jarvis.fleet.callers import calling_chief
 from jarvis.fleet.model import Chief, Ticket
-from jarvis.fleet.terms import Terms, Text, place_of, within_limits
+from jarvis.fleet.survey import Survey, in_subfolder, survey
+from jarvis.fleet.terms import Terms, Text, configured, require_a_check, survey_for, within_limits
 from jarvis.runs.builds.plan import slug
 from jarvis.runs.lanes import choose_lane
 from jarvis.runs.project import check_trusted
@@ -37,6 +38,11 @@ class AddTicket(Terms, frozen=True):
     text: Annotated[Text, Meta(description="The brief. Its first line is the title.")]
     after: Annotated[tuple[str, ...], Meta(description="The ids of tickets that must merge first.")] = ()
     fixes_target: Annotated[bool, Meta(description="It mends a target branch that fails its check.")] = False
+
+
+class InRepository(Params, frozen=True):
+    repository: Annotated[str, Meta(description="Any folder in it.")]
+    target: str | None = None
 
 
 class Ship(Terms, frozen=True):
@@ -62,11 +68,17 @@ class Intake(Feature):
         self._calibration = calibration
         board.listeners.append(self._tick_source)
 
+    @action("fleet.survey", "read")
+    async def survey(self, params: InRepository) -> Survey:
+        """How a project would be set up and checked for its tickets, and whether it is trusted."""
+        return await asyncio.to_thread(survey, self.context.home, params.repository, params.target)
+
     @action("fleet.add", "control", roles=("chief",))
     async def add(self, params: AddTicket) -> Ticket:
         """Queue a ticket. It starts when a slot is free and those that it comes after have merged."""
         chief = self._chief_of(name) if (name := calling_chief()) else None
-        draft = await self._draft(within_limits(chief, params, self.context.settings.current()) if chief else params)
+        terms = within_limits(chief, params, self.context.settings.current()) if chief else params
+        draft = await self._draft(terms, chief.subfolder if chief else None)
         if chief and self._calibration.why_unproven(draft.lane):
             raise ForbiddenError(f"The lane {draft.lane} has not had its passes yet. Name one from your list of lanes.")
         after = [self._board.find(prefix) for prefix in params.after]
@@ -109,7 +121,7 @@ class Intake(Feature):
         drafts = []
         for todo in lists.open_by_priority():
             entry, source = lists.find(todo.id)
-            check = params.check or settings_of(entry, source)[0].check
+            check = draft.check or settings_of(entry, source)[0].check
             origin = f"todo:{todo.id}" + (f":{params.file}" if params.file else "")
             drafts.append((replace(draft, source=origin, check=check), describe(entry).removeprefix("Task: ")))
         return self._queue(drafts)
@@ -128,23 +140,28 @@ class Intake(Feature):
             [(replace(draft, source=f"github:{i['number']}"), f"{i['title']}\n\n{i['body'] or ''}") for i in issues]
         )
 
-    async def _draft(self, terms: Terms) -> Ticket:
-        """A ticket that has its terms and the start of its branch's name, and no text or id yet."""
+    async def _draft(self, terms: Terms, subfolder: str | None = None) -> Ticket:
+        """A ticket that has its terms and the start of its branch's name, and no text or id yet.
+
+        `subfolder` is for a check that already goes there by itself.
+        """
         settings = self.context.settings.current()
-        root, rules, target = await asyncio.to_thread(place_of, terms, self.context.home)
-        return Ticket(
+        found = await asyncio.to_thread(survey_for, terms, self.context.home)
+        root = found.repository
+        draft = Ticket(
             **dict.fromkeys(("id", "title", "text", "worktree"), ""),  # type: ignore[arg-type]
             # Git cannot keep both `jarvis` and `jarvis/x`.
             branch="jarvis-" if await asyncio.to_thread(is_branch, root, "jarvis") else "jarvis/",
             repository=root,
-            target=target,
-            lane=choose_lane(settings.runs, terms.lane or rules.lane)[0],
+            target=found.target,
+            lane=choose_lane(settings.runs, terms.lane or found.rules.lane)[0],
             budget_usd=terms.budget_usd or settings.fleet.budget_usd,
             created_at=0,
             since=0,
-            rules=rules,
-            check=terms.check,
+            check=in_subfolder(terms.check, found.subfolder),
+            subfolder=subfolder or found.subfolder,
         )
+        return configured(draft, found)
 
     def _queue(self, drafts: list[tuple[Ticket, str]]) -> list[Ticket]:
         """All of them, or none."""
@@ -154,8 +171,8 @@ class Intake(Feature):
             if each.source and each.state != "cancelled"
         }
         drafts = [(draft, text.strip()) for draft, text in drafts if (draft.repository, draft.source) not in known]
-        if not all(draft.checks for draft, _ in drafts):
-            raise InvalidError("Nothing merges unchecked. Give --check COMMAND, or a check in .jarvis/fleet.json.")
+        for draft, _ in drafts:
+            require_a_check(draft)
         if not all(text for _, text in drafts):
             raise InvalidError("A ticket needs a text.")
         if len(self._board.open()) + len(drafts) > OPEN_TICKETS:

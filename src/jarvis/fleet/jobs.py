@@ -18,6 +18,8 @@ class Attempt(Struct, frozen=True, tag="attempt"):
     id: str
     ticket: Ticket
     brief: str
+    scope: str = ""
+    """The part of the brief that says what to do."""
 
 
 class Errand(Struct, frozen=True, tag="errand"):
@@ -29,6 +31,7 @@ class Errand(Struct, frozen=True, tag="errand"):
     url: str = ""
     host: str | None = None
     """Or for this machine alone, where it then starts and goes on only by its sender's `Directions`."""
+    scope: str = ""
 
 
 class Attempted(Struct, frozen=True):
@@ -42,6 +45,32 @@ class Attempted(Struct, frozen=True):
     """Why no worker could start, or why its work did not arrive."""
     handed_back: bool = False
     """The machine that had it stopped serving or lost touch, which is no fault of the ticket's."""
+    baseline: Checked | None = None
+    """How the target did on the ticket's checks. If it failed, no worker started."""
+    left_out: tuple[str, ...] = ()
+
+
+class Verify(Struct, frozen=True, tag="verify"):
+    """Check a ticket's commit on the target, before it is judged."""
+
+    id: str
+    ticket: Ticket
+
+
+class Verified(Struct, frozen=True):
+    """`commit` is the ticket's, or a newer one if a hook has rewritten its files."""
+
+    commit: str
+    files: tuple[str, ...]
+    conflicts: tuple[str, ...] = ()
+    checked: Checked | None = None
+    target_failure: Checked | None = None
+    """The target fails in the same way without the change."""
+    is_sound: bool = False
+    """Nothing is left for its worker to mend."""
+    message: str = ""
+    concerns: tuple[str, ...] = ()
+    has_secret: bool = False
 
 
 class Review(Struct, frozen=True, tag="review"):
@@ -72,11 +101,12 @@ class Tried(Struct, frozen=True):
     proof: Checked | None = None
     culprit: str | None = None
     failure: Checked | None = None
-    target_fails: bool = False
     conflicts: dict[str, str] = {}
+    commits: dict[str, str] = {}
+    """The commit that would land each ticket."""
 
 
-FleetJob = Attempt | Errand | Review | Trial
+FleetJob = Attempt | Errand | Verify | Review | Trial
 
 
 class Launch(Struct, frozen=True, tag="launch"):

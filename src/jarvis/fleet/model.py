@@ -1,22 +1,26 @@
 """Tickets and what belongs to them. They are stored, so a new field needs a default."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from jarvis.core.events import Event
 from jarvis.core.settings.fleet import Arm
+from jarvis.workspace.project import Project
+from jarvis.workspace.recipe import Recipe
 
 TicketState = Literal[
     "queued", "working", "waiting", "judging", "ready", "checking", "review", "merged", "parked", "cancelled"
 ]
 About = Literal["design", "priority", "destructive", "protection", "other"]
 """The only things for which unattended work stops for a person, and all the rest."""
+Stage = Literal["set-up", "check", "target's version", "hook"]
+"""`target's version` is a check run again with the target's own copy of the files that define it."""
 ENDED = ("merged", "parked", "cancelled")
 
 
 class Rules(Struct, frozen=True, forbid_unknown_fields=True):
-    """A project's `.jarvis/fleet.json`, as it was when the ticket was added."""
+    """A project's `.jarvis/fleet.json`, as it was when the ticket was added or last retried."""
 
     check: str | None = None
     setup: str | None = None
@@ -24,8 +28,14 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     target: str | None = None
     lane: str | None = None
     tools: tuple[str, ...] = ("Read", "Glob", "Grep", "Edit", "Write", "Bash")
-    merge: Literal["local", "pull-request"] = "local"
+    merge: Literal["local", "merge-commit", "pull-request"] = "local"
     remote: str = "origin"
+    services: tuple[Annotated[int, Meta(ge=1024, le=65535)], ...] = ()
+    registries: tuple[str, ...] = ()
+
+    @property
+    def merges_locally(self) -> bool:
+        return self.merge != "pull-request"
 
 
 class Verdict(Struct, frozen=True):
@@ -54,6 +64,14 @@ class Checked(Struct, frozen=True):
     passed: bool
     command: str
     output: str = ""
+    stage: Stage = "check"
+    timed_out: bool = False
+    problem: str | None = None
+    """Why the command cannot run at all, and the fix."""
+    is_needless: bool = False
+    """Jarvis chose this command, and the ticket can do without it."""
+    on_a_pass: bool = False
+    """The commit just under it passed the same checks in the same trial, and merged."""
 
 
 class Grant(Struct, frozen=True):
@@ -78,10 +96,12 @@ class Need(Struct, frozen=True):
 
 
 class HeldAt(Struct, frozen=True):
-    """Why the merge queue passes a ready ticket over, while the target stays at `base`."""
+    """Why a ticket is passed over while the target stays at `base`: the target fails, or it is a dry run."""
 
     kind: Literal["red", "dry"]
     base: str
+    until: float | None = None
+    """When it is tried again all the same, since the cause may be outside the repository."""
 
 
 class Ticket(Struct, frozen=True, kw_only=True):
@@ -97,7 +117,14 @@ class Ticket(Struct, frozen=True, kw_only=True):
     created_at: float
     since: float
     rules: Rules = Rules()
+    recipe: Recipe = Recipe()
+    trusted: bool = False
+    check_is_detected: bool = False
+    """`rules.check` is the recipe's, as the project names none."""
+    skips_install: bool = False
     check: str | None = None
+    subfolder: str = ""
+    """Where its own check was typed."""
     after: tuple[str, ...] = ()
     chief: str | None = None
     source: str | None = None
@@ -106,9 +133,13 @@ class Ticket(Struct, frozen=True, kw_only=True):
     state: TicketState = "queued"
     reason: str | None = None
     """What it waits for, or why it was parked."""
+    needs_user: bool = False
+    """What it waits for is the user's to do."""
     paused: bool = False
     not_before: float = 0
     round: int = 1
+    outages: int = 0
+    """How many of its runs in a row have met an outage."""
     jobs: int = 0
     job: str | None = None
     interrupted: bool = False
@@ -125,7 +156,19 @@ class Ticket(Struct, frozen=True, kw_only=True):
     base: str | None = None
     """Where `commit` branches off the target."""
     files: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """New files in its worktree that were taken for a tool's output, and not committed."""
     summary: str = ""
+    message: str = ""
+    """For the commit that lands it."""
+    told_to: int = 0
+    """The number of the latest message that its worker has been given."""
+    passed_on_target: bool = False
+    """All its checks passed before its worker began."""
+    verified: str | None = None
+    """The commit that has passed its checks and the user's hooks, so that a judge may read it."""
+    concerns: tuple[str, ...] = ()
+    """What in that commit only the user may let through."""
     feedback: str = ""
     need: Need | None = None
     answered: bool = False
@@ -151,8 +194,37 @@ class Ticket(Struct, frozen=True, kw_only=True):
     @property
     def base_ref(self) -> str:
         """With pull requests, the target that counts is the remote's."""
-        local = self.rules.merge == "local"
-        return f"refs/heads/{self.target}" if local else f"refs/remotes/{self.rules.remote}/{self.target}"
+        if self.rules.merges_locally:
+            return f"refs/heads/{self.target}"
+        return f"refs/remotes/{self.rules.remote}/{self.target}"
+
+    @property
+    def project(self) -> Project:
+        return Project(
+            repository=self.repository,
+            recipe=self.recipe,
+            trusted=self.trusted or bool(self.rules.setup),  # a project's rules are read only once it is trusted
+            setup="true" if self.skips_install else self.rules.setup,
+            services=self.rules.services,
+            registries=self.rules.registries,
+            subfolder=self.subfolder,
+        )
+
+    @property
+    def is_approved(self) -> bool:
+        return self.go is not None and self.go.judge == "user"
+
+    @property
+    def keeps_commits(self) -> bool:
+        """Whether it is the user's own work as they committed it, with no worker's changes."""
+        return self.start is not None and self.start == self.commit
+
+    @property
+    def failure_in_queue(self) -> Checked | None:
+        """The failure that took it out of the merge queue, until that is confirmed or found to be flaky."""
+        if self.go and self.checked and not self.checked.passed:
+            return self.checked
+        return None
 
 
 class Post(Struct, frozen=True):
@@ -177,6 +249,7 @@ class Chief(Struct, frozen=True, kw_only=True):
     created_at: float
     target: str | None = None
     check: str | None = None
+    subfolder: str = ""
     state: Literal["thinking", "listening", "done", "stopped"] = "listening"
     reason: str | None = None
     handover: str = ""

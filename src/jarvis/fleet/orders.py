@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from jarvis.core.feature import Context
 from jarvis.core.home import Home
 from jarvis.fleet.jobs import Launch
-from jarvis.fleet.model import Chief, Ticket
+from jarvis.fleet.model import Chief
 from jarvis.harness import BUILT_IN
 from jarvis.harness.runner import RUN_VARIABLE, Job
 from jarvis.harness.toolnames import READING_TOOLS
@@ -19,7 +19,6 @@ from jarvis.runs.model import Proof
 from jarvis.runs.order import Order
 from jarvis.sessions.reducer import one_line
 
-PORTS_EACH = 10
 JUDGED_LATER = Proof(survives_denials=True)
 
 
@@ -41,7 +40,6 @@ def order_for(launch: Launch, context: Context) -> Order:
         trigger="fleet",
         lane=launch.lane,
         proof=JUDGED_LATER,
-        variables=ports_of(ticket),
         id=launch.id,
     )
 
@@ -77,11 +75,3 @@ def with_actions(job: Job, run_id: str, home: Home) -> Job:
 def logs_in(home: Home) -> Path:
     """They hold tokens, so they are where no run can read."""
     return home.root / "private" / "fleet-logs"
-
-
-def ports_of(ticket: Ticket) -> dict[str, str]:
-    return (
-        {"PORT": str(ticket.port), "JARVIS_PORTS": f"{ticket.port}-{ticket.port + PORTS_EACH - 1}"}
-        if ticket.port
-        else {}
-    )

@@ -8,7 +8,7 @@ import asyncio
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -17,6 +17,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.fleet import checkout, github, safeguards, steps
 from jarvis.fleet.board import Board
+from jarvis.fleet.branches import base_of
 from jarvis.fleet.jobs import Done, Trial, Tried
 from jarvis.fleet.link import Engine
 from jarvis.fleet.model import Checked, HeldAt, Ticket, TicketState
@@ -35,9 +36,9 @@ class MergeQueue(Feature):
         self._signer = signer
         self._alarm = board.alarm()
         self._results: dict[str, tuple[Trial, Done]] = {}
+        self._postponed: set[str] = set()
         self.turn = asyncio.Lock()
         """Held while tickets are merged. Whoever would take a ticket out of the queue waits for it."""
-        self.on_red: Callable[[Ticket, Checked], None] = lambda *_: None
         engine.handlers[Trial] = self._take
 
     async def run(self) -> None:
@@ -83,18 +84,19 @@ class MergeQueue(Feature):
 
     async def _begin(self, ready: list[Ticket]) -> None:
         settings, first, batch = self.context.settings.current().fleet, ready[0], list[Ticket]()
-        is_local = first.rules.merge == "local"
+        is_local = first.rules.merges_locally
         if not is_local and not all(ticket.hold for ticket in ready):
             await asyncio.to_thread(github.fetch_target, first)
         if not (base := await asyncio.to_thread(commit_of, first.repository, first.base_ref)):
             raise JarvisError(f"{first.repository} has no branch {first.target}.")
-        held = [HeldAt("red", base), *[HeldAt("dry", base)] * settings.dry_run]
-        ready = [ticket for ticket in ready if ticket.hold not in held]
+        if settings.dry_run:
+            ready = [ticket for ticket in ready if ticket.hold != HeldAt("dry", base)]
+        most = settings.batch if is_local else 1  # each pull request stands on the target by itself
         place = await asyncio.to_thread(checkout.checkout_of, self.context.home, first) if ready and is_local else None
         for ticket in sorted(ready, key=lambda each: not each.fixes_target):
             if place and (obstacle := place.obstacle(ticket)):
-                self._board.save(steps.moved(self._board.tickets[ticket.id], "ready", obstacle))
-            elif len(batch) < settings.batch and await self._may_merge(ticket):
+                self._board.save(steps.moved(self._board.tickets[ticket.id], "ready", obstacle, needs_user=True))
+            elif len(batch) < most and _may_join(ticket, batch) and await self._may_merge(ticket):
                 if await asyncio.to_thread(contains, ticket.repository, base, ticket.commit or ""):
                     await self._merged([ticket], base)
                 else:
@@ -108,8 +110,10 @@ class MergeQueue(Feature):
         if self._signer.holds(ticket, tip):
             return True
         if tip:
-            files = tuple(await asyncio.to_thread(changed_files, ticket.repository, ticket.base_ref, tip))
-            self._board.save(steps.moved(ticket, "judging", "Its GO is void.", commit=tip, files=files, tier=0))
+            base = await asyncio.to_thread(base_of, ticket, tip)
+            files = tuple(await asyncio.to_thread(changed_files, ticket.repository, base, tip))
+            ticket = replace(ticket, commit=tip, base=base, files=files, tier=0)
+            self._board.save(steps.moved(ticket, "judging", "Its GO is void."))
         else:
             self._board.save(steps.moved(ticket, "parked", f"Its branch {ticket.branch} is gone."))
         return False
@@ -125,8 +129,8 @@ class MergeQueue(Feature):
             passed = [tickets[name] for name in tried.passed if name in tickets]
             is_whole = len(passed) == len(tried.passed)
             if passed and is_whole and tried.proof:
-                await self._land(job.base, tried.proof, passed)
-            self._send_back(job.base, tried if is_whole else replace(tried, culprit=None), tickets)
+                await self._land(job.base, tried.proof, passed, tried.commits)
+            self._send_back(tried if is_whole else replace(tried, culprit=None), tickets)
         except JarvisError as error:
             self._postpone(list(tickets.values()), error)
         for ticket in map(self._board.tickets.__getitem__, tickets):
@@ -136,28 +140,22 @@ class MergeQueue(Feature):
         self._engine.close(job)
         self.context.journal.commit()
 
-    def _send_back(self, base: str, tried: Tried, tickets: dict[str, Ticket]) -> None:
+    def _send_back(self, tried: Tried, tickets: dict[str, Ticket]) -> None:
         rounds = self.context.settings.current().fleet.rounds
         for ticket in (tickets[name] for name in tried.conflicts if name in tickets):
             self._board.save(
                 steps.sent_back(ticket, f"It conflicts with {ticket.target}: {tried.conflicts[ticket.id]}", rounds)
             )
-        if (failure := tried.failure) and tried.culprit in tickets:
-            culprit = replace(tickets[tried.culprit], checked=failure)
-            if tried.target_fails and not culprit.fixes_target:
-                reason = f"{culprit.target} fails its own check, so only a fix can merge."
-                self._board.save(steps.moved(culprit, "ready", reason, hold=HeldAt("red", base)))
-                self.on_red(culprit, replace(failure, commit=base))
-            else:
-                self._board.save(
-                    steps.sent_back(culprit, f"`{failure.command}` failed on the merge.\n{failure.output}", rounds)
-                )
+        if tried.failure and tried.culprit in tickets:
+            on_a_pass = bool(tried.passed) and self._board.tickets[tried.passed[-1]].state == "merged"
+            failure = replace(tried.failure, on_a_pass=on_a_pass)
+            self._board.save(steps.after_failure_in_queue(tickets[tried.culprit], failure))
 
-    async def _land(self, base: str, proof: Checked, tickets: list[Ticket]) -> None:
+    async def _land(self, base: str, proof: Checked, tickets: list[Ticket], commits: Mapping[str, str]) -> None:
         first, home = tickets[0], self.context.home
         tickets = [self._board.save(replace(ticket, checked=proof)) for ticket in tickets]
         if await asyncio.to_thread(contains, first.repository, first.base_ref, proof.commit):
-            return await self._merged(tickets, proof.commit)
+            return await self._merged(tickets, proof.commit, commits)
         if (
             not all([await self._may_merge(each) for each in tickets])
             or self._board.stopped
@@ -169,15 +167,16 @@ class MergeQueue(Feature):
                 self._board.save(
                     steps.moved(ticket, "ready", "Dry run: it passed, and would merge.", hold=HeldAt("dry", base))
                 )
-        elif first.rules.merge != "local":
+        elif not first.rules.merges_locally:
             for ticket in tickets:
-                number, url = await asyncio.to_thread(github.open_pull, ticket, ticket.commit or "")
-                self._board.save(steps.moved(ticket, "review", pushed=ticket.commit, pull=number, pull_url=url))
+                head = commits.get(ticket.id, ticket.commit or "")
+                number, url = await asyncio.to_thread(github.open_pull, ticket, head)
+                self._board.save(steps.moved(ticket, "review", pushed=head, pull=number, pull_url=url))
         elif await asyncio.to_thread(commit_of, first.repository, first.base_ref) == base:
             await asyncio.to_thread(safeguards.verify_stack, base, proof.commit, tickets)
             safeguards.audit(self.context.journal, tickets, proof.commit)
             await asyncio.to_thread(checkout.advance, home, first, base, proof.commit)
-            await self._merged(tickets, proof.commit)
+            await self._merged(tickets, proof.commit, commits)
         return None
 
     async def _follow_pull(self, ticket: Ticket) -> None:
@@ -195,15 +194,19 @@ class MergeQueue(Feature):
             await self._merged([ticket], detail)
         elif state == "red":
             self._board.save(steps.sent_back(ticket, detail, settings.rounds))
+        elif state == "behind":
+            self._board.save(steps.moved(ticket, "ready", detail))
         elif state == "closed":
             self._board.save(steps.moved(ticket, "parked", detail))
         else:
-            self._board.save(replace(ticket, reason=detail, not_before=time.time() + settings.pull_poll_seconds))
+            again = time.time() + settings.pull_poll_seconds
+            self._board.save(replace(ticket, reason=detail, needs_user=state == "blocked", not_before=again))
 
-    async def _merged(self, tickets: Sequence[Ticket], commit: str) -> None:
-        merged = [self._board.save(steps.moved(ticket, "merged", merged_as=commit)) for ticket in tickets]
+    async def _merged(self, tickets: Sequence[Ticket], top: str, commits: Mapping[str, str] = {}) -> None:
+        merged = [self._board.save(steps.moved(t, "merged", merged_as=commits.get(t.id, top))) for t in tickets]
         self.context.journal.commit()
         for ticket in merged:
+            self._postponed.discard(ticket.id)
             reason = await asyncio.to_thread(checkout.tidy, self.context.home, ticket)
             if reason and ticket.id in self._board.tickets:
                 self._board.save(replace(self._board.tickets[ticket.id], reason=reason))
@@ -212,4 +215,16 @@ class MergeQueue(Feature):
         for ticket in (self._board.tickets[each.id] for each in tickets):
             if ticket.state in ("ready", "checking", "review"):
                 state: TicketState = "review" if ticket.state == "review" else "ready"
-                self._board.save(steps.moved(ticket, state, str(error), not_before=time.time() + _RETRY_SECONDS))
+                reason = (
+                    f"{error}\nIt is tried again every two minutes, or at once with `jarvis fleet retry {ticket.id}`."
+                )
+                again = time.time() + _RETRY_SECONDS
+                # One lost connection is not worth an alert.
+                needs_user = ticket.id in self._postponed or isinstance(error, github.PullBlockedError)
+                self._postponed.add(ticket.id)
+                self._board.save(steps.moved(ticket, state, reason, not_before=again, needs_user=needs_user))
+
+
+def _may_join(ticket: Ticket, batch: Sequence[Ticket]) -> bool:
+    """Tickets are checked together only if they are set up alike."""
+    return not batch or ticket.project == batch[0].project

@@ -9,16 +9,17 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.gate import Audit, Caller
 from jarvis.core.journal import Journal
 from jarvis.fleet.model import Ticket
-from jarvis.workspace.git import git
+from jarvis.workspace.git import contains, git
 
 
 def verify_stack(base: str, top: str, tickets: Sequence[Ticket]) -> None:
-    """What was checked must be the target with one merge for each commit that has a GO, and nothing else."""
-    listed = git(tickets[0].repository, "rev-list", "--first-parent", "--reverse", "--parents", f"{base}..{top}")
-    merges = [row.split() for row in listed.split("\n")]
-    expected = list(zip([base, *(merge[0] for merge in merges)], (ticket.commit for ticket in tickets), strict=False))
-    if len(merges) != len(tickets) or [tuple(merge[1:]) for merge in merges] != expected:
-        raise JarvisError("What was checked is not the merge of the commits that were judged.")
+    """What was checked must be the target with one commit for each ticket that has a GO, and nothing else."""
+    repository = tickets[0].repository
+    chain = ("--first-parent", "--reverse", "--no-show-signature", "--format=%B", "-z", f"{base}..{top}")
+    messages = git(repository, "log", *chain, "--").split("\0")[:-1]
+    is_whole = len(messages) == len(tickets) and contains(repository, top, base)
+    if not is_whole or any(f"Ticket: {each.id}" not in text for each, text in zip(tickets, messages, strict=True)):
+        raise JarvisError("What was checked is not the target with the changes that were judged.")
 
 
 def audit(journal: Journal, tickets: Sequence[Ticket], result: str) -> None:

@@ -1,7 +1,5 @@
 """The terms of a ticket: where it merges, what checks it, and what a chief may ask for."""
 
-import glob
-import os
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -10,17 +8,14 @@ from msgspec.structs import replace
 
 from jarvis.core.actions import Params
 from jarvis.core.errors import ForbiddenError, InvalidError
-from jarvis.core.git import branch_of, root_of
 from jarvis.core.home import Home
-from jarvis.core.jsonfile import read_json
 from jarvis.core.settings import Settings
 from jarvis.core.settings.group import Dollars
 from jarvis.core.settings.runs import Lane
-from jarvis.fleet.model import Chief, Rules
-from jarvis.runs.folders import folders_of
+from jarvis.fleet.model import Chief, Ticket
+from jarvis.fleet.survey import Survey, survey
 from jarvis.runs.lanes import all_lanes, is_installed
 from jarvis.runs.project import check_trusted
-from jarvis.workspace.git import is_branch
 
 Text = Annotated[str, Meta(min_length=1, max_length=100_000)]
 
@@ -36,20 +31,46 @@ class Terms(Params, frozen=True, kw_only=True):
 T = TypeVar("T", bound=Terms)
 
 
-def place_of(terms: Terms, home: Home) -> tuple[str, Rules, str]:
-    """The repository, its rules and the target branch. It blocks."""
-    folder = terms.repository
-    if not folder or not os.path.isdir(folder) or not (root := root_of(os.path.realpath(folder))):
-        raise InvalidError(f"{folder} is not in a git repository.")
-    if rules := read_json(Path(root, ".jarvis", "fleet.json"), Rules):
-        check_trusted(home, Path(root))
-    rules = rules or Rules()
-    rules = replace(rules, protect=(*rules.protect, *map(glob.escape, folders_of(Path(root)).moved())))
-    if not is_branch(root, target := terms.target or rules.target or branch_of(root) or "HEAD"):
-        raise InvalidError(f"{root} has no commit on a branch {target}. Commit first, or name the target.")
-    if any("\0" in (command or "") for command in (terms.check, rules.check, rules.setup)):
-        raise InvalidError("A command cannot hold a NUL character.")
-    return root, rules, target
+def survey_for(terms: Terms, home: Home) -> Survey:
+    """Read the project that the terms name. Its own rules are used only once it is trusted. It blocks."""
+    found = survey(home, terms.repository, terms.target, has_typed_check=bool(terms.check))
+    if found.has_rules:
+        check_trusted(home, Path(found.repository))
+    return found
+
+
+def configured(ticket: Ticket, found: Survey) -> Ticket:
+    """Return the ticket with the project's rules and recipe as they are now.
+
+    In a project that is not trusted, it gets the install that its own check needs and nothing of the user's.
+    """
+    rules = found.rules
+    recipe = found.recipe
+    if not found.trusted:
+        recipe = replace(recipe, check=None, copied=(), hosts=tuple(host for host in recipe.hosts if ":" not in host))
+    check_is_detected = not rules.check and bool(recipe.check)
+    if check_is_detected:
+        rules = replace(rules, check=recipe.check)
+    return replace(
+        ticket,
+        rules=rules,
+        recipe=recipe,
+        trusted=found.trusted,
+        check_is_detected=check_is_detected,
+        skips_install=False,
+    )
+
+
+def require_a_check(ticket: Ticket) -> None:
+    if ticket.checks:
+        return
+    if ticket.trusted:
+        raise InvalidError(
+            "Nothing merges unchecked, and no tests were found. Give --check COMMAND, or a check in .jarvis/fleet.json."
+        )
+    raise InvalidError(
+        "Nothing merges unchecked. Run `jarvis trust` in the project to use its own tests, or give --check COMMAND."
+    )
 
 
 def lanes_of(chief: Chief, settings: Settings) -> dict[str, Lane]:

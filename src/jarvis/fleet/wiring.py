@@ -17,6 +17,7 @@ from jarvis.fleet.machines import Sharing
 from jarvis.fleet.outposts import Outposts
 from jarvis.fleet.queue import MergeQueue
 from jarvis.fleet.signing import Signer
+from jarvis.fleet.sweeper import Sweeper
 from jarvis.runs.launcher import Launcher
 from jarvis.sessions.tracker import Tracker
 
@@ -36,7 +37,7 @@ class FleetParts:
         self.dispatcher.hear = crew.hear
         fleet = Fleet(context, board, queue, signer)
         self.inbox = inbox = FleetInbox(context.journal, board, fleet, crew)
-        queue.on_red, chiefs.on_end = inbox.tell_of_red, inbox.tell_of_chief
+        chiefs.on_end = inbox.tell_of_chief
         tracker.sources.append(inbox)
         self.intake = intake = Intake(context, board, chiefs.chiefs.__getitem__, calibration)
         self.features: list[Feature] = [
@@ -50,4 +51,5 @@ class FleetParts:
             calibration,
             Sharing(context, board, engine, outposts),
             Crier(context, board, engine, launcher),
+            Sweeper(context, board, queue.turn),
         ]

@@ -18,7 +18,7 @@ from jarvis.harness.reach import Reach
 _USERS_OWN = ("XDG_*", "JARVIS_LANE_*", "JARVIS_HOME", "BASH_ENV", "ENV", "ZDOTDIR")
 _SECRET = ("*KEY*", "*TOKEN*", "*SECRET*", "*PASSWORD*", "*CREDENTIAL*")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_PROXY_PORT = 61080  # above the ports that Linux picks for a program by itself
+PROXY_PORT = 61080  # above the ports that Linux picks for a program by itself
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY")
 # Each harness names a proxy of its own, in a dozen variables.
 _FORGET_PROXIES = r"unset NO_PROXY $(env | sed -n 's|^\([A-Za-z_]*_[Pp][Rr][Oo][Xx][Yy]\)=.*://.*|\1|p')"
@@ -51,12 +51,12 @@ async def prologue(sandbox: Sandbox, reach: Reach, helpers: Path) -> AsyncIterat
     async with contextlib.AsyncExitStack() as stack:
         if reach.hosts:
             if sys.platform == "linux":
-                port = next(port for port in itertools.count(_PROXY_PORT) if port not in handlers)
+                port = next(port for port in itertools.count(PROXY_PORT) if port not in handlers)
                 handlers[port] = serve
             else:
                 server = stack.enter_context(contextlib.closing(await asyncio.start_server(serve, "127.0.0.1", 0)))
                 port = server.sockets[0].getsockname()[1]
-            variables |= _proxy_variables(port, variables)
+            variables |= proxy_variables(port, variables)
         bridges = await stack.enter_async_context(services.bridged(handlers, helpers))
         exports = [f"export {name}={shlex.quote(value)}" for name, value in variables.items() if _NAME.fullmatch(name)]
         yield "\n".join([_FORGET_PROXIES, *exports, *bridges, ""])
@@ -75,7 +75,7 @@ def briefing(sandbox: Sandbox) -> str:
     return " ".join(lines)
 
 
-def _proxy_variables(port: int, others: Mapping[str, str]) -> dict[str, str]:
+def proxy_variables(port: int, others: Mapping[str, str]) -> dict[str, str]:
     variables = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{port}")
     variables |= dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1")
     java = ["-Daether.connector.http.useSystemProperties=true"]  # Java reads no proxy from the environment

@@ -1,15 +1,26 @@
 """The paths that no run may read or write, whatever its tools."""
 
+import contextlib
 import os
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.git import root_of
 from jarvis.core.home import Home
 from jarvis.core.sandbox import Sandbox
 from jarvis.core.settings.runs import RunSettings
 from jarvis.harness import ACP, config_folders, offering
-from jarvis.harness.runner import folders_between, runner_of
+from jarvis.harness.runner import Job, folders_between, runner_of
 from jarvis.runs.folders import definitions_of, moved_around
 from jarvis.runs.project import trusted_projects
+from jarvis.workspace import access
+from jarvis.workspace.caches import cache_of
+from jarvis.workspace.folders import store_of
+from jarvis.workspace.git import common_folder
+from jarvis.workspace.toolchain import toolchain_of
+from jarvis.workspace.variables import OF_THE_USER, matching
 
 _SECRETS = (
     *(".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".config/gh", ".config/gcloud", ".kube"),
@@ -60,4 +71,32 @@ def sandbox_for(cwd: str, home: Home, settings: RunSettings, *readable: str, net
         writable=settings.checks_may_write,
         network=network or settings.checks_use_network,
         pinned=folders_between(cwd, (*guarded, *readable)),
+    )
+
+
+def unattended_sandbox(job: Job, home: Home, settings: RunSettings, *, runs_commands: bool) -> Sandbox:
+    """Return what an unattended run outside a workspace may reach: its project, and for commands its toolchain."""
+    project = root_of(os.path.realpath(job.cwd)) or job.cwd
+    readable = [*job.readable, *map(os.path.expanduser, settings.may_read)]
+    if os.path.realpath(project) != os.path.realpath(job.cwd):
+        readable.append(project)
+    if os.path.isfile(f"{project}/.git"):  # a worktree or a submodule, whose history is elsewhere
+        with contextlib.suppress(JarvisError):
+            readable.append(common_folder(project))
+    sandbox = Sandbox(readable=tuple(readable), variables=matching(OF_THE_USER))
+    if runs_commands:
+        toolchain = toolchain_of(Path(project), os.environ, in_checkout=True)
+        sandbox = access.with_toolchain(sandbox, toolchain, cache_of(store_of(home, project), "workers"))
+    return access.confine(sandbox, job.cwd, str(home.root))
+
+
+def check_sandbox_within(unattended: Sandbox, usual: Sandbox) -> Sandbox:
+    """Return the sandbox for the check of an unattended run, whose output a later run may be shown."""
+    return replace(
+        unattended,
+        hidden=(*unattended.hidden, *usual.hidden),
+        readable=(*unattended.readable, *usual.readable),
+        writable=(*unattended.writable, *usual.writable),
+        network=usual.network,
+        pinned=usual.pinned,
     )

@@ -27,6 +27,8 @@ from jarvis.runs import bounds, family, lanes, log
 from jarvis.runs.environment import environment_for
 from jarvis.runs.model import Command, Orders, Progress, Run, RunChanged
 from jarvis.runs.order import Order
+from jarvis.workspace.access import with_scratch
+from jarvis.workspace.folders import remove_tree
 
 _KEPT_RUNS = 500
 _RESULT_CHARACTERS = 4000
@@ -98,6 +100,12 @@ class Launcher(Feature):
             hidden=bounds.hidden_paths(home),
             read_only=(*job.read_only, *bounds.read_only_paths(job.cwd), *bounds.projects_inside(job.cwd, home)),
         )
+        check_sandbox = bounds.sandbox_for(job.cwd, home, settings)
+        if not job.attended:
+            runs_commands = job.declares("Bash") or bool(order.proof.check)
+            sandbox = job.sandbox or bounds.unattended_sandbox(job, home, settings, runs_commands=runs_commands)
+            check_sandbox = bounds.check_sandbox_within(sandbox, check_sandbox)
+            job = replace(job, sandbox=with_scratch(sandbox, self._scratch(name)))
         orders = Orders(
             harness=lane.harness,
             job=job,
@@ -105,7 +113,7 @@ class Launcher(Feature):
             prices=str(home.root / "prices.json"),
             timeout_seconds=order.timeout_seconds or settings.timeout_seconds,
             proof=order.proof,
-            sandbox=bounds.sandbox_for(job.cwd, home, settings),
+            sandbox=check_sandbox,
             notes=order.notes,
             unpriced_turns=settings.unpriced_turns,
             stuck_seconds=settings.stuck_seconds,
@@ -170,6 +178,10 @@ class Launcher(Feature):
     def _folder(self, name: str) -> Path:
         return self.context.home.runs / name
 
+    def _scratch(self, name: str) -> Path:
+        """Return the folder for an unattended run's HOME and temporary files."""
+        return self.context.home.root / "tmp" / name
+
     def _spawn(self, name: str, orders: Orders, variables: dict[str, str]) -> subprocess.Popen[bytes]:
         """The socket is made here and handed over, so "nobody listens" always means that the supervisor is gone."""
         folder = self._folder(name)
@@ -207,6 +219,7 @@ class Launcher(Feature):
         self._followed.remove(name)
         if not self.context.journal.write_error:
             shutil.rmtree(folder, ignore_errors=True)
+        await asyncio.to_thread(remove_tree, self._scratch(name))
         if child:
             await asyncio.to_thread(child.wait)
 

@@ -11,7 +11,7 @@ import psutil
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
-from jarvis.fleet.engine import trials
+from jarvis.fleet.engine import checks
 from jarvis.fleet.model import Ticket
 from jarvis.harness.login import login_of
 from jarvis.harness.providers import provider_in
@@ -109,11 +109,11 @@ async def of_machine(context: Context, tickets: Sequence[Ticket], power: PowerSt
 async def _baseline(context: Context, ticket: Ticket, has_fix: bool) -> Outlook:
     place = f"{ticket.target} of {os.path.basename(ticket.repository)}"
     if not (command := ticket.rules.check):
-        return Outlook("baseline", "warning", f"{place} was not checked: .jarvis/fleet.json names no check.")
+        return Outlook("baseline", "warning", f"{place} was not checked: the project has no check of its own.")
     try:
         base = await asyncio.to_thread(commit_of, ticket.repository, ticket.base_ref) or ticket.target
-        checked = await trials.check(
-            context.home, context.settings.current(), base, base, [ticket], [command], "preflight"
+        checked = await checks.check(
+            context.home, context.settings.current(), base, base, [ticket], [command], again=True
         )
     except JarvisError as error:
         return Outlook("baseline", "stop", f"{place} could not be checked. {error}")

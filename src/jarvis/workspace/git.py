@@ -1,6 +1,7 @@
-"""Running git for the fleet. A hook could be a worker's code, so none ever runs."""
+"""Running git on what agents wrote. A hook could be an agent's code, so none runs outside a sandbox."""
 
 import os
+from collections.abc import Mapping
 
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
@@ -37,12 +38,27 @@ def environment(**more: str) -> dict[str, str]:
 
 def git(cwd: str, *arguments: str, stdin: str = "", **settings: str) -> str:
     """It blocks."""
-    return run("git", *arguments, cwd=cwd, stdin=stdin, env=environment(**settings), timeout=600).removesuffix("\n")
+    return git_with({}, cwd, *arguments, stdin=stdin, **settings)
 
 
-def succeeds(cwd: str, *arguments: str) -> bool:
+def git_with(variables: Mapping[str, str], cwd: str, *arguments: str, stdin: str = "", **settings: str) -> str:
+    """Run git with more variables, such as the path of another index."""
+    merged = environment(**settings) | dict(variables)
+    return run("git", *arguments, cwd=cwd, stdin=stdin, env=merged, timeout=600).removesuffix("\n")
+
+
+def user_setting(cwd: str, key: str, kind: str | None = None) -> str | None:
+    """Return a setting as the user's own git sees it. `kind` is one of git's types, such as `bool`."""
+    typed = [f"--type={kind}"] if kind else []
     try:
-        git(cwd, *arguments)
+        return git_with({"GIT_CONFIG_COUNT": "0"}, cwd, "config", *typed, "--get", key)
+    except JarvisError:
+        return None
+
+
+def succeeds(cwd: str, *arguments: str, stdin: str = "") -> bool:
+    try:
+        git(cwd, *arguments, stdin=stdin)
     except JarvisError:
         return False
     return True

@@ -78,6 +78,7 @@ export interface Actions {
   "fleet.start": { params: Params; result: FleetStatus };
   "fleet.status": { params: Params; result: FleetStatus };
   "fleet.stop": { params: Params; result: FleetStatus };
+  "fleet.survey": { params: InRepository; result: Survey };
   "fleet.use_grant": { params: PlainCommand; result: string };
   "history.conversation": { params: ReadPast; result: PastPage };
   "history.erase": { params: EraseHistory; result: IndexStatus };
@@ -587,6 +588,11 @@ export interface Checked {
   passed: boolean;
   command: string;
   output: string;
+  stage: "check" | "hook" | "set-up" | "target's version";
+  timed_out: boolean;
+  problem: string | null;
+  is_needless: boolean;
+  on_a_pass: boolean;
 }
 
 export interface Chief {
@@ -598,6 +604,7 @@ export interface Chief {
   created_at: number;
   target: string | null;
   check: string | null;
+  subfolder: string;
   state: "done" | "listening" | "stopped" | "thinking";
   reason: string | null;
   handover: string;
@@ -909,6 +916,7 @@ export interface HandOff {
 export interface HeldAt {
   kind: "dry" | "red";
   base: string;
+  until: number | null;
 }
 
 export interface History {
@@ -938,6 +946,11 @@ export interface Hold {
 
 export interface InProject {
   project: string;
+}
+
+export interface InRepository {
+  repository: string;
+  target?: string | null;
 }
 
 export interface InboxChanged {
@@ -1472,7 +1485,7 @@ export interface Primitive {
   instructions: string;
   artifact: string | null;
   reads_project: boolean;
-  steps: Recipe[];
+  steps: StepRecipe[];
   warnings: string[];
 }
 
@@ -1568,14 +1581,16 @@ export interface ReadPast {
 }
 
 export interface Recipe {
-  name: string;
-  prompt: string;
-  options: Options;
-  artifact: string | null;
-  contains: string[];
-  build: string | null;
-  answers: Record<string, string>;
-  splits_into: string | null;
+  found: string[];
+  install: string[];
+  inputs: string[];
+  requirements: string[];
+  setup: string[];
+  check: string | null;
+  bins: string[];
+  build_caches: string[];
+  copied: string[];
+  hosts: string[];
 }
 
 export interface Recollection {
@@ -1686,6 +1701,9 @@ export interface Retranscribe {
 export interface Retry {
   id: string;
   budget_usd?: number | null;
+  check?: string | null;
+  folder?: string | null;
+  fixes_target?: boolean;
 }
 
 export interface Rule {
@@ -1700,8 +1718,10 @@ export interface Rules {
   target?: string | null;
   lane?: string | null;
   tools?: string[];
-  merge?: "local" | "pull-request";
+  merge?: "local" | "merge-commit" | "pull-request";
   remote?: string;
+  services?: number[];
+  registries?: string[];
 }
 
 export interface Run {
@@ -1774,6 +1794,7 @@ export interface RunSettings {
   stuck_seconds?: number;
   checks_use_network?: boolean;
   checks_may_write?: string[];
+  may_read?: string[];
   keep_logs_days?: number;
 }
 
@@ -2159,6 +2180,17 @@ export interface Step {
   work: number | null;
 }
 
+export interface StepRecipe {
+  name: string;
+  prompt: string;
+  options: Options;
+  artifact: string | null;
+  contains: string[];
+  build: string | null;
+  answers: Record<string, string>;
+  splits_into: string | null;
+}
+
 export interface Stint {
   name: string;
   runs: number;
@@ -2194,6 +2226,16 @@ export interface SubscribeDevice {
 export interface Supersede {
   id: string;
   text?: string;
+}
+
+export interface Survey {
+  repository: string;
+  target: string;
+  trusted: boolean;
+  has_rules: boolean;
+  rules: Rules;
+  recipe: Recipe;
+  subfolder: string;
 }
 
 export interface Talking {
@@ -2250,16 +2292,23 @@ export interface Ticket {
   created_at: number;
   since: number;
   rules: Rules;
+  recipe: Recipe;
+  trusted: boolean;
+  check_is_detected: boolean;
+  skips_install: boolean;
   check: string | null;
+  subfolder: string;
   after: string[];
   chief: string | null;
   source: string | null;
   fixes_target: boolean;
   state: "cancelled" | "checking" | "judging" | "merged" | "parked" | "queued" | "ready" | "review" | "waiting" | "working";
   reason: string | null;
+  needs_user: boolean;
   paused: boolean;
   not_before: number;
   round: number;
+  outages: number;
   jobs: number;
   job: string | null;
   interrupted: boolean;
@@ -2272,7 +2321,13 @@ export interface Ticket {
   commit: string | null;
   base: string | null;
   files: string[];
+  left_out: string[];
   summary: string;
+  message: string;
+  told_to: number;
+  passed_on_target: boolean;
+  verified: string | null;
+  concerns: string[];
   feedback: string;
   need: Need | null;
   answered: boolean;

@@ -70,4 +70,7 @@ class RunSettings(Group, frozen=True):
     checks_may_write: Annotated[
         tuple[str, ...], Meta(description="Folders outside the project that a check may write, such as `~/.cargo`.")
     ] = ()
+    may_read: Annotated[
+        tuple[str, ...], Meta(description="More folders that unattended runs and the fleet's checks may read.")
+    ] = ()
     keep_logs_days: Annotated[float, Meta(gt=0, description="How long the log of a run is kept.")] = 30

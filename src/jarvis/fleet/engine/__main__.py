@@ -33,12 +33,19 @@ from jarvis.fleet.jobs import (
     Review,
     ToEngine,
     Trial,
+    Verify,
 )
 
 _VERSION = "1"
 """It never changes, or DBOS would leave the workflows of the last release pending. Change one with `DBOS.patch`."""
 _KEPT_SECONDS = 7 * 86400
-_WORKFLOWS = {Attempt: workflows.attempt, Errand: abroad.errand, Review: workflows.review, Trial: workflows.trial}
+_WORKFLOWS = {
+    Attempt: workflows.attempt,
+    Errand: abroad.errand,
+    Verify: workflows.verify,
+    Review: workflows.review,
+    Trial: workflows.trial,
+}
 
 
 async def _perform(job: FleetJob) -> None:

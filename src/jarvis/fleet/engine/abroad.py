@@ -98,11 +98,9 @@ async def leave() -> None:
 async def _publish(job: Errand) -> str:
     def publish() -> str:
         ticket = job.ticket
-        base = worktrees.ensure(parent.home, ticket)
-        start, url = (
-            worktrees.commit(ticket, []).commit,
-            git(ticket.repository, "remote", "get-url", "--", ticket.rules.remote),
-        )
+        worktrees.prepare(parent.home, ticket)
+        work = worktrees.commit(parent.home, ticket, [])
+        url = git(ticket.repository, "remote", "get-url", "--", ticket.rules.remote)
         submodules.empty(ticket.worktree)  # what comes back may pin other commits
         git(
             ticket.repository,
@@ -110,8 +108,8 @@ async def _publish(job: Errand) -> str:
             "--quiet",
             "--",
             url,
-            f"+{base}:{_ref(job, 'base')}",
-            f"+{start}:{_ref(job, 'start')}",
+            f"+{work.base}:{_ref(job, 'base')}",
+            f"+{work.commit}:{_ref(job, 'start')}",
         )
         return url
 
@@ -153,9 +151,9 @@ async def _collect(job: Errand, result: Attempted | None) -> Attempted:
                 git(ticket.worktree, "merge", "--quiet", "--ff-only", "--end-of-options", result.commit)
             except JarvisError as error:
                 stranded = f"Its work could not be taken, and stays at {refs[2]} on the remote.\n{error}"
-                return replace(worktrees.commit(ticket, []), run=result.run, obstacle=stranded)
+                return replace(worktrees.commit(parent.home, ticket, []), run=result.run, obstacle=stranded)
         succeeds(ticket.repository, "push", "--quiet", "--", url, *(f":{ref}" for ref in refs[: 2 + bool(result)]))
-        own = worktrees.commit(ticket, [])
+        own = worktrees.commit(parent.home, ticket, [])
         if not result:
             return own
         return replace(
@@ -180,7 +178,8 @@ async def _arrive(job: Errand) -> Attempt:
             "branch": branch,
             "worktree": str(root / "worktrees" / digest(job.id)),
         }
-        return Attempt(job.id, replace(job.ticket, rules=replace(job.ticket.rules, merge="local"), **place), job.brief)
+        ticket = replace(job.ticket, rules=replace(job.ticket.rules, merge="local"), **place)
+        return Attempt(job.id, ticket, job.brief, job.scope)
 
     return await asyncio.to_thread(arrive)
 

@@ -1,116 +1,90 @@
-"""Trying merges and running checks, in a worktree that is on no branch."""
+"""Making the commits that would land, away from any branch. It blocks."""
 
-import asyncio
 import os
 from collections.abc import Sequence
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
-from jarvis.core.settings import Settings
-from jarvis.fleet.engine.worktrees import add_worktree
-from jarvis.fleet.guarded import guarded_among
+from jarvis.fleet.branches import base_of
 from jarvis.fleet.jobs import Trial
-from jarvis.fleet.model import Checked, Ticket
-from jarvis.fleet.orders import ports_of
-from jarvis.runs.bounds import sandbox_for
-from jarvis.sessions.state import digest
-from jarvis.workspace import submodules
-from jarvis.workspace.checking import run_check
-from jarvis.workspace.git import changed_files, common_folder, contains, git, identity, paths, succeeds
-from jarvis.workspace.sandbox import MISSING, is_available
+from jarvis.fleet.messages import message_for
+from jarvis.fleet.model import Ticket
+from jarvis.workspace.benches import Bench, free_bench
+from jarvis.workspace.git import contains, git, git_with, identity, user_setting
+from jarvis.workspace.merging import Merged
+from jarvis.workspace.owner import owner_environment
 
-_OUTPUT_CHARACTERS = 4000
+
+class Committer:
+    """Makes commits as the user's own `git commit` would: in their name, and signed if they sign."""
+
+    def __init__(self, home: Home, repository: str) -> None:
+        self.signs = user_setting(repository, "commit.gpgSign", "bool") == "true"
+        self._repository = repository
+        self._author = identity(repository)
+        self._variables: dict[str, str] = {}
+        if self.signs:
+            owner = owner_environment(home, repository)
+            agents = (name for name in ("SSH_AUTH_SOCK", "GNUPGHOME") if os.path.exists(owner.get(name, "")))
+            self._variables = {name: owner[name] for name in agents}
+            self._variables["PATH"] = os.pathsep.join((owner.get("PATH", os.defpath), *os.get_exec_path()))
+
+    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        arguments = ["commit-tree", tree, *(f"-p{parent}" for parent in parents)]
+        if self.signs:
+            arguments.append("-S")
+        return git_with(self._variables, self._repository, *arguments, stdin=message, **self._author)
+
+
+def try_signing(home: Home, ticket: Ticket, target: str) -> None:
+    """Fail now if the commit that lands the ticket could not be signed."""
+    committer = Committer(home, ticket.repository)
+    if not committer.signs:
+        return
+    try:
+        committer.commit(f"{target}^{{tree}}", [], "A trial of signing\n")
+    except JarvisError as error:
+        raise JarvisError(
+            f"Your commits are signed, and signing failed. Unlock your key, then retry. {error}"
+        ) from error
+
+
+def merge_of(bench: Bench, ticket: Ticket, target: str) -> Merged:
+    """Return the target's tree with the ticket's change, and nothing else of its branch."""
+    assert ticket.commit
+    return bench.merge(base=ticket.base or base_of(ticket, ticket.commit), change=ticket.commit, target=target)
 
 
 def stack(home: Home, trial: Trial) -> tuple[dict[str, str], dict[str, str]]:
-    """Return each ticket's merge commit, one on top of the other, and the tickets that conflict with the target."""
-    bench, merges, conflicts = _clean_bench(home, trial.tickets[0], trial.base), dict[str, str](), {}
-    author = identity(bench)
-    for ticket in trial.tickets:
-        assert ticket.commit
-        assert ticket.go
-        if merges and contains(bench, "HEAD", ticket.commit):
-            continue
-        message = f"Merge {ticket.title}\n\nTicket: {ticket.id}\nJudged-by: {ticket.go.judge}"
-        try:
-            git(bench, "merge", "--quiet", "--no-ff", "--no-log", "-m", message, ticket.commit, **author)
-            merges[ticket.id] = git(bench, "rev-parse", "HEAD")
-        except JarvisError as error:
-            files = ", ".join(paths(bench, "diff", "--name-only", "--diff-filter=U")) or str(error)
-            git(bench, "reset", "--quiet", "--hard")
-            if not merges:  # any other may conflict only with one that will not land
-                conflicts[ticket.id] = files
-    return merges, conflicts
+    """Return each ticket's commit, one on top of the other, and the tickets that conflict with the target."""
+    repository = trial.tickets[0].repository
+    committer = Committer(home, repository)
+    commits: dict[str, str] = {}
+    conflicts: dict[str, str] = {}
+    top = trial.base
+    with free_bench(home, repository, "merge") as bench:
+        for ticket in trial.tickets:
+            merged = merge_of(bench, ticket, top)
+            is_there_already = merged.tree == git(repository, "rev-parse", f"{top}^{{tree}}")
+            if not merged.conflicts and not is_there_already:
+                top = _landing_commit(committer, ticket, merged.tree, top)
+                commits[ticket.id] = top
+            elif commits:  # it may clash only with one that will not land, so it waits for the next trial
+                continue
+            elif merged.conflicts:
+                conflicts[ticket.id] = ", ".join(merged.conflicts)
+            else:
+                return {ticket.id: top}, conflicts
+    return commits, conflicts
 
 
-async def check(
-    home: Home,
-    settings: Settings,
-    base: str,
-    commit: str,
-    tickets: Sequence[Ticket],
-    commands: Sequence[str],
-    purpose: str = "checks",
-) -> Checked:
-    """Where a worker has changed what defines a check, the target's own version of it must pass as well."""
-    first = tickets[0]
-    bench = await asyncio.to_thread(_clean_bench, home, first, commit, purpose)
-    await asyncio.to_thread(submodules.fill, first.repository, bench)
-    for setup in dict.fromkeys(filter(None, (ticket.rules.setup for ticket in tickets))):
-        if output := await failure_of(setup, bench, home, settings, first, network=True):
-            return Checked(commit, False, setup, output)
-        await asyncio.to_thread(_undo_changes_to_checks, bench, commit, tickets)
-    guarded = await asyncio.to_thread(_guarded, bench, base, tickets) if commit != base else []
-    for note in ["", f"This was with the target's own {', '.join(guarded)}.\n"][: 1 + bool(guarded)]:
-        if note:
-            await asyncio.to_thread(git, bench, "reset", "--quiet", "--hard")
-            await asyncio.to_thread(_restore, bench, base, guarded)
-        for command in commands:
-            if output := await failure_of(command, bench, home, settings, first):
-                return Checked(commit, False, command, note + output)
-    return Checked(commit, True, "; ".join(commands))
-
-
-async def failure_of(
-    command: str, cwd: str, home: Home, settings: Settings, ticket: Ticket, *, network: bool = False
-) -> str | None:
-    """The end of the output, if the command failed in its sandbox."""
-    if not await asyncio.to_thread(is_available):
-        raise JarvisError(f"{MISSING} The fleet runs no worker's code without one.")
-    sandbox = sandbox_for(cwd, home, settings.runs, await asyncio.to_thread(common_folder, cwd), network=network)
-    try:
-        async with asyncio.timeout(limit := settings.fleet.check_timeout_seconds):
-            status, output = await run_check(command, cwd, sandbox, ports_of(ticket))
-    except TimeoutError:
-        return f"It did not finish within {limit:g} s."
-    return f"{output[-_OUTPUT_CHARACTERS:]}\nIt exited with {status}.".strip() if status else None
-
-
-def _clean_bench(home: Home, ticket: Ticket, commit: str, purpose: str = "checks") -> str:
-    """Nothing that an earlier check left may help a later one."""
-    bench = str(home.root.resolve() / "worktrees" / f"{purpose}-{digest(ticket.repository, ticket.base_ref)}")
-    add_worktree(home, ticket.repository, bench, "--detach", commit)
-    git(bench, "reset", "--quiet", "--hard", commit)
-    git(bench, "clean", "-ffdxq")
-    submodules.empty(bench, force=True)  # `clean` passes them over
-    return bench
-
-
-def _guarded(bench: str, base: str, tickets: Sequence[Ticket]) -> list[str]:
-    """The user's own GO accepts a change to a check. A check that the target does not have yet may be new."""
-    judged = [ticket for ticket in tickets if ticket.commit and ticket.go and ticket.go.judge != "user"]
-    files = {file for ticket in judged for file in changed_files(bench, base, ticket.commit or "")}
-    found = {file for ticket in tickets for file in guarded_among(files, ticket)}
-    named = {os.path.normpath(word) for ticket in tickets for command in ticket.checks for word in command.split()}
-    return sorted(file for file in found if file not in named or succeeds(bench, "cat-file", "-e", f"{base}:{file}"))
-
-
-def _undo_changes_to_checks(bench: str, commit: str, tickets: Sequence[Ticket]) -> None:
-    """A set-up command runs the worker's code, which could rewrite a check that the diff leaves alone."""
-    changed = paths(bench, "diff", "--name-only", "--no-renames", commit, "--")
-    if files := sorted({file for ticket in tickets for file in guarded_among(changed, ticket)}):
-        _restore(bench, commit, files)
-
-
-def _restore(bench: str, base: str, files: list[str]) -> None:
-    git(bench, "--literal-pathspecs", "restore", f"--source={base}", "--staged", "--worktree", "--", *files)
+def _landing_commit(committer: Committer, ticket: Ticket, tree: str, top: str) -> str:
+    merge_message = f"Merge {ticket.title}\n\nTicket: {ticket.id}\n"
+    if ticket.start and ticket.keeps_commits and contains(ticket.repository, top, ticket.base or top):
+        if not ticket.rules.merges_locally and contains(ticket.repository, ticket.start, top):
+            return ticket.start
+        return committer.commit(tree, [top, ticket.start], merge_message)
+    single = committer.commit(tree, [top], message_for(ticket, top))
+    if ticket.rules.merge == "merge-commit":
+        return committer.commit(tree, [top, single], merge_message)
+    return single

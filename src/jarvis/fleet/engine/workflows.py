@@ -1,4 +1,7 @@
-"""The three kinds of job. DBOS records each step, so after a crash or an upgrade only an unfinished one runs again."""
+"""The kinds of job. DBOS records each step, so after a crash or an upgrade only an unfinished one runs again.
+
+The steps keep their names, their order and the shapes of their results from one release to the next.
+"""
 
 import asyncio
 import json
@@ -7,19 +10,19 @@ from collections.abc import Awaitable, Callable
 
 from msgspec.structs import replace
 
-from jarvis.core.errors import JarvisError
 from jarvis.fleet import briefs
-from jarvis.fleet.engine import trials, worktrees
+from jarvis.fleet.engine import baseline, checks, trials, verifying, worktrees
 from jarvis.fleet.engine.durable import step, workflow
 from jarvis.fleet.engine.parent import parent
 from jarvis.fleet.guarded import flags_of
-from jarvis.fleet.jobs import Attempt, Attempted, Launch, Review, Reviewed, Trial, Tried
+from jarvis.fleet.jobs import Attempt, Attempted, Launch, Review, Reviewed, Trial, Tried, Verified, Verify
 from jarvis.fleet.model import Checked, Ticket, Verdict
+from jarvis.fleet.workspaces import workspace_for_worker
 from jarvis.harness.runner import Job
 from jarvis.harness.toolnames import READING_TOOLS
 from jarvis.runs.model import Run
 from jarvis.sessions.state import digest
-from jarvis.workspace import git, sandbox
+from jarvis.workspace import git
 
 _INLINE_DIFF_CHARACTERS = 80_000
 _DIFF_CHARACTERS = 5_000_000
@@ -36,11 +39,20 @@ async def carry_out(
     conflicted = await _prepare(job.ticket)
     if job.ticket.start and job.ticket.jobs == 1:
         return await _commit(job.ticket, conflicted)
-    obstacle = await _set_up(job.ticket)
-    if before_work and not obstacle:
+    tried = await _set_up(job)
+    if isinstance(tried, str):
+        return replace(await _commit(job.ticket, conflicted), obstacle=tried)
+    if tried and not tried.passed:
+        return replace(await _commit(job.ticket, conflicted), obstacle=briefs.failure_on_target(tried), baseline=tried)
+    if before_work:
         await before_work()
-    run = None if obstacle else await _work(job, conflicted, is_guest)
-    return replace(await _commit(job.ticket, conflicted), run=run, obstacle=obstacle)
+    run = await _work(job, conflicted, is_guest)
+    return replace(await _commit(job.ticket, conflicted), run=run, baseline=tried)
+
+
+@workflow
+async def verify(job: Verify) -> Verified:
+    return await _verify(job.ticket)
 
 
 @workflow
@@ -51,49 +63,64 @@ async def review(job: Review) -> Reviewed:
 @workflow
 async def trial(job: Trial) -> Tried:
     """If the whole stack fails, a binary search finds the first ticket that does. Those under it have then passed."""
-    merges, conflicts = await _stack(job)
-    stacked = [ticket for ticket in job.tickets if ticket.id in merges]
-    good, bad, size, proof, failure = 0, len(stacked) + 1, len(stacked), None, None
+    commits, conflicts = await _stack(job)
+    stacked = [ticket for ticket in job.tickets if ticket.id in commits]
+    proof = None
+    failure = None
+    good = 0
+    bad = len(stacked) + 1
+    size = len(stacked)
     while size > good:
         commands = list(dict.fromkeys(command for ticket in stacked[:size] for command in ticket.checks))
-        checked = await _check(job.base, merges[stacked[size - 1].id], stacked[:size], commands)
-        good, proof, bad, failure = (size, checked, bad, failure) if checked.passed else (good, proof, size, checked)
+        checked = await _check(job.base, commits[stacked[size - 1].id], stacked[:size], commands)
+        if checked.passed:
+            good = size
+            proof = checked
+        else:
+            bad = size
+            failure = checked
         size = (good + bad) // 2
-    culprit, target_fails = stacked[good] if failure else None, False
-    if culprit and not good and (own := culprit.rules.check):
-        target_fails = not (await _check(job.base, job.base, [culprit], [own])).passed
     passed = tuple(ticket.id for ticket in stacked[:good])
-    return Tried(passed, proof, culprit.id if culprit else None, failure, target_fails, conflicts)
+    culprit = stacked[good].id if failure else None
+    return Tried(passed, proof, culprit, failure, conflicts, commits)
 
 
 @step
 async def _prepare(ticket: Ticket) -> list[str]:
-    if not await asyncio.to_thread(sandbox.is_available):
-        raise JarvisError(f"{sandbox.MISSING} The fleet runs no worker's code without one.")
+    await checks.require_sandbox()
     return await asyncio.to_thread(worktrees.prepare, parent.home, ticket)
 
 
 @step
-async def _set_up(ticket: Ticket) -> str | None:
-    """Once a worker has been at it, a failure may be that worker's to mend."""
-    if not (command := ticket.rules.setup):
-        return None
-    output = await trials.failure_of(command, ticket.worktree, parent.home, parent.settings(), ticket, network=True)
-    return f"The set-up command `{command}` failed.\n{output}" if output and not ticket.files else None
+async def _set_up(job: Attempt) -> str | Checked | None:
+    """Try the checks on the target, then make the worktree ready. Return the former's result, or why it is not."""
+    ticket = job.ticket
+    settings = parent.settings()
+    target = await asyncio.to_thread(git.git, ticket.repository, "rev-parse", ticket.base_ref)
+    tried = await baseline.try_target(parent.home, settings, ticket, target, job.scope)
+    if tried and not tried.passed:
+        return tried
+    workspace = await asyncio.to_thread(workspace_for_worker, parent.home, settings, ticket)
+    failure = await workspace.set_up_for_work()
+    # Once a worker has been at it, a failure may be that worker's to mend.
+    if failure and not ticket.files and not ticket.fixes_target:
+        return f"The set-up command `{failure.command}` failed.\n{failure.output}"
+    return tried
 
 
 @step
 async def _work(job: Attempt, conflicted: list[str], is_guest: bool) -> Run | None:
     ticket = job.ticket
-    merged = (
-        f"\n\n## Conflicts\n\n{ticket.target} has been merged in. Resolve the conflicts in: {', '.join(conflicted)}"
-    )
+    workspace = await asyncio.to_thread(workspace_for_worker, parent.home, parent.settings(), ticket)
     work = Job(
-        prompt=job.brief + merged * bool(conflicted),
+        prompt=briefs.with_conflicts(job.brief, ticket, conflicted),
         cwd=ticket.worktree,
         tools=ticket.rules.tools,
         attended=False,
         read_only=(await asyncio.to_thread(git.common_folder, ticket.worktree),),
+        # What the settings open for checks stays closed to a model.
+        sandbox=replace(workspace.sandbox, network=False, writable=(workspace.cache,)),
+        trusted_project=ticket.repository if ticket.trusted and not is_guest else None,
         budget_usd=_left(ticket),
     )
     return await parent.run(Launch(digest(job.id), job.id, "worker", ticket, ticket.lane, work, is_guest))
@@ -101,24 +128,29 @@ async def _work(job: Attempt, conflicted: list[str], is_guest: bool) -> Run | No
 
 @step
 async def _commit(ticket: Ticket, conflicted: list[str]) -> Attempted:
-    return await asyncio.to_thread(worktrees.commit, ticket, conflicted)
+    return await asyncio.to_thread(worktrees.commit, parent.home, ticket, conflicted)
+
+
+@step
+async def _verify(ticket: Ticket) -> Verified:
+    return await verifying.verify(parent.home, parent.settings(), ticket)
 
 
 @step
 async def _judge(job: Review) -> Reviewed:
     """The judge has a folder of its own, so that it takes no instruction file of the worker's for the user's."""
     ticket, tier, commit = job.ticket, job.tier, job.ticket.commit or ""
-    diff = await asyncio.to_thread(git.diff, ticket.repository, ticket.base_ref, commit)
+    diff = await asyncio.to_thread(git.diff, ticket.repository, ticket.base or ticket.base_ref, commit)
     flags, lane = flags_of(diff, ticket), tier.lane or ticket.lane
     verdict = Verdict(commit, " ".join(filter(None, (lane, tier.model, tier.effort))), "unreadable", flags=flags)
     if len(diff) > _DIFF_CHARACTERS:
         return Reviewed(replace(verdict, ruling="needs_a_person", findings=("The diff is too large to judge.",)), None)
     (folder := parent.home.root.resolve() / "reviews" / job.id).mkdir(parents=True, exist_ok=True)
     (folder / "change.diff").write_text(diff, "utf-8")
+    inline = diff if len(diff) < _INLINE_DIFF_CHARACTERS else None
+    guidance = ""
     work = Job(
-        prompt=briefs.judge_brief(
-            ticket, job.scope, flags, diff if len(diff) < _INLINE_DIFF_CHARACTERS else None, job.is_top
-        ),
+        prompt=briefs.judge_brief(ticket, job.scope, flags, inline, job.is_top, guidance),
         cwd=str(folder),
         model=tier.model,
         effort=tier.effort,
@@ -146,7 +178,7 @@ async def _stack(job: Trial) -> tuple[dict[str, str], dict[str, str]]:
 
 @step
 async def _check(base: str, commit: str, tickets: list[Ticket], commands: list[str]) -> Checked:
-    return await trials.check(parent.home, parent.settings(), base, commit, tickets, commands)
+    return await checks.check(parent.home, parent.settings(), base, commit, tickets, commands)
 
 
 def _left(ticket: Ticket) -> float:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from jarvis.core.errors import InvalidError
 from jarvis.harness.runner import Job, record
 from jarvis.runs.agents.files import listed
-from jarvis.runs.builds.primitives import Primitive, Recipe, Shelf
+from jarvis.runs.builds.primitives import Primitive, Shelf, StepRecipe
 from jarvis.runs.documents import fill
 from jarvis.runs.model import Proof
 
@@ -76,7 +76,9 @@ class Planner:
             for name, part in parts.items()
         ]
 
-    def _step(self, primitive: Primitive, recipe: Recipe, answers: dict[str, str], folder: Path, depth: int) -> Step:
+    def _step(
+        self, primitive: Primitive, recipe: StepRecipe, answers: dict[str, str], folder: Path, depth: int
+    ) -> Step:
         if recipe.build:
             given = {name: fill(value, answers) for name, value in recipe.answers.items()}
             return self.plan(recipe.build, given, folder / slug(recipe.name), recipe.name, depth + 1)

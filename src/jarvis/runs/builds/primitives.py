@@ -23,7 +23,7 @@ class Ask(Struct, frozen=True):
     default: str | None = None
 
 
-class Recipe(Struct, frozen=True):
+class StepRecipe(Struct, frozen=True):
     """One step: a run, or with `build` another primitive. With `splits_into`, the run names sub-builds of that one."""
 
     name: str
@@ -44,7 +44,7 @@ class Primitive(Struct, frozen=True):
     instructions: str
     artifact: str | None
     reads_project: bool
-    steps: tuple[Recipe, ...]
+    steps: tuple[StepRecipe, ...]
     warnings: tuple[str, ...]
 
 
@@ -91,8 +91,8 @@ def read_primitive(path: Path) -> Primitive:
     )
 
 
-def _recipe(fields: Fields, name: str) -> Recipe:
-    return Recipe(
+def _recipe(fields: Fields, name: str) -> StepRecipe:
+    return StepRecipe(
         name=fields.take(text, "name") or name,
         prompt=fields.take(text, "prompt") or "",
         options=fields.options(),
@@ -104,7 +104,7 @@ def _recipe(fields: Fields, name: str) -> Recipe:
     )
 
 
-def _within(step: Recipe, whole: Recipe, is_last: bool) -> Recipe:
+def _within(step: StepRecipe, whole: StepRecipe, is_last: bool) -> StepRecipe:
     """A step inherits the primitive's settings. The proof of the whole is asked of the last."""
     if not is_last or step.build or step.splits_into:
         return replace(step, options=step.options.over(replace(whole.options, check=None)))
