@@ -64,6 +64,10 @@ class Anthropic(ModelServer):
         reply = self._pick(request)
         if reply.status != 200:
             return reply, reply.body
+        if reply.body is None:  # the stream drops
+            if not request.get("stream"):  # and so does the plain request that follows it
+                raise ConnectionError
+            return reply, []
         blocks = [{**b, "id": f"toolu_{uuid.uuid4().hex}"} if b["type"] == "tool_use" else b for b in reply.body]
         message = {
             "id": f"msg_{uuid.uuid4().hex}",

@@ -55,6 +55,10 @@ def sandboxed(command):
     return code("exec_command", {"cmd": command})
 
 
+def fail(status, kind, message):
+    return Reply({"error": {"type": kind, "code": kind, "message": message}}, status)
+
+
 def limit_headers(resets_at, used_percent):
     return {
         "x-codex-primary-used-percent": used_percent,
@@ -80,6 +84,8 @@ class OpenAI(ModelServer):
         reply = self._pick(request)
         if reply.status != 200:
             return reply, reply.body
+        if reply.body is None:  # the stream drops
+            return reply, [{"type": "response.created", "response": {"id": "resp_dropped"}}]
         unique = uuid.uuid4().hex
         ids = {"id": f"msg_{unique}"} if reply.body["type"] == "message" else {"call_id": f"call_{unique}"}
         return reply, [

@@ -49,7 +49,7 @@ async def serve(hosts: Sequence[str], reader: asyncio.StreamReader, writer: asyn
         upstream = _upstream(address)
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
-                far = await _connect(upstream or address)
+                far = await _connect(name, port, upstream)
         except (OSError, ValueError) as error:
             return _refuse(writer, "502 Bad Gateway", f"{name}:{port} cannot be reached: {error!r}")
         with contextlib.closing(far.writer):
@@ -93,11 +93,15 @@ def _upstream(address: SplitResult) -> SplitResult | None:
     if not url or urllib.request.proxy_bypass(address.netloc):
         return None
     upstream = urlsplit(url if "://" in url else f"http://{url}")
-    return upstream if upstream.scheme == "http" else None
+    return upstream if upstream.scheme in ("http", "https") else None
 
 
-async def _connect(address: SplitResult) -> Connection:
-    return Connection(*await asyncio.open_connection(address.hostname, address.port or 80))
+async def _connect(name: str, port: int, upstream: SplitResult | None) -> Connection:
+    if not upstream:
+        return Connection(*await asyncio.open_connection(name, port))
+    is_secure = upstream.scheme == "https"
+    usual_port = 443 if is_secure else 80
+    return Connection(*await asyncio.open_connection(upstream.hostname, upstream.port or usual_port, ssl=is_secure))
 
 
 def _passed_on(method: str, address: SplitResult, headers: list[str], upstream: SplitResult | None) -> bytes:

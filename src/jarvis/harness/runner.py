@@ -141,6 +141,12 @@ class Reporter(Protocol):
     async def next_message(self) -> str:
         """Waits until the run is told something more."""
 
+    def heard(self) -> None:
+        """Note that one such message has reached the model. A run with any that has not ends as `unheard`."""
+
+    def expect_silence(self, seconds: float) -> None:
+        """Note that the run waits for a command of the model's, so that this much silence is not being stuck."""
+
     def streamed(self, words: str, tool: str | None = None) -> None:
         """More of a dialogue's answer, or the tool that it now uses."""
 

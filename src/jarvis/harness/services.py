@@ -61,7 +61,10 @@ async def copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> No
     while chunk := await reader.read(_CHUNK_BYTES):
         writer.write(chunk)
         await writer.drain()
-    writer.write_eof()
+    if writer.can_write_eof():
+        writer.write_eof()
+    else:  # TLS cannot be half closed
+        writer.close()
 
 
 def _listening_line(socat: str, listener: str, path: Path) -> str:

@@ -48,13 +48,10 @@ def clear(run_folder: Path, *, stand_ins: bool = True) -> None:
 
 
 def remove_empty(paths: set[Path]) -> None:
-    """Remove the empty files among the paths, and the folders that hold nothing else."""
-    for path in paths:
+    """Remove those of the paths that are empty files or folders, the innermost first."""
+    for path in sorted(paths, reverse=True):
         with contextlib.suppress(OSError):
-            if path.is_symlink():
-                continue
             if path.is_dir():
-                remove_empty(set(path.iterdir()))
                 path.rmdir()
             elif not path.lstat().st_size:
                 path.unlink()

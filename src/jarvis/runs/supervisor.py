@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.processes import lineage, peer_pid
@@ -41,6 +42,7 @@ class Supervisor:
         self._listeners: set[asyncio.StreamWriter] = set()
         self._answers: dict[str, asyncio.Future[Answer]] = {}
         self._messages: asyncio.Queue[str] = asyncio.Queue()
+        self._unheard = 0
         self._unwanted = 0
         self._interruption = asyncio.Event()
         self._denials: list[str] = []
@@ -65,12 +67,17 @@ class Supervisor:
         await asyncio.wait([work, self._cut], return_when=asyncio.FIRST_COMPLETED)
         ending = work.result() if work.done() else self._cut.result()
         clock.cancel()
-        family.end_all(self._id)
+        if work.done():
+            await asyncio.to_thread(family.end_all, self._id)  # a message that comes meanwhile is still counted
+        else:
+            family.end_all(self._id)
         placeholders.clear(Path(self.folder), stand_ins=presence.is_alone() or not work.done())
         if self._orders.job.dialogue and ending.outcome == "success":
             self._progress.words += ending.text  # the whole answer, from a harness that does not stream
             self._progress.answered = max(self._progress.answered, 1)
             ending = Ending("success")
+        if self._unheard and not self._orders.job.dialogue:
+            ending = replace(ending, unheard=True)
         self._write(log.last_line(ending, self._progress.cost_usd))
         self._progress.ending, self._progress.ended_at, self._progress.requests = ending, time.time(), ()
         with contextlib.suppress(OSError):
@@ -126,6 +133,12 @@ class Supervisor:
         self.say(Message(role="user", text=(text := await self._messages.get())))
         self._progress.asked, self._progress.words = self._progress.asked + 1, ""
         return text
+
+    def heard(self) -> None:
+        self._unheard -= 1
+
+    def expect_silence(self, seconds: float) -> None:
+        self._silent_seconds = -seconds
 
     def streamed(self, words: str, tool: str | None = None) -> None:
         self._progress.words, self._progress.tool = (self._progress.words + words)[:_ANSWER_CHARACTERS], tool
@@ -199,6 +212,7 @@ class Supervisor:
         if command.do == "cancel":
             self._stop(Ending("cancelled", "It was cancelled."))
         elif command.do == "tell":
+            self._unheard += 1
             self._messages.put_nowait(command.text)
         elif command.do == "interrupt":
             self._unwanted = int(command.key)

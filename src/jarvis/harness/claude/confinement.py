@@ -12,10 +12,9 @@ from typing import Any
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.jsonfile import read_json
-from jarvis.harness import shell
 from jarvis.harness.claude import config_dir
 from jarvis.harness.claude.sandbox import Setup
-from jarvis.harness.guidance import project_files, project_folders, quoted
+from jarvis.harness.guidance import checkout_folders, project_folders
 from jarvis.harness.installer import version_of
 from jarvis.harness.providers import provider_in
 from jarvis.harness.runner import Job
@@ -57,10 +56,10 @@ def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:
     theirs = read_json(config_dir() / "settings.json", dict[str, Any]) or {}
     deny = [*_rules("Edit", (*job.read_only, str(config_dir()), *job.hidden)), *_rules("Read", job.hidden)]
     deny += _anchored(job.denied_tools, job.cwd) + _anchored(_denied_in(theirs), str(config_dir()))
-    for folder in project_folders(job):
+    for folder, anchor in _settings_folders(job):
         for file in filter(Path.is_file, (folder / ".claude" / f"settings{kind}.json" for kind in ("", ".local"))):
             rules = _denied_in(read_json(file, dict[str, Any]) or {})
-            deny += _anchored([*rules, *(rule.replace("(./", "(/", 1) for rule in rules)], str(folder))
+            deny += _anchored([*rules, *(rule.replace("(./", "(/", 1) for rule in rules)], str(anchor))
     settings = {
         "disableAllHooks": True,
         "permissions": {
@@ -70,6 +69,8 @@ def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:
         "env": {name: value for name, value in _part(theirs, "env").items() if _may_pass(name, job)},
         **{name: theirs[name] for name in ("model", *["apiKeyHelper"] * _pays_its_maker(job)) if name in theirs},
     }
+    if job.trusted_project:  # the model can run such a command itself, in the sandbox
+        settings["disableSkillShellExecution"] = True
     if sandboxed:
         settings["sandbox"] = {
             "enabled": True,
@@ -83,7 +84,7 @@ def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:
 def narrowed(settings: dict[str, Any], setup: Setup) -> dict[str, Any]:
     """Return the settings, kept to what the job's `sandbox` lists."""
     permissions = {
-        "allow": settings["permissions"]["allow"] + _rules("Read", setup.may_read),
+        "allow": settings["permissions"]["allow"] + _rules("Read", setup.may_read) + _rules("Edit", setup.may_edit),
         "deny": settings["permissions"]["deny"] + _rules("Read", setup.may_not_read),
     }
     result = settings | {"permissions": permissions, "env": settings["env"] | setup.variables}
@@ -108,16 +109,18 @@ def tool_flags(job: Job) -> list[str]:
     if job.attended:
         return []
     names = dict.fromkeys(tool.partition("(")[0] for tool in job.tools or READING_TOOLS)
+    if job.sandbox and "Bash" in names:
+        names["TaskStop"] = None  # for a command in the background
     return ["--tools", ",".join(name for name in names if not name.startswith("mcp__"))]
 
 
-def instructions(job: Job) -> str:
-    """Leaving out the user's settings leaves out their CLAUDE.md files too."""
-    own = project_files(job, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-    parts = [quoted([config_dir() / "CLAUDE.md", *own])]
-    if job.sandbox and job.declares("Bash"):
-        parts.append(shell.briefing(job.sandbox))
-    return "\n\n".join(filter(None, parts))
+def _settings_folders(job: Job) -> list[tuple[Path, Path]]:
+    """Return each folder whose deny rules hold, with the folder of the run's tree that they are about."""
+    tree = project_folders(job)
+    checkout = checkout_folders(job)
+    pairs = [(folder, folder) for folder in tree]
+    pairs += zip(reversed(checkout), reversed(tree), strict=False)
+    return list(dict.fromkeys(pairs))
 
 
 def _denied_in(settings: dict[str, Any]) -> list[str]:

@@ -13,6 +13,7 @@ from jarvis.core.sandbox import Sandbox
 from jarvis.harness import shell
 from jarvis.harness.reach import Reach, is_within, reach_of
 from jarvis.harness.runner import Job
+from jarvis.harness.toolnames import EDITING_TOOLS
 
 _SYSTEM_SOURCES = ("/usr", "/opt")
 _MESSAGING_VARIABLES = ("CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN")
@@ -44,6 +45,7 @@ class Setup(NamedTuple):
     may_read: list[str]
     """For the tools that read files, which run outside the sandbox."""
     may_not_read: list[str]
+    may_edit: list[str]
 
 
 @contextlib.asynccontextmanager
@@ -72,7 +74,8 @@ async def prepared(job: Job, sandbox: Sandbox, helpers: Path, withheld: Iterable
         settings = _settings(job, reach)
         names = [name for name in (*withheld, *_MESSAGING_VARIABLES) if not shell.is_proxy(name)]
         settings["credentials"] = {"envVars": [{"name": name, "mode": "deny"} for name in dict.fromkeys(names)]}
-        yield Setup(settings, variables, may_read, may_not_read)
+        may_edit = reach.writable if job.declares("Bash") and job.declares(*EDITING_TOOLS) else []
+        yield Setup(settings, variables, may_read, may_not_read, may_edit)
 
 
 def _linking_lines(reach: Reach) -> list[str]:

@@ -1,0 +1,316 @@
+"""Follows a headless Claude Code over its streaming JSON protocol, from turn to turn."""
+
+import asyncio
+import contextlib
+import json
+import os
+import time
+import uuid
+from typing import Any
+
+from jarvis.core.errors import JarvisError
+from jarvis.harness.background import Background
+from jarvis.harness.claude import conversation, servers
+from jarvis.harness.claude.quota import from_stream
+from jarvis.harness.claude.requests import decision_for, request_for
+from jarvis.harness.decoding import decode
+from jarvis.harness.model import TEXT_GUARD, Message
+from jarvis.harness.providers import bank_in, limit_in, provider_in
+from jarvis.harness.runner import Ending, Job, Reporter, Tokens
+
+Json = dict[str, Any]
+
+_NEXT_TURN_SECONDS = 10
+_RESPONSE_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_RESULT_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+_OUTAGES = ("server_error", "overloaded")
+_NOT_ENABLED = "This tool may change things or reach the web, and is off until the user adds it to assistant.tools."
+
+
+def can_price(model: str) -> bool:
+    """Claude Code charges another maker's model at the rates of one of its own."""
+    return "claude" in model.lower()
+
+
+class Conversation:
+    def __init__(self, job: Job, reporter: Reporter, child: asyncio.subprocess.Process) -> None:
+        self._job = job
+        self._reporter = reporter
+        self._child = child
+        self._asking: dict[str, asyncio.Task[None]] = {}
+        self._counted: set[str] = set()
+        self._tokens = [0] * len(_RESPONSE_TOKENS)
+        self._foreign_model: str | None = None
+        self._subagents: set[str] = set()
+        self._background = Background()
+        self._limit: Json | None = None
+        self._error: str | None = None
+        self._told: set[str] = set()
+        """The ids of the messages that Claude Code has not yet taken from its queue."""
+        self._taken = 0
+        """How many it has taken that the model has not yet answered."""
+        self._has_news = False
+        """A task has ended during this turn, and Claude Code may start another to tell the model."""
+        self._paused: Ending | None = None
+        """Between turns: how the run ends if no more follow."""
+        self._deadline: float | None = None
+
+    async def hold(self) -> Ending | None:
+        assert self._child.stdout
+        self._send({"type": "control_request", "request_id": "start", "request": {"subtype": "initialize"}})
+        try:
+            ending = None
+            while not ending:
+                try:
+                    async with asyncio.timeout_at(self._deadline):
+                        line = await self._child.stdout.readline()
+                except TimeoutError:
+                    ending = self._stop_waiting()
+                    continue
+                if not line:
+                    break
+                with contextlib.suppress(ValueError):  # a wrapper script may print a line of its own
+                    ending = self._hear(decode(line, Json), line)
+            return ending
+        finally:
+            for task in self._asking.values():
+                task.cancel()
+
+    def _hear(self, event: Json, line: bytes) -> Ending | None:
+        match event:
+            case {"type": "control_response", "response": {"request_id": "start", "subtype": "error"} as response}:
+                return Ending("failed", f"Claude Code did not start: {response.get('error')}")
+            case {"type": "control_response", "response": {"request_id": "start"}}:
+                return self._begin(event["response"].get("response", {}).get("account", {}))
+            case {"type": "system", "subtype": "init"}:
+                self._reporter.began(event["session_id"], event.get("model"))
+                self._begin_turn()
+            case {"type": "system", "subtype": "task_started", "task_type": "local_agent", "task_id": task}:
+                self._subagents.add(task)
+            case {"type": "system", "subtype": "task_started", "task_type": "local_bash", "task_id": task}:
+                self._background.running[task] = event.get("description", "")
+            case {"type": "system", "subtype": "task_notification", "task_id": task}:
+                self._subagents.discard(task)
+                self._background.ended(task)
+                self._has_news = True
+                self._pause(self._paused)
+            case {"type": "system", "subtype": "session_state_changed", "state": "idle"} if self._paused:
+                self._has_news = False
+                return self._pause(self._paused)
+            case {"type": "user", "isReplay": True}:
+                if event.get("uuid") in self._told:
+                    self._told.remove(event["uuid"])
+                    self._taken += 1
+            case {"type": "assistant" | "user", "message": dict(body)}:
+                for message in conversation.messages(line):
+                    self._reporter.say(message)
+                self._count(body)
+                if event["type"] == "assistant" and not event.get("parent_tool_use_id"):
+                    self._note_response(event.get("error"))
+            case {"type": "control_request", "request_id": key, "request": {"subtype": "can_use_tool"}}:
+                self._asking[key] = asyncio.create_task(self._ask(key, event["request"]))
+            case {"type": "control_request", "request_id": key}:  # such as an MCP server's form. It would wait for ever
+                refusal = {"subtype": "error", "request_id": key, "error": "Nobody can answer this in a run."}
+                self._send({"type": "control_response", "response": refusal})
+            case {"type": "control_cancel_request", "request_id": key} if key in self._asking:
+                self._asking.pop(key).cancel()
+            case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
+                self._limit = info if info.get("status") == "rejected" else None
+                self._reporter.quota([each.filed_in(bank_in(os.environ)) for each in from_stream(line, time.time())])
+            case {"type": "result"}:
+                self._settle_cost(event)
+                for denial in event.get("permission_denials", ()):
+                    self._reporter.denied(denial["tool_name"])
+                if event.get("is_error"):
+                    return self._ending(event)
+                return self._pause(self._ending(event))
+        return None
+
+    def _begin_turn(self) -> None:
+        self._paused = None
+        self._deadline = None
+        self._has_news = False
+
+    def _note_response(self, error: str | None) -> None:
+        self._error = error
+        while self._taken and not error:
+            self._taken -= 1
+            self._reporter.heard()
+
+    def _pause(self, ending: Ending | None) -> Ending | None:
+        """Decide how long to wait for another turn after one that ended so. Return the ending if none is due."""
+        self._paused = ending
+        self._deadline = None
+        if not ending or self._subagents:  # a subagent's result always starts one more turn
+            return None
+        seconds = self._background.patience(ending.text)
+        if seconds is None and not (self._told or self._has_news):
+            return ending
+        seconds = seconds or _NEXT_TURN_SECONDS
+        self._deadline = asyncio.get_running_loop().time() + seconds
+        self._reporter.expect_silence(seconds)
+        return None
+
+    def _stop_waiting(self) -> Ending | None:
+        """Ask the model about the commands that still run, or return the ending if there is nothing to ask."""
+        assert self._paused
+        if self._background.patience(self._paused.text) is None:
+            return self._paused
+        question = self._background.question()
+        self._reporter.say(Message(role="note", text=question))
+        self._send({"type": "user", "message": {"role": "user", "content": question}})
+        self._begin_turn()
+        return None
+
+    def _begin(self, account: Json) -> Ending | None:
+        """The prompt is sent only once it is known who pays. A Console login holds a key that no variable shows."""
+        paid = account.get("apiKeySource") not in (None, "none") or account.get("apiProvider") not in (
+            None,
+            "firstParty",
+        )
+        if paid and self._job.billing == "subscription" and not provider_in(os.environ):
+            return Ending("refused", "Claude Code would bill an API key, and this lane bills a subscription.")
+        self._asking["messages"] = asyncio.create_task(self._talk())
+        return None
+
+    async def _talk(self) -> None:
+        self._send({"type": "user", "message": {"role": "user", "content": self._job.prompt}})
+        while True:
+            text = await self._reporter.next_message()
+            if text.startswith("/"):
+                text = TEXT_GUARD + text
+            key = str(uuid.uuid4())
+            self._told.add(key)
+            self._send({"type": "user", "uuid": key, "message": {"role": "user", "content": text}})
+
+    def _count(self, body: Json) -> None:
+        """Output is counted only in part at this point, so the running cost is low until the result corrects it."""
+        if (usage := body.get("usage")) and body.get("id") not in self._counted and body.get("model") != "<synthetic>":
+            self._counted.add(body.get("id", ""))
+            model, amounts = body.get("model", ""), [usage.get(name) or 0 for name in _RESPONSE_TOKENS]
+            self._tokens = [sum(pair) for pair in zip(self._tokens, amounts, strict=True)]
+            if model and not can_price(model):
+                self._foreign_model = model
+            self._reporter.used(Tokens(model, *amounts))
+
+    def _settle_cost(self, result: Json) -> None:
+        """For another maker's model only the result's tokens are of use, and Jarvis prices them if it can."""
+        if not self._foreign_model:
+            return self._reporter.cost(result.get("total_cost_usd") or 0)
+        models = (result.get("modelUsage") or {}).values()
+        totals = [
+            max(counted, sum(each.get(name) or 0 for each in models))
+            for name, counted in zip(_RESULT_TOKENS, self._tokens, strict=True)
+        ]
+        rest = (total - counted for total, counted in zip(totals, self._tokens, strict=True))
+        self._reporter.used(Tokens(self._foreign_model, *rest), is_response=False)
+        self._tokens = totals
+        return None
+
+    async def _ask(self, key: str, asked: Json) -> None:
+        given, suggestions = asked["input"], asked.get("permission_suggestions") or []
+        try:
+            request = request_for(key, asked["tool_name"], given, suggestions, self._job.cwd, None)
+            decision = {"updatedInput": given} | decision_for(request, await self._reporter.ask(request))
+        except (ValueError, JarvisError) as error:
+            decision = {"behavior": "deny", "message": f"This request could not be shown to the user: {error}"}
+        self._decide(key, decision)
+
+    def _decide(self, key: str, decision: Json) -> None:
+        self._send(
+            {"type": "control_response", "response": {"subtype": "success", "request_id": key, "response": decision}}
+        )
+
+    def _ending(self, result: Json) -> Ending:
+        text = result.get("result") or " ".join(map(str, result.get("errors", ()))) or str(result.get("subtype"))
+        if not result.get("is_error"):
+            return Ending("success", result.get("result") or "", result.get("structured_output"))
+        if limit := limit_in(text, time.time()):
+            return Ending("limit", text, resets_at=limit.resets_at)
+        if self._limit:
+            return Ending("limit", text, resets_at=self._limit.get("resetsAt"))
+        if result.get("subtype") in ("error_max_budget_usd", "error_max_turns"):
+            return Ending("budget", text)
+        if "Not logged in" in text and self._job.billing == "subscription":
+            text += " This lane bills a subscription. To bill an API key, use a lane whose billing is `api`."
+        if "structured_output" in str(result.get("subtype")):
+            return Ending("malformed", text)
+        status = result.get("api_error_status") or 0
+        return Ending("failed", text, outage=self._error in _OUTAGES or status >= 500)
+
+    def _send(self, message: Json) -> None:
+        assert self._child.stdin
+        self._child.stdin.write(json.dumps(message).encode() + b"\n")
+
+
+class Dialogue(Conversation):
+    """One message at a time. When none has come for a while, its input is closed and it ends."""
+
+    def __init__(self, job: Job, reporter: Reporter, child: asyncio.subprocess.Process) -> None:
+        super().__init__(job, reporter, child)
+        self._answered = asyncio.Event()
+        self._interrupted = self._idle = self._writing = False
+        self._statuses: dict[str, asyncio.Future[Json]] = {}
+
+    async def hold(self) -> Ending | None:
+        return await super().hold() or (Ending("success") if self._idle else None)
+
+    def _hear(self, event: Json, line: bytes) -> Ending | None:
+        match event:
+            case {"type": "stream_event", "event": dict(part)} if not event.get("parent_tool_use_id"):
+                self._stream(part)
+            case {"type": "control_response", "response": {"request_id": key}} if key in self._statuses:
+                self._statuses.pop(key).set_result(event["response"].get("response") or {})
+            case {"type": "result"} if self._interrupted or not event.get("is_error"):
+                self._settle_cost(event)
+                self._reporter.answered()
+                self._answered.set()
+            case _:
+                return super()._hear(event, line)
+        return None
+
+    def _stream(self, part: Json) -> None:
+        match part:
+            case {"delta": {"type": "text_delta", "text": str(text)}}:
+                self._reporter.streamed(text)
+                self._writing = True
+            case {"type": "content_block_stop"} if self._writing:
+                self._reporter.streamed("\n")
+                self._writing = False
+            case {"content_block": {"type": "tool_use", "name": str(name)}}:
+                self._reporter.streamed("", name.rpartition("__")[2])
+
+    async def _talk(self) -> None:
+        assert self._job.dialogue
+        assert self._child.stdin
+        text = self._job.prompt
+        with contextlib.suppress(TimeoutError):
+            while True:
+                self._answered.clear()
+                self._interrupted = False
+                guarded = TEXT_GUARD + text if text.startswith("/") else text
+                self._send({"type": "user", "message": {"role": "user", "content": guarded}})
+                self._asking["interruption"] = interruption = asyncio.create_task(self._interrupt())
+                await self._answered.wait()
+                interruption.cancel()
+                async with asyncio.timeout(self._job.dialogue.idle_seconds):
+                    text = await self._reporter.next_message()
+        self._idle = True
+        self._child.stdin.close()
+
+    async def _interrupt(self) -> None:
+        await self._reporter.interrupted()
+        self._interrupted = True
+        self._send({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}})
+
+    async def _ask(self, key: str, asked: Json) -> None:
+        assert self._job.dialogue
+        decision = {"behavior": "deny", "message": _NOT_ENABLED}
+        if self._job.dialogue.own_servers and asked["tool_name"] in await self._read_only_tools(f"status {key}"):
+            decision = {"behavior": "allow", "updatedInput": asked["input"]}
+        self._decide(key, decision)
+
+    async def _read_only_tools(self, key: str) -> set[str]:
+        self._statuses[key] = status = asyncio.get_running_loop().create_future()
+        self._send({"type": "control_request", "request_id": key, "request": {"subtype": "mcp_status"}})
+        return servers.read_only_tools(await asyncio.shield(status))
