@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from jarvis.core.sandbox import Sandbox
 from jarvis.harness import proxy
-from jarvis.harness.reach import reach_of
+from jarvis.harness.reach import hidden_piecemeal, reach_of
 from jarvis.harness.runner import Job
 from jarvis.runs import placeholders
 from tests.rig import anthropic, openai
@@ -86,7 +86,7 @@ def test_it_reads_its_workspace_and_toolchain_and_nothing_else_of_the_users(mach
     sandbox = replace(worker.sandbox(), readable=(*worker.sandbox().readable, str(sdk)))
     paths = " ".join(f"{home}/{name}" for name in (*PRIVATE, "linked/other/.env"))
     script = f"cat {paths} leak; env | grep -aho 'withheld\\|dummy' - /proc/*/environ; {sdk}/tool"
-    write(worker.tree, {"try.sh": f"{script}; touch {sdk}/spoilt {home}/spoilt"})
+    write(worker.tree, {"try.sh": f"{script}; touch {sdk}/spoilt {home}/spoilt {home}/project/.git/spoilt"})
     steps = [worker.shell("sh try.sh")]
     if worker.harness == "claude":
         reads = (home / ".npmrc", home / PRIVATE[6], worker.tree / "leak", "/proc/self/environ", sdk / "notes")
@@ -98,7 +98,7 @@ def test_it_reads_its_workspace_and_toolchain_and_nothing_else_of_the_users(mach
         view = f"image((await tools.view_image({{path: '{home}/pho' + 'to.png'}})).image_url)"
         steps += [openai.Reply({"type": "custom_tool_call", "name": "exec", "input": view})]
 
-    assert worker.run(*steps, sandbox=sandbox, billing="api").outcome == "success"
+    assert worker.run(*steps, sandbox=sandbox, read_only=(), billing="api").outcome == "success"
     sent = worker.sent()
     assert "tool-2" in sent, worker.log()
     assert "in-the-open" in sent
@@ -141,6 +141,7 @@ def test_the_usual_commands_work_and_leave_nothing_behind(machine, worker):
     worker.run(worker.shell("\n".join(script)))
 
     assert (worker.scratch_home / "passed").exists(), worker.log()
+    assert '"is_error":true' not in worker.log()
     path, home, port, temporary = (worker.scratch_home / "seen").read_text().split()
     assert path.startswith(f"{worker.toolchain}:/usr/bin:/bin")
     assert "venv" not in path
@@ -216,6 +217,15 @@ def test_the_innermost_folder_decides_and_a_registry_on_loopback_is_a_service(tm
     reach = reach_of(Job(prompt="", cwd=str(home / "project"), tools=("Bash",)), sandbox)
     assert reach.hidden == [str(home), str(home / "tools/keys")]
     assert (reach.hosts, reach.services) == (["pypi.org"], [4873])
+
+
+def test_on_macos_the_folders_above_a_workspace_stay_open_and_all_else_in_them_is_hidden(tmp_path):
+    home = tmp_path.resolve()
+    write(home, {"trees/one/a": "", "trees/two/a": "", ".npmrc": "", "[old]/a": ""})
+    (home / "link").symlink_to("trees/one")
+    job = Job(prompt="", cwd=str(home / "trees/one"))
+    patterns = hidden_piecemeal(job, reach_of(job, Sandbox(hidden=(str(home),))))
+    assert patterns == [f"{home}/{name}" for name in (".npmrc", "?old?", "?old?/**", "trees/two")]
 
 
 def test_a_listed_host_covers_only_its_own_names_and_ports():

@@ -1,6 +1,7 @@
 """What the commands of an unattended run may reach, in the form that each harness's sandbox is set up from."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -51,6 +52,34 @@ def reach_of(job: Job, sandbox: Sandbox, needed: Iterable[str] = ()) -> Reach:
         hosts=hosts,
         services=services,
     )
+
+
+def hidden_piecemeal(job: Job, reach: Reach) -> list[str]:
+    """Return patterns for what is hidden, less the folders on the way to what is shown. This is for macOS.
+
+    There a hidden folder cannot be passed through by git or Node, which look at each folder above their own, or by
+    Bun, which lists them. So all else in such a folder is hidden by name. A link is left, as its target decides.
+    """
+    shown = [os.path.realpath(job.cwd), *reach.readable, *reach.writable]
+    patterns = []
+    for path in (piece for folder in reach.hidden for piece in _pieces(folder, shown)):
+        pattern = re.sub(r"[][*?{}\\]", "?", path)  # both harnesses would read these as a pattern's own
+        patterns.append(pattern)
+        if pattern != path:
+            patterns.append(f"{pattern}/**")
+    return patterns
+
+
+def _pieces(path: str, shown: list[str]) -> list[str]:
+    if path in shown or os.path.islink(path):
+        return []
+    if not any(is_within(each, [path]) for each in shown):
+        return [path]
+    try:
+        names = sorted(os.listdir(path))
+    except OSError:
+        return [path]
+    return [piece for name in names for piece in _pieces(os.path.join(path, name), shown)]
 
 
 def is_within(path: str, folders: Iterable[str]) -> bool:

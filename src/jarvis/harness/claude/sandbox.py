@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from jarvis.core.sandbox import Sandbox
 from jarvis.harness import shell
-from jarvis.harness.reach import Reach, is_within, reach_of
+from jarvis.harness.reach import Reach, hidden_piecemeal, is_within, reach_of
 from jarvis.harness.runner import Job
 from jarvis.harness.toolnames import EDITING_TOOLS
 
@@ -71,7 +71,7 @@ async def prepared(job: Job, sandbox: Sandbox, helpers: Path, withheld: Iterable
         may_read = [*reach.readable, *reach.writable, *reach.aliases, *system]
         shown = [os.path.realpath(job.cwd), *reach.readable, *reach.writable]
         may_not_read = [path for path in reach.hidden if is_within(path, shown)]
-        settings = _settings(job, reach)
+        settings = _settings(job, reach, helpers / "tmp")
         names = [name for name in (*withheld, *_MESSAGING_VARIABLES) if not shell.is_proxy(name)]
         settings["credentials"] = {"envVars": [{"name": name, "mode": "deny"} for name in dict.fromkeys(names)]}
         may_edit = reach.writable if job.declares("Bash") and job.declares(*EDITING_TOOLS) else []
@@ -92,19 +92,22 @@ def _linking_lines(reach: Reach) -> list[str]:
     return lines
 
 
-def _settings(job: Job, reach: Reach) -> dict[str, Any]:
+def _settings(job: Job, reach: Reach, temporary: Path) -> dict[str, Any]:
     cwd = os.path.realpath(job.cwd)
     network: dict[str, Any] = {"allowedDomains": [], "strictAllowlist": True, "allowLocalBinding": True}
     if sys.platform == "linux":  # it cannot tell sockets apart by path, but those in hidden folders are out of reach
         network["allowAllUnixSockets"] = True
     else:
         network["allowUnixSockets"] = [cwd, *reach.writable]
+    # By itself it lets a worktree's commands write the repository. A ban would also cover all that lies inside it.
+    own = (cwd, str(temporary), *reach.writable)
+    read_only = [path for path in reach.readable if not any(is_within(folder, [path]) for folder in own)]
     return {
         "filesystem": {
-            "denyRead": reach.hidden,
+            "denyRead": hidden_piecemeal(job, reach) if sys.platform == "darwin" else reach.hidden,
             "allowRead": [cwd, *reach.readable, *reach.writable],
             "allowWrite": reach.writable,
-            "denyWrite": [path for path in reach.readable if is_within(path, [cwd, *reach.writable])],
+            "denyWrite": read_only,
         },
         "network": network,
         # On macOS, Go and other programs that use the system's TLS ask trustd to verify a certificate.

@@ -13,7 +13,7 @@ from jarvis.core.sandbox import Sandbox
 from jarvis.harness import shell
 from jarvis.harness.codex import config_dir
 from jarvis.harness.codex.appserver import Json
-from jarvis.harness.reach import Reach, is_covered, is_within, reach_of
+from jarvis.harness.reach import Reach, hidden_piecemeal, is_covered, is_within, reach_of
 from jarvis.harness.rules import paths_of, patterns_of
 from jarvis.harness.runner import Job, folders_between
 from jarvis.harness.toolnames import EDITING_TOOLS, READING_TOOLS
@@ -84,9 +84,9 @@ def _access(job: Job) -> dict[str, str]:
 
 
 def _listed_access(job: Job, reach: Reach) -> dict[str, str]:
-    """Return the access to each path. What is hidden is left off the list, where it can be.
+    """Return the access to each path. On Linux, what is hidden is left off the list where it can be.
 
-    On Linux, Codex cannot show a read-only folder inside one that it denies, nor deny a path twice.
+    Codex cannot show a read-only folder inside one that it denies, nor there deny a path twice.
     """
     files = dict.fromkeys([*reach.readable, *reach.aliases], "read")
     writable = list(reach.writable)
@@ -96,6 +96,9 @@ def _listed_access(job: Job, reach: Reach) -> dict[str, str]:
     for folder in writable:  # or it would put read-only stand-ins there, and $TMPDIR would seem a repository
         files |= {f"{folder}/{name}": "write" for name in _GUARDED_BY_CODEX if not os.path.lexists(f"{folder}/{name}")}
     files |= _access(job)
+    if sys.platform == "darwin":
+        files = {path: access for path, access in files.items() if path not in reach.aliases}
+        return {":root": "read"} | dict.fromkeys(hidden_piecemeal(job, reach), "deny") | files
     denied = [*reach.hidden, *(path for path, access in files.items() if access == "deny")]
     files = dict.fromkeys(_all_but(reach.hidden, "/"), "read") | files
     shown = [path for path, access in files.items() if access != "deny"]
