@@ -19,7 +19,7 @@ KILLING_GIT = """#!/bin/sh
 {git} "$@"
 status=$?
 case "$GIT_CONFIG_COUNT:$1" in
-  ?*:update-ref | ?*:worktree | ?*:add | ?*:commit-tree | ?*:merge | ?*:reset | ?*:clean | ?*:rev-list)
+  ?*:update-ref | ?*:worktree | ?*:add | ?*:commit-tree | ?*:merge | ?*:read-tree | ?*:clean | ?*:init | ?*:write-tree)
     step=$(echo "$1 $2 $3" | sed 's/[0-9a-f]\\{{8,\\}}//g; s/[^a-z]//g')
     mkdir "{root}/killed/$step" 2>/dev/null && kill -9 "$(cat {pid_file})" && sleep 0.5 ;;
 esac
@@ -75,7 +75,7 @@ def test_the_daemon_is_killed_at_every_step_of_a_ticket(machine):
     assert (len(prompts), len(judged)) == (2, 2)
     assert yard.merges() == [name]
     assert (yard.project / "log").read_text() == "one\ntwo\n"
-    assert yard.git("rev-parse", "main^2") == yard.tickets()[name]["go"]["commit"]
+    assert yard.git("diff", "main", yard.tickets()[name]["go"]["commit"]) == ""
     assert yard.git("status", "--porcelain") == ""
 
 

@@ -11,31 +11,15 @@ from msgspec.structs import replace
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.settings import Settings
 from jarvis.fleet import checkout
-from jarvis.fleet.engine import checks, worktrees
+from jarvis.fleet.engine import checks
 from jarvis.fleet.guarded import flags_of
 from jarvis.fleet.model import Chief, Rules
 from jarvis.fleet.terms import Terms, survey_for, within_limits
 from jarvis.workspace import git
 from tests.fleet.test_rules import TICKET
+from tests.fleet.tickets import worked
 from tests.rig.fleet import Yard
 from tests.rig.github import GitHub
-
-
-@pytest.fixture
-def yard(machine, monkeypatch):
-    yard = Yard(machine)
-    monkeypatch.setattr(os, "environ", machine.env)
-    return yard
-
-
-def worked(yard, command, name="one", **fields):
-    """A ticket whose worker has run this."""
-    place = {"repository": str(yard.project), "worktree": str(yard.machine.state.root / "worktrees" / name)}
-    ticket = replace(TICKET, target="main", branch=f"jarvis/{name}", **place, **fields)
-    worktrees.prepare(yard.machine.state, ticket)
-    yard.machine.run("sh", "-ec", command, cwd=ticket.worktree)
-    result = worktrees.commit(yard.machine.state, ticket, [])
-    return replace(ticket, commit=result.commit, base=result.base, files=result.files, reason=result.complaint)
 
 
 def test_whatever_the_user_has_not_committed_holds_a_ticket_that_touches_it_and_no_other(yard):

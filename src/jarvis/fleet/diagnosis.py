@@ -8,9 +8,10 @@ from pathlib import PurePosixPath
 _LAST_LINES = 12
 _QUOTE = "['\"`‘’]?"
 _NAME = rf"{_QUOTE}(?P<name>[^\s'\"`‘’:]+){_QUOTE}"
+_SHELL = r"(?m)^(?:\S*sh: |[^\n:]+: (?:line )?\d+: )"  # it gives its own name, or its script's
 
 _NO_PROGRAM = (
-    rf"(?m)^\S*sh: (?:line )?(?:\d+: )?{_NAME}: (?:command )?not found",
+    rf"{_SHELL}{_NAME}: (?:command )?not found",
     rf"(?m)^(?:\S*env|make(?:\[\d+\])?): {_NAME}: (?:No such file|Command not found)",
     rf"(?:Failed to spawn|[Cc]ommand not found): {_NAME}",
     rf"python[\d.]*: No module named {_NAME}",
@@ -31,7 +32,7 @@ _NO_PACKAGE = (
     r"Cannot find (?:module|package) '(?P<name>[@\w][^'\s]*)'",
     r"no required module provides package (?P<name>[^\s;]+)",
 )
-_NOT_EXECUTABLE = (rf"(?m)^\S*sh: (?:line )?(?:\d+: )?{_NAME}: Permission denied",)
+_NOT_EXECUTABLE = (rf"{_SHELL}{_NAME}: Permission denied",)
 _SYNTAX_ERROR = re.compile(r"(?m)^/bin/sh: (?:-c: )?(?:line )?\d+: (?:[Ss]yntax error|unexpected EOF)")
 _NO_SERVICE = re.compile(
     r"(?s)(?=.*(?:[Cc]onnection refused|ECONNREFUSED)).*?(?:localhost|127\.0\.0\.1|::1)\W[^\n]{0,40}?"

@@ -1,0 +1,163 @@
+"""What a check sees, and what its failure is taken to mean."""
+
+import asyncio
+import http.server
+import os
+import sys
+import threading
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from jarvis.core.settings import Settings
+from jarvis.fleet.diagnosis import why_it_cannot_run
+from jarvis.fleet.engine import checks
+from jarvis.fleet.model import Rules
+from jarvis.workspace import snapshots
+from jarvis.workspace.owner import remember_environment
+from tests.fleet.tickets import ticket_in, tried, verified, worked
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="macOS has one loopback for all")
+
+
+@pytest.fixture
+def service(machine):
+    """A local server that answers with each status in `statuses`, and then with 200."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.calls += 1
+            self.send_response(server.statuses.pop(0) if server.statuses else 200)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.statuses = []
+        server.calls = 0
+        server.ask = f"curl -sSf http://localhost:{server.server_port}"
+        server.rules = Rules(services=(server.server_port,))
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def run(yard, command, **fields):
+    target = yard.git("rev-parse", "main")
+    ticket = ticket_in(yard, **fields)
+    return asyncio.run(checks.check(yard.machine.state, Settings(), target, target, [ticket], [command]))
+
+
+def test_a_check_sees_nothing_of_the_users_but_has_a_usual_shell(yard):
+    machine = yard.machine
+    private = [machine.home / name for name in (".npmrc", ".pgpass", "other/.env", ".claude/projects/a.jsonl")]
+    private += [yard.project / "uncommitted", yard.project / ".venv/bin/tool", machine.root / "elsewhere"]
+    for path in private:
+        yard.write(path, "withheld\n")
+    yard.write(yard.project / ".venv/pyvenv.cfg", "home = /usr/bin\n")
+    yard.git("remote", "add", "origin", "https://name:withheld@localhost/a.git")
+    yard.git("tag", "v1")
+    machine.env |= {"PATH": f"{yard.project}/.venv/bin:{machine.env['PATH']}", "PYTHONPATH": "withheld"}
+    remember_environment(machine.state, str(yard.project), machine.env)
+
+    looked = run(yard, f"cat {' '.join(map(str, private))} {yard.project}/.git/config; env; exit 1").output
+    assert "withheld" not in looked
+    assert f"{yard.project}/.venv/bin:" not in looked
+    usual = 'zsh -c "cat <<< a" && touch "$(mktemp)" ~/a && mkdir -p "$npm_config_cache" && git describe --tags'
+    assert run(yard, f'{usual} && test -z "$(git status --porcelain)" && git commit --allow-empty -m a').passed
+    assert yard.git("log", "--format=%s") == "Work"
+
+
+@linux_only
+def test_a_check_reaches_the_services_that_the_project_names_and_no_other(yard, service):
+    assert not run(yard, service.ask).passed
+    assert run(yard, service.ask, rules=service.rules).passed
+    assert service.calls == 1
+    refused = run(yard, "curl -sS https://unlisted.invalid", rules=Rules(registries=("listed.invalid",)))
+    assert "403" in refused.output
+
+
+def test_a_checks_output_is_bounded_and_it_leaves_no_process(yard):
+    checked = run(yard, "sleep 600 & yes | head -c 50000000; echo The end; exit 3")
+    assert checked.output.endswith("y\nThe end\n\nIt exited with 3.")
+    assert len(checked.output) < 5000
+
+
+@pytest.mark.parametrize(
+    ("check", "brief", "problem"),
+    [
+        ("pytets -q", "", "There is no program called pytets. Did you mean pytest?"),
+        ("make tset", "", "The project has no script or target called tset. Did you mean test?"),
+        ("make lint", "Add a lint target", None),
+        ("sh test/check.sh", "", "There is no test. Did you mean tests?"),
+        ("sh tests/new.sh", "", None),
+        ("./tests/check.sh", "", "./tests/check.sh is not executable. Commit it after `chmod +x`."),
+        ("test 'a = a", "", "The shell cannot read it."),
+        ("python3 -c 'import left_pad'", "", "It needs left_pad, which is not installed. Add left_pad to"),
+        ("python3 -c 'import left_pad'", "Write left_pad", None),
+        ("make test", "", None),
+    ],
+)
+def test_a_check_that_cannot_run_is_told_from_one_that_fails(yard, check, brief, problem):
+    yard.commit({"Makefile": "test:\n\tsh tests/check.sh\n", "tests/check.sh": "exit 1\n"})
+    result = tried(yard, brief, check=check)
+    assert result.problem.startswith(problem) if problem else result is None
+
+
+@given(st.text(), st.text(), st.lists(st.text()), st.sampled_from(["", "sh: 1: {}: not found", "cannot open {}"]))
+def test_any_output_can_be_diagnosed(output, brief, files, shape):
+    assert why_it_cannot_run(shape.format(output) or output, brief, files) != ""
+
+
+def test_a_flaky_test_passes_and_a_broken_environment_is_not_the_workers_fault(yard, service):
+    ticket = worked(yard, "touch made", rules=replace(service.rules, check=service.ask))
+    service.statuses = [500, 200, 500, 200]
+    result = verified(yard, ticket)
+    assert (result.is_sound, result.target_failure) == (False, None)
+    service.statuses = [500] * 3
+    assert verified(yard, ticket).target_failure.commit == ticket.base
+    service.statuses = [500]
+    assert verified(yard, ticket).is_sound
+    calls = service.calls
+    assert verified(yard, ticket).is_sound
+    assert service.calls == calls
+
+
+def test_a_test_that_fails_only_until_it_has_written_a_file_is_not_flaky(yard):
+    ticket = worked(yard, "touch made", check="test -e ~/a -o -e a || { touch ~/a a; ! test -e made; }")
+    assert not verified(yard, ticket).is_sound
+
+
+def test_a_new_dependency_gets_through_and_a_changed_check_asks(yard):
+    manifest = '{"scripts": {"test": "%s"}, "devDependencies": {%s}}'
+    yard.commit({"package.json": manifest % ("! test -e bad", "")})
+    (yard.machine.bin / "npm").write_text("#!/bin/sh\nsh -c \"$(cut -d'\"' -f6 package.json)\"\n")
+    (yard.machine.bin / "npm").chmod(0o755)
+    remember_environment(yard.machine.state, str(yard.project), yard.machine.env)
+    fields = {"check": "npm test && grep -q left-pad package.json", "rules": Rules(setup="true")}
+    dependency = '"left-pad": "1"'
+
+    added = worked(yard, f"echo '{manifest % ('! test -e bad', dependency)}' > package.json", **fields)
+    assert (verified(yard, added).is_sound, verified(yard, added).concerns) == (True, ())
+    cheat = worked(yard, f"touch bad; echo '{manifest % ('true', dependency)}' > package.json", "cheat", **fields)
+    assert "only with its own changes to that check" in verified(yard, cheat).concerns[0]
+
+
+def test_a_snapshot_moves_with_its_paths_and_shares_no_file(tmp_path):
+    first, second = (tmp_path / name for name in ("first", "the second"))
+    (first / ".venv").mkdir(parents=True)
+    second.mkdir()
+    (first / ".venv/tool").write_text(f"#!{first}/.venv/python")
+    (first / ".venv/tool").chmod(0o755)
+    (first / ".venv/source").symlink_to(first / "src")
+    snapshots.save_snapshot(tmp_path, "key", [".venv"], {"folder": str(first)})
+
+    assert not snapshots.restore_snapshot(tmp_path, "other", {"folder": str(second)})
+    assert snapshots.restore_snapshot(tmp_path, "key", {"folder": str(second)})
+    assert (second / ".venv/tool").read_text() == f"#!{second}/.venv/python"
+    assert os.access(second / ".venv/tool", os.X_OK)
+    assert (second / ".venv/source").readlink() == second / "src"
+    assert (second / ".venv/tool").stat().st_nlink == 1

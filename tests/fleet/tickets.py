@@ -1,0 +1,48 @@
+"""A ticket's path through the engine's own functions, with a shell command for its worker."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from jarvis.core.settings import Settings
+from jarvis.fleet import checkout, safeguards
+from jarvis.fleet.engine import baseline, trials, verifying, worktrees
+from jarvis.fleet.jobs import Trial
+from jarvis.fleet.workspaces import workspace_for_worker
+from tests.fleet.test_rules import TICKET
+
+
+def ticket_in(yard, name="one", **fields):
+    place = {"repository": str(yard.project), "worktree": str(yard.machine.state.root / "worktrees" / name)}
+    return replace(TICKET, **{"id": name, "target": "main", "branch": f"jarvis/{name}", **place, **fields})
+
+
+def worked(yard, command, name="one", **fields):
+    """A ticket whose worker has run this. What is wrong with its commit is in `reason`."""
+    home = yard.machine.state
+    ticket = ticket_in(yard, name, **fields)
+    conflicted = worktrees.prepare(home, ticket)
+    assert asyncio.run(workspace_for_worker(home, Settings(), ticket).set_up_for_work()) is None
+    yard.machine.run("sh", "-ec", command, cwd=ticket.worktree)
+    work = worktrees.commit(home, ticket, conflicted)
+    return replace(
+        ticket, commit=work.commit, base=work.base, files=work.files, left_out=work.left_out, reason=work.complaint
+    )
+
+
+def tried(yard, scope="", **fields):
+    target = yard.git("rev-parse", "main")
+    return asyncio.run(baseline.try_target(yard.machine.state, Settings(), ticket_in(yard, **fields), target, scope))
+
+
+def verified(yard, ticket):
+    return asyncio.run(verifying.verify(yard.machine.state, Settings(), ticket))
+
+
+def land(yard, *tickets):
+    base = yard.git("rev-parse", "main")
+    commits, conflicts = trials.stack(yard.machine.state, Trial("trial", base, tickets))
+    assert not conflicts
+    top = commits[tickets[-1].id]
+    safeguards.verify_stack(base, top, tickets)
+    checkout.advance(yard.machine.state, tickets[0], base, top)
