@@ -49,12 +49,15 @@ def light_yard(machine, start=Machine.start_daemon, **fleet):
 
 
 def landing_seconds(batch, bad):
-    """The tickets are held ready by a bisection of the user's that is under way."""
+    """The tickets are held ready by a bisection of the user's that is under way.
+
+    The bad one fails only together with the first, or it would never reach the queue.
+    """
     with closing(Machine()) as machine:
         yard = light_yard(machine, batch=batch)
         held = yard.write(".git/BISECT_START", "main")
         for number in range(20):
-            yard.add("bad 0" if bad and number == 12 else f"file{number} 0", "sleep 10; ! test -e bad")
+            yard.add("bad 0" if bad and number == 12 else f"file{number} 0", "sleep 10; ! test -e bad -a -e file0")
         until(lambda: yard.call("fleet.status")["states"] == {"ready": 20}, yard.tickets, timeout=300)
         held.unlink()
         began = time.monotonic()

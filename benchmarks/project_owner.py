@@ -117,14 +117,14 @@ class Owner:
 
     def git(self, *arguments: str) -> str:
         command = ("git", "-c", "core.hooksPath=/dev/null", *arguments)
-        output = subprocess.check_output(command, cwd=self.checkout, env=self._bare_environment(), text=True)
+        output = subprocess.check_output(command, cwd=self.checkout, env=self.environment(), text=True)
         return output.strip()
 
     def patch_for(self, text: str) -> bytes:
         """Return the patch that gives the source file this text."""
         with self._file_holding(text):
             command = ("git", "diff", "--no-ext-diff", "--no-color", "--", self.entry.file)
-            return subprocess.check_output(command, cwd=self.checkout, env=self._bare_environment())
+            return subprocess.check_output(command, cwd=self.checkout, env=self.environment())
 
     def furnish(self, home: Path) -> None:
         """Give a scratch home the owner's toolchains and settings as real files, and links to their caches."""
@@ -192,7 +192,7 @@ class Owner:
             child = subprocess.Popen(
                 ("bash", "-c", f". ~/.profile\n{script}"),
                 cwd=self.checkout,
-                env=self._bare_environment(),
+                env=self.environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -205,7 +205,7 @@ class Owner:
             child.wait()
             raise UnfitError(f"`{script.strip()}` did not finish within {_LONGEST_SECONDS} s.") from None
 
-    def _bare_environment(self) -> dict[str, str]:
+    def environment(self) -> dict[str, str]:
         return {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
 
 

@@ -65,6 +65,17 @@ class _OwnersYard(Yard):
         """Add nothing to the owner's history."""
 
 
+def owners_yard(machine: Machine, owner: Owner, **settings) -> Yard:
+    """Put the owner's home, shell and checkout on a scratch machine."""
+    owner.furnish(machine.home)
+    machine.project = owner.checkout
+    yard = _OwnersYard(machine, **settings)
+    # The rig shuts the network with a proxy, but a set-up needs its registries.
+    with_network = {name: value for name, value in machine.env.items() if not name.lower().endswith("_proxy")}
+    machine.env = owner.shell_environment(with_network)
+    return yard
+
+
 def measure(owner: Owner, prepared: Prepared, lane: str, options: Options) -> Result:
     result = Result(owner.entry.name, lane, owner.entry.file)
     began = time.monotonic()
@@ -90,12 +101,7 @@ class _Trial:
         self._prepared = prepared
         self._lane = lane
         self._options = options
-        owner.furnish(machine.home)
-        machine.project = owner.checkout
-        self._yard = _OwnersYard(machine, runs={"lane": lane}, fleet={"rounds": 1})
-        # The rig shuts the network with a proxy, but a set-up needs its registries.
-        with_network = {name: value for name, value in machine.env.items() if not name.lower().endswith("_proxy")}
-        machine.env = owner.shell_environment(with_network)
+        self._yard = owners_yard(machine, owner, runs={"lane": lane}, fleet={"rounds": 1})
 
     def run(self, result: Result) -> None:
         self._machine.start_daemon()

@@ -72,7 +72,10 @@ def test_the_readme_leads_to_every_page():
 @pytest.mark.system
 def test_the_examples_run(machine):
     machine.project = machine.repository("api")
-    machine.run("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--allow-empty", "-m.")
+    (machine.project / "Makefile").write_text("test:\n\tsh tests.sh\n")
+    machine.run("git", "add", "Makefile")
+    machine.run("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-m.")
+    machine.jarvis("trust")  # in a terminal, the first ticket would ask
     claude, _ = Claude(machine), Codex(machine)
     machine.watch()
     machine.jarvis("fleet", "stop")
