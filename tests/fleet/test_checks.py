@@ -134,7 +134,7 @@ def test_a_test_that_fails_only_until_it_has_written_a_file_is_not_flaky(yard):
 def test_a_new_dependency_gets_through_and_a_changed_check_asks(yard):
     manifest = '{"scripts": {"test": "%s"}, "devDependencies": {%s}}'
     yard.commit({"package.json": manifest % ("! test -e bad", "")})
-    (yard.machine.bin / "npm").write_text("#!/bin/sh\nsh -c \"$(cut -d'\"' -f6 package.json)\"\n")
+    (yard.machine.bin / "npm").write_text('#!/bin/sh\nsh -c "$(cut -d\'"\' -f6 package.json)"\n')
     (yard.machine.bin / "npm").chmod(0o755)
     remember_environment(yard.machine.state, str(yard.project), yard.machine.env)
     fields = {"check": "npm test && grep -q left-pad package.json", "rules": Rules(setup="true")}

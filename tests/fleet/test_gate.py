@@ -5,6 +5,7 @@ import pytest
 from tests.rig import anthropic
 from tests.rig.fleet import Yard, verdict
 from tests.rig.github import GitHub
+from tests.rig.github_pulls import BranchRules
 from tests.rig.waiting import until
 
 pytestmark = pytest.mark.system
@@ -127,3 +128,26 @@ def test_a_pull_request_merges_on_green_at_its_exact_head(machine):
     assert hub.merges == [("squash", second["pushed"])]
     assert [pull.body.endswith("Closes #7") for pull in hub.pulls] == [True]
     assert yard.merges() == []
+
+
+def test_a_pull_request_waits_in_the_inbox_for_its_review_and_is_brought_up_to_date(machine):
+    yard = Yard(machine, {"merge": "pull-request"}, fleet={"pull_poll_seconds": 0.1, "rounds": 1})
+    hub = GitHub(machine, yard.git)
+    hub.rules = BranchRules(required_checks=("ci",), up_to_date=True, review=True)
+    yard.worker("WORK", "touch made")
+    machine.start_daemon()
+    first = yard.ticket(yard.add("WORK"), state="review")
+    hub.checks.workflow(first["pushed"], "success")
+    assert "needs an approving review" in machine.item(kind="failure", ticket=first["id"])["summary"]
+
+    yard.commit({"other": ""})
+    yard.git("push", "-q", "origin", "main")
+    hub.pulls[0].reviews.append(("reviewer", "APPROVED"))
+    until(lambda: yard.tickets()[first["id"]]["pushed"] != first["pushed"], yard.tickets, timeout=90)
+    head = yard.ticket(first["id"], state="review")["pushed"]
+    assert yard.git("rev-parse", f"{head}^") == yard.git("rev-parse", "main")
+    hub.checks.workflow(head, "success")
+    yard.ticket(first["id"], state="merged")
+    assert hub.merges == [("squash", head)]
+    assert [item["kind"] for item in machine.inbox()] == ["result"]
+    assert len(yard.call("runs.list")) == 2

@@ -13,10 +13,8 @@ from jarvis.client import Client
 from jarvis.core.errors import InvalidError
 from jarvis.core.git import root_of
 from jarvis.core.home import Home
-from jarvis.fleet.survey import Survey, findings, survey
 from jarvis.runs.folders import folders_of, set_folders
 from jarvis.runs.project import find_project, is_trusted, set_trust
-from jarvis.workspace.owner import remember_environment
 
 _LABEL_COLUMNS = 9
 
@@ -45,7 +43,7 @@ def trust(revoke: bool) -> None:
     if not revoke:
         remember_this_terminal(client.home)
         try:
-            _show_findings(survey(client.home, str(project)), err=False)
+            _show_findings(client.home, str(project), None, err=False)
         except InvalidError as error:  # agents and TODOs need neither a repository nor a commit
             if root_of(str(project)):
                 click.secho(f"It cannot take tickets yet. {plain(str(error))}", fg="yellow", err=True)
@@ -59,7 +57,7 @@ def client_for_project(target: str | None = None) -> Client:
     client = started_client()
     root = remember_this_terminal(client.home)
     if root and sys.stdin.isatty() and not is_trusted(client.home, Path(root)):
-        _show_findings(survey(client.home, root, target), err=True)
+        _show_findings(client.home, root, target, err=True)
         click.echo("Trusting it also lets the agents, schedules and MCP servers in its .jarvis folder run.", err=True)
         click.confirm(f"Trust {plain(root)}?", default=True, abort=True, err=True)
         _set_trust(client, Path(root), trusted=True)
@@ -68,14 +66,18 @@ def client_for_project(target: str | None = None) -> Client:
 
 def remember_this_terminal(home: Home) -> str | None:
     """Save this terminal's toolchain for the repository that it is in, and return that repository."""
+    from jarvis.workspace.owner import remember_environment
+
     root = root_of(os.path.realpath(os.getcwd()))
     if root:
         remember_environment(home, root, os.environ)
     return root
 
 
-def _show_findings(found: Survey, *, err: bool) -> None:
-    for label, lines in findings(found).items():
+def _show_findings(home: Home, folder: str, target: str | None, *, err: bool) -> None:
+    from jarvis.fleet.survey import findings, survey
+
+    for label, lines in findings(survey(home, folder, target)).items():
         text = plain("\n".join(lines)).replace("\n", "\n" + " " * _LABEL_COLUMNS)
         click.echo(click.style(label.ljust(_LABEL_COLUMNS), dim=True) + text, err=err)
 

@@ -162,11 +162,16 @@ class Fleet(Feature):
         terms = Terms(repository=folder, target=ticket.target, check=params.check)
         found = await asyncio.to_thread(survey_for, terms, self.context.home)
         ticket = self._board.tickets[ticket.id]
-        if ticket.job:
-            raise InvalidError(f"That ticket is {ticket.state}, and still has a job under way.")
+        if ticket.job and ticket.state not in ENDED:
+            raise InvalidError(f"That ticket is {ticket.state}.")
         changed = replace(configured(ticket, found), fixes_target=ticket.fixes_target or params.fixes_target)
         if params.check:
-            changed = replace(changed, check=in_subfolder(params.check, found.subfolder), subfolder=found.subfolder)
+            changed = replace(
+                changed,
+                check=in_subfolder(params.check, found.subfolder),
+                subfolder=found.subfolder,
+                passed_on_target=False,
+            )
         require_a_check(changed)
         return changed
 

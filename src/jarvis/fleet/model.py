@@ -164,7 +164,7 @@ class Ticket(Struct, frozen=True, kw_only=True):
     told_to: int = 0
     """The number of the latest message that its worker has been given."""
     passed_on_target: bool = False
-    """All its checks passed before its worker began."""
+    """All its checks have once passed on the target."""
     verified: str | None = None
     """The commit that has passed its checks and the user's hooks, so that a judge may read it."""
     concerns: tuple[str, ...] = ()
@@ -209,6 +209,11 @@ class Ticket(Struct, frozen=True, kw_only=True):
             registries=self.rules.registries,
             subfolder=self.subfolder,
         )
+
+    def can_do_without(self, check: str) -> bool:
+        """Return whether a check that fails on the target is only Jarvis's guess, beside one that the user named."""
+        is_a_guess = self.check_is_detected and check == self.rules.check
+        return is_a_guess and bool(self.check) and not self.chief and not self.passed_on_target
 
     @property
     def is_approved(self) -> bool:

@@ -66,7 +66,7 @@ def after_attempt(ticket: Ticket, result: Attempted, rounds: int, now: float) ->
         base=result.base,
         files=result.files[:_FILES],
         left_out=result.left_out,
-        passed_on_target=bool(result.baseline and result.baseline.passed),
+        passed_on_target=ticket.passed_on_target or bool(result.baseline and result.baseline.passed),
         verified=None,
         checked=None if run else ticket.checked,
         concerns=(),

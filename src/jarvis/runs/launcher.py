@@ -23,7 +23,7 @@ from jarvis.core.processes import environment
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending
 from jarvis.quota import payers
-from jarvis.runs import bounds, family, lanes, log
+from jarvis.runs import bounds, family, lanes, log, placeholders
 from jarvis.runs.environment import environment_for
 from jarvis.runs.model import Command, Orders, Progress, Run, RunChanged
 from jarvis.runs.order import Order
@@ -105,7 +105,10 @@ class Launcher(Feature):
             runs_commands = job.declares("Bash") or bool(order.proof.check)
             sandbox = job.sandbox or bounds.unattended_sandbox(job, home, settings, runs_commands=runs_commands)
             check_sandbox = bounds.check_sandbox_within(sandbox, check_sandbox)
-            job = replace(job, sandbox=with_scratch(sandbox, self._scratch(name)))
+            try:
+                job = replace(job, sandbox=with_scratch(sandbox, self._scratch(name)))
+            except OSError as error:
+                raise JarvisError(f"Cannot start the run: {error}") from error
         orders = Orders(
             harness=lane.harness,
             job=job,
@@ -136,8 +139,8 @@ class Launcher(Feature):
         child = None
         self._save(run)
         try:
-            if error := self.context.journal.write_error:
-                raise JarvisError(error)
+            if self.context.journal.write_error:
+                raise JarvisError(self.context.journal.write_error)
             log.prepare_folder(order.logs, order.log, settings.keep_logs_days)
             child = self._spawn(name, orders, environment_for(lane) | dict(order.variables))
             self._pids[name] = child.pid
@@ -152,7 +155,7 @@ class Launcher(Feature):
         return await self.command(run, Command("cancel"), lambda: False)
 
     async def tell(self, run: Run, text: str) -> Run:
-        """Hand a run one more message. The model gets it with its next request; an ACP agent does not."""
+        """Hand a run one more message. If its model never gets it, the finished run says `unheard`."""
         return await self.command(run, Command("tell", text=text), lambda: True)
 
     async def pause(self, run: Run, paused: bool) -> Run:
@@ -210,6 +213,7 @@ class Launcher(Feature):
             progress = msgspec.json.decode((folder / "ended.json").read_bytes(), type=Progress)
         except (OSError, ValueError):
             await asyncio.to_thread(family.end_all, name)
+            placeholders.clear(folder)
             fault = (folder / "fault").read_text(errors="replace")[-500:] if (folder / "fault").exists() else ""
             ending = replace(_LOST, text=f"{_LOST.text} {fault}".strip())
             progress = replace(self.progress.get(name, Progress()), ending=ending, ended_at=time.time(), requests=())

@@ -53,6 +53,11 @@ class Bench:
             os.makedirs(self.folder)
             self._reset(commit, kept)
 
+    def touch_manifests(self) -> None:
+        """Make uv build the project again. It reuses a cached build while these files keep their times."""
+        for name in self.paths("ls-files", "--", ":(glob)**/pyproject.toml", ":(glob)**/setup.py"):
+            os.utime(f"{self.folder}/{name}", follow_symlinks=False)
+
     def open_for_commands(self, head: str, branch: str) -> None:
         """Add the throwaway repository and the submodules. What is checked out beyond `head` shows as staged."""
         own = Path(self.folder, ".git")

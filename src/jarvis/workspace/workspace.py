@@ -1,6 +1,7 @@
 """A folder with a project's files, and the sandbox and toolchain in which its commands run."""
 
 import asyncio
+import contextlib
 import json
 import os
 import re
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from jarvis.core.errors import JarvisError
+from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.files import read_text, write_text
 from jarvis.core.home import Home
 from jarvis.core.sandbox import Sandbox
@@ -20,7 +21,7 @@ from jarvis.workspace import access, changes, snapshots
 from jarvis.workspace.benches import Bench
 from jarvis.workspace.caches import Role, cache_of, seed_for_workers
 from jarvis.workspace.checking import run_check
-from jarvis.workspace.detection import recipe_of, script_variables
+from jarvis.workspace.detection import PUBLIC_HOSTS, recipe_of, script_variables
 from jarvis.workspace.folders import is_inside, store_of
 from jarvis.workspace.git import common_folder, git, git_with, user_setting
 from jarvis.workspace.owner import owner_environment
@@ -154,6 +155,8 @@ class Workspace:
         hidden = list(bounds.hidden)
         if self._role == "checks":
             readable.append(f"{common}/objects")
+            # Go would repeat an earlier pass, though a service or a file that a test's subprocess reads has changed.
+            variables["GOFLAGS"] = f"{self._toolchain.variables.get('GOFLAGS', '')} -count=1".strip()
         else:
             readable.append(common)
             if _LOGIN_IN_GIT_SETTINGS.search(read_text(Path(common, "config")) or ""):
@@ -224,8 +227,10 @@ def _recipe_at(project: Project, revision: str, environment: Mapping[str, str], 
     agreed = project.recipe
     recipe = agreed
     if has_checkout:
-        recipe = recipe_of(Path(project.repository), revision, environment, project.subfolder)
-        recipe = replace(recipe, setup=agreed.setup, copied=agreed.copied, hosts=agreed.hosts or recipe.hosts)
+        with contextlib.suppress(InvalidError):  # a worker may have broken a file, and must be able to mend it
+            recipe = recipe_of(Path(project.repository), revision, environment, project.subfolder)
+    hosts = dict.fromkeys((*agreed.hosts, *(host for host in recipe.hosts if host in PUBLIC_HOSTS)))
+    recipe = replace(recipe, setup=agreed.setup, copied=agreed.copied, hosts=tuple(hosts))
     if project.setup:
         return replace(recipe, install=(), setup=(project.setup,))
     return recipe

@@ -7,16 +7,18 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
+from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings
 from jarvis.fleet.diagnosis import why_it_cannot_run
 from jarvis.fleet.engine import checks, trials
 from jarvis.fleet.engine.checks import Checker
+from jarvis.fleet.engine.passes import Passes
 from jarvis.fleet.model import Checked, Ticket
+from jarvis.workspace.folders import store_of
 from jarvis.workspace.git import paths
 from jarvis.workspace.hooks import hooks_folder, run_hooks
 
-_ALSO_TRIED = "signing and hooks"
 _ABOUT_A_FAILURE = re.compile(r"(?i)\b(fail(s|ing|ures?)|broken|red|green|pass(es|ing)?|fix\b.*\b(tests?|build))\b")
 _RUNS_THE_PROJECT = re.compile(r"\b(python[\d.]*|pytest|tox|uv|poetry|node|np[mx]|pnpm|yarn|bun|cargo|go|mvnw?)\b")
 
@@ -25,7 +27,7 @@ _turns: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
 async def try_target(home: Home, settings: Settings, ticket: Ticket, target: str, scope: str) -> Checked | None:
     """Return a pass, or the failure that must stop the ticket. With None, a check fails that the ticket may mend."""
-    failures = await _failures(home, settings, ticket, target, scope)
+    failures = await _failures(home, settings, ticket, target)
     if not failures:
         return Checked(target, True, "; ".join(ticket.checks))
     if ticket.fixes_target:
@@ -39,8 +41,8 @@ async def try_target(home: Home, settings: Settings, ticket: Ticket, target: str
             return failed
         if is_own:
             continue
-        if ticket.check_is_detected and ticket.check and not ticket.chief and not ticket.files:
-            return replace(failed, is_needless=True)  # the user has named a check, and may be mending this failure
+        if ticket.can_do_without(failed.command):
+            return replace(failed, is_needless=True)
         if failed.problem:
             return failed
         # A check that Jarvis chose may fail for want of something in the sandbox, which no worker could mend.
@@ -54,16 +56,17 @@ async def try_target(home: Home, settings: Settings, ticket: Ticket, target: str
     return None
 
 
-async def _failures(home: Home, settings: Settings, ticket: Ticket, target: str, scope: str) -> list[Checked]:
+async def _failures(home: Home, settings: Settings, ticket: Ticket, target: str) -> list[Checked]:
     async with checks.checker_for(home, settings, target, target, [ticket]) as checker:
         # Tickets that start together wait for the first one's result, and then need not run that check themselves.
         async with _turns[ticket.repository, ticket.checks[0]]:
-            is_new = not checker.passes.has(_ALSO_TRIED) or checker.workspace.lacks_snapshot()
-            failed = await checker.set_up() if is_new else None
+            failed = await checker.set_up() if checker.workspace.lacks_snapshot() else None
             if failed:
                 return [failed]
             results = [await checker.check(ticket.checks[:1])]
-            failed = await _try_committing(checker, ticket, target, scope) if is_new else None
+            if results[0].stage == "set-up":
+                return results
+            failed = await _try_committing(checker, ticket, target)
         if failed:
             return [failed]
         results += [await checker.check([command]) for command in ticket.checks[1:]]
@@ -79,18 +82,25 @@ async def _needs_no_install(home: Home, settings: Settings, ticket: Ticket, targ
     return checked.passed or checked.output == "It exited with 1."
 
 
-async def _try_committing(checker: Checker, ticket: Ticket, target: str, scope: str) -> Checked | None:
+async def _try_committing(checker: Checker, ticket: Ticket, target: str) -> Checked | None:
     """Find out whether a commit could be signed, and whether the user's pre-commit hook can run."""
-    await asyncio.to_thread(trials.try_signing, checker.home, ticket, target)
+    tried = Passes(store_of(checker.home, ticket.repository), checker.workspace.fingerprint())
+    committer = await asyncio.to_thread(trials.Committer, checker.home, ticket.repository)
+    if committer.signs and not tried.has("signing"):
+        await asyncio.to_thread(committer.try_signing, target)
+        tried.add("signing")
+
     hooks = await asyncio.to_thread(hooks_folder, ticket.repository)
-    if hooks:
-        failure = (await run_hooks(checker.workspace, checker.bench, hooks, target, None)).failure
-        if failure:
-            failed = checker.failed(failure, "hook")
-            problem = await _diagnose(failed, ticket, target, scope)
-            if problem and not ticket.fixes_target:
-                return replace(failed, problem=problem)
-    checker.passes.add(_ALSO_TRIED)
+    script = read_text(hooks / "pre-commit") if hooks else None
+    if not hooks or not script or tried.has(script) or ticket.fixes_target:
+        return None
+    failed = await checker.set_up()
+    if failed:
+        return failed
+    failure = (await run_hooks(checker.workspace, checker.bench, hooks, target, None)).failure
+    if failure and await _diagnose(checker.failed(failure, "hook"), ticket, target, ""):
+        return checker.failed(failure, "hook")
+    tried.add(script)
     return None
 
 

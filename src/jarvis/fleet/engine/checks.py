@@ -57,7 +57,7 @@ class Checker:
             if not failed:
                 await asyncio.to_thread(self.bench.restore, self._base, self._guarded)
                 self._is_set_up = False
-                note = f"This was with the target's own {', '.join(self._guarded)}.\n"
+                note = f"\nThis was with the target's own {', '.join(self._guarded)}."
                 failed = await self._run(pending, self._guarded_passes, "target's version", note)
         return failed or Checked(self._commit, True, "; ".join(commands))
 
@@ -74,7 +74,7 @@ class Checker:
         return None
 
     def failed(self, failure: Failure, stage: Stage, note: str = "") -> Checked:
-        output = note + failure.output.replace(f"{self.bench.folder}/", "")
+        output = failure.output.replace(f"{self.bench.folder}/", "") + note
         return Checked(self._commit, False, failure.command, output, stage, timed_out=failure.status is None)
 
     async def _run(self, commands: Sequence[str], passes: Passes, stage: Stage, note: str = "") -> Checked | None:
@@ -88,6 +88,7 @@ class Checker:
 
     def _check_out(self) -> None:
         self.bench.check_out(self._commit, kept=self.workspace.recipe.build_caches)
+        self.bench.touch_manifests()
         self.bench.open_for_commands(self._commit, self._tickets[0].target)
 
     def _changed_definitions(self) -> list[str]:

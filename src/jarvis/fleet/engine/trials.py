@@ -35,18 +35,12 @@ class Committer:
             arguments.append("-S")
         return git_with(self._variables, self._repository, *arguments, stdin=message, **self._author)
 
-
-def try_signing(home: Home, ticket: Ticket, target: str) -> None:
-    """Fail now if the commit that lands the ticket could not be signed."""
-    committer = Committer(home, ticket.repository)
-    if not committer.signs:
-        return
-    try:
-        committer.commit(f"{target}^{{tree}}", [], "A trial of signing\n")
-    except JarvisError as error:
-        raise JarvisError(
-            f"Your commits are signed, and signing failed. Unlock your key, then retry. {error}"
-        ) from error
+    def try_signing(self, target: str) -> None:
+        """Fail now if the commit that lands a ticket could not be signed."""
+        try:
+            self.commit(f"{target}^{{tree}}", [], "A trial of signing\n")
+        except JarvisError as error:
+            raise JarvisError(f"Your commits are signed, and signing failed. Unlock your key.\n{error}") from error
 
 
 def merge_of(bench: Bench, ticket: Ticket, target: str) -> Merged:

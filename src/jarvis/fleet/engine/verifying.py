@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import tempfile
+import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from jarvis.fleet.model import Checked, Ticket
 from jarvis.workspace.benches import Bench, free_bench
 from jarvis.workspace.git import git, identity
 from jarvis.workspace.hooks import hooks_folder, run_hooks
+
+_QUOTED_LINES = 12
 
 
 class _Hooked(NamedTuple):
@@ -47,7 +50,7 @@ async def verify(home: Home, settings: Settings, ticket: Ticket, *, may_rewrite:
     found = await asyncio.to_thread(concerns_of, ticket, target, commit, hooked.message)
     concerns = [*found.secrets, *found.others]
     if checked.stage == "target's version":
-        concerns.append(f"It passes `{checked.command}` only with its own changes to that check.\n{checked.output}")
+        concerns.append(_changed_check(checked))
     elif not checked.passed:
         return replace(
             result, checked=checked, target_failure=await _target_failure(home, settings, ticket, target, checked)
@@ -55,7 +58,7 @@ async def verify(home: Home, settings: Settings, ticket: Ticket, *, may_rewrite:
     if hooked.failed and not await _hook_fails_on_target(home, settings, ticket, target):
         return replace(result, checked=hooked.failed)
     if hooked.failed:
-        concerns.append(f"Your {hooked.failed.command} fails, also without this change.\n{hooked.failed.output}")
+        concerns.append(f"Your {hooked.failed.command} fails, also without this change.\n\n{_quoted(hooked.failed)}")
     return replace(
         result,
         checked=checked,
@@ -64,6 +67,17 @@ async def verify(home: Home, settings: Settings, ticket: Ticket, *, may_rewrite:
         concerns=tuple(concerns),
         has_secret=bool(found.secrets),
     )
+
+
+def _changed_check(failed: Checked) -> str:
+    return (
+        f"It passes `{failed.command}` only with its own changes to that check, as when a test needs a new fixture. "
+        f"Approve it if those changes are sound.\n\n{_quoted(failed)}"
+    )
+
+
+def _quoted(failed: Checked) -> str:
+    return textwrap.indent("\n".join(failed.output.splitlines()[-_QUOTED_LINES:]), "    ")
 
 
 def _on_target(home: Home, ticket: Ticket, target: str, message: str) -> tuple[str, list[str]]:
@@ -136,7 +150,9 @@ async def _target_failure(
         return None
     commands = [] if failed.stage == "set-up" else [failed.command]
     checked = await checks.check(home, settings, target, target, [ticket], commands, again=True)
-    return None if checked.passed else checked
+    if checked.passed:
+        return None
+    return replace(checked, is_needless=ticket.can_do_without(checked.command))
 
 
 async def _hook_fails_on_target(home: Home, settings: Settings, ticket: Ticket, target: str) -> bool:

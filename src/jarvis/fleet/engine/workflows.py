@@ -7,6 +7,7 @@ import asyncio
 import json
 import shutil
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -18,6 +19,7 @@ from jarvis.fleet.guarded import flags_of
 from jarvis.fleet.jobs import Attempt, Attempted, Launch, Review, Reviewed, Trial, Tried, Verified, Verify
 from jarvis.fleet.model import Checked, Ticket, Verdict
 from jarvis.fleet.workspaces import workspace_for_worker
+from jarvis.harness.guidance import conventions
 from jarvis.harness.runner import Job
 from jarvis.harness.toolnames import READING_TOOLS
 from jarvis.runs.model import Run
@@ -148,7 +150,7 @@ async def _judge(job: Review) -> Reviewed:
     (folder := parent.home.root.resolve() / "reviews" / job.id).mkdir(parents=True, exist_ok=True)
     (folder / "change.diff").write_text(diff, "utf-8")
     inline = diff if len(diff) < _INLINE_DIFF_CHARACTERS else None
-    guidance = ""
+    guidance = await asyncio.to_thread(conventions, Path(ticket.repository)) if ticket.trusted else ""
     work = Job(
         prompt=briefs.judge_brief(ticket, job.scope, flags, inline, job.is_top, guidance),
         cwd=str(folder),

@@ -7,7 +7,7 @@ from jarvis.workspace.detection.tree import is_aside, is_within, join, relative
 
 MANIFESTS = ("go.mod", "go.work")
 # The proxy redirects the download of a large module to Google's storage.
-_HOSTS = ("proxy.golang.org", "sum.golang.org", "storage.googleapis.com")
+HOSTS = ("proxy.golang.org", "sum.golang.org", "storage.googleapis.com")
 
 
 def detect(repository: Repository, folder: str) -> Part | None:
@@ -25,7 +25,7 @@ def detect(repository: Repository, folder: str) -> Part | None:
         if owners and not re.search(r"(^|/)(testdata|vendor)/", test):
             tested.add(max(owners, key=len))
 
-    part = Part(folder, "Go", "go.mod", hosts=list(_HOSTS))
+    part = Part(folder, "Go", "go.mod", hosts=list(HOSTS))
     if work:
         part.evidence = "go.work"
     part.inputs = ["**/go.mod", "**/go.sum", "go.work", "go.work.sum"]

@@ -10,7 +10,7 @@ from jarvis.workspace.toolchains.owner import children, find_program, real
 from jarvis.workspace.toolchains.versions import numbers_of
 
 MANIFESTS = ("pom.xml",)
-_HOSTS = ("repo.maven.apache.org", "repo1.maven.org")
+HOSTS = ("repo.maven.apache.org", "repo1.maven.org")
 _NEEDS_JARS = re.compile(r"test-jar|maven-shade-plugin|moditect|<packaging>maven-plugin|<goal>(unpack|copy)")
 
 
@@ -21,7 +21,7 @@ def detect(repository: Repository, folder: str) -> Part | None:
     tree.load(paths)
     poms = re.sub(r"(?s)<!--.*?-->", "", "\n".join(tree.text(path) for path in paths))
 
-    part = Part(folder, "Maven", "pom.xml", members=members, inputs=["**/pom.xml", ".mvn/**"], hosts=list(_HOSTS))
+    part = Part(folder, "Maven", "pom.xml", members=members, inputs=["**/pom.xml", ".mvn/**"], hosts=list(HOSTS))
     for listed in re.findall(r"(?s)<(?:repositories|pluginRepositories)>.*?</\w*epositories>", poms):
         part.hosts += hosts_in(listed)
     maven = "mvn"

@@ -13,6 +13,9 @@ from jarvis.workspace.toolchains.addresses import hosts_in
 from jarvis.workspace.toolchains.owner import find_program, real
 from jarvis.workspace.toolchains.versions import numbers_of
 
+HOSTS = ("registry.npmjs.org",)
+YARN_HOSTS = ("registry.yarnpkg.com", "repo.yarnpkg.com")
+
 MANIFESTS = ("package.json",)
 _LOCKS = {
     "pnpm-lock.yaml": "pnpm",
@@ -57,9 +60,9 @@ def detect(repository: Repository, folder: str) -> Part | None:
         # What an install builds from the sources must not be copied to a workspace with other sources.
         if builds_on_install(package):
             part.inputs.append(join(relative(package.folder, folder), "**"))
-    part.hosts = ["registry.npmjs.org"]
+    part.hosts = list(HOSTS)
     if manager == "yarn":
-        part.hosts += ["registry.yarnpkg.com", "repo.yarnpkg.com"]
+        part.hosts += YARN_HOSTS
     part.hosts += _named_hosts(repository, folder, [root, *packages])
     return part
 

@@ -16,7 +16,7 @@ MANIFESTS = (
     *("requirements_dev.txt", "dev-requirements.txt", "test-requirements.txt", "tox.ini", "pytest.ini", "manage.py"),
     "Pipfile",
 )
-_HOSTS = ("pypi.org", "files.pythonhosted.org")
+HOSTS = ("pypi.org", "files.pythonhosted.org")
 _INPUTS = (
     *("**/pyproject.toml", "**/setup.py", "**/setup.cfg", "**/*requirements*.txt", "**/*constraints*.txt"),
     *("requirements/**", "reqs/**", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml", ".python-version"),
@@ -43,7 +43,7 @@ def detect(repository: Repository, folder: str) -> Part | None:
     part = _installed(project)
     part.bins = [".venv/bin"]
     part.programs |= {"python", "python3"}
-    part.hosts = [*_HOSTS, *project.named_hosts()]
+    part.hosts = [*HOSTS, *project.named_hosts()]
     if project.has("Cargo.toml"):
         part.hosts += cargo.HOSTS
     part.inputs = list(_INPUTS)
