@@ -55,6 +55,9 @@ def test_corepack_provides_a_yarn_newer_than_the_owners(owner):
         ({"test": "jest --watchAll", "test:ci": "jest"}, "npm run test:ci"),
         ({"test": "run-s test:*", "test:a": "mocha", "test:b": "karma start"}, "npm run test:a"),
         ({"test": "npm run unit", "unit": "tape t.js", "posttest": "npm audit"}, "npm run unit"),
+        ({"test": "eslint . && mocha -R dot && codecov"}, "mocha -R dot"),
+        ({"test": "jest --watch"}, "jest"),
+        ({"test": "pnpm run /^test:/", "test:a": "uvu", "test:b": "playwright test"}, "npm run test:a"),
         ({"test": "tape t.js | cat"}, "env SHELLOPTS=pipefail npm_config_script_shell=bash npm run test"),
     ],
 )

@@ -24,7 +24,7 @@ def builds_on_install(package: Package) -> bool:
 def build_commands(repository: Repository, program: str, root: Package, members: list[Package]) -> list[str]:
     """Return the commands that build what the tests import."""
     tree = repository.tree
-    if "build" in root.scripts_under("test") or _turbo_builds(tree, root):
+    if _test_builds(root) or _turbo_builds(tree, root):
         return []
     tests = _some_tests(tree, root, members)
     builders = list(tests)
@@ -37,30 +37,36 @@ def build_commands(repository: Repository, program: str, root: Package, members:
             needed.append(package)
     if not needed:
         return []
-    if root in builders and root.can_run("build", repository):
+    script = root.build_script()
+    if script and root.can_run(script, repository):
         # The root's script is the project's own order, unless it would also build every app and example.
-        builds_everything = RUNS_OTHER_PACKAGES.search(root.scripts["build"])
+        builds_everything = RUNS_OTHER_PACKAGES.search(root.scripts[script])
         if root in needed or not builds_everything or not all(package in builders for package in needed):
-            return [f"{program} run build"]
-    folders = [
-        relative(package.folder, root.folder) for package in needed if package in builders and package is not root
-    ]
-    if program.endswith("pnpm") and folders:
-        filters = " ".join(f"--filter {shlex.quote(f'./{folder}')}" for folder in folders)
+            return [f"{program} run {script}"]
+    scripts = {}
+    for package in needed:
+        if package in builders and package is not root:
+            scripts[relative(package.folder, root.folder)] = package.build_script()
+    if program.endswith("pnpm") and set(scripts.values()) == {"build"}:
+        filters = " ".join(f"--filter {shlex.quote(f'./{folder}')}" for folder in scripts)
         return [f"{program} {filters} run build"]
-    return [in_folder(folder, f"{program} run build") for folder in folders]
+    return [in_folder(folder, f"{program} run {script}") for folder, script in scripts.items()]
+
+
+def _test_builds(package: Package) -> bool:
+    return package.build_script() in package.scripts_under(package.test_script)
 
 
 def _turbo_builds(tree: Tree, root: Package) -> bool:
     settings = tree.table(join(root.folder, "turbo.json"), parse_json)
     tasks = table_at(settings, "tasks") or table_at(settings, "pipeline")
     before = texts_at(tasks, "test", "dependsOn")
-    return "turbo" in root.scripts.get("test", "") and any("build" in task for task in before)
+    return "turbo" in root.scripts.get(root.test_script, "") and any("build" in task for task in before)
 
 
 def _some_tests(tree: Tree, root: Package, members: list[Package]) -> dict[Package, list[str]]:
     """Read some tests of each package that has a build, and return their paths."""
-    packages = [package for package in (root, *members) if "build" in package.scripts]
+    packages = [package for package in (root, *members) if package.build_script()]
     if not packages:
         return {}
     each = min(_MOST_TESTS_OF_ONE, _MOST_TESTS_READ // len(packages) + 1)
@@ -110,11 +116,11 @@ def _in_build_order(unbuilt: list[Package], everything: list[Package]) -> list[P
 
 def _imports_its_build(tree: Tree, package: Package, tests: list[str], *, is_unbuilt: bool) -> bool:
     """Tell whether a package's tests use what it builds, by its folder or by the package's name."""
-    if "build" in package.scripts_under("test"):
+    if _test_builds(package):
         return False
     outputs = {relative(path, package.folder).partition("/")[0] for path in _missing_entry_points(tree, package)}
     folders = "|".join(re.escape(output) for output in sorted(outputs | {"dist", "build"}) if output)
-    commands = " ".join(word for words in package.commands_of("test") for word in words)
+    commands = " ".join(word for words in package.commands_of(package.test_script) for word in words)
     if re.search(rf"(^| )(\./)?({folders})/", commands):
         return True
     pattern = rf"""['"`](\.\.?/)+({folders})[/'"`]"""

@@ -17,7 +17,7 @@ _CANNOT_WORK = re.compile(
     r"\b(docker|docker-compose|karma|cypress|playwright|playwright-test|wdio|testcafe|nightwatch|web-test-runner|wtr"
     r"|zuul|airtap|testem|phantomjs|browserstack\S*|saucelabs|nodemon|codecov|coveralls|ng test)(\s|$)"
     r"|--browser(?!\S*false)|--watch(All)?(?!\S)(?! false)|\bvitest (watch|dev)\b|--ui\b|\bmocha\b.* -w\b"
-    r"|\b(npm|pnpm|yarn) audit\b|\bnpx\b.* audit\b|\baud\b"
+    r"|\b(npm|pnpm|yarn) audit\b|\bnpx\b.* audit\b|\baud\b|\b(npm|pnpm|yarn|bun) (install|i|ci|add)\b"
 )
 _OTHER_RUNTIMES = ("deno", "bun")
 _RUNNER_SETTINGS = [
@@ -34,10 +34,22 @@ class Package:
         self.name = text_at(self.manifest, "name")
         self.scripts = {name: text_at(self.manifest, "scripts", name) for name in table_at(self.manifest, "scripts")}
         self.dependencies = table_at(self.manifest, "dependencies") | table_at(self.manifest, "devDependencies")
+        self.test_script = ""
+        """The script that its check runs, once that has been chosen."""
+
+    def build_script(self) -> str | None:
+        """Return the script that builds it. `compile` is quicker where `build` runs it, and then perhaps the tests."""
+        if "compile" in self.scripts and ("build" not in self.scripts or "test" in self.scripts_under("build")):
+            return "compile"
+        if "build" in self.scripts:
+            return "build"
+        return None
 
     def scripts_under(self, script: str) -> list[str]:
         """List a script, its hooks, and the other scripts that they run."""
-        names = [script] if script in self.scripts else []
+        if script not in self.scripts:
+            return []
+        names = [script]
         for name in names:
             others = [f"pre{name}", f"post{name}"]
             for words in commands_in(self.scripts[name]):
@@ -56,6 +68,8 @@ class Package:
         return commands
 
     def scripts_run_by(self, words: list[str]) -> list[str]:
+        if words[:1] == ["corepack"]:
+            words = words[1:]
         if not words:
             return []
         arguments = [word for word in words[1:] if not word.startswith("-") and word not in ("run", "run-script")]
@@ -64,6 +78,8 @@ class Package:
             return [name for pattern in patterns for name in self.scripts if fnmatchcase(name, pattern)]
         if words[:2] == ["bun", "test"] or RUNS_OTHER_PACKAGES.search(" ".join(words)):
             return []
+        if words[0] == "pnpm" and arguments and re.fullmatch(r"/\^[\w:-]+(\.\*)?/", arguments[0]):
+            return [name for name in self.scripts if name.startswith(arguments[0].strip("/^.*"))]
         if words[0] in _MANAGERS or words[:2] == ["node", "--run"]:
             return [name for name in arguments[:1] if name in self.scripts]
         return []
