@@ -10,6 +10,7 @@ import pytest
 
 from tests.rig.fleet import Yard
 from tests.rig.owners import write_files
+from tests.rig.waiting import until
 
 pytestmark = pytest.mark.system
 
@@ -153,7 +154,7 @@ def equip(machine, programs):
 def test_a_good_change_merges_and_a_breaking_one_does_not(machine, name):
     project = PROJECTS[name]
     equip(machine, project.programs)
-    yard = Yard(machine)
+    yard = Yard(machine, fleet={"rounds": 1})
     write_files(machine.project, project.files)
     machine.run("sh", "-c", project.prepare)
     yard.commit({})
@@ -163,7 +164,11 @@ def test_a_good_change_merges_and_a_breaking_one_does_not(machine, name):
     def change(marker, answer):
         edit = f"sed 's/6 [*] 7/{answer}/' {project.source} > edited && mv edited {project.source}"
         yard.worker(marker, edit)
-        return machine.json("fleet", "add", marker)["id"]
+        name = machine.json("fleet", "add", marker)["id"]
+        # A ticket whose project cannot be set up stays queued, with a reason.
+        until(lambda: yard.tickets()[name]["state"] != "queued" or yard.tickets()[name]["reason"], "a start", 180)
+        assert yard.tickets()[name]["state"] != "queued", yard.tickets()[name]["reason"]
+        return name
 
     breaking = yard.ticket(change("Break the answer", "6 * 8"), state="parked")
     assert "6 * 8" in yard.git("show", f"{breaking['branch']}:{project.source}")

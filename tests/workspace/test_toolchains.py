@@ -98,6 +98,15 @@ def test_a_tool_from_pipx_brings_its_environment_and_its_python(owner):
     assert not can_read(toolchain, owner.home / ".local/share/keyrings")
 
 
+def test_pnpms_home_gives_pnpm_but_not_its_store(owner):
+    owner.program(".local/share/pnpm/pnpm", '#!/bin/sh\nexec "$basedir/.tools/pnpm-exe/10.0.0/pnpm" "$@"\n')
+    started = owner.program(".local/share/pnpm/.tools/pnpm-exe/10.0.0/pnpm")
+    toolchain = owner.toolchain()
+    assert str(owner.home / ".local/share/pnpm") in toolchain.path
+    assert can_read(toolchain, started)
+    assert not can_read(toolchain, owner.home / ".local/share/pnpm/store")
+
+
 def test_documents_and_logins_are_never_readable(owner):
     private = [".npmrc", ".cargo/credentials.toml", "Documents/bin/taxes.txt", "bin/notes.txt", "code/other/.env"]
     write_files(owner.home, dict.fromkeys(private, "token = 'x'\n") | {".rustup/toolchains/stable/bin/rustc": ""})

@@ -24,6 +24,7 @@ _FOLDERS = {
     "npm_config_devdir": "node-gyp",
     "npm_config_store_dir": "pnpm",
     "pnpm_config_store_dir": "pnpm",
+    "PNPM_HOME": "pnpm-home",  # where pnpm keeps the version that a project pins
     "YARN_GLOBAL_FOLDER": "yarn",
     "BUN_INSTALL_CACHE_DIR": "bun",
     "COREPACK_HOME": "corepack",

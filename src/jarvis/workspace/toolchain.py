@@ -34,6 +34,8 @@ _UNATTENDED = {
     "npm_config_update_notifier": "false",
     "YARN_ENABLE_TELEMETRY": "0",
     "DO_NOT_TRACK": "1",
+    # Every check installs afresh, and its tests import little of what pip would compile.
+    "PIP_COMPILE": "0",
     # The first Python on PATH is the project's.
     "UV_PYTHON_PREFERENCE": "system",
 }

@@ -12,7 +12,8 @@ from jarvis.workspace.toolchains.versions import Installed
 _SYSTEM = re.compile(r"/(usr|s?bin|lib\w*|etc|opt|nix|snap|System|Library|Applications|home/linuxbrew)(/|$)")
 _TOOL = re.compile(
     r"python[\d.]*|pip3?|uvx?|poetry|pipx|pdm|hatch|tox|nox|pre-commit|ruff|node|npm|npx|corepack|pnpm|pnpx|yarn|bunx?"
-    r"|deno|go|gofmt|cargo|rustc|rustup|javac?|mvn|gradle|make|cmake|ninja|just|mise|git|git-lfs|git-crypt|protoc"
+    r"|deno|go|gofmt|cargo(-[\w-]+)?|rust(c|doc|fmt|up)|clippy-driver|javac?|mvn|gradle"
+    r"|make|cmake|ninja|just|mise|git|git-lfs|git-crypt|protoc"
 )
 _PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "share", "ssl")
 _LONGEST_LINK_CHAIN = 10
@@ -149,6 +150,9 @@ def _needs_of_script(program: Path, owner: Owner) -> list[Path]:
     if interpreter:
         needed += _installation_of(Path(interpreter[1]), owner)
         needed += _installation_of(program, owner)
-    for target in re.findall(r'"\$basedir/([^"]*node_modules/[^"]*)"', start):
-        needed += _installation_of(Path(os.path.normpath(program.parent / target)), owner)
+    for target in re.findall(r'"\$basedir/([^"$\0]+)"', start):
+        started = Path(os.path.normpath(program.parent / target))
+        needed += _installation_of(started, owner)
+        if is_program(started):
+            needed.append(started)
     return needed
