@@ -80,6 +80,7 @@ def test_a_providers_limit_holds_its_bank_and_not_the_subscription(machine):
     assert datetime.fromisoformat(gauge["resets_at"]).timestamp() == resets_at
     machine.stop_daemon(kill=True)
     machine.start_daemon()
+    yard.claude.settings.write_text("{}")
     second = yard.add("SEQUEL", lane="air")
     yard.ticket(yard.add("HOMELY"), state="merged")
     yard.ticket(second, jobs=0, reason="The bank glm is at its limit until")

@@ -116,9 +116,6 @@ def test_pausing_freezes_a_run_and_cancelling_leaves_no_process(machine, shop):
 @needs_sandbox("codex")
 def test_a_subscription_run_never_gets_a_key(machine, shop):
     machine.env["ANTHROPIC_API_KEY"] = "sk-ant-from-the-environment"
-    shop.claude.settings.write_text(
-        json.dumps({"apiKeyHelper": "echo sk-ant-helper", "env": {"ANTHROPIC_AUTH_TOKEN": "x"}})
-    )
     done = machine.jarvis("run", "Hello")
     assert done.stdout == "ok\n"
     assert "billed as subscription" in done.stderr.splitlines()[0]

@@ -19,7 +19,7 @@ ACP = "acp"
 
 _PARTS = ("watcher", "installer", "launch", "transcripts", "history", "usage", "quota", "runner", "login")
 _NEEDS = {"transcripts": ("history", "usage", "launch"), "runner": ("login",)}
-_OPTIONAL: dict[str, dict[str, object]] = {"runner": {"ALSO_GUARDED": ()}}
+_OPTIONAL: dict[str, dict[str, object]] = {"runner": {"ALSO_GUARDED": (), "uses_gateway": lambda: False}}
 """What a plugin's part may leave out of its contract, and gets in its place."""
 
 

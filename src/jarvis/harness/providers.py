@@ -11,6 +11,7 @@ from jarvis.harness.quota import WINDOW_SECONDS, Window
 
 _URL, _MODEL, _BANK = "JARVIS_LANE_URL", "JARVIS_LANE_MODEL", "JARVIS_LANE_BANK"
 KEY_VARIABLE = "JARVIS_LANE_KEY"
+GATEWAY_VARIABLE = "JARVIS_LANE_GATEWAY"
 
 _CHINA = timezone(timedelta(hours=8))  # both providers' clock, which Z.ai's times leave unsaid
 _PEAK_HOURS = {"api.z.ai": "Mon-Fri 14:00-18:00 UTC+8"}  # of its Coding Plan
@@ -58,6 +59,11 @@ def provider_in(variables: Mapping[str, str]) -> Provider | None:
 
 def bank_in(variables: Mapping[str, str]) -> str | None:
     return variables.get(_BANK)
+
+
+def has_gateway(variables: Mapping[str, str]) -> bool:
+    """Return whether a run's harness is set to reach a gateway. The run may lack the key that shows it."""
+    return GATEWAY_VARIABLE in variables
 
 
 def peak_hours_at(url: str) -> str | None:

@@ -173,6 +173,12 @@ class Runner(Protocol):
     def paid_variables(self) -> tuple[str, ...]:
         """Those that bill an API key or a cloud provider. They win over `variables`."""
 
+    def uses_gateway(self) -> bool:
+        """Return whether the user has set it to send a key to another address than its maker's.
+
+        A lane with a bank then gets the paid variables. A plugin may leave it out.
+        """
+
     def logins(self) -> tuple[str, ...]:
         """The files that hold its sign-in, which no run of any harness may read."""
 

@@ -11,10 +11,11 @@ import psutil
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
+from jarvis.core.settings.runs import Billing
 from jarvis.fleet.engine import checks
 from jarvis.fleet.model import Ticket
 from jarvis.harness.login import login_of
-from jarvis.harness.providers import provider_in
+from jarvis.harness.providers import has_gateway, provider_in
 from jarvis.power.feature import PowerState
 from jarvis.runs.environment import environment_for
 from jarvis.runs.lanes import choose_lane
@@ -31,11 +32,13 @@ async def of_lane(context: Context, terms: ShiftTerms, view: policy.LaneView) ->
     lane, name, now = choose_lane(context.settings.current().runs, view.name)[1], view.name, time.time()
     try:
         provider = provider_in(variables := environment_for(lane))
-        pays = (
-            lane.billing
-            if provider
-            else await asyncio.to_thread(login_of(lane.harness).billing, lane.command, variables)
-        )
+        pays: Billing | None
+        if provider or (has_gateway(variables) and lane.bank):
+            pays = lane.billing
+        elif has_gateway(variables):
+            pays = "api"
+        else:
+            pays = await asyncio.to_thread(login_of(lane.harness).billing, lane.command, variables)
     except JarvisError as error:
         return [Outlook("login", "stop", f"The lane {name} cannot sign in. {error}")]
     login = "has a key for its provider" if provider else "is signed in" if pays else "cannot be asked about its login"

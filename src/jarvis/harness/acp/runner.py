@@ -35,6 +35,10 @@ def paid_variables() -> tuple[str, ...]:
     return ("*_API_KEY",)
 
 
+def uses_gateway() -> bool:
+    return False
+
+
 def logins() -> tuple[str, ...]:
     return (os.path.expanduser("~/.gemini/oauth_creds.json"),)
 

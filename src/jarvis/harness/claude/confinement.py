@@ -4,35 +4,20 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.jsonfile import read_json
-from jarvis.harness.claude import config_dir
+from jarvis.harness.claude import access, config_dir
 from jarvis.harness.claude.sandbox import Setup
 from jarvis.harness.guidance import checkout_folders, project_folders
 from jarvis.harness.installer import version_of
-from jarvis.harness.providers import provider_in
 from jarvis.harness.runner import Job
 from jarvis.harness.toolnames import EDITING_TOOLS, READING_TOOLS
 
-VARIABLES = (
-    "CLAUDE_CONFIG_DIR",
-    "CLAUDE_CODE_*",
-    "ANTHROPIC_BASE_URL",
-    "ANTHROPIC_*MODEL",
-    "DISABLE_*",
-    "*_TIMEOUT_MS",
-)
-PAID_VARIABLES = (
-    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_API_KEY*"),
-    *("CLAUDE_CODE_USE_*", "ANTHROPIC_VERTEX_*", "ANTHROPIC_BEDROCK_*", "ANTHROPIC_FOUNDRY_*", "AWS_*", "CLOUD_ML_*"),
-)
-_ACCOUNT_VARIABLES = ("ANTHROPIC_*", "CLAUDE_CODE_OAUTH_*", "CLAUDE_CODE_SUBAGENT_MODEL")
 _NO_SANDBOX = "there is no OS sandbox here. On Linux, install bubblewrap and socat."
 # Earlier ones fail every command when a protected folder is missing, or when they run as root.
 _FIRST_WITH_LINUX_SANDBOX = (2, 1, 284)
@@ -53,7 +38,7 @@ def sandbox_problem(job: Job) -> str | None:
 
 def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:
     """The user's own settings are not loaded, since their allow rules, hooks and keys would apply too."""
-    theirs = read_json(config_dir() / "settings.json", dict[str, Any]) or {}
+    theirs = access.user_settings()
     deny = [*_rules("Edit", (*job.read_only, str(config_dir()), *job.hidden)), *_rules("Read", job.hidden)]
     deny += _anchored(job.denied_tools, job.cwd) + _anchored(_denied_in(theirs), str(config_dir()))
     for folder, anchor in _settings_folders(job):
@@ -66,8 +51,7 @@ def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:
             "allow": _allowed(job, sandboxed),
             "deny": deny,
         },
-        "env": {name: value for name, value in _part(theirs, "env").items() if _may_pass(name, job)},
-        **{name: theirs[name] for name in ("model", *["apiKeyHelper"] * _pays_its_maker(job)) if name in theirs},
+        **access.settings_for(job, theirs),
     }
     if job.trusted_project:  # the model can run such a command itself, in the sandbox
         settings["disableSkillShellExecution"] = True
@@ -91,17 +75,6 @@ def narrowed(settings: dict[str, Any], setup: Setup) -> dict[str, Any]:
     if "sandbox" in settings:
         result["sandbox"] = settings["sandbox"] | setup.sandbox
     return result
-
-
-def environment(variables: Mapping[str, str]) -> dict[str, str]:
-    """Another provider gets its own key and nothing of the user's login. Its model stands in for every tier."""
-    if not (provider := provider_in(variables)):
-        return dict(variables)
-    kept = {name: value for name, value in variables.items() if not _fits(name, _ACCOUNT_VARIABLES)}
-    models = {f"ANTHROPIC_DEFAULT_{tier}_MODEL": provider.model for tier in ("OPUS", "SONNET", "HAIKU")}
-    # With the token alone, older releases also send the key of a Console login.
-    keys = dict.fromkeys(("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"), provider.key)
-    return kept | models | keys | {"ANTHROPIC_BASE_URL": provider.url}
 
 
 def tool_flags(job: Job) -> list[str]:
@@ -158,17 +131,3 @@ def _escaped(path: str) -> str:
 
 def _part(settings: dict[str, Any], name: str) -> dict[str, Any]:
     return value if isinstance(value := settings.get(name), dict) else {}
-
-
-def _may_pass(name: str, job: Job) -> bool:
-    if provider_in(os.environ) and _fits(name, _ACCOUNT_VARIABLES):
-        return False
-    return _pays_its_maker(job) if _fits(name, PAID_VARIABLES) else _fits(name, VARIABLES)
-
-
-def _pays_its_maker(job: Job) -> bool:
-    return job.billing == "api" and not provider_in(os.environ)
-
-
-def _fits(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)

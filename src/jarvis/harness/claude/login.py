@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.settings.runs import Billing
-from jarvis.harness.claude import config_dir
+from jarvis.harness.claude import access, config_dir
 from jarvis.harness.quota import account_of
 
 
@@ -17,9 +17,11 @@ def billing(command: Sequence[str], variables: Mapping[str, str]) -> Billing | N
             run(*command or ["claude"], "--setting-sources=", "auth", "status", env=variables, cwd="/", timeout=30)
         )
     except JarvisError as error:
-        raise JarvisError(
-            "Run `claude auth login`." if re.search(r'"loggedIn": *false', str(error)) else str(error)
-        ) from error
+        if not re.search(r'"loggedIn": *false', str(error)):
+            raise
+        if access.has_key_in_settings():
+            return "api"
+        raise JarvisError("Run `claude auth login`.") from error
     except ValueError:
         return None
     return "api" if status.get("apiKeySource") or status.get("apiProvider") != "firstParty" else "subscription"

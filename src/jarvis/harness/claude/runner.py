@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from jarvis.harness import helpers, shell
-from jarvis.harness.claude import config_dirs, confinement, guidance, project, sandbox, servers, skills, stream
-from jarvis.harness.providers import provider_in
+from jarvis.harness.claude import access, config_dirs, confinement, guidance, project, sandbox, servers, skills, stream
+from jarvis.harness.providers import has_gateway, provider_in
 from jarvis.harness.runner import Ending, Job, Reporter
 
 ALSO_GUARDED = (
@@ -28,11 +28,15 @@ _EXIT_SECONDS = 5
 
 
 def variables() -> tuple[str, ...]:
-    return confinement.VARIABLES
+    return access.VARIABLES
 
 
 def paid_variables() -> tuple[str, ...]:
-    return confinement.PAID_VARIABLES
+    return access.PAID_VARIABLES
+
+
+def uses_gateway() -> bool:
+    return access.uses_gateway()
 
 
 def logins() -> tuple[str, ...]:
@@ -48,13 +52,16 @@ def judges() -> tuple[tuple[str | None, str | None], ...]:
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:
+    if has_gateway(os.environ) and not access.gets_users_keys(job):
+        return Ending("refused", access.KEYLESS_GATEWAY)
+    os.environ.update(access.network_variables())  # for this process too, as it serves the run's way to registries
     problem = job.declares("Bash") and confinement.sandbox_problem(job)
     if problem and not job.attended:
         return Ending("refused", f"It needs a shell, and {problem}")
     sandboxed = job.declares("Bash") and not problem
     if job.trusted_project:
         job = project.equipped(job, helpers.folder_for(reporter.folder))
-    variables = confinement.environment(os.environ)
+    variables = access.environment(os.environ)
     if job.context_window:
         variables["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(job.context_window)
     if not job.dialogue:
@@ -62,7 +69,7 @@ async def run(job: Job, reporter: Reporter) -> Ending:
     settings = confinement.settings_for(job, sandboxed=sandboxed)
     if not job.sandbox:
         return await _converse(job, reporter, settings, variables)
-    withheld = shell.withheld([*variables, *settings["env"]], (*confinement.VARIABLES, *confinement.PAID_VARIABLES))
+    withheld = shell.withheld([*variables, *settings["env"]], (*access.VARIABLES, *access.PAID_VARIABLES))
     async with sandbox.prepared(job, job.sandbox, helpers.folder_for(reporter.folder), withheld) as setup:
         return await _converse(job, reporter, confinement.narrowed(settings, setup), variables | setup.variables)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from jarvis.core.errors import JarvisError
 from jarvis.harness.background import Background
-from jarvis.harness.claude import conversation, servers
+from jarvis.harness.claude import access, conversation, servers
 from jarvis.harness.claude.quota import from_stream
 from jarvis.harness.claude.requests import decision_for, request_for
 from jarvis.harness.decoding import decode
@@ -168,7 +168,7 @@ class Conversation:
             None,
             "firstParty",
         )
-        if paid and self._job.billing == "subscription" and not provider_in(os.environ):
+        if paid and not access.gets_users_keys(self._job) and not provider_in(os.environ):
             return Ending("refused", "Claude Code would bill an API key, and this lane bills a subscription.")
         self._asking["messages"] = asyncio.create_task(self._talk())
         return None

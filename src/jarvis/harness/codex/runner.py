@@ -43,6 +43,12 @@ def paid_variables() -> tuple[str, ...]:
     return "OPENAI_API_KEY", "CODEX_API_KEY", *keys
 
 
+def uses_gateway() -> bool:
+    theirs = user_config()
+    provider = table(theirs, "model_providers").get(str(theirs.get("model_provider")), {})
+    return "env_key" in provider
+
+
 def logins() -> tuple[str, ...]:
     return tuple(str(folder / "auth.json") for folder in config_dirs())
 
