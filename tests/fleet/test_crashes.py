@@ -48,7 +48,7 @@ def test_the_daemon_is_killed_at_every_step_of_a_ticket(machine):
     yard.rule = rule
     prompts = yard.worker("WORK", "echo one >> log", "echo two >> log")
     machine.start_daemon()
-    name = yard.add("WORK", "sleep 1; grep -q two log")
+    name = yard.add("WORK", "sleep 1; grep -q one log")
 
     def goes_on():
         nonlocal restarts
