@@ -55,6 +55,9 @@ def test_a_broken_set_up_costs_no_run_and_can_be_corrected(machine):
     assert f"retry {name} --check" in machine.item(kind="failure", ticket=name)["detail"]
     assert runs_of(yard) == []
 
+    machine.jarvis("fleet", "retry", name, "--check", "touch watching; sleep 3000")
+    until(lambda: list(machine.state.root.glob("workspaces/*/check-*/tree/*/watching")), timeout=60)
+    assert "is working" in machine.refused("fleet", "retry", name)
     machine.jarvis("settings", "fleet.rounds", "1")
     machine.jarvis("fleet", "retry", name, "--check", "test -e other", cwd=web)
     yard.ticket(name, state="parked", reason="failed on the merge")

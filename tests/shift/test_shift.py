@@ -143,7 +143,7 @@ def test_a_stop_during_the_preflight_holds(machine):
     machine.jarvis("fleet", "stop")
     yard.add("WORK", None)
     yard.call("shift.start")
-    [begun] = until(lambda: list(machine.state.root.glob("worktrees/*/begun")), timeout=60)
+    [begun] = until(lambda: list(machine.state.root.glob("workspaces/*/check-*/tree/*/begun")), timeout=60)
     machine.jarvis("fleet", "stop")
     begun.with_name("go").touch()
     until(lambda: machine.json("shift")["state"] == "refused")

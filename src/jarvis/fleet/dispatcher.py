@@ -262,6 +262,9 @@ class Dispatcher(Feature):
         tickets = {digest(ticket.job): ticket for ticket in self._board.tickets.values() if ticket.job}
         self._asked &= tickets.keys()
         self._outposts.direct(time.time())
+        for job in self._engine.jobs.values():
+            if isinstance(job, Attempt | Verify) and self._board.tickets[job.ticket.id].interrupted:
+                self._engine.call_off(job.id)  # it may be in a set-up or a check, which has no run to end
         ending = []
         for run in self._launcher.active():
             if (ticket := tickets.get(run.id)) and (

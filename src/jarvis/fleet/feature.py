@@ -142,7 +142,7 @@ class Fleet(Feature):
     @action("fleet.retry", "control", roles=("chief",))
     async def retry(self, params: Retry) -> Ticket:
         """Read the project's config again, and give a stopped ticket new rounds, or have a held one checked again."""
-        async with self._changing(params.id, "working", "waiting", "checking", "merged") as ticket:
+        async with self._changing(params.id, "merged") as ticket:
             if calling_chief() and (params.budget_usd or params.check or ticket.state == "cancelled"):
                 raise ForbiddenError(
                     "Only the user raises a budget, changes a check or brings back a cancelled ticket."
@@ -151,8 +151,14 @@ class Fleet(Feature):
             if budget <= ticket.cost_usd and ticket.state in ENDED:
                 raise InvalidError(f"It has cost {money(ticket.cost_usd)}. Give it a larger budget.")
             changed = await self._reconfigured(ticket, params)
+            ticket = self._board.tickets[ticket.id]
+            is_under_way = ticket.state in ("waiting", "checking") or (ticket.job and ticket.state not in ENDED)
+            if is_under_way and not steps.is_reconfigured(ticket, changed):
+                raise InvalidError(
+                    f"That ticket is {ticket.state}, and neither its checks nor its set-up have changed."
+                )
             after = tuple(name for name in ticket.after if self._board.tickets[name].state != "cancelled")
-            changed = replace(changed, budget_usd=budget, after=after)
+            changed = replace(_cut_short(changed), budget_usd=budget, after=after)
             return self._board.save(steps.retried(ticket, changed))
 
     async def _reconfigured(self, ticket: Ticket, params: Retry) -> Ticket:
@@ -162,8 +168,6 @@ class Fleet(Feature):
         terms = Terms(repository=folder, target=ticket.target, check=params.check)
         found = await asyncio.to_thread(survey_for, terms, self.context.home)
         ticket = self._board.tickets[ticket.id]
-        if ticket.job and ticket.state not in ENDED:
-            raise InvalidError(f"That ticket is {ticket.state}.")
         changed = replace(configured(ticket, found), fixes_target=ticket.fixes_target or params.fixes_target)
         if params.check:
             changed = replace(

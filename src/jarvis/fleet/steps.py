@@ -177,19 +177,27 @@ def after_review(
     return sent_back(ticket, f"The judge gave no readable verdict, which counts as a no.\n{findings}", rounds)
 
 
+def is_reconfigured(before: Ticket, ticket: Ticket) -> bool:
+    return any(getattr(before, name) != getattr(ticket, name) for name in ("checks", "project", "fixes_target"))
+
+
 def retried(before: Ticket, ticket: Ticket) -> Ticket:
     """Return a ticket that the user has retried, perhaps with another config. Work that may pass needs no new run."""
-    is_reconfigured = (before.checks, before.project) != (ticket.checks, ticket.project)
+    has_changed = is_reconfigured(before, ticket)
     ticket = replace(ticket, not_before=0, paused=False, outages=0)
-    if ticket.state == "judging":
+    if ticket.state == "judging" or (ticket.go and has_changed):
         return moved(ticket, "judging", go=ticket.go, checked=None, verified=None)
+    if ticket.state == "working":
+        return moved(ticket, "queued")
+    if ticket.state == "waiting":
+        return replace(ticket, verified=None)
     if ticket.state not in ENDED:
         return moved(ticket, ticket.state)
 
     has_failed_a_check = ticket.checked is not None and not ticket.checked.passed
     was_judged = ticket.verdict is not None and ticket.verdict.commit == ticket.commit
     awaits_a_judge = ticket.verified is not None and ticket.verified == ticket.commit
-    if ticket.files and not was_judged and (awaits_a_judge or (has_failed_a_check and is_reconfigured)):
+    if ticket.files and not was_judged and (awaits_a_judge or (has_failed_a_check and has_changed)):
         return moved(ticket, "judging", round=1, tier=0, checked=None, verified=None)
     return moved(ticket, "queued", round=1)
 

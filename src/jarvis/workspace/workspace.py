@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 from collections.abc import Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +37,14 @@ _OUTPUT_CHARACTERS = 4000
 # A worktree shares the user's git settings, which these installers would try to write.
 _NO_HOOK_INSTALLERS = {"HUSKY": "0", "LEFTHOOK": "0", "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1"}
 _LOGIN_IN_GIT_SETTINGS = re.compile(r"https?://[^/\s@]*:[^/\s@]+@|https?://[\w-]{30,}@|extraheader", re.IGNORECASE)
+
+
+stop_request: ContextVar[asyncio.Event] = ContextVar("stop_request")
+"""Once this event is set, the task's commands end with `StoppedError`. Cancelling it could cut git off in a thread."""
+
+
+class StoppedError(JarvisError):
+    """A command was ended because its result is no longer wanted."""
 
 
 class Failure(NamedTuple):
@@ -79,11 +88,21 @@ class Workspace:
 
     async def run(self, command: str, sandbox: Sandbox | None = None) -> Failure | None:
         """Run a shell command there, and return how it failed."""
+        running = asyncio.ensure_future(run_check(command, self.folder, sandbox or self.sandbox))
+        stopping = asyncio.ensure_future(stop_request.get(asyncio.Event()).wait())
         try:
-            async with asyncio.timeout(self._timeout_seconds):
-                status, output = await run_check(command, self.folder, sandbox or self.sandbox)
-        except TimeoutError:
+            done, _ = await asyncio.wait(
+                (running, stopping), timeout=self._timeout_seconds, return_when="FIRST_COMPLETED"
+            )
+        finally:
+            running.cancel()
+            stopping.cancel()
+            await asyncio.wait((running, stopping))
+        if stopping in done:
+            raise StoppedError(f"`{command}` was stopped.")
+        if not done:
             return Failure(command, f"It did not finish within {self._timeout_seconds:g} s.", None)
+        status, output = running.result()
         if not status:
             return None
         return Failure(command, f"{output[-_OUTPUT_CHARACTERS:]}\nIt exited with {status}.".strip(), status)
@@ -104,16 +123,16 @@ class Workspace:
         """Make a worktree ready, from a snapshot where there is one. All work in it must have been committed."""
         await asyncio.to_thread(changes.begin_set_up, self.folder)
         ignored_before = await asyncio.to_thread(changes.ignored_entries, self.folder)
-        installed = await asyncio.to_thread(self._reuse_install)
-        await asyncio.to_thread(self._copy_listed_files)
-        failure = None
-        if not installed:
-            failure = await self._run_all(self.recipe.install, self.set_up_sandbox())
-        if not failure:
+        try:
+            installed = await asyncio.to_thread(self._reuse_install)
+            await asyncio.to_thread(self._copy_listed_files)
+            failure = None if installed else await self._run_all(self.recipe.install, self.set_up_sandbox())
+            if failure:
+                return failure
             await asyncio.to_thread(changes.note_installed, self.folder, self.install_key)
-            failure = await self._run_all(self.recipe.setup, self.set_up_sandbox())
-        await asyncio.to_thread(changes.end_set_up, self.folder, ignored_before)
-        return failure
+            return await self._run_all(self.recipe.setup, self.set_up_sandbox())
+        finally:
+            await asyncio.to_thread(changes.end_set_up, self.folder, ignored_before)
 
     async def set_up_for_check(self, bench: Bench, *, is_target: bool) -> Failure | None:
         """Install from nothing, since an install may build the source. The target's install becomes the snapshot."""

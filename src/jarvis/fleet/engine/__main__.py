@@ -56,6 +56,7 @@ async def _perform(job: FleetJob) -> None:
         parent.tell(Done(job.id, await handle.get_result(polling_interval_sec=0.2)))
     except Exception as error:  # whatever went wrong, the ticket must not wait for ever
         parent.tell(Done(job.id, error=str(error) or repr(error)))
+    parent.stop_requests.pop(job.id, None)
 
 
 async def _forget_old() -> None:
@@ -107,6 +108,7 @@ async def _serve(home: Home, serves: bool) -> None:
             parent.hear(message)
         elif isinstance(message, CallOff):
             parent.called_off.add(message.id)
+            parent.stop_requests[message.id].set()
         elif isinstance(message, Bulletin):
             roll.bulletin = message
         elif isinstance(message, Directions):

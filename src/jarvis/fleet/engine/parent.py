@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import sys
+from collections import defaultdict
 
 import msgspec
 
@@ -22,6 +23,7 @@ class Parent:
         self._settings = SettingsFile(home.settings, lambda _: None)
         self._runs: dict[str, asyncio.Future[Finished]] = {}
         self.called_off: set[str] = set()
+        self.stop_requests: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._output = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # a library that prints must not break into the conversation
         reader = asyncio.StreamReader(limit=256 << 20)

@@ -25,6 +25,7 @@ from jarvis.harness.toolnames import READING_TOOLS
 from jarvis.runs.model import Run
 from jarvis.sessions.state import digest
 from jarvis.workspace import git
+from jarvis.workspace.workspace import StoppedError, stop_request
 
 _INLINE_DIFF_CHARACTERS = 80_000
 _DIFF_CHARACTERS = 5_000_000
@@ -54,7 +55,7 @@ async def carry_out(
 
 @workflow
 async def verify(job: Verify) -> Verified:
-    return await _verify(job.ticket)
+    return await _verify(job)
 
 
 @workflow
@@ -96,10 +97,17 @@ async def _prepare(ticket: Ticket) -> list[str]:
 @step
 async def _set_up(job: Attempt) -> str | Checked | None:
     """Try the checks on the target, then make the worktree ready. Return the former's result, or why it is not."""
-    ticket = job.ticket
+    stop_request.set(parent.stop_requests[job.id])
+    try:
+        return await _try_and_set_up(job.ticket, job.scope)
+    except StoppedError:  # the daemon will start no worker either
+        return None
+
+
+async def _try_and_set_up(ticket: Ticket, scope: str) -> str | Checked | None:
     settings = parent.settings()
     target = await asyncio.to_thread(git.git, ticket.repository, "rev-parse", ticket.base_ref)
-    tried = await baseline.try_target(parent.home, settings, ticket, target, job.scope)
+    tried = await baseline.try_target(parent.home, settings, ticket, target, scope)
     if tried and not tried.passed:
         return tried
     workspace = await asyncio.to_thread(workspace_for_worker, parent.home, settings, ticket)
@@ -134,8 +142,12 @@ async def _commit(ticket: Ticket, conflicted: list[str]) -> Attempted:
 
 
 @step
-async def _verify(ticket: Ticket) -> Verified:
-    return await verifying.verify(parent.home, parent.settings(), ticket)
+async def _verify(job: Verify) -> Verified:
+    stop_request.set(parent.stop_requests[job.id])
+    try:
+        return await verifying.verify(parent.home, parent.settings(), job.ticket)
+    except StoppedError:
+        return Verified(job.ticket.commit or "", job.ticket.files)
 
 
 @step
