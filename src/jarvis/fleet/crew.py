@@ -22,9 +22,7 @@ from jarvis.fleet.callers import calling_chief, own_ticket, reachable, speaker
 from jarvis.fleet.feature import OneTicket
 from jarvis.fleet.guests import Guests, Word
 from jarvis.fleet.model import About, Grant, Need, Post, Ticket
-from jarvis.fleet.workspaces import workspace_for_worker
 from jarvis.workspace import git
-from jarvis.workspace.checking import run_check
 
 Said = Annotated[str, Meta(min_length=1, max_length=20_000)]
 
@@ -108,16 +106,7 @@ class Crew(Feature):
                 run, *words, cwd=ticket.worktree, env=git.environment(), timeout=_GRANTED_SECONDS
             )
             return redact(output)[-20_000:] or "It succeeded."
-        settings = self.context.settings.current()
-        workspace = await asyncio.to_thread(workspace_for_worker, self.context.home, settings, ticket)
-        sandbox = replace(workspace.sandbox, network=True)
-        try:
-            status, output = await asyncio.wait_for(
-                run_check(shlex.join(words), ticket.worktree, sandbox), _GRANTED_SECONDS
-            )
-        except TimeoutError:
-            return f"It did not finish within {_GRANTED_SECONDS} s."
-        return f"{redact(output)}\nIt exited with {status}."
+        return await self._run_with_network(ticket, shlex.join(words))
 
     @action("fleet.give_up", "control", roles=("worker",))
     async def give_up(self, params: Remark) -> str:
@@ -184,6 +173,19 @@ class Crew(Feature):
             return ticket
         command = need.command.replace(_OWN_BRANCH, ticket.branch)
         return self._put(ticket, replace(need, key=secrets.token_hex(4), at=time.time(), command=command))
+
+    async def _run_with_network(self, ticket: Ticket, command: str) -> str:
+        from jarvis.fleet.workspaces import workspace_for_worker
+        from jarvis.workspace.checking import run_check
+
+        settings = self.context.settings.current()
+        workspace = await asyncio.to_thread(workspace_for_worker, self.context.home, settings, ticket)
+        sandbox = replace(workspace.sandbox, network=True)
+        try:
+            status, output = await asyncio.wait_for(run_check(command, ticket.worktree, sandbox), _GRANTED_SECONDS)
+        except TimeoutError:
+            return f"It did not finish within {_GRANTED_SECONDS} s."
+        return f"{redact(output)}\nIt exited with {status}."
 
     def _raise(self, need: Need) -> str:
         guest = self._guests.calling()

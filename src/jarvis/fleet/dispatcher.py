@@ -27,7 +27,7 @@ from jarvis.runs.lanes import choose_lane
 from jarvis.runs.launcher import Launcher
 from jarvis.sessions.state import digest
 from jarvis.workspace.git import commit_of
-from jarvis.workspace.workspace import PORTS_EACH
+from jarvis.workspace.project import PORTS_EACH
 
 _LOOK_SECONDS = 5
 

@@ -15,7 +15,6 @@ from jarvis.core.jsonfile import read_json
 from jarvis.fleet.model import Rules
 from jarvis.runs.folders import folders_of
 from jarvis.runs.project import is_trusted
-from jarvis.workspace.detection import recipe_of
 from jarvis.workspace.git import is_branch
 from jarvis.workspace.owner import owner_environment
 from jarvis.workspace.recipe import Recipe
@@ -37,6 +36,8 @@ class Survey(Struct, frozen=True, kw_only=True):
 
 def survey(home: Home, folder: str | None, target: str | None = None, *, has_typed_check: bool = False) -> Survey:
     """Read the project around a folder, and run nothing of it. It blocks."""
+    from jarvis.workspace.detection import recipe_of
+
     root = root_of(os.path.realpath(folder)) if folder and os.path.isdir(folder) else None
     if not folder or not root:
         raise InvalidError(f"{folder} is not in a git repository.")

@@ -19,7 +19,6 @@ from jarvis.workspace import access
 from jarvis.workspace.caches import cache_of
 from jarvis.workspace.folders import store_of
 from jarvis.workspace.git import common_folder
-from jarvis.workspace.toolchain import toolchain_of
 from jarvis.workspace.variables import OF_THE_USER, matching
 
 _SECRETS = (
@@ -85,6 +84,8 @@ def unattended_sandbox(job: Job, home: Home, settings: RunSettings, *, runs_comm
             readable.append(common_folder(project))
     sandbox = Sandbox(readable=tuple(readable), variables=matching(OF_THE_USER))
     if runs_commands:
+        from jarvis.workspace.toolchain import toolchain_of
+
         toolchain = toolchain_of(Path(project), os.environ, in_checkout=True)
         sandbox = access.with_toolchain(sandbox, toolchain, cache_of(store_of(home, project), "workers"))
     return access.confine(sandbox, job.cwd, str(home.root))

@@ -12,7 +12,6 @@ import psutil
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.core.settings.runs import Billing
-from jarvis.fleet.engine import checks
 from jarvis.fleet.model import Ticket
 from jarvis.harness.login import login_of
 from jarvis.harness.providers import has_gateway, provider_in
@@ -110,6 +109,8 @@ async def of_machine(context: Context, tickets: Sequence[Ticket], power: PowerSt
 
 
 async def _baseline(context: Context, ticket: Ticket, has_fix: bool) -> Outlook:
+    from jarvis.fleet.engine import checks
+
     place = f"{ticket.target} of {os.path.basename(ticket.repository)}"
     if not (command := ticket.rules.check):
         return Outlook("baseline", "warning", f"{place} was not checked: the project has no check of its own.")

@@ -4,13 +4,16 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from jarvis.core.files import write_text
 from jarvis.core.sandbox import Sandbox
 from jarvis.workspace.caches import cache_variables
-from jarvis.workspace.toolchain import Toolchain
+
+if TYPE_CHECKING:  # the daemon loads this module at its start, and toolchains only when it needs one
+    from jarvis.workspace.toolchain import Toolchain
 
 _SYSTEM = {
     *("bin", "sbin", "lib", "lib32", "lib64", "libx32", "usr", "etc", "opt", "dev", "proc", "sys"),
@@ -37,7 +40,7 @@ def confine(sandbox: Sandbox, cwd: str, *private: str) -> Sandbox:
     )
 
 
-def with_toolchain(sandbox: Sandbox, toolchain: Toolchain, cache: Path, bins: Iterable[str] = ()) -> Sandbox:
+def with_toolchain(sandbox: Sandbox, toolchain: "Toolchain", cache: Path, bins: Iterable[str] = ()) -> Sandbox:
     """Open a toolchain and a package cache. `bins` come first in PATH."""
     cache.mkdir(parents=True, exist_ok=True)
     variables = toolchain.variables | cache_variables(cache)

@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from jarvis.workspace.recipe import Recipe
 
+PORTS_EACH = 10
+
 
 class Project(Struct, frozen=True, kw_only=True):
     repository: str

@@ -26,12 +26,10 @@ from jarvis.workspace.detection import PUBLIC_HOSTS, recipe_of, script_variables
 from jarvis.workspace.folders import is_inside, store_of
 from jarvis.workspace.git import common_folder, git, git_with, user_setting
 from jarvis.workspace.owner import owner_environment
-from jarvis.workspace.project import Project
+from jarvis.workspace.project import PORTS_EACH, Project
 from jarvis.workspace.recipe import Recipe
 from jarvis.workspace.toolchain import toolchain_of
 from jarvis.workspace.variables import OF_THE_USER, matching
-
-PORTS_EACH = 10
 
 _OUTPUT_CHARACTERS = 4000
 # A worktree shares the user's git settings, which these installers would try to write.

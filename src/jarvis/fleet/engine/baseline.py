@@ -20,7 +20,9 @@ from jarvis.workspace.git import paths
 from jarvis.workspace.hooks import hooks_folder, run_hooks
 
 _ABOUT_A_FAILURE = re.compile(r"(?i)\b(fail(s|ing|ures?)|broken|red|green|pass(es|ing)?|fix\b.*\b(tests?|build))\b")
-_RUNS_THE_PROJECT = re.compile(r"\b(python[\d.]*|pytest|tox|uv|poetry|node|np[mx]|pnpm|yarn|bun|cargo|go|mvnw?)\b")
+_RUNS_THE_PROJECT = re.compile(
+    r"\b(python[\d.]*|pytest|tox|nox|uv|poetry|node|np[mx]|pnpm|yarn|bun|cargo|go|mvnw?|make|just|task|mise)\b"
+)
 
 _turns: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
