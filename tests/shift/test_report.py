@@ -5,10 +5,31 @@ from jarvis.fleet.model import Ticket
 from jarvis.shift.report import Page
 
 
-def tokens_for(reason, **fields):
+def report_of(*, russian=False, **fields):
     names = dict.fromkeys(("id", "title", "text", "repository", "target", "branch", "worktree", "lane"), "x")
-    ticket = Ticket(**names, budget_usd=1, created_at=0, since=0, state="parked", reason=reason, **fields)
-    return MarkdownIt().parse(Page(russian=False).render(None, [ticket], [], 1000))
+    ticket = Ticket(**names, budget_usd=1, created_at=0, since=0, **fields)
+    return Page(russian=russian).render(None, [ticket], [], 1000)
+
+
+def tokens_for(reason, **fields):
+    return MarkdownIt().parse(report_of(state="parked", reason=reason, **fields))
+
+
+@pytest.mark.parametrize(("state", "jobs"), [("queued", 0), ("ready", 3)])
+@pytest.mark.parametrize(
+    ("russian", "opening"),
+    [(False, "## Decisions\n\n- **x** (x) waits for you"), (True, "## Решения\n\n- **x** (x) ждёт вас")],
+)
+def test_a_ticket_that_needs_the_user_is_listed_once_among_the_decisions(state, jobs, russian, opening):
+    report = report_of(russian=russian, state=state, jobs=jobs, needs_user=True, reason="Commit a.txt.")
+    assert f"{opening}: Commit a.txt. `jarvis fleet show x`" in report
+    assert report.count("**x**") == 1
+    assert "no tickets" not in report
+
+
+@pytest.mark.parametrize(("verified", "state"), [(None, "checking"), ("abc", "judging")])
+def test_a_ticket_is_with_the_judge_only_once_its_checks_have_passed(verified, state):
+    assert f"(x): {state}." in report_of(state="judging", jobs=2, commit="abc", verified=verified)
 
 
 def test_the_output_of_a_check_keeps_its_lines_and_its_end():

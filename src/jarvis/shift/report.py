@@ -27,6 +27,7 @@ from jarvis.shift.model import Shift
 from jarvis.shift.phrases import phrase
 
 _ROWS, _CHARACTERS, _QUOTED_LINES = 25, 240, 10
+_HEADLINE_CHARACTERS = 600  # a reason ends with the commands that mend it
 _DAY_SECONDS = 86400
 
 
@@ -67,18 +68,16 @@ class Page:
     def render(self, shift: Shift | None, tickets: Sequence[Ticket], gauges: Sequence[Gauge], now: float) -> str:
         say, since = self._say, shift.started_at if shift else now - _DAY_SECONDS
         shown = [ticket for ticket in tickets if ticket.state not in ("merged", "cancelled") or ticket.since >= since]
+        under_way = [ticket for ticket in shown if ticket.state not in ENDED and not _waits_for_user(ticket)]
         groups = {
-            "decisions": [self._decision(t) for t in shown if t.need and not t.need.with_chief],
+            "decisions": [self._decision(t) for t in shown if _waits_for_user(t)],
             "merged": [self._merged(t) for t in shown if t.state == "merged"],
             "parked": [self._parked(t) for t in shown if t.state == "parked"],
-            "unfinished": [
-                self._open(t) for t in shown if t.state not in ENDED and t.jobs and (not t.need or t.need.with_chief)
-            ],
-            "never started": [self._open(t) for t in shown if t.state not in ENDED and not t.jobs],
+            "unfinished": [self._open(t) for t in under_way if t.jobs],
+            "never started": [self._open(t) for t in under_way if not t.jobs],
         }
-        counts = ", ".join(
-            say("count", len(rows), say(name).lower()) for name, rows in groups.items() if rows and name != "decisions"
-        )
+        labels = {name: say(name).lower() for name in groups} | {"decisions": say("waiting for you")}
+        counts = ", ".join(say("count", len(rows), labels[name]) for name, rows in groups.items() if rows)
         period = say("period", self._clock(since), self._clock((shift and shift.ended_at) or now))
         lines = [f"# {say('title', counts or say('no tickets'))}", "", f"{period} {self._ending(shift)}".strip()]
         for name, rows in groups.items():
@@ -99,7 +98,9 @@ class Page:
 
     def _decision(self, ticket: Ticket) -> str:
         need = ticket.need
-        assert need
+        if not need:
+            opening = f"{_name(ticket)} {self._say('needs you')}:"
+            return _row(opening, ticket.reason or "", f"`jarvis fleet show {ticket.id}`")
         command = {"question": "answer {} TEXT", "grant": "grant {}", "verdict": "show {} --diff"}[need.kind]
         asked = self._say(need.kind, _text(need.command))
         return _row(f"{_name(ticket)} {asked}:", need.text, f"`jarvis fleet {command.format(ticket.id)}`")
@@ -121,8 +122,12 @@ class Page:
         return _row(f"{_name(ticket)}{head}:", ticket.reason or "", f"`jarvis fleet retry {ticket.id}`")
 
     def _open(self, ticket: Ticket) -> str:
-        state = self._say("paused" if ticket.paused else ticket.state)
-        return _row(f"{_name(ticket)}: {state}.", ticket.reason or "")
+        state: str = ticket.state
+        if ticket.paused:
+            state = "paused"
+        elif state == "judging" and ticket.verified != ticket.commit:
+            state = "checking"
+        return _row(f"{_name(ticket)}: {self._say(state)}.", ticket.reason or "")
 
     def _setbacks(self, shift: Shift) -> Iterator[str]:
         for stint in shift.machines.values():
@@ -158,6 +163,10 @@ class Page:
         return f"{self._say('days').split()[local.tm_wday]} {time.strftime('%H:%M', local)}"
 
 
+def _waits_for_user(ticket: Ticket) -> bool:
+    return ticket.needs_user or (ticket.need is not None and not ticket.need.with_chief)
+
+
 def _name(ticket: Ticket) -> str:
     has_pull = re.fullmatch(r"https?://[\w.:/-]+", ticket.pull_url or "")
     pull = f", [#{ticket.pull}]({ticket.pull_url})" if has_pull else ""
@@ -167,7 +176,7 @@ def _name(ticket: Ticket) -> str:
 def _row(opening: str, text: str, command: str = "") -> str:
     """A text's further lines go in a code block. They are cut in the middle, as a check's verdict comes last."""
     first, *rest = [line for line in re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text).splitlines() if line.strip()] or [""]
-    row = " ".join(filter(None, ("-", opening, _text(first), command)))
+    row = " ".join(filter(None, ("-", opening, _text(first, _HEADLINE_CHARACTERS), command)))
     if len(rest) > _QUOTED_LINES:
         rest = [*rest[:2], "…", *rest[3 - _QUOTED_LINES :]]
     quoted = [shortened(plain(line.expandtabs(4).rstrip()), _CHARACTERS) for line in rest]
@@ -175,7 +184,7 @@ def _row(opening: str, text: str, command: str = "") -> str:
     return "\n  ".join([row, fence, *quoted, fence]) if quoted else row
 
 
-def _text(text: str) -> str:
+def _text(text: str, most: int = _CHARACTERS) -> str:
     """One line, which stays text in Markdown."""
-    line = shortened(" ".join(text.replace("`", "'").split()), _CHARACTERS)
+    line = shortened(" ".join(text.replace("`", "'").split()), most)
     return re.sub(r"[\\*_\[\]<>~&]", r"\\\g<0>", line)
