@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from msgspec import json
 from msgspec.structs import replace
 
 from jarvis.core.commands import run
@@ -12,11 +13,13 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.demo.workspace import folder_of
 from jarvis.fleet.board import Board
-from jarvis.fleet.model import Checked, Chief, Go, Need, Ticket, Verdict
+from jarvis.fleet.model import Checked, Chief, Go, Need, Rules, Ticket, Verdict
+from jarvis.fleet.survey import RULES_FILE
 
 PROJECT = "ledger"
 
 _CHIEF, _CHECK = "c41ef7a0", "sh test.sh"
+_RULES = Rules(setup="true", check=_CHECK)  # the demo installs nothing
 _BEFORE = {
     "ledger/money.py": "def to_cents(amount):\n    return int(amount.quantize(CENT, rounding=ROUND_HALF_UP) * 100)\n",
     "tests/test_money.py": 'def test_halves():\n    assert to_cents(Decimal("0.125")) == 13\n',
@@ -46,7 +49,8 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
             budget_usd=10,
             created_at=now - 7200 + len(board.tickets),
             since=now - minutes * 60,
-            check=_CHECK,
+            rules=_RULES,
+            trusted=True,
             chief=_CHIEF,
             jobs=int("state" in fields),
         )
@@ -71,6 +75,9 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
         base=base,
         files=tuple(_AFTER),
         summary="`to_cents` now rounds halves to even, so long statements no longer drift.",
+        message="Round halves to even\n\nRounding them up made long statements drift.",
+        verified=commit,
+        checked=replace(passed, commit=commit),
         verdict=Verdict(commit, "claude-sonnet-4-5", "needs_a_person", flags=(flag,)),
         need=Need("verdict", f"{commit} 0", why, now),
     )
@@ -109,7 +116,6 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
         budget_usd=10,
         created_at=now - 7300,
         target="main",
-        check=_CHECK,
         handover=_HANDOVER,
         turns=4,
         read_to=last.number,
@@ -136,7 +142,8 @@ def _commits() -> tuple[str, str]:
 
     with contextlib.suppress(JarvisError):
         git("init", "-b", "main")
-        base = commit(_BEFORE | {"test.sh": "echo 'The demo has no tests to run.'\n"})
+        rules = json.encode(_RULES).decode()
+        base = commit(_BEFORE | {"test.sh": "echo 'The demo has no tests to run.'\n", RULES_FILE: rules})
         git("switch", "-c", "jarvis/2b9e41d7")
         work = commit(_AFTER)
         git("switch", "main")

@@ -11,7 +11,7 @@ from pathlib import Path
 from jarvis.core.home import Home
 
 _KEPT = ("LANG", "LC_ALL", "TZ", "TERM")
-_PROGRAMS = ("git", "sh", "bwrap", "sandbox-exec", "true")  # the fleet's checks need a shell and a sandbox
+_PROGRAMS = ("git", "sh", "bwrap", "sandbox-exec", "true", "cp", "find")  # for the fleet's workspaces and checks
 _SETTINGS = {
     "port": 0,  # the usual one belongs to the real daemon
     "alerts": {"native": False},
