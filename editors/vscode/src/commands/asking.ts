@@ -26,8 +26,25 @@ export async function projectOf(target: Target): Promise<OpenProject> {
   return only || (await pick(rows, "Project", "Open a project's folder first.")).project;
 }
 
+/** What its tickets would run, copy and reach. A folder that cannot take tickets has none. */
+async function findingsIn({ path }: OpenProject): Promise<string[]> {
+  const found = await call("fleet.survey", { repository: path }).catch(() => undefined);
+  if (found?.repository !== path) return [];
+  const { rules, recipe } = found;
+  const services = (rules.services ?? []).map((port) => `localhost:${port}`);
+  const rows = {
+    "Set-up": rules.setup || [...recipe.install, ...recipe.setup].join("; "),
+    Check: rules.check || recipe.check,
+    Copies: recipe.copied.join(", "),
+    Reaches: [...recipe.hosts, ...(rules.registries ?? []), ...services].join(", "),
+  };
+  const lines = Object.entries(rows).flatMap(([label, text]) => (text ? `${label}: ${text}` : []));
+  return lines.length ? ["", "For its tickets:", ...lines] : [];
+}
+
 export async function confirmTrust(project: OpenProject): Promise<void> {
-  const detail = `The agents, TODOs and MCP servers in ${oneLine(definitionsOf(project).join(" and "))} can then run, also on their schedules and after later changes. Read them first.`;
+  const consequence = `The agents, TODOs and MCP servers in ${oneLine(definitionsOf(project).join(" and "))} can then run, also on their schedules and after later changes. Read them first.`;
+  const detail = [consequence, ...(await findingsIn(project))].join("\n");
   const question = `Let Jarvis run what is in ${oneLine(project.name)}?`;
   given(await window.showWarningMessage(question, { modal: true, detail: plain(detail) }, "Trust Project"));
   await call("projects.trust", { project: project.path });
