@@ -1,5 +1,9 @@
 from pathlib import Path
 
+import pytest
+from playwright.sync_api import expect
+
+from tests.panel.steps import check_screen, details, fill_in, press_when_ready
 from tests.rig.browser import start_demo
 from tests.rig.waiting import until
 
@@ -24,3 +28,20 @@ def test_the_demo_opens_the_users_browser_and_leaves_nothing_behind(machine):
     assert demo.wait(20) == 0
     assert not Path(machine.env["JARVIS_HOME"]).parent.exists()
     assert set(machine.home.rglob("*")) == before
+
+
+@pytest.mark.system
+def test_an_approved_ticket_merges_in_the_demo_and_a_new_one_is_parked(demo, open_panel):
+    page = open_panel()
+    page.keyboard.type("gl")
+    row = page.locator(".row", has_text="Round halves")
+    row.click()
+    check_screen(page, details(page).get_by_text("Commit message"))
+    press_when_ready(page, "a", "Approve…")
+    fill_in(page, {})
+    expect(row).to_contain_text("Merged", timeout=90_000)
+
+    page.keyboard.press("c")
+    fill_in(page, {"Brief": "Count the accounts"})
+    expect(page.locator(".row", has_text="Count the accounts")).to_contain_text("Parked", timeout=90_000)
+    check_screen(page, details(page).get_by_text("After 3 rounds"))

@@ -21,6 +21,7 @@ def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
         return anthropic.shell(f"echo {'navy' if 'Darker' in prompt else 'blue'} > colour")
 
     yard.claude.model.script("PAINT", work, anthropic.say("It is done."))
+    machine.jarvis("trust")
     machine.start_daemon()
     page = open_panel()
     page.keyboard.type("gl")

@@ -26,6 +26,7 @@ def test_a_project_is_trusted_and_its_agents_and_todos_run(machine, open_panel):
     check_screen(page, page.get_by_text("torn.json"))
     expect(button(page, "Run…")).to_be_disabled()
     page.keyboard.press("Shift+T")
+    expect(page.get_by_role("dialog")).to_contain_text("It cannot take tickets yet.")
     button(page, "Trust").click()
     press_when_ready(page, "r", "Run…")
     fill_in(page, {"whom": "Ada"})

@@ -18,7 +18,7 @@ import { Split } from "../ui/Split";
 import { Age } from "../ui/time";
 import { useFilter } from "../ui/useFilter";
 import { addIssues, addTicket, addTodos } from "./adding";
-import { costOf, groupOf, GROUPS, standingOf, TicketIcon } from "./facts";
+import { costOf, groupOf, GROUPS, phaseOf, standingOf, TicketIcon } from "./facts";
 import { showLanes } from "./Lanes";
 import { tickets } from "./state";
 import { TicketPane } from "./TicketPane";
@@ -41,7 +41,7 @@ function Board({ byId }: { byId: ReadonlyMap<string, Ticket> }) {
   const folder = useProject().result?.path;
   const all = useMemo(() => inOrder(byId.values()), [byId]);
   const { found, field, query, nothing } = useFilter(w().filter, all, (ticket) =>
-    [ticket.id, ticket.title, baseName(ticket.repository), w().states[ticket.state]].join(" "),
+    [ticket.id, ticket.title, baseName(ticket.repository), w().states[phaseOf(ticket)]].join(" "),
   );
   const counts = Map.groupBy(found, groupOf);
   const stopped = useAction("fleet.status", {}, useEventCount("fleet.switched", "snapshot")).result?.stopped;

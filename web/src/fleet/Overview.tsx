@@ -10,11 +10,11 @@ import { Body, Facts, Part, Warning } from "../ui/Detail";
 import { dollars } from "../ui/numbers";
 import { href } from "../ui/route";
 import { currentTime, moment } from "../ui/time";
-import { costOf, short, standingOf, TicketIcon, TicketLinks } from "./facts";
+import { awaitsChecks, costOf, Headline, phaseOf, reasonOf, short, standingOf, TicketIcon, TicketLinks } from "./facts";
 import { w } from "./words";
 
 const RULING_TONES = { go: "green", no_go: "red", unreadable: "red", above_my_tier: "amber", needs_a_person: "amber" };
-const BEFORE_CHECKS: Ticket["state"][] = ["queued", "working", "waiting", "judging", "checking"];
+const BEFORE_CHECKS: Ticket["state"][] = ["queued", "working", "checking"];
 const code = (text: string | null) => text && <code>{revealAll(text)}</code>;
 
 export function Overview({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<string, Ticket> }) {
@@ -30,9 +30,11 @@ export function Overview({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<str
           <TicketIcon ticket={ticket} /> <span class="clip">{standingOf({ ...ticket, reason: null })}</span>
           {need?.arm && <span class="tag">{need.arm}</span>}
         </h3>
-        {(need || (reason && before.every(({ state }) => state === "merged"))) && (
-          <p class="verbatim">{reveal(need?.text ?? reason!)}</p>
-        )}
+        {need && need.text !== ticket.concerns.join("\n\n") && <p class="verbatim">{reveal(need.text)}</p>}
+        {!need && before.every(({ state }) => state === "merged") && <Reason ticket={ticket} />}
+        {ticket.concerns.map((text) => (
+          <Warning text={text} />
+        ))}
         {need?.command && <Code text={need.command} />}
       </div>
       <Gate ticket={ticket} />
@@ -51,6 +53,17 @@ export function Overview({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<str
           <Markdown text={ticket.summary} />
         </Part>
       )}
+      {ticket.message && (
+        <Part title={w().commitMessage}>
+          <Code text={ticket.message.trim()} />
+        </Part>
+      )}
+      {ticket.left_out.length > 0 && (
+        <Part title={w().leftOut}>
+          <p class="soft">{w().leftOutHelp}</p>
+          <Code text={ticket.left_out.join("\n")} />
+        </Part>
+      )}
       {ticket.feedback && !reason?.includes(ticket.feedback) && (
         <Part title={w().feedback}>
           <p class="verbatim soft">{reveal(ticket.feedback)}</p>
@@ -62,6 +75,7 @@ export function Overview({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<str
       <Facts
         of={[
           [runWords().cost, w().outOf(costOf(ticket), dollars(ticket.budget_usd))],
+          [w().projectCheck, code(ticket.rules.check ?? null)],
           [w().branch, code(`${ticket.branch} → ${ticket.target}`)],
           [
             w().commit,
@@ -105,11 +119,39 @@ export function Overview({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<str
   );
 }
 
+/** After its first line, a reason is what a program printed. A check's output is shown once, under the checks. */
+function Reason({ ticket }: { ticket: Ticket }) {
+  const output = reasonOf(ticket).split("\n").slice(1).join("\n").trim();
+  return (
+    <>
+      <Headline ticket={ticket} />
+      {output && !ticket.checked?.output.includes(output) && <Code text={output} />}
+    </>
+  );
+}
+
 function Gate({ ticket }: { ticket: Ticket }) {
   const { verdict, checked } = ticket;
   const commands = checked?.command || [...new Set([ticket.rules.check, ticket.check])].filter(Boolean).join("\n");
+  const isUnderWay = phaseOf(ticket) === "checking";
+  const isEarlier = BEFORE_CHECKS.includes(ticket.state) || awaitsChecks(ticket);
   return (
     <>
+      {commands && (
+        <Part
+          title={
+            <>
+              {w().checks}{" "}
+              <span class={!checked ? "muted" : checked.passed ? "green" : "red"}>
+                {checked ? (checked.passed ? w().passed : w().notPassed) : isUnderWay ? w().running : w().notRun}
+              </span>
+              {checked && isEarlier && <span class="tag">{w().lastTime}</span>}
+            </>
+          }
+        >
+          <Code text={[commands, checked?.output.trim()].filter(Boolean).join("\n\n")} />
+        </Part>
+      )}
       {verdict && (
         <Part
           title={
@@ -131,21 +173,6 @@ function Gate({ ticket }: { ticket: Ticket }) {
             {reveal(verdict.judge === "user" ? w().speakers.user : verdict.judge)} · {code(short(verdict.commit))}{" "}
             {verdict.commit !== ticket.commit && <span class="tag">{w().earlier}</span>}
           </p>
-        </Part>
-      )}
-      {commands && (
-        <Part
-          title={
-            <>
-              {w().checks}{" "}
-              <span class={!checked ? "muted" : checked.passed ? "green" : "red"}>
-                {!checked ? w().notRun : checked.passed ? w().passed : w().notPassed}
-              </span>
-              {checked && BEFORE_CHECKS.includes(ticket.state) && <span class="tag">{w().lastTime}</span>}
-            </>
-          }
-        >
-          <Code text={[commands, checked?.output.trim()].filter(Boolean).join("\n\n")} />
         </Part>
       )}
     </>

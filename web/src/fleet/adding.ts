@@ -3,6 +3,7 @@ import { call } from "../api/client";
 import type { Ticket } from "../api/generated";
 import { t } from "../i18n";
 import { budgetField, laneField } from "../runs/facts";
+import { trustQuestion } from "../runs/trust";
 import { w as runWords } from "../runs/words";
 import { ask, listOf, numberOf } from "../ui/ask";
 import { go } from "../ui/route";
@@ -26,6 +27,12 @@ const termsOf = (given: Record<keyof ReturnType<typeof termFields>, string>) => 
   budget_usd: numberOf(given.budget),
 });
 
+async function askForTrust({ repository, target }: { repository: string; target: string }) {
+  const found = await call("fleet.survey", { repository, target: target || null });
+  if (found.trusted) return undefined;
+  return trustQuestion(await call("projects.get", { project: found.repository }), found);
+}
+
 const tellOf = (added: Ticket[]) => toast(w().added(added.length));
 
 export const addTicket = (folder?: string) =>
@@ -38,6 +45,7 @@ export const addTicket = (folder?: string) =>
       after: { label: w().after, hint: w().afterHint },
       fixes: { label: w().fixes, kind: "tick" },
     },
+    askFirst: askForTrust,
     async work(given) {
       const own = { text: given.text, after: listOf(given.after), fixes_target: !!given.fixes };
       go("fleet", tickets.add(await call("fleet.add", { ...own, ...termsOf(given) })));
@@ -49,6 +57,7 @@ export const addTodos = (folder?: string) =>
     title: w().addTodos,
     submitTitle: w().addSubmit,
     fields: termFields(folder),
+    askFirst: askForTrust,
     work: (given) => call("fleet.add_todos", termsOf(given)).then(tellOf),
   });
 
@@ -57,6 +66,7 @@ export const addIssues = (folder?: string) =>
     title: w().addIssues,
     submitTitle: w().addSubmit,
     fields: { label: { label: w().issueLabel, required: true }, ...termFields(folder) },
+    askFirst: askForTrust,
     work: (given) => call("fleet.add_issues", { label: given.label, ...termsOf(given) }).then(tellOf),
   });
 
@@ -65,5 +75,6 @@ export const startChief = (folder?: string) =>
     title: w().newChief,
     submitTitle: t().start,
     fields: { goal: { label: w().goal, kind: "lines", required: true }, ...termFields(folder) },
+    askFirst: askForTrust,
     work: async (given) => go("chief", chiefs.add(await call("chief.start", { goal: given.goal, ...termsOf(given) }))),
   });

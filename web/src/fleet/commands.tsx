@@ -11,8 +11,10 @@ import { ask, numberOf } from "../ui/ask";
 import { confirm, Confirm } from "../ui/confirm";
 import { Warning, type Offered } from "../ui/Detail";
 import { dialog } from "../ui/Dialog";
-import { hasEnded, short } from "./facts";
+import { hasEnded, Headline, short } from "./facts";
 import { w } from "./words";
+
+const CHANGE_OF_FOLDER = /^cd .+? \|\| exit; /;
 
 export function askForText(
   title: string,
@@ -30,24 +32,54 @@ export function askForText(
   });
 }
 
+export function retry(ticket: Ticket): void {
+  const { id, repository, subfolder } = ticket;
+  // A check that was typed in a subfolder is shown as it was typed, and its correction runs there too.
+  const check = (subfolder ? ticket.check?.replace(CHANGE_OF_FOLDER, "") : ticket.check) ?? "";
+  const isInSubfolder = !!ticket.check && check !== ticket.check;
+  ask({
+    title: w().retry,
+    submitTitle: w().retry,
+    intro: (
+      <>
+        <Headline ticket={ticket} />
+        <p class="soft">{reveal(w().retryHelp(ticket.title))}</p>
+      </>
+    ),
+    fields: {
+      check: {
+        label: isInSubfolder ? w().checkIn(subfolder) : runWords().check,
+        kind: check.includes("\n") ? "lines" : undefined,
+        value: check,
+        hint: ticket.rules.check ? `${w().projectCheck}: ${ticket.rules.check}` : undefined,
+        required: !!check,
+      },
+      budget: { label: runWords().budgetField, kind: "number", value: String(ticket.budget_usd) },
+      fixes: { label: w().fixes, kind: "tick", value: ticket.fixes_target ? "yes" : "", fixed: ticket.fixes_target },
+    },
+    work: (given) =>
+      call("fleet.retry", {
+        id,
+        budget_usd: numberOf(given.budget),
+        check: given.check === check ? undefined : given.check,
+        folder: isInSubfolder ? `${repository}/${subfolder}` : undefined,
+        fixes_target: !!given.fixes,
+      }),
+  });
+}
+
 /** `shown` is the commit whose diff has been loaded. */
 export function commandsOf(ticket: Ticket, shown: string | null | undefined): (Offered | false)[] {
   const { id, state, need } = ticket;
   const open = state !== "merged" && state !== "cancelled";
-  const retry = () =>
-    ask({
-      title: w().retry,
-      submitTitle: w().retry,
-      fields: { budget: { label: runWords().budgetField, kind: "number", value: String(ticket.budget_usd) } },
-      work: ({ budget }) => call("fleet.retry", { id, budget_usd: numberOf(budget) }),
-    });
   return [
     ...(need && need.kind !== "verdict" ? answers(ticket, need) : open ? rulings(ticket, shown) : []),
-    (state === "parked" || state === "cancelled" || !!ticket.hold) && {
+    (state === "parked" || state === "cancelled" || !!ticket.hold || ticket.needs_user) && {
       title: w().retry,
       keys: ["r"],
       icon: RotateCcw,
-      run: retry,
+      look: state === "parked" || ticket.needs_user ? "primary" : undefined,
+      run: () => retry(ticket),
     },
     !hasEnded(ticket) &&
       (ticket.paused
@@ -121,6 +153,9 @@ function rulings(ticket: Ticket, shown: string | null | undefined): Offered[] {
         work={() => call("fleet.approve", { id, commit })}
       >
         <b>{reveal(ticket.title)}</b>
+        {ticket.concerns.map((text) => (
+          <Warning text={text} />
+        ))}
         {verdict?.commit === commit && verdict.flags.map((text) => <Warning text={text} />)}
         <p class="soft">{w().approveHelp}</p>
       </Confirm>

@@ -15,7 +15,7 @@ import {
 } from "lucide-preact";
 import type { Post, Ticket } from "../api/generated";
 import { t } from "../i18n";
-import { reveal } from "../text/reveal";
+import { reveal, revealAll } from "../text/reveal";
 import { cost } from "../ui/numbers";
 import { href } from "../ui/route";
 import { moment } from "../ui/time";
@@ -37,26 +37,49 @@ const LOOKS: Record<Ticket["state"], [LucideIcon, tone: string, group: (typeof G
   cancelled: [CircleOff, "muted", "ended"],
 };
 
-export const groupOf = (ticket: Ticket) => (ticket.need && !ticket.need.with_chief ? "you" : LOOKS[ticket.state][2]);
+export const groupOf = ({ need, needs_user, state }: Ticket) =>
+  needs_user || (need && !need.with_chief) ? "you" : LOOKS[state][2];
+/** A commit is checked before any judge reads it. */
+export const awaitsChecks = (ticket: Ticket) => ticket.state === "judging" && ticket.verified !== ticket.commit;
 export const hasEnded = (ticket: Ticket) => ["merged", "parked", "cancelled"].includes(ticket.state);
 export const isPaused = (ticket: Ticket) => ticket.paused && !hasEnded(ticket);
 export const short = (commit: string) => commit.slice(0, 10);
 export const costOf = (ticket: Pick<Ticket, "cost_usd" | "unpriced">) =>
   cost(ticket.unpriced && !ticket.cost_usd ? null : ticket.cost_usd, ticket.unpriced);
 
+/** Its state, as the user would name it. */
+export function phaseOf(ticket: Ticket): Ticket["state"] {
+  if (ticket.needs_user) return "waiting";
+  if (awaitsChecks(ticket)) return ticket.job ? "checking" : "queued";
+  return ticket.state;
+}
+
+/** Its reason, unless that only says in English what its phase says. */
+export const reasonOf = (ticket: Ticket) => (awaitsChecks(ticket) && ticket.job ? "" : (ticket.reason ?? ""));
+
 export function TicketIcon({ ticket }: { ticket: Ticket }) {
-  const [Icon, tone] = isPaused(ticket) ? [Pause, "muted"] : LOOKS[ticket.state];
+  const [Icon, tone] = isPaused(ticket) ? [Pause, "muted"] : LOOKS[phaseOf(ticket)];
   return <Icon class={tone} />;
 }
 
 /** Its phase, or whom it waits for. */
 export function standingOf(ticket: Ticket, all?: ReadonlyMap<string, Ticket>): string {
-  const { need, state, reason } = ticket;
+  const { need, state } = ticket;
   if (need) return w().waitsFor(w().needs[need.kind], need.with_chief);
   if (isPaused(ticket)) return w().paused;
   const unmet = ticket.after.flatMap((id) => all?.get(id) ?? []).filter((other) => other.state !== "merged");
   if (state === "queued" && unmet.length) return w().comesAfter(unmet.map(({ title }) => title).join(", "));
-  return [w().states[state], reason?.split("\n")[0]].filter(Boolean).join(" · ");
+  const phase = ticket.needs_user ? w().waitsForYou : w().states[phaseOf(ticket)];
+  return [phase, reasonOf(ticket).split("\n")[0]!.replaceAll("`", "")].filter(Boolean).join(" · ");
+}
+
+/** The first line of its reason, which is prose with commands in backticks. */
+export function Headline({ ticket }: { ticket: Ticket }) {
+  const headline = reasonOf(ticket).split("\n")[0];
+  if (!headline) return null;
+  return (
+    <p>{headline.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code>{revealAll(part)}</code> : reveal(part)))}</p>
+  );
 }
 
 export function TicketLinks({ of }: { of: Ticket[] }) {
@@ -65,7 +88,7 @@ export function TicketLinks({ of }: { of: Ticket[] }) {
       {of.slice(0, LISTED_TICKETS).map((ticket) => (
         <a class="line entry" key={ticket.id} href={href("fleet", ticket.id)}>
           <TicketIcon ticket={ticket} /> <span class="clip grow">{reveal(ticket.title)}</span>
-          <span class="age">{w().states[ticket.state]}</span>
+          <span class="age">{w().states[phaseOf(ticket)]}</span>
         </a>
       ))}
     </div>

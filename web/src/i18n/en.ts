@@ -29,6 +29,7 @@ export const en = {
   more: "More",
   groups: { work: "Work", review: "Review", setup: "" },
   openRun: "Open the run",
+  retryTicket: "Retry…",
   openTicket: "Open the ticket",
   search: "Search",
   usage: "Usage",

@@ -30,6 +30,7 @@ export const ru: typeof en = {
   more: "Ещё",
   groups: { work: "Работа", review: "Обзор", setup: "" },
   openRun: "Открыть запуск",
+  retryTicket: "Повторить…",
   openTicket: "Открыть тикет",
   search: "Поиск",
   usage: "Расход",

@@ -1,5 +1,5 @@
 // One inbox item in full, with the ways to answer it.
-import { Ban, Check, CheckCheck, Folder, SquareTerminal } from "lucide-preact";
+import { Ban, Check, CheckCheck, Folder, RotateCcw, SquareTerminal } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "../api/client";
 import type { InboxItem } from "../api/generated";
@@ -43,6 +43,13 @@ function Card({ item, chosen }: Props) {
   const approve = (for_session: boolean) => resolve(t().approved, () => call("inbox.approve", { id, for_session }));
   const deny = (reason: string) => resolve(t().denied, () => call("inbox.deny", { id, reason }));
   const dismiss = () => resolve(t().dismissed, () => call("inbox.dismiss", { id }));
+  async function retry() {
+    const [fleet, { ticket }] = await Promise.all([
+      import("../fleet/commands"),
+      call("fleet.get", { id: item.ticket! }),
+    ]);
+    fleet.retry(ticket);
+  }
   const picks = usePicks(item.questions, paused || !choices.includes("answer"), (answers) =>
     resolve(t().answered, () => call("inbox.answer", { id, answers })),
   );
@@ -80,6 +87,9 @@ function Card({ item, chosen }: Props) {
       )}
       {choices.includes("deny") && (
         <Button title={t().deny} keys={["d"]} icon={Ban} paused={paused} run={() => setDenying(true)} />
+      )}
+      {item.kind === "failure" && item.ticket && (
+        <Button title={t().retryTicket} keys={["r"]} icon={RotateCcw} look="primary" paused={paused} run={retry} />
       )}
       {choices.includes("dismiss") && (
         <Button title={t().dismiss} keys={["e"]} icon={Check} paused={paused} run={dismiss} />

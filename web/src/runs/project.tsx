@@ -19,7 +19,7 @@ import { reveal, revealAll } from "../text/reveal";
 import { ask } from "../ui/ask";
 import { Button } from "../ui/Button";
 import { useCommands } from "../ui/commands";
-import { confirm } from "../ui/confirm";
+import { confirm, Confirm } from "../ui/confirm";
 import { Actions, Warning } from "../ui/Detail";
 import { dialog } from "../ui/Dialog";
 import { Empty } from "../ui/Empty";
@@ -29,6 +29,7 @@ import { Picker } from "../ui/Picker";
 import { stored } from "../ui/stored";
 import { toast } from "../ui/toasts";
 import { useFileRevision } from "./state";
+import { trustQuestion } from "./trust";
 import { w } from "./words";
 
 const chosen = stored("project", "");
@@ -58,25 +59,28 @@ async function openChooser(): Promise<void> {
   dialog.value = <Picker title={w().findProject} options={options} extra={typed} nothing={w().typePath} />;
 }
 
-function setTrust({ path, name, folders }: Project, trusted: boolean): void {
-  const moved = [folders?.agents, folders?.todos].filter((folder) => folder && !folder.startsWith(".jarvis/"));
+async function trust(project: Project): Promise<void> {
+  const question = await trustQuestion(project);
+  dialog.value = <Confirm {...question} work={() => question.work().then(reread)} />;
+}
+
+function distrust({ path, name }: Project): void {
   const text = (
     <>
       <code>{revealAll(path)}</code>
       <br />
-      {trusted ? w().trustHelp : w().distrustHelp}
-      {trusted && moved.length > 0 && ` ${w().trustMoved(moved.join(", "))}`}
+      {w().distrustHelp}
     </>
   );
-  confirm(w().trustTitle(name, trusted), text, trusted ? w().trust : w().distrust, () =>
-    call("projects.trust", { project: path, trusted }).then(reread),
+  confirm(w().trustTitle(name, false), text, w().distrust, () =>
+    call("projects.trust", { project: path, trusted: false }).then(reread),
   );
 }
 
 export function Chooser({ project }: { project: Project | null }) {
   useCommands([
     { title: t().refresh, keys: ["shift+r"], icon: RefreshCw, run: reread },
-    ...(project?.trusted ? [{ title: w().distrust, icon: ShieldOff, run: () => setTrust(project, false) }] : []),
+    ...(project?.trusted ? [{ title: w().distrust, icon: ShieldOff, run: () => distrust(project) }] : []),
   ]);
   return (
     <span class="chooser">
@@ -133,7 +137,7 @@ export function Obstacles({ project, broken }: { project: Project | null; broken
       {untrusted && (
         <p class="callout amber">
           <ShieldAlert /> <span class="grow">{w().untrusted}</span>
-          <Actions offered={[{ title: w().trustAsk, keys: ["shift+t"], run: () => setTrust(project, true) }]} />
+          <Actions offered={[{ title: w().trustAsk, keys: ["shift+t"], run: () => trust(project) }]} />
         </p>
       )}
       {broken.map(({ message }) => (

@@ -51,6 +51,7 @@ export const LABELS: Record<string, [english: string, russian: string, russianHe
   "runs.stuck_seconds": ["Stuck after, seconds", "Считать зависшим через, секунд", "Запуск без присмотра завершается, если молчит так долго."],
   "runs.checks_use_network": ["Checks may use the network", "Сеть для проверок", "Разрешить проверке выходить в сеть из песочницы."],
   "runs.checks_may_write": ["Checks may write to", "Куда могут писать проверки", "Папки вне проекта, например `~/.cargo`."],
+  "runs.may_read": ["Unattended work may read", "Что можно читать без присмотра", "Дополнительные папки, которые могут читать запуски без присмотра и проверки флота."],
   "runs.keep_logs_days": ["Keep logs, days", "Хранить журналы, дней", "Сколько хранится журнал запуска."],
   "phone.origin": ["Public address", "Внешний адрес", "Адрес вашего https-прокси, например `https://mac.NAME.ts.net`. Пока не задан, устройства не войдут."],
   "fleet.cap": ["Workers at once", "Исполнителей одновременно", "Снижение предела никого не останавливает."],

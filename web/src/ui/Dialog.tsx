@@ -11,7 +11,13 @@ export function closeDialog(): void {
   dialog.value = null;
 }
 
-export function Dialog({ title, children }: { title: string; children: ComponentChildren }) {
+interface Props {
+  title: string;
+  cancel?: () => void;
+  children: ComponentChildren;
+}
+
+export function Dialog({ title, cancel = closeDialog, children }: Props) {
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     if (!element.current!.open) element.current!.showModal();
@@ -20,26 +26,24 @@ export function Dialog({ title, children }: { title: string; children: Component
     <dialog
       ref={element}
       aria-label={title}
-      onCancel={closeDialog}
-      onMouseDown={(event) => event.target === element.current && closeDialog()}
+      onCancel={cancel}
+      onMouseDown={(event) => event.target === element.current && cancel()}
     >
       {children}
     </dialog>
   );
 }
 
-interface FormProps {
-  title: string;
+interface FormProps extends Props {
   submitTitle: string;
   submit: () => void;
   busy?: boolean;
   error?: string;
-  children: ComponentChildren;
 }
 
-export function FormDialog({ title, submitTitle, submit, busy, error, children }: FormProps) {
+export function FormDialog({ title, submitTitle, submit, cancel = closeDialog, busy, error, children }: FormProps) {
   return (
-    <Dialog title={title}>
+    <Dialog title={title} cancel={cancel}>
       <form
         class="form"
         onSubmit={(event) => {
@@ -55,7 +59,7 @@ export function FormDialog({ title, submitTitle, submit, busy, error, children }
           </p>
         )}
         <div class="buttons">
-          <button type="button" class="button quiet" onClick={closeDialog}>
+          <button type="button" class="button quiet" onClick={cancel}>
             {t().cancel}
           </button>
           <button class="button primary" aria-disabled={busy}>

@@ -1,9 +1,10 @@
 // A dialog of a few fields.
-import type { ComponentChildren, ComponentType } from "preact";
+import type { ComponentChildren, ComponentProps, ComponentType } from "preact";
 import { useState } from "preact/hooks";
 import { reveal } from "../text/reveal";
 import { closeDialog, dialog, FormDialog } from "./Dialog";
 import { isEnter } from "./keys";
+import { useSettled } from "./useSettled";
 import { useSubmit } from "./useSubmit";
 
 export interface Field {
@@ -16,6 +17,16 @@ export interface Field {
   Options?: ComponentType;
   /** It shares a line with its neighbour. */
   half?: boolean;
+  /** A box that cannot be changed. */
+  fixed?: boolean;
+}
+
+/** Something to agree to. `work` runs once the user has. */
+export interface Question {
+  title: string;
+  submitTitle: string;
+  children: ComponentChildren;
+  work: () => Promise<unknown>;
 }
 
 interface Props<Name extends string> {
@@ -25,6 +36,8 @@ interface Props<Name extends string> {
   fields: Record<Name, Field>;
   /** An empty field, and a box that is not ticked, give "". */
   work: (given: Record<Name, string>) => Promise<unknown>;
+  /** What the user must agree to before `work`, if anything. A no, or a failure, leads back to the fields. */
+  askFirst?: (given: Record<NoInfer<Name>, string>) => Promise<Question | undefined>;
 }
 
 export function ask<Name extends string>(props: Props<Name>): void {
@@ -34,12 +47,21 @@ export function ask<Name extends string>(props: Props<Name>): void {
 export const numberOf = (text: string) => (text ? Number(text) : undefined);
 export const listOf = (text: string) => text.split(",").flatMap((part) => part.trim() || []);
 
-function Asking<Name extends string>({ title, submitTitle, intro, fields, work }: Props<Name>) {
+function Asking<Name extends string>({ title, submitTitle, intro, fields, work, askFirst }: Props<Name>) {
   const entries = Object.entries<Field>(fields) as [Name, Field][];
   const [given, setGiven] = useState(
     () => Object.fromEntries(entries.map(([name, { value }]) => [name, value ?? ""])) as Record<Name, string>,
   );
-  const form = useSubmit(() => work(given).then(closeDialog));
+  const [question, setQuestion] = useState<Question>();
+  const backToFields = () => setQuestion(undefined);
+  const form = useSubmit(async () => {
+    if (question) return question.work().finally(backToFields);
+    const finish = () => work(given).then(closeDialog);
+    const first = await askFirst?.(given);
+    if (!first) return finish();
+    setQuestion({ ...first, work: () => first.work().then(finish) });
+  });
+  if (question) return <Agreeing {...question} {...form} cancel={backToFields} />;
   return (
     <FormDialog title={title} submitTitle={submitTitle} {...form}>
       {intro}
@@ -58,6 +80,12 @@ function Asking<Name extends string>({ title, submitTitle, intro, fields, work }
   );
 }
 
+/** It takes the place of the fields, so the second half of a double click must not agree to it. */
+function Agreeing(props: ComponentProps<typeof FormDialog>) {
+  const settled = useSettled(false);
+  return <FormDialog {...props} busy={props.busy || !settled} />;
+}
+
 function Input({
   field,
   first,
@@ -73,7 +101,8 @@ function Input({
   if (kind === "tick") {
     return (
       <label class="choice">
-        <input type="checkbox" checked={!!value} onChange={() => set(value ? "" : "yes")} /> {label}
+        <input type="checkbox" checked={!!value} disabled={field.fixed} onChange={() => set(value ? "" : "yes")} />{" "}
+        {label}
       </label>
     );
   }
