@@ -13,8 +13,8 @@ from jarvis.core.settings import Settings
 from jarvis.core.settings.runs import Lane, RunSettings
 from jarvis.fleet import briefs, grants, steps
 from jarvis.fleet.guarded import guarded_among
-from jarvis.fleet.jobs import Attempted, Reviewed
-from jarvis.fleet.model import ENDED, Chief, Grant, Ticket, Verdict
+from jarvis.fleet.jobs import Attempted, Reviewed, Verified
+from jarvis.fleet.model import ENDED, Checked, Chief, Go, Grant, Ticket, Verdict
 from jarvis.fleet.signing import Signer
 from jarvis.fleet.terms import Terms, lanes_of, within_limits
 from jarvis.runs.model import Run
@@ -137,6 +137,15 @@ def test_only_a_go_on_that_commit_readies_a_ticket_and_rounds_are_bounded(histor
         assert ticket.go not in refused
         assert tries <= 3
         assert ticket.state in ENDED or ticket.round <= 3
+
+
+def test_an_approval_covers_only_the_concerns_that_were_known_when_it_was_given():
+    go = Go("repository", "id", "a", "user", "signature")
+    early = replace(TICKET, state="judging", commit="a", go=go)
+    result = Verified("a", ("file",), checked=Checked("a", True, "true"), is_sound=True, concerns=("A secret.",))
+    asked = steps.after_verify(early, result, 3, 0)
+    assert (asked.state, asked.go, asked.need.text) == ("waiting", None, "A secret.")
+    assert steps.after_verify(steps.moved(asked, "judging", go=go), result, 3, 0).state == "ready"
 
 
 def test_a_chief_is_offered_only_installed_lanes_and_what_they_are_for(monkeypatch):

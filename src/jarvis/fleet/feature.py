@@ -163,9 +163,11 @@ class Fleet(Feature):
 
     async def _reconfigured(self, ticket: Ticket, params: Retry) -> Ticket:
         """Return the ticket with the project's config as it is now, and with what the retry changes."""
-        is_in_project = params.check and params.folder and root_of(os.path.realpath(params.folder)) == ticket.repository
-        folder = params.folder if is_in_project else ticket.repository
-        terms = Terms(repository=folder, target=ticket.target, check=params.check)
+        is_typed_here = params.check and root_of(os.path.realpath(params.folder or "/")) == ticket.repository
+        folder = params.folder if is_typed_here else ticket.repository
+        if not params.check and os.path.isdir(f"{ticket.repository}/{ticket.subfolder}"):
+            folder = f"{ticket.repository}/{ticket.subfolder}"
+        terms = Terms(repository=folder, target=ticket.target, check=params.check or ticket.check)
         found = await asyncio.to_thread(survey_for, terms, self.context.home)
         ticket = self._board.tickets[ticket.id]
         changed = replace(configured(ticket, found), fixes_target=ticket.fixes_target or params.fixes_target)

@@ -147,6 +147,7 @@ def _request(ticket: Ticket, need: Need) -> Request:
     flags = ticket.verdict.flags if ticket.verdict and ticket.verdict.commit == ticket.commit else ()
     parts = (
         need.text,
+        *(concern for concern in ticket.concerns if concern not in need.text),
         *flags,
         f"It changes {', '.join(ticket.files[:30])}.",
         f"Read it with `jarvis fleet show {ticket.id} --diff`.",

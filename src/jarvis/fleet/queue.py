@@ -112,7 +112,7 @@ class MergeQueue(Feature):
         if tip:
             base = await asyncio.to_thread(base_of, ticket, tip)
             files = tuple(await asyncio.to_thread(changed_files, ticket.repository, base, tip))
-            ticket = replace(ticket, commit=tip, base=base, files=files, tier=0)
+            ticket = replace(ticket, commit=tip, base=base, files=files, tier=0, concerns=())
             self._board.save(steps.moved(ticket, "judging", "Its GO is void."))
         else:
             self._board.save(steps.moved(ticket, "parked", f"Its branch {ticket.branch} is gone."))

@@ -107,7 +107,7 @@ def after_verify(ticket: Ticket, result: Verified, rounds: int, now: float) -> T
     was_interrupted = ticket.interrupted
     ticket = _closed(ticket, None)
     if result.commit != ticket.commit:
-        ticket = replace(ticket, commit=result.commit, files=result.files[:_FILES], go=None)
+        ticket = replace(ticket, commit=result.commit, files=result.files[:_FILES], go=None, concerns=())
     if ticket.state != "judging" or was_interrupted:
         return ticket
     if result.conflicts:
@@ -119,7 +119,12 @@ def after_verify(ticket: Ticket, result: Verified, rounds: int, now: float) -> T
     ticket = replace(ticket, checked=result.checked)
     if not result.is_sound:
         return sent_back(ticket, f"`{result.checked.command}` failed on the merge.\n{result.checked.output}", rounds)
+    # An approval covers what the user could see. After its first line, a concern quotes output that varies.
+    known = {concern.partition("\n")[0] for concern in ticket.concerns}
+    has_new_concern = any(concern.partition("\n")[0] not in known for concern in result.concerns)
     ticket = replace(ticket, verified=result.commit, message=result.message, concerns=result.concerns, reason=None)
+    if ticket.is_approved and not has_new_concern:
+        return moved(ticket, "ready")
     if ticket.go or result.has_secret:
         return _after_go(ticket, now)
     return ticket
@@ -131,7 +136,7 @@ def after_failure_in_queue(ticket: Ticket, failure: Checked) -> Ticket:
 
 
 def _after_go(ticket: Ticket, now: float) -> Ticket:
-    if ticket.concerns and not ticket.is_approved:
+    if ticket.concerns:
         return to_the_user(ticket, "\n\n".join(ticket.concerns)[:_TEXT_CHARACTERS], now)
     return moved(ticket, "ready")
 
