@@ -53,6 +53,7 @@ def settings() -> str:
         "# Settings",
         "Settings live in `settings.json` in Jarvis's home: `~/.jarvis`, or the folder that `JARVIS_HOME` names.\n"
         "Edits apply at once, unless noted. A mistake is reported, and the last good values stay.",
+        "The daemon does not start while the file has one, as it would then know none of your limits.",
         _fields(shapes.pop("Settings")),
     ]
     return _page(parts + [part for name, shape in shapes.items() for part in _section(name, shape, "##")])

@@ -13,7 +13,7 @@ from jarvis.core.gate import Gate, RunAction
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
 from jarvis.core.preferences import Preferences
-from jarvis.core.settings import SettingsFile
+from jarvis.core.settings import SettingsFile, read_settings
 from jarvis.fleet.wiring import FleetParts
 from jarvis.history.feature import History
 from jarvis.install.onboarding import Onboarding
@@ -42,8 +42,10 @@ from jarvis.voice.wiring import voice_features
 class App:
     def __init__(self, home: Home, watchers: Mapping[str, WatcherFactory] | None = None) -> None:
         """`watchers` stands in for the real harnesses, as in the demo."""
+        read_settings(home.settings)  # with a mistake there, it would start with none of the user's limits
         journal = Journal(home.database)
-        self.context = context = Context(home, journal, SettingsFile(home.settings, journal.report))
+        settings = SettingsFile(home.settings, journal.report, keeps_copy=True)
+        self.context = context = Context(home, journal, settings)
         self.gate = Gate(journal, context.settings)
         watchers = watchers or {name: harness.part(name, "watcher").create for name in harness.offering("watcher")}
         self.tracker = tracker = Tracker(context, watchers)

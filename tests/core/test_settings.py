@@ -1,5 +1,7 @@
 import pytest
 
+from jarvis.core.settings import SettingsFile
+
 
 @pytest.mark.parametrize("daemon", [False, True])
 def test_a_change_keeps_the_rest_of_the_file_and_a_mistake_changes_nothing(machine, daemon):
@@ -24,3 +26,24 @@ def test_agents_may_takes_no_new_name_that_is_no_action(machine, daemon):
         machine.start_daemon()
     assert "did you mean sessions.reply?" in machine.refused("settings", "agents_may", '["session.reply"]')
     assert machine.json("settings", "agents_may", '["gone.lines", "fleet.stop"]') == ["gone.lines", "fleet.stop"]
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [('{"fleet": {"dry_run": true},}', "line 1"), ('{"fleet": {"dry_run": true}, "langauge": "en"}', "langauge")],
+)
+def test_the_daemon_does_not_start_on_the_defaults_when_the_file_has_a_mistake(machine, text, place):
+    machine.state.claim()
+    machine.state.settings.write_text(text)
+    assert place in machine.refused("daemon", timeout=20)
+    assert place in machine.refused("run", "Hello")
+    assert not machine.client.is_running()
+
+
+def test_a_process_that_starts_during_a_mistake_gets_the_daemons_last_good_values(machine):
+    machine.state.claim()
+    machine.state.settings.write_text('{"port": 0}')
+    machine.start_daemon()
+    machine.jarvis("settings", "fleet.dry_run", "true")
+    machine.state.settings.write_text("{")
+    assert SettingsFile(machine.state.settings, print).current().fleet.dry_run

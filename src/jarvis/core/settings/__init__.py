@@ -1,12 +1,15 @@
 """The user's settings, `settings.json` in Jarvis's home."""
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta
 
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import InvalidError, JarvisError
+from jarvis.core.files import write_text
 from jarvis.core.jsonfile import read_json
 from jarvis.core.settings.alerts import AlertSettings
 from jarvis.core.settings.assistant import AssistantSettings
@@ -54,13 +57,18 @@ def read_settings(path: Path) -> Settings:
 
 
 class SettingsFile:
-    """Follows edits to the file. A mistake is reported, and the last good values stay."""
+    """Follows edits to the file. A mistake is reported, and the last good values stay.
 
-    def __init__(self, path: Path, report: Callable[[str], None]) -> None:
+    The daemon's own keeps a copy of those, for a process that starts while the file has a mistake.
+    """
+
+    def __init__(self, path: Path, report: Callable[[str], None], *, keeps_copy: bool = False) -> None:
         self.path = path
         self._report = report
+        self._copy = path.parent / "private" / "last-good-settings.json"
+        self._keeps_copy = keeps_copy
         self._settings = Settings()
-        self._read_at: int | None = None
+        self._read_at: int | None = -1
         self.error: str | None = None
 
     def current(self) -> Settings:
@@ -71,8 +79,23 @@ class SettingsFile:
         if changed_at != self._read_at:
             self._read_at = changed_at
             try:
-                self._settings, self.error = read_settings(self.path), None
+                self._settings = read_settings(self.path)
             except InvalidError as error:
                 self.error = str(error)
                 self._report(f"{error} The last good settings stay in use.")
+                self._read_copy()
+            else:
+                self.error = None
+                self._write_copy()
         return self._settings
+
+    def _read_copy(self) -> None:
+        if not self._keeps_copy:
+            with contextlib.suppress(InvalidError):
+                self._settings = read_json(self._copy, Settings) or self._settings
+
+    def _write_copy(self) -> None:
+        if self._keeps_copy:
+            with contextlib.suppress(OSError, JarvisError):  # a full disk is no reason to refuse good settings
+                self._copy.parent.mkdir(mode=0o700, exist_ok=True)
+                write_text(self._copy, msgspec.json.encode(self._settings).decode())
