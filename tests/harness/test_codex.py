@@ -32,6 +32,7 @@ def test_each_way_to_answer_an_approval(machine, codex):
     machine.jarvis("deny", item["id"], "-m", "Use git mv")
     machine.item(kind="result")
     assert "Use git mv" in codex.model.user_texts()
+    assert "rejected by user" in str(codex.model.requests[1]["input"][-2:])
     assert "y" not in codex.model.user_texts()
 
     terminal.submit("[twice]")

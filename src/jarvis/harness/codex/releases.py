@@ -12,6 +12,7 @@ FIRST_TO_RECORD_ERRORS = (0, 145, 0)
 FIRST_WITH_QUEUE = (0, 149, 0)
 FIRST_TO_START_ITS_DAEMON = (0, 157, 0)
 FIRST_WITH_LINUX_SANDBOX = (0, 162, 0)  # earlier ones fail every command when more than one file is hidden
+FIRST_WITH_INJECTED_REASONS = (0, 177, 0)  # the earliest on which adding to a turn under way has been tried
 NO_SANDBOX = "This release's sandbox cannot hold a run on Linux. Upgrade Codex to 0.162 or later."
 GAIN_DAEMON = "Upgrade Codex to 0.157 or later, or keep `codex app-server --listen unix://` running before you start it"
 

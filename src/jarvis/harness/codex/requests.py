@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 import msgspec
 
+from jarvis.harness.codex import releases
 from jarvis.harness.codex.appserver import AppServer, Json, RefusedError, as_input
 from jarvis.harness.codex.conversation import script_in
 from jarvis.harness.codex.patches import unified_diff
@@ -66,13 +67,25 @@ async def send_answer(
     """`pass_on` gets a reason that the thread itself will not take, as a subagent's does not."""
     method, params = asked["method"], asked["params"]
     if answer.reason and method != QUESTION:  # a refusal has no field for its reason
-        turn = {"threadId": params["threadId"], "expectedTurnId": params["turnId"]}
         try:
-            await server.request("turn/steer", **turn, input=as_input(answer.reason))
+            await _give_reason(server, params, answer.reason)
         except RefusedError:
             if pass_on:
                 await pass_on(answer.reason)
     await server.send({"id": asked["id"], "result": result_for(method, params, answer)})
+
+
+async def _give_reason(server: AppServer, params: Json, reason: str) -> None:
+    """Put the reason in the thread, for the model to get with the refusal.
+
+    Steering would wake a model that calls its tools from a script, before the script has been refused.
+    """
+    thread = params["threadId"]
+    if server.version >= releases.FIRST_WITH_INJECTED_REASONS:
+        message = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": reason}]}
+        await server.request("thread/inject_items", threadId=thread, items=[message])
+    else:
+        await server.request("turn/steer", threadId=thread, expectedTurnId=params["turnId"], input=as_input(reason))
 
 
 def result_for(method: str, params: Json, answer: Answer) -> Json:
