@@ -116,3 +116,19 @@ def test_a_killed_agents_request_is_void(running):
     assert "unexpectedly" in running.item(kind="failure")["summary"]
     assert [each["kind"] for each in running.inbox()] == ["failure"]
     assert "no longer open" in running.refused("approve", item["id"])
+
+
+def test_clearing_keeps_a_session_whose_failure_is_unread(running):
+    terminal = opened(running)
+    running.hook("claude", "notification", session_id="s", message="It needs your permission")
+    running.item(kind="permission", choices=[])
+    os.kill(terminal.pid, signal.SIGKILL)
+    failure = running.item(kind="failure")
+    running.hook("claude", "session-start", session_id="read")
+    running.hook("claude", "SessionEnd", session_id="read")
+
+    assert running.jarvis("clear").stdout == "Cleared 1.\n"
+    assert "jarvis dismiss" in running.refused("clear", "s")
+    assert running.inbox() == [failure]
+    running.jarvis("dismiss", failure["id"])
+    assert running.jarvis("clear").stdout == "Cleared 1.\n"

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from jarvis.core.processes import Process
 from jarvis.harness import observations as seen
-from jarvis.harness.model import Request
+from jarvis.harness.model import QueuedReply, Request
 from jarvis.sessions.reducer import new_state, reduce
-from jarvis.sessions.state import State, items_of
+from jarvis.sessions.state import State, has_unread, items_of
 
 NOW = 1000.0
 names = st.sampled_from(["a", "b", "c"])
@@ -126,3 +126,10 @@ def test_a_slash_command_lifts_no_limit_and_a_prompt_does():
     state = after([*hit, seen.Reported("s", 3, "busy"), seen.Reported("s", 4, "idle")])
     assert (state.session.status, state.session.resets_at, kinds(state)) == ("limit", 900, ["failure"])
     assert after([seen.Reported("s", 5, "busy"), seen.Prompted("s", 6, "again")], state).session.status == "working"
+
+
+def test_a_session_with_a_reply_still_queued_has_something_to_keep():
+    state = new_state("s", "claude", 0)
+    assert not has_unread(state)
+    state.session.queued = (QueuedReply("a", "Add tests"),)
+    assert has_unread(state)

@@ -14,7 +14,7 @@ from jarvis.core.processes import is_alive
 from jarvis.harness.hooks import SELF_TEST, Hook
 from jarvis.harness.observations import Ended, Observation
 from jarvis.sessions.spool import Entry, Spool
-from jarvis.sessions.state import State
+from jarvis.sessions.state import State, has_unread
 from jarvis.sessions.tracker import Tracker
 
 _LOOK_SECONDS = 1.0
@@ -175,11 +175,13 @@ class Intake(Feature):
         kept_seconds = self.context.settings.current().keep_ended_hours * 3600
         ended = [session for session in tracker.own_sessions() if session.status == "ended"]
         for rank, session in enumerate(ended):
-            unread = tracker.states[session.id].notices
-            if rank >= _KEPT_ENDED or (now - session.since > kept_seconds and not unread):
+            state = tracker.states[session.id]
+            is_old = now - session.since > kept_seconds and not state.notices
+            if (rank >= _KEPT_ENDED or is_old) and not has_unread(state):
                 tracker.remove(session.id)
         for state in tracker.live():
-            if not state.process and now - max(state.active_at, state.session.since) > _SILENT_SECONDS:
+            is_silent = now - max(state.active_at, state.session.since) > _SILENT_SECONDS
+            if not state.process and is_silent and not has_unread(state):
                 tracker.remove(state.session.id)
         self._spool.sweep_answers()
 

@@ -101,3 +101,8 @@ def by_urgency(item: InboxItem) -> tuple[int, float]:
 def by_need(session: Session) -> tuple[int, float]:
     """The longest wait comes first, and otherwise the newest change."""
     return _STATUS_ORDER.index(session.status), session.since if session.status == "waiting" else -session.since
+
+
+def has_unread(state: State) -> bool:
+    """Return whether forgetting the session would lose a failure that is unread, or a reply that is undelivered."""
+    return bool(state.session.queued) or any(entry.request.kind == "failure" for entry in state.notices)

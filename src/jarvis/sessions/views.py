@@ -12,6 +12,7 @@ from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.feature import Context, Feature
 from jarvis.harness.conversation import Page, Parser, read_after, read_before
 from jarvis.harness.model import Menu, Session
+from jarvis.sessions.state import has_unread
 from jarvis.sessions.tracker import Tracker
 
 SessionName = Annotated[str, Meta(min_length=1, description="A session's id, a unique prefix of it, or its project.")]
@@ -77,14 +78,23 @@ class Views(Feature):
 
     @action("sessions.clear", "control")
     async def clear(self, params: Clear) -> list[str]:
-        """Take ended sessions off the list, all or one, and return their ids. Transcripts are not touched."""
+        """Take ended sessions off the list, all or one, and return their ids. Transcripts are not touched.
+
+        One with an unread failure or an undelivered reply stays.
+        """
         if params.session:
             state = self._tracker.find(params.session)
             if state.phase != "ended" and state.process:
                 raise InvalidError("That session is still running.")
+            if has_unread(state):
+                raise InvalidError(
+                    "That session has an unread failure or an undelivered reply. "
+                    "See `jarvis inbox`, and then `jarvis dismiss` it."
+                )
             cleared = [state.session.id]
         else:
-            cleared = [name for name, state in self._tracker.states.items() if state.phase == "ended"]
+            ended = [state for state in self._tracker.states.values() if state.phase == "ended"]
+            cleared = [state.session.id for state in ended if not has_unread(state)]
         for name in cleared:
             self._tracker.remove(name)
         self.context.journal.commit()
