@@ -49,6 +49,12 @@ def limit_headers(resets_at, five_hour, seven_day=0.1):
     return {f"anthropic-ratelimit-unified-{name}": value for name, value in values.items()}
 
 
+def credit_headers(resets_at):
+    """A full window, on an account with usage credits on."""
+    overage = {"overage-status": "allowed", "overage-in-use": "true"}
+    return limit_headers(resets_at, 1.0) | {f"anthropic-ratelimit-unified-{name}": on for name, on in overage.items()}
+
+
 def usage_limit(resets_at):
     return fail(429, "rate_limit_error", "Usage limit reached.", limit_headers(resets_at, 1.0))
 

@@ -70,6 +70,12 @@ def limit_headers(resets_at, used_percent):
     }
 
 
+def credit_headers(resets_at):
+    """A full window, on an account with credits."""
+    balance = {"has-credits": "true", "unlimited": "false", "balance": "25"}
+    return limit_headers(resets_at, 100.0) | {f"x-codex-credits-{name}": value for name, value in balance.items()}
+
+
 def usage_limit(resets_at):
     error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at}
     return Reply({"error": error}, 429, limit_headers(resets_at, 100.0))

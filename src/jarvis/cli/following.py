@@ -80,6 +80,8 @@ def summary(run: Json) -> str:
 
 def dollars(run: Json) -> str | None:
     equivalent = " API equivalent" * (run["billing"] == "subscription")
+    if run.get("on_credits"):
+        equivalent += ", partly paid with usage credits"
     return None if run["cost_usd"] is None else f"{money(run['cost_usd'])}{equivalent}"
 
 

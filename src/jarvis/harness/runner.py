@@ -137,6 +137,9 @@ class Reporter(Protocol):
         """The harness's own total, which replaces the estimate from tokens."""
 
     def quota(self, readings: list[Reading]) -> None: ...
+    def on_credits(self, resets_at: float | None) -> None:
+        """Note that usage credits pay in place of the subscription. The run is ended unless the user allows that."""
+
     def denied(self, what: str) -> None: ...
     async def next_message(self) -> str:
         """Waits until the run is told something more."""

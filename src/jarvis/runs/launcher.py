@@ -23,7 +23,7 @@ from jarvis.core.processes import environment
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending
 from jarvis.quota import payers
-from jarvis.runs import bounds, family, lanes, log, placeholders
+from jarvis.runs import bounds, family, lanes, log, overage, placeholders
 from jarvis.runs.environment import environment_for
 from jarvis.runs.model import Command, Orders, Progress, Run, RunChanged
 from jarvis.runs.order import Order
@@ -120,6 +120,8 @@ class Launcher(Feature):
             notes=order.notes,
             unpriced_turns=settings.unpriced_turns,
             stuck_seconds=settings.stuck_seconds,
+            use_credits=settings.use_credits,
+            held_until=overage.held_until(home, lane, self.runs.values()),
         )
         run = Run(
             id=name,
@@ -261,6 +263,7 @@ class Launcher(Feature):
             model=progress.model or run.model,
             cost_usd=run.cost_usd if progress.cost_usd is None else progress.cost_usd,
             unpriced=progress.unpriced,
+            on_credits=progress.on_credits or run.on_credits,
             log_size=max(progress.log_size, run.log_size),
         )
         if ending := progress.ending:

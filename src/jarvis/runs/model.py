@@ -51,6 +51,8 @@ class Run(Struct, frozen=True, kw_only=True):
     """It failed because its provider was down, overloaded or out of reach."""
     unheard: bool = False
     """It was told something that never reached its model."""
+    on_credits: bool = False
+    """Usage credits paid for some of it, and not the subscription."""
 
 
 class RunChanged(Event, frozen=True, tag="run.changed"):
@@ -84,6 +86,9 @@ class Orders(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...]
     unpriced_turns: int
     stuck_seconds: float
+    use_credits: bool = False
+    held_until: float | None = None
+    """Until then any request would be paid with usage credits."""
 
 
 class Progress(Struct):
@@ -96,6 +101,7 @@ class Progress(Struct):
     model: str | None = None
     cost_usd: float | None = None
     unpriced: bool = False
+    on_credits: bool = False
     log_size: int = 0
     requests: tuple[tuple[Request, float], ...] = ()
     readings: tuple[Reading, ...] = ()

@@ -19,9 +19,10 @@ from msgspec.structs import replace
 from jarvis.core.errors import JarvisError
 from jarvis.core.processes import lineage, peer_pid
 from jarvis.harness.model import Answer, Message, Request
+from jarvis.harness.providers import bank_in
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending, Tokens, runner_of
-from jarvis.runs import family, log, placeholders
+from jarvis.runs import family, log, overage, placeholders
 from jarvis.runs.judging import judge
 from jarvis.runs.model import Command, Orders, Progress
 from jarvis.runs.stalls import Loops
@@ -126,6 +127,15 @@ class Supervisor:
         self._progress.readings = tuple(readings) or self._progress.readings
         self._tell()
 
+    def on_credits(self, resets_at: float | None) -> None:
+        if self._orders.job.billing != "subscription" or bank_in(os.environ) or self._progress.on_credits:
+            return
+        self._progress.on_credits = True
+        if self._orders.use_credits:
+            self.say(Message(role="note", text=overage.IN_USE))
+        else:
+            self._stop(overage.stop_at(resets_at))
+
     def denied(self, what: str) -> None:
         self._denials.append(what)
 
@@ -171,6 +181,8 @@ class Supervisor:
         return answer
 
     async def _work(self) -> Ending:
+        if self._orders.held_until and not self._orders.use_credits:
+            return overage.stop_at(self._orders.held_until)
         try:
             ending = await runner_of(self._orders.harness).run(self._orders.job, self)
             return await judge(ending, self._orders, self._denials, self)

@@ -1751,6 +1751,7 @@ export interface Run {
   bank: string | null;
   outage: boolean;
   unheard: boolean;
+  on_credits: boolean;
 }
 
 export interface RunAgent {
@@ -1789,6 +1790,7 @@ export interface RunSettings {
   lanes?: Record<string, Lane>;
   at_once?: number;
   budget_usd?: number | null;
+  use_credits?: boolean;
   timeout_seconds?: number;
   unpriced_turns?: number;
   stuck_seconds?: number;

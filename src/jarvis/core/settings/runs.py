@@ -61,6 +61,9 @@ class RunSettings(Group, frozen=True):
     lanes: Annotated[dict[str, Lane], Meta(description="Your own lanes, by name. See the manual on runs.")] = {}
     at_once: Annotated[int, Meta(ge=1, le=200, description="The most runs that may be under way.")] = 128
     budget_usd: Annotated[Dollars | None, Meta(description="What a run may cost unless it names a budget.")] = 10
+    use_credits: Annotated[
+        bool, Meta(description="Let runs go on with paid usage credits once a subscription is used up.")
+    ] = False
     timeout_seconds: Annotated[float, Meta(gt=0, description="How long it may work unless it names a time.")] = 3600
     unpriced_turns: Annotated[int, Meta(ge=1, description="The budget of a model with no price, in responses.")] = 100
     stuck_seconds: Annotated[float, Meta(gt=0, description="An unattended run that is silent this long is ended.")] = (

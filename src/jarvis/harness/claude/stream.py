@@ -115,8 +115,7 @@ class Conversation:
             case {"type": "control_cancel_request", "request_id": key} if key in self._asking:
                 self._asking.pop(key).cancel()
             case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
-                self._limit = info if info.get("status") == "rejected" else None
-                self._reporter.quota([each.filed_in(bank_in(os.environ)) for each in from_stream(line, time.time())])
+                self._note_limits(info, line)
             case {"type": "result"}:
                 self._settle_cost(event)
                 for denial in event.get("permission_denials", ()):
@@ -130,6 +129,14 @@ class Conversation:
         self._paused = None
         self._deadline = None
         self._has_news = False
+
+    def _note_limits(self, info: Json, line: bytes) -> None:
+        self._reporter.quota([each.filed_in(bank_in(os.environ)) for each in from_stream(line, time.time())])
+        self._limit = None
+        if info.get("isUsingOverage") or info.get("overageInUse"):
+            self._reporter.on_credits(info.get("resetsAt"))
+        elif info.get("status") == "rejected":
+            self._limit = info
 
     def _note_response(self, error: str | None) -> None:
         self._error = error

@@ -38,6 +38,7 @@ class Turns:
         self._requests = 0
         self._answer = ""
         self._resets_at: float | None = None
+        self._has_credits = False
         self._turn: str | None = None
         """The id of the turn that is under way."""
         self._told: list[str] = []
@@ -191,6 +192,11 @@ class Turns:
         readings = [Reading("codex", account, *window, now, "stream", tier).filed_in(bank) for window in windows]
         self._resets_at = max((each.resets_at or 0 for each in readings if each.used_percent >= 100), default=None)
         self._reporter.quota(readings)
+        balance = limits.get("credits")
+        if balance:  # an update leaves out what has not changed
+            self._has_credits = balance["hasCredits"] or balance["unlimited"]
+        if self._has_credits and self._resets_at is not None:
+            self._reporter.on_credits(self._resets_at or None)
 
     def _count(self, thread: str, total: int, last: Json) -> Ending | None:
         if total != self._totals.get(thread):  # it is repeated after a failed request
