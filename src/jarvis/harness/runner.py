@@ -1,5 +1,6 @@
 """Running a harness headless. A harness's `runner` module holds what `Runner` lists."""
 
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -69,6 +70,12 @@ class Job(Struct, frozen=True, kw_only=True):
     def whole_prompt(self) -> str:
         """For a harness that takes a dialogue's instructions no other way."""
         return f"{self.dialogue.instructions}\n\n# The user says\n{self.prompt}" if self.dialogue else self.prompt
+
+    def schema_in_words(self) -> str:
+        """Return what to add to the prompt of a harness that cannot be given the schema itself."""
+        if not self.schema:
+            return ""
+        return f"\n\nAnswer with only JSON that fits this schema: {json.dumps(self.schema)}"
 
     def declares(self, *names: str) -> bool:
         return any(tool.partition("(")[0] in names for tool in self._granted())

@@ -68,7 +68,7 @@ async def run(job: Job, reporter: Reporter) -> Ending:
     if job.effort:
         reporter.say(Message(role="note", text=f"An ACP agent keeps its own effort, and is not told {job.effort}."))
     client: Any = _Client(job, reporter)
-    wanted = f"\n\nAnswer with only JSON that fits this schema: {json.dumps(job.schema)}" if job.schema else ""
+    wanted = job.schema_in_words()
     with Path(reporter.folder, "stderr").open("wb") as stderr:
         options = {"limit": _LINE_BYTES, "stderr": stderr.fileno()}
         spawned = acp.spawn_agent_process(

@@ -8,7 +8,7 @@ from typing import Any
 
 from jarvis.core.errors import JarvisError
 from jarvis.harness.background import Background, says_it_waits
-from jarvis.harness.codex import config_dir, requests
+from jarvis.harness.codex import config_dir, requests, schemas
 from jarvis.harness.codex.appserver import AppServer, Json, as_input
 from jarvis.harness.codex.conversation import messages_of_item
 from jarvis.harness.codex.quota import tier_in, windows_of
@@ -55,7 +55,10 @@ class Turns:
 
     async def follow(self, heard: asyncio.Queue[Json]) -> Ending:
         """Send the prompt, and return once a turn has ended with nothing left to tell the model or to wait for."""
-        await self._start(self._job.whole_prompt())
+        prompt = self._job.whole_prompt()
+        if not self._strict_schema():
+            prompt += self._job.schema_in_words()
+        await self._start(prompt)
         closed = asyncio.create_task(self._server.closed.wait())
         closed.add_done_callback(lambda _: heard.put_nowait({"method": "closed"}))
         listening = asyncio.create_task(self._listen(heard))
@@ -99,9 +102,14 @@ class Turns:
             threadId=self._thread,
             input=as_input("\n\n".join(texts)),
             effort=self._job.effort,
-            outputSchema=self._job.schema,
+            outputSchema=self._strict_schema(),
         )
         self._turn = started["turn"]["id"]
+
+    def _strict_schema(self) -> Json | None:
+        if self._job.schema and schemas.is_strict(self._job.schema):
+            return self._job.schema
+        return None
 
     async def _steer(self, text: str) -> None:
         self._told.append(text)
