@@ -22,7 +22,7 @@ from jarvis.fleet.calibration import Calibration
 from jarvis.fleet.callers import calling_chief
 from jarvis.fleet.model import Chief, Ticket
 from jarvis.fleet.survey import Survey, in_subfolder, survey
-from jarvis.fleet.terms import Terms, Text, configured, require_a_check, survey_for, within_limits
+from jarvis.fleet.terms import Terms, Text, both_checks, configured, require_a_check, survey_for, within_limits
 from jarvis.runs.builds.plan import slug
 from jarvis.runs.lanes import choose_lane
 from jarvis.runs.project import check_trusted
@@ -121,7 +121,7 @@ class Intake(Feature):
         drafts = []
         for todo in lists.open_by_priority():
             entry, source = lists.find(todo.id)
-            check = draft.check or settings_of(entry, source)[0].check
+            check = both_checks(draft.check, settings_of(entry, source)[0].check)
             origin = f"todo:{todo.id}" + (f":{params.file}" if params.file else "")
             drafts.append((replace(draft, source=origin, check=check), describe(entry).removeprefix("Task: ")))
         return self._queue(drafts)

@@ -73,6 +73,14 @@ def require_a_check(ticket: Ticket) -> None:
     )
 
 
+def both_checks(first: str | None, second: str | None) -> str | None:
+    """Return one command that passes only if both do."""
+    if not first or not second or first == second:
+        return first or second
+    # The shell has left before it reads the second, so nothing in that can turn a failure into a pass.
+    return f"({first}\n) || exit\n{second}"
+
+
 def lanes_of(chief: Chief, settings: Settings) -> dict[str, Lane]:
     """A chief never moves work onto an API key that the user has not set a lane up for, or onto a lane for judging."""
     own = (chief.lane, *settings.runs.lanes)
@@ -89,15 +97,11 @@ def within_limits(chief: Chief, asked: T, settings: Settings) -> T:
     """What a chief asks for, held to what the user gave it."""
     if asked.lane and asked.lane not in lanes_of(chief, settings):
         raise ForbiddenError(f"A chief may pick these lanes: {', '.join(lanes_of(chief, settings))}.")
-    check = chief.check or asked.check
-    if chief.check and asked.check not in (None, chief.check):
-        # The shell has left before it reads the chief's text, so nothing in that can turn a failure into a pass.
-        check = f"({chief.check}\n) || exit\n{asked.check}"
     return replace(
         asked,
         repository=chief.repository,
         target=chief.target,
-        check=check,
+        check=both_checks(chief.check, asked.check),
         lane=asked.lane or chief.lane,
         budget_usd=min(asked.budget_usd or settings.fleet.budget_usd, settings.fleet.budget_usd),
     )

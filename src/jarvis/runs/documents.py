@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from jarvis.core.errors import InvalidError
 from jarvis.core.jsonfile import mended
+from jarvis.runs.front_matter import find_front_matter
 from jarvis.runs.project import Broken
 
 T = TypeVar("T")
@@ -15,7 +16,6 @@ T = TypeVar("T")
 FILE_BYTES = 8 << 20
 _FILES = 2000
 _YAML_CHARACTERS, _YAML_DEPTH = 100_000, 32
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _PROSE = re.compile(r"^((?:description|name|check|schedule):[ \t]+)([^\s\"'|>#].*)$(?!\n[ \t]+\S)", re.I | re.M)
 
 
@@ -62,11 +62,11 @@ def read_document(path: Path) -> str:
 
 
 def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
-    if found := _FRONT_MATTER.match(text):
-        return parse_yaml(found[1], text.count("\n", 0, found.start(1)) + 1), text[found.end() :]
-    if re.match(r"\s*---[ \t]*\n[\w-]+:", text):
-        raise LineError(1, "the front matter has no closing ---.")
-    return {}, text
+    """Return the settings, and the text without them."""
+    found = find_front_matter(text)
+    if not found:
+        return {}, text
+    return parse_yaml(found.settings, found.first_line), text[: found.start].lstrip() + text[found.end :]
 
 
 def parse_yaml(text: str, first_line: int) -> dict[str, Any]:

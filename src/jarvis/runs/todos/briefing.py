@@ -1,6 +1,7 @@
 """Turning a task into an order for the launcher."""
 
 import functools
+import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,16 +12,22 @@ from msgspec.structs import replace
 from jarvis.core.errors import InvalidError
 from jarvis.runs import log
 from jarvis.runs.agents.files import find_agent, listed, read_agents
-from jarvis.runs.documents import LineError, parse_yaml, printable, split_front_matter
+from jarvis.runs.documents import LineError, parse_yaml, printable
 from jarvis.runs.folders import folders_of
+from jarvis.runs.front_matter import find_front_matter
 from jarvis.runs.model import Proof
 from jarvis.runs.options import Fields, Options, text
 from jarvis.runs.order import Order
 from jarvis.runs.project import mcp_servers
 from jarvis.runs.todos.lists import TaskList
-from jarvis.runs.todos.parsing import Entry, Todo, has_front_matter
+from jarvis.runs.todos.parsing import Entry, Todo
 
 _LISTED_AGENTS = 50
+_LAST_WORDS = "Leave the task list as it is. If you could not finish the task, begin your answer with NOT DONE."
+_ADMISSION = re.compile(
+    r"(?i)\W*(?:not done\b|(?:(?:sorry|unfortunately)\W+(?:but )?)?(?:I\W+(?:was |am |m |have )?)?"
+    r"(?:could ?n.t|can ?n?.t|unable to|failed to|(?:not|wasn.t) able to)\b)"
+)
 
 
 def order_for(project: Path, entry: Entry, source: TaskList, lane: str | None) -> Order:
@@ -43,9 +50,7 @@ def order_for(project: Path, entry: Entry, source: TaskList, lane: str | None) -
         name=todo.text,
         subject=todo.id,
         project=str(project),
-        job=options.job(
-            "\n\n".join([*parts, "Leave the task list as it is."]), project, mcp_servers=mcp_servers(project)
-        ),
+        job=options.job("\n\n".join([*parts, _LAST_WORDS]), project, mcp_servers=mcp_servers(project)),
         logs=project / folders_of(project).todo_logs,
         log=f"{log.stamp()}_{todo.id}.jsonl",
         lane=lane or options.lane,
@@ -53,6 +58,11 @@ def order_for(project: Path, entry: Entry, source: TaskList, lane: str | None) -
         proof=Proof(options.check),
         notes=notes,
     )
+
+
+def admits_failure(answer: str) -> bool:
+    """Return whether an agent's answer opens by saying that it did not do its task."""
+    return bool(_ADMISSION.match(answer))
 
 
 def describe(entry: Entry) -> str:
@@ -80,8 +90,10 @@ def settings_of(entry: Entry, source: TaskList) -> tuple[Options, str | None, di
 def _front_matter(source: str) -> tuple[dict[str, Any], str]:
     """Its values and its text. Each task of a long list asks for them."""
     document = printable(source).removeprefix("\ufeff").replace("\r\n", "\n")
-    values, body = split_front_matter(document) if has_front_matter(document) else ({}, document)
-    return values, document[: len(document) - len(body)]
+    found = find_front_matter(document)
+    if not found:
+        return {}, ""
+    return parse_yaml(found.settings, found.first_line), document[: found.end]
 
 
 def _outline(todo: Todo, indent: str) -> Iterator[str]:

@@ -13,7 +13,7 @@ from jarvis.core.feature import Context, Feature
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
 from jarvis.runs.project import Broken, InProject, check_trusted, find_project
-from jarvis.runs.todos.briefing import order_for
+from jarvis.runs.todos.briefing import admits_failure, order_for
 from jarvis.runs.todos.lists import Lists
 from jarvis.runs.todos.parsing import Todo
 
@@ -114,6 +114,8 @@ class Todos(Feature):
             return None
         was_alone = self._alone.pop(run.id, False)
         self.context.journal.put("todo alone", run.id, None)
+        if run.outcome == "success" and admits_failure(run.result):
+            return replace(run, outcome="failed")
         try:
             if run.outcome == "success":
                 Lists(Path(run.project)).tick(run.subject, run.name, was_alone)

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from jarvis.core.errors import InvalidError
+from jarvis.runs.front_matter import find_front_matter
 from jarvis.sessions.state import digest
 
 Priority = Literal["high", "medium", "low"]
@@ -23,11 +24,6 @@ _LINE = re.compile(
 )
 _PRIORITY = re.compile(r"[*_`]{0,2}[\[(] ?(high|medium|med|low)(?: priority)? ?[\])](?!\()[*_`]{0,2}:?", re.IGNORECASE)
 _PARAMETERS = re.compile(r"\bagent[-_ ]?param(?:eter)?s?\b", re.IGNORECASE)
-_HEAD = re.compile(
-    r"\ufeff?\s*---[ \t\r]*\n(?=(?:[ \t\r]*(?:#[^\n]*)?\n)*+[ \t]*[\"']?\w[\w -]*[\"']?:)"
-    r"(?P<closed>.*?\n(?:---|\.\.\.)[ \t\r]*$)?",
-    re.DOTALL | re.MULTILINE,
-)
 
 
 class Todo(Struct):
@@ -61,9 +57,9 @@ def parse(text: str, file: str, name: str) -> list[Entry]:
     above: list[tuple[int, Entry]] = []
     heading, fence, commented = "", "", False
     fenced: list[str] = []
-    if (head := _HEAD.match(text)) and not head["closed"]:
-        raise InvalidError("line 1: the front matter has no closing ---.")
-    skipped, opened = head[0].count("\n") + 1 if head else 0, 0
+    head = find_front_matter(text)
+    skipped = len(text[: head.end].removesuffix("\n").split("\n")) if head else 0
+    opened = 0
     for number, line in enumerate(text.split("\n")[skipped:], skipped + 1):
         line = line.rstrip()
         found = _LINE.match(line)
@@ -104,10 +100,6 @@ def parse(text: str, file: str, name: str) -> list[Entry]:
         raise InvalidError(f"line {opened}: this code block is never closed, and would hide the tasks after it.")
     _name(entries)
     return entries
-
-
-def has_front_matter(text: str) -> bool:
-    return bool(_HEAD.match(text))
 
 
 def _todo(found: re.Match[str], file: str, line: int) -> Todo:
