@@ -83,14 +83,27 @@ class Client:
 
     def stop_daemon(self) -> bool:
         """Return whether there was one to stop."""
-        if not self.is_running():
+        if self.is_running():
+            self.call("daemon.stop")
+        elif not self._terminate_daemon():
             return False
-        self.call("daemon.stop")
         deadline = time.monotonic() + _START_SECONDS
         while self.home.pid_file.exists() and self.home.pid_file.stat().st_size:
             if time.monotonic() > deadline:
                 raise JarvisError(f"The daemon did not stop. Its pid is in {self.home.pid_file}.")
             time.sleep(0.03)
+        return True
+
+    def _terminate_daemon(self) -> bool:
+        """Signal a daemon whose socket is gone. Its pid is sure to be its own while it holds the file's lock."""
+        import signal
+
+        from jarvis.core.locks import is_held
+
+        pid = self.home.pid_file.read_text().strip() if is_held(self.home.pid_file) else ""
+        if not pid.isdigit():
+            return False
+        os.kill(int(pid), signal.SIGTERM)
         return True
 
     def _fetch(self, request: str, body: bytes, timeout: float) -> Any:

@@ -7,10 +7,11 @@ import time
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
+from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event, Problem
 from jarvis.core.store import open_store, transaction
 
@@ -40,7 +41,7 @@ class Journal:
         self._records: dict[tuple[str, str], object] = {}
         self._listeners: list[Callable[[Event], None]] = []
         self._grew = asyncio.Event()
-        self.seq: int = self._database.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
+        self.seq: int = self._read("SELECT coalesce(max(seq), 0) FROM events")[0][0]
         self._flashes: deque[tuple[int, Event]] = deque(maxlen=200)
         self.flashed = 0
         self.problems: deque[Problem] = deque(maxlen=20)
@@ -75,8 +76,14 @@ class Journal:
         self._records[kind, key] = value
 
     def load(self, kind: str, shape: type[T]) -> dict[str, T]:
-        rows = self._database.execute("SELECT id, body FROM records WHERE kind = ?", (kind,))
+        rows = self._read("SELECT id, body FROM records WHERE kind = ?", kind)
         return {key: msgspec.json.decode(body, type=shape) for key, body in rows}
+
+    def _read(self, query: str, *values: str) -> list[Any]:
+        try:
+            return self._database.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise JarvisError(f"Cannot read {self._path}: {error}. See `jarvis doctor`.") from error
 
     def commit(self) -> bool:
         """Return whether all is saved. What could not be saved is kept for the next commit."""

@@ -29,6 +29,18 @@ def open_store(path: Path, migrations: Sequence[Migration], *, timeout: float = 
     return database
 
 
+def damage_in(path: Path) -> str | None:
+    """Read a whole database, and return what is wrong with it. It blocks, and changes nothing."""
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+            finding = str(database.execute("PRAGMA quick_check(1)").fetchone()[0])
+    except sqlite3.OperationalError:  # it is missing or locked, which is no damage
+        return None
+    except sqlite3.DatabaseError as error:
+        return str(error)
+    return None if finding == "ok" else finding.splitlines()[-1]
+
+
 @contextmanager
 def shared_store(home: Home, name: str, migrations: Sequence[Migration]) -> Iterator[sqlite3.Connection]:
     """`NAME.db` in the home, which any number of processes may have open."""

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import sys
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.preferences import SettingsChanged
 from jarvis.core.redact import redact
+from jarvis.core.store import damage_in
 from jarvis.fleet import briefs
 from jarvis.fleet.board import Board
 from jarvis.fleet.guests import Guests
@@ -139,7 +141,27 @@ class Engine(Feature):
         self._endings.add(ending := asyncio.gather(*commands, return_exceptions=True))
         ending.add_done_callback(self._endings.discard)
 
+    async def _set_damaged_store_aside(self) -> None:
+        """Without its record each open job starts again, so the workers that it had started are stopped first."""
+        path = self.context.home.root / "private" / "fleet.db"
+        damage = await asyncio.to_thread(damage_in, path)
+        if not damage:
+            return
+        runs = {digest(job) for job in self.jobs}
+        for ticket in self._board.open():
+            if ticket.job:
+                self._board.save(msgspec.structs.replace(ticket, interrupted=True))
+        stopping = (self._launcher.cancel(run) for run in self._launcher.active() if run.id in runs)
+        await asyncio.gather(*stopping, return_exceptions=True)
+        kept = f"damaged-{time.strftime('%Y%m%d-%H%M%S')}-"
+        for file in list(path.parent.glob("fleet.db*")):
+            file.rename(file.with_name(kept + file.name))
+        self.context.journal.report(
+            f"{path} was damaged ({damage}), and is kept as {kept}{path.name}. Tickets go on from their work so far."
+        )
+
     async def _serve(self) -> None:
+        await self._set_damaged_store_aside()
         home, pipe = self.context.home, asyncio.subprocess.PIPE
         unsent: list[ToEngine] = [*self._standing.values(), *self.jobs.values()]
         self._outbox, self._awaited = {(type(each), each.id): each for each in unsent}, set()

@@ -17,6 +17,7 @@ from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.core.settings import read_settings
 from jarvis.core.sockets import check_room_for_sockets
+from jarvis.core.store import damage_in
 from jarvis.harness.hooks import SELF_TEST, hook_command
 from jarvis.harness.installer import Check
 from jarvis.install.plan import plan_changes
@@ -28,6 +29,15 @@ from jarvis.install.setup import Agent, all_agents
 _SETUP = "Run `jarvis setup`."
 _PLUGINS = "Mend or install it, or turn it off with `jarvis plugins disable`."
 _START = "Start it with `jarvis`, or at each login with `jarvis service install`."
+_LOST_WITH = {
+    "jarvis.db": "The inbox, tickets, timers and pairings are lost. Tickets' work stays on their branches.",
+    "usage.db": "It is built again, without the usage of transcripts that have since been deleted.",
+    "search.db": "It is built again from the transcripts that are left.",
+    "quota.db": "Past quota readings are lost.",
+    "voice.db": "The history of dictation is lost.",
+    "private/assistant.db": "What the assistant remembers is lost.",
+    "private/fleet.db": "Nothing is lost: tickets under way go on from their last commit.",
+}
 _SMALLEST_FREE_BYTES = 50 << 20
 _RECENT_SECONDS = 3600
 _SELF_TEST_SECONDS = 5
@@ -44,6 +54,7 @@ def examine(home: Home, daemon: Daemon | None, *, self_test: bool) -> list[Check
     if any(check.status == "broken" for check in checks):
         return checks
     checks += _guarded("settings", lambda: _settings(home))
+    checks += _guarded("data", lambda: _databases(home))
     checks += _guarded("hook", lambda: _hook(home))
     checks += _guarded("agents", lambda: _agents(home))
     checks += [Check("plugins", "broken", problem, _PLUGINS) for problem in plugins.problems.values()]
@@ -77,6 +88,15 @@ def _home(home: Home) -> Iterator[Check]:
 def _settings(home: Home) -> Iterator[Check]:
     read_settings(home.settings)
     yield Check("settings", "ok", str(home.settings) if home.settings.exists() else "The defaults.")
+
+
+def _databases(home: Home) -> Iterator[Check]:
+    for name, loss in _LOST_WITH.items():
+        path = home.root / name
+        damage = damage_in(path)
+        if damage:
+            fix = f"Run `jarvis stop`, and move it away with its -wal and -shm files. {loss}"
+            yield Check("data", "broken", f"{path} is damaged: {damage}.", fix)
 
 
 def _hook(home: Home) -> Iterator[Check]:

@@ -13,6 +13,7 @@ from typing import Literal
 import msgspec
 import psutil
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
+from sqlalchemy import URL
 
 from jarvis.core.files import read_text, write_text
 from jarvis.core.home import Home
@@ -77,9 +78,8 @@ def _host_id(home: Home) -> str:
 async def _launch(home: Home, serves: bool) -> None:
     settings = parent.settings().fleet
     (home.root / "private").mkdir(mode=0o700, exist_ok=True)
-    url = (settings.database_url or f"sqlite:///{home.root}/private/fleet.db").replace(
-        "postgres://", "postgresql://", 1
-    )
+    local = URL.create("sqlite", database=f"{home.root}/private/fleet.db").render_as_string()
+    url = (settings.database_url or local).replace("postgres://", "postgresql://", 1)
     config: DBOSConfig = {"name": "jarvis", "system_database_url": url, "application_version": _VERSION}
     DBOS(
         config=config
