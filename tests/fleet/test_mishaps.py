@@ -136,3 +136,10 @@ def test_a_grant_reaches_the_network_and_never_a_folder_that_poses_as_a_remote(m
     yard.ticket(name, state="merged", round=1)
     assert any("no remote called mirror" in row["outcome"] for row in yard.call("daemon.audit"))
     assert not (machine.home / "hooked").exists()
+
+
+def test_a_chief_whose_only_ticket_failed_is_not_done(machine):
+    yard = Yard(machine, {"check": "true"}, fleet={"rounds": 1})
+    yard.claude.model.script(CHIEF, *by_prompt({"Make the plan": lambda _: [tool("add", text="IDLE")]}))
+    machine.jarvis("chief", "A goal")
+    machine.item(kind="failure", summary="The chief has stopped. None of its tickets merged. Done.", timeout=120)

@@ -2,6 +2,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from jarvis.fleet.model import Ticket
+from jarvis.shift.model import Shift, ShiftTerms
 from jarvis.shift.report import Page
 
 
@@ -52,3 +53,15 @@ def test_no_output_becomes_markup(way_out):
 def test_a_ticket_links_to_its_pull_request(url, links):
     parts = [part for each in tokens_for("Closed.", pull=7, pull_url=url) for part in each.children or ()]
     assert [part.attrs["href"] for part in parts if part.type == "link_open"] == [url] * links
+
+
+def test_a_shifts_report_holds_only_what_merged_during_it():
+    names = dict.fromkeys(("id", "text", "repository", "target", "branch", "worktree", "lane"), "x")
+    moments = {"before": 50, "during": 150, "after": 250}
+    tickets = [
+        Ticket(**names, title=title, budget_usd=1, created_at=0, since=at, state="merged")
+        for title, at in moments.items()
+    ]
+    shift = Shift(id="night", terms=ShiftTerms(30, 30, 200, None, 1), state="over", started_at=100, ended_at=200)
+    report = Page(russian=False).render(shift, tickets, [], 300)
+    assert [title for title in moments if f"**{title}**" in report] == ["during"]

@@ -205,8 +205,13 @@ class Chiefs(Feature):
         elif (
             was_wanted and not self._unread(chief) and all(ticket.state in ENDED for ticket in self._tickets(chief.id))
         ):
-            idle = None if self._tickets(chief.id) else f"It added no ticket. {chief.handover}"
-            self._end(chief, "stopped" if idle else "done", idle)
+            tickets = self._tickets(chief.id)
+            if not tickets:
+                self._end(chief, "stopped", f"It added no ticket. {chief.handover}")
+            elif not any(ticket.state == "merged" for ticket in tickets):
+                self._end(chief, "stopped", f"None of its tickets merged. {chief.handover}")
+            else:
+                self._end(chief, "done", None)
 
     def _tell_of(self, before: Ticket | None, ticket: Ticket) -> None:
         if (

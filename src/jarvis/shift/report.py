@@ -67,7 +67,8 @@ class Page:
 
     def render(self, shift: Shift | None, tickets: Sequence[Ticket], gauges: Sequence[Gauge], now: float) -> str:
         say, since = self._say, shift.started_at if shift else now - _DAY_SECONDS
-        shown = [ticket for ticket in tickets if ticket.state not in ("merged", "cancelled") or ticket.since >= since]
+        until = (shift and shift.ended_at) or now
+        shown = [each for each in tickets if each.state not in ("merged", "cancelled") or since <= each.since <= until]
         under_way = [ticket for ticket in shown if ticket.state not in ENDED and not _waits_for_user(ticket)]
         groups = {
             "decisions": [self._decision(t) for t in shown if _waits_for_user(t)],
@@ -78,7 +79,7 @@ class Page:
         }
         labels = {name: say(name).lower() for name in groups} | {"decisions": say("waiting for you")}
         counts = ", ".join(say("count", len(rows), labels[name]) for name, rows in groups.items() if rows)
-        period = say("period", self._clock(since), self._clock((shift and shift.ended_at) or now))
+        period = say("period", self._clock(since), self._clock(until))
         lines = [f"# {say('title', counts or say('no tickets'))}", "", f"{period} {self._ending(shift)}".strip()]
         for name, rows in groups.items():
             if rows or name == "decisions":
