@@ -1,5 +1,9 @@
 # Every target installs what it needs into .venv first.
-PYTHON ?= python3
+# A Mac's own python3 is too old, so the first one that is new enough is taken.
+NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
+CANDIDATES := python3 python3.14 python3.13 python3.12 python3.11 /opt/homebrew/bin/python3 /usr/local/bin/python3
+PYTHON ?= $(shell for python in $(CANDIDATES) "$$(uv python find '>=3.11' 2>/dev/null)"; do \
+	"$$python" -c '$(NEW_ENOUGH)' 2>/dev/null && echo "$$python" && exit; done; echo python3)
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
@@ -41,7 +45,7 @@ generate: .venv/tools
 	$(BIN)/python scripts/generate.py
 
 .venv/pyvenv.cfg:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Jarvis needs Python 3.11 or later: make PYTHON=/path/to/python3")'
+	@$(PYTHON) -c '$(NEW_ENOUGH)' || { echo "Jarvis needs Python 3.11 or later. Install one, as with: brew install python" >&2; exit 1; }
 	$(PYTHON) -m venv .venv || { rm -rf .venv; scripts/install-package python3-venv && $(PYTHON) -m venv .venv; }
 	$(BIN)/pip install --quiet "pip>=25.1"
 
