@@ -1,5 +1,7 @@
 """Cargo, Go, Maven and Make, and repositories that hold several projects."""
 
+import subprocess
+
 import pytest
 
 from tests.rig.owners import Owner, write_files
@@ -81,6 +83,7 @@ def test_projects_side_by_side_are_all_installed_and_tested(owner):
         "api/tests/fixtures/package.json": NODE,
     }
     owner.virtualenv(owner.project / "api/.venv", owner.python("python", "3.12"), "pytest-8.0")
+    write_files(owner.project, {"web/node_modules/a.js": ""})
     recipe = owner.recipe(files)
     assert recipe.found == ("pip (api/requirements.txt)", "npm (web/package.json)")
     assert recipe.check == '(cd api && PATH="$PWD/.venv/bin:$PATH" && python -m pytest) && (cd web && npm run test)'
@@ -88,8 +91,21 @@ def test_projects_side_by_side_are_all_installed_and_tested(owner):
     assert "web/**/package.json" in recipe.inputs
 
 
-def test_a_project_inside_another_counts_once_the_owner_installs_it(owner):
-    assert owner.recipe({"go.mod": "", "a_test.go": "", "web/package.json": NODE}).check == "go test ./..."
+def test_a_project_that_the_owner_has_not_installed_is_checked_only_when_it_changes(owner):
+    recipe = owner.recipe({"go.mod": "", "a_test.go": "", "web/package.json": NODE})
+    assert recipe.install == ("go mod download",)
+    assert recipe.found[1] == "npm (web/package.json, only when it changes)"
+    owner.program(".local/bin/npm", '#!/bin/sh\n[ "$1" = install ]\n')
+    owner.put_on_path(".local/bin")
+
+    def passes():
+        return subprocess.run(("sh", "-c", recipe.check), cwd=owner.project, env=owner.environment).returncode == 0
+
+    owner.commit({"a.go": ""})
+    assert passes()
+    assert owner.recipe().check == recipe.check
+    owner.commit({"web/new.js": ""})
+    assert not passes()
     write_files(owner.project, {"web/node_modules/.package-lock.json": ""})
     assert owner.recipe().check == "go test ./... && (cd web && npm run test)"
 

@@ -98,6 +98,15 @@ def test_there_is_no_check_if_it_would_leave_a_published_package_untested(owner)
     assert owner.recipe(files).check is None
 
 
+def test_a_published_package_is_tested_whatever_its_name(owner):
+    files = {
+        "package.json": {"workspaces": ["packages/*"]},
+        "packages/template/package.json": package(),
+        "packages/demo/package.json": package(private=True),
+    }
+    assert owner.recipe(files).check == "(cd packages/template && npm run test)"
+
+
 def test_the_projects_registries_are_hosts_but_this_machine_is_not(owner):
     npmrc = "@us:registry=https://me:pw@npm.example.com/\n@dev:registry=http://localhost:4873\n"
     recipe = owner.recipe({"package.json": package(), ".npmrc": npmrc})

@@ -1,31 +1,19 @@
-"""Finding the projects in a repository, and joining what is known of each into one recipe."""
+"""Joining what is known of each project in a repository into one recipe."""
 
-import os
-import posixpath
 import re
-from collections.abc import Callable, Iterable, Mapping
+import shlex
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from jarvis.workspace.detection import cargo, go, make, maven, node, python
 from jarvis.workspace.detection.copied import copied_files, patterns_in_script
+from jarvis.workspace.detection.layout import parts_around, parts_of
 from jarvis.workspace.detection.parts import Part, Repository, in_folder
 from jarvis.workspace.detection.shell import commands_in, for_sh, without_variables
 from jarvis.workspace.detection.tasks import declared_check
-from jarvis.workspace.detection.tree import is_aside, is_within, join
+from jarvis.workspace.detection.tree import is_within, join
 from jarvis.workspace.detection.worktree_config import worktree_config_of
 from jarvis.workspace.recipe import Recipe
 
-_Detector = Callable[[Repository, str], Part | None]
-_ECOSYSTEMS: tuple[tuple[tuple[str, ...], _Detector], ...] = (
-    (python.MANIFESTS, python.detect),
-    (node.MANIFESTS, node.detect),
-    (cargo.MANIFESTS, cargo.detect),
-    (go.MANIFESTS, go.detect),
-    (maven.MANIFESTS, maven.detect),
-)
-_DEEPEST_SUBPROJECT = 3
-_IN_TESTS = re.compile(r"(^|/)tests?(/|$)")
-_MANIFESTS = [name for names, _ in _ECOSYSTEMS for name in names]
 _NODE_INSTALL = r"(corepack )?((npm|pnpm|yarn|bun) (install|ci|i)|yarn)( -\S+)*"
 _INSTALLS = {
     "uv": r"uv sync\b.*",
@@ -44,10 +32,14 @@ def recipe_of(project: Path, revision: str, environment: Mapping[str, str], fold
     """
     repository = Repository(project, revision, environment)
     config = worktree_config_of(repository)
-    parts = _parts_of(repository)
-    checks = _checks_of(repository, parts)
     folder = join("", folder)
-    parts += _parts_around(repository, folder, parts)
+    found = parts_of(repository)
+    for part in found:
+        if is_within(folder, part.folder):
+            part.is_dormant = False
+    checks = _checks_of(repository, found)
+    found += parts_around(repository, folder, found)
+    parts = [part for part in found if not part.is_dormant]
     script = _with_called_scripts(repository, config.setup)
 
     install = []
@@ -65,7 +57,7 @@ def recipe_of(project: Path, revision: str, environment: Mapping[str, str], fold
     if folder and repository.tree.has(join(folder, "package.json")):
         bins.insert(0, join(folder, "node_modules/.bin"))
     return Recipe(
-        found=(*map(_described, parts), *(f"worktree settings ({source})" for source in config.sources)),
+        found=(*map(_described, found), *(f"worktree settings ({source})" for source in config.sources)),
         install=tuple(install),
         inputs=_unique(join(_escaped(part.folder), pattern) for part in parts for pattern in part.inputs),
         requirements=tuple(requirements),
@@ -74,97 +66,39 @@ def recipe_of(project: Path, revision: str, environment: Mapping[str, str], fold
         bins=_unique(bins),
         build_caches=_unique(join(part.folder, name) for part in parts for name in part.build_caches),
         copied=tuple(copied_files(repository, patterns_in_script(script) + config.patterns)),
-        hosts=_unique(host for part in parts for host in part.hosts),
+        hosts=_unique(host for part in found for host in part.hosts),
     )
 
 
-def _parts_of(repository: Repository) -> list[Part]:
-    """Return the projects to install and test."""
-    root = _parts_in(repository, "", [])
-    below = _parts_below(repository, root)
-    made = None
-    if not any(part.check for part in root):
-        made = make.detect(repository, "")
-    if any(part.check for part in root + below):
-        # A package.json that only brings a formatter is not worth an install that may fail.
-        parts = [part for part in root + below if part.check or _owner_installed(repository, part.folder, part.bins)]
-        # The Makefile of a root with no code of its own only runs the others' tests again.
-        if made and _has_c_outside(repository, below):
-            parts.insert(0, made)
-        return parts
-    if made:
-        return [*root, *below, made]
-    if not root and not below:
-        # Scripts with tests need no manifest.
-        scripts = python.detect(repository, "")
-        if scripts and scripts.check:
-            return [scripts]
-    return root or below
-
-
-def _parts_below(repository: Repository, root: list[Part]) -> list[Part]:
-    """Return the projects in subfolders. Under a project that has tests, only those that the owner installed count."""
-    below: list[Part] = []
-    for folder in repository.tree.folders_with(*_MANIFESTS):
-        if not folder or is_aside(folder) or _IN_TESTS.search(folder) or folder.count("/") >= _DEEPEST_SUBPROJECT:
-            continue
-        is_inside = any(part.check and is_within(folder, part.folder) for part in root + below)
-        if not is_inside or _owner_installed(repository, folder, ["node_modules", ".venv", "venv"]):
-            below += _parts_in(repository, folder, root + below)
-    return below
-
-
-def _has_c_outside(repository: Repository, parts: list[Part]) -> bool:
-    sources = repository.tree.files_in("", r"\.(c|cc|cpp)$")
-    return any(not any(is_within(source, part.folder) for part in parts) for source in sources)
-
-
-def _parts_in(repository: Repository, folder: str, known: list[Part]) -> list[Part]:
-    """Return the projects in one folder, apart from members of the `known` ones."""
-    parts = []
-    for manifests, detect in _ECOSYSTEMS:
-        if not any(repository.tree.has(join(folder, name)) for name in manifests):
-            continue
-        ecosystem = detect.__module__
-        if any(part.ecosystem == ecosystem and folder in (part.folder, *part.members) for part in known):
-            continue
-        part = detect(repository, folder)
-        if part:
-            part.ecosystem = ecosystem
-            parts.append(part)
-    return parts
-
-
-def _parts_around(repository: Repository, folder: str, known: list[Part]) -> list[Part]:
-    """Return the nearest projects at or above a subfolder that are not known yet."""
-    while folder:
-        if any(repository.tree.has(join(folder, name)) for name in _MANIFESTS):
-            return _parts_in(repository, folder, known)
-        folder = posixpath.dirname(folder)
-    return []
-
-
 def _checks_of(repository: Repository, parts: list[Part]) -> list[str]:
+    """Return one command for each folder that has tests, and one for each dormant project."""
     checks = []
-    for folder in dict.fromkeys(["", *(part.folder for part in parts)]):
-        here = [part for part in parts if part.folder == folder]
-        commands = []
-        covered: list[Part] = []
-        declared = declared_check(repository, folder, here)
-        if declared:
-            command, covered = declared
-            commands.append(command)
-        commands += [part.check for part in here if part.check and part not in covered]
-        if not commands:
-            continue
-        if folder and any(".venv/bin" in part.bins for part in here):
-            commands.insert(0, 'PATH="$PWD/.venv/bin:$PATH"')
-        checks.append(in_folder(folder, " && ".join(commands)))
+    active = [part for part in parts if not part.is_dormant]
+    for folder in dict.fromkeys(["", *(part.folder for part in active)]):
+        commands = _commands_in(repository, folder, [part for part in active if part.folder == folder])
+        if commands:
+            checks.append(in_folder(folder, " && ".join(commands)))
+    for part in parts:
+        if part.is_dormant:
+            commands = [f"{{ {command}; }}" for command in part.install] + _commands_in(repository, part.folder, [part])
+            commit = repository.tree.last_change_of(part.folder)
+            unchanged = f"git diff --quiet {commit} -- {shlex.quote(f'./{part.folder}')}"
+            checks.append(f"{{ {unchanged} || {in_folder(part.folder, ' && '.join(commands))}; }}")
     return checks
 
 
-def _owner_installed(repository: Repository, folder: str, signs: list[str]) -> bool:
-    return any(os.path.exists(repository.checkout / folder / name) for name in signs)
+def _commands_in(repository: Repository, folder: str, parts: list[Part]) -> list[str]:
+    """Return the commands that test one folder's projects, with its own `test` task where that can stand in."""
+    commands = []
+    covered: list[Part] = []
+    declared = declared_check(repository, folder, parts)
+    if declared:
+        command, covered = declared
+        commands.append(command)
+    commands += [part.check for part in parts if part.check and part not in covered]
+    if commands and folder and any(".venv/bin" in part.bins for part in parts):
+        commands.insert(0, 'PATH="$PWD/.venv/bin:$PATH"')
+    return commands
 
 
 def _with_called_scripts(repository: Repository, setup: list[str]) -> str:
@@ -189,7 +123,10 @@ def _is_installed_by(script: str, part: Part) -> bool:
 
 
 def _described(part: Part) -> str:
-    return f"{part.manager} ({join(part.folder, part.evidence)})"
+    evidence = join(part.folder, part.evidence)
+    if part.is_dormant:
+        return f"{part.manager} ({evidence}, only when it changes)"
+    return f"{part.manager} ({evidence})"
 
 
 def _grouped(command: str, part: Part) -> str:

@@ -5,7 +5,7 @@ import shlex
 
 from jarvis.workspace.detection.parts import Part, Repository
 from jarvis.workspace.detection.shell import without_variables
-from jarvis.workspace.detection.tree import Tree, is_aside, join, members_of, relative
+from jarvis.workspace.detection.tree import Tree, is_member_aside, join, members_of, relative
 from jarvis.workspace.documents import parse_toml, table_at, text_at, texts_at
 from jarvis.workspace.toolchains.addresses import hosts_in
 
@@ -50,13 +50,11 @@ def _excluded(repository: Repository, folder: str, members: list[str]) -> list[s
     excluded = []
     for member in members:
         path = join(member, "Cargo.toml")
-        name = text_at(repository.tree.table(path, parse_toml), "package", "name")
+        package = table_at(repository.tree.table(path, parse_toml), "package")
+        name = text_at(package, "name")
         names.append(name)
-        if (
-            is_aside(relative(member, folder))
-            or name in excluded_in_ci
-            or _NO_PROGRAM.search(repository.tree.text(path))
-        ):
+        is_aside = is_member_aside(relative(member, folder), is_published=package.get("publish") is not False)
+        if is_aside or name in excluded_in_ci or _NO_PROGRAM.search(repository.tree.text(path)):
             excluded.append(name)
     has_package = "package" in repository.tree.table(join(folder, "Cargo.toml"), parse_toml)
     if excluded == names and not has_package:

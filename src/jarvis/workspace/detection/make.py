@@ -7,7 +7,7 @@ from jarvis.workspace.detection.shell import commands_in, hides_failure, without
 from jarvis.workspace.detection.tree import Tree, join
 
 MANIFESTS = ("GNUmakefile", "makefile", "Makefile")
-TEST_TARGETS = ("test", "tests", "check", "test-unit", "unit-test", "unittest")
+_TEST_TARGETS = ("test", "tests", "check", "test-unit", "unit-test", "unittest")
 
 _VARIABLE = re.compile(r"(?:export\s+|override\s+)?([\w.-]+)\s*([:?+!]*)=\s*(.*)")
 _RULE = re.compile(r"([^\s:=#][^:=#]*)::?([^=;#]*)(?:;(.*)|#.*)?")
@@ -100,7 +100,7 @@ def makefile_in(tree: Tree, folder: str) -> Makefile:
 def detect(repository: Repository, folder: str) -> Part | None:
     """Describe a project whose Makefile has a test target that can work here, and can fail."""
     makefile = makefile_in(repository.tree, folder)
-    for target in TEST_TARGETS:
+    for target in _TEST_TARGETS:
         lines = makefile.lines_of(target)
         if not makefile.has(target) or any(_CANNOT_WORK.search(line) for line in lines):
             continue

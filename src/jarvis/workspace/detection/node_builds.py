@@ -7,7 +7,7 @@ from itertools import islice
 
 from jarvis.workspace.detection.node_packages import RUNS_OTHER_PACKAGES, TEST_FILE, Package
 from jarvis.workspace.detection.parts import Repository, in_folder
-from jarvis.workspace.detection.tree import Tree, is_aside, join, relative
+from jarvis.workspace.detection.tree import Tree, is_member_aside, join, relative
 from jarvis.workspace.documents import parse_json, table_at, texts_at
 
 _BUILDERS = re.compile(r"\b(tsc|tsup|tsdown|tshy|rollup|webpack|esbuild|babel|unbuild|microbundle|node-gyp|build)\b")
@@ -31,7 +31,7 @@ def build_commands(repository: Repository, program: str, root: Package, members:
     unbuilt = [package for package in (root, *members) if _must_be_built(repository, root, package)]
     needed = _in_build_order([package for package in unbuilt if package is not root], [root, *members])
     for package in builders:
-        if is_aside(relative(package.folder, root.folder)):
+        if is_member_aside(relative(package.folder, root.folder), is_published=not package.manifest.get("private")):
             continue
         if package not in needed and _imports_its_build(tree, package, tests[package], is_unbuilt=package in unbuilt):
             needed.append(package)

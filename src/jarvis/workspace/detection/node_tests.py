@@ -8,7 +8,7 @@ from jarvis.workspace.detection.node_builds import build_commands
 from jarvis.workspace.detection.node_packages import RUNS_OTHER_PACKAGES, TEST_FILE, Package
 from jarvis.workspace.detection.parts import Repository, in_folder
 from jarvis.workspace.detection.shell import commands_in, has_pipe, hides_failure, variables_of, without_variables
-from jarvis.workspace.detection.tree import is_aside, relative
+from jarvis.workspace.detection.tree import is_aside, is_member_aside, relative
 
 _TEST_SCRIPTS = (
     *("test", "test:ci", "test-ci", "test:run", "test:unit", "test-unit", "unit", "unit-test", "test:node"),
@@ -64,7 +64,7 @@ def _members_commands(repository: Repository, program: str, root: Package, membe
     for member in members:
         folder = relative(member.folder, root.folder)
         command = _test_command(program, member)
-        if is_aside(folder):
+        if is_member_aside(folder, is_published=not member.manifest.get("private")):
             continue
         if command:
             commands[folder] = command

@@ -40,6 +40,8 @@ class Part:
     manager: str
     evidence: str
     ecosystem: str = ""
+    is_dormant: bool = False
+    """The owner does not work in it, so it is installed and tested only by a check of a change to it."""
     install: list[str] = field(default_factory=list)
     check: str | None = None
     members: list[str] = field(default_factory=list)

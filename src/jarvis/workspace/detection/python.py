@@ -8,7 +8,7 @@ from jarvis.workspace.detection.parts import Part, Repository, in_folder
 from jarvis.workspace.detection.python_installs import PIP, UV_PIP, with_pip, with_poetry, with_uv
 from jarvis.workspace.detection.python_project import PythonProject
 from jarvis.workspace.detection.python_tests import pytest_settings, test_command
-from jarvis.workspace.detection.tree import is_aside, join, relative
+from jarvis.workspace.detection.tree import is_member_aside, join, relative
 from jarvis.workspace.documents import table_at
 
 MANIFESTS = (
@@ -86,7 +86,7 @@ def _check_of(project: PythonProject, part: Part) -> str | None:
         commands.append("python -m pytest tests")
     for member in part.members:
         command = test_command(project.repository, member, available)
-        if command and not is_aside(relative(member, project.folder)):
+        if command and not is_member_aside(relative(member, project.folder), is_published=True):
             commands.append(in_folder(relative(member, project.folder), command))
     return " && ".join(commands) or whole
 

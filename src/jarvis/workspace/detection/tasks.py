@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from jarvis.workspace.detection.make import TEST_TARGETS, makefile_in
+from jarvis.workspace.detection.make import makefile_in
 from jarvis.workspace.detection.parts import Part, Repository, in_folder
 from jarvis.workspace.detection.shell import commands_in, hides_failure, without_variables
 from jarvis.workspace.detection.tree import join
@@ -23,19 +23,23 @@ _ALWAYS_IN_PYTHON = ("unittest", "doctest", "compileall")
 def declared_check(repository: Repository, folder: str, parts: list[Part]) -> tuple[str, list[Part]] | None:
     """Return the folder's own test task, and the parts whose tests it runs."""
     programs = {program for part in parts for program in part.programs}
-    candidates = []
-    script = _mise_script(_mise_tasks(repository, folder), "test", set())
-    if script:
-        candidates.append((" && ".join(script), script))
+    candidates = {}
+    script = _mise_script(_mise_tasks(repository, folder), "test", set()) or []
+    mises = " && ".join(script)
+    if _does_something(script):
+        candidates[mises] = script
     makefile = makefile_in(repository.tree, folder)
     if repository.has_program("make"):
-        candidates += [(f"make {target}", makefile.lines_of(target)) for target in TEST_TARGETS[:2]]
-    for command, lines in candidates:
-        if not lines or not all(_works(line, repository, folder, programs) for line in lines):
+        for target in ("test", "tests"):
+            candidates[f"make {target}"] = makefile.lines_of(target)
+    for command, lines in candidates.items():
+        if not all(_works(line, repository, folder, programs) for line in lines):
             continue
         covered = [part for part in parts if part.runner and any(re.search(part.runner, line) for line in lines)]
-        if covered or (lines is script and not any(part.check for part in parts) and _does_something(lines)):
+        if covered:
             return command, covered
+        if command == mises and not any(part.check for part in parts):
+            return command, []
     return None
 
 

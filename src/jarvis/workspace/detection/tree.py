@@ -40,6 +40,13 @@ def is_aside(folder: str) -> bool:
     return bool(_ASIDE.search(folder))
 
 
+def is_member_aside(folder: str, *, is_published: bool) -> bool:
+    """Tell whether a workspace's member is an example or the like. A published one may be named `template`."""
+    if is_published and "/" in folder:
+        return is_aside(posixpath.dirname(folder))
+    return is_aside(folder)
+
+
 def _matches(folder: str, patterns: Iterable[str]) -> bool:
     """Tell whether a workspace's list of globs takes in a folder. A glob that starts with `!` leaves folders out."""
     taken = False
@@ -93,6 +100,11 @@ class Tree:
             return self._paths
         # `0` is the character after `/`.
         return self._paths[bisect_left(self._paths, f"{folder}/") : bisect_left(self._paths, f"{folder}0")]
+
+    def last_change_of(self, folder: str) -> str:
+        """Return the commit since which a folder has been as it is."""
+        arguments = ("--first-parent", "--max-count=1", self._revision, "--", folder)
+        return git.git(self._checkout, "--literal-pathspecs", "rev-list", *arguments)
 
     def text(self, path: str) -> str:
         """Return a file's text, which is empty if there is no such file. One link is followed."""
