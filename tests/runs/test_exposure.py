@@ -138,9 +138,8 @@ def test_a_sandboxs_stand_in_for_dot_jarvis_reads_as_no_folder_and_is_left_in_pl
             change(tmp_path)
 
 
-@pytest.mark.parametrize("harness", ["claude", "acp"])
-def test_a_runner_need_guard_no_names_of_its_own(tmp_path, harness):
-    assert placeholders.missing_paths(Job(prompt="", cwd=str(tmp_path)), harness) == set()
+def test_a_runner_need_guard_no_names_of_its_own(tmp_path):
+    assert placeholders.missing_paths(Job(prompt="", cwd=str(tmp_path)), "acp") == set()
 
 
 @pytest.mark.parametrize(("code", "names"), [("", ""), ("ALSO_GUARDED = ('.own',)", ".own")])

@@ -19,7 +19,15 @@ ACP = "acp"
 
 _PARTS = ("watcher", "installer", "launch", "transcripts", "history", "usage", "quota", "runner", "login")
 _NEEDS = {"transcripts": ("history", "usage", "launch"), "runner": ("login",)}
-_OPTIONAL: dict[str, dict[str, object]] = {"runner": {"ALSO_GUARDED": (), "uses_gateway": lambda: False}}
+
+
+async def _do_nothing(*_: object) -> None:
+    pass
+
+
+_OPTIONAL: dict[str, dict[str, object]] = {
+    "runner": {"ALSO_GUARDED": (), "GUARDED_IN_REPOSITORY": (), "uses_gateway": lambda: False, "put_away": _do_nothing}
+}
 """What a plugin's part may leave out of its contract, and gets in its place."""
 
 

@@ -177,6 +177,9 @@ class Runner(Protocol):
     A plugin may leave it out.
     """
 
+    GUARDED_IN_REPOSITORY: tuple[str, ...]
+    """Those that it guards in the main checkout and its `.git`, from any worktree. A plugin may leave it out."""
+
     def variables(self) -> tuple[str, ...]:
         """Patterns of the environment variables that hold the harness's own settings."""
 
@@ -200,6 +203,9 @@ class Runner(Protocol):
 
     async def run(self, job: Job, reporter: Reporter) -> Ending:
         """Judged from the harness's result, never its exit code. Whatever it leaves running is killed afterwards."""
+
+    async def put_away(self, job: Job, session: str) -> None:
+        """Keep an ended run's conversation from being taken for the user's latest. A plugin may leave it out."""
 
 
 def runner_of(harness: str) -> Runner:

@@ -23,7 +23,7 @@ from jarvis.core.processes import environment
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending
 from jarvis.quota import payers
-from jarvis.runs import bounds, family, lanes, log, overage, placeholders
+from jarvis.runs import bounds, family, lanes, leftovers, log, overage, placeholders
 from jarvis.runs.environment import environment_for
 from jarvis.runs.model import Command, Orders, Progress, Run, RunChanged
 from jarvis.runs.order import Order
@@ -216,6 +216,7 @@ class Launcher(Feature):
         except (OSError, ValueError):
             await asyncio.to_thread(family.end_all, name)
             placeholders.clear(folder)
+            leftovers.clear(self.context.home, folder)
             fault = (folder / "fault").read_text(errors="replace")[-500:] if (folder / "fault").exists() else ""
             ending = replace(_LOST, text=f"{_LOST.text} {fault}".strip())
             progress = replace(self.progress.get(name, Progress()), ending=ending, ended_at=time.time(), requests=())

@@ -17,17 +17,19 @@ import msgspec
 from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
+from jarvis.core.home import Home
 from jarvis.core.processes import lineage, peer_pid
 from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.providers import bank_in
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending, Tokens, runner_of
-from jarvis.runs import family, log, overage, placeholders
+from jarvis.runs import family, leftovers, log, overage, placeholders
 from jarvis.runs.judging import judge
 from jarvis.runs.model import Command, Orders, Progress
 from jarvis.runs.stalls import Loops
 
 _TICK_SECONDS = 0.25
+_PUT_AWAY_SECONDS = 4
 _UNATTENDED = "Nobody is attending this run, and it has not declared this."
 _ANSWER_CHARACTERS = 20_000
 _UNREAD_BYTES = 1 << 20
@@ -62,6 +64,7 @@ class Supervisor:
             self.say(Message(role="note", text=note))
         self.say(Message(role="user", text=self._orders.job.prompt))
         presence = placeholders.Presence(self._orders.job.cwd)
+        in_repository = leftovers.expect(Home(), self._orders.job, self._orders.harness, Path(self.folder))
         with contextlib.suppress(OSError):  # the harness reports a folder that cannot be used
             placeholders.prepare(self._orders.job, self._orders.harness, Path(self.folder))
         work, clock = asyncio.create_task(self._work()), asyncio.create_task(self._keep_time())
@@ -73,6 +76,9 @@ class Supervisor:
         else:
             family.end_all(self._id)
         placeholders.clear(Path(self.folder), stand_ins=presence.is_alone() or not work.done())
+        leftovers.clear(Home(), Path(self.folder), in_repository)
+        work.cancel()
+        await self._put_away()
         if self._orders.job.dialogue and ending.outcome == "success":
             self._progress.words += ending.text  # the whole answer, from a harness that does not stream
             self._progress.answered = max(self._progress.answered, 1)
@@ -192,6 +198,13 @@ class Supervisor:
             return Ending("failed", str(error))
         except Exception as error:  # whatever a harness sends, the run must end with an outcome
             return Ending("failed", f"Jarvis could not follow the harness: {error!r}")
+
+    async def _put_away(self) -> None:
+        if not self._progress.session or self._orders.job.dialogue:  # that is in no project, and someone waits
+            return
+        with contextlib.suppress(Exception):  # the run has its outcome, whatever the harness does now
+            async with asyncio.timeout(_PUT_AWAY_SECONDS):
+                await runner_of(self._orders.harness).put_away(self._orders.job, self._progress.session)
 
     async def _keep_time(self) -> None:
         """Time that is paused, asleep or spent waiting for a person does not count."""

@@ -13,6 +13,7 @@ from jarvis.harness.textdiff import diff_of
 from jarvis.harness.toolnames import server_of
 
 ALSO_GUARDED: tuple[str, ...] = ()
+GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
 
 Json = dict[str, Any]
 
@@ -49,6 +50,10 @@ def project_settings() -> tuple[str, ...]:
 
 def judges() -> tuple[tuple[str | None, str | None], ...]:
     return ((None, None),)
+
+
+async def put_away(job: Job, session: str) -> None:
+    """Do nothing, as the protocol has no way to."""
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:

@@ -20,6 +20,13 @@ ALSO_GUARDED = (
     *(f".claude/{name}" for name in ("routines", "loop.md", ".cc-writes")),
 )
 """By Claude Code's sandbox itself."""
+GUARDED_IN_REPOSITORY = (
+    ".claude/.cc-writes",
+    *(f".git/{name}" for name in ("NOTES_MERGE_WORKTREE", "config.worktree", "glab-cli", "remotes", "worktrees")),
+    ".git/objects/info/alternates",
+    *(f".git/{folder}/.claude-sandbox-noreplace" for folder in ("info", "lfs", "lfs/tmp")),
+    *(f".git/objects/{folder}/.claude-sandbox-noreplace" for folder in ("info", "info/commit-graphs")),
+)
 
 Json = dict[str, Any]
 
@@ -49,6 +56,10 @@ def project_settings() -> tuple[str, ...]:
 
 def judges() -> tuple[tuple[str | None, str | None], ...]:
     return ("sonnet", None), ("opus", None)
+
+
+async def put_away(job: Job, session: str) -> None:
+    """Do nothing, as `claude --continue` passes over headless sessions."""
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:

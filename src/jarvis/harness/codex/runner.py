@@ -19,6 +19,7 @@ from jarvis.harness.toolnames import EDITING_TOOLS, READING_TOOLS
 
 ALSO_GUARDED = (".aws",)
 """By Codex's sandbox itself, in any folder that it may write."""
+GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
 
 _SERVER_START_SECONDS = 60
 _SERVER_KEYS = (
@@ -98,6 +99,12 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         thread = started["thread"]["id"]
         reporter.began(thread, started["model"])
         return await Turns(job, reporter, server, thread, started["model"]).follow(heard)
+
+
+async def put_away(job: Job, session: str) -> None:
+    """Archive the run's thread. `codex resume --last` would pick it, and fail on a profile that only the run had."""
+    async with spawn_private(*(job.command or ["codex"])) as server:
+        await server.request("thread/archive", threadId=session)
 
 
 def _sandbox_config(job: Job, reporter: Reporter, server: AppServer) -> contextlib.AbstractAsyncContextManager[Json]:
