@@ -46,6 +46,7 @@ export const LABELS: Record<string, [english: string, russian: string, russianHe
   "runs.lanes": ["Lanes", "Линии", "Ваши линии, по именам. См. руководство по запускам."],
   "runs.at_once": ["Runs at once", "Запусков одновременно", "Сколько запусков может идти сразу."],
   "runs.budget_usd": ["Budget of a run, $", "Бюджет запуска, $", "Сколько может стоить запуск, если у него нет своего бюджета."],
+  "runs.use_credits": ["Use paid usage credits", "Тратить платные кредиты", "Продолжать запуски за деньги, когда лимит подписки исчерпан."],
   "runs.timeout_seconds": ["Time limit, seconds", "Предел времени, секунд", "Сколько он может работать, если у него нет своего срока."],
   "runs.unpriced_turns": ["Responses of an unpriced model", "Ответов модели без цены", "Бюджет модели, цена которой неизвестна, в ответах."],
   "runs.stuck_seconds": ["Stuck after, seconds", "Считать зависшим через, секунд", "Запуск без присмотра завершается, если молчит так долго."],
