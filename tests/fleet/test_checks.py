@@ -126,6 +126,26 @@ def test_a_flaky_test_passes_and_a_broken_environment_is_not_the_workers_fault(y
     assert service.calls == calls
 
 
+def test_the_tests_that_were_found_are_dropped_only_if_they_keep_failing_beside_a_check_that_passes(yard, service):
+    found = {"rules": replace(service.rules, check=service.ask), "check_is_detected": True}
+    service.statuses = [500] * 9
+    assert tried(yard, check="true", **found).is_needless
+    assert not tried(yard, **found).is_needless
+    assert tried(yard, check="false", **found) is None
+    ticket = worked(yard, "touch made", check="true", **found)
+    assert not verified(yard, ticket).target_failure.is_needless
+    service.statuses = [500]
+    assert tried(yard, check="true", **found) is None
+
+
+@pytest.mark.parametrize("needs_login", [False, True])
+def test_a_tickets_install_signs_in_only_where_the_targets_own_must(yard, needs_login):
+    yard.write(yard.machine.home / ".netrc", "machine localhost password withheld\n")
+    yard.commit({"install.sh": "test -s ~/.netrc" if needs_login else "true"})
+    ticket = worked(yard, "echo 'test -s ~/.netrc' > install.sh; touch made", check="true")
+    assert verified(yard, replace(ticket, rules=Rules(setup="sh install.sh"))).is_sound == needs_login
+
+
 def test_a_test_that_fails_only_until_it_has_written_a_file_is_not_flaky(yard):
     ticket = worked(yard, "touch made", check="test -e ~/a -o -e a || { touch ~/a a; ! test -e made; }")
     assert not verified(yard, ticket).is_sound

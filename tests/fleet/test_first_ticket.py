@@ -61,7 +61,8 @@ def test_a_broken_set_up_costs_no_run_and_can_be_corrected(machine):
     machine.jarvis("settings", "fleet.rounds", "1")
     machine.jarvis("fleet", "retry", name, "--check", "test -e other", cwd=web)
     yard.ticket(name, state="parked", reason="failed on the merge")
-    machine.jarvis("fleet", "retry", name, "--check", "sh check.sh", cwd=web)
+    yard.git("branch", "-m", "main", "trunk")
+    machine.jarvis("fleet", "retry", name, "--check", "sh check.sh", "--target", "trunk", cwd=web)
     yard.ticket(name, state="merged")
     assert runs_of(yard) == ["worker", "judge"]
 

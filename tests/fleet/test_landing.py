@@ -124,8 +124,9 @@ def test_the_targets_own_hooks_run_in_the_sandbox(yard):
     assert not escaped.exists()
 
     yard.git("config", "--unset", "core.hooksPath")
-    hook(yard, ".git/hooks/pre-commit", "no-such-linter")
-    assert "no program called no-such-linter" in tried(yard, check="true").problem
+    for name in ("commit-msg", "pre-commit"):
+        hook(yard, f".git/hooks/{name}", f"no-{name}-linter")
+        assert f"no program called no-{name}-linter" in tried(yard, check="true").problem
 
 
 def test_a_secret_a_large_file_and_ignored_source_each_need_a_person(yard):
@@ -146,7 +147,7 @@ def test_a_secret_a_large_file_and_ignored_source_each_need_a_person(yard):
         assert (list(result.concerns), result.has_secret) == (concerns, number < 2)
         assert {".env", "run.log"}.isdisjoint(ticket.files)
     built = worked(yard, "mkdir dist; touch dist/a.js made", **fields)
-    assert (built.files, built.left_out) == (("made",), ("dist/a.js",))
+    assert (built.files, built.left_out) == (("made",), ("dist/",))
 
 
 def test_a_sparse_checkout_hides_nothing_from_a_worker_or_a_check(yard):
@@ -211,3 +212,79 @@ def test_stopped_tickets_and_idle_projects_give_their_disk_back_and_lose_no_work
     assert "checks-1234" not in yard.git("worktree", "list")
     sweeper.sweep_stores(home, set(), later)
     assert list(home.root.glob("workspaces/*")) == []
+
+
+@pytest.mark.parametrize("work", ["rm old", "mv old new", "rm old; mkdir old; touch old/a 'é \"x' ':[id]'"])
+def test_any_change_gets_past_a_hook_that_turns_itself_off_in_ci(yard, work):
+    yard.commit({"old": "text\n"})
+    hook(yard, ".git/hooks/pre-commit", '[ -n "$CI" -o "$HUSKY" = 0 ] || ! test -e bad')
+    assert not verified(yard, worked(yard, "touch bad", "bad", check="true")).is_sound
+    ticket = worked(yard, work, check="true")
+    yard.commit({"other": ""})
+    assert verified(yard, ticket).is_sound
+    land(yard, ticket)
+    assert not (yard.project / "old").is_file()
+
+
+def test_work_beside_what_the_set_up_made_or_git_ignores_is_never_lost(yard):
+    yard.commit({".gitignore": "*.db\n*.log\n", "tests/a": ""})
+    rules = Rules(setup="mkdir -p data; touch data/dev.db")
+    ticket = worked(yard, "touch data/loader.py tests/sample.log notes.log", rules=rules)
+    assert (ticket.files, ticket.left_out) == (("data/loader.py", "tests/sample.log"), ("notes.log",))
+    land(yard, ticket)
+    assert "notes.log did not land" in checkout.tidy(yard.machine.state, ticket)
+    assert os.path.exists(f"{ticket.worktree}/notes.log")
+
+
+def test_a_lock_file_follows_the_tickets_manifest_and_not_the_set_ups_own_changes(yard):
+    yard.commit({"go.mod": "one\n", "go.sum": "one\n", "uv.lock": "stale\n"})
+    fields = {"rules": Rules(setup="cp go.mod go.sum; echo fresh > uv.lock"), "check": "true"}
+    assert verified(yard, worked(yard, "echo two > go.mod", "checked", **fields)).files == ("go.mod", "go.sum")
+
+    assert worked(yard, "echo two > go.mod", **fields).files == ("go.mod",)
+    assert worked(yard, "true", **fields).files == ("go.mod", "go.sum")
+    yard.commit({"go.sum": "theirs\n"})
+    ticket = worked(yard, "true", **fields)
+    assert (ticket.files, ticket.reason) == (("go.mod", "go.sum"), None)
+
+
+def test_a_script_can_link_a_listed_file_in_every_round(yard):
+    yard.commit({".gitignore": ".env\n"})
+    yard.write(".env", "listed\n")
+    recipe = Recipe(setup=('ln -s "$CONDUCTOR_ROOT_PATH/.env" .env',), copied=(".env",), named_by_setup=(".env",))
+    for _ in range(2):
+        ticket = worked(yard, "cat .env > seen", recipe=recipe, check="grep listed .env")
+    assert verified(yard, ticket).is_sound
+
+
+def test_a_secret_in_the_history_of_shipped_work_needs_a_person(yard):
+    yard.git("switch", "-qc", "mine")
+    yard.commit({"key": "ghp_" + "a" * 36})
+    yard.commit({"key": "Gone"})
+    assert verified(yard, worked(yard, "true", check="true", start=yard.git("rev-parse", "HEAD"), jobs=1)).has_secret
+
+
+def test_the_daemons_own_shell_names_no_author_and_hides_no_filter(yard):
+    hook(yard, yard.machine.home / ".local/bin/my-filter", "cat")
+    yard.commit({".gitattributes": "*.bin filter=mine\n", "a.bin": "a"})
+    settings = {"filter.mine.clean": "my-filter", "filter.mine.smudge": "my-filter", "filter.mine.required": "true"}
+    for name, value in (settings | {"user.email": "owner@localhost"}).items():
+        yard.git("config", name, value)
+    yard.machine.env["GIT_AUTHOR_EMAIL"] = "other@localhost"
+    land(yard, worked(yard, "touch made"))
+    assert yard.git("log", "-1", "--format=%ae") == "owner@localhost"
+
+
+@pytest.mark.parametrize("layout", ["--separate-git-dir=store", "--bare"])
+def test_other_layouts_land_and_keep_their_other_checkouts_hidden(yard, layout):
+    clone = yard.machine.home / "clone"
+    yard.git("clone", "-q", layout, yard.project, clone, cwd=yard.machine.home)
+    yard.git("worktree", "add", "-q", other := clone / "other", cwd=clone)
+    yard.write(other / ".env", "withheld")
+    if layout == "--bare":
+        yard.git("worktree", "add", "-q", clone / "main", "main", cwd=clone)
+        clone /= "main"
+    yard.project = yard.machine.project = clone
+    ticket = worked(yard, "touch made", rules=Rules(setup=f"git log && ! cat {other}/.env"))
+    land(yard, ticket)
+    assert (clone / "made").exists()

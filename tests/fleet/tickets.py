@@ -22,7 +22,8 @@ def worked(yard, command, name="one", **fields):
     home = yard.machine.state
     ticket = ticket_in(yard, name, **fields)
     conflicted = worktrees.prepare(home, ticket)
-    assert asyncio.run(workspace_for_worker(home, Settings(), ticket).set_up_for_work()) is None
+    has_work = bool(worktrees.commit(home, ticket, []).files)
+    assert asyncio.run(workspace_for_worker(home, Settings(), ticket).set_up_for_work(has_work=has_work)) is None
     yard.machine.run("sh", "-ec", command, cwd=ticket.worktree)
     work = worktrees.commit(home, ticket, conflicted)
     return replace(

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from jarvis.core.errors import InvalidError
-from jarvis.fleet.terms import Terms, place_of
+from jarvis.fleet.terms import Terms, survey_for
 from jarvis.runs import log
 from jarvis.runs.agents.files import read_agents
 from jarvis.runs.bounds import read_only_paths
@@ -39,7 +39,7 @@ def test_every_command_uses_the_moved_folders(machine, shop):
     untracked = machine.run("git", "status", "--porcelain", "-uall", "var").stdout
     assert untracked == f"?? var/{theirs.name}\n"
     machine.run("git", "-c", "user.name=a", "-c", "user.email=a@b", "commit", "--allow-empty", "-m", "First")
-    assert place_of(Terms(repository=str(shop.project)), machine.state)[1].protect[:2] == ("ops/prompts", "plan")
+    assert survey_for(Terms(repository=str(shop.project)), machine.state).rules.protect[:2] == ("ops/prompts", "plan")
 
     shop.write("ops/prompts/later.md", "---\nschedule: daily\n---\nLATER")
     triggers = machine.client.call("agents.triggers", project=str(shop.project))

@@ -158,6 +158,7 @@ def show(ticket: str, with_diff: bool, as_json: bool) -> None:
             ]
         ),
         "Check": checked and f"{checked['command']} {'passed' if checked['passed'] else 'failed'}\n{checked['output']}",
+        "Not run": found["dropped_check"] and f"{found['dropped_check']}, which fails on {found['target']}",
         "Pull": found["pull_url"],
         "Merged": found["merged_as"],
     }
@@ -201,6 +202,7 @@ _verb("grant", summary="Grant the command that a worker asks for.").params += [
 @ticket_argument
 @click.option("--check", help="A new check of its own. It runs in this folder.")
 @click.option("--fix", "fixes_target", is_flag=True, help="It is to mend what fails on the target.")
+@click.option("--target", help="Another branch to merge into.")
 @click.option("--budget", "budget_usd", type=float, help="A new budget, in dollars.")
 def retry(ticket: str, **given: Any) -> None:
     """Read the project's config again, and give a parked ticket new rounds or have a held one checked again."""

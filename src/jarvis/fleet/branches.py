@@ -29,5 +29,10 @@ def delete_branch(ticket: Ticket) -> None:
     succeeds(ticket.repository, "update-ref", "--stdin", stdin=deletions)
 
 
+def no_target(ticket: Ticket) -> str:
+    advice = f"Name another with `jarvis fleet retry {ticket.id} --target BRANCH`."
+    return f"{ticket.repository} has no branch {ticket.target}. {advice}"
+
+
 def _ref_of_base(ticket: Ticket) -> str:
     return f"refs/jarvis/bases/{ticket.branch}"

@@ -44,8 +44,11 @@ class Checkout(NamedTuple):
 def checkout_of(home: Home, ticket: Ticket) -> Checkout:
     with locked(home, "worktrees.lock"):
         listed = git(ticket.repository, "worktree", "list", "--porcelain").split("\n\n")
+    own_git_folder = git(ticket.repository, "rev-parse", "--absolute-git-dir")
     for first, *facts in (entry.split("\n") for entry in listed):
         folder, on_target = first.removeprefix("worktree "), f"branch {ticket.base_ref}" in facts
+        if folder == own_git_folder:  # git lists a --separate-git-dir in place of its checkout
+            folder = ticket.repository
         if (
             (on_target or "detached" in facts)
             and os.path.isdir(folder)
@@ -88,6 +91,9 @@ def tidy(home: Home, ticket: Ticket) -> str | None:
         tips = {commit_of(ticket.repository, f"refs/heads/{ticket.branch}"), commit_of(ticket.worktree, "HEAD")}
         if tips != {ticket.commit}:
             return f"{kept} it is no longer at the commit that was merged."
+        files = [name for name in ticket.left_out if not name.endswith("/")]
+        if files:
+            return f"{kept} {', '.join(files[:5])} did not land. It goes after a week."
         if not remove_worktree(home, ticket.repository, ticket.worktree):
             return f"{kept} it is locked, or has changes that are not committed."
     delete_branch(ticket)

@@ -1,6 +1,7 @@
 """What in a change only a person may let through. It blocks."""
 
 import re
+from collections import defaultdict
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -58,11 +59,15 @@ def _secrets_in(ticket: Ticket, base: str, commit: str, message: str) -> list[st
     """Name each place where the added lines hold a secret, and never the secret itself."""
     plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--find-renames", "--src-prefix=a/", "--dst-prefix=b/")
     patch = git(ticket.repository, "diff", "--unified=0", *plain, base, commit, "--")
-    added = {"The commit message": message}
+    if ticket.keeps_commits:  # what one of them added and another removed lands too
+        patch += "\n" + git(
+            ticket.repository, "log", "--format=", "--unified=0", *plain, f"{base}..{ticket.start}", "--"
+        )
+    added = defaultdict(str, {"The commit message": message})
     for part in re.split(r"(?m)^diff --git ", patch)[1:]:
         head, _, body = part.partition("\n@@")
         name = head.partition("\n+++ ")[2].strip('"\t').removeprefix("b/")
-        added[name] = "\n".join(line for line in body.split("\n") if line.startswith("+"))
+        added[name] += "".join(f"{line}\n" for line in body.split("\n") if line.startswith("+"))
 
     patterns = dict(_SECRETS)
     for name in ticket.recipe.copied:

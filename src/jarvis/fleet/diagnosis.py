@@ -14,6 +14,7 @@ _NO_PROGRAM = (
     rf"{_SHELL}{_NAME}: (?:command )?not found",
     rf"(?m)^(?:\S*env|make(?:\[\d+\])?): {_NAME}: (?:No such file|Command not found)",
     rf"(?:Failed to spawn|[Cc]ommand not found): {_NAME}",
+    r"(?m)^`(?P<name>[\w-]+)` not found",  # the hook that pre-commit writes
     rf"python[\d.]*: No module named {_NAME}",
 )
 _NO_TASK = (

@@ -48,6 +48,7 @@ class Retry(OneTicket, frozen=True):
     budget_usd: Annotated[Dollars | None, Meta(description="A new budget for the ticket's whole life.")] = None
     check: Annotated[Text | None, Meta(description="A new check of its own.")] = None
     folder: Annotated[str | None, Meta(description="Where that check runs. By default, the project's root.")] = None
+    target: Annotated[str | None, Meta(description="Another branch to merge into.")] = None
     fixes_target: Annotated[bool, Meta(description="It is to mend what fails on the target.")] = False
 
 
@@ -143,10 +144,8 @@ class Fleet(Feature):
     async def retry(self, params: Retry) -> Ticket:
         """Read the project's config again, and give a stopped ticket new rounds, or have a held one checked again."""
         async with self._changing(params.id, "merged") as ticket:
-            if calling_chief() and (params.budget_usd or params.check or ticket.state == "cancelled"):
-                raise ForbiddenError(
-                    "Only the user raises a budget, changes a check or brings back a cancelled ticket."
-                )
+            if calling_chief() and (params.budget_usd or params.check or params.target or ticket.state == "cancelled"):
+                raise ForbiddenError("Only the user raises a budget, changes a check or a target, or undoes a cancel.")
             budget = params.budget_usd or ticket.budget_usd
             if budget <= ticket.cost_usd and ticket.state in ENDED:
                 raise InvalidError(f"It has cost {money(ticket.cost_usd)}. Give it a larger budget.")
@@ -167,10 +166,12 @@ class Fleet(Feature):
         folder = params.folder if is_typed_here else ticket.repository
         if not params.check and os.path.isdir(f"{ticket.repository}/{ticket.subfolder}"):
             folder = f"{ticket.repository}/{ticket.subfolder}"
-        terms = Terms(repository=folder, target=ticket.target, check=params.check or ticket.check)
+        terms = Terms(repository=folder, target=params.target or ticket.target, check=params.check or ticket.check)
         found = await asyncio.to_thread(survey_for, terms, self.context.home)
         ticket = self._board.tickets[ticket.id]
-        changed = replace(configured(ticket, found), fixes_target=ticket.fixes_target or params.fixes_target)
+        changed = replace(
+            configured(ticket, found), target=found.target, fixes_target=ticket.fixes_target or params.fixes_target
+        )
         if params.check:
             changed = replace(
                 changed,
@@ -178,6 +179,8 @@ class Fleet(Feature):
                 subfolder=found.subfolder,
                 passed_on_target=False,
             )
+        if params.check and ticket.hold and ticket.needs_user and changed.check_is_detected:
+            changed = steps.without_detected_check(changed)  # it is the user's answer to those tests failing
         require_a_check(changed)
         return changed
 

@@ -64,13 +64,7 @@ class FleetInbox(Source):
             if ticket.state == "parked":
                 self.post(_entry(ticket, _parked(ticket), ticket.since))
             elif ticket.state == "merged" and not ticket.chief:
-                self.post(
-                    _entry(
-                        ticket,
-                        notice("merged", f"Merged into {ticket.target}: {ticket.title}", failed=False),
-                        ticket.since,
-                    )
-                )
+                self.post(_entry(ticket, _merged(ticket), ticket.since))
         if before and before.need != ticket.need:
             self.show(self._asked())
         if before and ticket.needs_user:
@@ -106,6 +100,15 @@ def _parked(ticket: Ticket) -> Request:
         headline += f" To go on, run `{retry}`."
     text = f"Parked: {ticket.title}\n\n{headline}\n\n{_as_code(output)}"
     return notice(f"parked {ticket.jobs}", text.strip(), failed=True)
+
+
+def _merged(ticket: Ticket) -> Request:
+    parts = [f"Merged into {ticket.target}: {ticket.title}"]
+    if ticket.dropped_check:
+        parts.append(f"`{ticket.dropped_check}` was not run, because it fails on {ticket.target}.")
+    if ticket.left_out:
+        parts.append(f"These were left out, as a tool's output: {', '.join(ticket.left_out)}")
+    return notice("merged", "\n\n".join(parts), failed=False)
 
 
 def _waiting(ticket: Ticket) -> Request:

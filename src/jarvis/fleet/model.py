@@ -121,6 +121,8 @@ class Ticket(Struct, frozen=True, kw_only=True):
     trusted: bool = False
     check_is_detected: bool = False
     """`rules.check` is the recipe's, as the project names none."""
+    dropped_check: str | None = None
+    """The recipe's check, if it fails on the target and the user has named another."""
     skips_install: bool = False
     check: str | None = None
     subfolder: str = ""
@@ -209,11 +211,6 @@ class Ticket(Struct, frozen=True, kw_only=True):
             registries=self.rules.registries,
             subfolder=self.subfolder,
         )
-
-    def can_do_without(self, check: str) -> bool:
-        """Return whether a check that fails on the target is only Jarvis's guess, beside one that the user named."""
-        is_a_guess = self.check_is_detected and check == self.rules.check
-        return is_a_guess and bool(self.check) and not self.chief and not self.passed_on_target
 
     @property
     def is_approved(self) -> bool:

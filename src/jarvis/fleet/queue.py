@@ -17,7 +17,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.fleet import checkout, github, safeguards, steps
 from jarvis.fleet.board import Board
-from jarvis.fleet.branches import base_of
+from jarvis.fleet.branches import base_of, no_target
 from jarvis.fleet.jobs import Done, Trial, Tried
 from jarvis.fleet.link import Engine
 from jarvis.fleet.model import Checked, HeldAt, Ticket, TicketState
@@ -88,7 +88,7 @@ class MergeQueue(Feature):
         if not is_local and not all(ticket.hold for ticket in ready):
             await asyncio.to_thread(github.fetch_target, first)
         if not (base := await asyncio.to_thread(commit_of, first.repository, first.base_ref)):
-            raise JarvisError(f"{first.repository} has no branch {first.target}.")
+            raise JarvisError(no_target(first))
         if settings.dry_run:
             ready = [ticket for ticket in ready if ticket.hold != HeldAt("dry", base)]
         most = settings.batch if is_local else 1  # each pull request stands on the target by itself

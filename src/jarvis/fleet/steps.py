@@ -118,7 +118,10 @@ def after_verify(ticket: Ticket, result: Verified, rounds: int, now: float) -> T
     assert result.checked
     ticket = replace(ticket, checked=result.checked)
     if not result.is_sound:
-        return sent_back(ticket, f"`{result.checked.command}` failed on the merge.\n{result.checked.output}", rounds)
+        feedback = f"`{result.checked.command}` failed on the merge.\n{result.checked.output}"
+        if ticket.left_out:
+            feedback += f"\nThese were left out of the commit, as a tool's output: {', '.join(ticket.left_out)}"
+        return sent_back(ticket, feedback, rounds)
     # An approval covers what the user could see. After its first line, a concern quotes output that varies.
     known = {concern.partition("\n")[0] for concern in ticket.concerns}
     has_new_concern = any(concern.partition("\n")[0] not in known for concern in result.concerns)
@@ -141,14 +144,22 @@ def _after_go(ticket: Ticket, now: float) -> Ticket:
     return moved(ticket, "ready")
 
 
+def without_detected_check(ticket: Ticket) -> Ticket:
+    rules = replace(ticket.rules, check=None)
+    return replace(ticket, rules=rules, check_is_detected=False, dropped_check=ticket.rules.check)
+
+
 def _behind_a_failing_target(ticket: Ticket, failed: Checked, now: float) -> Ticket:
     """Stop a ticket for a failure that is not its own. That costs no round."""
+    if failed.is_needless and failed.stage == "set-up":
+        return replace(ticket, skips_install=True)
     if failed.is_needless:
-        rules = replace(ticket.rules, check=None) if ticket.check_is_detected else ticket.rules
-        return replace(ticket, rules=rules, check_is_detected=False, skips_install=failed.stage == "set-up")
+        return without_detected_check(ticket)
 
     retry = f"jarvis fleet retry {ticket.id}"
     advice = f"Once that is mended, run `{retry}`."
+    if failed.stage == "set-up" and not ticket.rules.setup:
+        advice = f"Mend that or give a `setup` in .jarvis/fleet.json, and run `{retry}`."
     if failed.stage == "check" and (ticket.check_is_detected or failed.command == ticket.check):
         advice = f"Mend that and run `{retry}`, or give another check with `{retry} --check COMMAND`."
     headline, _, output = failure_on_target(failed).partition("\n")
@@ -183,7 +194,9 @@ def after_review(
 
 
 def is_reconfigured(before: Ticket, ticket: Ticket) -> bool:
-    return any(getattr(before, name) != getattr(ticket, name) for name in ("checks", "project", "fixes_target"))
+    return any(
+        getattr(before, name) != getattr(ticket, name) for name in ("checks", "project", "fixes_target", "target")
+    )
 
 
 def retried(before: Ticket, ticket: Ticket) -> Ticket:

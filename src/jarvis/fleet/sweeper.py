@@ -1,4 +1,4 @@
-"""Freeing the disk that ended tickets and unused projects hold. A branch is never deleted here."""
+"""Freeing the disk that ended tickets and unused projects hold. A branch that is not merged is never deleted."""
 
 import asyncio
 import contextlib
@@ -9,7 +9,8 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.home import Home
 from jarvis.fleet.board import Board
-from jarvis.fleet.model import Ticket
+from jarvis.fleet.branches import delete_branch
+from jarvis.fleet.model import ENDED, Ticket
 from jarvis.workspace import changes
 from jarvis.workspace.folders import remove_tree, store_path
 from jarvis.workspace.git import commit_of, common_folder, succeeds
@@ -48,14 +49,16 @@ class Sweeper(Feature):
 
 
 def sweep_ticket(home: Home, ticket: Ticket, now: float) -> None:
-    """Delete a cancelled ticket's dependencies, and after a week any stopped ticket's worktree. It blocks."""
+    """Delete an ended ticket's dependencies unless it is parked, and after a week its worktree. It blocks."""
     with contextlib.suppress(JarvisError, OSError):  # its repository may be gone
         is_old = now - ticket.since > IDLE_SECONDS
         is_on_its_branch = commit_of(ticket.worktree, "HEAD") == commit_of(ticket.repository, ticket.branch)
-        may_go = is_old and is_on_its_branch and not ticket.left_out
-        if may_go and remove_worktree(home, ticket.repository, ticket.worktree):
+        may_go = ticket.state == "merged" or all(name.endswith("/") for name in ticket.left_out)
+        if is_old and is_on_its_branch and may_go and remove_worktree(home, ticket.repository, ticket.worktree):
+            if ticket.state == "merged":
+                delete_branch(ticket)
             return
-        if is_old or (ticket.state == "cancelled" and changes.record_of(ticket.worktree).installed is not None):
+        if is_old or (ticket.state != "parked" and changes.record_of(ticket.worktree).installed is not None):
             remove_dependencies(ticket.worktree, ticket.recipe.build_caches)
 
 
@@ -73,4 +76,4 @@ def sweep_stores(home: Home, in_use: set[str], now: float) -> None:
 
 
 def _is_at_rest(ticket: Ticket) -> bool:
-    return ticket.state in ("cancelled", "parked") and not ticket.job and os.path.isdir(ticket.worktree)
+    return ticket.state in ENDED and not ticket.job and os.path.isdir(ticket.worktree)

@@ -58,6 +58,7 @@ def configured(ticket: Ticket, found: Survey) -> Ticket:
         trusted=found.trusted,
         check_is_detected=check_is_detected,
         skips_install=False,
+        dropped_check=None,
     )
 
 

@@ -17,8 +17,9 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.files import write_text
 from jarvis.core.jsonfile import read_json
 from jarvis.workspace import submodules
-from jarvis.workspace.generated import is_source, is_usual_output, tool_made_part
+from jarvis.workspace.generated import is_compiled, is_source, is_usual_output, tool_made_part
 from jarvis.workspace.git import git, paths
+from jarvis.workspace.merging import marked_files
 
 _FILE_MODES = ("100644", "100755")
 _MOST_IGNORED_SOURCES = 200
@@ -38,6 +39,10 @@ class Record(msgspec.Struct, frozen=True):
     """The files that differed from HEAD after the set-up."""
     ignored: tuple[str, ...] = ()
     """The ignored files and folders that the set-up made."""
+    rewritten: tuple[str, ...] = ()
+    """The tracked files that are changed whatever the work is: by a checkout, or by a set-up of the target."""
+    knows_set_up: bool = False
+    """Whether `rewritten` covers the set-up yet."""
     installed: str | None = None
     """The key of the dependencies that are installed."""
 
@@ -47,7 +52,7 @@ class Staged(NamedTuple):
     nested: list[str]
     """Repositories of their own, which cannot be committed."""
     left_out: list[str]
-    """Files that may be somebody's work, but were taken for a tool's."""
+    """What may be somebody's work, but was taken for a tool's. A build's output folder ends in a slash."""
 
 
 def record_of(folder: str) -> Record:
@@ -63,8 +68,11 @@ def begin_set_up(folder: str) -> None:
     _save_record(folder, replace(record_of(folder), is_setting_up=True))
 
 
-def end_set_up(folder: str, ignored_before: Sequence[str] | None = None) -> None:
-    """Record what now differs from HEAD, and the ignored paths that are new since `ignored_before`."""
+def end_set_up(folder: str, ignored_before: Sequence[str] | None = None, *, has_work: bool = False) -> None:
+    """Record what now differs from HEAD. After a set-up command, also the ignored paths that are new since before it.
+
+    A tracked file that the set-up rewrites only because of the work, such as a lock file, is part of the work.
+    """
     record = record_of(folder)
     if ignored_before is not None:
         new = set(ignored_entries(folder)).difference(ignored_before)
@@ -72,8 +80,21 @@ def end_set_up(folder: str, ignored_before: Sequence[str] | None = None) -> None
     _add_all(folder, record)
     differences = _differences(folder)
     _set_entries(folder, {name: old for name, (old, _) in differences.items()})
-    made = {name: new for name, (_, new) in differences.items()}
-    _save_record(folder, replace(record, is_setting_up=False, made=made))
+
+    tracked = {name for name, (old, _) in differences.items() if int(old.mode)}
+    work = set()
+    if has_work and record.knows_set_up:
+        work = tracked.difference(record.rewritten)
+    if has_work and tracked:  # an installer may have resolved a conflict
+        work.update(marked_files(folder, git(folder, "hash-object", "-t", "tree", "--stdin"), "HEAD", tracked))
+    record = replace(
+        record,
+        is_setting_up=False,
+        made={name: new for name, (_, new) in differences.items() if name not in work},
+        rewritten=tuple(sorted((tracked - work).union(record.rewritten))),
+        knows_set_up=record.knows_set_up or ignored_before is not None,
+    )
+    _save_record(folder, record)
 
 
 def stage(folder: str, known_outputs: Sequence[str] = ()) -> Staged:
@@ -125,9 +146,9 @@ def has_uncommitted_work(folder: str) -> bool:
 
 
 def ignored_entries(folder: str) -> list[str]:
-    """Return what git ignores there. A folder that is ignored whole is one entry, with no slash at its end."""
-    entries = paths(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-    return [entry.rstrip("/") for entry in entries]
+    """Return the paths that an ignore rule matches. A folder is one entry, with no slash at its end."""
+    how = ("--porcelain", "--no-renames", "--ignore-submodules", "--untracked-files=all", "--ignored=matching")
+    return [entry[3:].rstrip("/") for entry in paths(folder, "status", *how) if entry.startswith("!! ")]
 
 
 def _record_path(folder: str) -> Path:
@@ -172,26 +193,29 @@ def _is_under(name: str, entries: set[str]) -> bool:
 
 
 def _ignored_sources(folder: str, record: Record, known_outputs: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Return the new source files that git ignores: those that look like work, and those that look like output."""
+    """Return the new files that git ignores: those that look like work, and what is left out though it may be work."""
     root = Path(folder)
     not_work = {*record.ignored, *submodules.pins(folder)}
     outputs = set(known_outputs)
     work: list[str] = []
-    output: list[str] = []
+    left_out: list[str] = []
     for entry in ignored_entries(folder):
         if tool_made_part(entry) or _is_under(entry, not_work):
             continue
         for name in _files_in(root, entry):
-            if not is_source(name) or _is_under(name, not_work):
+            if is_compiled(name) or _is_under(name, not_work):
                 continue
             if _is_under(name, outputs) or is_usual_output(root, name):
-                output.append(name)
-                break  # one file stands for the folder, which may hold thousands
-            work.append(name)
-    work = list(dict.fromkeys(work))
+                if name != entry:
+                    left_out.append(f"{entry}/")
+                break
+            if is_source(name):
+                work.append(name)
+            else:
+                left_out.append(name)
     if len(work) > _MOST_IGNORED_SOURCES:
-        return [], [*work, *output]
-    return work, list(dict.fromkeys(output))
+        return [], [*work, *left_out]
+    return work, left_out
 
 
 def _files_in(root: Path, entry: str) -> Iterator[str]:

@@ -21,11 +21,16 @@ _SETTINGS = {
     "maintenance.auto": "false",
 }
 _OF_ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# The daemon's own may be those of any shell, or of a login service.
+_OF_ANOTHER_PERSON = ("GIT_AUTHOR_", "GIT_COMMITTER_")
+_USUAL_PROGRAM_FOLDERS = ("~/.local/bin", "~/bin", "~/.nix-profile/bin", "/opt/homebrew/bin", "/usr/local/bin")
 
 
 def environment(**more: str) -> dict[str, str]:
     """The settings also reach the git that `gh` starts."""
     variables = {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY}
+    variables = {name: value for name, value in variables.items() if not name.startswith(_OF_ANOTHER_PERSON)}
+    variables["PATH"] = os.pathsep.join((*os.get_exec_path(), *map(os.path.expanduser, _USUAL_PROGRAM_FOLDERS)))
     settings = _SETTINGS | {name.replace("_", "."): value for name, value in more.items()}
     for number, (key, value) in enumerate(settings.items()):
         variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}

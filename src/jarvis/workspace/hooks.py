@@ -20,6 +20,7 @@ _SETTINGS = (
     *(".pre-commit-config.y*ml", ".husky/**", "*lefthook*", ".lefthook/**", "*commitlint*", ".lintstagedrc*"),
     *("lint-staged.config.*", ".gitlint"),
 )
+_TURN_HOOKS_OFF = ("CI", "HUSKY", "LEFTHOOK", "SKIP_INSTALL_SIMPLE_GIT_HOOKS")
 _LONGEST_MESSAGE_BYTES = 100_000
 
 
@@ -36,26 +37,30 @@ def hooks_folder(repository: str) -> Path | None:
     return folder if _present(folder) else None
 
 
-async def run_hooks(workspace: Workspace, bench: Bench, hooks: Path, base: str, message: str | None) -> Hooked:
-    """Run the hooks as `git commit` would for what is checked out beyond `base`. With no message, only pre-commit."""
+def scripts_in(hooks: Path) -> str:
+    """Return the text of the hooks that run at a commit, to tell when one has changed."""
+    return "\0".join(read_text(hooks / name) or "" for name in _present(hooks))
+
+
+async def run_hooks(workspace: Workspace, bench: Bench, hooks: Path, base: str, message: str) -> Hooked:
+    """Run the hooks as `git commit` would for what is checked out beyond `base`."""
     folder = await asyncio.to_thread(_install, bench, hooks, base)
     message_file = Path(bench.folder, _MESSAGE_FILE)
-    message_file.write_text(message or "")
+    message_file.write_text(message)
 
     # Hook managers fetch their tools on first use, and many hooks do nothing in CI.
     sandbox = workspace.set_up_sandbox()
-    variables = sandbox.variables | {"GIT_INDEX_FILE": ".git/index", "GIT_EDITOR": ":"}
-    del variables["CI"]
+    variables = {name: value for name, value in sandbox.variables.items() if name not in _TURN_HOOKS_OFF}
+    variables |= {"GIT_INDEX_FILE": ".git/index", "GIT_EDITOR": ":"}
     sandbox = replace(sandbox, variables=variables, readable=(*sandbox.readable, *_outside(folder, bench)))
     for name in _present(folder):
-        if message is not None or name == "pre-commit":
-            failure = await workspace.run(f"{shlex.quote(str(folder / name))} {_HOOKS[name]}", sandbox)
-            if failure:
-                return Hooked(failure._replace(command=f"{name} hook"), message or "")
+        failure = await workspace.run(f"{shlex.quote(str(folder / name))} {_HOOKS[name]}", sandbox)
+        if failure:
+            return Hooked(failure._replace(command=f"{name} hook"), message)
     is_plain = message_file.resolve() == message_file and message_file.is_file()
     if is_plain and message_file.stat().st_size < _LONGEST_MESSAGE_BYTES:
         return Hooked(None, message_file.read_text(errors="replace"))
-    return Hooked(None, message or "")
+    return Hooked(None, message)
 
 
 def _present(folder: Path) -> list[str]:

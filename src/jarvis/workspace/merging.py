@@ -4,13 +4,13 @@ It blocks.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from jarvis.core.errors import JarvisError
 from jarvis.workspace.folders import is_inside
-from jarvis.workspace.git import git, git_with
+from jarvis.workspace.git import git_with, paths
 
 CHANGE_LABEL = "this change"
 TARGET_LABEL = "the target"
@@ -52,7 +52,8 @@ def merge_into(
     return Merged(run("write-tree"), conflicts)
 
 
-def marked_files(cwd: str, base: str, commit: str) -> list[str]:
+def marked_files(cwd: str, base: str, commit: str, among: Iterable[str] = ()) -> list[str]:
     """Return the files in which a commit still has the conflict markers of `merge_into`."""
     marker = f"^(<<<<<<<|>>>>>>>) ({CHANGE_LABEL}|{TARGET_LABEL})"
-    return git(cwd, "diff", "-z", "--name-only", "--no-textconv", f"-G{marker}", base, commit, "--").split("\0")[:-1]
+    pathspecs = (f":(literal){name}" for name in among)
+    return paths(cwd, "diff", "--name-only", "--no-textconv", f"-G{marker}", base, commit, "--", *pathspecs)

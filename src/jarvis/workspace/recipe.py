@@ -23,5 +23,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     """Folders that may stay from one check to the next, because their tool knows when they are stale."""
     copied: tuple[str, ...] = ()
     """The ignored files of the user's checkout that the project lists for its worktrees."""
+    named_by_setup: tuple[str, ...] = ()
+    """Those of them that `setup` copies or links by itself."""
     hosts: tuple[str, ...] = ()
     """The registries of its package managers, and those that its own files name."""

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.files import read_text, write_text
 from jarvis.core.home import Home
+from jarvis.core.locks import locked
 from jarvis.core.sandbox import Sandbox
 from jarvis.sessions.state import digest
 from jarvis.workspace import access, changes, snapshots
@@ -32,8 +33,6 @@ from jarvis.workspace.toolchain import toolchain_of
 from jarvis.workspace.variables import OF_THE_USER, matching
 
 _OUTPUT_CHARACTERS = 4000
-# A worktree shares the user's git settings, which these installers would try to write.
-_NO_HOOK_INSTALLERS = {"HUSKY": "0", "LEFTHOOK": "0", "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1"}
 _LOGIN_IN_GIT_SETTINGS = re.compile(r"https?://[^/\s@]*:[^/\s@]+@|https?://[\w-]{30,}@|extraheader", re.IGNORECASE)
 
 
@@ -68,6 +67,7 @@ class Workspace:
         timeout_seconds: float,
     ) -> None:
         self.folder = folder
+        self._home = home
         self._project = project
         self._port = port
         self._timeout_seconds = timeout_seconds
@@ -106,18 +106,16 @@ class Workspace:
         return Failure(command, f"{output[-_OUTPUT_CHARACTERS:]}\nIt exited with {status}.".strip(), status)
 
     def set_up_sandbox(self, *, signs_in: bool = False) -> Sandbox:
-        """Return the sandbox for installing. Only code that no agent wrote may sign in to the user's registries."""
+        """Return the sandbox for installing. To sign in, it gets the user's logins for their registries."""
         variables = self.sandbox.variables | script_variables(str(self._store / "listed"), self.folder, self._port)
         variables["JARVIS_REQUIREMENTS"] = str(self._requirements_file())
-        if self._role == "workers":
-            variables |= _NO_HOOK_INSTALLERS
         files = dict(self.sandbox.files)
         if signs_in and self._project.trusted:
             files |= {name: read_text(Path(path)) or "" for name, path in self._toolchain.credentials.items()}
         network = self.sandbox.network or self._project.trusted
         return replace(self.sandbox, variables=variables, files=files, network=network)
 
-    async def set_up_for_work(self) -> Failure | None:
+    async def set_up_for_work(self, *, has_work: bool = False) -> Failure | None:
         """Make a worktree ready, from a snapshot where there is one. All work in it must have been committed."""
         await asyncio.to_thread(changes.begin_set_up, self.folder)
         ignored_before = await asyncio.to_thread(changes.ignored_entries, self.folder)
@@ -130,18 +128,23 @@ class Workspace:
             await asyncio.to_thread(changes.note_installed, self.folder, self.install_key)
             return await self._run_all(self.recipe.setup, self.set_up_sandbox())
         finally:
-            await asyncio.to_thread(changes.end_set_up, self.folder, ignored_before)
+            await asyncio.to_thread(changes.end_set_up, self.folder, ignored_before, has_work=has_work)
 
-    async def set_up_for_check(self, bench: Bench, *, is_target: bool) -> Failure | None:
+    async def set_up_for_check(self, bench: Bench, *, is_target: bool, signs_in: bool) -> Failure | None:
         """Install from nothing, since an install may build the source. The target's install becomes the snapshot."""
         await asyncio.to_thread(self._copy_listed_files)
-        sandbox = self.set_up_sandbox(signs_in=is_target)
+        sandbox = self.set_up_sandbox(signs_in=signs_in)
+        if signs_in and not is_target:  # an agent's code runs here, so a login can go only to the registries
+            sandbox = replace(sandbox, network=self.sandbox.network)
         failure = await self._run_all(self.recipe.install, sandbox)
         if failure:
             return failure
         if is_target and self.lacks_snapshot():
             await asyncio.to_thread(self._save_snapshot, bench)
         return await self._run_all(self.recipe.setup, sandbox)
+
+    def has_logins(self) -> bool:
+        return self._project.trusted and bool(self._toolchain.credentials)
 
     def lacks_snapshot(self) -> bool:
         return bool(self.recipe.install) and not snapshots.has_snapshot(self._store, self.install_key)
@@ -193,8 +196,16 @@ class Workspace:
         bins = [f"{self.folder}/{name}" for name in self.recipe.bins]
         sandbox = access.with_toolchain(sandbox, self._toolchain, Path(self.cache), bins)
         sandbox = access.with_hosts(sandbox, (*self.recipe.hosts, *self._project.registries))
-        main_checkout = common.removesuffix("/.git")
-        return access.confine(sandbox, self.folder, repository, main_checkout)
+        with locked(self._home, "worktrees.lock"):
+            listed = git(repository, "worktree", "list", "--porcelain").split("\n")
+        checkouts = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
+        return access.confine(
+            sandbox, self.folder, repository, *(each for each in checkouts if not self._is_ours(each))
+        )
+
+    def _is_ours(self, checkout: str) -> bool:
+        """Return whether a worktree is in Jarvis's home, which is hidden whole."""
+        return Path(checkout).is_relative_to(self._home.root.resolve())
 
     def _install_key(self, revision: str) -> str:
         if not self.recipe.install:
@@ -234,8 +245,10 @@ class Workspace:
             for root in (self._store / "listed", Path(self.folder)):
                 if not is_inside(root, name):
                     raise JarvisError(f"{name} cannot be copied, because a link leads out of {root}.")
-                (root / name).parent.mkdir(parents=True, exist_ok=True)
                 (root / name).unlink(missing_ok=True)
+                if root == Path(self.folder) and name in self.recipe.named_by_setup:
+                    continue
+                (root / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(Path(self._project.repository, name), root / name)
 
 
@@ -247,9 +260,11 @@ def _recipe_at(project: Project, revision: str, environment: Mapping[str, str], 
         with contextlib.suppress(InvalidError):  # a worker may have broken a file, and must be able to mend it
             recipe = recipe_of(Path(project.repository), revision, environment, project.subfolder)
     hosts = dict.fromkeys((*agreed.hosts, *(host for host in recipe.hosts if host in PUBLIC_HOSTS)))
-    recipe = replace(recipe, setup=agreed.setup, copied=agreed.copied, hosts=tuple(hosts))
+    recipe = replace(
+        recipe, setup=agreed.setup, copied=agreed.copied, named_by_setup=agreed.named_by_setup, hosts=tuple(hosts)
+    )
     if project.setup:
-        return replace(recipe, install=(), setup=(project.setup,))
+        return replace(recipe, install=(), setup=(project.setup,), named_by_setup=())
     return recipe
 
 

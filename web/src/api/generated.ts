@@ -1590,6 +1590,7 @@ export interface Recipe {
   bins: string[];
   build_caches: string[];
   copied: string[];
+  named_by_setup: string[];
   hosts: string[];
 }
 
@@ -1703,6 +1704,7 @@ export interface Retry {
   budget_usd?: number | null;
   check?: string | null;
   folder?: string | null;
+  target?: string | null;
   fixes_target?: boolean;
 }
 
@@ -2297,6 +2299,7 @@ export interface Ticket {
   recipe: Recipe;
   trusted: boolean;
   check_is_detected: boolean;
+  dropped_check: string | null;
   skips_install: boolean;
   check: string | null;
   subfolder: string;

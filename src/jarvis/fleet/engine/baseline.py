@@ -4,10 +4,10 @@ import asyncio
 import functools
 import re
 from collections import defaultdict
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from jarvis.core.files import read_text
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings
 from jarvis.fleet.diagnosis import why_it_cannot_run
@@ -16,8 +16,8 @@ from jarvis.fleet.engine.checks import Checker
 from jarvis.fleet.engine.passes import Passes
 from jarvis.fleet.model import Checked, Ticket
 from jarvis.workspace.folders import store_of
-from jarvis.workspace.git import paths
-from jarvis.workspace.hooks import hooks_folder, run_hooks
+from jarvis.workspace.git import git, paths
+from jarvis.workspace.hooks import hooks_folder, run_hooks, scripts_in
 
 _ABOUT_A_FAILURE = re.compile(r"(?i)\b(fail(s|ing|ures?)|broken|red|green|pass(es|ing)?|fix\b.*\b(tests?|build))\b")
 _RUNS_THE_PROJECT = re.compile(
@@ -34,6 +34,7 @@ async def try_target(home: Home, settings: Settings, ticket: Ticket, target: str
         return Checked(target, True, "; ".join(ticket.checks))
     if ticket.fixes_target:
         return None
+    diagnosed = []
     for failed in failures:
         is_own = failed.stage == "check" and failed.command != ticket.rules.check
         failed = replace(failed, problem=await _diagnose(failed, ticket, target, scope if is_own else ""))
@@ -41,21 +42,23 @@ async def try_target(home: Home, settings: Settings, ticket: Ticket, target: str
             return replace(failed, is_needless=await _needs_no_install(home, settings, ticket, target))
         if failed.stage == "hook" or (is_own and failed.problem):
             return failed
-        if is_own:
-            continue
-        if ticket.can_do_without(failed.command):
-            return replace(failed, is_needless=True)
-        if failed.problem:
-            return failed
-        # A check that Jarvis chose may fail for want of something in the sandbox, which no worker could mend.
-        if ticket.check_is_detected and not _ABOUT_A_FAILURE.search(scope):
-            rerun = functools.partial(
-                checks.check, home, settings, target, target, [ticket], [failed.command], again=True
-            )
-            confirmed = await checks.confirm(failed, rerun)
-            if not confirmed.passed:
-                return confirmed
-    return None
+        diagnosed.append(failed)
+
+    failed = diagnosed[0]
+    if failed.command != ticket.rules.check:
+        return None
+    if not ticket.check_is_detected:
+        return failed if failed.problem else None
+    own_fails_too = len(diagnosed) > 1
+    if not failed.problem and (own_fails_too or _ABOUT_A_FAILURE.search(scope)):
+        return None
+
+    # A check that Jarvis chose may fail for want of something in the sandbox, which no worker could mend.
+    rerun = functools.partial(checks.check, home, settings, target, target, [ticket], [failed.command], again=True)
+    if (await checks.confirm(failed, rerun)).passed:
+        return None
+    has_named_another = bool(ticket.check) and not ticket.chief and not ticket.files
+    return replace(failed, is_needless=has_named_another)
 
 
 async def _failures(home: Home, settings: Settings, ticket: Ticket, target: str) -> list[Checked]:
@@ -77,15 +80,14 @@ async def _failures(home: Home, settings: Settings, ticket: Ticket, target: str)
 
 async def _needs_no_install(home: Home, settings: Settings, ticket: Ticket, target: str) -> bool:
     """Return whether the user's own check, such as a `grep`, does without the install that Jarvis chose."""
-    commands = [each for each in ticket.checks if each == ticket.check or not ticket.check_is_detected]
-    if ticket.rules.setup or not commands or _RUNS_THE_PROJECT.search(" ".join(commands)):
+    if ticket.rules.setup or ticket.check_is_detected or _RUNS_THE_PROJECT.search(" ".join(ticket.checks)):
         return False
-    checked = await checks.check(home, settings, target, target, [replace(ticket, skips_install=True)], commands)
+    checked = await checks.check(home, settings, target, target, [replace(ticket, skips_install=True)], ticket.checks)
     return checked.passed or checked.output == "It exited with 1."
 
 
 async def _try_committing(checker: Checker, ticket: Ticket, target: str) -> Checked | None:
-    """Find out whether a commit could be signed, and whether the user's pre-commit hook can run."""
+    """Find out whether a commit could be signed, and whether the user's hooks can run."""
     tried = Passes(store_of(checker.home, ticket.repository), checker.workspace.fingerprint())
     committer = await asyncio.to_thread(trials.Committer, checker.home, ticket.repository)
     if committer.signs and not tried.has("signing"):
@@ -93,17 +95,24 @@ async def _try_committing(checker: Checker, ticket: Ticket, target: str) -> Chec
         tried.add("signing")
 
     hooks = await asyncio.to_thread(hooks_folder, ticket.repository)
-    script = read_text(hooks / "pre-commit") if hooks else None
-    if not hooks or not script or tried.has(script) or ticket.fixes_target:
+    if not hooks or ticket.fixes_target or tried.has(scripts_in(hooks)):
         return None
     failed = await checker.set_up()
     if failed:
         return failed
-    failure = (await run_hooks(checker.workspace, checker.bench, hooks, target, None)).failure
-    if failure and await _diagnose(checker.failed(failure, "hook"), ticket, target, ""):
-        return checker.failed(failure, "hook")
-    tried.add(script)
+    failed = await hook_failure_on_target(checker, hooks, target)
+    if failed and await _diagnose(failed, ticket, target, ""):
+        return failed
+    tried.add(scripts_in(hooks))
     return None
+
+
+async def hook_failure_on_target(checker: Checker, hooks: Path, target: str) -> Checked | None:
+    """Run the user's hooks for no change, with the message of the target's latest commit that is no merge."""
+    latest = ("log", "-1", "--no-merges", "--no-show-signature", "--format=%B", target, "--")
+    message = await asyncio.to_thread(git, checker.bench.repository, *latest)
+    failure = (await run_hooks(checker.workspace, checker.bench, hooks, target, message)).failure
+    return checker.failed(failure, "hook") if failure else None
 
 
 async def _diagnose(failed: Checked, ticket: Ticket, target: str, scope: str) -> str | None:

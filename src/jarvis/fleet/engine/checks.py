@@ -29,13 +29,15 @@ class Checker:
         self.bench = bench
         self.workspace = workspace_for_checks(home, settings, tickets[0], bench.folder, commit)
         self.home = home
+        self._settings = settings
         self._base = base
         self._commit = commit
         self._tickets = tickets
-        self._is_set_up = False
+        self.is_set_up = False
         self._guarded = self._changed_definitions()
 
         store = store_of(home, bench.repository)
+        self._needs_login = store / "needs-login"
         conditions = (git(bench.repository, "rev-parse", f"{commit}^{{tree}}"), self.workspace.fingerprint())
         self.passes = Passes(store, *conditions)
         self._guarded_passes = Passes(store, *conditions, base, *self._guarded)
@@ -56,26 +58,43 @@ class Checker:
             failed = await self.set_up()
             if not failed:
                 await asyncio.to_thread(self.bench.restore, self._base, self._guarded)
-                self._is_set_up = False
+                self.is_set_up = False
                 note = f"\nThis was with the target's own {', '.join(self._guarded)}."
                 failed = await self._run(pending, self._guarded_passes, "target's version", note)
         return failed or Checked(self._commit, True, "; ".join(commands))
 
     async def set_up(self) -> Checked | None:
         """Check the commit out and install it, unless that is done. Return how it failed."""
-        if self._is_set_up:
+        if self.is_set_up:
             return None
-        await asyncio.to_thread(self._check_out)
-        failure = await self.workspace.set_up_for_check(self.bench, is_target=self._commit == self._base)
+        is_target = self._commit == self._base
+        failure = await self._install(signs_in=is_target or self._needs_login.exists())
+        if failure and not is_target and await self._learn_of_login():
+            failure = await self._install(signs_in=True)
         if failure:
             return self.failed(failure, "set-up")
         await asyncio.to_thread(self._undo_changes_to_checks)
-        self._is_set_up = True
+        self.is_set_up = True
         return None
 
     def failed(self, failure: Failure, stage: Stage, note: str = "") -> Checked:
         output = failure.output.replace(f"{self.bench.folder}/", "") + note
         return Checked(self._commit, False, failure.command, output, stage, timed_out=failure.status is None)
+
+    async def _install(self, *, signs_in: bool) -> Failure | None:
+        await asyncio.to_thread(self._check_out)
+        is_target = self._commit == self._base
+        return await self.workspace.set_up_for_check(self.bench, is_target=is_target, signs_in=signs_in)
+
+    async def _learn_of_login(self) -> bool:
+        """Return whether the target itself installs only when it is signed in, however warm the cache, as with pip."""
+        if self._needs_login.exists() or not self.workspace.has_logins():
+            return False
+        async with checker_for(self.home, self._settings, self._base, self._base, self._tickets) as target:
+            if not await target._install(signs_in=False) or await target._install(signs_in=True):
+                return False
+        self._needs_login.touch()
+        return True
 
     async def _run(self, commands: Sequence[str], passes: Passes, stage: Stage, note: str = "") -> Checked | None:
         for command in commands:

@@ -13,6 +13,7 @@ from jarvis.workspace.benches import Bench, free_bench
 from jarvis.workspace.git import contains, git, git_with, identity, user_setting
 from jarvis.workspace.merging import Merged
 from jarvis.workspace.owner import owner_environment
+from jarvis.workspace.variables import matching
 
 
 class Committer:
@@ -22,11 +23,11 @@ class Committer:
         self.signs = user_setting(repository, "commit.gpgSign", "bool") == "true"
         self._repository = repository
         self._author = identity(repository)
-        self._variables: dict[str, str] = {}
+        owner = owner_environment(home, repository)
+        self._variables = matching(("GIT_AUTHOR_*", "GIT_COMMITTER_*"), owner)
         if self.signs:
-            owner = owner_environment(home, repository)
             agents = (name for name in ("SSH_AUTH_SOCK", "GNUPGHOME") if os.path.exists(owner.get(name, "")))
-            self._variables = {name: owner[name] for name in agents}
+            self._variables |= {name: owner[name] for name in agents}
             self._variables["PATH"] = os.pathsep.join((owner.get("PATH", os.defpath), *os.get_exec_path()))
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:

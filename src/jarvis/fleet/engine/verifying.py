@@ -2,9 +2,10 @@
 
 import asyncio
 import functools
+import os
 import tempfile
 import textwrap
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,11 +14,14 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings
 from jarvis.fleet.concerns import concerns_of
-from jarvis.fleet.engine import checks, trials, worktrees
+from jarvis.fleet.diagnosis import why_it_cannot_run
+from jarvis.fleet.engine import baseline, checks, trials, worktrees
 from jarvis.fleet.jobs import Verified
 from jarvis.fleet.messages import message_for
 from jarvis.fleet.model import Checked, Ticket
+from jarvis.workspace import changes
 from jarvis.workspace.benches import Bench, free_bench
+from jarvis.workspace.generated import LOCK_FILES, MANIFESTS
 from jarvis.workspace.git import git, identity
 from jarvis.workspace.hooks import hooks_folder, run_hooks
 
@@ -28,7 +32,7 @@ class _Hooked(NamedTuple):
     failed: Checked | None
     message: str
     has_rewritten: bool = False
-    """A hook changed the ticket's files, as a formatter does, and its worktree now has those changes."""
+    """A formatter or an installer changed the ticket's files, and its worktree now has those changes."""
 
 
 async def verify(home: Home, settings: Settings, ticket: Ticket, *, may_rewrite: bool = True) -> Verified:
@@ -112,21 +116,37 @@ async def _check(
 async def _hooks(
     checker: checks.Checker, ticket: Ticket, target: str, commit: str, message: str, may_rewrite: bool
 ) -> _Hooked:
+    """Take in the lock files that the ticket has left stale, and run the user's hooks."""
+    if ticket.keeps_commits:  # the user's own commits land as they are, and have been through the hooks
+        return _Hooked(None, message)
+    bench = checker.bench
+    if may_rewrite and checker.is_set_up and await asyncio.to_thread(_take_lock_files, bench, ticket):
+        return _Hooked(None, message, has_rewritten=True)
+
     hooks = await asyncio.to_thread(hooks_folder, ticket.repository)
-    if not hooks or ticket.keeps_commits:  # the user's own commits have been through them
+    if not hooks:
         return _Hooked(None, message)
     failed = await checker.set_up()
     if failed:
         return _Hooked(failed, message)
-    files = await asyncio.to_thread(checker.bench.paths, "diff-tree", "-r", "--name-only", target, commit)
-    await asyncio.to_thread(checker.bench.restore, commit, files)  # the set-up or a test may have rewritten one
-    failure, message = await run_hooks(checker.workspace, checker.bench, hooks, target, message)
-    has_rewritten = may_rewrite and await asyncio.to_thread(_take_rewrites, checker.bench, ticket, files)
+    await asyncio.to_thread(bench.git, "checkout-index", "--all", "--force", "--index")  # a test may have rewritten one
+    failure, message = await run_hooks(checker.workspace, bench, hooks, target, message)
+    files = await asyncio.to_thread(bench.paths, "diff-tree", "-r", "--name-only", target, commit)
+    has_rewritten = may_rewrite and await asyncio.to_thread(_take_rewrites, bench, ticket, files)
     return _Hooked(checker.failed(failure, "hook") if failure else None, message, has_rewritten)
 
 
+def _take_lock_files(bench: Bench, ticket: Ticket) -> bool:
+    """The install has brought them up to date with the ticket's manifests. The owner's next one would do the same."""
+    if not any(PurePosixPath(name).name in MANIFESTS for name in ticket.files) or not os.path.isdir(ticket.worktree):
+        return False
+    stale_before = changes.record_of(ticket.worktree).rewritten
+    locks = (name for name in bench.paths("ls-files") if PurePosixPath(name).name in LOCK_FILES)
+    return _take_rewrites(bench, ticket, [name for name in locks if name not in stale_before])
+
+
 def _take_rewrites(bench: Bench, ticket: Ticket, files: list[str]) -> bool:
-    """Apply what the hooks did to these files in the ticket's worktree too. Return whether there was anything."""
+    """Apply what was done to these files on the bench in the ticket's worktree. Return whether there was anything."""
     rewritten = set(bench.paths("diff", "--name-only")).intersection(files)
     if not rewritten:
         return False
@@ -150,9 +170,7 @@ async def _target_failure(
         return None
     commands = [] if failed.stage == "set-up" else [failed.command]
     checked = await checks.check(home, settings, target, target, [ticket], commands, again=True)
-    if checked.passed:
-        return None
-    return replace(checked, is_needless=ticket.can_do_without(checked.command))
+    return None if checked.passed else checked
 
 
 async def _hook_fails_on_target(home: Home, settings: Settings, ticket: Ticket, target: str) -> bool:
@@ -160,4 +178,8 @@ async def _hook_fails_on_target(home: Home, settings: Settings, ticket: Ticket, 
     async with checks.checker_for(home, settings, target, target, [ticket]) as checker:
         if not hooks or await checker.set_up():
             return False
-        return bool((await run_hooks(checker.workspace, checker.bench, hooks, target, None)).failure)
+        failed = await baseline.hook_failure_on_target(checker, hooks, target)
+    # A hook that reads the message may simply not like the target's latest.
+    return failed is not None and (
+        failed.command == "pre-commit hook" or bool(why_it_cannot_run(failed.output, "", []))
+    )

@@ -111,7 +111,7 @@ async def _try_and_set_up(ticket: Ticket, scope: str) -> str | Checked | None:
     if tried and not tried.passed:
         return tried
     workspace = await asyncio.to_thread(workspace_for_worker, parent.home, settings, ticket)
-    failure = await workspace.set_up_for_work()
+    failure = await workspace.set_up_for_work(has_work=bool(ticket.files))
     # Once a worker has been at it, a failure may be that worker's to mend.
     if failure and not ticket.files and not ticket.fixes_target:
         return f"The set-up command `{failure.command}` failed.\n{failure.output}"

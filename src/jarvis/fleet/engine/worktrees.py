@@ -7,7 +7,7 @@ from pathlib import Path
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.fleet.branches import base_of, move_branch
+from jarvis.fleet.branches import base_of, move_branch, no_target
 from jarvis.fleet.github import fetch_target
 from jarvis.fleet.jobs import Attempted
 from jarvis.fleet.model import Ticket
@@ -27,7 +27,7 @@ def target_of(home: Home, ticket: Ticket) -> str:
             fetch_target(ticket)
     target = commit_of(ticket.repository, ticket.base_ref)
     if not target:
-        raise JarvisError(f"{ticket.repository} has no branch {ticket.target}.")
+        raise JarvisError(no_target(ticket))
     return target
 
 

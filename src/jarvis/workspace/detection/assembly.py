@@ -66,6 +66,7 @@ def recipe_of(project: Path, revision: str, environment: Mapping[str, str], fold
         bins=_unique(bins),
         build_caches=_unique(join(part.folder, name) for part in parts for name in part.build_caches),
         copied=tuple(copied_files(repository, patterns_in_script(script) + config.patterns)),
+        named_by_setup=tuple(copied_files(repository, patterns_in_script(script))),
         hosts=_unique(host for part in found for host in part.hosts),
     )
 
