@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from jarvis.core.files import write_text
 from jarvis.core.sandbox import Sandbox
-from jarvis.workspace.caches import cache_variables
+from jarvis.workspace.caches import cache_files, cache_variables
 
 if TYPE_CHECKING:  # the daemon loads this module at its start, and toolchains only when it needs one
     from jarvis.workspace.toolchain import Toolchain
@@ -45,7 +45,7 @@ def with_toolchain(sandbox: Sandbox, toolchain: "Toolchain", cache: Path, bins: 
     cache.mkdir(parents=True, exist_ok=True)
     variables = toolchain.variables | cache_variables(cache)
     variables["PATH"] = os.pathsep.join((*bins, *toolchain.path))
-    files = dict(sandbox.files)
+    files = sandbox.files | cache_files(cache)
     for name, text in toolchain.files.items():
         if name.startswith(".cargo/"):
             _write_inside(cache, name.removeprefix("."), text)

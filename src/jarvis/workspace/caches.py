@@ -21,8 +21,6 @@ _FOLDERS = {
     "POETRY_CACHE_DIR": "poetry",
     "PRE_COMMIT_HOME": "pre-commit",
     "npm_config_cache": "npm",
-    "npm_config_devdir": "node-gyp",
-    "npm_config_store_dir": "pnpm",
     "pnpm_config_store_dir": "pnpm",
     "PNPM_HOME": "pnpm-home",  # where pnpm keeps the version that a project pins
     "YARN_GLOBAL_FOLDER": "yarn",
@@ -41,7 +39,7 @@ _SETTINGS = {
     "COREPACK_ENABLE_AUTO_PIN": "0",
     # A hard link would let an edit in the workspace change the cache.
     "UV_LINK_MODE": "copy",
-    "npm_config_package_import_method": "clone-or-copy",
+    "pnpm_config_package_import_method": "clone-or-copy",
 }
 
 
@@ -54,6 +52,12 @@ def cache_variables(cache: Path) -> dict[str, str]:
     variables = {name: str(cache / folder) for name, folder in _FOLDERS.items()}
     variables["JAVA_TOOL_OPTIONS"] = f'-Dmaven.repo.local="{cache}/maven/repository"'
     return variables | _SETTINGS
+
+
+def cache_files(cache: Path) -> dict[str, str]:
+    """Return the settings that go in HOME. Before 11, pnpm takes only npm's variables, and npm warns of them."""
+    settings = f"store-dir={cache}/pnpm\npackage-import-method=clone-or-copy\n"
+    return dict.fromkeys((".config/pnpm/rc", "Library/Preferences/pnpm/rc"), settings)
 
 
 def seed_for_workers(store: Path) -> None:

@@ -33,6 +33,7 @@ from jarvis.workspace.toolchain import toolchain_of
 from jarvis.workspace.variables import OF_THE_USER, matching
 
 _OUTPUT_CHARACTERS = 4000
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # NO_COLOR would fail the tests of programs that print colour
 _LOGIN_IN_GIT_SETTINGS = re.compile(r"https?://[^/\s@]*:[^/\s@]+@|https?://[\w-]{30,}@|extraheader", re.IGNORECASE)
 
 
@@ -103,6 +104,7 @@ class Workspace:
         status, output = running.result()
         if not status:
             return None
+        output = _COLOURS.sub("", output)
         return Failure(command, f"{output[-_OUTPUT_CHARACTERS:]}\nIt exited with {status}.".strip(), status)
 
     def set_up_sandbox(self, *, signs_in: bool = False) -> Sandbox:
@@ -165,7 +167,7 @@ class Workspace:
     def _confined(self, bounds: Sandbox, environment: Mapping[str, str]) -> Sandbox:
         repository = self._project.repository
         common = common_folder(repository)
-        variables = {"LANG": "C.UTF-8", "SHELL": "/bin/sh", "CI": "true", "NO_COLOR": "1"}
+        variables = {"LANG": "C.UTF-8", "SHELL": "/bin/sh", "CI": "true"}
         variables |= matching(OF_THE_USER, environment)
         if self._port:
             variables["PORT"] = str(self._port)
