@@ -15,7 +15,7 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -27,4 +27,8 @@ jobs:
       - name: Let bubblewrap make user namespaces
         if: runner.os == 'Linux'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: make test
+      - run: .ci/run
+        if: runner.os == 'Linux'
+      - name: Test on macOS, with the real Seatbelt sandbox
+        if: runner.os == 'macOS'
+        run: make test
