@@ -52,7 +52,15 @@ def test_every_go_module_is_tested(owner):
     assert owner.recipe({"go.work": "go 1.22\nuse (\n  . // ./tests\n)\n"}).check == "make test"
 
 
-def test_mavens_wrapper_is_used_only_when_the_installed_maven_is_too_old(owner):
+def test_mavens_wrapper_is_used_if_the_owner_uses_it(owner):
+    write_files(owner.home, {".m2/wrapper/dists/apache-maven-3.9.9/a/bin/mvn": ""})
+    wrapper = "distributionUrl=https\\://maven.example.com/apache-maven-3.9.9-bin.zip\n"
+    recipe = owner.recipe({"pom.xml": "", "mvnw": "", ".mvn/wrapper/maven-wrapper.properties": wrapper})
+    assert recipe.install[0].startswith("sh mvnw ")
+    assert "maven.example.com" in recipe.hosts
+
+
+def test_mavens_wrapper_is_otherwise_used_only_when_the_installed_maven_is_too_old(owner):
     write_files(owner.home, {".local/lib/maven-core-3.8.7.jar": ""})
     files = {"pom.xml": "<project/>", "mvnw": "", "src/test/java/ShopTest.java": ""}
     assert owner.recipe(files).check == "mvn --batch-mode --no-transfer-progress test"

@@ -23,7 +23,6 @@ _IN_TESTS = re.compile(r"(^|/)tests?(/|$)")
 _MANIFESTS = [name for names, _ in _ECOSYSTEMS for name in names]
 _LEFT_BY_NODE = ("node_modules", ".pnp.cjs")
 _LEFT_BY_INSTALL = (*_LEFT_BY_NODE, ".venv", "venv")
-_PROGRAMS = {"Go": "go", "Cargo": "cargo", "Maven": "java"}
 
 
 def parts_of(repository: Repository) -> list[Part]:
@@ -77,8 +76,8 @@ def _mark_dormant(repository: Repository, parts: list[Part]) -> None:
     for part in tested:
         if not part.folder or _is_installed(repository, part):
             continue
-        # These leave no sign of use in the checkout, so having the toolchain counts as one.
-        may_be_used = part.manager in _PROGRAMS and repository.has_program(_PROGRAMS[part.manager])
+        # Go leaves no sign of use in the checkout, so having it counts as one.
+        may_be_used = part.ecosystem == go.__name__ and repository.has_program("go")
         part.is_dormant = has_tested_root or not may_be_used
 
 
@@ -86,7 +85,10 @@ def _is_installed(repository: Repository, part: Part) -> bool:
     folder = repository.checkout / part.folder
     if part.ecosystem == python.__name__:
         return virtualenv_of(folder, repository.owner) is not None
-    return part.ecosystem == node.__name__ and any(os.path.exists(folder / name) for name in _LEFT_BY_NODE)
+    if part.ecosystem == node.__name__:
+        return any(os.path.exists(folder / name) for name in _LEFT_BY_NODE)
+    built = [folder, *(repository.checkout / member for member in part.members)]
+    return part.ecosystem != go.__name__ and any(os.path.isdir(other / "target") for other in built)
 
 
 def _has_c_outside(repository: Repository, parts: list[Part]) -> bool:

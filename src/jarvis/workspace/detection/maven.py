@@ -25,10 +25,13 @@ def detect(repository: Repository, folder: str) -> Part | None:
     for listed in re.findall(r"(?s)<(?:repositories|pluginRepositories)>.*?</\w*epositories>", poms):
         part.hosts += hosts_in(listed)
     maven = "mvn"
-    if tree.has(join(folder, "mvnw")) and not _installed_will_do(repository, poms):
+    wrapper = tree.table(join(folder, ".mvn/wrapper/maven-wrapper.properties"), parse_assignments)
+    download = text_at(wrapper, "distributionUrl").replace("\\", "")
+    if tree.has(join(folder, "mvnw")) and (
+        _owner_has(repository, download) or not _installed_will_do(repository, poms)
+    ):
         maven = "sh mvnw"
-        wrapper = tree.table(join(folder, ".mvn/wrapper/maven-wrapper.properties"), parse_assignments)
-        part.hosts += hosts_in(text_at(wrapper, "distributionUrl").replace("\\", ""))
+        part.hosts += hosts_in(download)
     # A module that needs its sibling cannot be resolved before that is built, and the check will see to it.
     part.install = [f"{maven} --batch-mode --quiet --fail-never dependency:resolve"]
     if tree.files_in(folder, r"(^|/)src/test/.*\.(java|kt|scala|groovy)$|Test\w*\.java$"):
@@ -37,6 +40,13 @@ def detect(repository: Repository, folder: str) -> Part | None:
             phase = "package -Dmaven.javadoc.skip"
         part.check = f"{maven} --batch-mode --no-transfer-progress {phase}"
     return part
+
+
+def _owner_has(repository: Repository, download: str) -> bool:
+    """Tell whether the owner has run the wrapper. A parent that is not in the repository may enforce its version."""
+    name = download.rpartition("/")[2].removesuffix(".zip").removesuffix("-bin")
+    downloaded = children(repository.owner.home / ".m2/wrapper/dists")
+    return any(folder.name.removesuffix("-bin") == name for folder in downloaded)
 
 
 def _installed_will_do(repository: Repository, poms: str) -> bool:
