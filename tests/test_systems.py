@@ -116,6 +116,21 @@ def test_seatbelt_reopens_a_worktree_with_the_very_operations_that_hid_its_paren
     assert (hidden[0], reopened) == ("deny", ("allow", hidden[1]))
 
 
+def test_seatbelt_opens_tls_only_while_the_keychains_folder_is_hidden(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    hidden = {"hidden": (str(tmp_path),)}
+    sandboxes = (Sandbox(**hidden, hosts=("registry",)), Sandbox(**hidden), Sandbox(network=True))
+    assert ["SecurityServer" in seatbelt(each, ["/work"])[-1] for each in sandboxes] == [False, True, True]
+
+
+def test_seatbelt_lists_the_folders_above_a_workspace_and_opens_only_mktemps_own_files():
+    profile = seatbelt(Sandbox(variables={"PATH": "/bin"}), ["/Users/a/work", "/private/tmp/scratch"])[-1]
+    assert re.findall(r'allow file-read-data \(literal "(.*?)"', profile) == ["/Users/a", "/Users", "/"]
+    opened = "|".join(re.findall(r'regex #"(.*?)"', profile))
+    names = ("tmp.aB3dE6gH9j", "tmp.aB3dE6gH9j/inner", "", "notes.txt", "com.apple.mail", "com.apple.calendaragent/a")
+    assert [name for name in names if re.match(opened, f"/private/var/folders/ab/cd/T/{name}")] == list(names[:2])
+
+
 def test_a_protected_folder_is_protected_in_any_letter_case(tmp_path):
     job = Job(prompt="", cwd=str(tmp_path), read_only=(f"{tmp_path}/.jarvis",))
     assert [job.is_inside(path) for path in (".JARVIS/agents/a.md", "Jarvis/a.md")] == [False, True]

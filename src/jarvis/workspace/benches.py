@@ -9,6 +9,7 @@ import contextlib
 import fcntl
 import itertools
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,7 +18,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.workspace import submodules
 from jarvis.workspace.folders import remove_tree, store_of
-from jarvis.workspace.git import common_folder, git, git_with
+from jarvis.workspace.git import common_folder, git, git_with, user_setting
 from jarvis.workspace.merging import Merged, merge_into
 
 _WHOLE_AND_PLAIN = dict.fromkeys(
@@ -73,6 +74,9 @@ class Bench:
         (own / "packed-refs").write_text(git(self.repository, *listed).replace("\n\n", "\n"))
         (own / "HEAD").write_text(f"ref: refs/heads/{branch}\n")
         git(self.folder, "update-ref", "HEAD", head)
+        origin = user_setting(self.repository, "remote.origin.url")
+        if origin:
+            git(self.folder, "config", "remote.origin.url", re.sub(r"(?<=://)[^/]*@", "", origin))  # without its login
         shutil.copy2(self._index, own / "index")
         submodules.empty(self.folder, force=True)  # `clean` passes them over
         submodules.fill(self.repository, self.folder)

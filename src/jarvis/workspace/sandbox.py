@@ -113,7 +113,7 @@ def _file_rules(sandbox: Sandbox, writable: list[str]) -> list[str]:
         rules += [f"(allow file-read-data (literal {_quoted(str(path))}))" for path in Path(writable[0]).parents]
 
     # Apple's mktemp and xcrun ignore TMPDIR. The folder cannot be listed, so others' random names stay unknown.
-    for name in (rf"[^/]+\.{_RANDOM_SUFFIX}", "xcrun_db"):
+    for name in (rf"[^/.]+\.{_RANDOM_SUFFIX}", "xcrun_db"):
         rules.append(f'(allow file-read-data file-write* (regex #"{_MAC_TEMPORARY}{name}"))')
     return rules
 
