@@ -75,7 +75,7 @@ class App:
             Upkeep(context),
             Onboarding(context),
             Preferences(context, self.gate.actions),
-            History(context),
+            History(context, tracker),
             usage,
             quota,
             Spending(context, tracker, usage),

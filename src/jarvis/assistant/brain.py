@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from jarvis.assistant import persona, sentences
+from jarvis.assistant.memory import Memory, MemoryQuery
 from jarvis.assistant.provenance import Provenance, Source, source_of
 from jarvis.assistant.turn import Call, Turn
 from jarvis.core.errors import JarvisError
@@ -34,8 +35,9 @@ def _lane_of(settings: Settings) -> str:
 
 
 class Brain:
-    def __init__(self, context: Context, launcher: Launcher, call: Call) -> None:
+    def __init__(self, context: Context, launcher: Launcher, call: Call, memory: Memory) -> None:
         self._context, self._launcher, self._call = context, launcher, call
+        self._memory = memory
         self._run: str | None = None
         self._basis: object = None
         self._asked = 0
@@ -118,7 +120,7 @@ class Brain:
             await self._launcher.tell(run, turn.exchange.heard)
             return True
         await self.end()
-        recalled = await self._call("assistant.history", project=project, limit=_RECALLED_EXCHANGES)
+        recalled = self._memory.recall(MemoryQuery(project, limit=_RECALLED_EXCHANGES), for_model=True)
         builds = [build for build in await self._call("builds.list") if not project or build.project == project]
         self._basis, self._asked, self._latest = (orders, settings.assistant, settings.runs), 1, Progress()
         self._provenance.recalled(recalled)

@@ -33,7 +33,8 @@ class Conversation(Feature):
         self._call, self._memory, self._camera = call, memory, camera
         self._router = RouterProcess(context)
         self.asking, self.building = Asking(context), Building(context, call)
-        self.brain, self.skills = Brain(context, launcher, call), Skills(call, self.asking)
+        self.brain = Brain(context, launcher, call, memory)
+        self.skills = Skills(call, self.asking)
         self.turn: Turn | None = None
         self.phase = AssistantPhase("idle")
         self._voice = VoicePhase("off")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import secrets
 import sqlite3
 import time
@@ -16,7 +17,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import current_caller
-from jarvis.core.store import open_store
+from jarvis.core.store import open_store, transaction
 
 Folder = Annotated[Annotated[str, Meta(max_length=4096)] | None, Meta(description="A project's folder.")]
 
@@ -29,6 +30,7 @@ MIGRATIONS = [
         "CREATE TABLE notes (id TEXT PRIMARY KEY, at REAL, project TEXT, text TEXT)",
     ],
     ["ALTER TABLE notes ADD COLUMN exchange TEXT"],
+    ["ALTER TABLE exchanges ADD COLUMN withheld INTEGER NOT NULL DEFAULT 0"],
 ]
 # A note and the exchange that it came from say the same thing, so they go together.
 _ERASURES = (
@@ -36,6 +38,10 @@ _ERASURES = (
     " OR id IN (SELECT exchange FROM notes WHERE id = :id OR project = :project)",
     "DELETE FROM notes WHERE id = :id OR project = :project OR :everything OR exchange = :id",
 )
+_FORGOTTEN = """
+SELECT at, text FROM notes WHERE id = :id OR project = :project OR exchange = :id
+UNION ALL SELECT at, '' FROM exchanges WHERE id = :id OR project = :project"""
+_TELLING_WORD = re.compile(r"\w{4,}|\d+")
 
 
 class MemoryNote(Struct, frozen=True):
@@ -92,13 +98,18 @@ class Memory(Feature):
     @action("assistant.history", "private", roles=("assistant",))
     async def history(self, params: MemoryQuery) -> Recollection:
         """Earlier conversations with the assistant, and its notes: all, or a project's."""
+        return self.recall(params, for_model=current_caller().role == "agent")
+
+    def recall(self, params: MemoryQuery, *, for_model: bool) -> Recollection:
+        """Return what is remembered. A model gets no exchange that may repeat something forgotten."""
         asked = {"project": params.project, "search": params.search.casefold(), "before": params.before}
         with self._store() as store:
             exchanges = store.execute(
-                "SELECT * FROM exchanges WHERE (:project IS NULL OR project = :project)"
+                "SELECT id, at, project, heard, answer, intent, failed FROM exchanges"
+                " WHERE (:project IS NULL OR project = :project) AND NOT (withheld AND :for_model)"
                 " AND (:before IS NULL OR at < :before) AND instr(folded(heard || ' ' || answer), :search)"
                 " ORDER BY at DESC LIMIT :limit",
-                asked | {"limit": params.limit},
+                asked | {"limit": params.limit, "for_model": for_model},
             ).fetchall()
             notes = store.execute(
                 "SELECT id, at, project, text FROM notes"
@@ -137,7 +148,10 @@ class Memory(Feature):
         if bool(params.id) + bool(params.project) + params.everything != 1:
             raise InvalidError("Give one of `id`, `project` and `everything`. Nothing was forgotten.")
         with self._store() as store:
-            gone = sum(store.execute(erasure, asdict(params)).rowcount for erasure in _ERASURES)
+            with transaction(store):
+                forgotten = store.execute(_FORGOTTEN, asdict(params)).fetchall()
+                gone = sum(store.execute(erasure, asdict(params)).rowcount for erasure in _ERASURES)
+                gone += _forget_echoes(store, forgotten)
             store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         if params.id and not gone:
             raise NotFoundError(f"Nothing that is remembered has the id {params.id!r}.")
@@ -165,7 +179,9 @@ class Memory(Feature):
                     change = (exchange.answer, exchange.failed, exchange.id)
                     store.execute("UPDATE exchanges SET answer = ?, failed = ? WHERE id = ?", change)
                     return
-                row = store.execute("INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(exchange)).lastrowid
+                row = store.execute(
+                    "INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, ?, 0)", astuple(exchange)
+                ).lastrowid
                 store.execute("DELETE FROM exchanges WHERE rowid <= ? - ?", (row, _KEPT_EXCHANGES))
         except JarvisError as error:
             self.context.journal.report(str(error))
@@ -182,3 +198,24 @@ class Memory(Feature):
             yield self._database
         except (sqlite3.Error, OSError) as error:
             raise JarvisError(f"Cannot use the assistant's memory, {path}: {error}.") from error
+
+
+def _forget_echoes(store: sqlite3.Connection, forgotten: list[tuple[float, str]]) -> int:
+    """Erase the brain's later exchanges that repeat a forgotten note, and return how many went.
+
+    It may have said the same in other words, so its other exchanges since then are withheld from it.
+    """
+    if not forgotten:
+        return 0
+    since = min(at for at, _ in forgotten)
+    notes = [set(_TELLING_WORD.findall(text.casefold())) for _, text in forgotten if text]
+    gone = 0
+    exchanges = store.execute("SELECT id, at, folded(heard || ' ' || answer) FROM exchanges WHERE intent = 'ask'")
+    for name, at, text in exchanges.fetchall():
+        said = set(_TELLING_WORD.findall(text))
+        repeats = any(words and 2 * len(words & said) >= len(words) for words in notes)
+        if repeats and at >= since:
+            gone += store.execute("DELETE FROM exchanges WHERE id = ?", (name,)).rowcount
+        elif repeats or at >= since:
+            store.execute("UPDATE exchanges SET withheld = 1 WHERE id = ?", (name,))
+    return gone

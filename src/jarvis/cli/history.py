@@ -9,6 +9,7 @@ from jarvis.cli.hits import SHORT_ID, perform_here, print_hits
 from jarvis.cli.output import age, json_option, plain, print_json, table
 from jarvis.cli.steering import detach_option, launch
 from jarvis.client import Client
+from jarvis.core.home import Home
 from jarvis.harness import offering
 from jarvis.history.rules import project_name
 from jarvis.history.search import Search
@@ -117,7 +118,7 @@ def include(project: str) -> None:
 @click.option("--all", "everything", is_flag=True, help="Everything.")
 @click.confirmation_option(prompt="Text whose transcript has been deleted will be lost for good. Erase?")
 def erase(session: str | None, project: str | None, everything: bool) -> None:
-    """Erase what has been said so far from the index. Transcripts are not touched."""
+    """Erase what has been said so far from search and the daemon. Transcripts are not touched."""
     _print_status(_gated("erase", session=session, project=project and project_name(project), everything=everything))
 
 
@@ -130,10 +131,24 @@ def restore() -> None:
 def _gated(name: str, /, **params: Any) -> Any:
     """Through the daemon if there is one, which audits the call and refuses it to an agent."""
     if not (client := Client()).is_running():
-        return perform_here(name, **params)
+        return _perform_without_daemon(name, params)
     if name != "exclude":
         perform_here("status")  # a long scan shows its progress here, and the daemon then answers in time
     return client.call(f"history.{name}", **params)
+
+
+def _perform_without_daemon(name: str, params: dict[str, Any]) -> Any:
+    """Perform an action here, with the part of it that the daemon would do to its own stores."""
+    result = perform_here(name, **params)
+    if name not in ("erase", "restore"):
+        return result
+    from jarvis.history import traces
+
+    if name == "erase":
+        traces.erase_without_daemon(Home(), traces.Erased(result, params["project"], params["everything"]))
+    else:
+        traces.restore_without_daemon(Home())
+    return perform_here("status")
 
 
 def _print_status(held: IndexStatus) -> None:

@@ -1,11 +1,12 @@
 """The daemon's memory: the event stream, and the records that must be saved together with it."""
 
 import asyncio
+import contextlib
 import logging
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,7 +42,8 @@ class Journal:
         self._records: dict[tuple[str, str], object] = {}
         self._listeners: list[Callable[[Event], None]] = []
         self._grew = asyncio.Event()
-        self.seq: int = self._read("SELECT coalesce(max(seq), 0) FROM events")[0][0]
+        self._dropped_until = self.load("events", int).get("dropped", 0)
+        self.seq: int = self._read("SELECT coalesce(max(seq), 0) FROM events")[0][0] or self._dropped_until
         self._flashes: deque[tuple[int, Event]] = deque(maxlen=200)
         self.flashed = 0
         self.problems: deque[Problem] = deque(maxlen=20)
@@ -114,7 +116,7 @@ class Journal:
         return lambda: self._listeners.remove(listener)
 
     def can_resume(self, after: int) -> bool:
-        return self.seq - KEPT_EVENTS <= after <= self.seq
+        return max(self.seq - KEPT_EVENTS, self._dropped_until) <= after <= self.seq
 
     def read(self, after: int) -> list[tuple[int, str, bytes]]:
         """The next page of stored events, as (seq, type, JSON)."""
@@ -145,6 +147,41 @@ class Journal:
     def audits(self, shape: type[T], limit: int) -> list[T]:
         rows = self._database.execute("SELECT body FROM audit ORDER BY seq DESC LIMIT ?", (limit,))
         return [msgspec.json.decode(body, type=shape) for (body,) in rows]
+
+    def drop_events(self) -> None:
+        """Delete the stored events. A client that has not read them all gets a snapshot in their place."""
+        self.commit()
+        with self._erasing(), transaction(self._database):
+            self._database.execute("DELETE FROM events")
+            self._database.execute(
+                "INSERT OR REPLACE INTO records VALUES ('events', 'dropped', ?)", (b"%d" % self.seq,)
+            )
+        self._dropped_until = self.seq
+
+    def rewrite_audits(self, rewrite: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+        with self._erasing(), transaction(self._database):
+            for seq, body in self._database.execute("SELECT seq, body FROM audit").fetchall():
+                rewritten = msgspec.json.encode(rewrite(msgspec.json.decode(body)))
+                if rewritten != body:
+                    self._database.execute("UPDATE audit SET body = ? WHERE seq = ?", (rewritten, seq))
+
+    def scrub(self) -> None:
+        """Commit, and leave nothing that was deleted in the file or its write-ahead log."""
+        if not self.commit():
+            raise JarvisError(self.write_error or "")
+        with self._erasing():
+            self._database.execute("VACUUM")
+            if self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise sqlite3.OperationalError("another program is reading it")
+
+    @contextlib.contextmanager
+    def _erasing(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise JarvisError(
+                f"Cannot erase from {self._path}: {error}. Erase again once that is put right."
+            ) from error
 
     def _write(self) -> None:
         encode = msgspec.json.encode

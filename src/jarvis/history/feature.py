@@ -10,10 +10,14 @@ from jarvis.core.errors import InvalidError
 from jarvis.core.feature import Context, Feature
 from jarvis.harness import offering
 from jarvis.harness.launch import Launch
+from jarvis.harness.observations import Observation
+from jarvis.history.erasures import KIND, Erasure, screened
 from jarvis.history.reading import PastPage
 from jarvis.history.reboots import Presence
 from jarvis.history.shapes import Exported, Hit, IndexStatus, PastSession, Role
+from jarvis.history.traces import Erased, erase_traces, lift_erasures
 from jarvis.sessions.steering import Here
+from jarvis.sessions.tracker import Tracker
 from jarvis.sessions.views import Position
 
 PastName = Annotated[
@@ -83,8 +87,11 @@ class EraseHistory(Params, frozen=True):
 
 
 class History(Feature):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, tracker: Tracker) -> None:
         super().__init__(context)
+        self._tracker = tracker
+        self._erasures = context.journal.load(KIND, Erasure)
+        tracker.screen = self._screen
         self._child = Child(context, "jarvis.history")
         self._presence = Presence(context.journal)
         context.journal.listen(self._presence.hear)  # now, as the spool is read before any feature runs
@@ -138,10 +145,23 @@ class History(Feature):
 
     @action("history.erase", "control")
     async def erase(self, params: EraseHistory) -> IndexStatus:
-        """Erase a session with its forks, a project or everything from the search index. Transcripts stay."""
-        return await self._child.ask(("erase", params), IndexStatus)
+        """Erase a session with its forks, a project or everything from search and the daemon. Transcripts stay."""
+        sessions = await self._child.ask(("erase", params), dict[str, float])
+        erased = Erased(sessions, params.project, params.everything)
+        tracker = self._tracker
+        self._erasures = erase_traces(self.context.journal, tracker.states.values(), tracker.editing, erased)
+        return await self.status(Params())
 
     @action("history.restore", "control")
     async def restore(self, params: Params) -> IndexStatus:
         """Index again what was erased, as far as its transcripts still exist."""
-        return await self._child.ask(("restore", params), IndexStatus)
+        status = await self._child.ask(("restore", params), IndexStatus)
+        lift_erasures(self.context.journal)
+        self._erasures = {}
+        return status
+
+    def _screen(self, observation: Observation) -> Observation:
+        erasure = self._erasures.get(observation.session)
+        if erasure is None:
+            return observation
+        return screened(observation, erasure)

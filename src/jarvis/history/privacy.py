@@ -52,8 +52,11 @@ def include(index: Index, project: str) -> None:
     _amend(index, without)
 
 
-def erase(index: Index, session: str | None, project: str | None, everything: bool) -> None:
-    """A session goes together with the forks that hold copies of it. What is said afterwards is indexed again."""
+def erase(index: Index, session: str | None, project: str | None, everything: bool) -> dict[str, float]:
+    """Erase from the index, and return each session that went, with the time up to which it did.
+
+    A session goes together with the forks that hold copies of it. What is said afterwards is indexed again.
+    """
     if (session is not None) + (project is not None) + everything != 1:
         raise InvalidError("Say what to erase: one session, one project, or everything.")
     database = index.database
@@ -65,7 +68,9 @@ def erase(index: Index, session: str | None, project: str | None, everything: bo
     for each in sessions:
         family, latest = database.execute(_LATEST, (each,)).fetchone()
         erased[family] = max(now, latest, erased.get(family, 0))
+    families = database.execute("SELECT id, family FROM sessions").fetchall()
     _amend(index, lambda rules: rules._replace(erased=rules.erased | erased))
+    return {each: erased[family] for each, family in families if family in erased}
 
 
 def restore(index: Index) -> None:

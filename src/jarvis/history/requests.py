@@ -38,6 +38,8 @@ def _result(index: Index, name: str, params: dict[str, Any]) -> Any:
         return to_builtins(resume(index, **params) if name == "resume" else read_page(database, **params))
     from jarvis.history import privacy
 
+    if name == "erase":
+        return privacy.erase(index, **params)
     if name != "status":
         getattr(privacy, name)(index, **params)
         index.refresh(parallel=True)

@@ -32,6 +32,8 @@ class Tracker:
         self.states = self.journal.load("session", State)
         self.sources: list[Source] = []
         self.elsewhere: dict[str, Session] = {}
+        self.screen: Callable[[Observation], Observation] = lambda observation: observation
+        """Takes the words that the user has erased out of an observation."""
         self._of_runs: deque[str] = deque(maxlen=1000)
         self.watchers = {name: create(_Host(self, name, context)) for name, create in factories.items()}
         self._absent = Absent(_Host(self, "", context))
@@ -84,7 +86,7 @@ class Tracker:
     def apply(self, harness: str, observations: Iterable[Observation]) -> None:
         """Each session that they touch gets one change. The caller commits."""
         changed: dict[str, State] = {}
-        for observation in observations:
+        for observation in map(self.screen, observations):
             name = observation.session
             if name not in self.states and self._belongs_to_run(observation):
                 continue

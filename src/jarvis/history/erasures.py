@@ -1,0 +1,61 @@
+"""Taking what was said out of a session's state, and out of what its harness reports of that time again."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from jarvis.harness import observations as seen
+from jarvis.sessions.state import State, digest
+
+KIND = "erasure"
+
+
+class Erasure(Struct, frozen=True):
+    """The time up to which a session was erased."""
+
+    until: float
+    tasks: tuple[str, ...] = ()
+    """Digests of the erased tasks, since a harness reports its list of tasks without their times."""
+
+
+def blank(state: State, erasure: Erasure) -> Erasure:
+    """Clear the words in `state`, and return the erasure with the tasks that went.
+
+    Open requests and undelivered replies stay, as they are still to be acted on.
+    """
+    session = state.session
+    tasks = {*erasure.tasks, *(digest(task.text) for task in session.tasks)}
+    session.title = None
+    session.activity = None
+    session.tasks = ()
+    session.conflicts = ()
+    session.subagents = tuple(replace(agent, description=None) for agent in session.subagents)
+    state.notices = tuple(entry for entry in state.notices if entry.at > erasure.until)
+    state.edits = ()
+    return replace(erasure, tasks=tuple(sorted(tasks)))
+
+
+def screened(observation: seen.Observation, erasure: Erasure) -> seen.Observation:
+    """Return the observation without erased words. What it says of the session's status is kept."""
+    is_erased = observation.at <= erasure.until
+    if isinstance(observation, seen.Described):
+        tasks = observation.tasks
+        if is_erased:
+            tasks = None
+        elif tasks:
+            tasks = tuple(task for task in tasks if digest(task.text) not in erasure.tasks)
+        # A harness repeats the title that it made from the first messages.
+        return replace(observation, title=None, tasks=tasks)
+    if not is_erased:
+        return observation
+    match observation:
+        case seen.Prompted() | seen.TaskChanged():
+            return replace(observation, text=None)
+        case seen.Working() | seen.ToolStarted():
+            return replace(observation, activity="")
+        case seen.Stopped():
+            return replace(observation, message="")
+        case seen.SubagentSeen():
+            return replace(observation, description=None)
+        case seen.Asked(request=request) if not request.blocking:
+            return seen.Resolved(observation.session, observation.at, request.key)
+    return observation

@@ -1,0 +1,129 @@
+"""Erasing conversations from the daemon's own stores: its sessions, events, alerts and audit, and the spool."""
+
+import contextlib
+import json
+import re
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.git import project_of
+from jarvis.core.home import Home
+from jarvis.core.journal import Journal
+from jarvis.core.locks import is_held
+from jarvis.harness.decoding import decode
+from jarvis.harness.hooks import Hook
+from jarvis.history.erasures import KIND, Erasure, blank
+from jarvis.history.rules import covers, project_name
+from jarvis.sessions.state import State, items_of
+
+Editing = Callable[[str], contextlib.AbstractContextManager[State]]
+
+_ACTIONS_WITH_WORDS = ("sessions.", "inbox.")
+_TARGET = re.compile(r'"(session|id)":"([^"\\]*)"')
+
+
+class Erased(NamedTuple):
+    """What the user has erased. A session with no transcript is known only by its project."""
+
+    sessions: dict[str, float]
+    """Each erased session of the index, and the time up to which it is erased."""
+    project: str | None
+    everything: bool
+
+    def takes_in(self, cwd: str | None) -> bool:
+        """Return whether all the sessions in this folder are erased."""
+        if self.everything:
+            return True
+        if not self.project or not cwd:
+            return False
+        return covers(project_name(self.project), cwd, project_of(cwd))
+
+
+def erase_traces(journal: Journal, states: Iterable[State], editing: Editing, erased: Erased) -> dict[str, Erasure]:
+    """Erase from the journal and from its file, and return every session's erasure."""
+    by_id = {state.session.id: state for state in states}
+    moments = dict(erased.sessions)
+    for name, state in by_id.items():
+        if erased.takes_in(state.first_cwd or state.session.cwd):
+            moments[name] = max(time.time(), moments.get(name, 0))
+    journal.drop_events()
+    erasures = journal.load(KIND, Erasure)
+    closed = set()
+    for name, until in moments.items():
+        erasure = erasures.get(name, Erasure(0))
+        erasure = Erasure(max(until, erasure.until), erasure.tasks)
+        if name in by_id:
+            closed |= {item.id for item in items_of(by_id[name])}
+            with editing(name) as state:
+                erasure = blank(state, erasure)
+            closed -= {item.id for item in items_of(state)}
+        erasures[name] = erasure
+        journal.put(KIND, name, erasure)
+    for name, alert in journal.load("alert", dict[str, Any]).items():
+        if closed.intersection(alert.get("items", ())):
+            journal.put("alert", name, None)
+    spared = by_id.keys() - moments.keys()
+    journal.rewrite_audits(lambda entry: _without_words(entry, spared))
+    journal.scrub()
+    return erasures
+
+
+def erase_without_daemon(home: Home, erased: Erased) -> None:
+    """Erase what a daemon left behind, and the hook events that wait for the next one."""
+    if is_held(home.pid_file):
+        raise JarvisError("The daemon does not answer, and still holds the text. Run `jarvis stop`, then erase again.")
+    _erase_from_spool(home, erased)
+    with contextlib.closing(Journal(home.database)) as journal:
+        states = journal.load("session", State)
+
+        def editing(name: str) -> contextlib.AbstractContextManager[State]:
+            state = states[name]
+            state.requests = ()  # the harness reports again any that is still open
+            journal.put("session", name, state)
+            return contextlib.nullcontext(state)
+
+        erase_traces(journal, states.values(), editing, erased)
+
+
+def lift_erasures(journal: Journal) -> None:
+    """Let the harnesses' reports of erased times through again."""
+    for name in journal.load(KIND, Erasure):
+        journal.put(KIND, name, None)
+    journal.commit()
+
+
+def restore_without_daemon(home: Home) -> None:
+    if home.database.exists():
+        with contextlib.closing(Journal(home.database)) as journal:
+            lift_erasures(journal)
+
+
+def _without_words(entry: dict[str, Any], spared: set[str]) -> dict[str, Any]:
+    """Keep who did what to which session. The words stay only if they are known to be a spared session's."""
+    if not entry["action"].startswith(_ACTIONS_WITH_WORDS):
+        return entry
+    target = dict(_TARGET.findall(entry["params"]))  # a long record is cut short, and so is not JSON
+    if target.get("session") in spared:
+        return entry
+    return entry | {"params": json.dumps(target, separators=(",", ":")), "outcome": entry["outcome"].partition(":")[0]}
+
+
+def _erase_from_spool(home: Home, erased: Erased) -> None:
+    for path in home.spool.glob("*"):
+        with contextlib.suppress(FileNotFoundError):
+            if erased.everything or _is_erased(path.read_bytes(), path.stat().st_mtime, home, erased):
+                path.unlink()
+
+
+def _is_erased(data: bytes, at: float, home: Home, erased: Erased) -> bool:
+    hook = Hook.parse(data, at, "", home.spool)
+    try:
+        payload = decode(hook.payload if hook else data, dict[str, Any])
+    except (ValueError, RecursionError):  # cut short
+        return any(name.encode() in data for name in erased.sessions)
+    texts = {name: value for name, value in payload.items() if isinstance(value, str)}
+    if erased.takes_in(texts.get("cwd")):
+        return True
+    return any(at <= erased.sessions.get(value, 0) for value in texts.values())

@@ -1,0 +1,53 @@
+"""Erasing from the daemon's own stores."""
+
+import pytest
+
+from jarvis.core.journal import Journal
+from tests.history.test_privacy import SECRET, on_disk
+from tests.rig.conversations import said
+
+
+def take_turn(machine, session, prompt, answer):
+    machine.hook("claude", "UserPromptSubmit", session_id=session, prompt=prompt)
+    machine.hook("claude", "Stop", session_id=session, last_assistant_message=answer)
+
+
+@pytest.mark.parametrize("daemon", ["running", "stopped"])
+@pytest.mark.parametrize("what", [("--session", "one"), ("--project", "project"), ("--all",)])
+def test_erased_text_leaves_the_daemon_and_stays_away_when_the_session_goes_on(machine, write, daemon, what):
+    path = write("one", said(SECRET, cwd=str(machine.project)), {"type": "ai-title", "aiTitle": SECRET})
+    machine.start_daemon()
+    machine.hook("claude", "SessionStart", session_id="one", transcript_path=str(path))
+    take_turn(machine, "one", f"keep {SECRET}", f"Kept {SECRET}.")
+    machine.hook("claude", "UserPromptSubmit", session_id="other", prompt="alpha", cwd="/home/dev/api")
+    machine.item(session="one", summary=f"Kept {SECRET}.")
+    machine.session("other", title="alpha")
+    machine.jarvis("reply", "one", SECRET, check=False)
+    if daemon == "stopped":
+        machine.stop_daemon()
+        take_turn(machine, "one", f"again {SECRET}", "Done.")
+    assert on_disk(machine)
+
+    machine.jarvis("search-index", "erase", *what, "--yes")
+    assert not on_disk(machine)
+
+    if daemon == "running":
+        machine.stop_daemon()
+    machine.start_daemon()
+    write("one", {"type": "ai-title", "aiTitle": SECRET})
+    take_turn(machine, "one", "bravo", "Charlie.")
+    machine.item(session="one", summary="Charlie.")
+    assert machine.session("one")["title"] == "bravo"
+    assert (machine.session("other")["title"] is None) == (what == ("--all",))
+    assert not on_disk(machine)
+
+
+def test_a_stream_from_before_an_erasure_starts_again_from_a_snapshot(tmp_path):
+    journal = Journal(tmp_path / "jarvis.db")
+    journal.report("one")
+    journal.report("two")
+    journal.drop_events()
+    journal.close()
+    journal = Journal(tmp_path / "jarvis.db")
+    assert (journal.seq, journal.can_resume(1), journal.can_resume(2)) == (2, False, True)
+    journal.close()
