@@ -68,4 +68,5 @@ def test_a_goal_becomes_three_tickets_on_both_harnesses(machine):
     audited = [json.loads(row["params"])["go"] for row in yard.call("daemon.audit") if row["action"] == "fleet.merge"]
     assert {go["ticket"] for go in audited} == {first, second}
     assert machine.sessions() == []
+    assert [row["key"] for row in machine.json("usage", "--by", "project")["rows"]] == ["project"]
     assert "Verdict  go by claude sonnet" in machine.jarvis("fleet", "show", first, "--diff").stdout

@@ -69,7 +69,7 @@ def test_the_branch_follows_a_checkout_and_a_worktree(running):
     (running.home / "tree" / "src").mkdir()
     running.hook("claude", "session-start", session_id="a")
     running.hook("claude", "session-start", session_id="b", cwd=str(running.home / "tree" / "src"))
-    running.session("b", project="tree", branch="side/work")
+    running.session("b", project="project", branch="side/work")
     running.run(*git, "switch", "-qc", "next")
     running.session("a", branch="next")
 

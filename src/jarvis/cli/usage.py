@@ -9,7 +9,7 @@ import click
 
 from jarvis.cli.output import json_option, plain, print_json, table
 from jarvis.cli.terminal import show_progress
-from jarvis.core.git import project_named
+from jarvis.core.git import repository_named
 from jarvis.core.home import Home
 from jarvis.core.printable import money
 from jarvis.harness import offering
@@ -35,7 +35,7 @@ def usage(as_json: bool, as_csv: bool, **options: Any) -> None:
         raise click.UsageError("Choose one of --json and --csv.")
     if not all(value.isprintable() for value in options.values() if value):
         raise click.UsageError("An option holds something that is not text.")
-    options["project"] = options["project"] and project_named(options["project"])
+    options["project"] = options["project"] and repository_named(options["project"])
     query = Query(**options)
     query.bounds()  # a mistake should not wait for a long first scan
     gc.disable()  # a scan makes millions of objects and no cycles

@@ -6,13 +6,53 @@ import os
 
 def project_of(cwd: str) -> str:
     """The name of the repository around `cwd`, or else of the folder itself."""
+    return name_of(repository_of(cwd))
+
+
+def checkout_of(cwd: str) -> str:
+    """Return the name of the checkout around `cwd`. In a worktree, it differs from the project's."""
     return os.path.basename((root_of(cwd) or cwd).rstrip("/")) or "/"
+
+
+def name_of(repository: str) -> str:
+    name = os.path.basename(repository)
+    return name.removesuffix(".git") or name or "/"
+
+
+def repository_of(cwd: str) -> str:
+    """Return the main folder of the repository around `cwd`, from any of its worktrees, or else the folder itself."""
+    root = root_of(cwd)
+    if not root:
+        return cwd.rstrip("/") or cwd
+    if not os.path.isfile(f"{root}/.git"):
+        return root
+    try:
+        git = os.path.normpath(os.path.join(root, _first_line(f"{root}/.git").removeprefix("gitdir: ")))
+    except OSError:
+        return root
+    worktrees = os.path.dirname(git)
+    if os.path.basename(worktrees) != "worktrees":  # a submodule
+        return root
+    common = os.path.dirname(worktrees)
+    if os.path.basename(common).startswith("."):  # .git, or a bare repository that is hidden beside its worktrees
+        return os.path.dirname(common)
+    return common
 
 
 def project_named(given: str) -> str:
     """A folder that a user typed, such as `.`, stands for its project."""
-    is_folder = "/" in given or given in (".", "..")
-    return project_of(os.path.realpath(os.path.expanduser(given))) if is_folder else given
+    found = repository_named(given)
+    if found == given and "/" not in given:
+        return given
+    return name_of(found)
+
+
+def repository_named(given: str) -> str:
+    """Return the main folder of the repository if a user typed a folder, and otherwise the name as it was typed."""
+    is_label = given.endswith(")") and " (" in given.partition("/")[0]  # as in api (clients/acme)
+    if given in (".", "..") or ("/" in given and not is_label):
+        return repository_of(os.path.realpath(os.path.expanduser(given)))
+    return given
 
 
 def root_of(cwd: str) -> str | None:

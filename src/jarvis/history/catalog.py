@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.printable import shortened
-from jarvis.history.rules import covers, project_name
+from jarvis.history.rules import PLACE, Place, covers, project_name
 from jarvis.history.shapes import PastSession
 
 _TITLE = 100
@@ -30,9 +30,9 @@ class Scope(NamedTuple):
     def sessions(self, database: sqlite3.Connection, where: str = "TRUE") -> Iterator[str]:
         """The most recently active first."""
         name = None if self.project is None else project_name(self.project)
-        query = f"SELECT id, harness, cwd, project FROM sessions WHERE {where} ORDER BY active_at DESC, id"
-        for session, harness, cwd, project in database.execute(query).fetchall():
-            if self.harness in (None, harness) and (name is None or covers(name, cwd, project)):
+        query = f"SELECT id, harness, {PLACE} FROM sessions WHERE {where} ORDER BY active_at DESC, id"
+        for session, harness, *place in database.execute(query).fetchall():
+            if self.harness in (None, harness) and (name is None or covers(name, Place(*place))):
                 yield session
 
 

@@ -35,11 +35,13 @@ class Index:
         listed = suspects is None
         found = list(find_transcripts(self._note_unreadable, folders)) if suspects is None else suspects
         if wishes != fact(self.database, "wishes") or self._compare(found, listed) != ([], []):
+            from jarvis.core.projects import Projects
             from jarvis.history.scan import scan
 
             with self.writing():
                 self.obey()
-                self.problems += scan(self.database, *self._compare(found, listed), progress, parallel)
+                changed, gone = self._compare(found, listed)
+                self.problems += scan(self.database, changed, gone, Projects(self.home), progress, parallel)
         if listed and not self.problems and (proof := survey.take(folders, found, listed_at, wishes)):
             with contextlib.suppress(sqlite3.OperationalError):  # on a full disk the next search is merely slower
                 set_fact(self.database, "survey", proof)

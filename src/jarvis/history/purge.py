@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
+from jarvis.core.projects import Projects
 from jarvis.core.store import transaction
-from jarvis.history.rules import Rules, read_rules
+from jarvis.history.rules import PLACE, Place, Rules, read_rules
 from jarvis.history.tables import fact, set_fact
 
 _READ_AGAIN = "UPDATE files SET size = -1, offset = 0"
@@ -32,12 +33,13 @@ def apply_wishes(database: sqlite3.Connection, home: Home, wishes: str) -> None:
     from jarvis.core.settings import read_settings
 
     settings = read_settings(home.settings)
-    old, new = (
-        stored_policy(database),
-        Policy(read_rules(home), settings.search_tool_output, settings.search_keeps_deleted),
-    )
+    rules = read_rules(home)
+    # A harness's transcript of the assistant holds its notes, which search would hand back after they are forgotten.
+    rules = rules._replace(excluded=[*rules.excluded, str(home.root.resolve() / "assistant")])
+    old = stored_policy(database)
+    new = Policy(rules, settings.search_tool_output, settings.search_keeps_deleted)
     with transaction(database):
-        if _remove(database, old, new):
+        if _remove(database, old, new, Projects(home)):
             set_fact(database, "unscrubbed", "yes")
             database.execute("INSERT INTO words (words) VALUES ('delete-all')")
             database.execute("INSERT INTO words (rowid, text) SELECT id, indexed(text) FROM messages")
@@ -56,11 +58,17 @@ def drop_empty_sessions(database: sqlite3.Connection) -> None:
     database.execute("DELETE FROM sessions WHERE id NOT IN (SELECT session FROM files)")
 
 
-def _remove(database: sqlite3.Connection, old: Policy, new: Policy) -> bool:
+def _remove(database: sqlite3.Connection, old: Policy, new: Policy, projects: Projects) -> bool:
     """Return whether any text went. The word index is then made afresh: deleting from it only adds tombstones."""
     removed = 0
-    for session, *place in database.execute("SELECT id, family, cwd, project FROM sessions").fetchall():
-        before, now = old.rules.hidden_until(*place), new.rules.hidden_until(*place)
+    for session, family, *columns in database.execute(f"SELECT id, family, {PLACE} FROM sessions").fetchall():
+        place = Place(*columns)
+        before = old.rules.hidden_until(family, place)
+        if place.repository is None:  # the first format took a worktree for a project
+            project = projects.of_named(place.cwd, place.project)
+            database.execute("UPDATE sessions SET project = ?, repository = ? WHERE id = ?", (*project, session))
+            place = Place(place.cwd, *project, place.checkout)
+        now = new.rules.hidden_until(family, place)
         if now > before:
             hide = f"DELETE FROM messages WHERE {_OF_SESSION} AND id <= ?"
             removed += database.execute(hide, (session, now * 1000)).rowcount

@@ -11,14 +11,27 @@ from jarvis.core.home import Home
 RULES_FILE = "search-rules.json"
 
 
+class Place(NamedTuple):
+    """Where a session began. In a worktree, `checkout` is that worktree's name."""
+
+    cwd: str
+    project: str
+    repository: str | None
+    checkout: str
+
+
+PLACE = ", ".join(Place._fields)
+"""Its columns in the index."""
+
+
 class Rules(NamedTuple):
     excluded: list[str]
     """Project names, and the full paths of folders."""
     erased: dict[str, float]
     """For a family of sessions, the time up to which it was erased."""
 
-    def hidden_until(self, family: str, cwd: str, project: str) -> float:
-        if any(covers(name, cwd, project) for name in self.excluded):
+    def hidden_until(self, family: str, place: Place) -> float:
+        if any(covers(name, place) for name in self.excluded):
             return math.inf
         return self.erased.get(family, -math.inf)
 
@@ -28,11 +41,12 @@ class _Stored(TypedDict):
     erased: dict[str, float]
 
 
-def covers(name: str, cwd: str, project: str) -> bool:
+def covers(name: str, place: Place) -> bool:
     """Whether a project's name, or a folder's full path, takes in a session."""
     if name.startswith("/"):
-        return bool(cwd) and f"{cwd}/".startswith(f"{name.rstrip('/')}/")
-    return name.casefold() == project.casefold()
+        folders = filter(None, (place.cwd, place.repository))
+        return any(f"{folder}/".startswith(f"{name.rstrip('/')}/") for folder in folders)
+    return name.casefold() in (place.project.casefold(), place.checkout.casefold())
 
 
 def project_name(typed: str) -> str:

@@ -1,6 +1,5 @@
 """Reading the transcripts that have changed into the index."""
 
-import functools
 import math
 import os
 import sqlite3
@@ -10,13 +9,15 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from jarvis.core.git import project_of
+from jarvis.core.git import checkout_of
+from jarvis.core.projects import Projects
 from jarvis.core.store import transaction
 from jarvis.core.workers import in_groups, mapping
 from jarvis.harness.history import Heading, reader_of
 from jarvis.harness.model import Message
 from jarvis.harness.transcripts import Bookmark, Tail, Transcript, open_transcript, stem_of
 from jarvis.history.purge import Policy, drop_empty_sessions, stored_policy
+from jarvis.history.rules import PLACE, Place
 from jarvis.history.tables import drop_files
 from jarvis.history.text import fold, words
 
@@ -30,8 +31,6 @@ _MOVED = """path IS NULL AND EXISTS (
 
 _Row = tuple[int, int, str, str | None, str, str]
 """A message's time in milliseconds, position, role, tool, text and words."""
-
-_project_of = functools.cache(lambda cwd: project_of(cwd) if cwd else "")
 
 
 class _Job(NamedTuple):
@@ -57,11 +56,11 @@ def scan(
     database: sqlite3.Connection,
     changed: list[Transcript],
     gone: list[bytes],
+    projects: Projects,
     progress: Callable[[int, int], None] | None,
     parallel: bool,
 ) -> list[str]:
     """Index what is new, and return why any file could not be read. A kill loses only the last few files' work."""
-    _project_of.cache_clear()
     policy, problems = stored_policy(database), list[str]()
     early: list[tuple[Transcript, _Found]] = []
     # Parents lie above their subagents. Then oldest first, so that a session comes before the fork that copies it.
@@ -81,13 +80,13 @@ def scan(
                         elif _awaits_parent(database, found := _Found(*outcome)):
                             early.append((job.transcript, found))
                         else:
-                            unindexed += _record(database, job.transcript, found, policy)
+                            unindexed += _record(database, job.transcript, found, policy, projects)
                         done += job.unread_bytes
                     if progress:
                         progress(done, total)
                 _index(database, unindexed)
     with transaction(database):
-        _index(database, [row for subagent in early for row in _record(database, *subagent, policy)])
+        _index(database, [row for subagent in early for row in _record(database, *subagent, policy, projects)])
         database.executemany("UPDATE files SET path = NULL WHERE path = ?", zip(gone))
         drop_files(database, _MOVED if policy.keeps_deleted else "path IS NULL")
         drop_empty_sessions(database)
@@ -142,11 +141,11 @@ def _searchable(message: Message, policy: Policy) -> str:
 
 
 def _record(
-    database: sqlite3.Connection, transcript: Transcript, found: _Found, policy: Policy
+    database: sqlite3.Connection, transcript: Transcript, found: _Found, policy: Policy, projects: Projects
 ) -> list[tuple[int, str]]:
     """Store a file's new messages, and return the words of each."""
     heading, path = msgspec.json.decode(found.heading, type=Heading), os.fsencode(transcript.path)
-    hidden_until = _record_session(database, transcript, heading, policy) * 1000
+    hidden_until = _record_session(database, transcript, heading, policy, projects) * 1000
     if hidden_until > -math.inf:
         hidden_until = max(hidden_until, heading.copied_until * 1000)
     if not found.resumed:
@@ -168,17 +167,24 @@ def _record(
     return unindexed
 
 
-def _record_session(database: sqlite3.Connection, transcript: Transcript, heading: Heading, policy: Policy) -> float:
+def _record_session(
+    database: sqlite3.Connection, transcript: Transcript, heading: Heading, policy: Policy, projects: Projects
+) -> float:
     """Return the time up to which its messages stay out. A subagent goes by its parent."""
     session = heading.session
-    known = database.execute("SELECT family, cwd, project, title, active_at FROM sessions WHERE id = ?", (session,))
-    family, cwd, project, title, active_at = known.fetchone() or ("", "", "", "", 0)
+    known = database.execute(f"SELECT family, title, active_at, {PLACE} FROM sessions WHERE id = ?", (session,))
+    family, title, active_at, *columns = known.fetchone() or ("", "", 0, "", "", "", "")
+    place = Place(*columns)
     if not heading.subagent or not family:
-        project = project if heading.cwd == cwd else _project_of(heading.cwd)  # its folder may be gone by now
-        family, cwd, title = heading.family or session, heading.cwd, heading.title or title
-    hidden_until = policy.rules.hidden_until(family, cwd, project)
-    about = (family, cwd, project, title if hidden_until == -math.inf else "", max(active_at, heading.at or 0))
+        if heading.cwd != place.cwd:  # otherwise its folder may be gone by now
+            place = Place(heading.cwd, *projects.of(heading.cwd), heading.cwd and checkout_of(heading.cwd))
+        family = heading.family or session
+        title = heading.title or title
+    hidden_until = policy.rules.hidden_until(family, place)
+    about = (family, *place, title if hidden_until == -math.inf else "", max(active_at, heading.at or 0))
     database.execute(
-        "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", (session, transcript.harness, *about)
+        f"""INSERT OR REPLACE INTO sessions (id, harness, family, {PLACE}, title, active_at)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        (session, transcript.harness, *about),
     )
     return hidden_until

@@ -24,7 +24,14 @@ MIGRATIONS = [
             tool TEXT, text TEXT NOT NULL)""",
         "CREATE INDEX messages_by_file ON messages (file, role)",
         "CREATE VIRTUAL TABLE words USING fts5 (text, content = '', columnsize = 0, tokenize = ascii)",
-    ]
+    ],
+    [
+        # The repository is null until it has been looked for. A rule may name a worktree, so its name is kept.
+        "ALTER TABLE sessions ADD COLUMN repository TEXT",
+        "ALTER TABLE sessions ADD COLUMN checkout TEXT NOT NULL DEFAULT ''",
+        "UPDATE sessions SET checkout = project",
+        "DELETE FROM facts WHERE name IN ('wishes', 'survey')",
+    ],
 ]
 
 

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from jarvis.core.errors import JarvisError
-from jarvis.core.git import project_of
+from jarvis.core.git import checkout_of, project_of, repository_of
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
 from jarvis.core.locks import is_held
 from jarvis.harness.decoding import decode
 from jarvis.harness.hooks import Hook
 from jarvis.history.erasures import KIND, Erasure, blank
-from jarvis.history.rules import covers, project_name
+from jarvis.history.rules import Place, covers, project_name
 from jarvis.sessions.state import State, items_of
 
 Editing = Callable[[str], contextlib.AbstractContextManager[State]]
@@ -38,7 +38,7 @@ class Erased(NamedTuple):
             return True
         if not self.project or not cwd:
             return False
-        return covers(project_name(self.project), cwd, project_of(cwd))
+        return covers(project_name(self.project), Place(cwd, project_of(cwd), repository_of(cwd), checkout_of(cwd)))
 
 
 def erase_traces(journal: Journal, states: Iterable[State], editing: Editing, erased: Erased) -> dict[str, Erasure]:

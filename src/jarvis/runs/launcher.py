@@ -20,6 +20,7 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import CallingRun
 from jarvis.core.prefixes import by_prefix
 from jarvis.core.processes import environment
+from jarvis.core.projects import ORIGIN
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending
 from jarvis.quota import payers
@@ -139,6 +140,8 @@ class Launcher(Feature):
             log=orders.log,
         )
         child = None
+        if job.cwd.startswith(f"{home.root.resolve()}/") and job.cwd != order.project:
+            self.context.journal.put(ORIGIN, job.cwd, order.project)
         self._save(run)
         try:
             if self.context.journal.write_error:

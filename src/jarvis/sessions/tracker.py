@@ -63,6 +63,9 @@ class Tracker:
             if wanted
             and (wanted == (state.session.project or "").casefold() or state.session.id.lower().startswith(wanted))
         ]
+        if not matches:  # a worktree's name
+            states = self.states.values()
+            matches = [s for s in states if s.first_cwd and git.checkout_of(s.first_cwd).casefold() == wanted]
         live = [state for state in matches if state.phase != "ended"]
         matches = [state for state in live if not state.session.headless] or live or matches
         if not matches:

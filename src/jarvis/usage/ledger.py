@@ -28,6 +28,7 @@ class Ledger:
         self._prices = Prices(home.root / "prices.json")
         self._problems: list[str] = []
         self._learn_tiers()
+        self._place_old_sources()
 
     def refresh(self, progress: Callable[[int, int], None] | None = None, *, parallel: bool = False) -> None:
         """Read what the harnesses have written since last time. If that is nothing, nothing is opened or written.
@@ -39,12 +40,13 @@ class Ledger:
         changed, gone = self._compare(found)
         if not changed and not gone:
             return
+        from jarvis.core.projects import Projects
         from jarvis.usage.scan import scan
 
         with locked(self._home, "usage.scan.lock") as waited:
             if waited:
                 changed, gone = self._compare(found)
-            self._problems += scan(self._database, changed, progress, parallel)
+            self._problems += scan(self._database, changed, Projects(self._home), progress, parallel)
             if gone:
                 with transaction(self._database):
                     self._database.executemany("DELETE FROM files WHERE path = ?", zip(gone))
@@ -57,6 +59,22 @@ class Ledger:
 
     def _compare(self, found: list[Transcript]) -> tuple[list[Transcript], list[bytes]]:
         return compare(found, self._database.execute("SELECT path, size, stamp FROM files"))
+
+    def _place_old_sources(self) -> None:
+        """Give each source of the first format its repository. That format took a worktree for a project."""
+        unplaced = self._database.execute(
+            "SELECT DISTINCT cwd, project FROM sources WHERE repository IS NULL"
+        ).fetchall()
+        if not unplaced:
+            return
+        from jarvis.core.projects import Projects
+
+        projects = Projects(self._home)
+        with locked(self._home, "usage.scan.lock"), transaction(self._database):
+            self._database.executemany(
+                "UPDATE sources SET project = ?, repository = ? WHERE cwd = ? AND project = ? AND repository IS NULL",
+                [(*projects.of_named(cwd, name), cwd, name) for cwd, name in unplaced],
+            )
 
     def _learn_tiers(self) -> None:
         """The sums are made again when the prices bring a long-context threshold that is new."""

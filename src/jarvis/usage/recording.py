@@ -2,10 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
+from jarvis.core.projects import Projects
 from jarvis.harness.usage import UNNAMED
 from jarvis.usage.tables import AMOUNTS, tally
 
@@ -27,12 +28,12 @@ class Batch(NamedTuple):
     problems: list[str]
 
 
-def record(database: sqlite3.Connection, batch: Batch, project_of: Callable[[str], str]) -> None:
+def record(database: sqlite3.Connection, batch: Batch, projects: Projects) -> None:
     """Call it inside a transaction. Recording the same batch again changes nothing."""
     database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", batch.files)
     database.executemany(
-        "INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        [(key, harness, session, cwd, *rest, project_of(cwd)) for key, harness, session, cwd, *rest in batch.sources],
+        "INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(key, harness, session, cwd, *rest, *projects.of(cwd)) for key, harness, session, cwd, *rest in batch.sources],
     )
     database.executemany(
         """INSERT INTO sessions VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET

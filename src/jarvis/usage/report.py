@@ -1,6 +1,7 @@
 """Reports: the ledger's sums, grouped and priced. Plain dictionaries, as msgspec is too slow to import for this."""
 
 import functools
+import json
 import os
 import sqlite3
 import time
@@ -11,6 +12,7 @@ from operator import mul
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, cast, get_args
 
 from jarvis.core.periods import PERIODS, find_bounds, find_zone, iso_time
+from jarvis.usage.labels import labels_matching, labels_of
 from jarvis.usage.prices import Prices
 from jarvis.usage.tables import QUARTER_MS, SUMS, totals_of
 
@@ -22,9 +24,10 @@ _END_OF_TIME = QUARTER_MS << 32
 
 # What tells rows apart besides their key: every project has a branch called main.
 _QUALIFIERS = {"block": "harness", "session": "harness", "branch": "project"}
+_PROJECT = "label(project, repository)"
 _FILTERS = {
     "harness": "harness = :harness",
-    "project": "folded(project) = folded(:project)",
+    "project": f"{_PROJECT} IN (SELECT value FROM json_each(:labels))",
     "branch": "branch = :branch",
     "model": "model = :model COLLATE NOCASE",
     "session": "substr(session, 1, length(:session)) = :session COLLATE NOCASE",
@@ -85,13 +88,21 @@ def build_report(database: sqlite3.Connection, prices: Prices, query: Query, pro
     zone = find_zone(query.tz)
     start, end = query.bounds()
     values = query._asdict() | {"start": start or 0, "end": _END_OF_TIME if end is None else end}
-    database.create_function("folded", 1, functools.cache(str.casefold), deterministic=True)
+    if query.project is not None or query.by in ("project", "branch", "session"):
+        labels = labels_of(database)
+        database.create_function("label", 2, lambda *project: labels[project], deterministic=True)
+        if query.project is not None:
+            matching = sorted(labels_matching(labels, query.project))
+            values["labels"] = json.dumps(matching)
+            if len(matching) > 1:
+                problems = [*problems, f"This is the sum of {' and '.join(matching)}. Name one, or give its folder."]
+    apart_by = _PROJECT if query.by == "branch" else _QUALIFIERS.get(query.by, "''")
     chosen = _chosen(values)
     key = _key(database, query.by, zone)
     groups: defaultdict[tuple[Any, str], list[tuple[Any, ...]]] = defaultdict(list)
     unpriced = set()
     for name, qualifier, model, speed, day, above, requests, *amounts in database.execute(
-        f"""SELECT {key}, {_QUALIFIERS.get(query.by, "''")}, model, speed, quarter / {_QUARTERS_IN_DAY}, above, {SUMS}
+        f"""SELECT {key}, {apart_by}, model, speed, quarter / {_QUARTERS_IN_DAY}, above, {SUMS}
         {chosen} GROUP BY 1, 2, 3, 4, 5, 6""",
         values,
     ):
@@ -135,6 +146,8 @@ def _key(database: sqlite3.Connection, by: Grouping, zone: tzinfo | None) -> str
     if by == "block":
         database.create_function("block", 2, _blocks(database))
         return "block(harness, quarter)"
+    if by == "project":
+        return _PROJECT
     return GROUPINGS[GROUPINGS.index(by)]  # never the caller's own text
 
 
@@ -179,7 +192,7 @@ def _row(
         extras["active"] = start <= time.time() * 1000 < end
     elif by == "session":
         labels["project"], extras["reported_cost_usd"] = database.execute(
-            """SELECT coalesce(min(nullif(project, '')), 'unknown'), reported_cost
+            f"""SELECT coalesce(min(nullif({_PROJECT}, '')), 'unknown'), reported_cost
             FROM sources LEFT JOIN sessions USING (harness, session) WHERE harness = ? AND session = ?""",
             (qualifier, key),
         ).fetchone()

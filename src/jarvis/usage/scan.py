@@ -1,6 +1,5 @@
 """Reading the transcripts that have changed."""
 
-import functools
 import json
 import os
 import sqlite3
@@ -8,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from jarvis.core.git import project_of
+from jarvis.core.projects import Projects
 from jarvis.core.store import transaction
 from jarvis.core.workers import in_groups, mapping
 from jarvis.harness import part
@@ -35,6 +34,7 @@ class _Job(NamedTuple):
 def scan(
     database: sqlite3.Connection,
     transcripts: Sequence[Transcript],
+    projects: Projects,
     progress: Callable[[int, int], None] | None,
     parallel: bool,
 ) -> list[str]:
@@ -43,14 +43,13 @@ def scan(
     jobs = [_job(database, each) for each in sorted(transcripts, key=lambda each: (each.modified_ns, each.size))]
     groups = list(in_groups(jobs, lambda job: job.unread_bytes, _BATCH_BYTES))
     done, total, problems = 0, sum(job.unread_bytes for job in jobs), []
-    project = functools.cache(lambda cwd: project_of(cwd) if cwd else "")
     database.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
     with mapping(_read_group, groups, parallel) as results:
         batches = zip(groups, map(Batch._make, results), strict=True)
         for first in batches:
             with transaction(database):
                 for group, batch in chain([first], islice(batches, _BATCHES_PER_COMMIT - 1)):
-                    record(database, batch, project)
+                    record(database, batch, projects)
                     problems += batch.problems
                     done += sum(job.unread_bytes for job in group)
                     if progress:

@@ -34,6 +34,11 @@ MIGRATIONS = (
             PRIMARY KEY (quarter, source, above)
         ) WITHOUT ROWID""",
     ),
+    (
+        # It is null until the ledger has looked for the repository of a source that an earlier format stored.
+        "ALTER TABLE sources ADD COLUMN repository",
+        "CREATE INDEX sources_to_place ON sources (cwd, project) WHERE repository IS NULL",
+    ),
 )
 
 
