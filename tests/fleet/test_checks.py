@@ -63,7 +63,9 @@ def test_a_check_sees_nothing_of_the_users_but_has_a_usual_shell(yard):
     machine.env |= {"PATH": f"{yard.project}/.venv/bin:{machine.env['PATH']}", "PYTHONPATH": "withheld"}
     remember_environment(machine.state, str(yard.project), machine.env)
 
-    looked = run(yard, f"cat {' '.join(map(str, private))} {yard.project}/.git/config; git remote -v; env; exit 1").output
+    looked = run(
+        yard, f"cat {' '.join(map(str, private))} {yard.project}/.git/config; git remote -v; env; exit 1"
+    ).output
     assert "withheld" not in looked
     assert "https://localhost/a.git" in looked
     assert f"{yard.project}/.venv/bin:" not in looked

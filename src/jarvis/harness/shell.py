@@ -22,6 +22,7 @@ PROXY_PORT = 61080  # above the ports that Linux picks for a program by itself
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY")
 # Each harness names a proxy of its own, in a dozen variables.
 _FORGET_PROXIES = r"unset NO_PROXY $(env | sed -n 's|^\([A-Za-z_]*_[Pp][Rr][Oo][Xx][Yy]\)=.*://.*|\1|p')"
+_FORGET_NO_COLOR = "unset NO_COLOR"  # Codex sets it, which fails the tests of programs that print colour
 
 
 def withheld(names: Iterable[str], harness_patterns: Iterable[str]) -> list[str]:
@@ -59,7 +60,7 @@ async def prologue(sandbox: Sandbox, reach: Reach, helpers: Path) -> AsyncIterat
             variables |= proxy_variables(port, variables)
         bridges = await stack.enter_async_context(services.bridged(handlers, helpers))
         exports = [f"export {name}={shlex.quote(value)}" for name, value in variables.items() if _NAME.fullmatch(name)]
-        yield "\n".join([_FORGET_PROXIES, *exports, *bridges, ""])
+        yield "\n".join([_FORGET_PROXIES, _FORGET_NO_COLOR, *exports, *bridges, ""])
 
 
 def briefing(sandbox: Sandbox) -> str:
