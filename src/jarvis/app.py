@@ -26,6 +26,7 @@ from jarvis.quota.resume import Resume
 from jarvis.quota.spending import Spending
 from jarvis.remote.feature import Remotes
 from jarvis.runs.launcher import Launcher
+from jarvis.runs.model import Progress
 from jarvis.runs.wiring import run_features
 from jarvis.sessions.inbox import Inbox
 from jarvis.sessions.intake import Intake
@@ -56,6 +57,13 @@ class App:
         self.launcher = launcher = Launcher(context)
         quota, fleet = Quota(context, tracker, usage), FleetParts(context, tracker, launcher)
         launcher.on_readings = quota.record
+        spending = Spending(context, tracker, usage)
+
+        def on_progress(_: str, progress: Progress) -> None:
+            if progress.ending or progress.answered == progress.asked:
+                spending.note_spend()
+
+        launcher.watchers.append(on_progress)
         power = Power(context, tracker, launcher=launcher)
         telegram = Telegram(context, self.gate.run)
         self.phone = phone = Phone(context)
@@ -78,7 +86,7 @@ class App:
             History(context, tracker),
             usage,
             quota,
-            Spending(context, tracker, usage),
+            spending,
             resume,
             power,
             Alerts(context, tracker, self.gate.run, [telegram, phone.push, *channels]),

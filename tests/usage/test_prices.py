@@ -125,3 +125,19 @@ def test_an_hours_cache_write_costs_twice_the_input(machine, usage):
     written = {"cache_creation_input_tokens": MILLION, "cache_creation": {"ephemeral_1h_input_tokens": MILLION}}
     write_claude(machine.home, "a", claude_row("m", model="claude-sonnet-4-6", usage=written))
     assert usage()["total"]["cost_usd"] == pytest.approx(6)
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5"),
+        ("global.anthropic.claude-opus-4-6-v1[1m]", "claude-opus-4-6"),
+        ("anthropic.claude-opus-4-8", "claude-opus-4-8"),
+        ("arn:aws:bedrock:eu-west-1:1:inference-profile/us-gov.anthropic.claude-opus-4-8", "claude-opus-4-8"),
+        ("claude-sonnet-4-5@20250929", "claude-sonnet-4-5"),
+        ("openai.gpt-5.5", "gpt-5.5"),
+    ],
+)
+def test_a_clouds_name_for_a_model_has_the_models_price(tmp_path, name, model):
+    prices = Prices(tmp_path / "prices.json")
+    assert prices.rate(name, "", 20_800, 0) == prices.rate(model, "", 20_800, 0) is not None

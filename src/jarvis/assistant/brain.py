@@ -163,7 +163,7 @@ class Brain:
             model=own.model,
             tools=(*["WebSearch"] * own.web_search, *own.tools),
             attended=False,
-            dialogue=Dialogue(instructions, own.idle_seconds, own.own_servers),
+            dialogue=Dialogue(instructions, own.idle_seconds, own.own_servers, str(home.receipts)),
         )
         order = Order(
             kind="assistant",

@@ -25,6 +25,7 @@ class Home:
         self.spool = self.root / "spool"
         self.desktop_lock = self.root / "desktop.lock"
         self.readings = self.root / "readings"
+        self.receipts = self.root / "receipts"
         self.runs = self.root / "r"  # short, as sockets live there
         self.tmux_socket = self.root / "tmux.sock"
 

@@ -34,6 +34,8 @@ class Dialogue(Struct, frozen=True):
     idle_seconds: float
     own_servers: bool = False
     """It gets all the user's MCP servers, not only those in `tools`, and may call what they mark as read-only."""
+    receipts: str = ""
+    """The folder in which a harness that keeps no transcript of it notes its usage, in `HARNESS.jsonl`."""
 
 
 class Job(Struct, frozen=True, kw_only=True):

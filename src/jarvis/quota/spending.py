@@ -53,6 +53,7 @@ class Spending(Feature):
         self._usage = usage
         self._told = context.journal.load("budget", str)
         self._costs: dict[Period, _Cost] = {}
+        self._spends = 0
         self._waiting = {session.id for session in tracker.sessions() if session.status == "waiting"}
 
     @action("budgets.list", "read")
@@ -65,6 +66,10 @@ class Spending(Feature):
             for period, cost in self._costs.items()
         ]
 
+    def note_spend(self) -> None:
+        """Have the budgets summed again, after spend by something that is no listed session."""
+        self._spends += 1
+
     async def run(self) -> None:
         with contextlib.ExitStack() as undo:
             undo.callback(self.context.journal.listen(self._on_event))
@@ -75,7 +80,7 @@ class Spending(Feature):
                 settings, sessions = self.context.settings.current(), [s.session for s in self._tracker.states.values()]
                 if settings.statusline.period == "session" and not any(msgspec.structs.astuple(settings.budgets)):
                     continue
-                inputs = (date.today(), settings.budgets, sum(session.transcript_size for session in sessions))
+                inputs = (date.today(), settings.budgets, sum(s.transcript_size for s in sessions), self._spends)
                 busy = any(session.status == "working" for session in sessions)
                 if inputs != summed_for and not (busy and time.monotonic() - summed_at < _BUSY_SECONDS):
                     summed_for, summed_at = inputs, time.monotonic()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
 from jarvis.core.store import shared_store, transaction
+from jarvis.harness import offering
 from jarvis.harness.transcripts import Transcript, compare, find_transcripts
 from jarvis.usage.prices import Prices
 from jarvis.usage.report import Query, Report, build_report
@@ -37,6 +38,7 @@ class Ledger:
         """
         self._problems = []
         found = list(find_transcripts(lambda e: self._problems.append(f"Cannot read {e.filename}: {e.strerror}.")))
+        found += self._receipts()
         changed, gone = self._compare(found)
         if not changed and not gone:
             return
@@ -56,6 +58,13 @@ class Ledger:
         self._database.execute("BEGIN")  # one snapshot for all its queries
         with self._database:
             return build_report(self._database, self._prices, query, self._problems)
+
+    def _receipts(self) -> Iterator[Transcript]:
+        """Yield the files that hold the usage of runs with no transcript, which each harness reads as one."""
+        for harness in offering("transcripts"):
+            path = self._home.receipts / f"{harness}.jsonl"
+            if path.exists():
+                yield Transcript.of(harness, str(path), path.stat())
 
     def _compare(self, found: list[Transcript]) -> tuple[list[Transcript], list[bytes]]:
         return compare(found, self._database.execute("SELECT path, size, stamp FROM files"))

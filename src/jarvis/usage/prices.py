@@ -13,6 +13,7 @@ Rate = Sequence[Any]
 _Timeline = list[tuple[int, int, list[float]]]
 
 _TABLE = Path(__file__).with_name("prices.json")
+_BEDROCK = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|openai)\.(.+?)(?:-v\d+)?(?::\w+)*")
 _UNITS = (1e6, 1e6, 1e6, 1e6, 1e6, 1e3)
 
 
@@ -46,6 +47,9 @@ class Prices:
     def _bundled(self, model: str) -> list[Rate]:
         if model not in self._found:
             name = model.lower().rpartition("/")[2].partition("[")[0]  # as in openai/gpt-5 and claude-opus-5[1m]
+            bedrock = _BEDROCK.fullmatch(name)
+            if bedrock:
+                name = bedrock[1]
             self._found[model] = self._match(name) or self._match(re.sub(r"-(20\d\d)(\d\d)(\d\d)$", r"-\1-\2-\3", name))
         return self._found[model]
 

@@ -12,6 +12,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.harness.background import Background
 from jarvis.harness.claude import access, conversation, servers
 from jarvis.harness.claude.quota import from_stream
+from jarvis.harness.claude.receipts import Receipts
 from jarvis.harness.claude.requests import decision_for, request_for
 from jarvis.harness.decoding import decode
 from jarvis.harness.model import TEXT_GUARD, Message
@@ -255,6 +256,7 @@ class Dialogue(Conversation):
 
     def __init__(self, job: Job, reporter: Reporter, child: asyncio.subprocess.Process) -> None:
         super().__init__(job, reporter, child)
+        self._receipts = Receipts(job)
         self._answered = asyncio.Event()
         self._interrupted = self._idle = self._writing = False
         self._statuses: dict[str, asyncio.Future[Json]] = {}
@@ -263,6 +265,7 @@ class Dialogue(Conversation):
         return await super().hold() or (Ending("success") if self._idle else None)
 
     def _hear(self, event: Json, line: bytes) -> Ending | None:
+        self._receipts.hear(event)
         match event:
             case {"type": "stream_event", "event": dict(part)} if not event.get("parent_tool_use_id"):
                 self._stream(part)
