@@ -1,11 +1,12 @@
 """The skills that only tell: who needs you, what a session did, and usage."""
 
 import time
-from datetime import datetime
+from datetime import date, datetime
 
 from jarvis.assistant import choosing
 from jarvis.assistant.steering import Slots, name_of
 from jarvis.assistant.turn import Call, Turn
+from jarvis.core.periods import days_of
 from jarvis.harness import title
 from jarvis.harness.model import Session
 from jarvis.sessions.state import State
@@ -39,11 +40,14 @@ async def summary(call: Call, session: Session, turn: Turn) -> None:
 
 
 async def usage(call: Call, slots: Slots, turn: Turn) -> None:
-    name, since = slots.get("session"), slots.get("period") or (None if "session" in slots else "today")
+    name = slots.get("session")
+    period = str(slots.get("period") or ("" if name else "today"))
     project = next((each.project for each in choosing.named(await call("sessions.list"), str(name or ""))), name)
-    until = "yesterday" if since == "yesterday" else None
+    since = until = None
+    if period not in ("", "all"):
+        since, until = (day.isoformat() for day in days_of(period, date.today()))
     total = (await call("usage.report", project=project, since=since, until=until))["total"]
-    about = ", ".join(filter(None, (str(project or ""), since and turn.words(str(since)))))
+    about = ", ".join(filter(None, (str(project or ""), period and _period_in_words(period, turn))))
     kind = "unused" if not total["requests"] else "unpriced" if total["cost_usd"] is None else "spent"
     turn.tell(kind, about, total["cost_usd"])
     if name:
@@ -67,6 +71,15 @@ async def _needs(call: Call, turn: Turn, session: str | None) -> bool:
     while line := agenda.take(items, states, now, russian=turn.russian):
         turn.say(line.text)
     return bool(items)
+
+
+def _period_in_words(period: str, turn: Turn) -> str:
+    if period[0].isdigit():
+        return turn.words("days", period.removesuffix("d"))
+    if period in ("all", "today", "yesterday") or period.endswith((" week", " month")):
+        return turn.words(period)
+    first, _ = days_of(period, date.today())
+    return turn.words("since" if period.startswith("since ") else "on", first)
 
 
 def _clock(moment: datetime, turn: Turn) -> str:

@@ -11,6 +11,36 @@ PERIODS: dict[str, Callable[[date], str]] = {
     "week": lambda day: (day - timedelta(days=day.weekday())).isoformat(),
     "month": lambda day: day.isoformat()[:7],
 }
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+def days_of(period: str, today: date) -> tuple[date, date]:
+    """Return the first and last day of `today`, `yesterday`, `7d`, or a weekday, week or month that is named.
+
+    A week starts on Monday. `monday` is the latest one, and `last monday` the latest before today. `since` before
+    any of them runs on to today.
+    """
+    if period.startswith("since "):
+        return days_of(period.removeprefix("since "), today)[0], today
+    yesterday = today - timedelta(1)
+    if period == "this week":
+        return today - timedelta(today.weekday()), today
+    if period == "this month":
+        return today.replace(day=1), today
+    if period.startswith("last "):
+        unit = period.removeprefix("last ")
+        if unit in WEEKDAYS:
+            return days_of(unit, yesterday)
+        start, _ = days_of(f"this {unit}", today)
+        return days_of(f"this {unit}", start - timedelta(1))
+    if period in WEEKDAYS:
+        day = today - timedelta((today.weekday() - WEEKDAYS.index(period)) % 7)
+        return day, day
+    if period == "today":
+        return today, today
+    if period == "yesterday":
+        return yesterday, yesterday
+    return today - timedelta(min(int(period.removesuffix("d")), today.toordinal()) - 1), today
 
 
 def find_zone(name: str | None) -> tzinfo | None:

@@ -4,6 +4,7 @@ import re
 
 from jarvis.assistant.router import lexicon, numbers
 from jarvis.assistant.router.intent import Intent
+from jarvis.assistant.router.periods import period_in
 from jarvis.assistant.router.words import Sentence
 
 Slots = dict[str, str | int]
@@ -59,9 +60,12 @@ def _of_query(name: str, sentence: Sentence) -> Slots | None:
     if len(sessions) not in QUERIES[name]:
         return None
     slots: Slots = {"session": sessions.pop()} if sessions else {}
-    periods = lexicon.values(sentence.plain, "period")
-    if periods and name == "usage" and "limit" not in lexicon.kinds(sentence.plain):
-        slots["period"] = periods[-1]
+    if name == "usage" and "limit" not in lexicon.kinds(sentence.plain):
+        period = period_in(sentence.plain)
+        if period is None:
+            return None
+        if period and (period != "today" or slots):  # with no session, today is the default
+            slots["period"] = period
     return slots
 
 
