@@ -92,7 +92,7 @@ class App:
             Alerts(context, tracker, self.gate.run, [telegram, phone.push, *channels]),
             phone,
             telegram,
-            *voice_features(context, tracker, self.gate.run),
+            *voice_features(context, tracker, intake, self.gate.run),
             *assistant_features(context, launcher, self.gate),
             Handoff(context, tracker, views, steering, resume),
             *run_features(context, tracker, launcher),

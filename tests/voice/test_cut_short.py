@@ -11,7 +11,8 @@ def test_it_is_not_awaited_for_longer_than_a_dictation_can_last(monkeypatch):
     stage = SimpleNamespace(show=lambda *_: None)
 
     async def story():
-        dictation.Dictation(None, None, stage, None, None)._end_recording(dictation._Take(None, "field"), failed=True)
+        feature = dictation.Dictation(None, None, stage, None, None, None)
+        feature._end_recording(dictation._Take(None, "field"), failed=True)
         assert stage.cut_short
         await asyncio.sleep(0.01)
         assert not stage.cut_short

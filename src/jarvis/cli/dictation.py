@@ -30,7 +30,9 @@ def dictate(step: str | None, session: str | None, only_print: bool) -> None:
         client.call("dictation.cancel")
         return
     if step == "start":
-        client.call("dictation.start", session=session, target="none" if only_print else None)
+        aimed = client.call("dictation.start", session=session, target="none" if only_print else None)
+        if aimed and not only_print:
+            click.echo(plain(_destination(aimed)), err=True)
         if not attended:
             return
         try:
@@ -107,6 +109,18 @@ def delete(entries: tuple[int, ...], everything: bool) -> None:
     if bool(entries) == everything:
         raise click.UsageError("Give either IDs or --all.")
     click.echo(f"Deleted {Client().call('dictation.delete', ids=entries, all=everything)}.")
+
+
+def _destination(aimed: dict[str, Any]) -> str:
+    if aimed["to"] == "session":
+        return f"The words will go to {aimed['name']}."
+    if aimed["to"] == "panel":
+        return "The words will go to the quick panel's field."
+    if aimed["to"] == "none":
+        return "There is no session for the words to go to."
+    if aimed["name"]:
+        return f"The words will not be typed while {aimed['name']} has a dialog open."
+    return "The words will be typed into the focused window."
 
 
 def _line(entry: dict[str, Any]) -> str:

@@ -24,6 +24,7 @@ class Home:
         self.hook = self.root / "bin" / "jarvis-hook"
         self.spool = self.root / "spool"
         self.desktop_lock = self.root / "desktop.lock"
+        self.field_lock = self.root / "field.lock"  # the tray holds it while the quick panel's field is open
         self.readings = self.root / "readings"
         self.receipts = self.root / "receipts"
         self.runs = self.root / "r"  # short, as sockets live there

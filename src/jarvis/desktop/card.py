@@ -29,7 +29,7 @@ class Card(QWidget):
         self.entry: Entry | None = None
         self.typing: str | None = None
         self.buttons: list[Button] = []
-        self.detail, self.field, self._bar = Detail(), Field(), QHBoxLayout()
+        self.detail, self.field, self._bar = Detail(), Field(link.client.home), QHBoxLayout()
         self._drafts: dict[tuple[str, str], str] = {}
         self._picks: list[list[str]] = [[]]
         self._is_busy = self._is_read = False

@@ -22,6 +22,7 @@ class Hud(Floating):
         self._link = link
         self._phase, self._words, self._level = "off", "", 0.0
         self._pending: Json | None = None
+        self._aimed: Json | None = None
         self._cancel: Button | None = None
         self.setFixedSize(_WIDTH, _HEIGHT)
         link.heard.connect(self._follow)
@@ -32,6 +33,10 @@ class Hud(Floating):
             case "voice.phase":
                 self._phase, self._level = event["phase"], 0
                 self._words *= self._phase == "transcribing"
+                if self._phase not in ("listening", "transcribing"):
+                    self._aimed = None
+            case "dictation.aimed":
+                self._aimed = event
             case "voice.words":
                 self._words = event["text"]
             case "voice.level" if event["source"] == "microphone":
@@ -40,6 +45,7 @@ class Hud(Floating):
                 self._wait_on(event["pending"])
             case "lost":
                 self._phase, self._words = "off", ""
+                self._aimed = None
                 self._wait_on(None)
             case _:
                 return
@@ -69,13 +75,26 @@ class Hud(Floating):
 
     def _lines(self) -> tuple[str, str]:
         if self._link.settings.alerts.presenting:
-            return word("assistant_waits" if self._pending else self._phase), ""
-        heading, text = word(self._phase), self._words
+            return word("assistant_waits") if self._pending else self._heading(), ""
+        heading = self._heading()
+        text = self._words
         if pending := self._pending:
             options = (f"{number}. {each['label']}" for number, each in enumerate(pending["options"], 1))
             heading, text = pending["title"], text or pending["detail"] or " · ".join(options)
         text = " ".join(plain(redact(text)).split())
         return plain(redact(heading)), text[-200:] if self._words else text[:200]
+
+    def _heading(self) -> str:
+        """Return the phase, and where a dictation's words will go."""
+        if not self._aimed:
+            return word(self._phase)
+        destination = self._aimed["to"]
+        name = self._aimed["name"]
+        if destination == "field" and name:
+            destination = "dialog"
+        if self._link.settings.alerts.presenting:
+            name = "…"
+        return f"{word(self._phase)} · {word(f'to_{destination}', name)}"
 
     def _wait_on(self, pending: Json | None) -> None:
         """One line may not show the whole of it, so it can only be cancelled here."""

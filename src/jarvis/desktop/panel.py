@@ -13,7 +13,7 @@ from jarvis.desktop.card import Card
 from jarvis.desktop.entries import Entry, EntryList, entries_of
 from jarvis.desktop.field import ENTER
 from jarvis.desktop.floating import Floating, position, room
-from jarvis.desktop.link import Link
+from jarvis.desktop.link import Json, Link
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button, Line, Sign, rule
 from jarvis.desktop.words import word
@@ -21,6 +21,7 @@ from jarvis.desktop.words import word
 _SIZE = QSize(860, 500)
 _FRAME_MILLISECONDS = 30
 _FOCUS_MILLISECONDS = 200  # news of a lost focus can be late, and about the last time that it was open
+_FOCUS_MILLISECONDS_WHILE_TYPING = 1000  # the dictation key takes the focus before the daemon can tell of it
 _SAME_CLICK_SECONDS = 0.3
 _LATIN = str.maketrans("ФВУКЕЩОЛ", "ADERTOJK")  # the same keys in the Russian layout
 _MOVES = {"J": 1, "K": -1, Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
@@ -35,6 +36,7 @@ class QuickPanel(Floating):
         self._link = link
         self._entries: list[Entry] = []
         self._left_at = 0.0
+        self._awaits_dictation = False
         self._settling = Settling(self)
         self.card, self._list = Card(link, self._settling), EntryList()
         self._counts, self.receipt = Line(), Line()
@@ -45,9 +47,10 @@ class QuickPanel(Floating):
         self._lay_out()
         self._soon = QTimer(self, singleShot=True, interval=_FRAME_MILLISECONDS)
         self._soon.timeout.connect(self._refresh)
-        self._leaving = QTimer(self, singleShot=True, interval=_FOCUS_MILLISECONDS)
+        self._leaving = QTimer(self, singleShot=True)
         self._leaving.timeout.connect(self._close_if_left)
-        cast(QGuiApplication, QGuiApplication.instance()).focusWindowChanged.connect(lambda _: self._leaving.start())
+        cast(QGuiApplication, QGuiApplication.instance()).focusWindowChanged.connect(lambda _: self._check_focus())
+        link.heard.connect(self._follow_dictation)
         link.changed.connect(self._refresh_soon)
         self._list.pressed.connect(self._clicked)
         self.card.stopped_typing.connect(self._refresh)
@@ -103,7 +106,24 @@ class QuickPanel(Floating):
             if not event.isAutoRepeat():
                 self._press(key, shifted=bool(held))
 
+    def _follow_dictation(self, event: Json) -> None:
+        if event["type"] == "dictation.aimed":
+            self._awaits_dictation = event["to"] == "panel"
+        elif event["type"] == "dictation.panel" and self.card.typing:
+            self.card.field.take_dictation(event["text"])
+        elif event["type"] in ("voice.phase", "lost") and event.get("phase") not in ("listening", "transcribing"):
+            self._awaits_dictation = False
+            self._check_focus()
+
+    def _check_focus(self) -> None:
+        if self.card.typing:
+            self._leaving.start(_FOCUS_MILLISECONDS_WHILE_TYPING)
+        else:
+            self._leaving.start(_FOCUS_MILLISECONDS)
+
     def _close_if_left(self) -> None:
+        if self._awaits_dictation:
+            return
         if self.isVisible() and QGuiApplication.focusWindow() is not self.windowHandle():
             self._left_at = time.monotonic()
             self.hide()

@@ -10,12 +10,14 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Caller, RunAction
+from jarvis.core.locks import is_held
 from jarvis.harness.model import Session
 from jarvis.sessions.tracker import Tracker
 from jarvis.voice.audio import LONGEST_DICTATION_SECONDS, RATE
-from jarvis.voice.events import DictationsChanged
+from jarvis.voice.events import DictatedToPanel, DictationAimed, DictationsChanged
 from jarvis.voice.extra import require_extra
 from jarvis.voice.holdkey import follow_key
+from jarvis.voice.keystrokes import Keystrokes
 from jarvis.voice.logbook import Dictated, Logbook, Outcome
 from jarvis.voice.messages import Order, Report
 from jarvis.voice.rescue import Copy
@@ -37,15 +39,18 @@ class StartDictation(Aim, frozen=True):
 class _Take:
     """One recording, until its words have been handed over."""
 
-    def __init__(self, session: Session | None, target: Target) -> None:
+    def __init__(self, session: Session | None, target: Target | Literal["panel"]) -> None:
         self.session, self.target = session, target
         self.opened, self.finish = asyncio.Event(), asyncio.Event()
         self.task: asyncio.Task[Dictated | JarvisError | None]
 
 
 class Dictation(Feature):
-    def __init__(self, context: Context, tracker: Tracker, stage: Stage, logbook: Logbook, run: RunAction) -> None:
+    def __init__(
+        self, context: Context, tracker: Tracker, stage: Stage, logbook: Logbook, run: RunAction, keystrokes: Keystrokes
+    ) -> None:
         super().__init__(context)
+        self._keystrokes = keystrokes
         self._tracker, self._stage, self._logbook, self._run_action = tracker, stage, logbook, run
         self._aim: str | None = None
         self._takes: list[_Take] = []
@@ -58,12 +63,13 @@ class Dictation(Feature):
         self._aim = self._tracker.find(params.session).session.id if params.session else None
 
     @action("dictation.start", "private")
-    async def start(self, params: StartDictation) -> None:
-        """Start to record. It answers when the microphone is open."""
+    async def start(self, params: StartDictation) -> DictationAimed:
+        """Start to record. It answers when the microphone is open, with where the words will go."""
         take = self._begin(params)
         await take.opened.wait()
         if take.task.done():
             await _outcome(take)
+        return self._destination(take)
 
     @action("dictation.stop", "private")
     async def stop(self, params: Params) -> Dictated | None:
@@ -126,15 +132,32 @@ class Dictation(Feature):
             raise JarvisError("A dictation is being recorded already.")
         require_extra()
         model = self._stage.shelf.recogniser().name
-        target = params.target or self.context.settings.current().voice.dictation.target
-        take = _Take(self._tracker.find(params.session).session if params.session else self._active(target), target)
+        take = self._new_take(params)
         take.task = asyncio.create_task(self._record(take, model, self._takes[-1] if self._takes else None))
         take.task.add_done_callback(lambda task: self._forget(take))
         self._takes.append(take)
         self._await_stop(None)
+        self._stage.flash(self._destination(take))
         self._show()
         self._stage.interrupt()
         return take
+
+    def _new_take(self, params: StartDictation) -> _Take:
+        target = params.target or self.context.settings.current().voice.dictation.target
+        if params.session:
+            return _Take(self._tracker.find(params.session).session, target)
+        if params.target not in ("session", "none") and is_held(self.context.home.field_lock):
+            return _Take(None, "panel")
+        return _Take(self._active(target), target)
+
+    def _destination(self, take: _Take) -> DictationAimed:
+        if take.target == "panel":
+            return DictationAimed("panel")
+        if take.session and take.target != "none":
+            return DictationAimed("session", take.session.project or take.session.harness)
+        if take.target in ("session", "none"):
+            return DictationAimed("none")
+        return DictationAimed("field", self._keystrokes.open_dialog())
 
     def _forget(self, take: _Take) -> None:
         take.opened.set()
@@ -221,7 +244,12 @@ class Dictation(Feature):
                 return await self._run_action("sessions.reply", reply, Caller("user", "dictation")), None
             if take.target == "session":
                 raise JarvisError("There is no session to dictate to.")
-            await self._stage.audio.do(Order(do="type", text=text))
+            if take.target != "panel":
+                await self._keystrokes.type(text)
+            elif is_held(self.context.home.field_lock):
+                self._stage.flash(DictatedToPanel(text))
+            else:
+                raise JarvisError("Nothing was typed, because the quick panel's field has closed.")
         except JarvisError as error:
             return "failed", str(error)
         return "typed", None

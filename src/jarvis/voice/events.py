@@ -14,6 +14,23 @@ class VoicePhase(Event, frozen=True, tag="voice.phase"):
     text: str = ""
 
 
+class DictationAimed(Event, frozen=True, tag="dictation.aimed"):
+    """Where the words of the dictation that has just begun will go. Never stored.
+
+    `panel` is the quick panel's field. `name` is the session that gets them. For `field`, it is a session whose open
+    dialog keeps them from being typed.
+    """
+
+    to: Literal["session", "panel", "field", "none"]
+    name: str | None = None
+
+
+class DictatedToPanel(Event, frozen=True, tag="dictation.panel"):
+    """Words for the quick panel's open field. Never stored."""
+
+    text: str
+
+
 class VoiceLevel(Event, frozen=True, tag="voice.level"):
     """How loud the user or Jarvis is, from 0 to 1, about ten times a second. Never stored."""
 

@@ -46,7 +46,7 @@ export interface Actions {
   "dictation.export": { params: ExportDictations; result: string };
   "dictation.history": { params: FindDictations; result: Dictated[] };
   "dictation.retranscribe": { params: Retranscribe; result: Dictated };
-  "dictation.start": { params: StartDictation; result: null };
+  "dictation.start": { params: StartDictation; result: DictationAimed };
   "dictation.statistics": { params: Params; result: DictationStatistics };
   "dictation.stop": { params: Params; result: Dictated | null };
   "dictation.tidy": { params: OneDictation; result: Dictated };
@@ -201,7 +201,7 @@ export interface Actions {
   "voice.transcribe": { params: Recording; result: Transcript };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationsChanged | FileConflict | Posted | FleetSwitched | VisitChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
+export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | VisitChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
 
 export interface Abilities {
   answer: Ability;
@@ -699,6 +699,17 @@ export interface Dictated {
   error: string | null;
   day: string;
   has_audio: boolean;
+}
+
+export interface DictatedToPanel {
+  type: "dictation.panel";
+  text: string;
+}
+
+export interface DictationAimed {
+  type: "dictation.aimed";
+  to: "field" | "none" | "panel" | "session";
+  name: string | null;
 }
 
 export interface DictationSettings {

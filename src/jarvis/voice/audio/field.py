@@ -11,11 +11,15 @@ _MAC_CHARACTERS = 10  # one key event carries at most 20 UTF-16 units
 
 def one_line(text: str) -> str:
     """With no Enter, Tab or Escape in it."""
-    return " ".join("".join(character if character.isprintable() else " " for character in text).split())
+    return " ".join(_printable(text).split())
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def type_text(text: str) -> None:
-    line = one_line(text)
+    line = _printable(text)  # a piece of a sentence keeps the spaces at its ends
     timeout = 10 + len(line) / 20
     if sys.platform == "darwin":
         _type_on_macos(line)
