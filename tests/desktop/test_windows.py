@@ -155,8 +155,10 @@ def test_nothing_is_approved_by_accident_or_unseen(machine, screen):
     screen.click(left + width - 40, top + height - 27)  # Open
     until(lambda: screen.focused() == screen.window(PANEL), "the panel")
     ready(screen)
-    screen.do("type", "what a mess")
-    stays(lambda: is_open(machine, wide), seconds=1)
+    for typed in ("what a mess", "app", "App", "to a"):
+        ready(screen)
+        screen.do("type", "--delay", 150, typed)
+        stays(lambda: is_open(machine, wide) and screen.find(PANEL), seconds=1)
 
     long = ask(machine, "long", "echo start\n" * 25 + "rm -r build")
     snug = ask(machine, "snug", "echo start\n" * 7 + "make")  # it fits, but not above the field

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.panel.steps import Asking, button, details, press_when_ready, toasts
+from tests.rig.waiting import stays
 
 
 def answers(machine):
@@ -107,3 +108,15 @@ def test_questions_and_plans_are_answered_from_the_keyboard(demo, open_panel):
     press_when_ready(page, "a", "Approve")
     assert "Formats: CSV, JSON. Built: In a worker." in demo.item(project="storefront", kind="result")["summary"]
     assert "own state" in demo.item(project="infra", kind="result")["summary"]
+
+
+def test_a_word_typed_outside_a_field_approves_nothing(running, open_panel):
+    asking = Asking(running, "one", "make deploy")
+    page = open_panel()
+    page.keyboard.type("gi")
+    for typed in ("app", "App", "via"):
+        expect(button(page, "Approve")).to_be_enabled()
+        page.keyboard.type(typed, delay=100)
+        stays(running.inbox, seconds=1)
+    press_when_ready(page, "a", "Approve")
+    assert asking.decision() == {"behavior": "allow"}

@@ -34,6 +34,7 @@ def test_a_project_is_trusted_and_its_agents_and_todos_run(machine, open_panel):
     expect(button(page, "Answer its request")).to_be_visible(timeout=90_000)
     page.keyboard.press("a")
     press_when_ready(page, "a", "Approve")
+    expect(page.get_by_role("status")).to_contain_text("Approved")
     page.keyboard.type("gr")
     press_when_ready(page, "p", "Pause")
     expect(details(page)).to_contain_text("Paused")

@@ -29,6 +29,7 @@ class Card(QWidget):
         self.entry: Entry | None = None
         self.typing: str | None = None
         self.buttons: list[Button] = []
+        self.pager: Button | None = None
         self.detail, self.field, self._bar = Detail(), Field(link.client.home), QHBoxLayout()
         self._drafts: dict[tuple[str, str], str] = {}
         self._picks: list[list[str]] = [[]]
@@ -111,7 +112,8 @@ class Card(QWidget):
         choices = item.get("choices", ())
         if "approve" in choices and len(item["detail"]) <= MOST_CHARACTERS:
             if item["format"] == "command" and not (self._is_read or self.detail.is_at_end()):
-                offers.append(Button(word("rest"), partial(self.detail.page, 1), "plain", "A"))
+                self.pager = Button(word("rest"), partial(self.detail.page, 1), "plain", "A")
+                offers.append(self.pager)
             else:
                 offers.append(Button(word("approve"), partial(self._resolve, "approve"), "primary", "A"))
                 if "approve_session" in choices:

@@ -22,6 +22,8 @@ _SIZE = QSize(860, 500)
 _FRAME_MILLISECONDS = 30
 _FOCUS_MILLISECONDS = 200  # news of a lost focus can be late, and about the last time that it was open
 _FOCUS_MILLISECONDS_WHILE_TYPING = 1000  # the dictation key takes the focus before the daemon can tell of it
+_ALONE_MILLISECONDS = 400  # a letter with another key this soon after it began a word
+_OPENS_FIELD = ("R", "D")
 _SAME_CLICK_SECONDS = 0.3
 _LATIN = str.maketrans("ФВУКЕЩОЛ", "ADERTOJK")  # the same keys in the Russian layout
 _MOVES = {"J": 1, "K": -1, Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
@@ -47,6 +49,9 @@ class QuickPanel(Floating):
         self._lay_out()
         self._soon = QTimer(self, singleShot=True, interval=_FRAME_MILLISECONDS)
         self._soon.timeout.connect(self._refresh)
+        self._pressed: tuple[str, Entry | None] = ("", None)
+        self._alone = QTimer(self, singleShot=True, interval=_ALONE_MILLISECONDS)
+        self._alone.timeout.connect(self._obey_letter)
         self._leaving = QTimer(self, singleShot=True)
         self._leaving.timeout.connect(self._close_if_left)
         cast(QGuiApplication, QGuiApplication.instance()).focusWindowChanged.connect(lambda _: self._check_focus())
@@ -82,6 +87,7 @@ class QuickPanel(Floating):
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Show, QEvent.Type.Hide):
+            self._alone.stop()
             self.showing.emit(event.type() == QEvent.Type.Show)
         elif event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick):
             self._settling.pressed()
@@ -90,6 +96,10 @@ class QuickPanel(Floating):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         code, held = Qt.Key(event.key()), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
         key = "↵" if code in ENTER else event.text().upper().translate(_LATIN)
+        if self._alone.isActive() and not event.isAutoRepeat():
+            self._alone.stop()
+            self._settling.disturb()
+            self.receipt.say(word("called_off"), "muted")
         if code == Qt.Key.Key_Escape:
             self.card.stop_typing() if self.card.typing else self.hide()
         elif self.card.typing or held & ~Qt.KeyboardModifier.ShiftModifier:
@@ -132,12 +142,31 @@ class QuickPanel(Floating):
         if self.card.entry and key in tuple("123456789"):
             self.card.pick(int(key) - 1)
             return
-        for button in (*(self.card.buttons if self.card.entry else ()), *self._link_buttons):
-            if button.key == "⇧" * shifted + key:
-                button.click()
-                return
-        if key.isalpha():  # someone is typing a sentence, and its next A is no approval
-            self._settling.disturb()
+        button = self._button_of("⇧" * shifted + key)
+        if not button:
+            if key.isalpha():  # someone is typing a sentence, and its next A is no approval
+                self._settling.disturb()
+        elif not key.isalpha() or key in _OPENS_FIELD or button is self.card.pager:
+            button.click()
+        elif button.isEnabled() and self._settling.settled:
+            self._pressed = (button.key, self.card.entry)
+            self._alone.start()
+
+    def _obey_letter(self) -> None:
+        """Press the button of a letter that no other key has followed, if the same entry is still shown."""
+        key, entry = self._pressed
+        shown = self.card.entry
+        if (entry and (entry.id, entry.item)) != (shown and (shown.id, shown.item)):
+            return
+        button = self._button_of(key)
+        if button:
+            button.click()
+
+    def _button_of(self, key: str) -> Button | None:
+        buttons = self._link_buttons
+        if self.card.entry:
+            buttons = self.card.buttons + buttons
+        return next((button for button in buttons if button.key == key), None)
 
     def _move(self, step: int) -> None:
         if self.card.entry:

@@ -46,6 +46,7 @@ _WORDS = {
     "several": ("Pick any that apply", "Можно выбрать несколько"),
     "in_terminal": ("Only the terminal can answer this.", "Ответить можно только в терминале."),
     "too_long": ("It is too long to show here. Read it in the browser.", "Слишком длинно. Прочитайте в браузере."),
+    "called_off": ("Not done: another key followed", "Отменено другой клавишей"),
     "approved": ("Approved", "Разрешено"),
     "denied": ("Denied", "Отклонено"),
     "answered": ("Answered", "Ответ отправлен"),

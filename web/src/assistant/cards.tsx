@@ -55,6 +55,7 @@ export function PendingCard({ pending: { id, kind, title, detail, options, until
           <Button
             title={kind === "staged" ? w().sendNow : w().confirm}
             keys={["a"]}
+            deliberate
             icon={Check}
             look="primary"
             paused={paused}

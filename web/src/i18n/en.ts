@@ -44,6 +44,7 @@ export const en = {
   noMatches: "Nothing matches.",
   shortcuts: "Keyboard shortcuts",
   shortcutsHelp: "These work on the current screen. Esc leaves a text field.",
+  calledOff: "Nothing was approved, because another key followed at once.",
   fieldClosed: "The field you were typing in has closed. Press Esc to use shortcuts.",
   theme: "Theme",
   themes: { system: "System", light: "Light", dark: "Dark" },

@@ -60,6 +60,7 @@ function Card({ item, chosen }: Props) {
         <Button
           title={t().approve}
           keys={["a"]}
+          deliberate
           icon={Check}
           look="primary"
           paused={paused}
@@ -70,6 +71,7 @@ function Card({ item, chosen }: Props) {
         <Button
           title={t().allowForSession}
           keys={["shift+a"]}
+          deliberate
           icon={CheckCheck}
           paused={paused}
           run={() => approve(true)}

@@ -15,6 +15,8 @@ export interface Command {
   unavailable?: string;
   /** Holding its key runs it again and again. */
   repeats?: boolean;
+  /** It approves at once, so its key counts only when pressed alone, and not as a letter of a word. */
+  deliberate?: boolean;
   /** Left out of the palette. */
   keysOnly?: boolean;
 }

@@ -4,6 +4,7 @@ import { currentCommands, perform } from "./commands";
 import { toast } from "./toasts";
 
 const SEQUENCE_MS = 1200;
+const ALONE_MS = 400;
 const TEXT_FIELD = "textarea, select, input:not([type=radio], [type=checkbox])";
 const HANDLES_ENTER = "button, summary, a:not(.row)";
 const HANDLES_ARROWS = "input, [tabindex='0']:not(.row)";
@@ -26,12 +27,22 @@ export const isEnter = (event: KeyboardEvent) => event.key === "Enter" && !event
 export function listenToKeys(): void {
   let previous = { name: "", at: 0 };
   let typingIn: Element | null = null;
+  let pending: number | undefined;
+  let strayAt = -Infinity;
   addEventListener("pointerdown", () => (typingIn = null));
   addEventListener("keydown", (event) => {
     const target = event.target as HTMLElement;
     const name = nameOf(event);
     const typing = target.matches(TEXT_FIELD);
     const chord = name.startsWith("mod+");
+
+    if (pending !== undefined && !event.repeat) {
+      clearTimeout(pending);
+      pending = undefined;
+      strayAt = event.timeStamp;
+      toast(t().calledOff, "hint");
+      if (name.length === 1) return;
+    }
 
     // A field can vanish in the middle of a sentence, whose other letters must not become shortcuts.
     const finished = name === "escape" || name === "tab" || (name === "enter" && target.matches("input"));
@@ -51,9 +62,17 @@ export function listenToKeys(): void {
     const pressed = continues ? `${previous.name} ${name}` : name;
     previous = { name: pressed, at: event.timeStamp };
     const command = commands.find(({ keys }) => keys?.includes(pressed));
-    if (!command) return;
+    const inWord = event.timeStamp - strayAt < ALONE_MS;
+    const isStray = command ? command.deliberate && inWord : name.length === 1 && !begins(pressed);
+    if (isStray) strayAt = event.timeStamp;
+    if (!command || isStray) return;
     event.preventDefault();
-    if (!event.repeat || command.repeats) perform(command);
+    if (event.repeat && !command.repeats) return;
+    if (!command.deliberate || command.paused) return perform(command);
+    pending = setTimeout(() => {
+      pending = undefined;
+      perform(command);
+    }, ALONE_MS);
   });
 }
 
