@@ -161,3 +161,18 @@ def test_a_lanes_record_and_a_checks_output_are_shown(machine, open_panel):
     row = page.get_by_role("row").filter(has_text="1 of 3 passes in a row")
     check_screen(page, row)
     expect(row).to_contain_text("1 / 2")
+
+
+def test_enter_after_a_tickets_title_starts_its_second_line(demo, open_panel):
+    page = open_panel()
+    page.evaluate("location.hash = '#/fleet'")
+    expect(details(page)).to_be_visible()
+    page.keyboard.type("c")
+    brief = page.get_by_role("dialog").locator("textarea")
+    expect(brief).to_be_focused()
+    page.keyboard.type("Add a footer\nIt names the year.")
+    expect(brief).to_have_value("Add a footer\nIt names the year.")
+    assert "Add a footer" not in [ticket["title"] for ticket in demo.json("fleet", "list")]
+    page.get_by_role("dialog").get_by_label("Repository").fill("/no/such/folder")
+    brief.press("Control+Enter")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_be_visible()

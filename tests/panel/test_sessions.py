@@ -3,7 +3,20 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.panel.steps import MARKUP, Asking, Transcript, button, details, palette, ran, row, said, show_session, toasts
+from tests.panel.steps import (
+    MARKUP,
+    Asking,
+    Transcript,
+    button,
+    check_screen,
+    details,
+    palette,
+    ran,
+    row,
+    said,
+    show_session,
+    toasts,
+)
 from tests.rig.waiting import until
 
 
@@ -181,3 +194,15 @@ def test_a_subagent_and_the_git_changes_are_followed_live(running, open_panel):
     running.hook("claude", "UserPromptSubmit", session_id="parent", prompt="go on")
     expect(page.locator(".added")).to_contain_text(MARKUP)
     assert page.locator("#planted").count() == 0
+
+
+def test_a_reply_that_starts_like_a_command_is_words(demo, open_panel):
+    page = open_panel()
+    show_session(page, demo.session(project="docs-site")["id"])
+    page.get_by_role("textbox", name="Reply").click()
+    page.keyboard.type("/login returns 500")
+    check_screen(page, page.get_by_text("This goes to the agent as words"))
+    page.keyboard.press("Enter")
+    expect(toasts(page)).to_contain_text(re.compile("Delivered|Queued"))
+    expect(page.get_by_role("region", name="Conversation")).to_contain_text("/login returns 500")
+    assert "sessions.command" not in str(demo.client.call("daemon.audit"))

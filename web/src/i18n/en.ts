@@ -180,6 +180,7 @@ export const en = {
   replyPlaceholder: "Reply, or type / for commands",
   noReplies: "You cannot reply from here.",
   send: "Send",
+  sentAsWords: "This goes to the agent as words. To run a command, pick it from the list first.",
   slashCommands: "Slash commands",
   receipts: { delivered: "Delivered", queued: "Queued" },
   handedOver: "Sent, not yet seen",

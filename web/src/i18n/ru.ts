@@ -185,6 +185,7 @@ export const ru: typeof en = {
   replyPlaceholder: "Ответьте или введите / для команд",
   noReplies: "Отсюда ответить нельзя.",
   send: "Отправить",
+  sentAsWords: "Агент получит это как текст. Чтобы выполнить команду, сначала выберите её в списке.",
   slashCommands: "Слеш-команды",
   receipts: { delivered: "Доставлено", queued: "В очереди" },
   handedOver: "Отправлено, ещё не получено",

@@ -1,4 +1,5 @@
 import { ArrowUp, Clock, Info, Reply, Slash, Undo2 } from "lucide-preact";
+import { useRef } from "preact/hooks";
 import { call } from "../api/client";
 import type { Session } from "../api/generated";
 import { useAction } from "../api/useAction";
@@ -25,24 +26,37 @@ export function Composer({ session }: { session: Session }) {
   const field = useGrowth(draft);
   const unavailable = lacking(session.abilities.reply);
 
+  // A sentence can start like a command, as "/login returns 500" does. It is one only if it was picked from the list.
+  const picked = useRef("");
+  if (!draft.startsWith(picked.current)) picked.current = "";
+  const isCommand = (text: string) => COMMAND.test(text) && (COMMAND_BEGUN.test(text) || picked.current !== "");
+  function pick(name: string) {
+    picked.current = `/${name} `;
+    setDraft(id, picked.current);
+  }
+
   const begun = COMMAND_BEGUN.test(draft);
   const menu = useAction("sessions.menu", begun ? { session: id } : null).result;
   const commands = (begun && menu ? menu.commands : []).map(({ name, description }) => ({
     title: `/${name}`,
     detail: description,
-    run: () => (draft === `/${name}` ? send() : setDraft(id, `/${name} `)),
+    run: () => (draft === `/${name}` ? send() : pick(name)),
   }));
   const slash = useOptions("slash", t().slashCommands, matching(commands, draft), draft);
 
   async function send() {
     const text = draftOf(id).trim();
     if (!text) return;
+    const asCommand = isCommand(text);
+    const pickedBefore = picked.current;
     setDraft(id, "");
     const sent = await attempt(async () => {
-      if (COMMAND.test(text)) return toast(await call("sessions.command", { session: id, command: text }), "hint");
+      if (asCommand) return toast(await call("sessions.command", { session: id, command: text }), "hint");
       toast(`${t().receipts[await call("sessions.reply", { session: id, text })]} · ${projectOf(session)}`);
     });
-    if (!sent) setDraft(id, [text, draftOf(id)].filter(Boolean).join("\n"));
+    if (sent) return;
+    picked.current = pickedBefore;
+    setDraft(id, [text, draftOf(id)].filter(Boolean).join("\n"));
   }
 
   useCommands([
@@ -66,6 +80,11 @@ export function Composer({ session }: { session: Session }) {
             <span>
               {t().noReplies} {withCode(unavailable)}
             </span>
+          </p>
+        )}
+        {COMMAND.test(draft) && !isCommand(draft.trim()) && (
+          <p class="notice muted">
+            <Info /> <span>{t().sentAsWords}</span>
           </p>
         )}
         {(!unavailable || draft) && (

@@ -36,7 +36,8 @@ export function Button({ look, expanded, minor, children, ...command }: Props) {
       aria-disabled={command.paused || !!command.unavailable}
       aria-expanded={expanded}
       title={command.unavailable ?? (titled ? undefined : keys ? `${title} (${keyLabels(keys).join(" ")})` : title)}
-      onClick={() => perform(command)}
+      // The second half of a double click is no second order.
+      onClick={(event) => (event.detail < 2 || command.repeats) && perform(command)}
     >
       {Icon && <Icon />}
       {titled ? title : children}

@@ -108,8 +108,9 @@ function Input({
   }
   const onInput = (event: { currentTarget: { value: string } }) => set(event.currentTarget.value);
   const shared = { class: "field", value, required, autofocus: first, onInput };
-  function submitOnEnter(event: KeyboardEvent) {
-    if (!isEnter(event)) return;
+  // Enter alone starts a new line, as after a ticket's title.
+  function submitOnChord(event: KeyboardEvent) {
+    if (!isEnter(event) || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     (event.target as HTMLTextAreaElement).form!.requestSubmit();
   }
@@ -121,7 +122,7 @@ function Input({
           <Options />
         </select>
       ) : kind === "lines" ? (
-        <textarea {...shared} rows={4} placeholder={hint} onKeyDown={submitOnEnter} />
+        <textarea {...shared} rows={4} placeholder={hint} onKeyDown={submitOnChord} />
       ) : kind === "number" ? (
         <input {...shared} type="number" min={0} step="any" placeholder={hint} />
       ) : (
