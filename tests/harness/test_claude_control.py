@@ -224,3 +224,12 @@ def test_an_agent_may_read_but_not_approve_or_sign_in(machine, claude):
     assert "for the user alone" in (machine.project / "url").read_text()
     assert "may only read" in (machine.project / "reply").read_text()
     assert {entry["caller"]["role"] for entry in machine.json("audit")} == {"agent"}
+
+
+def test_a_reopened_session_that_dies_at_once_is_reported_with_its_reason(machine, claude):
+    gone = "0b0e7a52-54f4-4a0e-9d55-0d1c5f3f8a11"
+    machine.watch()
+    for event in ("SessionStart", "SessionEnd"):
+        machine.hook("claude", event, session_id=gone)
+    machine.session(gone, status="ended")
+    assert "No conversation found" in machine.refused("reopen", gone)

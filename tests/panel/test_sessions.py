@@ -160,8 +160,10 @@ def test_sessions_are_started_reopened_and_cleared(running, open_panel):
     until(lambda: re.search(f"{running.project} .*write the tests", calls.read_text()), calls.read_text)
 
     show_session(page, "over")
-    button(page, "Reopen").click()
+    button(page, "Reopen").dblclick()
     until(lambda: "over" in calls.read_text(), calls.read_text)
+    assert "being reopened already" in running.refused("reopen", "over")
+    assert calls.read_text().count("over") == 1
     palette(page, "Clear ended sessions")
     expect(page.get_by_text("No sessions yet")).to_be_visible()
 

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import sys
 import tempfile
+import time
 
 from jarvis.core.applescript import NotPermittedError, tell
 from jarvis.core.commands import run, spawn
@@ -37,6 +38,7 @@ end run""",
     iterm.BUNDLE: iterm.SELECT_BY_DEVICE,
 }
 _CONFIRM_SECONDS = 2
+_STARTING_SECONDS = 2.5  # an agent that cannot resume, or is misconfigured, exits within about a second
 _LINUX_TERMINALS = (("xdg-terminal-exec",), ("gnome-terminal", "--"), ("konsole", "-e"), ("foot",), ("xterm", "-e"))
 
 
@@ -81,12 +83,33 @@ def open_terminal(command: list[str], cwd: str, home: Home, variables: Variables
             raise JarvisError("There is no tmux and no terminal window to open. Run this command in a terminal.")
         return "It is opening in a new window."
     tmux = ["tmux", "-S", str(home.tmux_socket)]
+    start = ["new-session", "-ds", name, "-x", "160", "-y", "48", "/bin/sh", str(script)]
     try:
-        _start_session([*tmux, "-u", "new-session", "-ds", name, "-x", "160", "-y", "48", "/bin/sh", str(script)])
+        _start_session([*tmux, "-u", *start, ";", "set-option", "-w", "-t", name, "remain-on-exit", "on"])
     except JarvisError:
         script.unlink(missing_ok=True)
         raise
-    return _attach(str(home.tmux_socket), name)
+    message = _attach(str(home.tmux_socket), name)
+    _watch_start(tmux, name, command[0])
+    return message
+
+
+def _watch_start(tmux: list[str], name: str, program: str) -> None:
+    """Raise, with its last words, if the program in this new tmux session fails at once."""
+    deadline = time.monotonic() + _STARTING_SECONDS
+    state = ("display", "-pt", name, "#{pane_dead_status} #{pane_dead_signal}")
+    try:
+        while not run(*tmux, *state).strip() and time.monotonic() < deadline:
+            time.sleep(0.1)
+        ending = run(*tmux, "set-option", "-wu", "-t", name, "remain-on-exit", ";", *state).strip()
+        if not ending:
+            return
+        screen = run(*tmux, "-u", "capture-pane", "-pJ", "-S", "-", "-t", name, ";", "kill-session", "-t", name)
+    except JarvisError:  # the user has closed it already
+        return
+    if ending != "0":
+        lines = [line.strip() for line in screen.splitlines() if line.strip() and not line.startswith("Pane is dead")]
+        raise JarvisError(f"{program} exited as soon as it started. {' '.join(lines[-3:])}".strip())
 
 
 def _start_session(command: list[str]) -> None:

@@ -22,6 +22,7 @@ Name = Annotated[str, Meta(pattern=r"\A\w[\w.:/@\[\]-]*\Z", max_length=200)]
 Here = Annotated[bool, Meta(description="Open no terminal. The caller runs the returned command in its own.")]
 
 _STOP_SECONDS = 8
+_REOPEN_SECONDS = 20  # for the agent to start and be seen
 
 
 class Configure(OneSession, frozen=True):
@@ -49,6 +50,8 @@ class Steering(Feature):
         super().__init__(context)
         self._tracker = tracker
         self._intake = intake
+        self._reopened: dict[tuple[str, float], float] = {}
+        """When each was reopened, by its id and the time at which it had ended."""
 
     @action("sessions.interrupt", "control")
     async def interrupt(self, params: OneSession) -> str:
@@ -126,7 +129,18 @@ class Steering(Feature):
             self._tracker.states[session.id].first_cwd or "",
             as_before(session.harness, session.transcript),
         )
-        return await asyncio.to_thread(launch, command, cwd, params.here, self.context.home, variables)
+        now = time.monotonic()
+        self._reopened = {key: at for key, at in self._reopened.items() if now - at < _REOPEN_SECONDS}
+        ending = (session.id, session.since)
+        if ending in self._reopened:
+            raise InvalidError("That session is being reopened already.")
+        if not params.here:
+            self._reopened[ending] = now
+        try:
+            return await asyncio.to_thread(launch, command, cwd, params.here, self.context.home, variables)
+        except JarvisError:
+            self._reopened.pop(ending, None)
+            raise
 
     async def _fresh(self, name: str) -> Session:
         session_id = self._tracker.find(name).session.id
