@@ -58,6 +58,10 @@ class Watcher(ABC):
         """Compare with the harness's own records. It runs every second or so, and must be cheap at rest."""
         return ()
 
+    def expects_news(self) -> bool:
+        """Return whether the harness's records are about to change, so that `poll` should run again soon."""
+        return False
+
     def rebuild(self, since: float) -> Iterable[Observation]:
         """Find the sessions whose hooks may have been dropped since that time."""
         return ()

@@ -19,6 +19,7 @@ from jarvis.sessions.tracker import Tracker
 
 _LOOK_SECONDS = 1.0
 _LOOK_SECONDS_WHILE_ASKED = 0.5
+_LOOK_SECONDS_FOR_NEWS = 0.05
 _LOOK_SECONDS_AT_REST = 2.0
 _RESTING_AFTER_SECONDS = 60
 _CLOSE_LOOKS = 5  # sessions whose process and branch are checked in full at each look
@@ -40,6 +41,7 @@ class Intake(Feature):
         # Files that are applied but perhaps not yet deleted. Saved with their effects, so none is applied twice.
         self._applied = set(self._journal.load("spool", list[str]).get("applied", ()))
         self._lock = asyncio.Lock()
+        self._look_now = asyncio.Event()
         self._rota: collections.deque[str] = collections.deque()
 
     async def run(self) -> None:
@@ -82,6 +84,8 @@ class Intake(Feature):
                 rung.clear()
                 async with self._lock:
                     await self._drain()
+                if self._expects_news():
+                    self._look_now.set()
                 await rung.wait()
         finally:
             loop.remove_reader(bell)
@@ -90,14 +94,22 @@ class Intake(Feature):
     async def _look_regularly(self) -> None:
         tidied_at = 0.0
         while True:
-            await asyncio.sleep(self._pause())
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(self._pause()):
+                    await self._look_now.wait()
+            self._look_now.clear()
             if abs(time.time() - tidied_at) > _TIDY_SECONDS:
                 tidied_at = time.time()
                 self._tidy()
             self._forget_self_tests()
             await self.refresh()
 
+    def _expects_news(self) -> bool:
+        return any(watcher.expects_news() for watcher in self._tracker.watchers.values())
+
     def _pause(self) -> float:
+        if self._expects_news():
+            return _LOOK_SECONDS_FOR_NEWS
         live, lately = self._tracker.live(), time.time() - _RESTING_AFTER_SECONDS
         if any(state.requests for state in live):
             return _LOOK_SECONDS_WHILE_ASKED

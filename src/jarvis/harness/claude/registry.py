@@ -97,6 +97,16 @@ class Registry:
         found = filter(None, (self.entries.get(f"{folder}/{pid}.json") for folder in self._folders))
         return max(found, key=lambda entry: entry.started_at, default=None)
 
+    def is_busy(self, pid: int | None, session: str) -> bool:
+        """Return whether the process's file says now that it works on this session."""
+        for file in self._files():
+            if file.name == f"{pid}.json":
+                with contextlib.suppress(OSError, ValueError):
+                    entry = msgspec.json.decode(Path(file).read_bytes(), type=Entry)
+                    if entry.session_id == session and entry.state == "busy":
+                        return True
+        return False
+
     def _files(self) -> Iterator[os.DirEntry[str]]:
         if time.monotonic() - self._listed_at > _ACCOUNTS_SECONDS:
             self._listed_at = time.monotonic()

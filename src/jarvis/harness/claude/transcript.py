@@ -10,6 +10,7 @@ from jarvis.harness.claude.resets import reset_time
 from jarvis.harness.tail import Tail
 
 _STOP_HOOK_SECONDS = 2
+_SENT_BACK = "Stop hook feedback:"
 
 
 class Transcript(Tail):
@@ -17,6 +18,7 @@ class Transcript(Tail):
         super().__init__(path)
         self._session = session
         self._final: seen.Stopped | None = None
+        self.turn_ended_at = 0.0
 
     def read(self) -> Iterator[seen.Observation]:
         if not self.grew():
@@ -44,9 +46,14 @@ class Transcript(Tail):
             if row.text.startswith(INTERRUPTED):
                 self._final = None
                 yield seen.Interrupted(session, at)
+            elif row.is_meta and row.text.startswith(_SENT_BACK):
+                self._final = None
+                yield seen.Working(session, at)
             elif not row.is_meta and (words := user_words(row.text)) and not words.startswith("/compact"):
                 self._final = None
                 yield seen.Prompted(session, at, words)
+        elif row.subtype == "turn_duration":
+            self.turn_ended_at = at
         elif row.compact_metadata:
             yield seen.Described(session, at, context_tokens=row.compact_metadata.post_tokens)
         elif title := row.custom_title or row.ai_title:

@@ -19,6 +19,7 @@ from jarvis.harness.model import Answer, Message, Request, Session
 from jarvis.harness.watcher import Host, Watcher
 
 _REBUILT_SECONDS = 3600
+_QUICK_HOOKS_SECONDS = 1
 
 
 def create(host: Host) -> Watcher:
@@ -31,6 +32,8 @@ class ClaudeWatcher(ClaudeControl):
         self._registry = Registry()
         self._transcripts: dict[str, Transcript] = {}
         self._waiters: dict[str, Waiter] = {}
+        self._stops: dict[str, seen.Stopped] = {}
+        """Endings that the user's own Stop hooks can still delay or undo, by session."""
 
     def messages(self, line: bytes) -> list[Message]:
         return conversation.messages(line)
@@ -48,7 +51,15 @@ class ClaudeWatcher(ClaudeControl):
         yield described
         if hook.event == "PermissionRequest":
             yield self._ask(hook, payload, headless=described.headless or bool(session and session.headless))
-        yield from payloads.observe(hook, payload)
+        if hook.event in ("Stop", "SessionEnd") and payload.session_id in self._stops:
+            earlier = self._stops.pop(payload.session_id)
+            if hook.event == "SessionEnd":
+                yield earlier
+        for observation in payloads.observe(hook, payload):
+            if isinstance(observation, seen.Stopped) and self._may_go_on(observation, hook):
+                self._stops[payload.session_id] = observation
+            else:
+                yield observation
         if hook.event == "SessionEnd" and (transcript := self._transcripts.get(payload.session_id)):
             yield from (found for found in transcript.read() if isinstance(found, seen.Described))
 
@@ -58,10 +69,14 @@ class ClaudeWatcher(ClaudeControl):
             yield from self._from_registry(entry, before, live)
         for name in self._transcripts.keys() - live.keys():
             del self._transcripts[name]
+        self._stops = {name: stop for name, stop in self._stops.items() if name in live}
         for session in live.values():
             yield from self._from_transcript(session)
         yield from self._check_waiters(live)
         yield from self.check_links(live)
+
+    def expects_news(self) -> bool:
+        return any(abs(time.time() - stop.at) < _QUICK_HOOKS_SECONDS for stop in self._stops.values())
 
     def rebuild(self, since: float) -> Iterator[seen.Observation]:
         """Live sessions are in the registry, except on versions that have none."""
@@ -76,6 +91,21 @@ class ClaudeWatcher(ClaudeControl):
         waiter = self._waiters.pop(request.key, None)
         if not waiter or not waiter.release(hook_output(request, answer)):
             raise NotFoundError("The request is no longer open to Jarvis. Nothing was sent.")
+
+    def _may_go_on(self, stop: seen.Stopped, hook: Hook) -> bool:
+        """Return whether the turn is still open. Claude Code stays busy until every Stop hook has let it stop."""
+        return not stop.awaiting and self._registry.is_busy(hook.agent_pid, stop.session)
+
+    def _confirmed_stop(self, session: Session) -> Iterator[seen.Observation]:
+        """Yield a held ending once the turn is over. The reducer ignores one that later work has overtaken."""
+        stop = self._stops.get(session.id)
+        if not stop:
+            return
+        entry = self._registry.entry_of(session.pid)
+        transcript = self._transcripts.get(session.id)
+        is_recorded = transcript is not None and transcript.turn_ended_at >= stop.at
+        if is_recorded or not entry or entry.state != "busy":
+            yield self._stops.pop(session.id)
 
     def _ask(self, hook: Hook, payload: payloads.Payload, *, headless: bool) -> seen.Asked:
         suggestions = payload.permission_suggestions or []
@@ -142,9 +172,11 @@ class ClaudeWatcher(ClaudeControl):
 
     def _from_transcript(self, session: Session) -> Iterator[seen.Observation]:
         if not session.transcript:
+            yield from self._confirmed_stop(session)
             return
         transcript = self._transcript(session.id, session.transcript)
         yield from transcript.read()
+        yield from self._confirmed_stop(session)
         state = entry.state if (entry := self._registry.entry_of(session.pid)) else None
         if state == "idle" or (state is None and all(agent.ended_at for agent in session.subagents)):
             yield from filter(None, [transcript.take_final_answer(idle=state == "idle")])

@@ -34,6 +34,7 @@ class Rollout(Tail):
     def __init__(self, session: str, path: str) -> None:
         super().__init__(path)
         self._session = session
+        self.in_turn = False
         self._plan: Request | None = None
         self._resets_at: float | None = None
         self._owes_answer = self._counted = False
@@ -46,6 +47,8 @@ class Rollout(Tail):
             records = list(filter(None, map(parse_record, self.lines())))
             for record, at in zip(records, self.dated([record.at for record in records]), strict=True):
                 payload = record.payload if record.type == "event_msg" else record.payload | {"type": record.type}
+                if payload.get("type") in ("task_started", "task_complete", "turn_aborted"):
+                    self.in_turn = payload["type"] == "task_started"
                 yield from self._observe(payload, at)
             yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
 

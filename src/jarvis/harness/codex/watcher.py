@@ -21,6 +21,7 @@ from jarvis.harness.model import STAND_IN, Message, Session
 from jarvis.harness.watcher import Host, Watcher
 
 _SCAN_SECONDS = 3
+_QUICK_HOOKS_SECONDS = 1
 
 
 def create(host: Host) -> Watcher:
@@ -35,6 +36,7 @@ class CodexWatcher(CodexControl):
         self._names: dict[Path, Names] = {}
         self._daemons: set[int] = set()
         self._scan_at = 0.0
+        self._stop_heard_at = 0.0
         self.terminals = Terminals(host, self._programs)
         self.links = Links(lambda folder: Link(folder, host, self.terminals, self._catch_up))
 
@@ -59,6 +61,12 @@ class CodexWatcher(CodexControl):
             self._daemons |= {process.pid} if processes.is_shared_daemon(arguments) else set()
             yield from (seen.Hosted(name, hook.at, process), seen.Described(name, hook.at, headless=headless))
         yield payloads.describe(payload, hook.at)
+        if hook.event == "Stop" and not headless:
+            yield from self._catch_up(name)
+            # The user's own Stop hooks can still delay or undo the ending. The rollout records the real one.
+            if name in self._rollouts and self._rollouts[name].in_turn:
+                self._stop_heard_at = hook.at
+                return
         for observation in payloads.observe(hook, payload):
             # The daemon's own word on a start is better: this hook comes late, with the first prompt.
             if not (isinstance(observation, seen.Started) and self.links.hosts(name)):
@@ -77,6 +85,10 @@ class CodexWatcher(CodexControl):
         if time.monotonic() > self._scan_at:
             self._scan_at = time.monotonic() + _SCAN_SECONDS
             yield from self._scan(live)
+
+    def expects_news(self) -> bool:
+        is_recent = abs(time.time() - self._stop_heard_at) < _QUICK_HOOKS_SECONDS
+        return is_recent and any(rollout.in_turn for rollout in self._rollouts.values())
 
     def rebuild(self, since: float) -> Iterator[seen.Observation]:
         """Every look at the processes finds the sessions that no hook has told of."""
