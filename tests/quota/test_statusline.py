@@ -69,6 +69,22 @@ def test_redrawing_an_idle_session_does_not_renew_its_reading(wired):
     assert file.stat().st_mtime_ns == written
 
 
+def test_an_idle_sessions_first_drawing_never_lowers_the_quota(wired):
+    resets_at = time.time() + 3600
+
+    def used_after(session, percent, resets_at=resets_at, spent=5):
+        limits = {"five_hour": {"used_percentage": percent, "resets_at": resets_at}}
+        draw(wired, given(session_id=session, rate_limits=limits, cost={"total_api_duration_ms": spent}))
+        return wired.json("quota")[0]["used_percent"]
+
+    assert used_after("busy", 82) == 82
+    assert used_after("idle", 40) == 82
+    assert used_after("yesterday", 95, resets_at - 86400) == 82
+    assert used_after("new", 83) == 83
+    assert used_after("busy", 20, spent=9) == 20  # a new response is believed, as after a change of plan
+    assert used_after("next", 1, resets_at + 18000) == 1
+
+
 def test_other_sessions_that_wait_are_counted_while_the_daemon_lives(wired):
     wired.start_daemon()
     for name in ("s", "other", "third"):

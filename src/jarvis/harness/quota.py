@@ -15,6 +15,7 @@ BANK = "bank"
 LIMIT_ERROR, BY_HAND = "limit", "recorded"
 """Two of a reading's sources."""
 TIER = r"\w[\w .+-]{0,39}"
+SAME_WINDOW_SECONDS = 300  # the reset time wobbles from one response to the next
 _RETRY_SECONDS = 1800
 
 
@@ -31,6 +32,12 @@ class Reading(NamedTuple):
 
     def filed_in(self, bank: str | None) -> "Reading":
         return self._replace(harness=bank, account=BANK) if bank else self
+
+
+class Undated(Reading):
+    """A reading that may repeat an old response's figures. `observed_at` is only when they were passed on."""
+
+    __slots__ = ()
 
 
 class Source(Protocol):

@@ -8,9 +8,18 @@ from jarvis.core.home import Home
 from jarvis.core.settings.runs import RunSettings
 from jarvis.harness import ACP, offering
 from jarvis.harness.providers import limit_in
-from jarvis.harness.quota import BANK, BY_HAND, LIMIT_ERROR, TIER, WINDOW_SECONDS, Reading, Window, end_of
+from jarvis.harness.quota import (
+    BANK,
+    BY_HAND,
+    LIMIT_ERROR,
+    SAME_WINDOW_SECONDS,
+    TIER,
+    WINDOW_SECONDS,
+    Reading,
+    Window,
+    end_of,
+)
 from jarvis.quota import ledger
-from jarvis.quota.gauges import SAME_WINDOW_SECONDS
 
 _FURTHEST_SECONDS = 32 * 86400
 

@@ -13,9 +13,9 @@ from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.harness import offering
-from jarvis.harness.quota import TIER, WINDOW_SECONDS, Reading, Window
+from jarvis.harness.quota import SAME_WINDOW_SECONDS, TIER, WINDOW_SECONDS, Reading, Window
 from jarvis.quota import banks, ledger, payers
-from jarvis.quota.gauges import SAME_WINDOW_SECONDS, Gauge, current_gauges, spender_of, spender_query
+from jarvis.quota.gauges import Gauge, current_gauges, spender_of, spender_query
 from jarvis.sessions.tracker import Tracker
 from jarvis.usage.feature import ReportParams, Usage
 

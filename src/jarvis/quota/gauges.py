@@ -8,14 +8,13 @@ from msgspec import Struct
 
 from jarvis.core.home import Home
 from jarvis.core.settings.runs import Lane
-from jarvis.harness.quota import BANK, BY_HAND, WINDOW_SECONDS, Reading, Window, end_of
+from jarvis.harness.quota import BANK, BY_HAND, SAME_WINDOW_SECONDS, WINDOW_SECONDS, Reading, Window, end_of
 from jarvis.quota import ledger, peaks
 from jarvis.quota.payers import Payer
 from jarvis.usage.report import Query, Report
 
 Basis = Literal["official", "recorded", "estimated"]
 
-SAME_WINDOW_SECONDS = 300  # the reset time wobbles from one response to the next
 _RECENT_SECONDS: dict[Window, int] = {"five_hour": 3600, "seven_day": 86400}
 _SHORTEST_SPAN_SECONDS = 300
 _BASIS: dict[str, Basis] = {

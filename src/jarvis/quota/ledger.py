@@ -1,11 +1,12 @@
 """The quota ledger: every reading, only ever added to."""
 
+import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 
 from jarvis.core.home import Home
 from jarvis.core.store import shared_store, transaction
 from jarvis.harness import offering
-from jarvis.harness.quota import WINDOW_SECONDS, Reading, source_of
+from jarvis.harness.quota import SAME_WINDOW_SECONDS, WINDOW_SECONDS, Reading, Undated, end_of, source_of
 from jarvis.harness.transcripts import find_transcripts
 
 _COLUMNS, _BLANKS = ", ".join(Reading._fields), ", ".join("?" * len(Reading._fields))
@@ -23,10 +24,30 @@ MIGRATIONS = [
 
 
 def append(home: Home, readings: Sequence[Reading]) -> None:
-    if readings:
-        with shared_store(home, "quota", MIGRATIONS) as database, transaction(database):
-            database.executemany(f"INSERT OR IGNORE INTO readings ({_COLUMNS}) VALUES ({_BLANKS})", readings)
-            database.executemany("INSERT OR IGNORE INTO gauges VALUES (?, ?, ?)", {reading[:3] for reading in readings})
+    """Record the readings, less any undated one that is no newer than what is known."""
+    if not readings:
+        return
+    insert = f"INSERT OR IGNORE INTO readings ({_COLUMNS}) VALUES ({_BLANKS})"
+    undated = [reading for reading in readings if isinstance(reading, Undated)]
+    with shared_store(home, "quota", MIGRATIONS) as database, transaction(database):
+        database.executemany(insert, [reading for reading in readings if not isinstance(reading, Undated)])
+        for reading in sorted(undated, key=lambda reading: reading.observed_at):
+            if _is_news(database, reading):
+                database.execute(insert, reading)
+        database.executemany("INSERT OR IGNORE INTO gauges VALUES (?, ?, ?)", {reading[:3] for reading in readings})
+
+
+def _is_news(database: sqlite3.Connection, reading: Undated) -> bool:
+    """Return whether it is of a later window than the newest reading, or shows more use of the same one."""
+    query = f"""SELECT {_COLUMNS} FROM readings
+        WHERE harness = ? AND account = ? AND window = ? ORDER BY observed_at DESC LIMIT 1"""
+    row = database.execute(query, reading[:3]).fetchone()
+    if not row:
+        return True
+    known = Reading(*row)
+    if reading.resets_at and known.resets_at and abs(reading.resets_at - known.resets_at) > SAME_WINDOW_SECONDS:
+        return reading.resets_at > known.resets_at
+    return reading.used_percent > known.used_percent or reading.observed_at >= end_of(known)
 
 
 def collect(home: Home, since: float = 0, transcripts: Mapping[str, Sequence[str]] | None = None) -> bool:

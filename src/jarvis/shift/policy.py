@@ -4,8 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jarvis.harness.quota import Reading, Window, end_of
-from jarvis.quota.gauges import SAME_WINDOW_SECONDS
+from jarvis.harness.quota import SAME_WINDOW_SECONDS, Reading, Window, end_of
 from jarvis.shift.model import ShiftTerms
 from jarvis.shift.phrases import phrase
 

@@ -18,6 +18,7 @@ from jarvis.harness.observations import Described, Interrupted, Observation
 from jarvis.harness.watcher import HEADLESS, Host, NotNowError, Send, Watcher
 
 _MODELS = ("opus", "sonnet", "haiku", "fable")
+_JUST_NOW_SECONDS = 10
 _LONG_CONTEXT = "[1m]"
 _EFFORTS = ("low", "medium", "high", "xhigh", "max")
 _BASIC_COMMANDS = (
@@ -45,6 +46,7 @@ class ClaudeControl(Watcher, ABC):
                 session.id if session else str(pid),
                 session.transcript if session else None,
                 call.measures,
+                fresh=bool(session and _has_just_worked(session)),
             )
         order = await self.link.exchange(pid, call)
         return {"resumes": self.host.settings.current().resume.enabled} if call.done == 0 else order
@@ -125,3 +127,10 @@ class ClaudeControl(Watcher, ABC):
     def _refresh_abilities(self, pid: int) -> None:
         waiting = [s for s in self.host.live_sessions() if s.pid == pid and s.abilities.reply.via != "plugin"]
         self.host.observe(*(Described(session.id, time.time()) for session in waiting))
+
+
+def _has_just_worked(session: Session) -> bool:
+    """Return whether what the session knows of its quota can be taken to come from a new response."""
+    if session.status in ("done", "limit"):
+        return time.time() - session.since < _JUST_NOW_SECONDS
+    return session.status == "working"

@@ -12,9 +12,11 @@ import msgspec
 
 from jarvis.core.home import Home
 from jarvis.harness.claude import config_dir, config_dir_of
-from jarvis.harness.quota import WINDOW_SECONDS, Reading, account_of
+from jarvis.harness.quota import WINDOW_SECONDS, Reading, Undated, account_of
 
 _KEPT_SECONDS = 8 * 86400
+_FRESH = b" fresh"
+"""Ends the first line of a reading's file if the figures came with a new response."""
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1e4)]
 _Moment = Annotated[float, msgspec.Meta(ge=0, le=1e11)]
 
@@ -53,7 +55,9 @@ class _StreamEvent(msgspec.Struct):
     rate_limit_info: _StreamInfo
 
 
-def note_measures(home: Home, session: str, transcript: str | None, measures: Sequence[Measure]) -> None:
+def note_measures(
+    home: Home, session: str, transcript: str | None, measures: Sequence[Measure], *, fresh: bool
+) -> None:
     """Leave a plugin's reading where the statusline script leaves its own."""
     limits: dict[str, _Limit | None] = {
         m.kind: _Limit(m.percent_used, m.resets_at.timestamp() if m.resets_at else None) for m in measures
@@ -61,7 +65,8 @@ def note_measures(home: Home, session: str, transcript: str | None, measures: Se
     with contextlib.suppress(OSError):
         home.readings.mkdir(exist_ok=True)
         reading = msgspec.json.encode(_StatuslineInput(limits, transcript, "plugin"))
-        (home.readings / f"{session}.plugin").write_bytes(b"\n" + reading)
+        mark = _FRESH if fresh else b""
+        (home.readings / f"{session}.plugin").write_bytes(mark + b"\n" + reading)
 
 
 def readings(home: Home, since: float, transcripts: Sequence[str]) -> Iterator[Reading]:
@@ -72,11 +77,13 @@ def readings(home: Home, since: float, transcripts: Sequence[str]) -> Iterator[R
                 if (at := file.stat().st_mtime) < time.time() - _KEPT_SECONDS:
                     os.unlink(file)
                 elif at > since:
-                    given = msgspec.json.decode(Path(file).read_bytes().partition(b"\n")[2], type=_StatuslineInput)
+                    mark, _, text = Path(file).read_bytes().partition(b"\n")
+                    given = msgspec.json.decode(text, type=_StatuslineInput)
+                    kind = Reading if mark.endswith(_FRESH) else Undated
                     for window in WINDOW_SECONDS:
                         if (limit := given.rate_limits.get(window)) and limit.used_percentage is not None:
                             account = _account(given.transcript_path)
-                            yield Reading(
+                            yield kind(
                                 "claude", account, window, limit.used_percentage, limit.resets_at, at, given.source
                             )
 

@@ -87,14 +87,19 @@ function segment(name,    head) {
 }
 
 # An idle session is drawn again with old figures. Only a new response makes a new reading.
-function leave_reading(    file, mark, old) {
+# It is marked as fresh if the time spent on responses has changed. A first drawing may have figures of any age.
+function leave_reading(    file, mark, old, spent) {
   if (limits == "" || given[".session_id"] ~ /[^-0-9A-Za-z_]/) return
   file = ENVIRON["JARVIS_ROOT"] "/readings/" given[".session_id"] ".statusline"
   mark = given[".cost.total_api_duration_ms"] " " given[".rate_limits.five_hour.used_percentage"] " " \
     given[".rate_limits.seven_day.used_percentage"] " " given[".rate_limits.five_hour.resets_at"]
   getline old < file
   close(file)
-  if (old != mark) print mark "\n" input > file
+  sub(/ fresh$/, "", old)
+  if (old == mark) return
+  spent = given[".cost.total_api_duration_ms"] " "
+  if (old != "" && index(old, spent) != 1) mark = mark " fresh"
+  print mark "\n" input > file
 }
 
 { input = input $0 " " }
