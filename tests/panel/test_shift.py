@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.panel.steps import MARKUP, button, check_screen, details, fill_in
+from tests.panel.steps import MARKUP, Asking, button, check_screen, details, fill_in
 
 
 def test_a_night_from_its_report_to_the_next_shift(demo, open_panel):
@@ -45,3 +45,16 @@ def test_a_night_from_its_report_to_the_next_shift(demo, open_panel):
     button(page, "End it").click()
     expect(page.get_by_text("You ended it.").first).to_be_visible()
     assert not demo.client.call("daemon.status")["problems"]
+
+
+def test_the_report_counts_what_sessions_ask(running, open_panel):
+    page = open_panel()
+    page.keyboard.type("gn")
+    report = page.get_by_role("region", name="Morning report")
+    expect(report).to_contain_text("Nothing waits for you")
+    Asking(running, "one", "make deploy")
+    check_screen(page, report.get_by_text("Open in the inbox: 1 request."))
+    expect(report).not_to_contain_text("Nothing waits for you")
+    assert "1 waiting for you" in running.jarvis("fleet", "report").stdout
+    report.get_by_role("link").click()
+    expect(details(page)).to_contain_text("make deploy")

@@ -18,6 +18,7 @@ _PHRASES = {
     "never started": ("Never started", "Не начато"),
     "spending": ("Cost and quota", "Расход и лимиты"),
     "none": ("None.", "Нет."),
+    "requests": ("Open in the inbox: {1}", "Открытых запросов во входящих: {0}"),
     "more": ("And {} more", "И ещё {}"),
     "question": ("asks", "спрашивает"),
     "grant": ("asks to run {}", "просит выполнить {}"),

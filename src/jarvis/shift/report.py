@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from jarvis.alerts.policy import WAITING
 from jarvis.alerts.wording import is_russian
 from jarvis.core.actions import Params, action
 from jarvis.core.feature import Context, Feature
@@ -22,6 +23,7 @@ from jarvis.harness.quota import BANK
 from jarvis.quota.gauges import Gauge, current_gauges
 from jarvis.sessions.sources import notice
 from jarvis.sessions.state import Open, item_of
+from jarvis.sessions.tracker import Tracker
 from jarvis.shift.feature import Shifts
 from jarvis.shift.model import Shift
 from jarvis.shift.phrases import phrase
@@ -36,8 +38,9 @@ class ReportIn(Params, frozen=True):
 
 
 class Reports(Feature):
-    def __init__(self, context: Context, fleet: FleetParts, shifts: Shifts) -> None:
+    def __init__(self, context: Context, tracker: Tracker, fleet: FleetParts, shifts: Shifts) -> None:
         super().__init__(context)
+        self._tracker = tracker
         self._fleet = fleet
         self._shifts = shifts
         shifts.on_over = self._announce
@@ -58,14 +61,19 @@ class Reports(Feature):
 
     def _render(self, shift: Shift | None, gauges: Sequence[Gauge], now: float, language: str | None = None) -> str:
         russian = language == "ru" if language else is_russian(self.context.settings.current())
-        return Page(russian=russian).render(shift, list(self._fleet.board.tickets.values()), gauges, now)
+        tickets = self._fleet.board.tickets
+        requests = [item for item in self._tracker.inbox() if item.kind in WAITING and item.session not in tickets]
+        return Page(russian=russian).render(shift, list(tickets.values()), gauges, now, len(requests))
 
 
 class Page:
     def __init__(self, *, russian: bool) -> None:
         self._say = functools.partial(phrase, russian=russian)
 
-    def render(self, shift: Shift | None, tickets: Sequence[Ticket], gauges: Sequence[Gauge], now: float) -> str:
+    def render(
+        self, shift: Shift | None, tickets: Sequence[Ticket], gauges: Sequence[Gauge], now: float, requests: int = 0
+    ) -> str:
+        """Return the report. `requests` counts what sessions and runs ask, apart from the tickets."""
         say, since = self._say, shift.started_at if shift else now - _DAY_SECONDS
         until = (shift and shift.ended_at) or now
         shown = [each for each in tickets if each.state not in ("merged", "cancelled") or since <= each.since <= until]
@@ -78,7 +86,13 @@ class Page:
             "never started": [self._open(t) for t in under_way if not t.jobs],
         }
         labels = {name: say(name).lower() for name in groups} | {"decisions": say("waiting for you")}
-        counts = ", ".join(say("count", len(rows), labels[name]) for name, rows in groups.items() if rows)
+        sizes = {name: len(rows) for name, rows in groups.items()}
+        sizes["decisions"] += requests
+        if requests:
+            groups["decisions"].insert(
+                0, f"- {say('requests', requests, counted(requests, 'request'))}. `jarvis inbox`"
+            )
+        counts = ", ".join(say("count", size, labels[name]) for name, size in sizes.items() if size)
         period = say("period", self._clock(since), self._clock(until))
         lines = [f"# {say('title', counts or say('no tickets'))}", "", f"{period} {self._ending(shift)}".strip()]
         for name, rows in groups.items():

@@ -23,7 +23,7 @@ def shift_features(
     lessons = Lessons(context, fleet, launcher, shifts)
     return [
         shifts,
-        Reports(context, fleet, shifts),
+        Reports(context, tracker, fleet, shifts),
         lessons,
         Pools(context, fleet, launcher, shifts, lessons),
         Initiative(context, fleet, shifts),

@@ -17,6 +17,7 @@ const LOOKS: Record<string, [LucideIcon, tone: string]> = {
   "Never started": [CircleDashed, "muted"],
 };
 const COMMAND = / `jarvis fleet (?:answer|grant|show|retry) (\w+)[^`]*`$/;
+const INBOX = / `jarvis inbox`$/;
 
 /** An indented line belongs to the row above it. */
 const rowsOf = (section: string) =>
@@ -26,7 +27,7 @@ const rowsOf = (section: string) =>
     .map((row) => row.replaceAll("\n  ", "\n"));
 
 export function Report({ title }: { title: string }) {
-  const changes = useEventCount("shift.changed", "ticket.changed", "quota.changed");
+  const changes = useEventCount("shift.changed", "ticket.changed", "quota.changed", "inbox.opened", "inbox.closed");
   const outcome = useAction("fleet.report", { language: language.value }, changes);
   return (
     <Loaded outcome={outcome}>
@@ -64,10 +65,10 @@ function Section({ title, rows }: { title: string; rows: string[] }) {
           return (
             <li class="centred">
               <div class="grow">
-                <Markdown text={[first.replace(COMMAND, ""), ...quoted].join("\n")} />
+                <Markdown text={[first.replace(COMMAND, "").replace(INBOX, ""), ...quoted].join("\n")} />
               </div>
-              {ticket && (
-                <a class="button" href={href("fleet", ticket)}>
+              {(ticket || INBOX.test(first)) && (
+                <a class="button" href={ticket ? href("fleet", ticket) : href("inbox")}>
                   {w().open}
                 </a>
               )}
