@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from jarvis.alerts import subjects
 from jarvis.alerts.delivery import Courier
-from jarvis.alerts.model import Alert, AlertChanged, AlertRaised, AlertWithdrawn, Channel, Place
+from jarvis.alerts.model import Alert, AlertChanged, AlertRaised, AlertTested, AlertWithdrawn, Channel, Place
 from jarvis.alerts.native import FreedesktopNotifications, MacNotifications
 from jarvis.alerts.policy import Telling, after_sleep, decide, is_quiet
 from jarvis.alerts.push import Push
@@ -106,7 +106,11 @@ class Alerts(Feature):
                 handle, courier.error = None, str(error)
             if handle:
                 self._errand(self._withdraw_later(courier, handle))
-        return (await self.state(params)).channels
+        channels = (await self.state(params)).channels
+        if any(channel.on and not channel.error for channel in channels):
+            journal.emit(AlertTested())
+            journal.commit()
+        return channels
 
     async def run(self) -> None:
         async with self._resources, asyncio.TaskGroup() as tasks:

@@ -51,6 +51,10 @@ class AlertWithdrawn(Event, frozen=True, tag="alert.withdrawn"):
     id: str
 
 
+class AlertTested(Event, frozen=True, tag="alert.tested"):
+    """A test alert went through at least one channel."""
+
+
 class Channel(Protocol):
     name: str
     place: Place

@@ -18,7 +18,6 @@ _EARNED_BY: dict[str, Milestone] = {
     "inbox.approve": "answer",
     "inbox.deny": "answer",
     "inbox.answer": "answer",
-    "alerts.test": "alert",
 }
 _AUDITS_READ = 500
 
@@ -83,6 +82,8 @@ class Onboarding(Feature):
     def _hear(self, event: Event) -> None:
         if event.__struct_config__.tag == "session.changed":  # its class is in a layer above this one
             self._note("session")
+        elif event.__struct_config__.tag == "alert.tested":
+            self._note("alert")
 
     def _note(self, name: str) -> None:
         if name not in self._noted:

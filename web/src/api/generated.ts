@@ -201,7 +201,7 @@ export interface Actions {
   "voice.transcribe": { params: Recording; result: Transcript };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | VisitChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
+export type StreamEvent = AlertChanged | AlertRaised | AlertTested | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | VisitChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
 
 export interface Abilities {
   answer: Ability;
@@ -300,6 +300,10 @@ export interface AlertSettings {
   push_url?: string | null;
   phone_after_seconds?: number;
   phone_kinds?: ("budget" | "conflict" | "failure" | "permission" | "plan" | "question" | "quota" | "result")[];
+}
+
+export interface AlertTested {
+  type: "alert.tested";
 }
 
 export interface AlertWithdrawn {
