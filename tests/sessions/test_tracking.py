@@ -179,3 +179,15 @@ def test_a_name_that_is_not_utf8_holds_back_no_later_change(running):
     running.stop_daemon(kill=True)
     running.start_daemon()
     running.session("plain", status="working")
+
+
+def test_a_run_that_ended_before_its_hooks_were_read_is_no_session(machine):
+    machine.watch()
+    machine.stop_daemon()
+    for name, variables in (("run", {"JARVIS_RUN": "abcd1234"}), ("own", {})):
+        payload = f'{{"session_id": "{name}", "prompt": "go"}}'
+        hook = '"$0" claude UserPromptSubmit --from-agent; true'
+        machine.run("sh", "-c", hook, machine.state.hook, stdin=payload, env=variables)
+    machine.start_daemon()
+    machine.session("own")
+    assert [session["id"] for session in machine.sessions()] == ["own"]

@@ -9,6 +9,12 @@ umask 077
 home=${0%/*}/..
 spool=$home/spool
 
+# A run is no session. Its process may be gone by the time the daemon could look for this mark in it.
+if [ -n "${JARVIS_RUN-}" ]; then
+  cat >/dev/null
+  exit 0
+fi
+
 n=0
 while [ -e "$spool/$$.$n" ]; do n=$((n + 1)); done # pids recur while the daemon is down
 name=$$.$n

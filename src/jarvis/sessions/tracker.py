@@ -9,7 +9,7 @@ from jarvis.core import git
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.feature import Context
 from jarvis.core.printable import shortened
-from jarvis.core.processes import environment, lineage
+from jarvis.core.processes import environment, is_alive, lineage
 from jarvis.harness.model import Abilities, Ability, Conflict, Request, Session
 from jarvis.harness.observations import Hosted, Observation
 from jarvis.harness.runner import RUN_VARIABLE
@@ -116,7 +116,7 @@ class Tracker:
     def _belongs_to_run(self, observation: Observation) -> bool:
         """A run shows as a run. Its session is listed only if someone later resumes it elsewhere."""
         name = observation.session
-        if isinstance(observation, Hosted):
+        if isinstance(observation, Hosted) and is_alive(observation.process):  # a dead one's mark cannot be read
             marked = bool(environment(observation.process.pid, RUN_VARIABLE))
             if marked != (name in self._of_runs):
                 self._of_runs.append(name) if marked else self._of_runs.remove(name)

@@ -16,6 +16,7 @@ from jarvis.harness.claude.requests import hook_output, request_for
 from jarvis.harness.claude.transcript import Transcript
 from jarvis.harness.hooks import Hook, Waiter, decode
 from jarvis.harness.model import Answer, Message, Request, Session
+from jarvis.harness.runner import RUN_VARIABLE
 from jarvis.harness.watcher import Host, Watcher
 
 _REBUILT_SECONDS = 3600
@@ -134,7 +135,8 @@ class ClaudeWatcher(ClaudeControl):
         self, entry: Entry, before: Entry | None, live: dict[str, Session]
     ) -> Iterator[seen.Observation]:
         name, known = entry.session_id, live.get(entry.session_id)
-        if not (process := entry.process()):
+        is_run = not known and bool(environment(entry.pid, RUN_VARIABLE))  # read first, as it may be about to exit
+        if is_run or not (process := entry.process()):
             return
         if not before or before.session_id != name or not known:
             opened_at = (entry.session_since or entry.started_at) / 1000 or time.time()
