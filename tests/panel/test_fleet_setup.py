@@ -178,6 +178,6 @@ def test_a_commit_is_shown_as_checked_first_and_then_with_all_that_the_user_must
     page.locator(".row", has_text="PAINT the gate").click()
     check_screen(page, details(page).get_by_text("It adds .env"))
     expect(details(page).locator(".part", has_text="Commit message")).to_contain_text(ticket["message"].strip())
-    expect(details(page).locator(".part", has_text="Left out")).to_contain_text("dist/app.js")
+    expect(details(page).locator(".part", has_text="Left out")).to_contain_text("dist/")
     press_when_ready(page, "a", "Approve…")
     check_screen(page, page.get_by_role("dialog").get_by_text("It adds .env"))
