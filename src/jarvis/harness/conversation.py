@@ -1,7 +1,7 @@
 """Reading conversations. A harness's `conversation` module holds `messages(line: bytes) -> list[Message]`."""
 
 from collections.abc import Callable
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from msgspec import Struct
 
@@ -9,9 +9,16 @@ from jarvis.harness.model import Message
 
 Parser = Callable[[bytes], list[Message]]
 
+IMAGE = "[Image]"
+"""Stands for a message or a result that holds an image and no text."""
+
 _STEP_BYTES = 1 << 18
 _PAGE_BYTES = 1 << 25
 _TOOL_CHARACTERS = 20_000
+_TOPICS = ("query", "url", "path", "title", "summary", "topic", "question", "prompt", "message", "status")
+_LISTS = ("todos", "plan", "questions")
+_ENTRY_TEXTS = ("content", "step", "question")
+_IDENTIFIERS = ("id", "name", "path")
 
 
 class Page(Struct, frozen=True):
@@ -26,6 +33,28 @@ def clipped(text: str) -> str:
     """A tool's input or output, short enough for a page to hold hundreds of them."""
     extra = len(text) - _TOOL_CHARACTERS
     return f"{text[:_TOOL_CHARACTERS]}\n… {extra:,} more characters" if extra > 0 else text
+
+
+def topic_of(arguments: dict[str, Any]) -> str:
+    """Return what a call of any tool is about, going by the names of its arguments.
+
+    The result is indexed for search, so other arguments stay out: they can hold a file's contents or a password.
+    """
+    for name in _LISTS:
+        entries = arguments.get(name)
+        if isinstance(entries, list):
+            texts = [_first_text(entry, _ENTRY_TEXTS) for entry in entries if isinstance(entry, dict)]
+            return "; ".join(filter(None, texts))
+    identifiers = [name for name in arguments if name.lower().endswith(_IDENTIFIERS)]
+    return _first_text(arguments, (*_TOPICS, *identifiers))
+
+
+def _first_text(fields: dict[str, Any], names: tuple[str, ...]) -> str:
+    for name in names:
+        value = fields.get(name)
+        if value and isinstance(value, str | int):
+            return str(value)
+    return ""
 
 
 def read_after(transcript: BinaryIO, parse: Parser, after: int, limit: int) -> Page:

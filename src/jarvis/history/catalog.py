@@ -1,7 +1,9 @@
 """The sessions in the index: listing them, and finding the one that the user means."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,11 +16,19 @@ _TITLE = 100
 _DESCRIPTION = """
 SELECT harness, project, cwd, active_at,
     NOT EXISTS (SELECT 1 FROM files WHERE session = :id AND NOT subagent AND path IS NOT NULL),
-    coalesce(nullif(title, ''), (
-        SELECT substr(text, 1, 1000) FROM files JOIN messages ON file = files.id
-        WHERE session = :id AND NOT subagent AND role = 'user' ORDER BY messages.id LIMIT 1))
+    title
 FROM sessions WHERE id = :id"""
-_HAS_TEXT = "EXISTS (SELECT 1 FROM files JOIN messages ON file = files.id WHERE session = sessions.id)"
+_PROMPTS = """
+SELECT file, messages.id, substr(text, 1, 1000) FROM files JOIN messages ON file = files.id
+WHERE session = ? AND NOT subagent AND role = 'user' ORDER BY messages.id"""
+_NEXT_ROLE = """
+SELECT role FROM messages INDEXED BY messages_by_file
+WHERE file = ? AND role IN ('user', 'assistant', 'tool') AND id > ? ORDER BY id LIMIT 1"""
+_COMMAND = re.compile(r"!|/[\w:-]+(\s|$)")
+# A session of nothing but `/clear` or `/model opus` holds no conversation. A longer text may be a request.
+_HAS_TEXT = """EXISTS (
+    SELECT 1 FROM files JOIN messages ON file = files.id
+    WHERE session = sessions.id AND (role != 'user' OR text NOT GLOB '/*' OR text GLOB '/*[ /]*[ /]*'))"""
 
 
 class Scope(NamedTuple):
@@ -38,7 +48,7 @@ class Scope(NamedTuple):
 
 def describe(database: sqlite3.Connection, session: str) -> PastSession:
     harness, project, cwd, active_at, kept_only, title = database.execute(_DESCRIPTION, {"id": session}).fetchone()
-    title = " ".join((title or "").split())
+    title = " ".join((title or _first_request(database, session)).split())
     return {
         "session": session,
         "harness": harness,
@@ -48,6 +58,24 @@ def describe(database: sqlite3.Connection, session: str) -> PastSession:
         "active_at": active_at,
         "kept_only": bool(kept_only),
     }
+
+
+def _first_request(database: sqlite3.Connection, session: str) -> str:
+    """Return the first thing that the user asked of the agent.
+
+    A command counts if the agent answered it, as it does `/review` and does not `/model`. A session that holds
+    nothing else goes by its first command.
+    """
+    first_command = ""
+    with closing(database.execute(_PROMPTS, (session,))) as prompts:
+        for file, message, text in prompts:
+            if not _COMMAND.match(text):
+                return str(text)
+            following = database.execute(_NEXT_ROLE, (file, message)).fetchone()
+            if following and following[0] != "user":
+                return str(text)
+            first_command = first_command or text
+    return first_command
 
 
 def recent(database: sqlite3.Connection, scope: Scope, limit: int | None) -> list[PastSession]:

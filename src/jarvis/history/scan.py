@@ -137,7 +137,10 @@ def _read(job: _Job, policy: Policy) -> tuple[Any, ...] | str | None:
 def _searchable(message: Message, policy: Policy) -> str:
     if message.role == "note" or (message.role == "result" and not policy.tool_output):
         return ""
-    return (message.text or (message.detail if message.format == "markdown" else "")).replace("\0", " ").strip()
+    text = message.text
+    if message.format == "markdown" and message.detail:  # a plan
+        text = message.detail
+    return text.replace("\0", " ").strip()
 
 
 def _record(

@@ -9,6 +9,9 @@ from jarvis.harness.history import Heading
 from jarvis.harness.model import Message
 from jarvis.harness.transcripts import stem_of
 
+_WARMUP = "Warmup"
+"""The prompt of the subagents that some releases start with every session, only to fill the prompt cache."""
+
 
 class Reader(history.Reader):
     def first_heading(self, stem: str) -> Heading:
@@ -35,4 +38,8 @@ class Reader(history.Reader):
             heading.title, heading.memo["named"] = row.custom_title, 1
         elif row.ai_title and not heading.memo.get("named"):
             heading.title = row.ai_title
+        if heading.subagent and heading.position == 0 and row.text == _WARMUP:
+            heading.memo["warmup"] = 1
+        if heading.memo.get("warmup"):
+            return []
         return messages_of(row, details=self.details)

@@ -6,11 +6,14 @@ from typing import Any
 
 import msgspec
 
+from jarvis.harness.conversation import topic_of
 from jarvis.harness.model import Format, Task, TaskStatus
 from jarvis.harness.textdiff import diff_of
 from jarvis.harness.toolnames import EDITING_TOOLS
 
 Input = dict[str, Any]
+
+PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
 
 _SUBJECTS = ("command", "file_path", "notebook_path", "url", "query", "pattern", "description", "subject", "skill")
 
@@ -23,6 +26,14 @@ class _Todo(msgspec.Struct):
 def subject(tool_input: Input) -> str:
     """What a call is about: its command, file or address."""
     return next((value for name in _SUBJECTS if isinstance(value := tool_input.get(name), str)), "")
+
+
+def summary(tool: str, tool_input: Input) -> str:
+    """Return the text that stands beside a call's name in a conversation."""
+    if tool in PLAN_TOOLS:
+        plan = str(tool_input.get("plan", ""))
+        return plan.strip().partition("\n")[0].lstrip("# ")
+    return subject(tool_input) or topic_of(tool_input)
 
 
 def headline(tool: str, tool_input: Input) -> str:
@@ -47,7 +58,7 @@ def detail(tool: str, tool_input: Input, *, overwritten: str = "") -> tuple[str,
     path = subject(tool_input)
     if tool == "Bash":
         return path, "command"
-    if tool == "ExitPlanMode":
+    if tool in PLAN_TOOLS:
         return str(tool_input.get("plan", "")), "markdown"
     if tool == "Write":
         return diff_of(path, [(overwritten, tool_input.get("content"))]), "diff"

@@ -8,17 +8,25 @@ from typing import Any
 import msgspec
 
 from jarvis.harness.codex.patches import unified_diff
-from jarvis.harness.conversation import clipped
+from jarvis.harness.codex.prompts import user_words
+from jarvis.harness.conversation import IMAGE, clipped, topic_of
 from jarvis.harness.decoding import decode
 from jarvis.harness.model import Message
 
 Json = dict[str, Any]
 
 _BULKY = (b"response_item", b"world_state", b"token_usage_record")
-# A rollout whose lines have no ordinal holds no item for a command or a patch.
+# A rollout whose lines have no ordinal holds no completed item for a tool call or a `!` command.
 _OLDER_TOOL = re.compile(
-    rb'\{"timestamp":"[^"]*","type":"\w+","payload":\{"type":"(?:function_call|patch_apply_end)'
+    rb'\{"timestamp":"[^"]*","type":"\w+","payload":\{"type":"'
+    rb"(?:function_call|local_shell_call|web_search_call|patch_apply_end|mcp_tool_call_end|"
+    rb'message",.{0,160}?"text":"<user_shell_command>)'
 ).match
+_USER_SHELL = re.compile(r"<user_shell_command>\s*<command>\n(.*?)\n</command>\s*<result>\n(.*)\n</result>", re.S)
+_OUTPUT_HEADINGS = ("Chunk ID:", "Exit code:", "Wall time:")
+_FAILED_EXIT = re.compile(r"(?:exited with code|Exit code:) (?!0\b)")
+_SCRIPT_CALL = "exec-"
+"""Starts the id of a call that the model made from a script. Only an event tells of such a call."""
 
 
 class Record(msgspec.Struct):
@@ -61,17 +69,12 @@ def script_in(command: str) -> str:
         return command
 
 
-def script_given(arguments: str) -> str:
+def _json_in(text: Any) -> Any:
+    """Return the value that a JSON text encodes, or None."""
     try:
-        given: Any = msgspec.json.decode(arguments)
-    except (ValueError, RecursionError):
-        return ""
-    match given:
-        case {"cmd": str(script)} | {"command": str(script)}:
-            return script
-        case {"command": list(argv)}:
-            return script_of(argv)
-    return ""
+        return msgspec.json.decode(text)
+    except (ValueError, TypeError, RecursionError):
+        return None
 
 
 def command_message(script: str, call: str, at: float | None) -> Message:
@@ -92,16 +95,119 @@ def _older_tool(line: bytes) -> list[Message]:
         record = decode(line, Record)
     except (ValueError, RecursionError):
         return []
-    at, call = record.at, str(record.payload.get("call_id"))
-    match record.payload:
+    item = record.payload
+    match item:
         case {"type": "patch_apply_end"}:
-            return _from_item(record.payload | {"type": "FileChange", "id": call}, at)
-        case {"arguments": str(arguments)} if script := clipped(script_given(arguments)):
-            return [command_message(script, call, at)]
-        case {"output": str(output)} if output.startswith("Chunk ID:"):
-            heading, _, text = output.partition("\nOutput:\n")
-            failed = bool(re.search(r"exited with code (?!0\b)", heading))
-            return [Message(role="result", text=clipped(text), at=at, call=call, failed=failed)]
+            return _from_item(item | {"type": "FileChange", "id": item.get("call_id")}, record.at)
+        case {"type": "mcp_tool_call_end"} if str(item.get("call_id")).startswith(_SCRIPT_CALL):
+            return mcp_messages(item, record.at)
+        case {"type": "function_call_output"}:
+            return [result_message(item.get("output"), str(item.get("call_id")), record.at)]
+        case {"type": "message", "role": "user"}:
+            return user_shell_messages(text_of(item.get("content")), record.at)
+    return call_messages(item, record.at)
+
+
+def call_messages(item: Json, at: float | None) -> list[Message]:
+    """Return the tool call in an item of the model's, if it holds one."""
+    call = str(item.get("call_id"))
+    match item:
+        case {"type": "local_shell_call", "action": {"command": list(argv)}}:
+            return [command_message(clipped(script_of(argv)), call, at)]
+        case {"type": "web_search_call"}:
+            return [Message(role="tool", tool="WebSearch", text=clipped(_topic(item.get("action"))), at=at)]
+        case {"type": "function_call"}:
+            return [_function_message(item, call, at)]
+    return []
+
+
+def _function_message(item: Json, call: str, at: float | None) -> Message:
+    name = str(item.get("name") or "Tool")
+    namespace = str(item.get("namespace") or "")
+    if namespace.startswith("mcp__"):
+        name = f"{namespace.removesuffix('__')}__{name.removeprefix('_')}"
+    arguments = _json_in(item.get("arguments"))
+    if "__" not in name:  # an MCP tool may take a `command` too
+        match arguments:
+            case {"cmd": str(script)} | {"command": str(script)}:
+                return command_message(clipped(script), call, at)
+            case {"command": list(argv)}:
+                return command_message(clipped(script_of(argv)), call, at)
+    tool = name.removeprefix("mcp__").replace("__", ".", 1)
+    detail = clipped(str(item.get("arguments") or ""))
+    return Message(role="tool", tool=tool, text=clipped(_topic(arguments)), at=at, call=call, detail=detail)
+
+
+def _topic(arguments: Any) -> str:
+    if isinstance(arguments, dict):
+        return topic_of(arguments)
+    return ""
+
+
+def result_message(output: Any, call: str | None, at: float | None) -> Message:
+    """Return a tool's result, without the wrapping in which each release gives it to the model."""
+    text = output if isinstance(output, str) else text_of(output)
+    failed = False
+    if text.startswith(_OUTPUT_HEADINGS) and "\nOutput:" in text:
+        heading, _, text = text.partition("\nOutput:")
+        text = text.removeprefix("\n")
+        failed = bool(_FAILED_EXIT.search(heading))
+    elif text.startswith(("{", "[")):
+        match _json_in(text):
+            case {"output": str(printed), "metadata": {"exit_code": code}}:
+                text = printed
+                failed = bool(code)
+            case [{"type": "text", "text": str()}, *_] as parts:
+                text = text_of(parts)
+    return Message(role="result", text=clipped(text), at=at, call=call, failed=failed)
+
+
+def mcp_messages(event: Json, at: float | None) -> list[Message]:
+    """Return the call and the result in an `mcp_tool_call_end` event."""
+    invocation = event.get("invocation")
+    if not isinstance(invocation, dict):
+        return []
+    item = invocation | {"type": "McpToolCall", "id": event.get("call_id")}
+    match event.get("result"):
+        case {"Ok": dict(result)}:
+            item["result"] = result
+            if result.get("isError"):
+                item["status"] = "failed"
+        case {"Err": error}:
+            item["error"] = {"message": error}
+            item["status"] = "failed"
+    return _from_item(item, at)
+
+
+def user_shell_messages(text: str, at: float | None) -> list[Message]:
+    """Return the `!` command and its output, if the text is Codex's account of one to the model."""
+    found = _USER_SHELL.match(text)
+    if not found:
+        return []
+    return _user_command(found[1], result_message(found[2], None, at))
+
+
+def _user_command(script: str, result: Message) -> list[Message]:
+    typed = Message(role="user", text=f"!{script}", at=result.at)
+    if result.text.strip() or result.failed:
+        return [typed, result]
+    return [typed]
+
+
+def prompt_messages(text: str, at: float | None, *, has_image: bool = False) -> list[Message]:
+    """Return the user's message, or nothing for an empty one."""
+    words = user_words(text)
+    if words.strip():
+        return [Message(role="user", text=words, at=at)]
+    if has_image:
+        return [Message(role="user", text=IMAGE, at=at)]
+    return []
+
+
+def answer_messages(text: str, at: float | None) -> list[Message]:
+    """Return the agent's message, or nothing for an empty one."""
+    if text.strip():
+        return [Message(role="assistant", text=text, at=at, format="markdown")]
     return []
 
 
@@ -111,9 +217,10 @@ def messages_of(record: Record) -> list[Message]:
         case "event_msg", {"type": "item_completed", "item": dict(item)}:
             return _from_item(item, at)
         case "event_msg", {"type": "user_message", "message": str(text)}:  # older releases
-            return [Message(role="user", text=text, at=at)]
+            has_image = bool(record.payload.get("images") or record.payload.get("local_images"))
+            return prompt_messages(text, at, has_image=has_image)
         case "event_msg", {"type": "agent_message", "message": str(text)}:
-            return [Message(role="assistant", text=text, at=at, format="markdown")]
+            return answer_messages(text, at)
         case "event_msg", {"type": "turn_aborted"}:
             return [Message(role="note", text="Interrupted", at=at)]
         case "event_msg", {"type": "task_complete", "error": {"message": str(text)}}:
@@ -149,12 +256,17 @@ def _from_item(item: Json, at: float | None) -> list[Message]:
         ]
 
     match item:
-        case {"type": "UserMessage", "content": content}:
-            return [Message(role="user", text=text_of(content), at=at)]
+        case {"type": "UserMessage", "content": list(parts)}:
+            has_image = any(isinstance(part, dict) and "image" in str(part.get("type")) for part in parts)
+            return prompt_messages(text_of(parts), at, has_image=has_image)
         case {"type": "AgentMessage", "content": content}:
-            return [Message(role="assistant", text=text_of(content), at=at, format="markdown")]
+            return answer_messages(text_of(content), at)
         case {"type": "Plan", "text": str(text)}:
             return [Message(role="assistant", text=text, at=at, format="markdown")]
+        case {"type": "CommandExecution", "command": list(argv), "source": "user_shell"}:
+            printed = clipped(str(item.get("aggregated_output") or ""))
+            outcome = Message(role="result", text=printed, at=at, failed=bool(item.get("exit_code")))
+            return _user_command(script_of(argv), outcome)
         case {"type": "CommandExecution", "command": list(argv)}:
             script = script_of(argv)
             return call("Bash", script, item.get("aggregated_output"), detail=clipped(script), format="command")
@@ -166,9 +278,18 @@ def _from_item(item: Json, at: float | None) -> list[Message]:
             )
             return call("Edit", ", ".join(changes), item.get("stdout"), detail=clipped(diff), format="diff")
         case {"type": "McpToolCall", "server": str(server), "tool": str(tool)}:
-            result, arguments = item.get("result"), msgspec.json.encode(item.get("arguments")).decode()
-            output = text_of(result.get("content")) if isinstance(result, dict) else ""
-            return call(f"{server}.{tool}", "", output, detail=clipped(arguments))
+            arguments = item.get("arguments")
+            detail = clipped(msgspec.json.encode(arguments).decode())
+            return call(f"{server}.{tool}", _topic(arguments), _mcp_output(item), detail=detail)
         case {"type": "WebSearch", "query": str(query)}:
-            return call("WebSearch", query, "")
+            return call("WebSearch", query or _topic(item.get("action")), "")
     return []
+
+
+def _mcp_output(item: Json) -> str:
+    match item:
+        case {"result": {"content": content}}:
+            return text_of(content)
+        case {"error": {"message": str(message)}}:
+            return message
+    return ""

@@ -11,7 +11,18 @@ from datetime import datetime
 import msgspec
 
 from jarvis.harness import history
-from jarvis.harness.codex.conversation import Json, Record, command_message, messages_of, script_given, text_of
+from jarvis.harness.codex.conversation import (
+    Json,
+    Record,
+    answer_messages,
+    call_messages,
+    mcp_messages,
+    messages_of,
+    prompt_messages,
+    result_message,
+    text_of,
+    user_shell_messages,
+)
 from jarvis.harness.codex.patches import patched_paths
 from jarvis.harness.codex.transcripts import spawner_of
 from jarvis.harness.conversation import clipped
@@ -57,8 +68,16 @@ class Reader(history.Reader):
             self.heading.at = self.heading.at or record.at
             if record.type == "response_item" or row.payload is None:  # the first releases had no envelope
                 return self._unless_repeated(self._from_item(record.payload, record.at), side=1)
-            return self._unless_repeated(messages_of(record), side=-1)
+            return self._from_event(record)
         return []
+
+    def _from_event(self, record: Record) -> list[Message]:
+        match record.payload:
+            case {"type": "thread_name_updated", "thread_name": str(name)}:
+                self.heading.title = name
+            case {"type": "mcp_tool_call_end", "call_id": call} if f"call {call}" not in self.heading.memo:
+                return mcp_messages(record.payload, record.at)
+        return self._unless_repeated(messages_of(record), side=-1)
 
     def _describe(self, meta: Json, at: float | None) -> None:
         heading, thread = self.heading, str(meta.get("id") or self.heading.session)
@@ -75,25 +94,34 @@ class Reader(history.Reader):
                 heading.copied_until = at + _REPLAY_SECONDS
 
     def _from_item(self, item: Json, at: float | None) -> list[Message]:
-        call, has_tool_events = str(item.get("call_id")), self.heading.memo.get("paginated")
+        call = str(item.get("call_id"))
+        has_tool_events = self.heading.memo.get("paginated")
         match item:
             case {"type": "message", "role": "user", "content": list(parts)}:
-                if not self.heading.cwd and (found := _FIRST_CWD.search(text_of(parts))):
+                whole = text_of(parts)
+                if not self.heading.cwd and (found := _FIRST_CWD.search(whole)):
                     self.heading.cwd = found[1] or found[2]
+                if not has_tool_events and whole.startswith("<user_shell_command>"):
+                    return user_shell_messages(whole, at)
                 text = text_of([part for part in parts if not _INJECTED.match(text_of([part]))])
-                return [Message(role="user", text=text, at=at)] if text and _is_typed(item) else []
+                return prompt_messages(text, at) if _is_typed(item) else []
             case {"type": "message", "role": "assistant", "content": content}:
-                return [Message(role="assistant", text=text_of(content), at=at, format="markdown")]
-            case {"type": "function_call", "arguments": str(arguments)} if script := clipped(script_given(arguments)):
-                self._remember(f"call {call}", 1)
-                return [command_message(script, call, at)]
+                return answer_messages(text_of(content), at)
             case {"type": "custom_tool_call", "name": "apply_patch", "input": str(patch)} if not has_tool_events:
+                self._remember(f"call {call}", 1)
                 paths = ", ".join(patched_paths(patch))
-                return [Message(role="tool", tool="Edit", text=paths, at=at, detail=clipped(patch), format="diff")]
-            case {"type": "function_call_output", "output": output} if self.heading.memo.pop(f"call {call}", 0):
-                text = output if isinstance(output, str) else text_of(output)
-                return [Message(role="result", text=clipped(text), at=at, call=call)]
-        return []
+                detail = clipped(patch)
+                return [Message(role="tool", tool="Edit", text=paths, at=at, call=call, detail=detail, format="diff")]
+            case {"type": "function_call_output" | "custom_tool_call_output", "output": output}:
+                if self.heading.memo.pop(f"call {call}", 0):
+                    return [result_message(output, call, at)]
+                return []
+        calls = call_messages(item, at)
+        if has_tool_events:  # a command that is still running has no event yet
+            calls = [message for message in calls if message.format == "command"]
+        if calls and calls[0].call:
+            self._remember(f"call {call}", 1)
+        return calls
 
     def _unless_repeated(self, messages: list[Message], side: int) -> list[Message]:
         """Whichever of an event and its item comes second is dropped. Saying the same thing twice is not."""

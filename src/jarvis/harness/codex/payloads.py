@@ -8,6 +8,7 @@ import msgspec
 
 from jarvis.harness import observations as seen
 from jarvis.harness.codex.patches import patched_files
+from jarvis.harness.codex.prompts import user_words
 from jarvis.harness.hooks import Hook, SessionId, signature
 from jarvis.harness.model import STAND_IN, Option, Question, Request, Task, TaskStatus
 
@@ -117,7 +118,7 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
             yield seen.Ended(session, at, pid=hook.agent_pid)
         case "UserPromptSubmit":
             if not agent:
-                yield seen.Prompted(session, at, payload.prompt)
+                yield seen.Prompted(session, at, user_words(payload.prompt))
         case "PreToolUse":
             yield seen.ToolStarted(session, at, payload.tool_use_id, payload.signature, payload.headline, agent)
         case "PostToolUse":

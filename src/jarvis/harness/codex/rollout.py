@@ -6,6 +6,7 @@ from typing import Any
 
 from jarvis.harness import observations as seen
 from jarvis.harness.codex.conversation import Json, parse_record, text_of
+from jarvis.harness.codex.prompts import user_words
 from jarvis.harness.codex.quota import windows_of
 from jarvis.harness.codex.releases import FIRST_TO_RECORD_ERRORS
 from jarvis.harness.installer import version_in
@@ -64,10 +65,10 @@ class Rollout(Tail):
                 self._review = None
                 yield seen.Prompted(session, at, None)
             case {"type": "item_completed", "item": {"type": "UserMessage", "content": content}}:
-                yield seen.Prompted(session, at, text_of(content))
+                yield seen.Prompted(session, at, user_words(text_of(content)))
             case {"type": "user_message", "message": str(text)}:
                 self._owes_answer = True
-                yield seen.Prompted(session, at, text)
+                yield seen.Prompted(session, at, user_words(text))
             case {"type": "exited_review_mode"} | {"type": "item_completed", "item": {"type": "ExitedReviewMode"}}:
                 self._owes_answer, self._review = False, ""
             case {"item": {"type": "AgentMessage", "content": content}} if self._review is not None:
