@@ -121,6 +121,8 @@ def test_a_flaky_test_passes_and_a_broken_environment_is_not_the_workers_fault(y
     result = verified(yard, ticket)
     assert (result.is_sound, result.target_failure) == (False, None)
     service.statuses = [500] * 3
+    assert verified(yard, ticket).target_failure is None
+    service.statuses = [500] * 4
     assert verified(yard, ticket).target_failure.commit == ticket.base
     service.statuses = [500]
     assert verified(yard, ticket).is_sound
@@ -131,7 +133,7 @@ def test_a_flaky_test_passes_and_a_broken_environment_is_not_the_workers_fault(y
 
 def test_the_tests_that_were_found_are_dropped_only_if_they_keep_failing_beside_a_check_that_passes(yard, service):
     found = {"rules": replace(service.rules, check=service.ask), "check_is_detected": True}
-    service.statuses = [500] * 9
+    service.statuses = [500] * 20
     assert tried(yard, check="true", **found).is_needless
     assert not tried(yard, **found).is_needless
     assert tried(yard, check="false", **found) is None

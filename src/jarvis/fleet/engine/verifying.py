@@ -169,8 +169,11 @@ async def _target_failure(
     if ticket.fixes_target or not should_pass or (earlier and earlier.on_a_pass):
         return None
     commands = [] if failed.stage == "set-up" else [failed.command]
-    checked = await checks.check(home, settings, target, target, [ticket], commands, again=True)
-    return None if checked.passed else checked
+    for _ in range(2):  # one failure may be a flaky test's
+        checked = await checks.check(home, settings, target, target, [ticket], commands, again=True)
+        if checked.passed:
+            return None
+    return checked
 
 
 async def _hook_fails_on_target(home: Home, settings: Settings, ticket: Ticket, target: str) -> bool:
