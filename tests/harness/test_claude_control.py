@@ -1,7 +1,9 @@
 """Answering and steering the real Claude Code."""
 
 import json
+import os
 import re
+import signal
 import threading
 
 import pytest
@@ -126,7 +128,7 @@ def test_a_reply_is_not_typed_into_the_shell_behind_a_suspended_or_ended_agent(m
     terminal.keys("C-z")
     terminal.shows("Stopped")
     assert machine.reply("project", "touch marker") == "queued"
-    terminal.submit("kill -9 %1")
+    os.kill(session["pid"], signal.SIGKILL)
     machine.session(session["id"], status="ended")
     assert machine.item(kind="failure")["detail"] == "touch marker"
     assert "has ended" in machine.refused("reply", session["id"], "touch marker")

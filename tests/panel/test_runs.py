@@ -70,6 +70,7 @@ def test_the_demo_builds_and_runs_without_starting_a_program(demo, open_panel):
     page = open_panel()
     page.keyboard.type("gb")
     page.get_by_role("link", name="slide-outline").click()
+    expect(page.get_by_role("heading", name="slide-outline")).to_be_visible()  # or the key builds the one before
     press_when_ready(page, "r", "Build…")
     page.get_by_label("Lane").select_option("own")
     fill_in(page, {"What is the talk about?": "Knots"})
