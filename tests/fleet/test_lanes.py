@@ -43,7 +43,7 @@ def test_the_harness_is_told_the_window_of_the_lanes_own_model(machine, harness)
             until(lambda: "contextWindow" in heard.read_text())
             results = (json.loads(line) for line in heard.read_text().splitlines() if "contextWindow" in line)
             return max(each["contextWindow"] for each in next(results)["modelUsage"].values())
-        lines = max((yard.codex.home / "sessions").rglob("*.jsonl"), key=lambda path: path.stat().st_mtime).read_text()
+        lines = max(yard.codex.home.rglob("rollout-*.jsonl"), key=lambda path: path.stat().st_mtime).read_text()
         return int(lines.rpartition('"model_context_window":')[2][:9].split(",")[0].rstrip("}"))
 
     assert 60_000 < window_of() <= 64_000  # Codex keeps a little back
