@@ -1,6 +1,7 @@
 """What people and scripts see in a terminal."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -71,6 +72,20 @@ def test_time_left(seconds, shown):
 def test_help_has_whole_sentences_and_a_typo_gets_a_hint(machine):
     assert "..." not in machine.jarvis("--help").stdout.partition("\n")[2]
     assert "Did you mean 'approve'?" in machine.refused("aprove")
+
+
+def test_help_fits_a_screen_and_leads_to_every_command(machine):
+    lines = machine.jarvis("--help", env={"COLUMNS": "80"}).stdout.splitlines()
+    assert len(lines) <= 40
+    assert max(map(len, lines)) <= 80
+    assert "`jarvis commands`" in lines[-1]
+
+    listed = machine.jarvis("commands").stdout
+    assert "..." not in listed
+    words = {"_JARVIS_COMPLETE": "bash_complete", "COMP_WORDS": "jarvis ", "COMP_CWORD": "1"}
+    completed = machine.jarvis(env=words).stdout.replace("plain,", "").split()
+    assert "search-index" in completed
+    assert re.findall(r"(?m)^  (\S+)", listed) == completed
 
 
 def test_words_for_a_worker_need_no_quotes(running):
