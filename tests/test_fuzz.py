@@ -15,13 +15,14 @@ from jarvis.core import periods
 from jarvis.core.errors import InvalidError
 from jarvis.core.home import Home
 from jarvis.core.jsonfile import read_json
+from jarvis.core.moments import moment_of
 from jarvis.core.plugins import load
 from jarvis.core.preferences import change_setting
 from jarvis.core.redact import redact
 from jarvis.core.settings import read_settings
 from jarvis.core.tomltext import TomlText
-from jarvis.fleet import grants
-from jarvis.fleet.model import Rules
+from jarvis.fleet.tickets.model import Rules
+from jarvis.fleet.working import grants
 from jarvis.harness.claude import payloads as claude
 from jarvis.harness.claude.transcript import Transcript
 from jarvis.harness.codex import payloads as codex
@@ -35,7 +36,6 @@ from jarvis.runs.todos.briefing import describe, settings_of
 from jarvis.runs.todos.lists import Lists
 from jarvis.sessions.reducer import new_state, reduce
 from jarvis.sessions.state import State
-from jarvis.shift.moments import moment_of
 from jarvis.usage.overrides import read_overrides
 from tests.fleet.test_rules import TICKET
 from tests.rig.transcripts import NOON, claude_row, codex_row

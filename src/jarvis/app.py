@@ -14,6 +14,7 @@ from jarvis.core.home import Home
 from jarvis.core.journal import Journal
 from jarvis.core.preferences import Preferences
 from jarvis.core.settings import SettingsFile, read_settings
+from jarvis.fleet.shifts.wiring import shift_features
 from jarvis.fleet.wiring import FleetParts
 from jarvis.history.feature import History
 from jarvis.install.onboarding import Onboarding
@@ -34,7 +35,6 @@ from jarvis.sessions.replies import Replies
 from jarvis.sessions.steering import Steering
 from jarvis.sessions.tracker import Tracker, WatcherFactory
 from jarvis.sessions.views import Views
-from jarvis.shift.wiring import shift_features
 from jarvis.telegram.feature import Telegram
 from jarvis.usage.feature import Usage
 from jarvis.voice.wiring import voice_features

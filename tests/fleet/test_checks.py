@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from jarvis.core.settings import Settings
-from jarvis.fleet.diagnosis import why_it_cannot_run
-from jarvis.fleet.engine import checks
-from jarvis.fleet.model import Rules
+from jarvis.fleet.judging import checks
+from jarvis.fleet.judging.diagnosis import why_it_cannot_run
+from jarvis.fleet.tickets.model import Rules
 from jarvis.workspace import snapshots
 from jarvis.workspace.owner import remember_environment
 from tests.fleet.tickets import ticket_in, tried, verified, worked

@@ -91,7 +91,7 @@ def test_a_ticket_in_flight_survives_an_upgrade(machine):
     step = "    conflicted = await _prepare(job.ticket)\n"
     changes = {
         "__init__.py": (jarvis.__version__, "99.0"),
-        "fleet/model.py": ("    paused: bool = False\n", "    paused: bool = False\n    colour: str = 'red'\n"),
+        "fleet/tickets/model.py": ("    paused: bool = False\n", "    paused: bool = False\n    colour: str = 'red'\n"),
         "fleet/engine/workflows.py": (
             step,
             f"    from dbos import DBOS\n    if await DBOS.patch_async('twice'):\n    {step}{step}",

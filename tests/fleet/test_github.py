@@ -8,8 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
-from jarvis.fleet import github
-from jarvis.fleet.model import Rules, Ticket
+from jarvis.fleet.merging import github
+from jarvis.fleet.tickets.model import Rules, Ticket
 from tests.rig.fleet import Yard
 from tests.rig.github import GitHub
 from tests.rig.github_pulls import BranchRules
@@ -170,7 +170,7 @@ def test_someone_elses_commit_is_neither_lost_nor_merged(green):
     with pytest.raises(JarvisError, match="Head branch was modified"):
         github.merge_pull(green.ticket)
     # Nor if it arrives between the look at the branch and the push.
-    stale_look = mock.patch("jarvis.fleet.github.opening.remote_head", return_value=green.head)
+    stale_look = mock.patch("jarvis.fleet.merging.github.opening.remote_head", return_value=green.head)
     with stale_look, pytest.raises(JarvisError, match="stale info"):
         green.open("Another head")
     assert green.hub.head(green.ticket.branch) == theirs

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
-from jarvis.fleet import checkout, messages, sweeper
-from jarvis.fleet.model import Rules
+from jarvis.fleet.merging import checkout, messages
+from jarvis.fleet.tickets.model import Rules
+from jarvis.fleet.working import sweeper
 from jarvis.workspace.recipe import Recipe
 from tests.fleet.tickets import land, ticket_in, tried, verified, worked
 

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.settings import Settings
-from jarvis.fleet import checkout
-from jarvis.fleet.engine import checks
-from jarvis.fleet.guarded import flags_of
-from jarvis.fleet.model import Chief, Rules
-from jarvis.fleet.terms import Terms, survey_for, within_limits
+from jarvis.fleet.judging import checks
+from jarvis.fleet.judging.guarded import flags_of
+from jarvis.fleet.merging import checkout
+from jarvis.fleet.tickets.model import Chief, Rules
+from jarvis.fleet.tickets.options import Terms, survey_for, within_limits
 from jarvis.workspace import git
 from tests.fleet.test_rules import TICKET
 from tests.fleet.tickets import worked

@@ -11,12 +11,13 @@ from jarvis.core.errors import ForbiddenError, InvalidError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings
 from jarvis.core.settings.runs import Lane, RunSettings
-from jarvis.fleet import briefs, grants, steps
-from jarvis.fleet.guarded import guarded_among
-from jarvis.fleet.jobs import Attempted, Reviewed, Verified
-from jarvis.fleet.model import ENDED, Checked, Chief, Go, Grant, Ticket, Verdict
-from jarvis.fleet.signing import Signer
-from jarvis.fleet.terms import Terms, lanes_of, within_limits
+from jarvis.fleet.jobs.protocol import Attempted, Reviewed, Verified
+from jarvis.fleet.judging.guarded import guarded_among
+from jarvis.fleet.tickets import transitions
+from jarvis.fleet.tickets.model import ENDED, Checked, Chief, Go, Grant, Ticket, Verdict
+from jarvis.fleet.tickets.options import Terms, lanes_of, within_limits
+from jarvis.fleet.tickets.signing import Signer
+from jarvis.fleet.working import briefs, grants
 from jarvis.runs.model import Run
 
 NAMES = ("id", "title", "text", "repository", "target", "branch", "worktree", "lane")
@@ -126,9 +127,9 @@ def test_only_a_go_on_that_commit_readies_a_ticket_and_rounds_are_bounded(histor
         if ticket.state == "queued":
             tries += outcome != "limit"
             result = Attempted(commit, "base", ("file",), replace(RUN, outcome=outcome))
-            ticket = steps.after_attempt(steps.moved(ticket, "working"), result, 3, 0)
+            ticket = transitions.after_attempt(transitions.moved(ticket, "working"), result, 3, 0)
         elif ticket.state == "judging":
-            ticket = steps.after_review(
+            ticket = transitions.after_review(
                 ticket, Reviewed(Verdict(commit, "j", ruling), None), 3, 0, lambda t, _: t.commit
             )
             refused |= {commit} if ruling == "no_go" and commit == ticket.commit else set()
@@ -143,9 +144,9 @@ def test_an_approval_covers_only_the_concerns_that_were_known_when_it_was_given(
     go = Go("repository", "id", "a", "user", "signature")
     early = replace(TICKET, state="judging", commit="a", go=go)
     result = Verified("a", ("file",), checked=Checked("a", True, "true"), is_sound=True, concerns=("A secret.",))
-    asked = steps.after_verify(early, result, 3, 0)
+    asked = transitions.after_verify(early, result, 3, 0)
     assert (asked.state, asked.go, asked.need.text) == ("waiting", None, "A secret.")
-    assert steps.after_verify(steps.moved(asked, "judging", go=go), result, 3, 0).state == "ready"
+    assert transitions.after_verify(transitions.moved(asked, "judging", go=go), result, 3, 0).state == "ready"
 
 
 def test_a_chief_is_offered_only_installed_lanes_and_what_they_are_for(monkeypatch):

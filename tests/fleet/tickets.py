@@ -5,10 +5,11 @@ import asyncio
 from msgspec.structs import replace
 
 from jarvis.core.settings import Settings
-from jarvis.fleet import checkout, safeguards
-from jarvis.fleet.engine import baseline, trials, verifying, worktrees
-from jarvis.fleet.jobs import Trial
-from jarvis.fleet.workspaces import workspace_for_worker
+from jarvis.fleet.jobs.protocol import Trial
+from jarvis.fleet.judging import baseline, verifying
+from jarvis.fleet.merging import checkout, safeguards, trials
+from jarvis.fleet.working import worktrees
+from jarvis.fleet.working.workspaces import workspace_for_worker
 from tests.fleet.test_rules import TICKET
 
 

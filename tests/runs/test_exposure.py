@@ -8,8 +8,8 @@ import msgspec
 import pytest
 
 from jarvis.core.errors import ForbiddenError, InvalidError
-from jarvis.fleet.guarded import guarded_among
-from jarvis.fleet.model import Ticket
+from jarvis.fleet.judging.guarded import guarded_among
+from jarvis.fleet.tickets.model import Ticket
 from jarvis.harness.runner import Job
 from jarvis.runs import placeholders
 from jarvis.runs.folders import folders_of, set_folders

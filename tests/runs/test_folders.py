@@ -6,7 +6,7 @@ import os
 import pytest
 
 from jarvis.core.errors import InvalidError
-from jarvis.fleet.terms import Terms, survey_for
+from jarvis.fleet.tickets.options import Terms, survey_for
 from jarvis.runs import log
 from jarvis.runs.agents.files import read_agents
 from jarvis.runs.bounds import read_only_paths

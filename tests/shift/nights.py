@@ -4,9 +4,9 @@ import math
 import random
 from dataclasses import dataclass
 
+from jarvis.fleet.admission import reserve
+from jarvis.fleet.admission.shift import ShiftTerms
 from jarvis.harness.quota import WINDOW_SECONDS, Reading
-from jarvis.shift import policy
-from jarvis.shift.model import ShiftTerms
 
 STEP = 30
 WEIGHTS = {"five_hour": 1, "seven_day": 0.12}
@@ -62,16 +62,16 @@ class Night:
         return self
 
     def _schedule(self):
-        self.blind *= policy.is_blind(self._view(), self.now)
-        is_closed = policy.why_closed(self.terms, 0, self.now)
+        self.blind *= reserve.is_blind(self._view(), self.now)
+        is_closed = reserve.why_closed(self.terms, 0, self.now)
         if is_closed or (
-            self._in_reserve() if self.knowing else policy.must_hand_over(self.terms, self._view(), self.now)
+            self._in_reserve() if self.knowing else reserve.must_hand_over(self.terms, self._view(), self.now)
         ):
             self.runs = [min(left, 2) for left in self.runs]  # the response under way, and the handover
         while not is_closed and len(self.runs) < self.cap:
-            if self._in_reserve() if self.knowing else policy.why_not_start(self.terms, self._view(), self.now):
+            if self._in_reserve() if self.knowing else reserve.why_not_start(self.terms, self._view(), self.now):
                 break
-            self.blind += policy.is_blind(self._view(), self.now)
+            self.blind += reserve.is_blind(self._view(), self.now)
             self.bad_starts += self._in_reserve() or self.now >= self.terms.stop_at
             self.starts += 1
             self.runs.append(self.draw.randrange(5, 80))
@@ -100,4 +100,4 @@ class Night:
         return any(window.used >= window.ceiling for window in self.windows.values())
 
     def _view(self):
-        return policy.LaneView("lane", True, self.readings, len(self.runs), self.blind)
+        return reserve.LaneView("lane", True, self.readings, len(self.runs), self.blind)

@@ -5,10 +5,10 @@ from datetime import datetime
 import pytest
 
 from jarvis.core.errors import InvalidError
+from jarvis.core.moments import moment_of
+from jarvis.fleet.admission import reserve
+from jarvis.fleet.admission.shift import ShiftTerms
 from jarvis.harness.quota import Reading
-from jarvis.shift import policy
-from jarvis.shift.model import ShiftTerms
-from jarvis.shift.moments import moment_of
 from tests.shift.nights import Night
 
 TERMS = ShiftTerms(30, 10, stop_at=10_000, budget_usd=5, blind_runs=2)
@@ -29,21 +29,21 @@ def test_seeded_nights_keep_the_reserve_and_use_the_rest(count):
     [(89, 0, True), (89, 1, False), (89.5, 3, True), (89.95, 0, False), (88.99999999999999, 1, False), (90, 0, False)],
 )
 def test_the_last_point_before_the_reserve_is_used_as_far_as_the_reading_shows(used, running, starts):
-    lane = policy.LaneView("a", True, [Reading("h", "a", "seven_day", used, 9000, 5000, "stream")], running, 0)
-    assert (policy.why_not_start(TERMS, lane, 5000) is None) == starts
+    lane = reserve.LaneView("a", True, [Reading("h", "a", "seven_day", used, 9000, 5000, "stream")], running, 0)
+    assert (reserve.why_not_start(TERMS, lane, 5000) is None) == starts
 
 
 def test_an_old_reading_bars_a_start_but_allows_only_a_few():
     def why_not(used, blind_starts, running=0, window="five_hour"):
         old = Reading("h", "a", window, used, 9000, 0, "stream")
-        return policy.why_not_start(TERMS, policy.LaneView("a", True, [old], running, blind_starts), 5000) or ""
+        return reserve.why_not_start(TERMS, reserve.LaneView("a", True, [old], running, blind_starts), 5000) or ""
 
     assert "five-hour reserve" in why_not(70, 0)
     assert (why_not(70, 0, window="seven_day"), why_not(10, 1)) == ("", "")
     assert "weekly reserve" in why_not(90, 0, window="seven_day")
     assert "its 2 runs" in why_not(10, 2)
     assert "one run at a time" in why_not(10, 1, running=1)
-    assert "budget" in policy.why_closed(TERMS, 5, 0)
+    assert "budget" in reserve.why_closed(TERMS, 5, 0)
 
 
 @pytest.fixture
@@ -80,14 +80,14 @@ def test_machines_share_an_account_unless_each_open_window_resets_at_another_tim
         windows = zip(("five_hour", "seven_day"), resets, strict=True)
         return [Reading("h", "a", window, 10, resets_at, 800, "stream") for window, resets_at in windows]
 
-    assert policy.are_apart(readings(5000, 90_000), readings(five_hour, seven_day), 1000) == apart
+    assert reserve.are_apart(readings(5000, 90_000), readings(five_hour, seven_day), 1000) == apart
 
 
 def test_another_machines_reading_bars_a_start_but_allows_none():
     def why_not(used, running, elsewhere):
         shared = [Reading("h", "a", "five_hour", used, 5000, 1000, "stream")]
-        view = policy.LaneView("lane", True, (), running, 0, shared_readings=shared, running_elsewhere=elsewhere)
-        return policy.why_not_start(TERMS, view, 1000)
+        view = reserve.LaneView("lane", True, (), running, 0, shared_readings=shared, running_elsewhere=elsewhere)
+        return reserve.why_not_start(TERMS, view, 1000)
 
     assert why_not(68, 0, 1) is None
     assert "reserve" in why_not(68, 0, 4)

@@ -4,9 +4,9 @@ import re
 import pytest
 
 from jarvis.core.journal import Journal
-from jarvis.shift import audits
-from jarvis.shift.audits import Mark, Pool, PoolAudit
-from jarvis.shift.lessons import Evidence, Lesson
+from jarvis.fleet.lessons import audits
+from jarvis.fleet.lessons.audits import Mark, Pool, PoolAudit
+from jarvis.fleet.lessons.feature import Evidence, Lesson
 from tests.rig import anthropic
 from tests.rig.fleet import Yard, prompt_of
 from tests.rig.lanes import hours_from

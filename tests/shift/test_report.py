@@ -1,9 +1,9 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from jarvis.fleet.model import Ticket
-from jarvis.shift.model import Shift, ShiftTerms
-from jarvis.shift.report import Page
+from jarvis.fleet.admission.shift import Shift, ShiftTerms
+from jarvis.fleet.shifts.report import Page
+from jarvis.fleet.tickets.model import Ticket
 
 
 def report_of(*, russian=False, **fields):

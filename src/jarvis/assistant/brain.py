@@ -14,7 +14,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.core.gate import Caller
 from jarvis.core.settings import Settings
-from jarvis.fleet.orders import JUDGED_LATER, with_actions
+from jarvis.fleet.jobs.orders import JUDGED_LATER, with_actions
 from jarvis.harness.runner import Dialogue, Job
 from jarvis.runs import lanes, log
 from jarvis.runs.launcher import Launcher

@@ -75,7 +75,7 @@ def remember_this_terminal(home: Home) -> str | None:
 
 
 def _show_findings(home: Home, folder: str, target: str | None, *, err: bool) -> None:
-    from jarvis.fleet.survey import findings, survey
+    from jarvis.fleet.tickets.survey import findings, survey
 
     for label, lines in findings(survey(home, folder, target)).items():
         text = plain("\n".join(lines)).replace("\n", "\n" + " " * _LABEL_COLUMNS)

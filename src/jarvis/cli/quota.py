@@ -14,6 +14,7 @@ from jarvis.cli.tables import time_left
 from jarvis.client import Client, DaemonDownError
 from jarvis.core.errors import ForbiddenError, JarvisError
 from jarvis.core.home import Home
+from jarvis.core.moments import moment_of
 from jarvis.core.settings import read_settings
 from jarvis.core.settings.runs import Lane
 from jarvis.harness import offering
@@ -21,7 +22,6 @@ from jarvis.harness.quota import BY_HAND, WINDOW_SECONDS, Reading, Window, sourc
 from jarvis.harness.runner import RUN_VARIABLE
 from jarvis.quota import banks, ledger, payers
 from jarvis.quota.gauges import Gauge, Spender, current_gauges, spender_of, spender_query
-from jarvis.shift.moments import moment_of
 from jarvis.usage.ledger import open_ledger
 
 _RELAYED = ("harness", "account", "window", "used_percent", "resets_at", "tier")

@@ -10,8 +10,8 @@ from prometheus_client.exposition import generate_latest
 from prometheus_client.registry import Collector
 
 from jarvis.core.gate import Caller, Gate
-from jarvis.fleet.feature import FleetStatus
-from jarvis.fleet.model import TicketState
+from jarvis.fleet.steering.tickets import FleetStatus
+from jarvis.fleet.tickets.model import TicketState
 from jarvis.harness import offering
 from jarvis.harness.model import Kind, Status
 

@@ -12,9 +12,9 @@ from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.demo.workspace import folder_of
-from jarvis.fleet.board import Board
-from jarvis.fleet.model import Checked, Chief, Go, Need, Rules, Ticket, Verdict
-from jarvis.fleet.survey import RULES_FILE
+from jarvis.fleet.tickets.board import Board
+from jarvis.fleet.tickets.model import Checked, Chief, Go, Need, Rules, Ticket, Verdict
+from jarvis.fleet.tickets.survey import RULES_FILE
 
 PROJECT = "ledger"
 

@@ -7,11 +7,11 @@ from jarvis.core.feature import Context
 from jarvis.core.settings.runs import Billing
 from jarvis.demo.fleet import PROJECT
 from jarvis.demo.workspace import folder_of
-from jarvis.fleet.model import Ticket
-from jarvis.shift import preflight
-from jarvis.shift.lessons import Evidence, Lesson
-from jarvis.shift.model import Shift, ShiftTerms
-from jarvis.shift.timers import Timer
+from jarvis.fleet.admission.shift import Shift, ShiftTerms
+from jarvis.fleet.lessons.feature import Evidence, Lesson
+from jarvis.fleet.shifts import preflight
+from jarvis.fleet.tickets.model import Ticket
+from jarvis.runs.timers import Timer
 
 _HOUR = 3600
 

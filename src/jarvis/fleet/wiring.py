@@ -1,23 +1,23 @@
 """The fleet's parts, put together. None of them loads DBOS."""
 
 from jarvis.core.feature import Context, Feature
-from jarvis.fleet.board import Board
-from jarvis.fleet.bulletins import Crier
-from jarvis.fleet.calibration import Calibration
-from jarvis.fleet.chiefs import Chiefs
-from jarvis.fleet.crew import Crew
-from jarvis.fleet.dispatcher import Dispatcher
-from jarvis.fleet.feature import Fleet
-from jarvis.fleet.guests import Guests
-from jarvis.fleet.holds import Holds
-from jarvis.fleet.inbox import FleetInbox
-from jarvis.fleet.intake import Intake
-from jarvis.fleet.link import Engine
-from jarvis.fleet.machines import Sharing
-from jarvis.fleet.outposts import Outposts
-from jarvis.fleet.queue import MergeQueue
-from jarvis.fleet.signing import Signer
-from jarvis.fleet.sweeper import Sweeper
+from jarvis.fleet.admission.holds import Holds
+from jarvis.fleet.admission.lane_records import Calibration
+from jarvis.fleet.dispatching.dispatcher import Dispatcher
+from jarvis.fleet.jobs.client import Engine
+from jarvis.fleet.machines.actions import Sharing
+from jarvis.fleet.machines.hosted import Guests
+from jarvis.fleet.machines.hosts import Outposts
+from jarvis.fleet.machines.status import Crier
+from jarvis.fleet.merging.queue import MergeQueue
+from jarvis.fleet.steering.chiefs import Chiefs
+from jarvis.fleet.steering.inbox import FleetInbox
+from jarvis.fleet.steering.intake import Intake
+from jarvis.fleet.steering.tickets import Fleet
+from jarvis.fleet.steering.workers import Crew
+from jarvis.fleet.tickets.board import Board
+from jarvis.fleet.tickets.signing import Signer
+from jarvis.fleet.working.sweeper import Sweeper
 from jarvis.runs.launcher import Launcher
 from jarvis.sessions.tracker import Tracker
 

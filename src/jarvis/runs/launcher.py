@@ -21,6 +21,7 @@ from jarvis.core.gate import CallingRun
 from jarvis.core.prefixes import by_prefix
 from jarvis.core.processes import environment
 from jarvis.core.projects import ORIGIN
+from jarvis.core.signals import Signal
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending
 from jarvis.quota import payers
@@ -50,6 +51,12 @@ class Launcher(Feature):
         """Called as a run finishes, and saved in the same commit. One may return the run with a note added."""
         self.watchers: list[Callable[[str, Progress], None]] = []
         """Called with a run's id and each progress that it tells, once that is saved."""
+        self.finished: Signal[[Run]] = Signal()
+        """Sent as a run finishes, after the finishers. What its receivers change is saved in the same commit."""
+        self.changing: Signal[[]] = Signal()
+        """Sent before any change to a run or to its progress is committed."""
+        self.progressed: Signal[[str, Progress]] = Signal()
+        """Sent with a run's id and each progress that it reports, once that is saved."""
         self.on_progress: Callable[[], None] = lambda: None
         self.on_readings: Callable[[Sequence[Reading]], None] = lambda _: None
         self._followed: set[str] = set()
@@ -280,9 +287,11 @@ class Launcher(Feature):
             self.runs[name] = run
             for finish in self.finishers:
                 run = finish(run) or run
+            self.finished.send(run)
         self._save(run)
         for watch in self.watchers:
             watch(name, progress)
+        self.progressed.send(name, progress)
 
     def _save(self, run: Run) -> None:
         journal = self.context.journal
@@ -294,4 +303,5 @@ class Launcher(Feature):
             if old.status == "finished":
                 journal.put("run", self.runs.pop(old.id).id, None)
         self.on_progress()
+        self.changing.send()
         journal.commit()

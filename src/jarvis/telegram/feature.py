@@ -15,8 +15,8 @@ from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.gate import Caller, RunAction
 from jarvis.core.pairing import OneTimeCode
+from jarvis.fleet.admission.shift import ShiftChanged
 from jarvis.sessions.events import InboxClosed
-from jarvis.shift.model import ShiftChanged
 from jarvis.telegram.cards import safe
 from jarvis.telegram.chat import Chat, Sent
 from jarvis.telegram.commands import as_chat

@@ -18,10 +18,10 @@ from sqlalchemy import URL
 from jarvis.core.files import read_text, write_text
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.fleet.engine import abroad, workflows
-from jarvis.fleet.engine.hosts import roll
-from jarvis.fleet.engine.parent import parent
-from jarvis.fleet.jobs import (
+from jarvis.fleet.engine import remote, workflows
+from jarvis.fleet.engine.daemon import parent
+from jarvis.fleet.engine.heartbeat import roll
+from jarvis.fleet.jobs.protocol import (
     Attempt,
     Bulletin,
     CallOff,
@@ -42,7 +42,7 @@ _VERSION = "1"
 _KEPT_SECONDS = 7 * 86400
 _WORKFLOWS = {
     Attempt: workflows.attempt,
-    Errand: abroad.errand,
+    Errand: remote.errand,
     Verify: workflows.verify,
     Review: workflows.review,
     Trial: workflows.trial,
@@ -85,12 +85,12 @@ async def _launch(home: Home, serves: bool) -> None:
         config=config
         | {"executor_id": _host_id(home), "serializer": DBOSPortableJSONSerializer(), "log_level": "ERROR"}
     )
-    DBOS.listen_queues([abroad.QUEUE, own_queue := abroad.queue_of(_host_id(home))] * serves)
+    DBOS.listen_queues([remote.QUEUE, own_queue := remote.queue_of(_host_id(home))] * serves)
     DBOS.launch()
     if settings.database_url:  # the machine that holds the tickets sets the cap of every host
         conflict: Literal["never_update", "always_update"] = "never_update" if settings.serves else "always_update"
         await DBOS.register_queue_async(
-            abroad.QUEUE, worker_concurrency=settings.cap, polling_interval_sec=0.25, on_conflict=conflict
+            remote.QUEUE, worker_concurrency=settings.cap, polling_interval_sec=0.25, on_conflict=conflict
         )
     if serves:  # whoever sends to this host alone counts its slots
         await DBOS.register_queue_async(own_queue, polling_interval_sec=0.25, on_conflict="always_update")
@@ -114,7 +114,7 @@ async def _serve(home: Home, serves: bool) -> None:
         elif isinstance(message, Directions):
             roll.directions = message.by_job
         elif isinstance(message, Leave):
-            jobs.add(asyncio.create_task(abroad.leave()))
+            jobs.add(asyncio.create_task(remote.leave()))
         else:
             jobs.add(task := asyncio.create_task(_perform(message)))
             task.add_done_callback(jobs.discard)

@@ -11,14 +11,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from jarvis.fleet import briefs
-from jarvis.fleet.engine import baseline, checks, trials, verifying, worktrees
+from jarvis.fleet.engine.daemon import parent
 from jarvis.fleet.engine.durable import step, workflow
-from jarvis.fleet.engine.parent import parent
-from jarvis.fleet.guarded import flags_of
-from jarvis.fleet.jobs import Attempt, Attempted, Launch, Review, Reviewed, Trial, Tried, Verified, Verify
-from jarvis.fleet.model import Checked, Ticket, Verdict
-from jarvis.fleet.workspaces import workspace_for_worker
+from jarvis.fleet.jobs.protocol import Attempt, Attempted, Launch, Review, Reviewed, Trial, Tried, Verified, Verify
+from jarvis.fleet.judging import baseline, checks, verifying
+from jarvis.fleet.judging.guarded import flags_of
+from jarvis.fleet.merging import trials
+from jarvis.fleet.tickets.model import Checked, Ticket, Verdict
+from jarvis.fleet.working import briefs, worktrees
+from jarvis.fleet.working.workspaces import workspace_for_worker
 from jarvis.harness.guidance import conventions
 from jarvis.harness.runner import Job
 from jarvis.harness.toolnames import READING_TOOLS

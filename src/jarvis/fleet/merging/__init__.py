@@ -1,0 +1,1 @@
+"""Landing approved tickets: the merge queue, the commits that it makes, and pull requests."""

@@ -1,0 +1,248 @@
+"""Actions that show the board and steer its tickets."""
+
+import asyncio
+import contextlib
+import hmac
+import os
+from collections import Counter
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from jarvis.core.actions import Params, action
+from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError
+from jarvis.core.feature import Context, Feature
+from jarvis.core.gate import current_caller
+from jarvis.core.git import root_of
+from jarvis.core.printable import money
+from jarvis.core.settings.group import Dollars
+from jarvis.fleet.merging.queue import MergeQueue
+from jarvis.fleet.tickets import transitions
+from jarvis.fleet.tickets.board import Board
+from jarvis.fleet.tickets.callers import calling_chief, reachable, speaker
+from jarvis.fleet.tickets.model import ENDED, Post, Ticket, TicketState, Verdict
+from jarvis.fleet.tickets.options import Terms, Text, configured, require_a_check, survey_for
+from jarvis.fleet.tickets.signing import Signer
+from jarvis.fleet.tickets.survey import in_subfolder
+from jarvis.workspace import git
+
+_DIFF_CHARACTERS = 1_000_000
+
+
+class ListTickets(Params, frozen=True):
+    repository: Annotated[str | None, Meta(description="Any folder in one, to leave out the others.")] = None
+
+
+class OneTicket(Params, frozen=True):
+    id: Annotated[str, Meta(description="A ticket's id, or a unique prefix of it.")]
+
+
+class Retask(OneTicket, frozen=True):
+    text: Annotated[Text, Meta(description="The new scope.")]
+    token: Annotated[str, Meta(description="The ticket's token. The user need not give it.")] = ""
+
+
+class Retry(OneTicket, frozen=True):
+    budget_usd: Annotated[Dollars | None, Meta(description="A new budget for the ticket's whole life.")] = None
+    check: Annotated[Text | None, Meta(description="A new check of its own.")] = None
+    folder: Annotated[str | None, Meta(description="Where that check runs. By default, the project's root.")] = None
+    target: Annotated[str | None, Meta(description="Another branch to merge into.")] = None
+    fixes_target: Annotated[bool, Meta(description="It is to mend what fails on the target.")] = False
+
+
+class Rule(OneTicket, frozen=True):
+    commit: Annotated[str, Meta(min_length=7, description="The commit that you have read, or its first letters.")]
+
+
+class Reject(Rule, frozen=True):
+    findings: Text = "No reason was given."
+
+
+class FleetStatus(Struct, frozen=True):
+    cap: int
+    working: int
+    stopped: bool
+    dry_run: bool
+    states: dict[TicketState, int]
+    cost_usd: float
+
+
+class TicketView(Struct, frozen=True):
+    """`diff` is that of `ticket.commit`, cut at a million characters."""
+
+    ticket: Ticket
+    posts: list[Post]
+    diff: str
+
+
+class Fleet(Feature):
+    def __init__(self, context: Context, board: Board, queue: MergeQueue, signer: Signer) -> None:
+        super().__init__(context)
+        self._board = board
+        self._queue = queue
+        self._signer = signer
+
+    @action("fleet.status", "read", roles=("chief",))
+    async def status(self, params: Params) -> FleetStatus:
+        """The fleet's size against its cap, and how many tickets are in each state."""
+        settings, tickets = self.context.settings.current().fleet, self._board.tickets.values()
+        states, cost = Counter(ticket.state for ticket in tickets), sum(ticket.cost_usd for ticket in tickets)
+        return FleetStatus(settings.cap, states["working"], self._board.stopped, settings.dry_run, dict(states), cost)
+
+    @action("fleet.list", "read", roles=("chief",))
+    async def tickets(self, params: ListTickets) -> list[Ticket]:
+        """Tickets, oldest first."""
+        root, chief = None, calling_chief()
+        if params.repository and not (root := root_of(os.path.realpath(params.repository))):
+            return []
+        return [t for t in self._board.tickets.values() if root in (None, t.repository) and chief in (None, t.chief)]
+
+    @action("fleet.get", "read", roles=("chief",))
+    async def get(self, params: OneTicket) -> TicketView:
+        """A ticket, with its messages and its diff."""
+        ticket, diff = reachable(self._board, params.id), ""
+        with contextlib.suppress(JarvisError):  # its repository may be gone
+            if ticket.commit:
+                diff = await asyncio.to_thread(
+                    git.diff, ticket.repository, ticket.base or ticket.base_ref, ticket.commit
+                )
+        return TicketView(ticket, self._board.posts_of(ticket.id), diff[:_DIFF_CHARACTERS])
+
+    @action("fleet.retask", "control", roles=("chief",))
+    async def retask(self, params: Retask) -> Ticket:
+        """Change a ticket's scope. Its worker starts again from what it has done. Its permissions stay as they are."""
+        async with self._changing(params.id, "merged", "cancelled") as ticket:
+            token = self._board.token_of(ticket)
+            if current_caller().role != "user" and not hmac.compare_digest(params.token.encode(), token.encode()):
+                raise ForbiddenError("A RETASK must carry the ticket's token.")
+            self._board.post(speaker(), ticket.id, params.text, "retask")
+            return self._board.save(
+                transitions.moved(_cut_short(ticket), "queued", round=1, vetoed=(), feedback="", message="")
+            )
+
+    @action("fleet.pause", "control", roles=("chief",))
+    async def pause(self, params: OneTicket) -> Ticket:
+        """Hold a ticket where it is. A worker is stopped, its work is committed, and its slot is freed."""
+        async with self._changing(params.id, *ENDED) as ticket:
+            return self._board.save(replace(_cut_short(ticket), paused=True))
+
+    @action("fleet.continue", "control", roles=("chief",))
+    async def carry_on(self, params: OneTicket) -> Ticket:
+        """Let a paused ticket go on."""
+        async with self._changing(params.id, *ENDED) as ticket:
+            return self._board.save(replace(ticket, paused=False))
+
+    @action("fleet.cancel", "control", roles=("chief",))
+    async def cancel(self, params: OneTicket) -> Ticket:
+        """End a ticket. Its work stays on its branch."""
+        async with self._changing(params.id, "merged", "cancelled") as ticket:
+            return self._board.save(transitions.moved(_cut_short(ticket), "cancelled"))
+
+    @action("fleet.retry", "control", roles=("chief",))
+    async def retry(self, params: Retry) -> Ticket:
+        """Read the project's config again, and give a stopped ticket new rounds, or have a held one checked again."""
+        async with self._changing(params.id, "merged") as ticket:
+            if calling_chief() and (params.budget_usd or params.check or params.target or ticket.state == "cancelled"):
+                raise ForbiddenError("Only the user raises a budget, changes a check or a target, or undoes a cancel.")
+            budget = params.budget_usd or ticket.budget_usd
+            if budget <= ticket.cost_usd and ticket.state in ENDED:
+                raise InvalidError(f"It has cost {money(ticket.cost_usd)}. Give it a larger budget.")
+            changed = await self._reconfigured(ticket, params)
+            ticket = self._board.tickets[ticket.id]
+            is_under_way = ticket.state in ("waiting", "checking") or (ticket.job and ticket.state not in ENDED)
+            if is_under_way and not transitions.is_reconfigured(ticket, changed):
+                raise InvalidError(
+                    f"That ticket is {ticket.state}, and neither its checks nor its set-up have changed."
+                )
+            after = tuple(name for name in ticket.after if self._board.tickets[name].state != "cancelled")
+            changed = replace(_cut_short(changed), budget_usd=budget, after=after)
+            return self._board.save(transitions.retried(ticket, changed))
+
+    async def _reconfigured(self, ticket: Ticket, params: Retry) -> Ticket:
+        """Return the ticket with the project's config as it is now, and with what the retry changes."""
+        is_typed_here = params.check and root_of(os.path.realpath(params.folder or "/")) == ticket.repository
+        folder = params.folder if is_typed_here else ticket.repository
+        if not params.check and os.path.isdir(f"{ticket.repository}/{ticket.subfolder}"):
+            folder = f"{ticket.repository}/{ticket.subfolder}"
+        terms = Terms(repository=folder, target=params.target or ticket.target, check=params.check or ticket.check)
+        found = await asyncio.to_thread(survey_for, terms, self.context.home)
+        ticket = self._board.tickets[ticket.id]
+        changed = replace(
+            configured(ticket, found), target=found.target, fixes_target=ticket.fixes_target or params.fixes_target
+        )
+        if params.check:
+            changed = replace(
+                changed,
+                check=in_subfolder(params.check, found.subfolder),
+                subfolder=found.subfolder,
+                passed_on_target=False,
+            )
+        if params.check and ticket.hold and ticket.needs_user and changed.check_is_detected:
+            changed = transitions.without_detected_check(changed)  # it is the user's answer to those tests failing
+        require_a_check(changed)
+        return changed
+
+    @action("fleet.approve", "private")
+    async def approve(self, params: Rule) -> Ticket:
+        """Give a commit your own GO, in place of a judge's. The checks must still pass."""
+        async with self._ruling(params) as ticket:
+            ticket = replace(_cut_short(ticket), verdict=Verdict(ticket.commit or "", "user", "go"), not_before=0)
+            go = self._signer.sign(ticket, "user")
+            if ticket.verified == ticket.commit:
+                return self._board.save(transitions.moved(ticket, "ready", go=go))
+            return self._board.save(transitions.moved(ticket, "judging", go=go, checked=None))
+
+    @action("fleet.reject", "control")
+    async def reject(self, params: Reject) -> Ticket:
+        """Send a commit back to its worker, with your findings."""
+        async with self._ruling(params) as ticket:
+            ticket = replace(
+                _cut_short(ticket), verdict=Verdict(ticket.commit or "", "user", "no_go", (params.findings,))
+            )
+            return self._board.save(
+                transitions.refused(ticket, f"The user ruled no.\n{params.findings}", ticket.round + 1)
+            )
+
+    @action("fleet.stop", "control")
+    async def stop(self, params: Params) -> FleetStatus:
+        """Stop every worker, judge and chief, and merge nothing more. All work is kept."""
+        async with self._queue.turn:
+            self._board.switch(stopped=True)
+            for ticket in self._board.open():
+                self._board.save(_cut_short(ticket))
+        self.context.journal.commit()
+        return await self.status(params)
+
+    @action("fleet.start", "control")
+    async def start(self, params: Params) -> FleetStatus:
+        """Let a stopped fleet go on."""
+        self._board.switch(stopped=False)
+        self.context.journal.commit()
+        return await self.status(params)
+
+    @contextlib.asynccontextmanager
+    async def _changing(self, prefix: str, *barred: str) -> AsyncIterator[Ticket]:
+        async with self._queue.turn:
+            if (ticket := reachable(self._board, prefix)).state == "checking":
+                await self._queue.has_landed(ticket)
+            if (ticket := self._board.tickets[ticket.id]).state in barred:
+                raise InvalidError(f"That ticket is {ticket.state}.")
+            yield ticket
+            self.context.journal.commit()
+
+    @contextlib.asynccontextmanager
+    async def _ruling(self, params: Rule) -> AsyncIterator[Ticket]:
+        async with self._changing(params.id, "working", "merged", "cancelled") as ticket:
+            if (
+                not ticket.files
+                or not (ticket.commit or "").startswith(params.commit)
+                or (ticket.job and ticket.state != "judging")
+            ):
+                raise InvalidError("That commit is not the ticket's latest work. See `jarvis fleet show`.")
+            yield ticket
+
+
+def _cut_short(ticket: Ticket) -> Ticket:
+    return replace(ticket, interrupted=bool(ticket.job))

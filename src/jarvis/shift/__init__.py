@@ -1,1 +1,0 @@
-"""Unattended periods of the fleet: quota, timers, initiative, lessons and the morning report."""
