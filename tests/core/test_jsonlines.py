@@ -6,7 +6,6 @@ import pytest
 
 from jarvis.core.jsonlines import ChildEndedError, ChildError, JsonLinesProcess, PendingRequests
 
-
 pytestmark = pytest.mark.anyio
 
 

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
@@ -11,6 +11,7 @@ from msgspec import Meta
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.files import write_text
 from jarvis.core.jsonfile import read_json
+from jarvis.core.languages import LanguageSetting
 from jarvis.core.settings.alerts import AlertSettings
 from jarvis.core.settings.assistant import AssistantSettings
 from jarvis.core.settings.desktop import DesktopSettings
@@ -25,7 +26,7 @@ from jarvis.core.settings.voice import VoiceSettings
 
 
 class Settings(Group, frozen=True):
-    language: Annotated[Literal["auto", "en", "ru"], Meta(description="Of the panel, the tray and alerts.")] = "auto"
+    language: Annotated[LanguageSetting, Meta(description="Of the panel, the tray and alerts.")] = "auto"
     port: Annotated[
         int, Meta(ge=0, le=65535, description="The panel's port on 127.0.0.1, read at start. If taken, a free one.")
     ] = 7717
