@@ -1,10 +1,10 @@
 """What the parsers make of the records that editors, commands and older releases leave in a transcript."""
 
 import json
+from importlib import import_module
 
 import pytest
 
-from jarvis import harness
 from jarvis.harness import observations as seen
 from jarvis.harness.claude.transcript import Transcript
 from jarvis.harness.codex.rollout import Rollout
@@ -26,7 +26,9 @@ def encoded(rows):
 def read(name, *rows):
     """Return the messages in the rows, which must be the same for a live session and a past one."""
     lines = encoded(rows)
-    live = [message for line in lines for message in harness.part(name, "conversation").messages(line)]
+    live = [
+        message for line in lines for message in import_module(f"jarvis.harness.{name}.conversation").messages(line)
+    ]
     past = [message for _, message in reader_of(name, "one.jsonl", details=True).read(lines)]
     assert shown(live) == shown(past)
     return past

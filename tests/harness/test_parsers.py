@@ -2,12 +2,12 @@
 
 import io
 import json
+from importlib import import_module
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jarvis import harness
 from jarvis.harness import conversation
 from jarvis.harness.model import Message
 
@@ -32,10 +32,12 @@ rows = st.one_of(
 )
 
 
-@pytest.mark.parametrize("name", harness.BUILT_IN)
+@pytest.mark.parametrize("name", ["claude", "codex"])
 @given(line=rows.map(lambda row: json.dumps(row).encode()) | st.binary())
 def test_any_line_gives_messages_or_nothing(name, line):
-    assert all(isinstance(message.text, str) for message in harness.part(name, "conversation").messages(line))
+    assert all(
+        isinstance(message.text, str) for message in import_module(f"jarvis.harness.{name}.conversation").messages(line)
+    )
 
 
 @given(st.lists(st.integers(0, 3) | st.just(300_000), max_size=12), st.integers(1, 5), st.sampled_from([b"", b"half"]))

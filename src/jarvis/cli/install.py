@@ -129,9 +129,8 @@ def _show_setup(home: Home, choices: Mapping[str, bool | None], skip: tuple[str,
     if planned.agents:
         click.echo(f"Found {' and '.join(agent.title for agent in planned.agents)}.")
     else:
-        click.echo(
-            f"Found no {' or '.join(harness.BUILT_IN.values())} to set up. Run `jarvis setup` once you have one."
-        )
+        titles = " or ".join(map(harness.title, harness.offering("installer")))
+        click.echo(f"Found no {titles} to set up. Run `jarvis setup` once you have one.")
     click.echo("Setup writes:")
     for purpose, neighbours in itertools.groupby(places(planned), key=lambda place: place[1]):
         click.echo("\n".join(f"  {path}" for path, _ in neighbours))

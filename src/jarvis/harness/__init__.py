@@ -1,74 +1,80 @@
-"""Everything that is particular to one agent program.
+"""Everything that is particular to one agent program, and the list of those programs.
 
-A harness is a package with one module for each part that it offers (`watcher`, `installer`, `runner`, ...).
-Parts load on demand, so that a command pays only for the one it uses.
+A harness is a package whose `HARNESS` record names the parts that it has. CONTRIBUTING.md shows how to add one.
 """
 
 import functools
-import re
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 from jarvis.core import plugins
-from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
+from jarvis.harness.record import Harness, Part
 
-BUILT_IN = {"claude": "Claude Code", "codex": "Codex"}
+_PACKAGES = ("claude", "codex")
+
+DEFAULT_HARNESS = "claude"
+"""The harness that is meant when none is named."""
+
 ACP = "acp"
-
-_PARTS = ("watcher", "installer", "launch", "transcripts", "history", "usage", "quota", "runner", "login")
-_NEEDS = {"transcripts": ("history", "usage", "launch"), "runner": ("login",)}
+"""The harness for any agent that speaks the Agent Client Protocol. It is in no list, as a lane names its program."""
 
 
-async def _do_nothing(*_: object) -> None:
-    pass
+def _record_in(package: str) -> Harness:
+    record: Harness = import_module(f"{__name__}.{package}").HARNESS
+    return record
 
 
-_OPTIONAL: dict[str, dict[str, object]] = {
-    "runner": {"ALSO_GUARDED": (), "GUARDED_IN_REPOSITORY": (), "uses_gateway": lambda: False, "put_away": _do_nothing}
-}
-"""What a plugin's part may leave out of its contract, and gets in its place."""
+_BUILT_IN = {name: _record_in(name) for name in _PACKAGES}
+
+BUILT_IN = {name: harness.title for name, harness in _BUILT_IN.items()}
+"""The title of each built-in harness, by its name."""
 
 
-def part(harness: str, name: str) -> Any:
-    """One module of one harness. The module of the same name in this package says what it must hold."""
-    if harness in (*BUILT_IN, ACP):
-        return import_module(f"{__name__}.{harness}.{name}")
-    if harness not in offering(name):
-        raise JarvisError(f"No plugin that is enabled gives {title(harness)} a `{name}` part. See `jarvis plugins`.")
-    return getattr(_plugged()[harness], name)
+def find(name: str) -> Harness:
+    """Return the record of a harness. An unknown one, such as that of a disabled plugin, has no parts."""
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    if name == ACP:
+        return _record_in(ACP)
+    return _plugged().get(name) or Harness(name, title=name)
 
 
-def offering(name: str) -> tuple[str, ...]:
-    """The harnesses that have this part."""
-    return (*BUILT_IN, *(harness for harness, package in _plugged().items() if hasattr(package, name)))
+def offering(part: Part) -> tuple[str, ...]:
+    """Return the names of the harnesses that have this part, the built-in ones first."""
+    return tuple(name for name, harness in (_BUILT_IN | _plugged()).items() if harness.has(part))
 
 
-def title(harness: str) -> str:
-    return BUILT_IN.get(harness) or str(getattr(_plugged().get(harness), "TITLE", harness))
+def title(name: str) -> str:
+    """Return what a harness is called on screen."""
+    return find(name).title
 
 
 def config_folders() -> list[str]:
-    """Of each account of the built-in harnesses. They hold logins, settings and transcripts."""
-    return [str(folder) for harness in BUILT_IN for folder in import_module(f"{__name__}.{harness}").config_dirs()]
+    """Return the config folder of each account of the built-in harnesses, with its login, settings and transcripts."""
+    return [str(folder) for harness in _BUILT_IN.values() for folder in harness.config_dirs()]
+
+
+def part(harness: str, name: str) -> Any:
+    """Return one module of a harness, untyped. New code uses the record from `find`."""
+    if harness in (*BUILT_IN, ACP) and name != "watcher":
+        return import_module(f"{__name__}.{harness}.{name}")
+    record = find(harness)
+    loaded = record.load(getattr(record, name), f"load the {name} of")
+    if name == "watcher":
+        from types import SimpleNamespace
+
+        return SimpleNamespace(create=loaded)
+    return loaded
 
 
 @functools.cache
-def _plugged() -> dict[str, ModuleType]:
-    return dict(plugins.load(Home(), "harnesses", _with_parts))
+def _plugged() -> dict[str, Harness]:
+    return {harness.name: harness for harness in plugins.load(Home(), "harnesses", _record_of_plugin)}
 
 
-def _with_parts(harness: str, package: ModuleType) -> tuple[str, ModuleType]:
-    """A plugin's parts load at once, so that a broken one is left out whole."""
-    from importlib.util import find_spec
+def _record_of_plugin(name: str, package: ModuleType) -> Harness:
+    from jarvis.harness.plugged import record_of
 
-    if harness in (*BUILT_IN, ACP) or not re.fullmatch(r"[a-z][a-z0-9]*", harness):
-        raise ValueError("a harness needs a name of its own, in lowercase letters and digits")
-    parts = {name for name in _PARTS if find_spec(f"{package.__name__}.{name}")}
-    if missing := {"watcher", *(needed for name in parts for needed in _NEEDS.get(name, ()))} - parts:
-        raise ValueError(f"it lacks these parts: {', '.join(sorted(missing))}")
-    for name in parts:
-        held = vars(import_module(f"{package.__name__}.{name}"))
-        held |= _OPTIONAL.get(name, {}) | held
-    return harness, package
+    return record_of(name, package, taken=(*BUILT_IN, ACP))

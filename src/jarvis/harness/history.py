@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from jarvis.harness import part
+from jarvis.harness import find
 from jarvis.harness.model import Message
 from jarvis.harness.transcripts import stem_of
 
@@ -55,5 +55,6 @@ class Reader(ABC):
 
 
 def reader_of(harness: str, path: str, heading: Heading | None = None, *, details: bool) -> Reader:
-    reader: Reader = part(harness, "history").Reader(path, heading, details)
-    return reader
+    """Return the harness's reader for one transcript."""
+    record = find(harness)
+    return record.load(record.history, "read the conversations of")(path, heading, details)

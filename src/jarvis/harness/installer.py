@@ -10,6 +10,7 @@ from typing import ClassVar, Literal, NamedTuple
 from jarvis.core import commands
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
+from jarvis.harness import find
 from jarvis.harness.patches import Patch
 
 Version = tuple[int, ...]
@@ -75,3 +76,8 @@ class Installer(ABC):
     @abstractmethod
     def checks(self) -> list[Check]:
         """What else could keep the hooks from working, when the patches are in place."""
+
+
+def installer_of(harness: str) -> type[Installer]:
+    record = find(harness)
+    return record.load(record.installer, "set up")

@@ -1,19 +1,37 @@
-"""Opening a session in a terminal, with no daemon.
-
-A harness's `launch` module holds `command(*, prompt=None, resume=None) -> list[str]`,
-`is_open(session, cwd) -> bool`, `account(transcript) -> Variables`, which chooses the config folder that holds a
-session, and `METERED`, the variables that would make it pay by the token in place of using its subscription.
-"""
+"""Opening a session in a terminal, with no daemon."""
 
 import os
 from pathlib import Path
+from typing import Protocol
 
 from msgspec import Struct
 
 from jarvis.core.errors import InvalidError
 from jarvis.core.home import Home
-from jarvis.harness import offering, part
+from jarvis.harness import find
 from jarvis.harness.windows import Variables, open_terminal
+
+
+class Launcher(Protocol):
+    """What a harness's `launch` module holds."""
+
+    @property
+    def METERED(self) -> tuple[str, ...]:  # noqa: N802
+        """The variables that would make it pay by the token instead of using its subscription."""
+
+    def command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
+        """Return the command that opens a session in a terminal."""
+
+    def is_open(self, session: str, cwd: str) -> bool:
+        """Return whether a terminal still shows this session."""
+
+    def account(self, transcript: Path) -> Variables:
+        """Return the variables that choose the config folder which holds this transcript."""
+
+
+def launcher_of(harness: str) -> Launcher:
+    record = find(harness)
+    return record.load(record.launch, "resume the sessions of")
 
 
 class Launch(Struct, frozen=True):
@@ -24,28 +42,40 @@ class Launch(Struct, frozen=True):
 
 
 def launch(command: list[str], cwd: str, here: bool, home: Home, variables: Variables | None = None) -> Launch:
-    """With `here` nothing is opened: the caller runs the command in its own terminal. It blocks."""
+    """Open a terminal that runs the command, which blocks. With `here`, the caller runs it in its own instead."""
     cwd = os.path.expanduser(cwd)
     if not os.path.isabs(cwd) or not os.path.isdir(cwd):
         raise InvalidError(f"{cwd!r} is not the full path of a folder.")
-    return Launch(command, cwd, "" if here else open_terminal(command, cwd, home, variables), variables or {})
+    message = ""
+    if not here:
+        message = open_terminal(command, cwd, home, variables)
+    return Launch(command, cwd, message, variables or {})
 
 
 def as_before(harness: str, transcript: str | None, *, on_subscription: bool = False) -> Variables:
-    """What makes a session resume under its own account, whatever environment Jarvis was started in."""
-    if harness not in offering("launch"):
-        return {}
-    launcher = part(harness, "launch")
-    account: Variables = launcher.account(Path(transcript)) if transcript else {}
-    return account | dict.fromkeys(launcher.METERED if on_subscription else ())
+    """Return the variables that resume a session under its own account, whatever Jarvis's environment is."""
+    variables: Variables = {}
+    if not find(harness).has("launch"):
+        return variables
+    launcher = launcher_of(harness)
+    if transcript:
+        variables |= launcher.account(Path(transcript))
+    if on_subscription:
+        variables |= dict.fromkeys(launcher.METERED)
+    return variables
 
 
 def choosing(variable: str, folder: Path | None, usual: str) -> Variables:
-    """The usual folder is chosen by naming none: naming it can move other files, such as the login."""
+    """Return the change to `variable` that makes a harness use this config folder.
+
+    The usual folder is chosen by unsetting the variable, because naming it can move other files, such as the login.
+    """
     if not folder:
         return {}
     is_usual = folder.resolve() == Path(usual).expanduser().resolve()
     named = os.environ.get(variable)
     if named and Path(named).expanduser().resolve() == folder.resolve():
         return {variable: named}
-    return {variable: None if is_usual else str(folder)}
+    if is_usual:
+        return {variable: None}
+    return {variable: str(folder)}

@@ -3,17 +3,19 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol, cast
+from typing import Literal, NamedTuple, Protocol
 
 from jarvis.core.home import Home
-from jarvis.harness import part
+from jarvis.harness import find
 
 Window = Literal["five_hour", "seven_day"]
 WINDOW_SECONDS: dict[Window, int] = {"five_hour": 5 * 3600, "seven_day": 7 * 86400}
 BANK = "bank"
 """The `account` of a bank's readings. Their `harness` is the bank's name."""
-LIMIT_ERROR, BY_HAND = "limit", "recorded"
-"""Two of a reading's sources."""
+LIMIT_ERROR = "limit"
+"""The `source` of a reading that was taken from an error about a usage limit."""
+BY_HAND = "recorded"
+"""The `source` of a reading that the user entered."""
 TIER = r"\w[\w .+-]{0,39}"
 SAME_WINDOW_SECONDS = 300  # the reset time wobbles from one response to the next
 _RETRY_SECONDS = 1800
@@ -31,7 +33,10 @@ class Reading(NamedTuple):
     """The subscription that the percentage is of, such as `pro`, where that is told."""
 
     def filed_in(self, bank: str | None) -> "Reading":
-        return self._replace(harness=bank, account=BANK) if bank else self
+        """Return the reading as that of a quota account, if one is named."""
+        if not bank:
+            return self
+        return self._replace(harness=bank, account=BANK)
 
 
 class Undated(Reading):
@@ -42,23 +47,30 @@ class Undated(Reading):
 
 class Source(Protocol):
     def readings(self, home: Home, since: float, transcripts: Sequence[str]) -> Iterable[Reading]:
-        """From what was written after `since`. `transcripts` are this harness's, newest first."""
+        """Return the readings that were written after `since`. `transcripts` are this harness's, newest first."""
 
     def from_stream(self, line: bytes, at: float) -> Iterable[Reading]:
-        """From one line of a headless run's output."""
+        """Return the readings in one line of a headless run's output."""
 
 
 def source_of(harness: str) -> Source:
-    return cast(Source, part(harness, "quota"))
+    record = find(harness)
+    return record.load(record.quota, "read the quota of")
 
 
 def end_of(reading: Reading) -> float:
-    """When it stops being true. A limit that names no reset may be a rolling window's, so that is soon tried again."""
-    lasts = _RETRY_SECONDS if reading.source == LIMIT_ERROR else WINDOW_SECONDS[reading.window]
-    return reading.resets_at or reading.observed_at + lasts
+    """Return when a reading stops being true."""
+    if reading.resets_at:
+        return reading.resets_at
+    if reading.source == LIMIT_ERROR:  # it may be the limit of a rolling window, so that is soon tried again
+        return reading.observed_at + _RETRY_SECONDS
+    return reading.observed_at + WINDOW_SECONDS[reading.window]
 
 
 def account_of(config_folder: Path) -> str:
-    """Jarvis never opens a login, so an account is known by the config folder that holds its login."""
-    folder, home = os.path.realpath(config_folder), os.path.realpath(Path.home())
-    return "~" + folder.removeprefix(home) if folder.startswith(f"{home}/") else folder
+    """Return the name of an account, which is its config folder, since Jarvis never opens a login."""
+    folder = os.path.realpath(config_folder)
+    home = os.path.realpath(Path.home())
+    if folder.startswith(f"{home}/"):
+        return "~" + folder.removeprefix(home)
+    return folder

@@ -4,13 +4,13 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Protocol, cast
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
 from jarvis.core.sandbox import Sandbox
 from jarvis.core.settings.runs import Billing
-from jarvis.harness import part
+from jarvis.harness import find
 from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.quota import Reading
 from jarvis.harness.rules import absolute, patterns_of
@@ -173,14 +173,16 @@ class Reporter(Protocol):
 
 
 class Runner(Protocol):
-    ALSO_GUARDED: tuple[str, ...]
-    """Paths that its own sandbox guards inside a run's folder, so that their empty stand-ins can be cleared.
+    @property
+    def ALSO_GUARDED(self) -> tuple[str, ...]:  # noqa: N802
+        """The paths that its own sandbox guards inside a run's folder, so that their empty stand-ins can be cleared.
 
-    A plugin may leave it out.
-    """
+        A plugin may leave it out.
+        """
 
-    GUARDED_IN_REPOSITORY: tuple[str, ...]
-    """Those that it guards in the main checkout and its `.git`, from any worktree. A plugin may leave it out."""
+    @property
+    def GUARDED_IN_REPOSITORY(self) -> tuple[str, ...]:  # noqa: N802
+        """The paths that it guards in the checkout and its `.git`, from any worktree. A plugin may leave it out."""
 
     def variables(self) -> tuple[str, ...]:
         """Patterns of the environment variables that hold the harness's own settings."""
@@ -211,7 +213,8 @@ class Runner(Protocol):
 
 
 def runner_of(harness: str) -> Runner:
-    return cast(Runner, part(harness, "runner"))
+    record = find(harness)
+    return record.load(record.runner, "start runs of")
 
 
 def record(properties: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,11 @@
-"""A made-up conversation, for the demo. A harness's `sample` module holds `transcript(sample) -> (path, rows)`."""
+"""Writing a made-up conversation as a harness's transcript, for the demo."""
 
 import json
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
-from jarvis.harness import part
+from jarvis.harness import find
 
 Row = dict[str, Any]
 
@@ -27,8 +28,16 @@ class Sample(NamedTuple):
         return datetime.fromtimestamp(self.began + step * _STEP_SECONDS, UTC).isoformat()
 
 
+class SampleWriter(Protocol):
+    """What a harness's `sample` module holds."""
+
+    def transcript(self, sample: Sample) -> tuple[Path, list[Row]]:
+        """Return the path and the rows of the transcript that the harness would have written."""
+
+
 def write_sample(harness: str, sample: Sample) -> None:
-    """Where, and as, that harness would have written it."""
-    path, rows = part(harness, "sample").transcript(sample)
+    """Write the sample where, and as, that harness would have written it."""
+    record = find(harness)
+    path, rows = record.load(record.sample, "make up a conversation of").transcript(sample)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))

@@ -1,7 +1,4 @@
-"""Finding and following the files in which harnesses keep their conversations.
-
-A harness's `transcripts` module holds `folders() -> list[Path]`. Every `.jsonl` or `.jsonl.zst` below is a transcript.
-"""
+"""Finding and following the files in which harnesses keep their conversations."""
 
 import contextlib
 import io
@@ -9,15 +6,30 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import BinaryIO, NamedTuple
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, Protocol
 
-from jarvis.harness import offering, part
+from jarvis.core.reading import open_regular
+from jarvis.harness import find, offering
 
 _COMPRESSED = ".jsonl.zst"
 _SUFFIXES = (".jsonl", _COMPRESSED)
 _BUFFER_BYTES = 1 << 18
 _SAMPLE_BYTES = 1024
 _NEWLINE = ord("\n")
+
+
+class TranscriptFolders(Protocol):
+    """What a harness's `transcripts` module holds."""
+
+    def folders(self) -> list[Path]:
+        """Return the folders below which every `.jsonl` or `.jsonl.zst` file is a transcript."""
+
+
+def folders_of(harness: str) -> list[Path]:
+    """Return the folders in which a harness keeps its transcripts."""
+    record = find(harness)
+    return record.load(record.transcripts, "find the transcripts of").folders()
 
 
 class Transcript(NamedTuple):
@@ -48,7 +60,7 @@ class Bookmark(NamedTuple):
 def find_transcripts(on_error: Callable[[OSError], None], visited: list[str] | None = None) -> Iterator[Transcript]:
     """Every transcript of every harness. No file is opened. Each folder that is tried is added to `visited`."""
     for harness in offering("transcripts"):
-        folders = [str(folder.absolute()) for folder in part(harness, "transcripts").folders()]
+        folders = [str(folder.absolute()) for folder in folders_of(harness)]
         linked = set()
         while folders:
             if visited is not None:
@@ -95,7 +107,7 @@ def _report(error: OSError, on_error: Callable[[OSError], None]) -> None:
 def open_transcript(path: str) -> Iterator[BinaryIO]:
     """Open a plain or compressed transcript. Damage raises OSError."""
     if not path.endswith(_COMPRESSED):
-        with open(path, "rb", _BUFFER_BYTES) as file:
+        with open_regular(path, _BUFFER_BYTES) as file:
             yield file
         return
     if sys.version_info >= (3, 14):
@@ -103,7 +115,7 @@ def open_transcript(path: str) -> Iterator[BinaryIO]:
     else:
         from backports import zstd
     try:
-        with io.BufferedReader(zstd.ZstdFile(path), _BUFFER_BYTES) as file:
+        with open_regular(path) as packed, io.BufferedReader(zstd.ZstdFile(packed), _BUFFER_BYTES) as file:
             yield file
     except (zstd.ZstdError, EOFError) as error:
         raise OSError(None, str(error), path) from error

@@ -1,4 +1,4 @@
-"""Reading token usage. A harness's `usage` module holds `read(lines: Iterable[bytes], reading: Reading) -> None`.
+"""Reading token usage from transcripts.
 
 A reader reports every request that it sees, copies included. Telling copies from originals takes other files, so the
 ledger does that, from the ids given here. Reading the same lines again must give the same ids.
@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from hashlib import blake2b
 from itertools import filterfalse
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 import msgspec
 
+from jarvis.harness import find
 from jarvis.harness.transcripts import stem_of
 
 Row = TypeVar("Row")
@@ -92,6 +93,18 @@ class Reading:
     def add_step(self, key: int, position: int, total: str, thread: str, parent: str, forked_at: int) -> None:
         """Say that a request is known only as a step of its thread's running total, which a fork may replay."""
         self.steps.append((digest(thread), position, key, digest(total), digest(parent) if parent else None, forked_at))
+
+
+class UsageReader(Protocol):
+    """What a harness's `usage` module holds."""
+
+    def read(self, lines: Iterable[bytes], reading: Reading) -> None:
+        """Add the requests in these lines of a transcript to the reading."""
+
+
+def usage_reader_of(harness: str) -> UsageReader:
+    record = find(harness)
+    return record.load(record.usage, "read the usage of")
 
 
 _decoders: dict[type, Callable[[bytes], Any]] = {}

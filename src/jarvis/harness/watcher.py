@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from jarvis.core.errors import JarvisError, NotFoundError
 from jarvis.core.home import Home
 from jarvis.core.settings import SettingsFile
+from jarvis.harness import find, offering
 from jarvis.harness.hooks import Hook
 from jarvis.harness.model import Abilities, Ability, Answer, Menu, Message, Request, Session
 from jarvis.harness.observations import Observation
@@ -114,6 +115,15 @@ class Watcher(ABC):
     @abstractmethod
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
         """The command that opens a session in a terminal."""
+
+
+WatcherFactory = Callable[[Host], Watcher]
+
+
+def watcher_factories() -> dict[str, WatcherFactory]:
+    """Return what makes the watcher of each harness that has one, by the harness's name."""
+    records = map(find, offering("watcher"))
+    return {record.name: record.load(record.watcher, "watch") for record in records}
 
 
 class Absent(Watcher):

@@ -111,7 +111,7 @@ def _hook(home: Home) -> Iterator[Check]:
 def _agents(home: Home) -> Iterator[Check]:
     record, agents = read_record(home) or Record(), all_agents(home)
     if not agents:
-        titles = " or ".join(harness.BUILT_IN.values())
+        titles = " or ".join(map(harness.title, harness.offering("installer")))
         yield Check("agents", "warning", "No agent is installed.", f"Install {titles}, then run `jarvis setup`.")
     for agent in agents:
         for check in _guarded(agent.target.harness, lambda: _agent(record, agent)):  # noqa: B023
@@ -191,7 +191,7 @@ def _self_test(home: Home, daemon: Daemon) -> Iterator[Check]:
 
     def send(event: str, *statuses: str) -> None:
         payload = json.dumps({"session_id": session, "cwd": str(home.root), "hook_event_name": event})
-        commands.run("/bin/sh", "-c", hook_command(home.hook, next(iter(harness.BUILT_IN)), event), stdin=payload)
+        commands.run("/bin/sh", "-c", hook_command(home.hook, harness.DEFAULT_HARNESS, event), stdin=payload)
         deadline = time.monotonic() + _SELF_TEST_SECONDS
         while not any(s["id"] == session and s["status"] in statuses for s in daemon.call("sessions.list")):
             if time.monotonic() > deadline:

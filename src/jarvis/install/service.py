@@ -8,11 +8,12 @@ import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from jarvis import harness
 from jarvis.core import commands
 from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text, write_text
 from jarvis.core.home import Home
+from jarvis.harness import offering
+from jarvis.harness.installer import installer_of
 
 # Named one by one, because the rest of a shell's environment holds keys.
 _CARRIED = ("PATH", "SHELL", "LANG", "TMUX_TMPDIR")
@@ -56,7 +57,7 @@ class Service(ABC):
         return True
 
     def environment(self) -> dict[str, str]:
-        folders = [harness.part(name, "installer").create.folder_variable for name in harness.offering("installer")]
+        folders = [installer_of(name).folder_variable for name in offering("installer")]
         carried = {name: os.environ[name] for name in (*_CARRIED, *folders) if os.environ.get(name)}
         return {**carried, "JARVIS_HOME": str(self.home.root)}
 

@@ -9,7 +9,7 @@ from jarvis import harness
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.sockets import check_room_for_sockets
-from jarvis.harness.installer import STATUSLINE, TASK_TOOLS, Check, Installer
+from jarvis.harness.installer import STATUSLINE, TASK_TOOLS, Check, Installer, installer_of
 from jarvis.harness.patches import Patch
 from jarvis.install import plan, shim
 from jarvis.install.plan import Change
@@ -141,7 +141,7 @@ def current_agents(home: Home) -> list[Agent]:
     """The harnesses that this environment has."""
     record, agents = read_record(home) or Record(), []
     for name in harness.offering("installer"):
-        target = Target(name, str(harness.part(name, "installer").create.current_folder().absolute()))
+        target = Target(name, str(installer_of(name).current_folder().absolute()))
         target = next(filter(target.is_same, record.targets), target)
         target.program = find_on_path(home, name) or target.program
         if target.find_program(home) or Path(target.folder).is_dir():
@@ -162,7 +162,7 @@ def reachable(record: Record) -> list[Target]:
 
 
 def agent_for(home: Home, target: Target) -> Agent:
-    create = harness.part(target.harness, "installer").create
+    create = installer_of(target.harness)
     return Agent(target, create(home, Path(target.folder), target.find_program(home)))
 
 

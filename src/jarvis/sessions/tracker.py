@@ -13,13 +13,12 @@ from jarvis.core.processes import environment, is_alive, lineage
 from jarvis.harness.model import Abilities, Ability, Conflict, Request, Session
 from jarvis.harness.observations import Hosted, Observation
 from jarvis.harness.runner import RUN_VARIABLE
-from jarvis.harness.watcher import Absent, Host, Watcher
+from jarvis.harness.watcher import Absent, Watcher
+from jarvis.harness.watcher import WatcherFactory as WatcherFactory
 from jarvis.sessions import events
 from jarvis.sessions.reducer import draft, new_state, reduce
 from jarvis.sessions.sources import Source
 from jarvis.sessions.state import State, by_need, by_urgency, items_of
-
-WatcherFactory = Callable[[Host], Watcher]
 
 _CONFLICT_SECONDS = 3600
 _ENDED = Ability(hint="The session has ended. Reopen it with `jarvis reopen`.")

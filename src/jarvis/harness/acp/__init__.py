@@ -1,1 +1,29 @@
 """Any agent that speaks the Agent Client Protocol. Jarvis can run one, but cannot watch one in a terminal."""
+
+from typing import TYPE_CHECKING
+
+from jarvis.harness.record import Harness
+
+if TYPE_CHECKING:
+    from jarvis.harness.login import Login
+    from jarvis.harness.runner import Runner
+
+
+def _runner() -> "Runner":
+    from jarvis.harness.acp import runner
+
+    return runner
+
+
+def _login() -> "Login":
+    from jarvis.harness.acp import login
+
+    return login
+
+
+HARNESS = Harness(
+    name="acp",
+    title="an ACP agent",
+    runner=_runner,
+    login=_login,
+)

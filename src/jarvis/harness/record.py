@@ -1,0 +1,71 @@
+"""The record that says what a harness is called and which parts it has."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, get_args
+
+from jarvis.core.errors import JarvisError
+
+if TYPE_CHECKING:
+    from jarvis.harness.history import Reader
+    from jarvis.harness.installer import Installer
+    from jarvis.harness.launch import Launcher
+    from jarvis.harness.login import Login
+    from jarvis.harness.quota import Source
+    from jarvis.harness.runner import Runner
+    from jarvis.harness.sample import SampleWriter
+    from jarvis.harness.transcripts import TranscriptFolders
+    from jarvis.harness.usage import UsageReader
+    from jarvis.harness.watcher import WatcherFactory
+
+T = TypeVar("T")
+
+Part = Literal[
+    "watcher", "installer", "launch", "transcripts", "history", "usage", "quota", "runner", "login", "sample"
+]
+PARTS: tuple[Part, ...] = get_args(Part)
+
+_NEEDS: dict[Part, tuple[Part, ...]] = {"transcripts": ("history", "usage", "launch"), "runner": ("login",)}
+
+
+class Harness(NamedTuple):
+    """One agent program. Each part is a function that imports and returns it, or None if the harness lacks it.
+
+    The parts load on demand so that a command pays only for those that it uses. The contract of each is in the module
+    of the same name in `jarvis.harness`.
+    """
+
+    name: str
+    title: str
+    config_dirs: Callable[[], list[Path]] = list
+    """Returns the config folder of each account. They hold logins, so sandboxes hide them."""
+    has_sandbox: bool = False
+    """Whether its runner keeps commands to a job's sandbox. Otherwise a fleet worker gets no shell."""
+    takes_provider: bool = False
+    """Whether its runner can send requests to the `base_url` of a lane."""
+
+    watcher: "Callable[[], WatcherFactory] | None" = None
+    installer: "Callable[[], type[Installer]] | None" = None
+    launch: "Callable[[], Launcher] | None" = None
+    transcripts: "Callable[[], TranscriptFolders] | None" = None
+    history: "Callable[[], type[Reader]] | None" = None
+    usage: "Callable[[], UsageReader] | None" = None
+    quota: "Callable[[], Source] | None" = None
+    runner: "Callable[[], Runner] | None" = None
+    login: "Callable[[], Login] | None" = None
+    sample: "Callable[[], SampleWriter] | None" = None
+
+    def has(self, part: Part) -> bool:
+        """Return whether the harness has this part, without loading it."""
+        return getattr(self, part) is not None
+
+    def load(self, part: Callable[[], T] | None, purpose: str) -> T:
+        """Load one of this record's parts. If it is missing, raise an error that says what cannot be done."""
+        if part is None:
+            raise JarvisError(f"Jarvis cannot {purpose} {self.title}. If a plugin adds that, see `jarvis plugins`.")
+        return part()
+
+    def missing_parts(self) -> set[Part]:
+        """Return the parts that the harness lacks although its other parts need them."""
+        needed = {other for part, others in _NEEDS.items() if self.has(part) for other in others}
+        return {part for part in needed if not self.has(part)}
