@@ -1,5 +1,6 @@
 """The list of features, and their wiring."""
 
+import functools
 from collections.abc import Callable, Mapping
 
 from jarvis import harness
@@ -26,6 +27,7 @@ from jarvis.quota.handoff import Handoff
 from jarvis.quota.resume import Resume
 from jarvis.quota.spending import Spending
 from jarvis.remote.feature import Remotes
+from jarvis.runs.erasing import erase_runs
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Progress
 from jarvis.runs.wiring import run_features
@@ -83,7 +85,7 @@ class App:
             Upkeep(context),
             Onboarding(context),
             Preferences(context, self.gate.actions),
-            History(context, tracker),
+            History(context, tracker, functools.partial(erase_runs, journal, launcher.runs)),
             usage,
             quota,
             spending,

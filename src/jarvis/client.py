@@ -1,4 +1,4 @@
-"""The way to the daemon, over its private socket.
+"""The client of the daemon's API, over its private socket.
 
 It speaks HTTP/1.0 by hand, because importing an HTTP library takes longer than all the rest of `jarvis sessions`.
 """
@@ -27,22 +27,26 @@ class DaemonDownError(JarvisError):
 
 class Client:
     def __init__(self, home: Home | None = None, *, as_agent: bool = False) -> None:
-        """With `as_agent` it gives up the user's rights, whoever runs it."""
+        """With `as_agent`, the client gives up the user's rights, whoever runs it."""
         self.home = home or Home()
-        self._headers = "Jarvis-Caller: agent\r\n" * as_agent
+        self._headers = "Jarvis-Caller: agent\r\n" if as_agent else ""
 
     def call(self, action: str, /, **params: Any) -> Any:
         """Run an action. Parameters that are None are left at their defaults."""
         return self.send(action, {name: value for name, value in params.items() if value is not None})
 
     def send(self, action: str, params: dict[str, Any]) -> Any:
+        """Run an action with exactly these parameters, null ones included."""
         if not re.fullmatch(r"[\w.-]+", action, re.ASCII) or not action.strip("."):
             raise NotFoundError(f"There is no action called {action!r}. GET /api/actions lists them.")
         return self._fetch(f"POST /api/actions/{action}", _body(params), _ANSWER_SECONDS)
 
     def events(self, after: int | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
         """Yield (position, event) until the daemon stops. Without `after`, the first event is a snapshot."""
-        with self._open("GET /api/events" + ("" if after is None else f"?after={after}"), b"", None) as stream:
+        request = "GET /api/events"
+        if after is not None:
+            request += f"?after={after}"
+        with self._open(request, b"", None) as stream:
             position = 0
             for line in stream:
                 if line.startswith(b"id: "):
@@ -82,7 +86,7 @@ class Client:
                 time.sleep(0.03)
 
     def stop_daemon(self) -> bool:
-        """Return whether there was one to stop."""
+        """Stop the daemon, and return whether there was one to stop."""
         if self.is_running():
             self.call("daemon.stop")
         elif not self._terminate_daemon():
@@ -100,7 +104,9 @@ class Client:
 
         from jarvis.core.locks import is_held
 
-        pid = self.home.pid_file.read_text().strip() if is_held(self.home.pid_file) else ""
+        if not is_held(self.home.pid_file):
+            return False
+        pid = self.home.pid_file.read_text().strip()
         if not pid.isdigit():
             return False
         os.kill(int(pid), signal.SIGTERM)
@@ -131,12 +137,14 @@ class Client:
             pass
         if status.split()[1:2] != [b"200"]:
             with response:
-                raise JarvisError(json.load(response)["error"]) if status else DaemonDownError
+                if not status:
+                    raise DaemonDownError
+                raise JarvisError(json.load(response)["error"])
         return response
 
 
 def _body(params: dict[str, Any]) -> bytes:
-    """The daemon would refuse these too, but in terms of JSON, or by hanging up in the middle of the request."""
+    """Encode a request's body. What the daemon would refuse obscurely is refused here with a clear message."""
     try:
         body = json.dumps(params, ensure_ascii=False, allow_nan=False).encode()
     except UnicodeEncodeError as error:

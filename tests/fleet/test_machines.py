@@ -166,7 +166,7 @@ def test_a_limit_on_another_machine_holds_the_bank_here(machine):
     yard.ticket(yard.add("OPENER", lane="glm"), state="queued", round=1, reason="limit")
     assert used(machine) == {("glm", "five_hour"): 100}
     second = yard.add("SEQUEL", lane="air")
-    yard.ticket(second, jobs=0, reason="The bank glm is at its limit until")
+    yard.ticket(second, jobs=0, reason="The quota account glm is at its limit until")
 
     machine.jarvis("quota", "--bank", "glm", "--used", "3")
     until(lambda: "SEQUEL" in prompt_of(there.requests[-1]), yard.tickets, timeout=60)

@@ -4,7 +4,9 @@ import pytest
 
 from jarvis.core.journal import Journal
 from tests.history.test_privacy import SECRET, on_disk
+from tests.rig import anthropic
 from tests.rig.conversations import said
+from tests.rig.runs import Workshop
 
 
 def take_turn(machine, session, prompt, answer):
@@ -51,3 +53,28 @@ def test_a_stream_from_before_an_erasure_starts_again_from_a_snapshot(tmp_path):
     journal = Journal(tmp_path / "jarvis.db")
     assert (journal.seq, journal.can_resume(1), journal.can_resume(2)) == (2, False, True)
     journal.close()
+
+
+@pytest.mark.parametrize(("daemon", "by"), [("running", "--session"), ("stopped", "--session"), ("running", "--all")])
+def test_erasing_takes_a_runs_prompt_result_and_log(machine, daemon, by):
+    shop = Workshop(machine)
+    shop.claude.model.script("KEEP", anthropic.say(f"Kept {SECRET}."))
+    shop.claude.model.script("OTHER", anthropic.say("Bravo."))
+    machine.start_daemon()
+    run = shop.run(shop.start(f"KEEP {SECRET}"), outcome="success")
+    other = shop.run(shop.start("OTHER"), outcome="success")
+    if daemon == "stopped":
+        machine.stop_daemon()
+    assert on_disk(machine)
+
+    what = [by] if by == "--all" else [by, run["session"]]
+    machine.jarvis("search-index", "erase", *what, "--yes")
+    assert not on_disk(machine)
+
+    if daemon == "stopped":
+        machine.start_daemon()
+    shop.run(run["id"], name="(erased)", result="", outcome="success", cost_usd=run["cost_usd"])
+    assert shop.log(run["id"]) == ""
+    spared = by != "--all"
+    assert ("Bravo." in shop.log(other["id"])) == spared
+    assert [item["run"] for item in machine.json("inbox")] == ([other["id"]] if spared else [])

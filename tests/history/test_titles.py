@@ -1,5 +1,8 @@
 """A past session goes by what the user asked for."""
 
+import contextlib
+import sqlite3
+
 from tests.rig.conversations import later, said, used
 from tests.rig.transcripts import codex_row, codex_start, write_codex
 
@@ -46,3 +49,17 @@ def test_a_name_in_a_rollout_is_its_title(machine):
 def test_a_plan_is_found_by_more_than_its_heading(write, found):
     write("one", "add tax", used("ExitPlanMode", plan="# Taxes\n\nLook up the rates."))
     assert found("rates") == ["one"]
+
+
+def test_what_an_earlier_release_indexed_is_read_again_where_its_transcript_exists(machine, write, found):
+    write("present", "add tax")
+    deleted = write("deleted", "add fees")
+    titles(machine)
+    deleted.unlink()
+    with contextlib.closing(sqlite3.connect(machine.state.root / "search.db")) as database, database:
+        database.execute("UPDATE sessions SET title = 'misread'")
+        database.execute("UPDATE messages SET text = 'tax, misread' WHERE text = 'add tax'")
+        database.execute("PRAGMA user_version = 2")
+    assert titles(machine) == {"present": "add tax", "deleted": "misread"}
+    assert [hit["excerpt"] for hit in machine.json("search", "tax")] == ["add tax"]
+    assert found("fees") == ["deleted"]

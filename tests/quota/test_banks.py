@@ -83,7 +83,7 @@ def test_a_providers_limit_holds_its_bank_and_not_the_subscription(machine):
     yard.claude.settings.write_text("{}")
     second = yard.add("SEQUEL", lane="air")
     yard.ticket(yard.add("HOMELY"), state="merged")
-    yard.ticket(second, jobs=0, reason="The bank glm is at its limit until")
+    yard.ticket(second, jobs=0, reason="The quota account glm is at its limit until")
 
     machine.jarvis("quota", "--bank", "glm", "--used", "3")
     yard.ticket(second, state="merged")

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from jarvis.core.journal import Journal
-from jarvis.runs.agents.triggers import Memory
+from jarvis.runs.agents.triggers import TriggerState
 from tests.rig import anthropic
 from tests.rig.waiting import stays, until
 
@@ -114,7 +114,7 @@ def test_a_schedule_catches_up_once(machine, shop):
     file = shop.write(".jarvis/agents/daily.md", f"---\nschedule: 0 {hour} * * *\n---\nHello")
     machine.jarvis("trust")
     journal = Journal(machine.state.database)
-    journal.put("trigger", str(file), Memory(schedule=f"0 {hour} * * *", scheduled_at=time.time() - 5 * 86400))
+    journal.put("trigger", str(file), TriggerState(schedule=f"0 {hour} * * *", scheduled_at=time.time() - 5 * 86400))
     journal.close()
     machine.start_daemon()
 
@@ -128,7 +128,7 @@ def test_a_schedule_catches_up_once(machine, shop):
 
 def _memories(machine):
     journal = Journal(machine.state.database)
-    found = journal.load("trigger", Memory)
+    found = journal.load("trigger", TriggerState)
     journal.close()
     return found
 

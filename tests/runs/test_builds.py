@@ -41,7 +41,7 @@ def writing(name, content):
 def test_a_build_with_sub_builds_survives_a_restart_and_is_served_apart(machine, shop):
     shop.write(".jarvis/primitives/course.md", SITE)
     machine.start_daemon()
-    assert "no primitive called" in machine.refused("build", "start", "course")
+    assert "no building block called" in machine.refused("build", "start", "course")
     machine.jarvis("trust")
     assert "About what?" in machine.refused("build", "start", "course")
     parts = [{"name": name, "answers": {"topic": "TALK", "audience": "", "minutes": ""}} for name in ("One", "../Two")]

@@ -10,7 +10,7 @@ from jarvis.core.errors import InvalidError
 from jarvis.core.home import Home
 from jarvis.runs.agents.files import find_agent, read_agents
 from jarvis.runs.builds.plan import Planner
-from jarvis.runs.builds.primitives import read_shelf
+from jarvis.runs.builds.primitives import read_primitives
 from jarvis.runs.starting import create_file, initialise
 from jarvis.runs.todos.briefing import order_for
 from jarvis.runs.todos.lists import Lists
@@ -213,15 +213,15 @@ def test_templates_and_shipped_primitives_are_whole(tmp_path, saved):
     assert initialise(tmp_path) == []
     assert find_agent(tmp_path, "reviewer").warnings == ()
     assert len(Lists(tmp_path).roots()) == 1
-    shelf = read_shelf(home, None)
-    assert [(each.name, each.warnings) for each in shelf.primitives] == [
+    primitives = read_primitives(home, None)
+    assert [(each.name, each.warnings) for each in primitives.primitives] == [
         (name, ()) for name in ("landing-page", "readme-writer", "slide-outline", "mine")
     ]
     with pytest.raises(InvalidError, match="needs an answer to subject"):
-        Planner(shelf, None, []).plan("mine", {}, tmp_path)
+        Planner(primitives, None, []).plan("mine", {}, tmp_path)
     (home.root / "primitives" / "loop.md").write_text("---\nsteps:\n  - build: loop\n---\nGo")
     with pytest.raises(InvalidError, match="nested more than"):
-        Planner(read_shelf(home, None), None, []).plan("loop", {}, tmp_path)
+        Planner(read_primitives(home, None), None, []).plan("loop", {}, tmp_path)
 
 
 @SAVED

@@ -141,12 +141,14 @@ def test_a_ledger_that_cannot_grow_says_so_and_catches_up_later(machine, usage, 
     assert usage()["total"].items() >= truth
 
 
-def test_a_damaged_ledger_is_left_alone(machine):
+def test_a_damaged_ledger_is_kept_and_built_again(machine, usage, truth):
     machine.jarvis("usage")
     path = machine.state.root / "usage.db"
     path.write_text("not a database" * 100)
-    assert f"Cannot open {path}" in machine.refused("usage")
-    assert path.read_text() == "not a database" * 100
+    assert f"{path} was damaged" in machine.jarvis("usage").stderr
+    assert usage()["total"].items() >= truth
+    (kept,) = machine.state.root.glob("damaged-*-usage.db")
+    assert kept.read_text() == "not a database" * 100
 
 
 def test_a_first_scan_shows_progress_in_a_terminal_only(machine, truth):

@@ -9,7 +9,7 @@ from jarvis.core.errors import InvalidError
 from jarvis.core.files import read_text, write_text
 from jarvis.core.home import Home
 from jarvis.runs.builds.feature import Build
-from jarvis.runs.builds.primitives import Shelf
+from jarvis.runs.builds.primitives import PrimitiveList
 
 _PERSONA_CHARACTERS = 20_000
 _RECALLED_CHARACTERS = 300
@@ -43,7 +43,7 @@ def persona_file(home: Home) -> Path:
     return path
 
 
-def standing_orders(home: Home, shelf: Shelf, project: str | None) -> str:
+def standing_orders(home: Home, shelf: PrimitiveList, project: str | None) -> str:
     """When these change, the brain starts afresh."""
     written = read_text(path := persona_file(home)) or ""
     persona = written.encode(errors="replace").decode("utf-8-sig").strip()

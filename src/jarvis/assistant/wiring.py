@@ -21,5 +21,5 @@ def assistant_features(context: Context, launcher: Launcher, gate: Gate) -> list
     memory, screen, camera = Memory(context), Screen(context), Camera(context)
     conversation = Conversation(context, launcher, call, memory, camera)
     conversation.brain.own_actions = gate.actions
-    gate.watchers.append(conversation.brain.on_result)
+    gate.listen(conversation.brain.on_result)
     return [conversation, Assistant(conversation, memory, screen, camera), memory, screen, camera]

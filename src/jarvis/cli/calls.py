@@ -8,7 +8,7 @@ from jarvis.install.plugins import find_plugins
 
 
 def known_actions(home: Home) -> tuple[set[str], set[str]]:
-    """Jarvis's own, and the first words of plugins' actions: to know more of those, their code would have to run."""
+    """Return Jarvis's own actions, and the first words of plugins' actions, since to know more their code must run."""
     import_module("jarvis.daemon.server")  # and with it every feature
     own = declared_names()
     entries = {entry for plugin in find_plugins(home) for entry in plugin.adds.get("actions", ())}

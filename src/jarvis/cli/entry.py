@@ -30,6 +30,7 @@ def main() -> None:
 
 
 def _ran_directly(words: list[str], as_json: bool) -> bool:
+    """Run the command if it is one that needs no click, and return whether it was."""
     match sys.argv[1:2], words[1:]:
         case ["sessions"], []:
             gc.disable()

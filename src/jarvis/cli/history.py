@@ -6,7 +6,7 @@ from typing import Any, get_args
 import click
 
 from jarvis.cli.hits import SHORT_ID, perform_here, print_hits
-from jarvis.cli.output import age, json_option, plain, print_json, table
+from jarvis.cli.output import age, json_option, plain, print_result, table
 from jarvis.cli.steering import detach_option, launch
 from jarvis.client import Client
 from jarvis.core.home import Home
@@ -49,16 +49,20 @@ def search(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @json_option
 def history(as_json: bool, **options: Any) -> None:
     """List recent sessions, or those open before a reboot."""
-    listed: list[PastSession] = perform_here("list", **options)
-    if as_json:
-        print_json(listed)
-    elif listed:
-        rows = [(s["session"][:SHORT_ID], age(s["active_at"]), s["project"], s["harness"], s["title"]) for s in listed]
-        click.echo("\n".join(table(("ID", "AGE", "PROJECT", "AGENT", "TITLE"), rows, right=(1,))))
-    elif options["before_reboot"]:
-        click.echo("The daemon saw no session open when the machine last went down.")
-    else:
-        click.echo("No past sessions were found.")
+    none_found = "No past sessions were found."
+    if options["before_reboot"]:
+        none_found = "The daemon saw no session open when the machine last went down."
+    print_result(perform_here("list", **options), lambda listed: _sessions_table(listed) or none_found, as_json)
+
+
+def _sessions_table(listed: list[PastSession]) -> list[str]:
+    if not listed:
+        return []
+    rows = [
+        (each["session"][:SHORT_ID], age(each["active_at"]), each["project"], each["harness"], each["title"])
+        for each in listed
+    ]
+    return table(("ID", "AGE", "PROJECT", "AGENT", "TITLE"), rows, right=(1,))
 
 
 @click.command()
@@ -70,7 +74,10 @@ def export(session: str, output: Path | None, tools: bool) -> None:
     from jarvis.core.files import write_text
 
     markdown = perform_here("export", session=session, tools=tools)["markdown"]
-    write_text(output, markdown) if output else click.echo(plain(markdown), nl=False)
+    if output:
+        write_text(output, markdown)
+    else:
+        click.echo(plain(markdown), nl=False)
 
 
 @click.command()
@@ -81,7 +88,7 @@ def resume(session: str, detach: bool) -> None:
 
     A project's name, or a folder such as ., stands for its latest session.
     """
-    launch("resume", detach, _gated, session=project_name(session))
+    launch("resume", detach, _perform, session=project_name(session))
 
 
 @click.group("search-index")
@@ -93,14 +100,14 @@ def search_index() -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show what the index holds, and what it leaves out."""
-    (print_json if as_json else _print_status)(perform_here("status"))
+    print_result(perform_here("status"), _status_text, as_json)
 
 
 @search_index.command()
 @click.argument("project")
 def exclude(project: str) -> None:
     """Take a project or a folder out of the index, and keep it out."""
-    _print_status(_gated("exclude", project=project_name(project)))
+    click.echo(_status_text(_perform("exclude", project=project_name(project))))
     if not perform_here("knows", project=project):
         click.echo(plain(f"No session belongs to {project!r} so far. Check the name in `jarvis history`."), err=True)
 
@@ -109,7 +116,7 @@ def exclude(project: str) -> None:
 @click.argument("project")
 def include(project: str) -> None:
     """Index an excluded project or folder again."""
-    _print_status(_gated("include", project=project_name(project)))
+    click.echo(_status_text(_perform("include", project=project_name(project))))
 
 
 @search_index.command()
@@ -118,19 +125,22 @@ def include(project: str) -> None:
 @click.option("--all", "everything", is_flag=True, help="Everything.")
 @click.confirmation_option(prompt="Text whose transcript has been deleted will be lost for good. Erase?")
 def erase(session: str | None, project: str | None, everything: bool) -> None:
-    """Erase what has been said so far from search and the daemon. Transcripts are not touched."""
-    _print_status(_gated("erase", session=session, project=project and project_name(project), everything=everything))
+    """Erase what has been said so far from search, runs and the daemon. Transcripts are not touched."""
+    if project:
+        project = project_name(project)
+    click.echo(_status_text(_perform("erase", session=session, project=project, everything=everything)))
 
 
 @search_index.command()
 def restore() -> None:
     """Index again what was erased, if its transcripts still exist."""
-    _print_status(_gated("restore"))
+    click.echo(_status_text(_perform("restore")))
 
 
-def _gated(name: str, /, **params: Any) -> Any:
-    """Through the daemon if there is one, which audits the call and refuses it to an agent."""
-    if not (client := Client()).is_running():
+def _perform(name: str, /, **params: Any) -> Any:
+    """Perform an action through the daemon if there is one, which audits the call and refuses it to an agent."""
+    client = Client()
+    if not client.is_running():
         return _perform_without_daemon(name, params)
     if name != "exclude":
         perform_here("status")  # a long scan shows its progress here, and the daemon then answers in time
@@ -140,22 +150,24 @@ def _gated(name: str, /, **params: Any) -> Any:
 def _perform_without_daemon(name: str, params: dict[str, Any]) -> Any:
     """Perform an action here, with the part of it that the daemon would do to its own stores."""
     result = perform_here(name, **params)
-    if name not in ("erase", "restore"):
-        return result
-    from jarvis.history import traces
-
     if name == "erase":
-        traces.erase_without_daemon(Home(), traces.Erased(result, params["project"], params["everything"]))
-    else:
-        traces.restore_without_daemon(Home())
-    return perform_here("status")
+        from jarvis.history.traces import Erased
+        from jarvis.runs.erasing import erase_without_daemon
+
+        erase_without_daemon(Home(), Erased(result, params["project"], params["everything"]))
+        return perform_here("status")
+    if name == "restore":
+        from jarvis.history.erasures import write_erasures
+
+        write_erasures(Home(), {})
+    return result
 
 
-def _print_status(held: IndexStatus) -> None:
+def _status_text(held: IndexStatus) -> str:
     lines = [
         f"{held['path']}: {held['messages']:,} messages of {held['sessions']:,} sessions, {held['size'] / 1e6:,.1f} MB",
         f"Sessions kept after their transcripts were deleted: {held['kept_only']:,}",
         f"Sessions erased: {held['erased']:,}",
         f"Excluded: {', '.join(held['excluded']) or 'nothing'}",
     ]
-    click.echo(plain("\n".join(lines)))
+    return plain("\n".join(lines))

@@ -15,7 +15,8 @@ from jarvis.history.terms import parse
 
 SHORT_ID = 13  # Codex's ids start with the time, so fewer characters would often fit several
 
-_BOLD_CYAN, _BOLD_YELLOW = "1;36", "1;33"
+_BOLD_CYAN = "1;36"
+_BOLD_YELLOW = "1;33"
 
 
 def perform_here(name: str, /, **params: Any) -> Any:
@@ -31,17 +32,24 @@ def print_hits(asked: Search, as_json: bool) -> None:
     parse(asked.text)  # a mistake should not wait for a long first scan
     asked.bounds()
     hits: list[Hit] = perform_here("search", **asked._asdict())
-    print_line(json.dumps(hits) if as_json else "\n\n".join(map(_lines, hits)) or "Nothing matches.")
-    if len(hits) == asked.limit and not as_json:
+    if as_json:
+        print_line(json.dumps(hits))
+        return
+    print_line("\n\n".join(map(_lines, hits)) or "Nothing matches.")
+    if len(hits) == asked.limit:
         print(f"\nThese are the newest {asked.limit}. For more, raise --limit.", file=sys.stderr)
 
 
 def _lines(hit: Hit) -> str:
-    speaker = f"{hit['role']} (subagent)" if hit["subagent"] else hit["role"]
+    speaker: str = hit["role"]
+    if hit["subagent"]:
+        speaker += " (subagent)"
     notes = [hit["harness"], time.strftime("%Y-%m-%d %H:%M", time.localtime(hit["at"])), speaker]
-    notes += ["transcript deleted"] if hit["kept_only"] else []
+    if hit["kept_only"]:
+        notes.append("transcript deleted")
     project = styled(plain(" ".join((hit["project"] or "-").split())), _BOLD_CYAN)
-    pieces, at = [f"{plain(hit['session'][:SHORT_ID])}  {project}  {styled('  '.join(notes), DIM)}\n  "], 0
+    pieces = [f"{plain(hit['session'][:SHORT_ID])}  {project}  {styled('  '.join(notes), DIM)}\n  "]
+    at = 0
     for start, end in hit["matches"]:
         pieces += [plain(hit["excerpt"][at:start]), styled(plain(hit["excerpt"][start:end]), _BOLD_YELLOW)]
         at = end

@@ -1,11 +1,13 @@
 """Commands for sessions that have hit a limit."""
 
 import time
+from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from jarvis.cli.arguments import session_argument
-from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.cli.output import json_option, plain, print_result, table
 from jarvis.cli.steering import detach_option, launch
 from jarvis.client import Client
 from jarvis.harness import offering
@@ -29,23 +31,29 @@ def autoresume(switch: str | None, until: str | None, cancel: str | None, as_jso
         store("resume.enabled", switch == "on")
     if cancel:
         client.call("resume.cancel", session=cancel)
-    settings, running = read_settings(client.home.settings).resume, client.is_running()
+    settings = read_settings(client.home.settings).resume
+    running = client.is_running()
     plans = client.call("resume.list") if running else []
-    if as_json:
-        return print_json({"enabled": settings.enabled, "stop_at": settings.stop_at, "plans": plans})
-    state = f"on{f' until {settings.stop_at}' if settings.stop_at else ''}" if settings.enabled else "off"
-    click.echo(f"Resuming after a limit is {state}.{'' if running else ' The daemon is not running.'}")
-    rows = [
-        (
-            p["session"][:13],
-            p["project"],
-            time.strftime("%a %H:%M", time.localtime(p["resets_at"])),
-            p["stage"],
-            p["note"],
-        )
-        for p in plans
-    ]
-    return click.echo("\n".join(table(("SESSION", "PROJECT", "RESETS", "STAGE", "NOTE"), rows))) if rows else None
+    state = {"enabled": settings.enabled, "stop_at": settings.stop_at, "plans": plans}
+    print_result(state, lambda state: _resume_lines(state, running), as_json)
+
+
+def _resume_lines(state: dict[str, Any], daemon_is_running: bool) -> Iterator[str]:
+    if not state["enabled"]:
+        line = "Resuming after a limit is off."
+    elif state["stop_at"]:
+        line = f"Resuming after a limit is on until {state['stop_at']}."
+    else:
+        line = "Resuming after a limit is on."
+    if not daemon_is_running:
+        line += " The daemon is not running."
+    yield line
+    rows = []
+    for plan in state["plans"]:
+        resets = time.strftime("%a %H:%M", time.localtime(plan["resets_at"]))
+        rows.append((plan["session"][:13], plan["project"], resets, plan["stage"], plan["note"]))
+    if rows:
+        yield from table(("SESSION", "PROJECT", "RESETS", "STAGE", "NOTE"), rows)
 
 
 @click.command()

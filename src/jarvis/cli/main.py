@@ -39,6 +39,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "Install": {
         "install": ("setup", "teardown", "doctor", "service"),
+        "repair": ("repair",),
         "upgrade": ("upgrade",),
         "plugins": ("plugins",),
         "settings": ("settings",),

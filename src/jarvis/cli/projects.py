@@ -8,7 +8,7 @@ import click
 from msgspec.structs import asdict
 
 from jarvis.cli.following import started_client
-from jarvis.cli.output import json_option, plain, print_json
+from jarvis.cli.output import json_option, plain, print_result
 from jarvis.client import Client
 from jarvis.core.errors import InvalidError
 from jarvis.core.git import root_of
@@ -28,9 +28,10 @@ def init() -> None:
     made = initialise(project)
     for path in made:
         click.echo(f"Made {plain(str(path.relative_to(project)))}")
-    click.echo(
-        "Next: `jarvis trust`, then `jarvis agent list` or `jarvis todo list`." if made else "Nothing is missing."
-    )
+    if made:
+        click.echo("Next: `jarvis trust`, then `jarvis agent list` or `jarvis todo list`.")
+    else:
+        click.echo("Nothing is missing.")
 
 
 @click.command()
@@ -48,8 +49,10 @@ def trust(revoke: bool) -> None:
             if root_of(str(project)):
                 click.secho(f"It cannot take tickets yet. {plain(str(error))}", fg="yellow", err=True)
     _set_trust(client, project, trusted=not revoke)
-    outcome = "is no longer trusted" if revoke else "is trusted: its agents, schedules, checks and MCP servers may run"
-    click.echo(f"{plain(str(project))} {outcome}.")
+    if revoke:
+        click.echo(f"{plain(str(project))} is no longer trusted.")
+    else:
+        click.echo(f"{plain(str(project))} is trusted: its agents, schedules, checks and MCP servers may run.")
 
 
 def client_for_project(target: str | None = None) -> Client:
@@ -107,7 +110,8 @@ def folders(as_json: bool, **given: str | None) -> None:
         client.call("projects.folders", project=str(project), **changes)
     elif changes:
         set_folders(project, changes)
-    found = asdict(folders_of(project))
-    if as_json:
-        return print_json(found)
-    return click.echo(plain("\n".join(f"{name.replace('_', ' '):12}{folder}" for name, folder in found.items())))
+    print_result(asdict(folders_of(project)), _folder_lines, as_json)
+
+
+def _folder_lines(folders: dict[str, str]) -> list[str]:
+    return [plain(f"{name.replace('_', ' '):12}{folder}") for name, folder in folders.items()]

@@ -9,7 +9,7 @@ import click
 
 from jarvis.cli import following
 from jarvis.cli.following import Json, detach_option, lane_option, see_through, started_client
-from jarvis.cli.output import age, duration, json_option, print_json, table
+from jarvis.cli.output import age, duration, json_option, print_json, print_result, table
 from jarvis.client import Client
 from jarvis.core.printable import money
 
@@ -32,9 +32,9 @@ run_argument = click.argument("run_id", metavar="ID")
 def run(schema: Path | None, detach: bool, as_json: bool, **given: Any) -> None:
     """Run a prompt headless in this folder. It exits 0 only on success."""
     if schema:
-        from jarvis.core.jsonfile import read_json
+        from jarvis.core.jsonfile import parse_json
 
-        given["schema"] = read_json(schema, dict[str, Any])
+        given["schema"] = parse_json(schema.read_bytes(), schema, dict[str, Any])  # it may be a pipe
     client = started_client()
     see_through(client, client.call("runs.start", cwd=os.getcwd(), **given), detach, as_json)
 
@@ -46,10 +46,7 @@ def run(schema: Path | None, detach: bool, as_json: bool, **given: Any) -> None:
 def runs(ctx: click.Context, limit: int, as_json: bool) -> None:
     """List runs, read their logs, and pause or cancel them."""
     if ctx.invoked_subcommand is None:
-        listed = Client().call("runs.list", limit=limit)
-        headers = ("ID", "STATUS", "AGE", "TOOK", "COST", "PROJECT", "LANE", "KIND", "NAME")
-        lines = table(headers, list(map(_row, listed)), right=(2, 3, 4), colour=1, spare=("LANE", "TOOK", "COST"))
-        print_json(listed) if as_json else click.echo("\n".join(lines) if listed else "No runs yet.")
+        print_result(Client().call("runs.list", limit=limit), _runs_table, as_json)
 
 
 @runs.command()
@@ -57,15 +54,21 @@ def runs(ctx: click.Context, limit: int, as_json: bool) -> None:
 @json_option
 def log(run_id: str, as_json: bool) -> None:
     """Print a run's log."""
-    client, messages, position = Client(), [], 0
+    client = Client()
+    messages = []
+    position = 0
     while (page := client.call("runs.log", id=run_id, after=position, limit=5000))["end"] > position:
         messages += page["messages"]
         position = page["end"]
     if as_json:
-        return print_json(messages)
+        print_json(messages)
+        return
     following.show_messages(messages, live=False)
     found = client.call("runs.get", id=run_id)
-    return click.echo(f"\nOutcome: {following.summary(found)}" if found["outcome"] else f"\nIt is {found['status']}.")
+    if found["outcome"]:
+        click.echo(f"\nOutcome: {following.summary(found)}")
+    else:
+        click.echo(f"\nIt is {found['status']}.")
 
 
 @runs.command()
@@ -101,38 +104,45 @@ def carry_on(run_id: str) -> None:
 @runs.command()
 @json_option
 def stats(as_json: bool) -> None:
-    """Outcomes, time and cost, for each agent and kind of run."""
-    found = Client().call("runs.statistics")
-    rows = [
-        (
-            tally["key"],
-            str(tally["runs"]),
-            duration(tally["seconds"]),
-            money(tally["cost_usd"]) + f" + {tally['unpriced']} unpriced" * bool(tally["unpriced"]),
-            ", ".join(f"{count} {outcome}" for outcome, count in tally["outcomes"].items()),
-        )
-        for tally in (*found["by_name"], found["total"])
-    ]
-    lines = table(("WHAT", "RUNS", "TIME", "COST", "OUTCOMES"), rows, right=(1, 2, 3))
-    print_json(found) if as_json else click.echo("\n".join(lines))
+    """Show outcomes, time and cost, for each agent and kind of run."""
+    print_result(Client().call("runs.statistics"), _statistics_table, as_json)
 
 
 @runs.command()
 @json_option
 def lanes(as_json: bool) -> None:
-    """List the lanes that a run can take."""
-    found = started_client().call("runs.lanes")
-    rows = [
-        (
-            name + " (default)" * (name == found["default"]),
-            *map(lane.get, ("harness", "model", "effort", "billing", "bank", "class")),
-            f"{lane['context_window']:,}" if lane.get("context_window") else None,
-        )
-        for name, lane in found["lanes"].items()
-    ]
-    print_json(found) if as_json else click.echo(
-        "\n".join(table(("LANE", "HARNESS", "MODEL", "EFFORT", "BILLING", "BANK", "CLASS", "CONTEXT"), rows))
-    )
+    """List the lanes that a run can take. A lane is an agent, a model and a way of paying."""
+    print_result(started_client().call("runs.lanes"), _lanes_table, as_json)
+
+
+def _statistics_table(found: Json) -> list[str]:
+    rows = []
+    for tally in (*found["by_name"], found["total"]):
+        cost = money(tally["cost_usd"])
+        if tally["unpriced"]:
+            cost += f" + {tally['unpriced']} unpriced"
+        outcomes = ", ".join(f"{count} {outcome}" for outcome, count in tally["outcomes"].items())
+        rows.append((tally["key"], str(tally["runs"]), duration(tally["seconds"]), cost, outcomes))
+    return table(("WHAT", "RUNS", "TIME", "COST", "OUTCOMES"), rows, right=(1, 2, 3))
+
+
+def _lanes_table(found: Json) -> list[str]:
+    rows = []
+    for name, lane in found["lanes"].items():
+        if name == found["default"]:
+            name += " (default)"
+        context = None
+        if lane.get("context_window"):
+            context = f"{lane['context_window']:,}"
+        rows.append((name, *map(lane.get, ("harness", "model", "effort", "billing", "bank", "class")), context))
+    return table(("LANE", "HARNESS", "MODEL", "EFFORT", "BILLING", "QUOTA ACCOUNT", "CLASS", "CONTEXT"), rows)
+
+
+def _runs_table(listed: list[Json]) -> list[str]:
+    if not listed:
+        return ["No runs yet."]
+    headers = ("ID", "STATUS", "AGE", "TOOK", "COST", "PROJECT", "LANE", "KIND", "NAME")
+    return table(headers, list(map(_row, listed)), right=(2, 3, 4), colour=1, spare=("LANE", "TOOK", "COST"))
 
 
 def _row(found: Json) -> tuple[str | None, ...]:

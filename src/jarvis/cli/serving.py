@@ -2,10 +2,11 @@
 
 import json
 import time
+from typing import Any
 
 import click
 
-from jarvis.cli.output import json_option, print_json, table
+from jarvis.cli.output import json_option, print_json, print_result, table
 from jarvis.client import Client
 from jarvis.core.errors import InvalidError
 from jarvis.core.home import Home
@@ -18,9 +19,12 @@ def daemon(quiet: bool) -> None:
     from jarvis.daemon.server import serve
 
     home = Home()
-    serve(
-        home, lambda _: None if quiet else click.echo(f"Jarvis is on {home.socket}. `jarvis url` leads to the panel.")
-    )
+
+    def on_ready(_: object) -> None:
+        if not quiet:
+            click.echo(f"Jarvis is on {home.socket}. `jarvis url` leads to the panel.")
+
+    serve(home, on_ready)
 
 
 @click.command()
@@ -40,9 +44,10 @@ def url() -> None:
 @json_option
 def audit(limit: int, as_json: bool) -> None:
     """Show who approved, denied or sent what."""
-    entries = Client().call("daemon.audit", limit=limit)
-    if as_json:
-        return print_json(entries)
+    print_result(Client().call("daemon.audit", limit=limit), _audit_table, as_json)
+
+
+def _audit_table(entries: list[dict[str, Any]]) -> list[str]:
     rows = [
         (
             time.strftime("%b %d %H:%M:%S", time.localtime(entry["at"])),
@@ -53,7 +58,7 @@ def audit(limit: int, as_json: bool) -> None:
         )
         for entry in entries
     ]
-    return click.echo("\n".join(table(("WHEN", "WHO", "ACTION", "OUTCOME", "INPUT"), rows)))
+    return table(("WHEN", "WHO", "ACTION", "OUTCOME", "INPUT"), rows)
 
 
 @click.command()

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from jarvis.cli.output import json_option, print_json, table
+from jarvis.cli.output import json_option, print_json, print_result, table
 from jarvis.client import Client
 from jarvis.core.home import Home
 
@@ -28,16 +28,16 @@ def settings(key: str | None, value: str | None, as_json: bool) -> None:
     if key:
         check_key(key)
         print_json(values[key])
-    elif as_json:
-        print_json(values)
     else:
-        click.echo(
-            "\n".join(table(("KEY", "VALUE"), [(k, json.dumps(v, ensure_ascii=False)) for k, v in values.items()]))
-        )
+        print_result(values, _settings_table, as_json)
+
+
+def _settings_table(values: dict[str, object]) -> list[str]:
+    return table(("KEY", "VALUE"), [(key, json.dumps(value, ensure_ascii=False)) for key, value in values.items()])
 
 
 def store(key: str, value: object) -> None:
-    """Through the daemon when it runs, so that its gate and its clients know."""
+    """Change a setting, through the daemon when it runs, so that the change is checked and its clients hear of it."""
     client = Client()
     if client.is_running():
         client.send("settings.set", {"key": key, "value": value})

@@ -7,8 +7,15 @@ from collections.abc import Sequence
 
 from jarvis.cli.terminal import DIM, plain, styled
 
-_YELLOW, _GREEN, _RED, _CYAN, _MAGENTA, _GREY = "33", "32", "31", "36", "35", "90"
-_NARROWEST, _READABLE = 12, 30  # of a last column that holds text
+_RED = "31"
+_GREEN = "32"
+_YELLOW = "33"
+_MAGENTA = "35"
+_CYAN = "36"
+_GREY = "90"
+# The widths of a last column that holds text.
+_NARROWEST = 12
+_READABLE = 30
 _COLOURS = {
     **dict.fromkeys(("waiting", "permission", "question", "plan"), _YELLOW),
     **dict.fromkeys(("done", "result"), _GREEN),
@@ -21,7 +28,8 @@ _COLOURS = {
 
 def coloured(text: str) -> str:
     """Colour a status or an inbox kind."""
-    return styled(text, colour) if (colour := _COLOURS.get(text.strip())) else text
+    colour = _COLOURS.get(text.strip())
+    return styled(text, colour) if colour else text
 
 
 def duration(seconds: float) -> str:
@@ -32,10 +40,14 @@ def duration(seconds: float) -> str:
 
 
 def time_left(seconds: float) -> str:
-    """With a second unit, since 1h for 1h 55m would mislead someone who plans by it."""
-    rest = seconds % (86400 if seconds >= 86400 else 3600)
-    is_worth_telling = rest >= (3600 if seconds >= 86400 else 60) and seconds >= 3600
-    return f"{duration(seconds)} {duration(rest)}" if is_worth_telling else duration(seconds)
+    """Return a duration with a second unit, since 1h for 1h 55m would mislead someone who plans by it."""
+    for unit, smaller_unit in ((86400, 3600), (3600, 60)):
+        if seconds >= unit:
+            rest = seconds % unit
+            if rest >= smaller_unit:
+                return f"{duration(seconds)} {duration(rest)}"
+            break
+    return duration(seconds)
 
 
 def age(moment: float) -> str:
@@ -50,7 +62,7 @@ def table(
     colour: int | None = None,
     spare: Sequence[str] = (),
 ) -> list[str]:
-    """Aligned lines. Rich's tables take 60 ms more for 50 rows.
+    """Return a table as aligned lines. Rich's tables take 60 ms more for 50 rows.
 
     A narrow terminal loses the `spare` columns, in that order, and then the end of the last one.
     """
@@ -68,13 +80,18 @@ def table(
 
 
 def _narrow(widths: dict[int, int], spare: list[int], may_cut: bool) -> None:
+    """Change the widths to fit the terminal. `may_cut` says whether the last column may lose its end."""
     last = max(widths)
-    room = (os.get_terminal_size().columns or 80) - sum(width + 2 for width in widths.values()) + widths[last] + 2
-    for index in spare:
-        if room < (min(widths[last], _READABLE) if may_cut else widths[last]):
-            room += widths.pop(index) + 2
+    others = sum(width + 2 for index, width in widths.items() if index != last)
+    available = (os.get_terminal_size().columns or 80) - others
+    needed = widths[last]
     if may_cut:
-        widths[last] = min(widths[last], max(room, _NARROWEST))
+        needed = min(needed, _READABLE)
+    for index in spare:
+        if available < needed:
+            available += widths.pop(index) + 2
+    if may_cut:
+        widths[last] = min(widths[last], max(available, _NARROWEST))
 
 
 def _width(text: str) -> int:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from jarvis.cli.following import detach_option, follow, lane_option, see_through, started_client, summary, warn_of
-from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.cli.following import detach_option, follow, lane_option, see_through, started_client, summary, warn
+from jarvis.cli.output import json_option, plain, print_json, print_result, table
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 
@@ -24,18 +24,13 @@ def todo() -> None:
 @json_option
 def list_todos(as_json: bool) -> None:
     """List this project's tasks. A broken file is named on stderr."""
-    import msgspec
-
     from jarvis.runs.project import find_project
     from jarvis.runs.todos.lists import Lists
 
     lists = Lists(find_project(os.getcwd(), Home()))
-    warn_of(msgspec.to_builtins(lists.broken))
-    if as_json:
-        return click.echo(msgspec.json.encode(lists.roots()))
-    rows = list(_rows(lists.roots(), 0))
-    lines = table(("ID", "PRIORITY", "FILE", "TASK"), rows) if rows else ["No tasks. `jarvis init` starts a list."]
-    return click.echo("\n".join(lines))
+    for file in lists.broken:
+        warn(file.message)
+    print_result(lists.roots(), _tasks_table, as_json)
 
 
 @todo.command("run")
@@ -50,9 +45,9 @@ def run_todo(todo_id: str | None, every: bool, lane: str | None, detach: bool, a
         raise click.UsageError("Give a task's id, or --all.")
     client = started_client()
     if todo_id:
-        return see_through(
-            client, client.call("todos.run", project=os.getcwd(), id=todo_id, lane=lane), detach, as_json
-        )
+        run = client.call("todos.run", project=os.getcwd(), id=todo_id, lane=lane)
+        see_through(client, run, detach, as_json)
+        return
     queue = client.call("todos.run_all", project=os.getcwd(), lane=lane)
     while queue["running"] and not detach:
         run = client.call("runs.get", id=queue["running"])
@@ -63,10 +58,17 @@ def run_todo(todo_id: str | None, every: bool, lane: str | None, detach: bool, a
         print_json(queue)
     if queue["failures"]:
         raise JarvisError(f"Not every task succeeded. {'; '.join(queue['failures'])}")
-    return click.echo("It has started." if queue["running"] else "No task is left to run.", err=True)
+    click.echo("It has started." if queue["running"] else "No task is left to run.", err=True)
+
+
+def _tasks_table(todos: list["Todo"]) -> list[str]:
+    if not todos:
+        return ["No tasks. `jarvis init` starts a list."]
+    return table(("ID", "PRIORITY", "FILE", "TASK"), list(_rows(todos, 0)))
 
 
 def _rows(todos: list["Todo"], depth: int) -> Iterator[tuple[str | None, ...]]:
     for each in todos:
-        yield each.id, each.priority, os.path.basename(each.file), f"{'· ' * depth}[{' x'[each.done]}] {each.text}"
+        box = "[x]" if each.done else "[ ]"
+        yield each.id, each.priority, os.path.basename(each.file), f"{'· ' * depth}{box} {each.text}"
         yield from _rows(each.children, depth + 1)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.cli.output import json_option, plain, print_result, table
 from jarvis.cli.terminal import show_progress
 from jarvis.core.git import repository_named
 from jarvis.core.home import Home
@@ -35,22 +35,20 @@ def usage(as_json: bool, as_csv: bool, **options: Any) -> None:
         raise click.UsageError("Choose one of --json and --csv.")
     if not all(value.isprintable() for value in options.values() if value):
         raise click.UsageError("An option holds something that is not text.")
-    options["project"] = options["project"] and repository_named(options["project"])
+    if options["project"]:
+        options["project"] = repository_named(options["project"])
     query = Query(**options)
     query.bounds()  # a mistake should not wait for a long first scan
     gc.disable()  # a scan makes millions of objects and no cycles
     with open_ledger(Home()) as ledger:
         ledger.refresh(show_progress, parallel=True)
         report = ledger.report(query)
-    if as_json:
-        print_json(report)
-    elif as_csv:
+    if as_csv:
         _print_csv(report)
-    elif report["rows"]:
-        click.echo("\n".join(_table(report, query)))
     else:
-        click.echo("No usage was found." if query == Query(query.by, tz=query.tz) else "No usage matches.")
-    if models := ", ".join(report["unpriced_models"]):
+        print_result(report, lambda report: _table(report, query), as_json)
+    models = ", ".join(report["unpriced_models"])
+    if models:
         note = f"No price is known for {models}, so the cost is incomplete. Add prices to {Home().root}/prices.json."
         click.echo(plain(note), err=True)
     for problem in report["problems"]:
@@ -58,6 +56,9 @@ def usage(as_json: bool, as_csv: bool, **options: Any) -> None:
 
 
 def _table(report: Report, query: Query) -> list[str]:
+    if not report["rows"]:
+        is_filtered = query != Query(query.by, tz=query.tz)
+        return ["No usage matches." if is_filtered else "No usage was found."]
     labels = [name for name in ("key", "harness", "project") if name in report["rows"][0]]
     cost = "API equivalent" if report["api_equivalent"] else "Cost"
     headers = [query.by, *labels[1:], "requests", "input", "output", "cache read", "cache write", cost]
@@ -70,15 +71,19 @@ def _table(report: Report, query: Query) -> list[str]:
     if any(row.get("reported_cost_usd") is not None for row in entries):
         headers.append("reported")
         for cells, row in zip(rows, entries, strict=True):
-            cells.append(None if row.get("reported_cost_usd") is None else _dollars(row["reported_cost_usd"]))
+            reported = row.get("reported_cost_usd")
+            cells.append(None if reported is None else _dollars(reported))
     spare = ("HARNESS", "CACHE WRITE", "CACHE READ", "REQUESTS", "INPUT", "OUTPUT")
     return table([header.upper() for header in headers], rows, right=range(len(labels), len(headers)), spare=spare)
 
 
 def _label(row: Mapping[str, Any]) -> str:
-    if "ends_at" in row:
-        return f"{row['key'][:10]} {row['key'][11:16]}-{row['ends_at'][11:16]}{' now' if row['active'] else ''}"
-    return str(row["key"])
+    if "ends_at" not in row:
+        return str(row["key"])
+    label = f"{row['key'][:10]} {row['key'][11:16]}-{row['ends_at'][11:16]}"
+    if row["active"]:
+        label += " now"
+    return label
 
 
 def _short(tokens: int) -> str:
@@ -91,19 +96,28 @@ def _short(tokens: int) -> str:
 def _dollars(cost: float | None, *, partial: bool = False) -> str:
     if cost is None:
         return "unpriced"
-    return money(cost) + (" + unpriced" if partial else "")
+    if partial:
+        return f"{money(cost)} + unpriced"
+    return money(cost)
 
 
 def _print_csv(report: Report) -> None:
     import csv
 
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(report["rows"][0] if report["rows"] else ("key", *report["total"]))
+    if report["rows"]:
+        writer.writerow(report["rows"][0].keys())
+    else:
+        writer.writerow(["key", *report["total"]])
     writer.writerows([_cell(value) for value in row.values()] for row in report["rows"])
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run a branch or a folder whose name starts like a formula."""
-    if isinstance(value, str):
-        return "'" + plain(value) if value.lstrip().startswith(("=", "+", "-", "@")) else plain(value)
-    return f"{value:.8f}" if isinstance(value, float) else value
+    """Return a value for a CSV cell. A spreadsheet would run a name that starts like a formula, so that is quoted."""
+    if isinstance(value, float):
+        return f"{value:.8f}"
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + plain(value)
+    return plain(value)

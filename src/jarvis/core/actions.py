@@ -44,11 +44,12 @@ def action(name: str, risk: Risk, roles: tuple[str, ...] = ()) -> Callable[[Meth
 
 
 def declared_names() -> set[str]:
-    """Of every action in the modules that this process has imported."""
+    """Return the name of every action in the modules that this process has imported."""
     return {name for name, _, _ in _declared.values()}
 
 
 def actions_of(feature: type) -> list[Action]:
+    """Return the actions that a feature's class declares."""
     found = []
     for method in filter(inspect.isfunction, vars(feature).values()):
         if method in _declared:

@@ -14,7 +14,10 @@ _LOWEST_PRIORITY = 19
 
 
 def answer_daemon(work: Callable[[Home, Any], object]) -> int:
-    """`work` gets each decoded query, or None for a refresh that no one is waiting for. Returns the exit status."""
+    """Answer each query on stdin with `work`, and return the exit status.
+
+    `work` gets the decoded query, or None for a refresh that no one is waiting for.
+    """
     try:
         for asked in map(json.loads, sys.stdin.buffer):
             if asked is None:

@@ -12,7 +12,10 @@ class NotPermittedError(JarvisError):
 
 
 def tell(app: str, script: str, *arguments: str) -> str:
-    """It blocks. Call it only for something that the user has just asked for, since it may raise that prompt."""
+    """Run an AppleScript that controls `app`, and return its output.
+
+    It blocks, and may raise the system's prompt, so call it only for something that the user has just asked for.
+    """
     try:
         return run("osascript", "-e", script, *arguments, timeout=_PROMPT_SECONDS)
     except JarvisError as error:

@@ -1,4 +1,4 @@
-"""Whether the actions in a list of allowed ones exist."""
+"""Checking that the actions in a list of allowed ones exist."""
 
 import difflib
 from collections.abc import Collection, Iterable
@@ -9,7 +9,10 @@ IN_MANIFEST = "its manifest's `calls`"
 
 
 def check_calls(calls: Iterable[str], place: str, known: Collection[str], unseen: Collection[str] = ()) -> None:
-    """`unseen` are the first words of actions that cannot be listed here. Any name under one of them passes."""
+    """Raise an error that names each call which is not a known action.
+
+    `unseen` holds the first words of actions that cannot be listed here. Any name under one of them passes.
+    """
     wrong = [name for name in dict.fromkeys(calls) if name not in known and not _is_under(name, unseen)]
     if wrong:
         named = "; ".join(_with_hint(name, known) for name in wrong)
@@ -21,4 +24,7 @@ def _is_under(name: str, first_words: Collection[str]) -> bool:
 
 
 def _with_hint(name: str, known: Collection[str]) -> str:
-    return "".join((name, *(f" (did you mean {near}?)" for near in difflib.get_close_matches(name, known, 1, 0.8))))
+    near = difflib.get_close_matches(name, known, 1, 0.8)
+    if near:
+        return f"{name} (did you mean {near[0]}?)"
+    return name

@@ -34,8 +34,10 @@ class Catalog(Feature):
 
 
 def _schema(shape: type) -> dict[str, Any]:
-    """With the object itself at the top, where MCP wants it."""
+    """Return a type's JSON Schema with the object itself at the top, where MCP wants it."""
     whole = msgspec.json.schema(shape)
     own = whole["$defs"].pop(whole["$ref"].rpartition("/")[2])
-    own = {name: value for name, value in own.items() if name not in ("title", "description")}
-    return own | ({"$defs": whole["$defs"]} if whole["$defs"] else {})
+    schema = {name: value for name, value in own.items() if name not in ("title", "description")}
+    if whole["$defs"]:
+        schema["$defs"] = whole["$defs"]
+    return schema

@@ -29,16 +29,24 @@ class Changes(Struct, frozen=True):
 
 
 def changes_in(cwd: str) -> Changes | None:
-    """None outside a repository. It blocks."""
-    if not (root := root_of(cwd)):
+    """Return the uncommitted changes around `cwd`, or None outside a repository. It blocks."""
+    root = root_of(cwd)
+    if not root:
         return None
     # Taking the index's lock could make the agent's own git command fail.
     git = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "diff.autoRefreshIndex=false")
     entries = run(*git, "status", "--porcelain", "-z", "--no-renames", cwd=root).split("\0")[:-1]
-    files = [ChangedFile(e[3:], next((s for c, s in _STATUSES.items() if c in e[:2]), "modified")) for e in entries]
+    files = [ChangedFile(entry[3:], _status(entry[:2])) for entry in entries]
     options = ("-c", "core.quotePath=false", "-c", "core.bigFileThreshold=4m", "diff", "--no-ext-diff", "--no-textconv")
     try:
         diff = run(*git, *options, "--no-color", "HEAD", "--", cwd=root)
     except JarvisError:  # there is no commit yet
         diff = run(*git, *options, "--no-color", "--cached", cwd=root)
     return Changes(files[:_FILES], diff[:_DIFF_CHARACTERS], len(files) > _FILES or len(diff) > _DIFF_CHARACTERS)
+
+
+def _status(code: str) -> FileStatus:
+    for letter, status in _STATUSES.items():
+        if letter in code:
+            return status
+    return "modified"

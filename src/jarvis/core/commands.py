@@ -18,8 +18,9 @@ def run(
     cwd: str | Path | None = None,
     env: Mapping[str, str] | None = None,
 ) -> str:
-    """Return the program's output, or fail with its own words. It blocks: the daemon calls it in a thread."""
-    program, pipe = Path(argv[0]).name, subprocess.PIPE
+    """Run a program and return its output, or fail with its error message. It blocks, so the daemon uses a thread."""
+    program = Path(argv[0]).name
+    pipe = subprocess.PIPE
     try:
         child = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, start_new_session=True)
     except OSError as error:
@@ -43,5 +44,5 @@ def spawn(*argv: str | Path, cwd: str | Path | None = None, env: Mapping[str, st
 
 
 def browse(url: str, env: Mapping[str, str] | None = None) -> None:
-    """Detached, or a text browser would take the terminal."""
+    """Open an address in the browser. It is detached, or a text browser would take over the terminal."""
     spawn(sys.executable, "-P", "-m", "webbrowser", url, env=env)

@@ -12,27 +12,29 @@ _VARIABLES = (*_DISPLAYS, "XAUTHORITY")
 
 
 def is_managed() -> bool:
-    """By systemd, which starts the login service before there is a desktop, and may keep it into the next login."""
+    """Return whether systemd started this process. It does so before there is a desktop, and across logins."""
     return "MANAGERPID" in os.environ
 
 
 def find_display() -> bool:
-    """Return whether there is one, having taken on the one that systemd was last told of. It blocks."""
+    """Return whether there is a display, after adopting the one that systemd was last told of. It blocks."""
     if is_managed():
         with contextlib.suppress(JarvisError):
             lines = commands.run("systemctl", "--user", "show-environment").splitlines()
-            _take_on(dict(line.partition("=")[::2] for line in lines))
+            _adopt_display(dict(line.partition("=")[::2] for line in lines))
     return sys.platform == "darwin" or any(map(os.environ.get, _DISPLAYS))
 
 
-def _take_on(told: dict[str, str]) -> None:
-    if not any(map(told.get, _DISPLAYS)):
+def _adopt_display(variables: dict[str, str]) -> None:
+    if not any(map(variables.get, _DISPLAYS)):
         return
     for name in _VARIABLES:
-        if name not in told:
+        if name not in variables:
             os.environ.pop(name, None)
-        elif told[name] != os.environ.get(name):
-            os.environ[name] = told[name].removeprefix("$'").removesuffix("'")  # as it quotes a path with a space
+        elif variables[name] != os.environ.get(name):
+            os.environ[name] = (
+                variables[name].removeprefix("$'").removesuffix("'")
+            )  # systemd quotes a path with a space
 
 
 def is_wayland() -> bool:
@@ -40,5 +42,5 @@ def is_wayland() -> bool:
 
 
 def has_global_keys() -> bool:
-    """A key that is taken through XWayland is heard only while another X11 window has the focus."""
+    """Return whether global hotkeys work. Under XWayland a key is heard only while an X11 window has the focus."""
     return sys.platform == "darwin" or (bool(os.environ.get("DISPLAY")) and not is_wayland())

@@ -30,14 +30,14 @@ class Feature:
 
 
 async def pause_for(alarm: asyncio.Event, seconds: float | None) -> None:
-    """Until the alarm is set, or at most this long."""
+    """Wait until the event is set, or at most this long."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await alarm.wait()
 
 
 async def keep_running(work: Callable[[], Awaitable[None]], journal: Journal) -> None:
-    """A fault in one part is reported, and that part starts again. The rest of the daemon never notices."""
+    """Run `work`, and after a fault report it and start it again. The rest of the daemon never notices."""
     while True:
         try:
             return await work()

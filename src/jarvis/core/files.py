@@ -1,24 +1,37 @@
 """Replacing a file so that no reader sees half of it, and a full disk loses nothing."""
 
+import errno
 import os
 import stat
 import tempfile
 from pathlib import Path
 
+from jarvis.core import reading
 from jarvis.core.errors import JarvisError
 
 
-def read_text(path: Path) -> str | None:
-    """None if the file is missing. Writing the text back gives the same bytes, whatever they were."""
+def read_bytes(path: Path) -> bytes:
+    """Return a file's content, without the risk of freezing the daemon. A link to /dev/null is an empty file."""
     try:
-        return path.read_bytes().decode(errors="surrogateescape")
+        return reading.read_bytes(path)
+    except OSError as error:
+        if error.errno == errno.EINVAL and os.path.realpath(path) == os.devnull:
+            return b""
+        raise
+
+
+def read_text(path: Path) -> str | None:
+    """Return a file's text, or None if it is missing. Writing the text back gives the very same bytes."""
+    try:
+        return read_bytes(path).decode(errors="surrogateescape")
     except FileNotFoundError:
         return None
 
 
 def write_text(path: Path, text: str, mode: int = 0o600) -> None:
-    """An existing file keeps its links, owner and mode; `mode` is for a new one."""
-    target, data = path.resolve(), text.encode(errors="surrogateescape")
+    """Replace a file's content. An existing file keeps its links, owner and mode; `mode` is for a new one."""
+    target = path.resolve()
+    data = text.encode(errors="surrogateescape")
     try:
         old = target.stat() if target.exists() else None
         if path.exists() and not path.is_file():  # a device or a pipe must stay what it is
@@ -32,7 +45,10 @@ def write_text(path: Path, text: str, mode: int = 0o600) -> None:
 
 
 def is_read_only(path: Path) -> bool:
-    """Of the file, or of the folder in which it would be made. The mode counts for root too: it is the user's wish."""
+    """Return whether a file, or the folder in which it would be made, is read-only.
+
+    The mode counts for root too, since it is the user's wish.
+    """
     target = path.resolve()
     nearest = next(place for place in (target, *target.parents) if place.exists())
     return not (os.access(nearest, os.W_OK) and nearest.stat().st_mode & 0o222)
@@ -55,7 +71,7 @@ def _replace(target: Path, data: bytes, old: os.stat_result | None, mode: int) -
 
 
 def _overwrite(target: Path, data: bytes) -> None:
-    """For a file that cannot be swapped. It grows first, so a full disk shows before any old byte has changed."""
+    """Write over a file that cannot be swapped. It grows first, so a full disk shows before any old byte changes."""
     with target.open("r+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         try:

@@ -40,7 +40,7 @@ _caller: ContextVar[Caller] = ContextVar("caller")
 
 
 def current_caller() -> Caller:
-    """Of the action that is being run."""
+    """Return the caller of the action that is being run."""
     return _caller.get()
 
 
@@ -52,16 +52,31 @@ class Audit(msgspec.Struct, frozen=True):
     outcome: str
 
 
+CallListener = Callable[[Caller, str, Any, Any], Awaitable[None]]
+"""It is given the caller, the action's name, its input and its result."""
+
+Forwarder = Callable[[Action, Params], Awaitable[Any] | None]
+"""It takes over a call that is meant for another machine, and returns None for any other."""
+
+
 class Gate:
+    """The registry of actions, through which every call passes."""
+
     def __init__(self, journal: Journal, settings: SettingsFile) -> None:
         self._journal = journal
         self._settings = settings
         self._features: dict[str, object] = {}
+        self._listeners: list[CallListener] = []
+        self._forwarders: list[Forwarder] = []
         self.actions: dict[str, Action] = {}
-        self.elsewhere: Callable[[Action, Params], Awaitable[Any] | None] = lambda *_: None
-        """Takes over a call that is for another machine, once it has passed the checks here."""
-        self.watchers: list[Callable[[Caller, str, Any, Any], Awaitable[None]]] = []
-        """Each is told of a call's name, input and result, before the caller is."""
+
+    def listen(self, listener: CallListener) -> None:
+        """Tell `listener` of each successful call, before the caller gets the result."""
+        self._listeners.append(listener)
+
+    def forward(self, forwarder: Forwarder) -> None:
+        """Offer each call to `forwarder`, once it has passed the checks here."""
+        self._forwarders.append(forwarder)
 
     def add(self, features: Iterable[object]) -> None:
         for feature in features:
@@ -73,32 +88,31 @@ class Gate:
         self._features[declared.name] = feature
 
     async def run(self, name: str, given: Any, caller: Caller) -> Any:
-        declared, outcome = self._find(name), "failed"
+        """Run an action for a caller who is allowed to, and audit the attempt."""
+        declared = self._find(name)
+        outcome = "failed"
         try:
-            if reason := self.refusal(declared, caller):
+            reason = self.refusal(declared, caller)
+            if reason:
                 raise ForbiddenError(reason)
             result = await self.perform(name, given, caller)
             outcome = "ok"
-            for tell in self.watchers:
-                await tell(caller, name, given, result)
+            for listener in self._listeners:
+                await listener(caller, name, given, result)
             return result
         except JarvisError as error:
             outcome = f"{error.code}: {error}"
             raise
         finally:
             if declared.risk == "control" or (declared.risk == "private" and (given or outcome != "ok")):
-                # A setting's value can be a secret of any shape.
-                secret = ("token", *declared.params.unaudited, *("value", "audio") * (declared.risk == "private"))
-                shown = (
-                    {field: value for field, value in given.items() if field not in secret}
-                    if isinstance(given, dict)
-                    else given
-                )
-                text = redact(msgspec.json.encode(shown).decode())[:_AUDITED_CHARACTERS]
-                self._journal.audit(Audit(time.time(), caller, name, text, outcome[:_AUDITED_CHARACTERS]))
+                entry = Audit(time.time(), caller, name, _audited_input(declared, given), outcome[:_AUDITED_CHARACTERS])
+                self._journal.audit(entry)
 
     async def perform(self, name: str, given: Any, caller: Caller) -> Any:
-        """Only for a call that `run` has let through, here or in the daemon that a plugin's process serves."""
+        """Check the input and call the action, without checking the caller.
+
+        Use it only for a call that `run` has let through, here or in the daemon that a plugin's process serves.
+        """
         declared = self._find(name)
         try:
             params = msgspec.convert(given, declared.params, strict=False)
@@ -106,17 +120,24 @@ class Gate:
             raise InvalidError(f"Bad input for {name}: {error}") from error
         outer = _caller.set(caller)
         try:
-            return await (self.elsewhere(declared, params) or declared.method(self._features[name], params))
+            for forwarder in self._forwarders:
+                forwarded = forwarder(declared, params)
+                if forwarded is not None:
+                    return await forwarded
+            return await declared.method(self._features[name], params)
         finally:
             _caller.reset(outer)
 
     def _find(self, name: str) -> Action:
-        if not (declared := self.actions.get(name)):
+        declared = self.actions.get(name)
+        if not declared:
             raise NotFoundError(f"There is no action called {name!r}. GET /api/actions lists them.")
         return declared
 
     def refusal(self, declared: Action, caller: Caller) -> str | None:
-        name, kind = declared.name, caller.run and caller.run.kind
+        """Return why this caller may not call the action, or None if it may."""
+        name = declared.name
+        kind = caller.run.kind if caller.run else None
         if caller.only is not None and name not in caller.only:
             return f"{name} is not among the calls in this plugin's manifest."
         if caller.only is not None and declared.risk == "private":
@@ -135,3 +156,13 @@ class Gate:
                 f'Run it in a terminal of your own, or add "{name}" to agents_may in {self._settings.path}.'
             )
         return None
+
+
+def _audited_input(declared: Action, given: Any) -> str:
+    """Return a call's input as JSON, without its secrets."""
+    secret_fields = ["token", *declared.params.unaudited]
+    if declared.risk == "private":
+        secret_fields += ["value", "audio"]  # a setting's value can be a secret of any shape
+    if isinstance(given, dict):
+        given = {field: value for field, value in given.items() if field not in secret_fields}
+    return redact(msgspec.json.encode(given).decode())[:_AUDITED_CHARACTERS]

@@ -3,9 +3,11 @@
 import contextlib
 import os
 
+from jarvis.core import reading
+
 
 def project_of(cwd: str) -> str:
-    """The name of the repository around `cwd`, or else of the folder itself."""
+    """Return the name of the repository around `cwd`, or else of the folder itself."""
     return name_of(repository_of(cwd))
 
 
@@ -24,14 +26,12 @@ def repository_of(cwd: str) -> str:
     root = root_of(cwd)
     if not root:
         return cwd.rstrip("/") or cwd
-    if not os.path.isfile(f"{root}/.git"):
-        return root
     try:
-        git = os.path.normpath(os.path.join(root, _first_line(f"{root}/.git").removeprefix("gitdir: ")))
+        git = os.path.normpath(reading.bounded(root, lambda: _git_folder(root)))
     except OSError:
         return root
     worktrees = os.path.dirname(git)
-    if os.path.basename(worktrees) != "worktrees":  # a submodule
+    if os.path.basename(worktrees) != "worktrees" or git == f"{root}/.git":  # a main checkout, or a submodule
         return root
     common = os.path.dirname(worktrees)
     if os.path.basename(common).startswith("."):  # .git, or a bare repository that is hidden beside its worktrees
@@ -40,7 +40,7 @@ def repository_of(cwd: str) -> str:
 
 
 def project_named(given: str) -> str:
-    """A folder that a user typed, such as `.`, stands for its project."""
+    """Return the project that a user means. A folder, such as `.`, stands for its project."""
     found = repository_named(given)
     if found == given and "/" not in given:
         return given
@@ -56,8 +56,19 @@ def repository_named(given: str) -> str:
 
 
 def root_of(cwd: str) -> str | None:
-    """A home folder that is itself a repository, for dotfiles, is not the project of everything inside it."""
-    folder, home = cwd.rstrip("/"), os.path.expanduser("~")
+    """Return the root of the checkout around `cwd`.
+
+    A home folder that is itself a repository, for dotfiles, is not the project of everything inside it.
+    """
+    try:
+        return reading.bounded(cwd, lambda: _find_root(cwd))
+    except OSError:
+        return None
+
+
+def _find_root(cwd: str) -> str | None:
+    folder = cwd.rstrip("/")
+    home = os.path.expanduser("~")
     while folder.startswith("/") and (folder != home or folder == cwd):
         if os.path.exists(f"{folder}/.git"):
             return folder
@@ -66,20 +77,28 @@ def root_of(cwd: str) -> str | None:
 
 
 def branch_of(cwd: str) -> str | None:
-    """The branch, or the short commit id when none is checked out."""
-    if not (root := root_of(cwd)):
+    """Return the branch, or the short commit id when none is checked out."""
+    root = root_of(cwd)
+    if not root:
         return None
     with contextlib.suppress(OSError):
-        git = f"{root}/.git"
-        if os.path.isfile(git):  # a worktree or a submodule
-            git = os.path.join(root, _first_line(git).removeprefix("gitdir: "))
-        head = _first_line(f"{git}/HEAD")
+        head = reading.bounded(root, lambda: _first_line(f"{_git_folder(root)}/HEAD"))
         if head == "ref: refs/heads/.invalid":  # the reftable format keeps the real one elsewhere
             return None
-        return head.removeprefix("ref: ").removeprefix("refs/heads/") if head.startswith("ref: ") else head[:8]
+        if head.startswith("ref: "):
+            return head.removeprefix("ref: ").removeprefix("refs/heads/")
+        return head[:8]
     return None
 
 
+def _git_folder(root: str) -> str:
+    """Return where git keeps a checkout's state. In a worktree or a submodule, `.git` is a file that names it."""
+    git = f"{root}/.git"
+    if os.path.isfile(git):
+        return os.path.join(root, _first_line(git).removeprefix("gitdir: "))
+    return git
+
+
 def _first_line(path: str) -> str:
-    with open(path, encoding="utf-8", errors="replace") as file:
-        return file.readline(4096).strip()
+    with reading.open_regular(path) as file:
+        return file.readline(4096).decode(errors="replace").strip()

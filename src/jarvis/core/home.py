@@ -31,10 +31,12 @@ class Home:
         self.tmux_socket = self.root / "tmux.sock"
 
     def check_ours(self) -> None:
-        """Other programs are called Jarvis too, and some keep their files under the same name."""
+        """Raise an error if the folder is another program's. Others are called Jarvis too, and use the same name."""
         if (self.root / _MARKER).exists() or not self.root.exists():
             return
-        found = sorted(set(os.listdir(self.root)) - _CLUTTER) if self.root.is_dir() else [self.root.name]
+        found = [self.root.name]
+        if self.root.is_dir():
+            found = sorted(set(os.listdir(self.root)) - _CLUTTER)
         if found and _MARKER not in found:
             raise JarvisError(
                 f"{self.root} belongs to another program (it holds {', '.join(found[:3])}), so it was left untouched. "

@@ -16,8 +16,9 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
 
 DISTRIBUTION = "jarvis-mission-control"
-UV_RECORD, PIPX_RECORD = "uv-receipt.toml", "pipx_metadata.json"
-"""What `uv tool` and pipx keep in an environment that they manage."""
+# What `uv tool` and pipx keep in an environment that they manage.
+UV_RECORD = "uv-receipt.toml"
+PIPX_RECORD = "pipx_metadata.json"
 
 
 class Vcs(msgspec.Struct):
@@ -38,17 +39,21 @@ class Origin(msgspec.Struct):
 
     @property
     def path(self) -> Path:
-        """Of a local folder or wheel."""
+        """The path of a local folder or wheel."""
         return Path(unquote(urlsplit(self.url).path))
 
     @property
     def address(self) -> str:
-        """As an installer takes it."""
-        within = f"#subdirectory={self.subdirectory}" if self.subdirectory else ""
-        if not (vcs := self.vcs_info):
-            return self.url + within
-        url = self.url.replace("file:///", "file://localhost/", 1)  # pip 23 refuses a git URL with no host
-        return f"{vcs.vcs}+{url}" + (f"@{vcs.requested_revision}" if vcs.requested_revision else "") + within
+        """The source, in the form that an installer takes."""
+        address = self.url
+        if self.vcs_info:
+            url = self.url.replace("file:///", "file://localhost/", 1)  # pip 23 refuses a git URL with no host
+            address = f"{self.vcs_info.vcs}+{url}"
+            if self.vcs_info.requested_revision:
+                address += f"@{self.vcs_info.requested_revision}"
+        if self.subdirectory:
+            address += f"#subdirectory={self.subdirectory}"
+        return address
 
 
 def installation() -> Distribution:
@@ -59,7 +64,8 @@ def installation() -> Distribution:
 
 
 def origin_of(installed: Distribution) -> Origin:
-    if not (recorded := installed.read_text("direct_url.json")):
+    recorded = installed.read_text("direct_url.json")
+    if not recorded:
         raise JarvisError(
             "Jarvis was installed by name, and nothing records from which index. Another index could hold a stranger's "
             "package of that name, so upgrade it with the command that installed it."
@@ -72,7 +78,7 @@ def is_from_uv(installed: Distribution) -> bool:
 
 
 def extras_of(installed: Distribution) -> Iterator[str]:
-    """pip does not record them, so an extra counts as chosen if all of its packages are there."""
+    """Yield the extras that were chosen. pip does not record them, so one counts if all of its packages are there."""
     requirements = [Requirement(line) for line in installed.requires or ()]
     for extra in installed.metadata.get_all("Provides-Extra") or ():
         needed = (each.name for each in requirements if each.marker and each.marker.evaluate({"extra": extra}))
@@ -81,13 +87,16 @@ def extras_of(installed: Distribution) -> Iterator[str]:
 
 
 def requirement(address: str | None, editable: Path | None, extras: set[str]) -> list[str]:
-    """An installer's arguments for Jarvis from that address, or from that clone in place."""
+    """Return an installer's arguments for Jarvis from that address, or from that clone in place."""
     chosen = f"[{','.join(sorted(extras))}]" if extras else ""
-    return ["--editable", f"{editable}{chosen}"] if editable else [f"{DISTRIBUTION}{chosen} @ {address}"]
+    if editable:
+        return ["--editable", f"{editable}{chosen}"]
+    return [f"{DISTRIBUTION}{chosen} @ {address}"]
 
 
 @functools.cache
 def how_to_add(extra: str) -> str:
+    """Return a sentence that tells the user how to install an extra."""
     environment = Path(sys.prefix)
     try:
         command = command_adding(extra, installation(), environment)
@@ -95,13 +104,20 @@ def how_to_add(extra: str) -> str:
         return f"Install Jarvis again the way you did, with `[{extra}]` after its name."
     receipt = tomllib.loads(read_text(environment / UV_RECORD) or "")
     has_plugins = len(receipt.get("tool", {}).get("requirements", ())) > 1
-    return f"Run `{command}`" + (", and repeat your `--with` options, or uv removes them." if has_plugins else ".")
+    if has_plugins:
+        return f"Run `{command}`, and repeat your `--with` options, or uv removes them."
+    return f"Run `{command}`."
 
 
 def command_adding(extra: str, installed: Distribution, environment: Path) -> str:
-    """It keeps the source and the other extras. The name alone could fetch a stranger's package from an index."""
+    """Return the command that adds an extra, from the same source and with the other extras.
+
+    The name alone could fetch a stranger's package from an index.
+    """
     origin = origin_of(installed)
-    editable = origin.path if origin.dir_info and origin.dir_info.editable else None
+    editable = None
+    if origin.dir_info and origin.dir_info.editable:
+        editable = origin.path
     wanted = requirement(origin.address, editable, {*extras_of(installed), extra})
     python = str(environment / "bin" / "python")
     if (environment / UV_RECORD).exists():

@@ -1,4 +1,4 @@
-"""Characters that draw nothing can make one command look like another."""
+"""Showing the characters that draw nothing, since they can make one command look like another."""
 
 import re
 
@@ -9,8 +9,11 @@ _BLANK = re.compile(
 
 
 def reveal(command: str) -> str:
-    """Stricter than `printable.plain`, which leaves the joiners that prose needs."""
-    return "".join(
-        char if char in "\n\t" or (char.isprintable() and not _BLANK.match(char)) else f"<U+{ord(char):04X}>"
-        for char in command
-    )
+    """Spell out each invisible character. It is stricter than `printable.plain`, which leaves the joiners of prose."""
+    return "".join(map(_revealed, command))
+
+
+def _revealed(character: str) -> str:
+    if character in "\n\t" or (character.isprintable() and not _BLANK.match(character)):
+        return character
+    return f"<U+{ord(character):04X}>"

@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from jarvis.core.damage import delete_damaged_copies
 from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event, Problem
-from jarvis.core.store import open_store, transaction
+from jarvis.core.store import finish_rebuild, is_damage, open_store, transaction
 
 T = TypeVar("T")
 
@@ -29,6 +30,7 @@ MIGRATIONS = [
     ]
 ]
 
+_DAMAGED = "{path} is damaged: {error}. Run `jarvis repair`."
 log = logging.getLogger(__name__)
 
 
@@ -42,6 +44,7 @@ class Journal:
         self._records: dict[tuple[str, str], object] = {}
         self._listeners: list[Callable[[Event], None]] = []
         self._grew = asyncio.Event()
+        self.was_rebuilt = self._finish_rebuild()
         self._dropped_until = self.load("events", int).get("dropped", 0)
         self.seq: int = self._read("SELECT coalesce(max(seq), 0) FROM events")[0][0] or self._dropped_until
         self._flashes: deque[tuple[int, Event]] = deque(maxlen=200)
@@ -54,10 +57,11 @@ class Journal:
         self._database.close()
 
     def emit(self, event: Event) -> None:
+        """Store an event at the next commit, and then publish it."""
         self._events.append(event)
 
     def flash(self, event: Event) -> None:
-        """For what is frequent or private: it reaches listeners and the user's open streams, and is never stored."""
+        """Publish an event that is frequent or private to listeners and the user's streams, without storing it."""
         self.flashed += 1
         self._flashes.append((self.flashed, event))
         self._announce([event])
@@ -66,7 +70,7 @@ class Journal:
         return [event for number, event in self._flashes if number > after]
 
     def report(self, message: str) -> None:
-        """Tell the log, the stream and `jarvis doctor` about a problem. A repeat is told once a minute."""
+        """Tell the log, the stream and `jarvis doctor` about a problem. A repeat is told at most once a minute."""
         problem = Problem(time.time(), message[:1000].encode(errors="replace").decode())
         if not any(seen.message == problem.message and problem.at - seen.at < 60 for seen in self.problems):
             log.warning("%s", problem.message)
@@ -74,21 +78,36 @@ class Journal:
             self.emit(problem)
 
     def put(self, kind: str, key: str, value: object) -> None:
-        """Save a record at the next commit. None deletes it."""
+        """Save a record at the next commit, or delete it if `value` is None. `Records` wraps this for a collection."""
         self._records[kind, key] = value
 
     def load(self, kind: str, shape: type[T]) -> dict[str, T]:
+        """Return the stored records of one kind, by their keys."""
         rows = self._read("SELECT id, body FROM records WHERE kind = ?", kind)
-        return {key: msgspec.json.decode(body, type=shape) for key, body in rows}
-
-    def _read(self, query: str, *values: str) -> list[Any]:
         try:
+            return {key: msgspec.json.decode(body, type=shape) for key, body in rows}
+        except (ValueError, TypeError) as error:
+            raise JarvisError(f"{self._path} holds a {kind} record that cannot be read: {error}.") from error
+
+    def _read(self, query: str, *values: object) -> list[Any]:
+        with self._reading():
             return self._database.execute(query, values).fetchall()
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
         except sqlite3.DatabaseError as error:
+            if is_damage(error):
+                raise JarvisError(_DAMAGED.format(path=self._path, error=error)) from error
             raise JarvisError(f"Cannot read {self._path}: {error}. See `jarvis doctor`.") from error
 
+    def _finish_rebuild(self) -> bool:
+        with self._reading():
+            return finish_rebuild(self._database, _reconcile)
+
     def commit(self) -> bool:
-        """Return whether all is saved. What could not be saved is kept for the next commit."""
+        """Save the changes, and return whether all were saved. What could not be saved is kept for the next commit."""
         if not self._events and not self._records:
             return True
         try:
@@ -99,10 +118,16 @@ class Journal:
             self.report("A change was not saved, because it holds a name that is not valid UTF-8.")
             return self.commit()
         except sqlite3.Error as error:
-            self.write_error = f"Cannot write to {self._path}: {error}. Free some disk space; nothing stored is lost."
+            if is_damage(error):
+                self.write_error = _DAMAGED.format(path=self._path, error=error)
+            else:
+                self.write_error = (
+                    f"Cannot write to {self._path}: {error}. Free some disk space; nothing stored is lost."
+                )
             self.report(self.write_error)
             return False
-        events, self.write_error = list(self._events), None
+        events = list(self._events)
+        self.write_error = None
         self.seq += len(events)
         self._events.clear()
         self._records.clear()
@@ -111,22 +136,25 @@ class Journal:
         return True
 
     def listen(self, listener: Callable[[Event], None]) -> Callable[[], None]:
-        """Call `listener` soon after each commit, once for each event. Returns the undo."""
+        """Call `listener` soon after each commit, once for each event. Return a function that unsubscribes it."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
     def can_resume(self, after: int) -> bool:
+        """Return whether every event after this position is still stored."""
         return max(self.seq - KEPT_EVENTS, self._dropped_until) <= after <= self.seq
 
     def read(self, after: int) -> list[tuple[int, str, bytes]]:
-        """The next page of stored events, as (seq, type, JSON)."""
-        page, size = [], 0
-        rows = self._database.execute("SELECT seq, type, body FROM events WHERE seq > ? ORDER BY seq", (after,))
-        for row in rows:
-            page.append(row)
-            if (size := size + len(row[2])) > _PAGE_BYTES:
-                break
-        rows.close()
+        """Return the next page of stored events, as (seq, type, JSON)."""
+        page = []
+        size = 0
+        query = "SELECT seq, type, body FROM events WHERE seq > ? ORDER BY seq"
+        with self._reading(), contextlib.closing(self._database.execute(query, (after,))) as rows:
+            for row in rows:
+                page.append(row)
+                size += len(row[2])
+                if size > _PAGE_BYTES:
+                    break
         return page
 
     async def wait_past(self, seq: int, flashed: int | None = None) -> None:
@@ -134,7 +162,7 @@ class Journal:
             await self._grew.wait()
 
     def audit(self, entry: object) -> bool:
-        """Return whether it was written."""
+        """Write an entry to the audit log, and return whether that worked."""
         try:
             with transaction(self._database):
                 seq = self._database.execute("INSERT INTO audit VALUES (NULL, ?)", (msgspec.json.encode(entry),))
@@ -145,7 +173,7 @@ class Journal:
         return True
 
     def audits(self, shape: type[T], limit: int) -> list[T]:
-        rows = self._database.execute("SELECT body FROM audit ORDER BY seq DESC LIMIT ?", (limit,))
+        rows = self._read("SELECT body FROM audit ORDER BY seq DESC LIMIT ?", limit)
         return [msgspec.json.decode(body, type=shape) for (body,) in rows]
 
     def drop_events(self) -> None:
@@ -169,6 +197,7 @@ class Journal:
         """Commit, and leave nothing that was deleted in the file or its write-ahead log."""
         if not self.commit():
             raise JarvisError(self.write_error or "")
+        delete_damaged_copies(self._path)
         with self._erasing():
             self._database.execute("VACUUM")
             if self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
@@ -203,6 +232,22 @@ class Journal:
         for listener in self._listeners:
             for event in events:  # through the loop, so that one listener's failure cannot reach another
                 asyncio.get_running_loop().call_soon(listener, event)
+
+
+def _reconcile(database: sqlite3.Connection) -> None:
+    """Make a rebuilt journal safe to start from."""
+    for table in ("records", "audit"):
+        for rowid, body in database.execute(f"SELECT rowid, body FROM {table}").fetchall():
+            try:
+                msgspec.json.decode(body)
+            except (ValueError, TypeError):
+                database.execute(f"DELETE FROM {table} WHERE rowid = ?", (rowid,))
+    # The events may have gaps. The stream goes on from beyond any old position, so that each client takes a snapshot.
+    database.execute("DELETE FROM events")
+    position = b"%d" % (time.time() * 1000)
+    database.execute("INSERT OR REPLACE INTO records VALUES ('events', 'dropped', ?)", (position,))
+    # A shift's budget, or the record that the fleet was stopped, may be lost while its tickets are not.
+    database.execute("INSERT OR REPLACE INTO records VALUES ('fleet', 'stopped', ?)", (b"true",))
 
 
 def _is_storable(value: object) -> bool:

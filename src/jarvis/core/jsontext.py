@@ -24,7 +24,7 @@ class _Member(NamedTuple):
 
 
 class JsonText:
-    """A value is named by the keys and indexes that lead to it. New values copy the layout around them."""
+    """A JSON text to edit. A value is named by the keys and indexes that lead to it. New ones copy the layout."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -39,7 +39,7 @@ class JsonText:
                 raise self._error(found.start(), f"{found[1]} is not JSON")
 
     def get(self, *path: Key) -> Any:
-        """None if there is no such value."""
+        """Return the value at `path`, or None if there is none."""
         value = self._data
         for key in path:
             try:
@@ -49,27 +49,37 @@ class JsonText:
         return value
 
     def expect(self, shape: type[T], *path: Key) -> T:
-        """The object or list at `path`, empty if it is missing. Any other value is an error that names its place."""
-        if isinstance(value := self.get(*path), shape):
+        """Return the object or list at `path`, empty if it is missing. Any other value is an error."""
+        value = self.get(*path)
+        if isinstance(value, shape):
             return value
-        if member := self._find(path):
+        member = self._find(path)
+        if member:
             name = ".".join(map(str, path)) or "the whole file"
-            raise self._error(member.value, f"{name} must be {'a list' if shape is list else 'an object'}")
+            wanted = "a list" if shape is list else "an object"
+            raise self._error(member.value, f"{name} must be {wanted}")
         return shape()
 
     def put(self, *path: Key, value: Any) -> None:
         """Replace the value, or add it after its siblings. Missing parents are made."""
-        if member := self._find(path):
+        member = self._find(path)
+        if member:
             if self.get(*path) != value:
-                indent = self._indent_at(member.start) if "\n" in self.text[member.value : member.end] else None
+                indent = None
+                if "\n" in self.text[member.value : member.end]:
+                    indent = self._indent_at(member.start)
                 self._splice(member.value, member.end, self._render(value, indent))
-        elif parent := self._find(path[:-1]):
+            return
+        parent = self._find(path[:-1])
+        if parent:
             self._append(parent, path[-1], value)
         else:
-            self.put(*path[:-1], value=[value] if isinstance(path[-1], int) else {path[-1]: value})
+            self.put(*path[:-1], value=_holding(path[-1], value))
 
     def remove(self, *path: Key) -> None:
-        if not (member := self._find(path)) or not (parent := self._find(path[:-1])):
+        member = self._find(path)
+        parent = self._find(path[:-1])
+        if not member or not parent:
             return
         members = self._members(parent)
         index = members.index(member)
@@ -81,29 +91,38 @@ class JsonText:
             self._splice(parent.value + 1, parent.end - 1, "")
 
     def _append(self, parent: _Member, key: Key, value: Any) -> None:
-        label = "" if isinstance(key, int) else json.dumps(key, ensure_ascii=False) + self._separators()[1]
-        if members := self._members(parent):
-            last = members[-1]
-            gap = self.text[len(self.text[: last.start].rstrip(_SPACE)) : last.start]
-            indent = self._indent_at(last.start) if "\n" in gap else None
-            lead = self._separators()[0] if indent is None else "," + self._newline() + indent
-            self._splice(last.end, last.end, lead + label + self._render(value, indent))
-        else:
-            indent = self._indent_at(parent.start) if "\n" in self.text.strip() or not self._data else None
-            whole = [value] if isinstance(key, int) else {key: value}
-            self._splice(parent.value, parent.end, self._render(whole, indent))
+        comma, colon = self._separators()
+        members = self._members(parent)
+        indent = None
+        if not members:
+            if "\n" in self.text.strip() or not self._data:
+                indent = self._indent_at(parent.start)
+            self._splice(parent.value, parent.end, self._render(_holding(key, value), indent))
+            return
+        last = members[-1]
+        gap = self.text[len(self.text[: last.start].rstrip(_SPACE)) : last.start]
+        lead = comma
+        if "\n" in gap:
+            indent = self._indent_at(last.start)
+            lead = "," + self._newline() + indent
+        if isinstance(key, str):
+            lead += json.dumps(key, ensure_ascii=False) + colon
+        self._splice(last.end, last.end, lead + self._render(value, indent))
 
     def _render(self, value: Any, indent: str | None) -> str:
-        """On one line if `indent` is None."""
+        """Return a value as JSON in this text's style, on one line if `indent` is None."""
         comma, colon = self._separators()
         if indent is None:
             return json.dumps(value, ensure_ascii=False, separators=(comma, colon))
-        step = found[1] if (found := re.search(r"\n([ \t]+)\S", self.text)) else "  "
+        first_indent = re.search(r"\n([ \t]+)\S", self.text)
+        step = first_indent[1] if first_indent else "  "
         lines = json.dumps(value, ensure_ascii=False, indent=step, separators=(",", colon))
         return lines.replace("\n", self._newline() + indent)
 
     def _separators(self) -> tuple[str, str]:
-        return (",", ":") if '":' in self.text and '": ' not in self.text else (", ", ": ")
+        if '":' in self.text and '": ' not in self.text:
+            return ",", ":"
+        return ", ", ": "
 
     def _newline(self) -> str:
         return "\r\n" if "\r\n" in self.text else "\n"
@@ -114,23 +133,32 @@ class JsonText:
 
     def _find(self, path: tuple[Key, ...]) -> _Member | None:
         start = self._skip(0)
-        member: _Member | None = _Member("", start, start, len(self.text.rstrip(_SPACE)))
-        for key in path:  # of a repeated key, the last one counts
-            member = member and {child.key: child for child in self._members(member)}.get(key)
+        member = _Member("", start, start, len(self.text.rstrip(_SPACE)))
+        for key in path:
+            children = {child.key: child for child in self._members(member)}  # of a repeated key, the last one counts
+            if key not in children:
+                return None
+            member = children[key]
         return member
 
     def _members(self, parent: _Member) -> list[_Member]:
         members: list[_Member] = []
-        opening, position = self.text[parent.value], parent.value + 1
+        opening = self.text[parent.value]
+        position = parent.value + 1
         while opening in "[{" and (start := self._skip(position)) < parent.end - 1:
-            key, position = _DECODER.raw_decode(self.text, start) if opening == "{" else (len(members), start)
+            if opening == "{":
+                key, position = _DECODER.raw_decode(self.text, start)
+            else:
+                key = len(members)
+                position = start
             value = self._skip(position)
             position = _DECODER.raw_decode(self.text, value)[1]
             members.append(_Member(key, start, value, position))
         return members
 
     def _skip(self, position: int, pattern: re.Pattern[str] = _BETWEEN) -> int:
-        return found.end() if (found := pattern.match(self.text, position)) else position
+        found = pattern.match(self.text, position)
+        return found.end() if found else position
 
     def _splice(self, start: int, end: int, text: str) -> None:
         self.text = self.text[:start] + text + self.text[end:]
@@ -139,3 +167,10 @@ class JsonText:
     def _error(self, position: int, message: str) -> InvalidError:
         place = json.JSONDecodeError(message, self.text, position)
         return InvalidError(f"line {place.lineno}, column {place.colno}: {message}")
+
+
+def _holding(key: Key, value: Any) -> Any:
+    """Return a new list or object with this one member."""
+    if isinstance(key, int):
+        return [value]
+    return {key: value}

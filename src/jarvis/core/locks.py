@@ -1,4 +1,4 @@
-"""Taking turns between processes. The kernel lets go of a lock when its holder dies."""
+"""File locks, by which processes take turns. The kernel releases a lock when its holder dies."""
 
 import contextlib
 import fcntl
@@ -8,10 +8,15 @@ from pathlib import Path
 from jarvis.core.home import Home
 
 
+def locked(home: Home, name: str) -> contextlib.AbstractContextManager[bool]:
+    """Hold the lock of this name in Jarvis's home."""
+    return file_lock(home.root / name)
+
+
 @contextlib.contextmanager
-def locked(home: Home, name: str) -> Iterator[bool]:
-    """Yields whether another process had to finish first."""
-    with open(home.root / name, "a") as lock:
+def file_lock(path: Path) -> Iterator[bool]:
+    """Hold an exclusive lock on a file, and yield whether another process had to finish first."""
+    with open(path, "a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             waited = False
@@ -22,7 +27,7 @@ def locked(home: Home, name: str) -> Iterator[bool]:
 
 
 def is_held(path: Path) -> bool:
-    """Whether some process holds this lock now."""
+    """Return whether some process holds this lock now."""
     try:
         with open(path) as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)

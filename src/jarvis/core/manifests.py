@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from jarvis.core.errors import InvalidError
-from jarvis.core.files import write_text
+from jarvis.core.files import read_bytes, write_text
 from jarvis.core.home import Home
 from jarvis.core.jsonfile import read_json
 
@@ -45,19 +45,26 @@ class Needs(msgspec.Struct, frozen=True):
     harness: bool = False
 
     def listed(self) -> list[str]:
-        if not (manifest := self.manifest):
+        """Return each need as a phrase that completes "It needs ..."."""
+        manifest = self.manifest
+        if not manifest:
             return ["to run unconfined, inside Jarvis and with all of your rights"]
-        return [
-            *["to run its harness unconfined, inside Jarvis and with all of your rights"] * self.harness,
-            *(f"to call {name}" for name in manifest.calls),
-            *["the network"] * manifest.network,
-            *(f"to read {path}" for path in dict.fromkeys(map(Path, (*manifest.read, *manifest.write)))),
-            *(f"to write {path}" for path in dict.fromkeys(map(Path, manifest.write))),
-            *(f"the variable {name}" for name in manifest.env),
-        ]
+        needs = []
+        if self.harness:
+            needs.append("to run its harness unconfined, inside Jarvis and with all of your rights")
+        needs += [f"to call {name}" for name in manifest.calls]
+        if manifest.network:
+            needs.append("the network")
+        needs += [f"to read {path}" for path in dict.fromkeys(map(Path, (*manifest.read, *manifest.write)))]
+        needs += [f"to write {path}" for path in dict.fromkeys(map(Path, manifest.write))]
+        needs += [f"the variable {name}" for name in manifest.env]
+        return needs
 
     def beyond(self, agreed: "Needs") -> list[str]:
-        return [need for need in self.listed() if need not in agreed.listed()] if agreed.manifest else []
+        """Return the needs that the user has not agreed to."""
+        if not agreed.manifest:  # they agreed to everything
+            return []
+        return [need for need in self.listed() if need not in agreed.listed()]
 
 
 def entries_of(plugin: Distribution) -> list[EntryPoint]:
@@ -65,7 +72,7 @@ def entries_of(plugin: Distribution) -> list[EntryPoint]:
 
 
 def packages_of(plugin: Distribution) -> list[Path]:
-    """The folders of the top-level packages that its entry points are in."""
+    """Return the folders of the top-level packages that a plugin's entry points are in."""
     names = dict.fromkeys(re.split(r"[.:\s]", entry.value)[0] for entry in entries_of(plugin))
     specs = (find_spec(name) for name in names if name.isidentifier())
     return [Path(folder) for spec in specs if spec for folder in spec.submodule_search_locations or ()]
@@ -73,16 +80,18 @@ def packages_of(plugin: Distribution) -> list[Path]:
 
 def needs_of(plugin: Distribution) -> Needs:
     has_harness = any(entry.group == "jarvis.harnesses" for entry in entries_of(plugin))
-    if not (path := next(filter(Path.exists, (folder / FILE for folder in packages_of(plugin))), None)):
+    manifests = [folder / FILE for folder in packages_of(plugin) if (folder / FILE).exists()]
+    if not manifests:
         return Needs(None, has_harness)
+    path = manifests[0]
     try:
-        return Needs(msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Manifest), has_harness)
+        return Needs(msgspec.convert(tomllib.loads(read_bytes(path).decode("utf-8-sig")), Manifest), has_harness)
     except (ValueError, OSError) as error:
         raise InvalidError(f"{path}: {error}.") from error
 
 
 def agreed_to(home: Home, name: str) -> Needs:
-    """A plugin with no record was enabled with all of the user's rights."""
+    """Return what the user agreed to for a plugin. One with no record was enabled with all of the user's rights."""
     return read_json(_record(home, name), Needs) or Needs()
 
 

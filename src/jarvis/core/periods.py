@@ -44,9 +44,11 @@ def days_of(period: str, today: date) -> tuple[date, date]:
 
 
 def find_zone(name: str | None) -> tzinfo | None:
-    """None stands for this machine's zone."""
-    if not name or name == "UTC":
-        return UTC if name else None
+    """Return the time zone of this name. None stands for this machine's zone."""
+    if not name:
+        return None
+    if name == "UTC":
+        return UTC
     from zoneinfo import ZoneInfo
 
     try:
@@ -58,9 +60,12 @@ def find_zone(name: str | None) -> tzinfo | None:
 def find_bounds(
     since: str | float | None, until: str | float | None, zone: tzinfo | None
 ) -> tuple[int | None, int | None]:
-    """Milliseconds: the first that counts and the first that does not. A day given as `until` counts in full."""
-    start = None if since is None else _moment(since, zone, days_later=0)
-    end = None if until is None else _moment(until, zone, days_later=1)
+    """Return the first millisecond that counts and the first that does not. A day given as `until` counts in full."""
+    start = end = None
+    if since is not None:
+        start = _moment(since, zone, days_later=0)
+    if until is not None:
+        end = _moment(until, zone, days_later=1)
     if start is not None and end is not None and start >= end:
         raise InvalidError(f"The range is empty: it starts at {since} and ends at {until}.")
     return start, end
@@ -72,12 +77,14 @@ def iso_time(milliseconds: int, zone: tzinfo | None) -> str:
 
 def _moment(given: str | float, zone: tzinfo | None, days_later: int) -> int:
     try:
-        if not isinstance(given, str):
-            moment = datetime.fromtimestamp(given, UTC)
-        elif day := _day(given, zone):
-            moment = datetime.combine(day + timedelta(days_later), time(), zone)
+        if isinstance(given, str):
+            day = _day(given, zone)
+            if day:
+                moment = datetime.combine(day + timedelta(days_later), time(), zone)
+            else:
+                moment = datetime.fromisoformat(given)
         else:
-            moment = datetime.fromisoformat(given)
+            moment = datetime.fromtimestamp(given, UTC)
         return round(moment.replace(tzinfo=moment.tzinfo or zone).timestamp() * 1000)
     except (ValueError, OverflowError) as error:
         raise InvalidError(
@@ -86,7 +93,10 @@ def _moment(given: str | float, zone: tzinfo | None, days_later: int) -> int:
 
 
 def _day(text: str, zone: tzinfo | None) -> date | None:
-    """`7d` is the first of the last seven days, today being the seventh."""
-    if recent := re.fullmatch("([1-9][0-9]*)d", {"today": "1d", "yesterday": "2d"}.get(text, text)):
+    """Return the day that a text names, or None if it has a time too. `7d` is the first of the last seven days."""
+    recent = re.fullmatch("([1-9][0-9]*)d", {"today": "1d", "yesterday": "2d"}.get(text, text))
+    if recent:
         return datetime.now(zone).date() - timedelta(int(recent[1]) - 1)
-    return date.fromisoformat(text) if len(text) <= len("2026-11-30") else None
+    if len(text) > len("2026-11-30"):
+        return None
+    return date.fromisoformat(text)

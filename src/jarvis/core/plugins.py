@@ -41,15 +41,17 @@ def enabled(home: Home) -> list[str]:
 
 
 def admitted(home: Home) -> Iterator[Admitted]:
-    """Those that are enabled and installed, and ask for no more than the user agreed to."""
+    """Yield the plugins that are enabled and installed, and that ask for no more than the user agreed to."""
     for name in map(normal, enabled(home)):
         from importlib.metadata import PackageNotFoundError, distribution
 
         from jarvis.core.manifests import agreed_to, needs_of
 
         try:
-            needs = needs_of(found := distribution(name))
-            if more := needs.beyond(agreed_to(home, name)):
+            found = distribution(name)
+            needs = needs_of(found)
+            more = needs.beyond(agreed_to(home, name))
+            if more:
                 raise JarvisError(f"It now also needs {'; '.join(more)}. To agree: `jarvis plugins enable {name}`.")
         except PackageNotFoundError:
             problems[name] = f"The plugin {name} is enabled, but not installed beside Jarvis."
@@ -60,7 +62,7 @@ def admitted(home: Home) -> Iterator[Admitted]:
 
 
 def load(home: Home, kind: Kind, take: Callable[[str, Any], T]) -> list[T]:
-    """The parts that run in this process. `take` gets each entry point's name and object.
+    """Load the plugins' parts of one kind that run in this process. `take` gets each entry point's name and object.
 
     A plugin that fails there, or to import, harms nothing else.
     """

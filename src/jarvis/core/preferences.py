@@ -16,7 +16,7 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.files import read_text, write_text
 from jarvis.core.jsonfile import mended
 from jarvis.core.jsontext import JsonText
-from jarvis.core.settings import Settings, read_settings
+from jarvis.core.settings import Settings, check_not_emptied, read_settings
 
 
 class SettingsChanged(Event, frozen=True, tag="settings.changed"):
@@ -58,6 +58,7 @@ class Preferences(Feature):
 
 
 def flatten(group: msgspec.Struct, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each setting's dotted key and its value."""
     for name, value in msgspec.structs.asdict(group).items():
         if isinstance(value, msgspec.Struct):
             yield from flatten(value, f"{prefix}{name}.")
@@ -68,12 +69,15 @@ def flatten(group: msgspec.Struct, prefix: str = "") -> Iterator[tuple[str, Any]
 def check_key(key: str) -> None:
     keys = dict(flatten(Settings()))
     if key not in keys:
+        message = f"There is no setting called {key!r}."
         near = difflib.get_close_matches(key, keys, n=1)
-        raise InvalidError(f"There is no setting called {key!r}. " + (f"Did you mean {near[0]}?" if near else ""))
+        if near:
+            message += f" Did you mean {near[0]}?"
+        raise InvalidError(message)
 
 
 def check_agents_may(path: Path, value: Any, known: Collection[str], unseen: Collection[str] = ()) -> None:
-    """A name that is already there may stay, as its plugin may be off for now."""
+    """Check that each new name in `agents_may` is an action. An old one may stay, as its plugin may be off for now."""
     stored: tuple[str, ...] = ()
     with contextlib.suppress(InvalidError):  # the change may be what mends the file
         stored = read_settings(path).agents_may
@@ -84,14 +88,16 @@ def check_agents_may(path: Path, value: Any, known: Collection[str], unseen: Col
 
 
 def announce_setting(context: Context, key: str, value: Any) -> None:
-    """Change it from inside the daemon, whose features and clients must hear of that."""
+    """Change a setting from inside the daemon, and tell its features and clients."""
     change_setting(context.settings.path, key, value)
     context.journal.emit(SettingsChanged())
     context.journal.commit()
 
 
 def change_setting(path: Path, key: str, value: Any) -> None:
+    """Change one setting in the file, and leave every other byte as it is."""
     check_key(key)
+    check_not_emptied(path)
     text = read_text(path) or ""
     try:
         document = JsonText(text if text.strip() else "{}\n")

@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def by_prefix(known: Mapping[str, T], prefix: str, plural: str, listing: str) -> T:
-    """It must fit exactly one. `listing` is the command that shows them all."""
+    """Return the one item whose id starts with `prefix`. `listing` is the command that the error points to."""
     found = [each for name, each in known.items() if prefix and name.startswith(prefix)]
     if len(found) != 1:
         raise NotFoundError(f"{len(found) or 'No'} {plural} have the id {prefix!r}. See `{listing}`.")

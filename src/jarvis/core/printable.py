@@ -9,14 +9,18 @@ _UNSAFE = f"[{_CONTROLS}\u200b\u2028-\u202e\u2066-\u2069]"
 
 
 def plain(text: str) -> str:
-    """An agent's text, made safe for a terminal or a notification."""
+    """Escape the characters in an agent's text that are unsafe in a terminal or a notification."""
     return re.sub(_UNSAFE, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def money(dollars: float) -> str:
-    """Less than a cent must not look like nothing."""
-    return f"${dollars:.4f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"
+    """Format an amount of dollars. Less than a cent gets four decimals, so that it does not look like nothing."""
+    if 0 < dollars < 0.01:
+        return f"${dollars:.4f}"
+    return f"${dollars:,.2f}"
 
 
 def shortened(line: str, characters: int) -> str:
-    return line if len(line) <= characters else line[: characters - 1] + "…"
+    if len(line) <= characters:
+        return line
+    return line[: characters - 1] + "…"

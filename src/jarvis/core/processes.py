@@ -19,7 +19,7 @@ class Process(msgspec.Struct, frozen=True):
 
 
 def find_process(pid: int) -> Process | None:
-    """The live process that has this pid now."""
+    """Return the live process that has this pid now."""
     with contextlib.suppress(psutil.Error, ValueError, OverflowError):
         handle = psutil.Process(pid)
         if handle.status() != psutil.STATUS_ZOMBIE:
@@ -36,7 +36,8 @@ def _start_of(handle: psutil.Process) -> float:
 @functools.lru_cache(maxsize=4096)
 def _handle(process: Process) -> psutil.Process | None:
     with contextlib.suppress(psutil.Error):
-        if (found := find_process(process.pid)) and abs(found.started - process.started) <= 1:
+        found = find_process(process.pid)
+        if found and abs(found.started - process.started) <= 1:
             return psutil.Process(process.pid)
     return None
 
@@ -49,7 +50,7 @@ def is_alive(process: Process) -> bool:
 
 
 def lineage(pid: int) -> list[int]:
-    """The pid, then its parent, and so on up. Empty if it is gone."""
+    """Return the pid, then its parent's, and so on up. The list is empty if the process is gone."""
     chain: list[int] = []
     with contextlib.suppress(psutil.Error):
         while pid > 1 and pid not in chain:
@@ -66,7 +67,10 @@ def command_line(pid: int) -> list[str]:
 
 
 def environment(pid: int, *names: str) -> dict[str, str]:
-    """The named variables alone: an agent's environment also holds its keys. macOS hides that of its own programs."""
+    """Return the named variables of a process, and no others, since an agent's environment holds its keys.
+
+    macOS hides the environment of its own programs.
+    """
     with contextlib.suppress(*UNREADABLE):
         variables = psutil.Process(pid).environ()
         return {name: variables[name] for name in names if name in variables}
@@ -74,7 +78,7 @@ def environment(pid: int, *names: str) -> dict[str, str]:
 
 
 def peer_pid(connection: socket.socket) -> int | None:
-    """The process at the other end of a Unix socket."""
+    """Return the pid of the process at the other end of a Unix socket."""
     with contextlib.suppress(OSError):
         if sys.platform == "linux":
             credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)

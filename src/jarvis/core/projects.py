@@ -25,7 +25,7 @@ class Project(NamedTuple):
 
 
 class Projects:
-    """It remembers its answers, so use one for a single scan."""
+    """Finds the project of a folder. It remembers its answers, so use one for a single scan."""
 
     def __init__(self, home: Home) -> None:
         self._home = home

@@ -26,11 +26,11 @@ _LONG_WORD = re.compile(r"[A-Za-z0-9+]{32,}")
 
 
 def redact(text: str) -> str:
-    """It goes by shape, so an ordinary word that is used as a password is not found. Long text is cut."""
+    """Mask the secrets in a text, and cut a long one. It goes by shape, so an ordinary word as a password is missed."""
     text = text[:LONGEST_CHARACTERS]
     for pattern in _PATTERNS:
         text = pattern.sub(_masked, text)
-    return _LONG_WORD.sub(lambda word: MASK if _looks_random(word[0]) else word[0], text)
+    return _LONG_WORD.sub(_masked_if_random, text)
 
 
 def _masked(found: re.Match[str]) -> str:
@@ -38,6 +38,9 @@ def _masked(found: re.Match[str]) -> str:
     return found[0][:start] + MASK + found[0][end:]
 
 
-def _looks_random(word: str) -> bool:
-    """A commit id has no capitals, and a long identifier few digits."""
-    return sum(map(str.isdigit, word)) >= 3 and word != word.lower() and word != word.upper()
+def _masked_if_random(found: re.Match[str]) -> str:
+    """Mask a long word with digits and both cases. A commit id has no capitals, and an identifier has few digits."""
+    word = found[0]
+    if len(re.findall(r"\d", word)) >= 3 and word != word.lower() and word != word.upper():
+        return MASK
+    return word

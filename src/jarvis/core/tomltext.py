@@ -13,17 +13,19 @@ _BOM = "\ufeff"
 
 
 class TomlText:
-    """A value is named by the keys that lead to it."""
+    """A TOML text to edit. A value is named by the keys that lead to it."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._data = _parse(text).unwrap()
 
     def get(self, *path: str) -> Any:
-        """None if there is no such value."""
+        """Return the value at `path`, or None if there is none."""
         value: Any = self._data
         for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
+            if not isinstance(value, dict):
+                return None
+            value = value.get(key)
         return value
 
     def put(self, *path: str, value: Any) -> None:
@@ -33,14 +35,18 @@ class TomlText:
         for depth in range(1, len(path)):
             if not isinstance(self.get(*path[:depth]), dict | None):
                 raise InvalidError(f"{'.'.join(path[:depth])} must be a table")
-        windows = "\r\n" in self.text and "\n" not in self.text.replace("\r\n", "")
+        newline = "\n"
+        if "\r\n" in self.text and "\n" not in self.text.replace("\r\n", ""):
+            newline = "\r\n"
         _put(self._data, path, value, inline=False)
         for inline in (False, True):  # among dotted keys, a new table header would capture the keys below it
-            document = _parse(self.text.replace("\r\n", "\n") if windows else self.text)
+            document = _parse(self.text.replace(newline, "\n"))
             _put(document, path, value, inline=inline)
-            text = document.as_string().replace("\n", "\r\n" if windows else "\n")
+            text = document.as_string().replace("\n", newline)
             if _parse(text).unwrap() == self._data:
-                self.text = _BOM * self.text.startswith(_BOM) + text
+                if self.text.startswith(_BOM):
+                    text = _BOM + text
+                self.text = text
                 return
         raise InvalidError(f"{'.'.join(path)} cannot be changed without disturbing other settings")
 
@@ -63,7 +69,9 @@ def _put(table: Any, path: tuple[str, ...], value: Any, *, inline: bool) -> None
     else:
         for inner in reversed(path[1:]):
             value = {inner: value}
-        table[key] = _inline(value) if inline or isinstance(table, InlineTable) else value
+        if inline or isinstance(table, InlineTable):
+            value = _inline(value)
+        table[key] = value
 
 
 def _inline(value: Any) -> Any:

@@ -24,13 +24,16 @@ _MOST_WORKERS = 4  # more would only wait for the one process that writes
 
 
 def in_groups(tasks: Iterable[Task], size_of: Callable[[Task], int], enough: int) -> Iterator[list[Task]]:
-    group, size = [], 0
+    """Yield the tasks in order, in groups whose sizes add up to at least `enough`."""
+    group = []
+    size = 0
     for task in tasks:
         group.append(task)
         size += size_of(task)
         if size >= enough:
             yield group
-            group, size = [], 0
+            group = []
+            size = 0
     if group:
         yield group
 
@@ -38,18 +41,21 @@ def in_groups(tasks: Iterable[Task], size_of: Callable[[Task], int], enough: int
 def mapping(
     function: Callable[[Task], Any], tasks: Sequence[Task], parallel: bool
 ) -> contextlib.AbstractContextManager[Iterator[Any]]:
-    """Like `map`, on several cores if that is allowed and there is enough to do."""
-    if parallel and (wanted := min(len(tasks) // _TASKS_PER_WORKER, _MOST_WORKERS)) > 1:
+    """Apply a function to each task like `map`, on several cores if that is allowed and there is enough to do."""
+    wanted = min(len(tasks) // _TASKS_PER_WORKER, _MOST_WORKERS)
+    if parallel and wanted > 1:
         return contextlib.closing(forked_map(function, tasks, min(wanted, cores())))
     return contextlib.nullcontext(map(function, tasks))
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def forked_map(function: Callable[[Task], Any], tasks: Sequence[Task], workers: int) -> Generator[Any]:
-    """Results in order. They must be of built-in types, and the calling process must have no other threads."""
+    """Yield the results in order. They must be of built-in types, and this process must have no other threads."""
     import signal  # these are slow to import, and most scans are too small to fork
     import socket
 
@@ -60,7 +66,8 @@ def forked_map(function: Callable[[Task], Any], tasks: Sequence[Task], workers: 
             with ours, theirs:
                 theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _AHEAD_BYTES)
                 channels.append(cleanup.enter_context(ours.makefile("rb")))
-                if (pid := os.fork()) == 0:
+                pid = os.fork()
+                if pid == 0:
                     ours.close()
                     for inherited in channels:
                         inherited.close()
@@ -70,7 +77,8 @@ def forked_map(function: Callable[[Task], Any], tasks: Sequence[Task], workers: 
         for index in range(len(tasks)):
             channel = channels[index % workers]
             size = int.from_bytes(channel.read(_HEADER_BYTES))
-            if not size or len(data := channel.read(size)) < size:
+            data = channel.read(size)
+            if not size or len(data) < size:
                 raise JarvisError("A process that was reading transcripts died. Run the command again to go on.")
             yield marshal.loads(data)
 

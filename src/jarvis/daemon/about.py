@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from jarvis import __version__
+from jarvis.core import reading
 from jarvis.core.actions import Params, action
 from jarvis.core.events import Problem
 from jarvis.core.feature import Context, Feature
@@ -46,6 +47,8 @@ class About(Feature):
         """The daemon's version and port, and its latest problems."""
         self.context.settings.current()
         journal = self.context.journal
+        for path in reading.blocked_paths():
+            journal.report(f"Reading {path} has blocked, so Jarvis leaves it alone until that read returns.")
         return DaemonStatus(__version__, os.getpid(), self._access.port, journal.write_error, list(journal.problems))
 
     @action("daemon.url", "private")

@@ -49,7 +49,7 @@ def create_api(app: App, access: Access) -> ASGIApp:
         return _json({"token": access.tokens.issue("api")})
 
     async def worker(request: Request) -> Response:
-        """A service worker's scope is the folder that it is served from."""
+        """Serve the service worker from the root, since its scope is the folder that it is served from."""
         return FileResponse(_PANEL / "worker.js")
 
     async def pair(request: Request) -> Response:
@@ -66,14 +66,17 @@ def create_api(app: App, access: Access) -> ASGIApp:
         return response
 
     def is_shut_out(request: Request) -> bool:
-        """For a request that was let in, and has lasted."""
+        """Return whether the device of a request that was let in has been shut out since."""
         device = request.scope.get("device")
         return bool(device) and not (device in access.devices.all and access.devices.origin())
 
     def check_device(request: Request, name: str, given: Any) -> None:
         if is_shut_out(request):
             raise ForbiddenError("This device has been shut out.")
-        if name in app.gate.actions and (reason := rights.refusal(app.gate.actions[name], given)):
+        if name not in app.gate.actions:
+            return
+        reason = rights.refusal(app.gate.actions[name], given)
+        if reason:
             app.context.journal.audit(Audit(time.time(), request.scope["caller"], name, "{}", f"forbidden: {reason}"))
             raise ForbiddenError(reason)
 
@@ -93,17 +96,17 @@ def create_api(app: App, access: Access) -> ASGIApp:
         if "device" in request.scope:
             check_device(request, name, given)
         result = await app.gate.run(name, given, request.scope["caller"])
-        return _json(rights.shown(result) if "device" in request.scope else result)
+        if "device" in request.scope:
+            result = rights.shown(result)
+        return _json(result)
 
     async def events(request: Request) -> Response:
-        if reason := app.gate.refusal(app.gate.actions["sessions.list"], request.scope["caller"]):
+        reason = app.gate.refusal(app.gate.actions["sessions.list"], request.scope["caller"])
+        if reason:
             raise ForbiddenError(f"The stream tells of every session. {reason}")
-        position = request.headers.get("last-event-id") or request.query_params.get("after")
-        if position is not None and not (position.isdecimal() and len(position) < 19):
-            raise InvalidError("The position to resume after must be an event's id.")
         frames = follow(
             app.context.journal,
-            None if position is None else int(position),
+            _resume_position(request),
             snapshot,
             flashes=request.scope["caller"].role == "user",
         )
@@ -115,7 +118,8 @@ def create_api(app: App, access: Access) -> ASGIApp:
         return Snapshot(app.tracker.sessions(), app.tracker.inbox())
 
     async def plugin(request: Request) -> Response:
-        watcher, pid = app.tracker.watchers.get(request.path_params["harness"]), _socket_peer(request)
+        watcher = app.tracker.watchers.get(request.path_params["harness"])
+        pid = _socket_peer(request)
         if not watcher or not pid:
             raise NotFoundError("This route is for Jarvis's own plugins, on the socket.")
         return _json(await watcher.exchange(pid, await _body(request)))
@@ -156,7 +160,19 @@ def create_api(app: App, access: Access) -> ASGIApp:
 
 
 def _socket_peer(request: Request) -> int | None:
-    return request.client.port if request.client and request.client.host == SOCKET else None
+    """Return the caller's pid, if the request came over the Unix socket."""
+    if request.client and request.client.host == SOCKET:
+        return request.client.port
+    return None
+
+
+def _resume_position(request: Request) -> int | None:
+    position = request.headers.get("last-event-id") or request.query_params.get("after")
+    if position is None:
+        return None
+    if not position.isdecimal() or len(position) >= 19:
+        raise InvalidError("The position to resume after must be an event's id.")
+    return int(position)
 
 
 async def _body(request: Request, limit: int = BODY_BYTES) -> bytes:
@@ -183,7 +199,7 @@ async def _failure(request: Request, error: Exception) -> Response:
 
 
 def _lists_in(params: type) -> set[str]:
-    """The fields that a query gives by repeating their name."""
+    """Return the fields that a query gives by repeating their name."""
     fields = cast(inspect.StructType, inspect.type_info(params)).fields
     return {field.encode_name for field in fields if _is_list(field.type)}
 
@@ -191,4 +207,6 @@ def _lists_in(params: type) -> set[str]:
 def _is_list(kind: inspect.Type) -> bool:
     if isinstance(kind, inspect.UnionType):
         return any(map(_is_list, kind.types))
-    return _is_list(kind.type) if isinstance(kind, inspect.Metadata) else isinstance(kind, inspect.CollectionType)
+    if isinstance(kind, inspect.Metadata):
+        return _is_list(kind.type)
+    return isinstance(kind, inspect.CollectionType)

@@ -45,7 +45,7 @@ class Access(NamedTuple):
     devices: Devices
 
     def link(self) -> str:
-        """An address that signs a browser in."""
+        """Return an address that signs a browser in."""
         return f"http://127.0.0.1:{self.port}/?token={self.tokens.issue('link')}"
 
 
@@ -70,11 +70,9 @@ class Guard:
         if request.client and request.client.host == SOCKET:
             scope["caller"] = self._socket_caller(request.client.port, request.headers.get("jarvis-caller") == "agent")
             return await self._app(scope, receive, send)
-        host, origin, public = (
-            request.headers.get("host", ""),
-            request.headers.get("origin"),
-            self._access.devices.origin(),
-        )
+        host = request.headers.get("host", "")
+        origin = request.headers.get("origin")
+        public = self._access.devices.origin()
         if host in self._hosts and origin in (None, f"http://{host}"):
             verdict = self._for_browser(request)
         elif f"https://{host.lower().removesuffix(':443')}" == public and origin in (None, public):
@@ -93,37 +91,51 @@ class Guard:
         return await (verdict.refusal or self._app)(scope, receive, send_guarded)
 
     def _socket_caller(self, pid: int, says_agent: bool) -> Caller:
-        """A caller that cannot be traced is treated as an agent."""
+        """Return who is calling over the socket. A caller that cannot be traced is treated as an agent."""
         chain = lineage(pid)
         run = self._access.run_of(chain)
         is_user = (chain or pid == 1) and not run and not says_agent and self._access.agent_pids().isdisjoint(chain)
         return Caller("user" if is_user else "agent", f"pid {pid}", run)
 
     def _for_browser(self, request: HTTPConnection) -> _Verdict:
-        tokens, path = self._access.tokens, request.scope["path"]
+        tokens = self._access.tokens
+        path = request.scope["path"]
         request.scope["caller"] = Caller("user", "browser")
         if path.startswith("/api/") or path in _PURPOSES:
-            return _Verdict() if tokens.accepts(_PURPOSES.get(path, "api"), _bearer(request)) else _signed_out(_SIGN_IN)
+            if tokens.accepts(_PURPOSES.get(path, "api"), _bearer(request)):
+                return _Verdict()
+            return _signed_out(_SIGN_IN)
         if tokens.accepts("link", request.query_params.get("token")):
             cookie = f"{self._cookie}={tokens.issue('page')}; Max-Age={LIFETIME['page']}"
             return _Verdict(cookie=f"{cookie}; Path=/; HttpOnly; SameSite=Lax")
-        signed_in = path in _PUBLIC or tokens.accepts("page", request.cookies.get(self._cookie))
-        return _Verdict(None if signed_in else HTMLResponse(SIGNED_OUT_PAGE, 401))
+        if path in _PUBLIC or tokens.accepts("page", request.cookies.get(self._cookie)):
+            return _Verdict()
+        return _Verdict(HTMLResponse(SIGNED_OUT_PAGE, 401))
 
     def _for_device(self, request: HTTPConnection) -> _Verdict:
-        """No sign-in counts here. A stranger gets the panel's files only while a code waits to be typed."""
-        devices, path = self._access.devices, request.scope["path"]
+        """Judge a request to the phone's address, where only pairing counts, and not a browser's sign-in.
+
+        A stranger gets the panel's files only while a code waits to be typed.
+        """
+        devices = self._access.devices
+        path = request.scope["path"]
         request.scope["remote"] = True
         if path == "/api/pair":
             return _Verdict()
-        if path.startswith("/api/") or path in _PURPOSES:
-            if path in _PURPOSES or not (device := devices.with_token(_bearer(request))):
+        if path in _PURPOSES:
+            return _signed_out(_PAIR)
+        if path.startswith("/api/"):
+            device = devices.with_token(_bearer(request))
+            if not device:
                 return _signed_out(_PAIR)
             request.scope.update(caller=device.caller, device=device.id)
             return _Verdict()
-        if device := devices.with_cookie(request.cookies.get(_DEVICE_COOKIE, "")):
-            return _Verdict(cookie=device_cookie(device) if path == "/" else None)
-        return _Verdict(None if path in _PUBLIC or devices.is_inviting() else HTMLResponse(UNPAIRED_PAGE, 401))
+        device = devices.with_cookie(request.cookies.get(_DEVICE_COOKIE, ""))
+        if device and path == "/":
+            return _Verdict(cookie=device_cookie(device))
+        if device or path in _PUBLIC or devices.is_inviting():
+            return _Verdict()
+        return _Verdict(HTMLResponse(UNPAIRED_PAGE, 401))
 
 
 def _bearer(request: HTTPConnection) -> str:

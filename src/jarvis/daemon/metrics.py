@@ -28,7 +28,7 @@ class _Families(Collector):
 
 
 class Metrics:
-    """Usage and quota take a look at the disk, so they are renewed once a minute however often they are scraped."""
+    """Renders the metrics. Usage and quota read the disk, so they are renewed once a minute at most."""
 
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
@@ -54,8 +54,9 @@ def _live(sessions: list[Any], inbox: list[Any]) -> Iterator[Metric]:
         family.add_metric(labels, counts[labels])
     yield family
     family = GaugeMetricFamily("jarvis_inbox_items", "Open inbox items.", labels=("kind",))
+    kinds = Counter(item.kind for item in inbox)
     for kind in get_args(Kind):
-        family.add_metric((kind,), sum(item.kind == kind for item in inbox))
+        family.add_metric((kind,), kinds[kind])
     yield family
     waits = (time.time() - session.since for session in sessions if session.status == "waiting")
     yield GaugeMetricFamily(
@@ -68,9 +69,8 @@ def _fleet(status: FleetStatus) -> Iterator[Metric]:
     for state in get_args(TicketState):
         family.add_metric((state,), status.states.get(state, 0))
     yield family
-    yield GaugeMetricFamily(
-        "jarvis_fleet_cap", "How many workers may run. Zero when stopped.", status.cap * (not status.stopped)
-    )
+    workers = 0 if status.stopped else status.cap
+    yield GaugeMetricFamily("jarvis_fleet_cap", "How many workers may run. Zero when stopped.", workers)
     yield GaugeMetricFamily("jarvis_fleet_cost_dollars", "What the tickets on the board have cost.", status.cost_usd)
 
 

@@ -19,8 +19,10 @@ from jarvis.app import App
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import keep_running
 from jarvis.core.home import Home
+from jarvis.core.journal import MIGRATIONS
 from jarvis.core.processes import peer_pid
 from jarvis.core.sockets import check_room_for_sockets
+from jarvis.core.store import repair
 from jarvis.daemon.about import About
 from jarvis.daemon.api import create_api
 from jarvis.daemon.guard import SOCKET, Access
@@ -77,8 +79,12 @@ def serve(home: Home, on_ready: Callable[[Access], None], watchers: Mapping[str,
 
 
 async def _serve(home: Home, on_ready: Callable[[Access], None], watchers: Mapping[str, WatcherFactory] | None) -> None:
-    app, stopping = App(home, watchers), asyncio.Event()
+    damage = repair(home.database, MIGRATIONS)
+    app = App(home, watchers)
+    stopping = asyncio.Event()
     journal = app.context.journal
+    if damage:
+        journal.report(damage)
     with contextlib.closing(journal), _listen_on_port(app.context.settings.current().port) as tcp:
         access = Access(
             Tokens(home), tcp.getsockname()[1], app.tracker.agent_pids, app.launcher.run_of, app.phone.devices
@@ -124,10 +130,13 @@ def _only_daemon(home: Home) -> Iterator[None]:
 
 
 def _allow_enough_files() -> None:
-    """macOS starts a process with 256, and each session and each open request holds one."""
+    """Raise the limit on open files. macOS starts a process with 256, and each session and open request holds one."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < _OPEN_FILES:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < _OPEN_FILES else _OPEN_FILES, hard))
+    wanted = _OPEN_FILES
+    if 0 <= hard < wanted:
+        wanted = hard
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _log_to_file(home: Home) -> None:

@@ -45,7 +45,7 @@ UNPAIRED_PAGE = _PAGE.format(
 
 
 class Tokens:
-    """Signed and expiring. Deleting the key file and restarting the daemon signs every browser out."""
+    """Issues signed tokens that expire. Deleting the key file and restarting the daemon signs every browser out."""
 
     def __init__(self, home: Home) -> None:
         path = home.root / "signin.key"

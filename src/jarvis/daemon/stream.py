@@ -11,7 +11,7 @@ from jarvis.core.journal import Journal
 async def follow(
     journal: Journal, after: int | None, snapshot: Callable[[], Event], *, flashes: bool = False
 ) -> AsyncIterator[bytes]:
-    """Flashes repeat the id of the last stored event."""
+    """Yield the frames of the events after a position, for ever. A flash repeats the id of the last stored event."""
     seen = journal.flashed if flashes else None
     yield b": open\n\n"
     while True:
@@ -19,11 +19,14 @@ async def follow(
             journal.commit()
             after = journal.seq
             yield _frame(after, "snapshot", msgspec.json.encode(snapshot()))
-        elif page := journal.read(after):
-            after = page[-1][0]
-            yield b"".join(_frame(*event) for event in page)
+        else:
+            page = journal.read(after)
+            if page:
+                after = page[-1][0]
+                yield b"".join(_frame(*event) for event in page)
         if seen is not None and seen < journal.flashed:
-            passing, seen = journal.flashes(seen), journal.flashed
+            passing = journal.flashes(seen)
+            seen = journal.flashed
             yield b"".join(_frame(after, str(e.__struct_config__.tag), msgspec.json.encode(e)) for e in passing)
         await journal.wait_past(after, seen)
 

@@ -66,7 +66,8 @@ class Actor:
         self.write(Message(role="user", text=prompt))
         self.observe(seen.Prompted, text=prompt)
         await self.pause(1)
-        if (last_words := await turn(self)) is not None:
+        last_words = await turn(self)
+        if last_words is not None:
             self.say(last_words)
             self.observe(seen.Stopped, message=last_words, awaiting=())
 
@@ -77,9 +78,10 @@ class Actor:
         self.clock = time.time()
 
     async def pause(self, seconds: float) -> None:
-        """Time that has already passed costs nothing, so a story can begin in the past."""
+        """Let the story's time pass. Time that has already passed costs nothing, so a story can begin in the past."""
         self.clock += seconds
-        if (ahead := self.clock - time.time()) > 0:
+        ahead = self.clock - time.time()
+        if ahead > 0:
             await asyncio.sleep(ahead)
             self.catch_up()
 
@@ -98,8 +100,9 @@ class Actor:
 
     @contextlib.contextmanager
     def delegate(self, description: str, kind: str = "general-purpose") -> Iterator[None]:
-        """Within it, a subagent of whoever was at work does the talking."""
-        agent, parent = f"agent-{next(self._numbers)}", self._subagent
+        """Start a subagent of whoever is at work, which does the talking until the block ends."""
+        agent = f"agent-{next(self._numbers)}"
+        parent = self._subagent
         self.write(Message(role="tool", tool="Agent", text=description))
         self._subagent = agent
         self.observe(
@@ -129,25 +132,37 @@ class Actor:
         self.write(Message(role="note", text="The conversation was compacted."))
 
     def plan(self, done: int, *steps: str) -> None:
-        tasks = tuple(
-            Task(str(n + 1), step, "completed" if n < done else "in_progress" if n == done else "pending")
-            for n, step in enumerate(steps)
-        )
-        self.observe(seen.Described, tasks=tasks)
+        """Show a task list, of which the first `done` steps are completed and the next is under way."""
+        tasks = []
+        for index, step in enumerate(steps):
+            if index < done:
+                tasks.append(Task(str(index + 1), step, "completed"))
+            elif index == done:
+                tasks.append(Task(str(index + 1), step, "in_progress"))
+            else:
+                tasks.append(Task(str(index + 1), step, "pending"))
+        self.observe(seen.Described, tasks=tuple(tasks))
 
     async def use(
         self, tool: str, subject: str, output: str, *, diff: str = "", seconds: float = 2, failed: bool = False
     ) -> None:
         call = f"call-{next(self._numbers)}"
-        shape: Format = "diff" if diff else "command" if tool in ("Bash", "shell") else "text"
-        detail = subject if shape == "command" else diff
+        shape: Format = "text"
+        detail = diff
+        if diff:
+            shape = "diff"
+        elif tool in ("Bash", "shell"):
+            shape = "command"
+            detail = subject
         self.write(Message(role="tool", text=subject, tool=tool, call=call, detail=detail, format=shape))
         self.observe(seen.ToolStarted, call=call, signature=call, activity=f"{tool}: {subject}")
         await self.pause(seconds)
+        edited: tuple[str, ...] = ()
         if diff:
             workspace.apply(self.cwd, diff)
+            edited = (str(self.cwd / subject),)
         self.write(Message(role="result", text=output, call=call, failed=failed))
-        self.observe(seen.ToolFinished, call=call, edited=(str(self.cwd / subject),) if diff else ())
+        self.observe(seen.ToolFinished, call=call, edited=edited)
 
     async def ask(self, **request: Any) -> Answer:
         self.asking = asyncio.get_running_loop().create_future()

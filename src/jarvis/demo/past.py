@@ -15,7 +15,8 @@ from jarvis.harness.sample import Sample, write_sample
 from jarvis.quota import ledger
 
 _DAYS = 35
-_HOUR, _DAY = 3600, 86400
+_HOUR = 3600
+_DAY = 86400
 _MODELS = (
     ("claude", "claude-opus-4-5"),
     ("claude", "claude-opus-4-5"),
@@ -35,28 +36,39 @@ _WINDOWS: dict[tuple[str, Window], tuple[float, float]] = {
 
 def write_past(home: Home) -> None:
     write_work(home)
-    chance, now, topics = random.Random(7), time.time(), itertools.cycle(TOPICS)
+    chance = random.Random(7)
+    now = time.time()
+    topics = itertools.cycle(TOPICS)
     for days_ago in range(_DAYS):
-        weekend = days_ago and time.localtime(now - days_ago * _DAY).tm_wday >= 5
-        for number in range(chance.randint(0, 1) if weekend else chance.randint(4, 6)):
-            harness, model = _UNPRICED if (days_ago, number) == (9, 0) else _MODELS[(days_ago + 3 * number) % 4]
+        if days_ago and time.localtime(now - days_ago * _DAY).tm_wday >= 5:  # a weekend
+            sessions = chance.randint(0, 1)
+        else:
+            sessions = chance.randint(4, 6)
+        for number in range(sessions):
+            harness, model = _MODELS[(days_ago + 3 * number) % 4]
+            if days_ago == 9 and number == 0:
+                harness, model = _UNPRICED
             steps = range(chance.randint(25, 70))
             requests = [(chance.randint(2000, 7000), 30_000 + 2000 * n, chance.randint(400, 2600)) for n in steps]
             began = now - days_ago * _DAY - (1 + number * 0.7) * _HOUR
-            name, topic = str(uuid.UUID(int=chance.getrandbits(128))), next(topics)
-            place, said = (str(folder_of(topic.project)), topic.branch), (topic.prompt, topic.command, topic.answer)
+            name = str(uuid.UUID(int=chance.getrandbits(128)))
+            topic = next(topics)
+            place = (str(folder_of(topic.project)), topic.branch)
+            said = (topic.prompt, topic.command, topic.answer)
             write_sample(harness, Sample(name, *place, model, *said, began, requests))
     ledger.append(home, [reading for gauge in _WINDOWS for reading in _readings(*gauge, now, chance)])
 
 
 def _readings(harness: str, window: Window, now: float, chance: random.Random) -> Iterator[Reading]:
-    """Back from now through a week of windows, each of which fills unevenly. Nobody works at night."""
+    """Yield readings back from now through a week of windows, each of which fills unevenly. Nobody works at night."""
     used, hours_left = _WINDOWS[harness, window]
-    length, resets_at = WINDOW_SECONDS[window], now + hours_left * _HOUR
+    length = WINDOW_SECONDS[window]
+    resets_at = now + hours_left * _HOUR
     for ago in range(90, 7 * _DAY, _READING_SECONDS):
         at = now - ago
         if at <= resets_at - length:
-            used, resets_at = chance.uniform(35, 90), resets_at - length
+            used = chance.uniform(35, 90)
+            resets_at -= length
         if ago % _DAY < 11 * _HOUR:
             yield Reading(harness, f"~/.{harness}", window, round(used), resets_at, at, "demo")
         used *= max(1 - chance.uniform(0.4, 1.6) * _READING_SECONDS / (at - resets_at + length), 0)

@@ -91,11 +91,12 @@ _PAST: tuple[tuple[RunKind, str, float, Outcome, str], ...] = (
 
 
 class DemoLauncher(Launcher):
-    """It starts the runs that the demo opens with. The daemon adopts them."""
+    """Starts the runs that the demo opens with, which the daemon then adopts."""
 
     def keep_working(self, kind: RunKind, name: str, subject: str) -> str:
         project = str(folder_of(fleet.PROJECT))
-        logs, variables = self.context.home.root / "run-logs", {supervisor.ENDLESS: "1"}
+        logs = self.context.home.root / "run-logs"
+        variables = {supervisor.ENDLESS: "1"}
         job = Job(prompt=name, cwd=project, model="claude-sonnet-4-5")
         return self.start(
             Order(kind, name, subject, project, job, logs, f"{subject}.jsonl", "fleet", variables=variables)
@@ -103,18 +104,21 @@ class DemoLauncher(Launcher):
 
 
 def write_work(home: Home) -> None:
-    """From here on, no launcher in this process starts a real agent."""
+    """Write the demo's project, runs, build and fleet. From here on, this process never starts a real agent."""
     Launcher.supervisor = supervisor.__name__
     project = folder_of(fleet.PROJECT)
     for name, text in _FILES.items():
-        (path := project / ".jarvis" / name).parent.mkdir(parents=True, exist_ok=True)
+        path = project / ".jarvis" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     set_trust(home, project.resolve(), True)
     journal = Journal(home.database)
     try:
         context = Context(home, journal, SettingsFile(home.settings, journal.report))
         for kind, name, hours_ago, outcome, text in _PAST:
-            subject = str(project.resolve() / ".jarvis" / "agents" / f"{name}.md") if kind == "agent" else ""
+            subject = ""
+            if kind == "agent":
+                subject = str(project.resolve() / ".jarvis" / "agents" / f"{name}.md")
             _record(context, kind, name, subject, hours_ago, Ending(outcome, text))
         _write_build(context)
         launcher = DemoLauncher(context)
@@ -126,13 +130,26 @@ def write_work(home: Home) -> None:
 
 
 def _record(context: Context, kind: RunKind, name: str, subject: str, hours_ago: float, ending: Ending) -> str:
-    began, run_id = time.time() - hours_ago * 3600, f"{round(hours_ago * 2654435761) % 16**8:08x}"
-    cost = 2.03 if ending.outcome == "budget" else round(0.12 + len(ending.text) / 900, 2)
-    messages = supervisor.work_on("Review yesterday's commits for correctness." if name == "reviewer" else name)
-    messages += [Message(role="assistant", text=ending.text)] * (ending.outcome == "success")
-    (path := context.home.root / "run-logs" / f"{run_id}.jsonl").parent.mkdir(exist_ok=True)
+    """Store a finished run with its log, and return its id."""
+    began = time.time() - hours_ago * 3600
+    run_id = f"{round(hours_ago * 2654435761) % 16**8:08x}"
+    cost = round(0.12 + len(ending.text) / 900, 2)
+    if ending.outcome == "budget":
+        cost = 2.03
+    prompt = name
+    if name == "reviewer":
+        prompt = "Review yesterday's commits for correctness."
+    messages = supervisor.work_on(prompt)
+    if ending.outcome == "success":
+        messages.append(Message(role="assistant", text=ending.text))
+    path = context.home.root / "run-logs" / f"{run_id}.jsonl"
+    path.parent.mkdir(exist_ok=True)
     size = path.write_bytes(b"".join(map(log.line_of, messages)) + log.last_line(ending, cost))
-    lane, model = ("codex", "gpt-5-codex") if kind == "todo" else ("claude", "claude-sonnet-4-5")
+    lane = "claude"
+    model = "claude-sonnet-4-5"
+    if kind == "todo":
+        lane = "codex"
+        model = "gpt-5-codex"
     run = Run(
         id=run_id,
         kind=kind,
@@ -158,12 +175,16 @@ def _record(context: Context, kind: RunKind, name: str, subject: str, hours_ago:
 
 
 def _write_build(context: Context) -> None:
-    name, began, steps = "b41d07c2", time.time() - 7 * 3600, []
-    (folder := Path(context.home.root, "builds", name)).mkdir(parents=True)
+    name = "b41d07c2"
+    began = time.time() - 7 * 3600
+    steps = []
+    folder = Path(context.home.root, "builds", name)
+    folder.mkdir(parents=True)
     (folder / "index.html").write_text(f"<title>Demo</title><p>{supervisor.SIMULATED}\n")
     for number, title in enumerate(("Plan", "Build", "Verify")):
         run = _record(context, "build", title, name, 7 - number / 40, Ending("success", "It is written."))
         steps.append(Step(title, [], status="done", run=run))
-    tree, answers = Step("landing-page", steps, status="done"), {"subject": "A ledger for small teams"}
+    tree = Step("landing-page", steps, status="done")
+    answers = {"subject": "A ledger for small teams"}
     build = Build(name, "landing-page", answers, None, str(folder), "index.html", None, began, tree, began + 270, 0.42)
     context.journal.put("build", name, build)

@@ -22,9 +22,10 @@ _SETTINGS = {
 
 @contextlib.contextmanager
 def scratch_home() -> Iterator[Home]:
-    """Until it exits, this process's environment leads to no real settings, transcripts, keys or agents."""
-    real, programs = dict(os.environ), {name: shutil.which(name) for name in _PROGRAMS}
-    # Not TMPDIR, which on macOS leaves little room for a socket's name.
+    """Make a scratch home. Meanwhile the environment leads to no real settings, transcripts, keys or agents."""
+    real = dict(os.environ)
+    programs = {name: shutil.which(name) for name in _PROGRAMS}
+    # Not TMPDIR, which on macOS is too long for a socket's path.
     with tempfile.TemporaryDirectory(prefix="jarvis-demo-", dir="/tmp") as folder:
         root = Path(folder)
         places = {"JARVIS_HOME": ".jarvis", "CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "PATH": "bin"}

@@ -12,7 +12,9 @@ async def follow_up(agent: Actor) -> str:
 
 
 def _refused(answer: Answer) -> str:
-    return f"Understood, I left it alone.{f' You said: “{answer.reason}”' if answer.reason else ''}"
+    if answer.reason:
+        return f"Understood, I left it alone. You said: “{answer.reason}”"
+    return "Understood, I left it alone."
 
 
 async def _migration(agent: Actor) -> str:
@@ -122,7 +124,9 @@ async def _ended(agent: Actor) -> None:
     agent.observe(seen.Ended)
 
 
-_OPUS, _SONNET, _CODEX = "claude-opus-4-5", "claude-sonnet-4-5", "gpt-5-codex"
+_OPUS = "claude-opus-4-5"
+_SONNET = "claude-sonnet-4-5"
+_CODEX = "gpt-5-codex"
 _BILLING = ("billing-api", "fix/double-charge")
 
 STORIES = (

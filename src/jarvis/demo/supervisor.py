@@ -20,7 +20,9 @@ ENDLESS = "JARVIS_DEMO_ENDLESS"
 """With this variable set, a run stays at its last step until it is stopped."""
 SIMULATED = "This run was simulated: no agent read the prompt, and no check was run."
 
-_STEP_SECONDS, _STEP_USD, _ADOPTION_SECONDS = 0.6, 0.03, 60
+_STEP_SECONDS = 0.6
+_STEP_USD = 0.03
+_ADOPTION_SECONDS = 60
 _CALLS = (
     ("Grep", "def export", "ledger/export.py:12:def export(rows, out):"),
     ("Read", "ledger/export.py", "def export(rows, out):\n    out.write(render(list(rows)))"),
@@ -39,7 +41,7 @@ def work_on(prompt: str) -> list[Message]:
     return messages
 
 
-class Pretence:
+class SimulatedSupervisor:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._orders = msgspec.json.decode((folder / "orders.json").read_bytes(), type=Orders)
@@ -48,11 +50,13 @@ class Pretence:
         self._unpaused.set()
 
     async def serve(self, daemon: socket.socket) -> None:
-        """It ends with its connection, so nothing outlives the demo."""
+        """Play the run. It ends with its connection to the daemon, so nothing outlives the demo."""
         reader, self._writer = await asyncio.open_unix_connection(sock=daemon)
         tasks = [asyncio.create_task(self._play()), asyncio.create_task(self._obey(reader))]
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        self._progress.ending, self._progress.ended_at = (ending := done.pop().result()), time.time()
+        ending = done.pop().result()
+        self._progress.ending = ending
+        self._progress.ended_at = time.time()
         self._write(log.last_line(ending, self._progress.cost_usd))
         (self._folder / "ended.json").write_bytes(msgspec.json.encode(self._progress))
 
@@ -61,7 +65,7 @@ class Pretence:
         if not Path(self._orders.job.cwd).resolve().is_relative_to(Path.home().resolve()):
             return Ending("refused", "The demo's runs are simulated, so they run only in its own projects.")
         if self._orders.job.schema:
-            return Ending("refused", "The demo's runs are simulated, so they give no ruling and no plan.")
+            return Ending("refused", "The demo's runs are simulated, so they give no verdict and no plan.")
         for message in work_on(self._orders.job.prompt):
             await self._unpaused.wait()
             if message.tool:
@@ -74,21 +78,21 @@ class Pretence:
         if ENDLESS in os.environ:
             await asyncio.Event().wait()
         await self._unpaused.wait()
-        artifact = self._orders.proof.artifact
-        if artifact and (path := Path(self._orders.job.cwd, artifact).resolve()).is_relative_to(Path.home().resolve()):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(
-                f"<title>Demo</title><p>{html.escape(SIMULATED)}\n" if path.suffix == ".html" else SIMULATED
-            )
+        if self._orders.proof.artifact:
+            _write_artifact(Path(self._orders.job.cwd, self._orders.proof.artifact).resolve())
         self._write(log.line_of(Message(role="assistant", text=SIMULATED)))
         return Ending("success", SIMULATED)
 
     async def _obey(self, reader: asyncio.StreamReader) -> Ending:
         async for line in reader:
-            if (command := msgspec.json.decode(line, type=Command)).do == "cancel":
+            command = msgspec.json.decode(line, type=Command)
+            if command.do == "cancel":
                 break
             self._progress.paused = command.do == "pause"
-            (self._unpaused.clear if self._progress.paused else self._unpaused.set)()
+            if self._progress.paused:
+                self._unpaused.clear()
+            else:
+                self._unpaused.set()
             self._tell()
         return Ending("cancelled", "It was cancelled.")
 
@@ -101,7 +105,17 @@ class Pretence:
         self._writer.write(msgspec.json.encode(self._progress) + b"\n")
 
 
+def _write_artifact(path: Path) -> None:
+    if not path.is_relative_to(Path.home().resolve()):
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".html":
+        path.write_text(f"<title>Demo</title><p>{html.escape(SIMULATED)}\n")
+    else:
+        path.write_text(SIMULATED)
+
+
 if __name__ == "__main__":
     with contextlib.suppress(OSError), socket.socket(fileno=int(sys.argv[2])) as listener:
         listener.settimeout(_ADOPTION_SECONDS)
-        asyncio.run(Pretence(Path(sys.argv[1])).serve(listener.accept()[0]))
+        asyncio.run(SimulatedSupervisor(Path(sys.argv[1])).serve(listener.accept()[0]))

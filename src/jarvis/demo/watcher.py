@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 import msgspec
 
-from jarvis import harness
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.demo.actor import Actor, Turn
 from jarvis.demo.stories import STORIES, follow_up
@@ -61,7 +60,8 @@ class Simulation(Watcher):
         return Abilities(_SIMULATED, _SIMULATED, _SIMULATED, _SIMULATED, _SIMULATED, jump=Ability(hint=_NO_TERMINAL))
 
     async def answer(self, session: Session, request: Request, answer: Answer) -> None:
-        if not (asking := self._actors[session.id].asking) or asking.done():
+        asking = self._actors[session.id].asking
+        if not asking or asking.done():
             raise JarvisError("The session no longer waits for that.")
         asking.set_result(answer)
 
@@ -109,13 +109,14 @@ class Simulation(Watcher):
 
 
 def _choose(wanted: str | None, offered: Iterable[str]) -> str | None:
-    """A part of a name will do, such as `opus`."""
+    """Return the shortest offered name that holds the wanted one, so that a part such as `opus` will do."""
     if wanted is None:
         return None
     names = sorted(offered, key=len)
-    if not (found := next((name for name in names if wanted in name), None)):
-        raise InvalidError(f"The demo has no {wanted!r}. It has: {', '.join(names)}.")
-    return found
+    for name in names:
+        if wanted in name:
+            return name
+    raise InvalidError(f"The demo has no {wanted!r}. It has: {', '.join(names)}.")
 
 
-WATCHERS = {name: functools.partial(Simulation, name) for name in harness.BUILT_IN}
+WATCHERS = {name: functools.partial(Simulation, name) for name in _MENUS}

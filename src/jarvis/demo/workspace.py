@@ -15,14 +15,15 @@ def folder_of(project: str) -> Path:
 
 
 def create(project: str, branch: str) -> None:
-    """It holds the lines that its sessions are going to change."""
+    """Create a project's repository, with the lines that its sessions are going to change."""
     folder = folder_of(project)
     if folder.exists():
         return
     (folder / ".git").mkdir(parents=True)
     (folder / ".git" / "HEAD").write_text(f"ref: refs/heads/{branch}\n")
     for diff in _EDITS.get(project, ()):
-        (path := _file(folder, diff)).parent.mkdir(exist_ok=True)
+        path = _file(folder, diff)
+        path.parent.mkdir(exist_ok=True)
         with path.open("a") as file:
             file.write(_side(diff, "-") + "\n")
     with contextlib.suppress(JarvisError):  # without git, only the view of changes is lost
@@ -42,6 +43,6 @@ def _file(folder: Path, diff: str) -> Path:
 
 
 def _side(diff: str, sign: str) -> str:
-    """The text before or after a diff of one hunk."""
+    """Return the text before or after a diff of one hunk."""
     _, _, header, *lines = diff.splitlines()
     return "\n".join([header.rpartition("@@ ")[2], *(line[1:] for line in lines if line[0] in (" ", sign))]) + "\n"

@@ -9,16 +9,18 @@ from jarvis.core.home import Home
 from jarvis.history.index import open_index
 from jarvis.history.requests import perform
 
-_BEHIND_THE_DAEMON = 5
+_NICENESS = 5  # the daemon comes first
 
 
 def _work(home: Home, asked: Any) -> Any:
-    if asked:
-        if asked[0] != "resume":  # a resumed agent would inherit it
-            os.nice(max(0, _BEHIND_THE_DAEMON - os.nice(0)))
-        return perform(home, *asked)[0]
-    with open_index(home) as index:
-        return index.refresh()
+    if not asked:
+        with open_index(home) as index:
+            return index.refresh()
+    name, params = asked
+    if name != "resume":  # a resumed agent would inherit the lower priority
+        os.nice(max(0, _NICENESS - os.nice(0)))
+    result, _ = perform(home, name, params)
+    return result
 
 
 if __name__ == "__main__":

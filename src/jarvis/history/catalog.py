@@ -38,8 +38,10 @@ class Scope(NamedTuple):
     project: str | None = None
 
     def sessions(self, database: sqlite3.Connection, where: str = "TRUE") -> Iterator[str]:
-        """The most recently active first."""
-        name = None if self.project is None else project_name(self.project)
+        """Yield the ids of the sessions in scope, the most recently active first."""
+        name = None
+        if self.project is not None:
+            name = project_name(self.project)
         query = f"SELECT id, harness, {PLACE} FROM sessions WHERE {where} ORDER BY active_at DESC, id"
         for session, harness, *place in database.execute(query).fetchall():
             if self.harness in (None, harness) and (name is None or covers(name, Place(*place))):
@@ -83,12 +85,17 @@ def recent(database: sqlite3.Connection, scope: Scope, limit: int | None) -> lis
 
 
 def find_session(database: sqlite3.Connection, name: str, *, or_project: bool = True) -> str:
-    """By id or unique id prefix. A project stands for its latest session, and goes before a prefix."""
+    """Return the session with this id or unique id prefix.
+
+    A project's name stands for its latest session, and goes before a prefix.
+    """
     ids = list(Scope().sessions(database))
     if name in ids:
         return name
-    if or_project and (latest := next(Scope(project=name).sessions(database, _HAS_TEXT), None)):
-        return latest
+    if or_project:
+        latest = next(Scope(project=name).sessions(database, _HAS_TEXT), None)
+        if latest:
+            return latest
     matches = [session for session in ids if name and session.lower().startswith(name.lower())]
     if len(matches) > 1:
         raise InvalidError(f"{name!r} fits {len(matches)} sessions ({', '.join(matches[:5])}). Name one by its id.")

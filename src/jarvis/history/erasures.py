@@ -1,12 +1,17 @@
 """Taking what was said out of a session's state, and out of what its harness reports of that time again."""
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from jarvis.core.errors import InvalidError
+from jarvis.core.files import write_text
+from jarvis.core.home import Home
+from jarvis.core.jsonfile import read_json
 from jarvis.harness import observations as seen
 from jarvis.sessions.state import State, digest
 
-KIND = "erasure"
+_FILE = "erasures.json"  # not in the journal, so that erasures still hold after damage to it
 
 
 class Erasure(Struct, frozen=True):
@@ -15,6 +20,19 @@ class Erasure(Struct, frozen=True):
     until: float
     tasks: tuple[str, ...] = ()
     """Digests of the erased tasks, since a harness reports its list of tasks without their times."""
+
+
+def read_erasures(home: Home) -> dict[str, Erasure]:
+    """Return each erased session's erasure. A damaged file is an error, or erased text would come back."""
+    path = home.root / _FILE
+    erasures = read_json(path, dict[str, Erasure])
+    if erasures is None and path.exists():
+        raise InvalidError(f"{path} is empty. Delete it, and then repeat any `jarvis search-index erase`.")
+    return erasures or {}
+
+
+def write_erasures(home: Home, erasures: dict[str, Erasure]) -> None:
+    write_text(home.root / _FILE, msgspec.json.encode(erasures).decode())
 
 
 def blank(state: State, erasure: Erasure) -> Erasure:

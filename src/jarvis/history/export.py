@@ -22,8 +22,9 @@ _SUBAGENTS = "SELECT stem FROM files WHERE session = ? AND subagent GROUP BY ste
 def export(database: sqlite3.Connection, session: str, tools: bool) -> Exported:
     about = describe(database, find_session(database, session))
     session = about["session"]
-    facts = (title_of(about["harness"]), session, about["cwd"], _when(about["active_at"]))
-    blocks = [f"# {_inline(about['title'] or session)}", " · ".join(map(_inline, filter(None, facts)))]
+    title = _inline(about["title"] or session)
+    facts = [title_of(about["harness"]), session, about["cwd"], _when(about["active_at"])]
+    blocks = [f"# {title}", " · ".join(_inline(fact) for fact in facts if fact)]
     if about["kept_only"]:
         blocks.append("The transcript has been deleted. This is what the search index kept of it.")
     subagents = [stem for (stem,) in database.execute(_SUBAGENTS, (session,))]
@@ -32,28 +33,40 @@ def export(database: sqlite3.Connection, session: str, tools: bool) -> Exported:
     except NotFoundError:
         if not subagents:
             raise
-    for subagent in subagents if tools else ():
-        blocks += [f"# Subagent {_inline(subagent)}", *_blocks(database, about, subagent, tools)]
+    if tools:
+        for subagent in subagents:
+            blocks += [f"# Subagent {_inline(subagent)}", *_blocks(database, about, subagent, tools)]
     name = re.sub(r"[^\w.-]+", "-", f"{about['project'] or about['harness']}-{session}")
     return {"filename": f"{name}.md", "markdown": "\n\n".join(blocks) + "\n"}
 
 
 def fenced(text: str, language: str) -> str:
-    """The fence is longer than any run of backticks inside."""
+    """Return the text as a code block whose fence is longer than any run of backticks inside."""
     text = _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n")).strip("\n")
     fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _blocks(database: sqlite3.Connection, about: PastSession, subagent: str | None, tools: bool) -> Iterator[str]:
-    speaker = None
+    last_speaker = None
     for _, message in conversation(database, about, subagent):
-        if not (message.text.strip() or message.tool) or (message.role in ("tool", "result") and not tools):
+        if not message.text.strip() and not message.tool:
             continue
-        now = ("Prompt" if subagent else "You") if message.role == "user" else title_of(about["harness"])
-        if now != speaker:
-            speaker = now
-            yield " · ".join(filter(None, (f"## {speaker}", _when(message.at))))
+        if message.role in ("tool", "result") and not tools:
+            continue
+        if message.role != "user":
+            speaker = title_of(about["harness"])
+        elif subagent:
+            speaker = "Prompt"
+        else:
+            speaker = "You"
+        if speaker != last_speaker:
+            last_speaker = speaker
+            heading = f"## {speaker}"
+            when = _when(message.at)
+            if when:
+                heading += f" · {when}"
+            yield heading
         yield _block(message)
 
 
@@ -61,9 +74,12 @@ def _block(message: Message) -> str:
     if message.role == "tool":
         label = f"**{_inline(message.tool or 'Tool')}**"
         body = message.detail or message.text
-        return f"{label}\n\n{fenced(body, _LANGUAGES[message.format])}" if body else label
+        if not body:
+            return label
+        return f"{label}\n\n{fenced(body, _LANGUAGES[message.format])}"
     if message.role == "result":
-        return f"{'Failed' if message.failed else 'Output'}:\n\n{fenced(message.text, 'text')}"
+        label = "Failed" if message.failed else "Output"
+        return f"{label}:\n\n{fenced(message.text, 'text')}"
     if message.role == "note":
         return f"*{_inline(message.text)}*"
     return fenced(message.text, _LANGUAGES[message.format])
@@ -74,7 +90,9 @@ def _inline(text: str) -> str:
 
 
 def _when(moment: float | None) -> str | None:
+    if not moment:
+        return None
     try:
-        return datetime.fromtimestamp(moment).astimezone().strftime("%Y-%m-%d %H:%M %Z") if moment else None
+        return datetime.fromtimestamp(moment).astimezone().strftime("%Y-%m-%d %H:%M %Z")
     except (ValueError, OverflowError):
         return None

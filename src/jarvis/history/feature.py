@@ -11,11 +11,11 @@ from jarvis.core.feature import Context, Feature
 from jarvis.harness import offering
 from jarvis.harness.launch import Launch
 from jarvis.harness.observations import Observation
-from jarvis.history.erasures import KIND, Erasure, screened
+from jarvis.history.erasures import read_erasures, screened, write_erasures
 from jarvis.history.reading import PastPage
 from jarvis.history.reboots import Presence
 from jarvis.history.shapes import Exported, Hit, IndexStatus, PastSession, Role
-from jarvis.history.traces import Erased, erase_traces, lift_erasures
+from jarvis.history.traces import Erased, RunEraser, erase_traces
 from jarvis.sessions.steering import Here
 from jarvis.sessions.tracker import Tracker
 from jarvis.sessions.views import Position
@@ -34,7 +34,8 @@ class _Scoped(Params, frozen=True, kw_only=True):
     project: ProjectName | None = None
 
     def __post_init__(self) -> None:
-        if self.harness not in (None, *(names := offering("transcripts"))):
+        names = offering("transcripts")
+        if self.harness is not None and self.harness not in names:
             raise InvalidError(f"There is no harness called {self.harness!r}. There are: {', '.join(names)}.")
 
 
@@ -87,10 +88,11 @@ class EraseHistory(Params, frozen=True):
 
 
 class History(Feature):
-    def __init__(self, context: Context, tracker: Tracker) -> None:
+    def __init__(self, context: Context, tracker: Tracker, erase_runs: RunEraser) -> None:
         super().__init__(context)
         self._tracker = tracker
-        self._erasures = context.journal.load(KIND, Erasure)
+        self._erase_runs = erase_runs
+        self._erasures = read_erasures(context.home)
         tracker.screen = self._screen
         self._child = Child(context, "jarvis.history")
         self._presence = Presence(context.journal)
@@ -145,18 +147,29 @@ class History(Feature):
 
     @action("history.erase", "control")
     async def erase(self, params: EraseHistory) -> IndexStatus:
-        """Erase a session with its forks, a project or everything from search and the daemon. Transcripts stay."""
+        """Erase a session with its forks, a project or all from search, runs and the daemon. Transcripts stay."""
         sessions = await self._child.ask(("erase", params), dict[str, float])
         erased = Erased(sessions, params.project, params.everything)
         tracker = self._tracker
-        self._erasures = erase_traces(self.context.journal, tracker.states.values(), tracker.editing, erased)
+        try:
+            erase_traces(
+                self.context.home,
+                self.context.journal,
+                erased,
+                states=tracker.states.values(),
+                editing=tracker.editing,
+                sources=tracker.sources,
+                erase_runs=self._erase_runs,
+            )
+        finally:
+            self._erasures = read_erasures(self.context.home)
         return await self.status(Params())
 
     @action("history.restore", "control")
     async def restore(self, params: Params) -> IndexStatus:
         """Index again what was erased, as far as its transcripts still exist."""
         status = await self._child.ask(("restore", params), IndexStatus)
-        lift_erasures(self.context.journal)
+        write_erasures(self.context.home, {})
         self._erasures = {}
         return status
 

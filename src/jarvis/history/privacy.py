@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from jarvis.core.damage import delete_damaged_copies
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.history.catalog import Scope, find_session
 from jarvis.history.index import Index
@@ -21,7 +22,8 @@ FROM sessions WHERE id = ?"""
 
 def status(index: Index) -> IndexStatus:
     sessions, messages, kept_only = index.database.execute(_COUNTS).fetchone()
-    rules, path = read_rules(index.home), index.database.execute("PRAGMA database_list").fetchone()[2]
+    rules = read_rules(index.home)
+    path = index.database.execute("PRAGMA database_list").fetchone()[2]
     (size,) = index.database.execute(
         "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     ).fetchone()
@@ -40,6 +42,7 @@ def status(index: Index) -> IndexStatus:
 def exclude(index: Index, project: str) -> None:
     name = project_name(project)
     _amend(index, lambda rules: rules._replace(excluded=sorted({*rules.excluded, name})))
+    delete_damaged_copies(index.home.root / "search.db")
 
 
 def include(index: Index, project: str) -> None:
@@ -57,19 +60,23 @@ def erase(index: Index, session: str | None, project: str | None, everything: bo
 
     A session goes together with the forks that hold copies of it. What is said afterwards is indexed again.
     """
-    if (session is not None) + (project is not None) + everything != 1:
+    if [session is not None, project is not None, everything].count(True) != 1:
         raise InvalidError("Say what to erase: one session, one project, or everything.")
     database = index.database
     if session is not None:
         sessions = [find_session(database, session, or_project=False)]
-    elif not (sessions := list(Scope(project=project).sessions(database))) and project:
-        raise NotFoundError(f"No session belongs to the project {project!r}. See `jarvis history`.")
-    now, erased = time.time(), dict[str, float]()
+    else:
+        sessions = list(Scope(project=project).sessions(database))
+        if project and not sessions:
+            raise NotFoundError(f"No session belongs to the project {project!r}. See `jarvis history`.")
+    now = time.time()
+    erased: dict[str, float] = {}
     for each in sessions:
         family, latest = database.execute(_LATEST, (each,)).fetchone()
         erased[family] = max(now, latest, erased.get(family, 0))
     families = database.execute("SELECT id, family FROM sessions").fetchall()
     _amend(index, lambda rules: rules._replace(erased=rules.erased | erased))
+    delete_damaged_copies(index.home.root / "search.db")
     return {each: erased[family] for each, family in families if family in erased}
 
 
@@ -80,4 +87,4 @@ def restore(index: Index) -> None:
 def _amend(index: Index, change: Callable[[Rules], Rules]) -> None:
     with index.writing():
         write_rules(index.home, change(read_rules(index.home)))
-        index.obey()
+        index.apply_policy()

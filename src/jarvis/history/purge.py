@@ -1,4 +1,4 @@
-"""Making the index obey the user: taking text out, off the disk too, and letting it back in."""
+"""Applying the user's rules and settings to the index: taking text out, off the disk too, and letting it back in."""
 
 import json
 import sqlite3
@@ -9,9 +9,8 @@ from jarvis.core.home import Home
 from jarvis.core.projects import Projects
 from jarvis.core.store import transaction
 from jarvis.history.rules import PLACE, Place, Rules, read_rules
-from jarvis.history.tables import fact, set_fact
+from jarvis.history.tables import POLICY_VERSION, READ_AGAIN, fact, index_all_words, set_fact
 
-_READ_AGAIN = "UPDATE files SET size = -1, offset = 0"
 _OF_SESSION = "file IN (SELECT id FROM files WHERE session = ?)"
 
 
@@ -28,8 +27,11 @@ def stored_policy(database: sqlite3.Connection) -> Policy:
     return Policy(Rules(*rules), *settings)
 
 
-def apply_wishes(database: sqlite3.Connection, home: Home, wishes: str) -> None:
-    """`wishes` is recorded last, so that whoever opens the index next finishes what a killed process began."""
+def apply_policy(database: sqlite3.Connection, home: Home, version: str) -> None:
+    """Make the index follow the current rules and settings.
+
+    `version` is recorded last, so that whoever opens the index next finishes what a killed process began.
+    """
     from jarvis.core.settings import read_settings
 
     settings = read_settings(home.settings)
@@ -41,14 +43,13 @@ def apply_wishes(database: sqlite3.Connection, home: Home, wishes: str) -> None:
     with transaction(database):
         if _remove(database, old, new, Projects(home)):
             set_fact(database, "unscrubbed", "yes")
-            database.execute("INSERT INTO words (words) VALUES ('delete-all')")
-            database.execute("INSERT INTO words (rowid, text) SELECT id, indexed(text) FROM messages")
+            index_all_words(database)
         set_fact(database, "policy", json.dumps(new))
     if fact(database, "unscrubbed"):
         _scrub(database)
     with transaction(database):
         set_fact(database, "unscrubbed", "")
-        set_fact(database, "wishes", wishes)
+        set_fact(database, POLICY_VERSION, version)
 
 
 def drop_empty_sessions(database: sqlite3.Connection) -> None:
@@ -59,7 +60,10 @@ def drop_empty_sessions(database: sqlite3.Connection) -> None:
 
 
 def _remove(database: sqlite3.Connection, old: Policy, new: Policy, projects: Projects) -> bool:
-    """Return whether any text went. The word index is then made afresh: deleting from it only adds tombstones."""
+    """Remove what the new policy forbids, and return whether any text went.
+
+    The word index must then be made afresh, because deleting from it only adds tombstones.
+    """
     removed = 0
     for session, family, *columns in database.execute(f"SELECT id, family, {PLACE} FROM sessions").fetchall():
         place = Place(*columns)
@@ -76,17 +80,18 @@ def _remove(database: sqlite3.Connection, old: Policy, new: Policy, projects: Pr
                 "UPDATE sessions SET title = '' WHERE id = ? AND title != ''", (session,)
             ).rowcount
         elif now < before:
-            database.execute(f"{_READ_AGAIN} WHERE session = ?", (session,))
-    if new.tool_output > old.tool_output:
-        database.execute(_READ_AGAIN)
-    elif new.tool_output < old.tool_output:
+            database.execute(f"{READ_AGAIN} WHERE session = ?", (session,))
+    if new.tool_output and not old.tool_output:
+        database.execute(READ_AGAIN)
+    elif old.tool_output and not new.tool_output:
         removed += database.execute("DELETE FROM messages WHERE role = 'result'").rowcount
     if not new.keeps_deleted:
         removed += database.execute(
             "DELETE FROM messages WHERE file IN (SELECT id FROM files WHERE path IS NULL)"
         ).rowcount
     drop_empty_sessions(database)
-    return removed > 0 or new.rules.erased.items() - old.rules.erased.items() != set()
+    newly_erased = new.rules.erased.items() - old.rules.erased.items()
+    return removed > 0 or bool(newly_erased)
 
 
 def _scrub(database: sqlite3.Connection) -> None:

@@ -28,17 +28,22 @@ class PastPage(Struct, frozen=True):
 
 
 def transcript_of(database: sqlite3.Connection, session: str, subagent: str | None = None) -> tuple[int, str | None]:
-    """The file's id and its path, which is None once it is gone."""
+    """Return the id of a conversation's file in the index, and its path, which is None once the file is gone."""
     query = """SELECT id, path FROM files WHERE session = ? AND (CASE WHEN subagent THEN stem END) IS ?
         ORDER BY path IS NULL, stamp DESC"""
-    if not (row := database.execute(query, (session, subagent)).fetchone()):
+    row = database.execute(query, (session, subagent)).fetchone()
+    if not row:
         raise NotFoundError(f"The transcript of {subagent or session} is gone.")
-    return row[0], row[1] and os.fsdecode(row[1])
+    file, path = row
+    if path is None:
+        return file, None
+    return file, os.fsdecode(path)
 
 
 def conversation(
     database: sqlite3.Connection, about: PastSession, subagent: str | None = None
 ) -> Iterator[tuple[int, Message]]:
+    """Yield each message with its position."""
     file, path = transcript_of(database, about["session"], subagent)
     if path:
         with open_transcript(path) as lines:
@@ -59,18 +64,27 @@ def read_page(
     around: int | None,
     limit: int,
 ) -> PastPage:
-    """The last `limit` lines that hold messages, up to where the page ends."""
+    """Return up to `limit` of the transcript's lines that hold messages: the last, or those beside a position."""
     about = describe(database, find_session(database, session))
     lines: deque[list[tuple[int, Message]]] = deque(maxlen=limit)
-    anchor, wanted = (after + 1, limit) if after is not None else (around, limit // 2 + 1)
-    seen, later = 0, False
+    # The page ends once `wanted` lines have been read from the anchor on.
+    if after is not None:
+        anchor: int | None = after + 1
+        wanted = limit
+    else:
+        anchor = around
+        wanted = limit // 2 + 1
+    seen = 0
+    later = False
     for position, line in groupby(conversation(database, about, subagent), itemgetter(0)):
-        if later := wanted == 0 or (before is not None and position >= before):
+        if wanted == 0 or (before is not None and position >= before):
+            later = True
             break
         seen += 1
         if after is None or position > after:
             lines.append(list(line))
         if anchor is not None and position >= anchor:
             wanted -= 1
-    placed = [each for line in lines for each in line]
-    return PastPage(about, [each[1] for each in placed], [each[0] for each in placed], seen > len(lines), later)
+    messages = [message for line in lines for _, message in line]
+    positions = [position for line in lines for position, _ in line]
+    return PastPage(about, messages, positions, earlier=seen > len(lines), later=later)

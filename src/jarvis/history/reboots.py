@@ -17,14 +17,15 @@ from jarvis.core.errors import InvalidError
 from jarvis.core.events import Event
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
+from jarvis.core.records import Records
 from jarvis.harness.model import Session
 from jarvis.sessions.events import SessionChanged, SessionRemoved
 
 _SHUTDOWN_SECONDS = 60
 
 
-class Stay(Struct, frozen=True):
-    """One stretch for which a session was open."""
+class OpenPeriod(Struct, frozen=True):
+    """One period for which a session was open."""
 
     session: str
     opened_at: float
@@ -32,31 +33,32 @@ class Stay(Struct, frozen=True):
 
 
 class Mark(Struct, frozen=True):
-    """The daemon started or stopped."""
+    """A moment at which the daemon started or stopped."""
 
     at: float
     stopped: bool
 
 
 class Presence:
-    """Writes only when a session opens or ends."""
+    """Records when sessions are open. It writes only when one opens or ends."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._open: dict[str, Stay] = {}
-        stays, marks = journal.load("stay", Stay), journal.load("daemon mark", Mark)
-        went_down = _went_down_at(marks.values())
-        for key, stay in stays.items():
-            if stay.ended_at is None:
-                self._open[stay.session] = stay
-            elif stay.ended_at < min(went_down, time.time()) - _SHUTDOWN_SECONDS:
-                journal.put("stay", key, None)
-        for key in marks.keys() - {repr(mark.at) for mark in _last_before_boot(marks.values())}:
-            journal.put("daemon mark", key, None)
+        self._periods = _periods_in(journal)
+        self._marks = _marks_in(journal)
+        self._open: dict[str, OpenPeriod] = {}
+        shutdown = min(_went_down_at(self._marks.values()), time.time()) - _SHUTDOWN_SECONDS
+        for key, period in list(self._periods.items()):
+            if period.ended_at is None:
+                self._open[period.session] = period
+            elif period.ended_at < shutdown:
+                self._periods.delete(key)
+        last = _last_before_boot(self._marks.values())
+        self._marks.trim(0, where=lambda mark: mark != last)
 
     def mark(self, *, stopped: bool) -> None:
         mark = Mark(time.time(), stopped)
-        self._journal.put("daemon mark", repr(mark.at), mark)
+        self._marks.put(repr(mark.at), mark)
         self._journal.commit()
 
     def hear(self, event: Event) -> None:
@@ -66,46 +68,62 @@ class Presence:
             case SessionChanged(session=session) if session.status == "ended":
                 self._end(session.id, session.since)
             case SessionChanged(session=session) if session.id not in self._open:
-                self._open[session.id] = self._save(Stay(session.id, session.since))
+                self._open[session.id] = OpenPeriod(session.id, session.since)
+                self._save(self._open[session.id])
 
     def _end(self, session: str, at: float) -> None:
-        if stay := self._open.pop(session, None):
-            self._save(replace(stay, ended_at=at))
+        period = self._open.pop(session, None)
+        if period:
+            self._save(replace(period, ended_at=at))
 
-    def _save(self, stay: Stay) -> Stay:
-        self._journal.put("stay", f"{stay.session} {stay.opened_at}", stay)
+    def _save(self, period: OpenPeriod) -> None:
+        self._periods.put(f"{period.session} {period.opened_at}", period)
         self._journal.commit()
-        return stay
 
 
 def open_before_reboot(home: Home) -> set[str]:
-    """It needs no running daemon, but one must have been watching before the reboot."""
+    """Return the sessions that were open when the machine last went down. A daemon must have been watching then."""
     if not home.database.exists():
         return set()
     with contextlib.closing(Journal(home.database)) as journal:
-        stays, marks = journal.load("stay", Stay), journal.load("daemon mark", Mark)
-    booted, shutdown = boot_time(), _went_down_at(marks.values()) - _SHUTDOWN_SECONDS
+        periods = _periods_in(journal)
+        marks = _marks_in(journal)
+    booted = boot_time()
+    shutdown = _went_down_at(marks.values()) - _SHUTDOWN_SECONDS
     return {
-        stay.session
-        for stay in stays.values()
-        if stay.opened_at < booted and (stay.ended_at is None or stay.ended_at >= shutdown)
+        period.session
+        for period in periods.values()
+        if period.opened_at < booted and (period.ended_at is None or period.ended_at >= shutdown)
     }
 
 
 def boot_time() -> float:
-    """JARVIS_BOOT_TIME stands in for it in tests, and in a container, which reports its host's."""
+    """Return when the machine booted. JARVIS_BOOT_TIME overrides it, for a container, which reports its host's."""
     given = os.environ.get("JARVIS_BOOT_TIME")
+    if not given:
+        return psutil.boot_time()
     try:
-        return float(given) if given else psutil.boot_time()
+        return float(given)
     except ValueError as error:
         raise InvalidError(f"JARVIS_BOOT_TIME is {given!r}, which is not seconds since the epoch.") from error
 
 
-def _last_before_boot(marks: Iterable[Mark]) -> list[Mark]:
+def _periods_in(journal: Journal) -> Records[OpenPeriod]:
+    return Records(journal, "stay", OpenPeriod)
+
+
+def _marks_in(journal: Journal) -> Records[Mark]:
+    return Records(journal, "daemon mark", Mark)
+
+
+def _last_before_boot(marks: Iterable[Mark]) -> Mark | None:
     booted = boot_time()
-    return sorted((mark for mark in marks if mark.at < booted), key=lambda mark: mark.at)[-1:]
+    return max((mark for mark in marks if mark.at < booted), key=lambda mark: mark.at, default=None)
 
 
 def _went_down_at(marks: Iterable[Mark]) -> float:
-    """After a crash or a power cut, all that is known is that it was before the boot."""
-    return next((mark.at for mark in _last_before_boot(marks) if mark.stopped), boot_time())
+    """Return when the machine went down. After a crash, all that is known is that it was before the boot."""
+    last = _last_before_boot(marks)
+    if last and last.stopped:
+        return last.at
+    return boot_time()

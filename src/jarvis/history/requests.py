@@ -8,7 +8,7 @@ from jarvis.history.index import Index, Progress, open_index
 
 
 def perform(home: Home, name: str, params: dict[str, Any], progress: Progress | None = None) -> tuple[Any, list[str]]:
-    """The result, as plain values, and the reasons why any transcripts could not be read."""
+    """Perform an action, and return its result as plain values, and why any transcripts could not be read."""
     with open_index(home) as index:
         if name != "exclude":  # or it would first index what it is about to exclude
             index.refresh(progress, parallel=True)
@@ -35,7 +35,9 @@ def _result(index: Index, name: str, params: dict[str, Any]) -> Any:
         from jarvis.history.reading import read_page
         from jarvis.history.resume import resume
 
-        return to_builtins(resume(index, **params) if name == "resume" else read_page(database, **params))
+        if name == "resume":
+            return to_builtins(resume(index, **params))
+        return to_builtins(read_page(database, **params))
     from jarvis.history import privacy
 
     if name == "erase":
@@ -52,6 +54,5 @@ def _list(index: Index, harness: str | None, project: str | None, before_reboot:
     from jarvis.history.reboots import open_before_reboot
 
     were_open = open_before_reboot(index.home)
-    return [each for each in recent(index.database, Scope(harness, project), None) if each["session"] in were_open][
-        :limit
-    ]
+    sessions = recent(index.database, Scope(harness, project), None)
+    return [each for each in sessions if each["session"] in were_open][:limit]

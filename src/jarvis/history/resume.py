@@ -4,17 +4,21 @@ import os
 import re
 
 from jarvis.core.errors import InvalidError, NotFoundError
-from jarvis.harness import part, title
-from jarvis.harness.launch import Launch, as_before, launch
+from jarvis.harness import title
+from jarvis.harness.launch import Launch, as_before, launch, launcher_of
 from jarvis.history.catalog import describe, find_session
 from jarvis.history.index import Index
 from jarvis.history.reading import transcript_of
 
 
 def resume(index: Index, session: str, here: bool) -> Launch:
+    """Resume a past session in the folder where it ran."""
     about = describe(index.database, find_session(index.database, session))
-    session, cwd, launcher = about["session"], about["cwd"], part(about["harness"], "launch")
-    if not (transcript := transcript_of(index.database, session)[1]):
+    session = about["session"]
+    cwd = about["cwd"]
+    launcher = launcher_of(about["harness"])
+    _, transcript = transcript_of(index.database, session)
+    if not transcript:
         raise NotFoundError(
             f"The transcript of {session} has been deleted, so {title(about['harness'])} cannot resume it. "
             f"`jarvis export {session}` prints what was kept."

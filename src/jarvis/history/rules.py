@@ -31,6 +31,7 @@ class Rules(NamedTuple):
     """For a family of sessions, the time up to which it was erased."""
 
     def hidden_until(self, family: str, place: Place) -> float:
+        """Return the time up to which a session stays out of the index."""
         if any(covers(name, place) for name in self.excluded):
             return math.inf
         return self.erased.get(family, -math.inf)
@@ -42,27 +43,35 @@ class _Stored(TypedDict):
 
 
 def covers(name: str, place: Place) -> bool:
-    """Whether a project's name, or a folder's full path, takes in a session."""
+    """Return whether a project's name, or a folder's full path, takes in a session."""
     if name.startswith("/"):
-        folders = filter(None, (place.cwd, place.repository))
-        return any(f"{folder}/".startswith(f"{name.rstrip('/')}/") for folder in folders)
+        prefix = f"{name.rstrip('/')}/"
+        return any(f"{folder}/".startswith(prefix) for folder in (place.cwd, place.repository) if folder)
     return name.casefold() in (place.project.casefold(), place.checkout.casefold())
 
 
 def project_name(typed: str) -> str:
-    """Anything that looks like a path becomes a full one."""
+    """Return the project that the user typed. Anything that looks like a path becomes a full one."""
     if not typed.strip() or not typed.isprintable():
         raise InvalidError("Name a project, or give the path of a folder.")
-    is_path = "/" in typed or typed in (".", "..", "~")
-    return os.path.realpath(os.path.expanduser(typed)) if is_path else typed
+    if "/" in typed or typed in (".", "..", "~"):
+        return os.path.realpath(os.path.expanduser(typed))
+    return typed
 
 
 def read_rules(home: Home) -> Rules:
-    """A damaged file is an error: to read it as empty would index what the user has excluded."""
+    """Return the rules. A damaged file is an error, since reading it as empty would index what is excluded."""
     from jarvis.core.jsonfile import read_json
 
-    stored = read_json(home.root / RULES_FILE, _Stored)
-    return Rules(**stored) if stored else Rules([], {})
+    path = home.root / RULES_FILE
+    stored = read_json(path, _Stored)
+    if stored:
+        return Rules(**stored)
+    if path.exists():
+        raise InvalidError(
+            f"{path} is empty, so your exclusions and erasures are lost. Delete it, and make them again."
+        )
+    return Rules([], {})
 
 
 def write_rules(home: Home, rules: Rules) -> None:

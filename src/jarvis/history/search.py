@@ -22,7 +22,7 @@ FROM messages JOIN files ON files.id = file WHERE messages.id = ?"""
 
 
 class Search(NamedTuple):
-    """A session gives its newest match, or each of them with `every` or when it is the one `session` searched."""
+    """A query. A session gives its newest match, or all of them with `every` or when `session` names it."""
 
     text: str
     harness: str | None = None
@@ -56,7 +56,8 @@ def _hits(database: sqlite3.Connection, asked: Search) -> Iterator[Hit]:
             if session in shown:
                 continue
             role, text, position, subagent = database.execute(_MESSAGE, (key,)).fetchone()
-            if not (found := excerpt(text, terms)):
+            found = excerpt(text, terms)
+            if not found:
                 continue
             if asked.session is None and database.execute(_EARLIER_COPY, (session, role, key, text)).fetchone():
                 continue
@@ -74,10 +75,17 @@ def _hits(database: sqlite3.Connection, asked: Search) -> Iterator[Hit]:
 
 
 def _candidates(database: sqlite3.Connection, asked: Search, terms: list[Term]) -> tuple[str, list[Any]]:
-    """The query for messages that have the words. Punctuation is not indexed, so that alone means reading them all."""
-    phrases = " ".join(f'"{" ".join(term.words)}"{"*" * term.open_ended}' for term in terms if term.words)
-    source = "words CROSS JOIN messages ON messages.id = words.rowid" if phrases else "messages"
-    key = "words.rowid" if phrases else "messages.id"
+    """Return the query for the messages that have the words, with its values.
+
+    Punctuation is not indexed, so a search for nothing else reads every message.
+    """
+    phrases = " ".join(_phrase(term) for term in terms if term.words)
+    if phrases:
+        source = "words CROSS JOIN messages ON messages.id = words.rowid"
+        key = "words.rowid"
+    else:
+        source = "messages"
+        key = "messages.id"
     start, end = asked.bounds()
     signs = sorted({sign for term in terms for sign in term.signs})
     conditions = [
@@ -94,9 +102,21 @@ def _candidates(database: sqlite3.Connection, asked: Search, terms: list[Term]) 
     return query, [value for _, value in given]
 
 
+def _phrase(term: Term) -> str:
+    """Return a term in the syntax of SQLite's full-text search."""
+    phrase = f'"{" ".join(term.words)}"'
+    if term.open_ended:
+        phrase += "*"
+    return phrase
+
+
 def _sessions(database: sqlite3.Connection, asked: Search) -> str | None:
+    """Return the ids of the sessions to search as JSON, or None for all of them."""
     scope = Scope(asked.harness, asked.project)
     if scope == Scope() and asked.session is None:
         return None
-    only = None if asked.session is None else find_session(database, asked.session)
-    return json.dumps([session for session in scope.sessions(database) if only in (None, session)])
+    sessions = list(scope.sessions(database))
+    if asked.session is not None:
+        only = find_session(database, asked.session)
+        sessions = [session for session in sessions if session == only]
+    return json.dumps(sessions)

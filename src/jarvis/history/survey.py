@@ -4,50 +4,55 @@ import marshal
 import os
 import sqlite3
 
-from jarvis.harness import offering, part
-from jarvis.harness.transcripts import Transcript
+from jarvis.harness import offering
+from jarvis.harness.transcripts import Transcript, folders_of
 
 _LAYOUT = "folders, files"
 _SETTLED_NS = 2_000_000_000  # on a coarse clock, a later write could leave a newer change time as it is
 _UNSETTLED = -1
 
 
-def suspects(database: sqlite3.Connection, wishes: str) -> list[Transcript] | None:
-    """The transcripts that may have changed. None if some may have come or gone, which only a listing can tell."""
-    if not (row := database.execute("SELECT value FROM facts WHERE name = 'survey'").fetchone()):
+def suspects(database: sqlite3.Connection, policy_version: str) -> list[Transcript] | None:
+    """Return the transcripts that may have changed, or None if some may have come or gone, which needs a listing."""
+    row = database.execute("SELECT value FROM facts WHERE name = 'survey'").fetchone()
+    if not row:
         return None
-    conditions, stamps = marshal.loads(row[0])
-    if conditions != _conditions(wishes):
+    conditions, (folders, files) = marshal.loads(row[0])
+    if conditions != _conditions(policy_version):
         return None
-    folders, files = stamps
     if any(_changed_at(path) != stamp for path, stamp in folders):
         return None
+    changed = []
     try:
-        return [
-            Transcript.of(harness, path, stat)
-            for harness, path, stamp in files
-            if (stat := os.stat(path)).st_ctime_ns != stamp
-        ]
+        for harness, path, stamp in files:
+            stat = os.stat(path)
+            if stat.st_ctime_ns != stamp:
+                changed.append(Transcript.of(harness, path, stat))
     except OSError:
         return None
+    return changed
 
 
-def take(folders: list[str], found: list[Transcript], listed_at_ns: int, wishes: str) -> bytes | None:
-    """Of what a listing found. None if a folder has changed since, or just before."""
+def take(folders: list[str], found: list[Transcript], listed_at_ns: int, policy_version: str) -> bytes | None:
+    """Return a record of what a listing found, or None if a folder has changed since then, or just before."""
 
     def stamp(path: str) -> int:
-        return changed_at if (changed_at := _changed_at(path)) <= listed_at_ns - _SETTLED_NS else _UNSETTLED
+        changed_at = _changed_at(path)
+        if changed_at > listed_at_ns - _SETTLED_NS:
+            return _UNSETTLED
+        return changed_at
 
     settled = [(path, stamp(path)) for path in folders]
     if any(each == _UNSETTLED for _, each in settled):
         return None
     files = [(each.harness, each.path, stamp(each.path)) for each in found]
-    return marshal.dumps((_conditions(wishes), (settled, files)))
+    return marshal.dumps((_conditions(policy_version), (settled, files)))
 
 
-def _conditions(wishes: str) -> list[str]:
-    folders = (folder for name in offering("transcripts") for folder in part(name, "transcripts").folders())
-    return [_LAYOUT, wishes, *(str(folder.absolute()) for folder in folders)]
+def _conditions(policy_version: str) -> list[str]:
+    """Return what must be unchanged for a record of a listing to hold."""
+    folders = (folder for name in offering("transcripts") for folder in folders_of(name))
+    return [_LAYOUT, policy_version, *(str(folder.absolute()) for folder in folders)]
 
 
 def _changed_at(path: str) -> int:

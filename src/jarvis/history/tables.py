@@ -3,6 +3,13 @@
 import sqlite3
 from collections.abc import Sequence
 
+POLICY_VERSION = "wishes"
+"""The name of the fact that says which rules and settings the index follows."""
+
+UNREAD = -1
+"""The size of a file that is to be read again from its start."""
+READ_AGAIN = f"UPDATE files SET size = {UNREAD}, offset = 0"
+
 MIGRATIONS = [
     [
         "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -32,6 +39,11 @@ MIGRATIONS = [
         "UPDATE sessions SET checkout = project",
         "DELETE FROM facts WHERE name IN ('wishes', 'survey')",
     ],
+    [
+        # Earlier releases read some titles and rows wrongly.
+        f"{READ_AGAIN} WHERE path IS NOT NULL",
+        "DELETE FROM facts WHERE name = 'survey'",
+    ],
 ]
 
 
@@ -44,8 +56,23 @@ def set_fact(database: sqlite3.Connection, name: str, value: str | bytes) -> Non
     database.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))
 
 
+def index_all_words(database: sqlite3.Connection) -> None:
+    """Make the word index afresh. `indexed` is the SQL function that gives a text's words."""
+    database.execute("INSERT INTO words (words) VALUES ('delete-all')")
+    database.execute("INSERT INTO words (rowid, text) SELECT id, indexed(text) FROM messages")
+
+
+def reconcile(database: sqlite3.Connection) -> None:
+    """Make the tables of a rebuilt index agree, and have the rules applied and every transcript read again."""
+    database.execute("DELETE FROM files WHERE session NOT IN (SELECT id FROM sessions)")
+    database.execute("DELETE FROM messages WHERE file NOT IN (SELECT id FROM files) OR typeof(text) != 'text'")
+    database.execute("DELETE FROM facts WHERE name != 'policy'")
+    database.execute(READ_AGAIN)
+    index_all_words(database)
+
+
 def drop_files(database: sqlite3.Connection, where: str, values: Sequence[object] = ()) -> None:
-    """With their messages. `indexed` is the SQL function that gives a text's words."""
+    """Delete the chosen files from the index, with their messages and words."""
     unindex = "INSERT INTO words (words, rowid, text) SELECT 'delete', id, indexed(text) FROM messages WHERE file = ?"
     for file in database.execute(f"SELECT id FROM files WHERE {where}", values).fetchall():
         database.execute(f"{unindex} ORDER BY id", file)

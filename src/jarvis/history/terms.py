@@ -12,7 +12,8 @@ LONGEST_QUERY = 1000
 _TERM = re.compile(r'(?<!\S)["“«]([^"“”«»]*[^"“”«»\s][^"“”«»]*)["”»](?!\S)|(\S+)')
 _WORD = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
 _SIGNS = re.compile(r"[!-&(-/:-@\[-`{-~]+")  # not the apostrophe, which has two spellings
-_LEAD, _EXCERPT = 60, 200
+_LEAD = 60
+_EXCERPT = 200
 _MOST_MATCHES = 50
 
 
@@ -22,7 +23,9 @@ class Term:
     def __init__(self, typed: str, *, phrase: bool) -> None:
         self._folded = folded = fold(typed).strip()
         self.words: list[str] = _WORD.findall(words(folded))
-        self.signs: list[str] = _SIGNS.findall(folded) if self.words else folded.split()
+        self.signs: list[str] = folded.split()
+        if self.words:
+            self.signs = _SIGNS.findall(folded)
         self.open_ended = not phrase and bool(folded) and joins(folded[-1])
         self._pattern = re.compile(r"[\W_]+?".join(map(re.escape, folded.split())))
 
@@ -30,13 +33,15 @@ class Term:
         return bool(self._folded)
 
     def spans(self, folded: str) -> Iterator[tuple[int, int]]:
+        """Yield the start and end of each match in a folded text."""
         at = 0
         while found := self._pattern.search(folded, at):
             start, end = found.span()
             if _inside_word(folded, start) or (not self.open_ended and _inside_word(folded, end)):
                 at = start + 1
             else:
-                yield start, (at := end)
+                yield start, end
+                at = end
 
 
 def parse(text: str) -> list[Term]:
@@ -45,13 +50,14 @@ def parse(text: str) -> list[Term]:
     if any("\ud800" <= character <= "\udfff" or character == "\0" for character in text):
         raise InvalidError("The text to search for is not valid UTF-8 text.")
     found = (Term(phrase or _bare(word), phrase=bool(phrase)) for phrase, word in _TERM.findall(text))
-    if terms := list(filter(None, found)):
-        return terms
-    raise InvalidError("Give some text to search for.")
+    terms = [term for term in found if term]
+    if not terms:
+        raise InvalidError("Give some text to search for.")
+    return terms
 
 
 def excerpt(text: str, terms: list[Term]) -> tuple[str, list[tuple[int, int]]] | None:
-    """One line from around the first term, and where the terms are in it. None unless the text has them all."""
+    """Return one line from around the first term, and where the terms are in it. None unless the text has them all."""
     text = " ".join(text.split())
     folded = fold(text)
     firsts = [span for term in terms for span in islice(term.spans(folded), 1)]
@@ -60,9 +66,19 @@ def excerpt(text: str, terms: list[Term]) -> tuple[str, list[tuple[int, int]]] |
     first, last = (unfolded_offset(text, offset) for offset in firsts[0])
     start = max(0, min(first - _LEAD, len(text) - _EXCERPT))
     end = max(start + _EXCERPT, last)
-    start = start and (text.find(" ", start, first) + 1 or start)
-    end = end if end >= len(text) else max(text.rfind(" ", last, end), 0) or end
-    line = f"{'…' * (start > 0)}{text[start:end]}{'…' * (end < len(text))}"
+    # Where the text is cut, cut it at a space if there is one.
+    opening = closing = ""
+    if start > 0:
+        opening = "…"
+        space = text.find(" ", start, first)
+        if space >= 0:
+            start = space + 1
+    if end < len(text):
+        closing = "…"
+        space = text.rfind(" ", last, end)
+        if space > 0:
+            end = space
+    line = opening + text[start:end] + closing
     return line, _marks(line, terms)
 
 
@@ -80,9 +96,11 @@ def _marks(line: str, terms: list[Term]) -> list[tuple[int, int]]:
 
 
 def _bare(word: str) -> str:
-    """Without the punctuation that ends a clause."""
+    """Return a word without the punctuation that ends a clause."""
     bare = word.rstrip(",.?!")
-    return bare if bare[-1:].isalnum() else word
+    if bare[-1:].isalnum():
+        return bare
+    return word
 
 
 def _inside_word(folded: str, offset: int) -> bool:

@@ -17,7 +17,7 @@ _UNSPACED = ((0xE00, 0xEFF), (0xF00, 0x109F), (0x1780, 0x17FF), (0x2E80, 0x9FFF)
 
 
 class _Table(dict[int, str]):
-    """For `str.translate`. It works out each character when it first meets it."""
+    """A table for `str.translate`, which works out each character when it first meets it."""
 
     def __init__(self, convert: Callable[[str], str]) -> None:
         self._convert = convert
@@ -27,26 +27,28 @@ class _Table(dict[int, str]):
 
 
 def fold(text: str) -> str:
-    """Without case, accents or width. Russian ё loses its dots, while й stays a letter of its own."""
+    """Return the text without case, accents or width. Russian ё loses its dots, while й stays a letter of its own."""
     if not text.isascii():
         text = _BEYOND_ASCII.sub(_fold_run, unicodedata.normalize("NFC", text))
     return text.lower()
 
 
 def words(folded: str) -> str:
-    """For SQLite's `ascii` tokenizer. A symbol, or a character of a script without spaces, is a word by itself."""
-    return folded if folded.isascii() else _BEYOND_ASCII.sub(lambda run: run[0].translate(_SPACED), folded)
+    """Space out a text for SQLite's `ascii` tokenizer. A symbol, or a character of an unspaced script, is one word."""
+    if folded.isascii():
+        return folded
+    return _BEYOND_ASCII.sub(lambda run: run[0].translate(_SPACED), folded)
 
 
 def joins(character: str) -> bool:
-    """Whether it makes one word with a like neighbour."""
+    """Return whether a character makes one word with a like neighbour."""
     if character.isascii():
         return character.isalnum()
     return unicodedata.category(character)[0] in "LMN" and not _within(_UNSPACED, character)
 
 
 def unfolded_offset(text: str, offset: int) -> int:
-    """The place in `text` that an offset in `fold(text)` stands for."""
+    """Return the place in `text` that an offset in `fold(text)` stands for."""
     if text.isascii():
         return offset
     return bisect.bisect_right(range(len(text) + 1), offset, key=lambda end: len(fold(text[:end]))) - 1
@@ -72,11 +74,14 @@ def _is_optional(character: str) -> bool:
 def _space_character(character: str) -> str:
     if joins(character):
         return character
-    return f" {character} " if unicodedata.category(character)[0] not in "PZ" and not character.isspace() else " "
+    if unicodedata.category(character)[0] in "PZ" or character.isspace():
+        return " "
+    return f" {character} "
 
 
 def _within(ranges: tuple[tuple[int, int], ...], character: str) -> bool:
     return any(first <= ord(character) <= last for first, last in ranges)
 
 
-_FOLDED, _SPACED = _Table(_fold_character), _Table(_space_character)
+_FOLDED = _Table(_fold_character)
+_SPACED = _Table(_space_character)

@@ -1,4 +1,4 @@
-"""Erasing conversations from the daemon's own stores: its sessions, events, alerts and audit, and the spool."""
+"""Erasing conversations from the daemon's own stores: its sessions, runs, events, alerts and audit, and the spool."""
 
 import contextlib
 import json
@@ -14,13 +14,14 @@ from jarvis.core.journal import Journal
 from jarvis.core.locks import is_held
 from jarvis.harness.decoding import decode
 from jarvis.harness.hooks import Hook
-from jarvis.history.erasures import KIND, Erasure, blank
+from jarvis.history.erasures import Erasure, blank, read_erasures, write_erasures
 from jarvis.history.rules import Place, covers, project_name
+from jarvis.sessions.sources import Source
 from jarvis.sessions.state import State, items_of
 
 Editing = Callable[[str], contextlib.AbstractContextManager[State]]
 
-_ACTIONS_WITH_WORDS = ("sessions.", "inbox.")
+_ACTIONS_WITH_WORDS = ("sessions.", "inbox.", "runs.", "agents.run")
 _TARGET = re.compile(r'"(session|id)":"([^"\\]*)"')
 
 
@@ -41,16 +42,30 @@ class Erased(NamedTuple):
         return covers(project_name(self.project), Place(cwd, project_of(cwd), repository_of(cwd), checkout_of(cwd)))
 
 
-def erase_traces(journal: Journal, states: Iterable[State], editing: Editing, erased: Erased) -> dict[str, Erasure]:
-    """Erase from the journal and from its file, and return every session's erasure."""
+RunEraser = Callable[[Erased], set[str]]
+"""It erases the runs that an erasure takes in, and returns their ids."""
+
+
+def erase_traces(
+    home: Home,
+    journal: Journal,
+    erased: Erased,
+    *,
+    states: Iterable[State],
+    editing: Editing,
+    sources: Iterable[Source],
+    erase_runs: RunEraser,
+) -> None:
+    """Erase from the journal and from its file, and record each session's erasure."""
     by_id = {state.session.id: state for state in states}
     moments = dict(erased.sessions)
     for name, state in by_id.items():
         if erased.takes_in(state.first_cwd or state.session.cwd):
             moments[name] = max(time.time(), moments.get(name, 0))
     journal.drop_events()
-    erasures = journal.load(KIND, Erasure)
-    closed = set()
+
+    erasures = read_erasures(home)
+    closed = _withdraw_notices(sources, erase_runs(erased))
     for name, until in moments.items():
         erasure = erasures.get(name, Erasure(0))
         erasure = Erasure(max(until, erasure.until), erasure.tasks)
@@ -60,44 +75,43 @@ def erase_traces(journal: Journal, states: Iterable[State], editing: Editing, er
                 erasure = blank(state, erasure)
             closed -= {item.id for item in items_of(state)}
         erasures[name] = erasure
-        journal.put(KIND, name, erasure)
+    write_erasures(home, erasures)
+
     for name, alert in journal.load("alert", dict[str, Any]).items():
         if closed.intersection(alert.get("items", ())):
             journal.put("alert", name, None)
     spared = by_id.keys() - moments.keys()
     journal.rewrite_audits(lambda entry: _without_words(entry, spared))
     journal.scrub()
-    return erasures
 
 
-def erase_without_daemon(home: Home, erased: Erased) -> None:
+def erase_without_daemon(
+    home: Home, journal: Journal, erased: Erased, *, sources: Iterable[Source], erase_runs: RunEraser
+) -> None:
     """Erase what a daemon left behind, and the hook events that wait for the next one."""
     if is_held(home.pid_file):
         raise JarvisError("The daemon does not answer, and still holds the text. Run `jarvis stop`, then erase again.")
     _erase_from_spool(home, erased)
-    with contextlib.closing(Journal(home.database)) as journal:
-        states = journal.load("session", State)
+    states = journal.load("session", State)
 
-        def editing(name: str) -> contextlib.AbstractContextManager[State]:
-            state = states[name]
-            state.requests = ()  # the harness reports again any that is still open
-            journal.put("session", name, state)
-            return contextlib.nullcontext(state)
+    def editing(name: str) -> contextlib.AbstractContextManager[State]:
+        state = states[name]
+        state.requests = ()  # the harness reports again any that is still open
+        journal.put("session", name, state)
+        return contextlib.nullcontext(state)
 
-        erase_traces(journal, states.values(), editing, erased)
-
-
-def lift_erasures(journal: Journal) -> None:
-    """Let the harnesses' reports of erased times through again."""
-    for name in journal.load(KIND, Erasure):
-        journal.put(KIND, name, None)
-    journal.commit()
+    erase_traces(home, journal, erased, states=states.values(), editing=editing, sources=sources, erase_runs=erase_runs)
 
 
-def restore_without_daemon(home: Home) -> None:
-    if home.database.exists():
-        with contextlib.closing(Journal(home.database)) as journal:
-            lift_erasures(journal)
+def _withdraw_notices(sources: Iterable[Source], runs: set[str]) -> set[str]:
+    """Take these runs' results and failures out of the inbox, and return the ids of the items."""
+    withdrawn = set()
+    for source in sources:
+        for _, item in source.entries():
+            if item.run in runs and item.id not in source.requests:
+                source.withdraw(item.id)
+                withdrawn.add(item.id)
+    return withdrawn
 
 
 def _without_words(entry: dict[str, Any], spared: set[str]) -> dict[str, Any]:

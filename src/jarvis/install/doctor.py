@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 from jarvis import __version__, harness
 from jarvis.core import commands, plugins
+from jarvis.core.damage import LOSSES, damaged_copies
 from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
 from jarvis.core.home import Home
@@ -29,15 +30,7 @@ from jarvis.install.setup import Agent, all_agents
 _SETUP = "Run `jarvis setup`."
 _PLUGINS = "Mend or install it, or turn it off with `jarvis plugins disable`."
 _START = "Start it with `jarvis`, or at each login with `jarvis service install`."
-_LOST_WITH = {
-    "jarvis.db": "The inbox, tickets, timers and pairings are lost. Tickets' work stays on their branches.",
-    "usage.db": "It is built again, without the usage of transcripts that have since been deleted.",
-    "search.db": "It is built again from the transcripts that are left.",
-    "quota.db": "Past quota readings are lost.",
-    "voice.db": "The history of dictation is lost.",
-    "private/assistant.db": "What the assistant remembers is lost.",
-    "private/fleet.db": "Nothing is lost: tickets under way go on from their last commit.",
-}
+_DATABASES = ("jarvis.db", "usage.db", "search.db", "quota.db", "voice.db", "private/assistant.db", "private/fleet.db")
 _SMALLEST_FREE_BYTES = 50 << 20
 _RECENT_SECONDS = 3600
 _SELF_TEST_SECONDS = 5
@@ -91,12 +84,18 @@ def _settings(home: Home) -> Iterator[Check]:
 
 
 def _databases(home: Home) -> Iterator[Check]:
-    for name, loss in _LOST_WITH.items():
+    for name in _DATABASES:
         path = home.root / name
+        loss = LOSSES[path.name]
         damage = damage_in(path)
         if damage:
-            fix = f"Run `jarvis stop`, and move it away with its -wal and -shm files. {loss}"
-            yield Check("data", "broken", f"{path} is damaged: {damage}.", fix)
+            remedy = "Run `jarvis repair`, which keeps it and rebuilds it from what can be read."
+            if path.name == "fleet.db":
+                remedy = "The fleet replaces it when it next has work."
+            yield Check("data", "broken", f"{path} is damaged: {damage}.", f"{remedy} {loss}")
+        for kept in damaged_copies(path):
+            finding = f"{path} was damaged, and has been replaced. {loss}"
+            yield Check("data", "warning", finding, f"The damaged file is kept as {kept}. Delete it when you like.")
 
 
 def _hook(home: Home) -> Iterator[Check]:

@@ -17,7 +17,7 @@ _RETURN_SECONDS = 20
 
 
 def _is_bare_value(text: str) -> bool:
-    """A client may take JSON text for the structured result, and then fail the call because it is no object."""
+    """Return whether a text is JSON but no object. A client may take it for the structured result, and then fail."""
     try:
         return not isinstance(json.loads(text), dict)
     except ValueError:
@@ -46,13 +46,19 @@ class _Tools:
 
     async def call(self, context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         action = self._actions.get(params.name) or params.name.replace("_", ".", 1)
+        failed = False
         try:
-            result, failed = await asyncio.to_thread(self._send, action, params.arguments or {}), False
+            result = await asyncio.to_thread(self._send, action, params.arguments or {})
         except JarvisError as error:
-            result, failed = str(error), True
-        frames = result.pop("images", []) if isinstance(result, dict) else []
+            result = str(error)
+            failed = True
+        frames = []
+        if isinstance(result, dict):
+            frames = result.pop("images", [])
         images = [types.ImageContent(type="image", data=frame, mime_type="image/jpeg") for frame in frames]
-        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        text = result
+        if not isinstance(result, str):
+            text = json.dumps(result, ensure_ascii=False)
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=text), *images],
             structured_content={"result": result} if _is_bare_value(text) else None,
@@ -60,7 +66,7 @@ class _Tools:
         )
 
     def _send(self, action: str, params: dict[str, Any]) -> Any:
-        """A run outlives a restart of the daemon, so its tools wait one out."""
+        """Run an action. A run outlives a restart of the daemon, so its tools wait for the daemon to return."""
         deadline = time.monotonic() + _RETURN_SECONDS
         while not self._client.is_running():
             if time.monotonic() > deadline:

@@ -1,4 +1,4 @@
-"""Banks: quota that lanes share, and that is no harness's own account."""
+"""Banks, which users know as quota accounts: quota that lanes share, and that is no harness's own."""
 
 import re
 import time
@@ -25,21 +25,22 @@ _FURTHEST_SECONDS = 32 * 86400
 
 
 def check_name(bank: str) -> None:
-    """A bank is listed where a harness is, so it must not pass for one."""
+    """Refuse a name that could pass for a harness's, since banks and harnesses are listed together."""
     if bank.lower() in (*offering("runner"), ACP):
-        raise InvalidError(f"The bank {bank} needs a name that is not a harness's.")
+        raise InvalidError(f"The quota account {bank} needs a name that is not a harness's.")
 
 
 def check_known(settings: RunSettings, bank: str) -> None:
     known = sorted({lane.bank for lane in settings.lanes.values() if lane.bank})
     if bank not in known:
-        raise InvalidError(f"No lane has the bank {bank!r}. There are: {', '.join(known) or 'none'}.")
+        raise InvalidError(f"No lane has the quota account {bank!r}. There are: {', '.join(known) or 'none'}.")
     check_name(bank)
 
 
 def by_hand(
     settings: RunSettings, bank: str, used_percent: float, window: Window, resets_at: float | None, tier: str | None
 ) -> Reading:
+    """Return a reading that the user has typed in, after checking it."""
     check_known(settings, bank)
     if tier is not None and not re.fullmatch(TIER, tier):
         raise InvalidError("A tier is a short name, such as pro.")
@@ -52,15 +53,20 @@ def by_hand(
 
 
 def after_limit(bank: str, error: str, resets_at: float | None, at: float) -> Reading:
-    """What a limit error says of its bank."""
-    guess: Window = "seven_day" if resets_at and resets_at - at > WINDOW_SECONDS["five_hour"] else "five_hour"
+    """Return the reading that a limit error implies for its bank."""
     limit = limit_in(error, at)
-    return Reading(bank, BANK, limit.window if limit else guess, 100, resets_at, at, LIMIT_ERROR)
+    window: Window = "five_hour"
+    if limit:
+        window = limit.window
+    elif resets_at and resets_at - at > WINDOW_SECONDS["five_hour"]:
+        window = "seven_day"
+    return Reading(bank, BANK, window, 100, resets_at, at, LIMIT_ERROR)
 
 
 def why_held(home: Home, bank: str, now: float) -> str | None:
-    """A bank is held while the latest reading of one of its windows says that it is used up."""
+    """Return why no run may start on a bank, if the latest reading of one of its windows says that it is used up."""
     ends = [end_of(each) for each in ledger.latest(home, bank, BANK) if each.used_percent >= 100]
-    if (until := max(ends, default=0)) <= now:
+    until = max(ends, default=0)
+    if until <= now:
         return None
-    return f"The bank {bank} is at its limit until {time.strftime('%a %d %b %H:%M', time.localtime(until))}."
+    return f"The quota account {bank} is at its limit until {time.strftime('%a %d %b %H:%M', time.localtime(until))}."

@@ -9,11 +9,14 @@ from jarvis.harness import title as title_of
 from jarvis.harness.model import Message, Session
 
 # A brief is passed as one argument, and Linux allows 128 KiB for that.
-_REQUEST_BYTES, _RECENT_BYTES, _DIFF_BYTES, _LIST_BYTES = 24_000, 20_000, 40_000, 6_000
+_REQUEST_BYTES = 24_000
+_RECENT_BYTES = 20_000
+_DIFF_BYTES = 40_000
+_LIST_BYTES = 6_000
 
 
 def write_brief(session: Session, opening: list[Message], latest: list[Message], changes: Changes | None) -> str:
-    """`opening` is the start of the conversation and `latest` its end. They may overlap."""
+    """Return the brief. `opening` is the start of the conversation and `latest` its end, and they may overlap."""
     asked = list(dict.fromkeys(message.text for message in (*opening, *latest) if message.role == "user"))
     title = title_of(session.harness)
     sections = {
@@ -22,13 +25,16 @@ def write_brief(session: Session, opening: list[Message], latest: list[Message],
         "What it did last": _first_and_last(["", *_steps(latest)], _RECENT_BYTES),
         "Uncommitted changes": _changes(changes),
     }
-    where = f"{session.cwd} on the branch {session.branch}" if session.branch else session.cwd
+    where = str(session.cwd)
+    if session.branch:
+        where += f" on the branch {session.branch}"
     parts = [
         f"Take over this work from a {title} session in {where}. Jarvis made this brief from its records, so it may "
         "leave things out. Check the state of the files, do not redo what is done, and finish what I asked for.",
         *(f"## {heading}\n\n{body}" for heading, body in sections.items() if body),
-        f"The whole conversation is in {session.transcript}." if session.transcript else "",
     ]
+    if session.transcript:
+        parts.append(f"The whole conversation is in {session.transcript}.")
     return re.sub(CONTROL_CHARACTER, "", "\n\n".join(parts)).strip()
 
 
@@ -39,23 +45,29 @@ def _steps(messages: list[Message]) -> Iterator[str]:
             yield f"It said:\n{_quoted(message.text, 3000)}"
         elif message.role == "tool":
             subject = _cut(" ".join(message.text.split()), 300)
-            yield f"It ran {message.tool}{' (failed)' * (message.call in failed)}: {subject}"
+            outcome = " (failed)" if message.call in failed else ""
+            yield f"It ran {message.tool}{outcome}: {subject}"
 
 
 def _changes(changes: Changes | None) -> str:
-    if not changes or not changes.files:
-        return "There are none." if changes else ""
+    if not changes:
+        return ""
+    if not changes.files:
+        return "There are none."
     listed = _cut("\n".join(f"- {file.status}: {file.path}" for file in changes.files), _LIST_BYTES)
     diff = _cut(changes.diff, _DIFF_BYTES)
+    if not diff:
+        return listed
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", diff)))
-    return f"{listed}\n\n{fence}diff\n{diff}\n{fence}" if diff else listed
+    return f"{listed}\n\n{fence}diff\n{diff}\n{fence}"
 
 
 def _first_and_last(parts: list[str], size: int) -> str:
-    """The first part, and as many of the last as fit."""
+    """Join the first part and as many of the last ones as fit in `size` bytes."""
     kept: list[str] = []
     for part in reversed(parts[1:]):
-        if (size := size - len(part.encode())) < len(parts[0].encode()):
+        size -= len(part.encode())
+        if size < len(parts[0].encode()):
             kept.append("[… earlier ones left out]")
             break
         kept.append(part)
@@ -68,4 +80,6 @@ def _quoted(text: str, size: int) -> str:
 
 def _cut(text: str, size: int) -> str:
     data = text.encode()
-    return text if len(data) <= size else data[:size].decode(errors="ignore") + " [… cut]"
+    if len(data) <= size:
+        return text
+    return data[:size].decode(errors="ignore") + " [… cut]"

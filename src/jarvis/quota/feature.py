@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -12,6 +13,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
+from jarvis.core.records import Records
 from jarvis.harness import offering
 from jarvis.harness.quota import SAME_WINDOW_SECONDS, TIER, WINDOW_SECONDS, Reading, Window
 from jarvis.quota import banks, ledger, payers
@@ -71,10 +73,12 @@ class StreamedReading(Params, frozen=True):
 
 class RelayQuota(Params, frozen=True):
     readings: Annotated[list[StreamedReading], Meta(max_length=100)]
-    bank: Annotated[str | None, Meta(description="File them there, and not under the account.")] = None
+    bank: Annotated[str | None, Meta(description="File them under this quota account, and not the harness's.")] = None
 
 
-class _Told(Struct, frozen=True):
+class _Announced(Struct, frozen=True):
+    """What has been announced of one window."""
+
     resets_at: float
     used_percent: float
     threshold: float
@@ -85,7 +89,7 @@ class Quota(Feature):
         super().__init__(context)
         self._tracker = tracker
         self._usage = usage
-        self._told = context.journal.load("quota", _Told)
+        self._announced = Records(context.journal, "quota", _Announced)
         self._has_news = False
 
     @action("quota.list", "read")
@@ -93,15 +97,18 @@ class Quota(Feature):
         """The newest reading of each account's windows, with its burn rate and when it will run out."""
         await asyncio.to_thread(ledger.collect, self.context.home)
         gauges = await self._announce()
+        if not params.spenders:
+            return gauges
         for gauge in gauges:
-            if params.spenders and (query := spender_query(gauge)):
+            query = spender_query(gauge)
+            if query:
                 report = await self._usage.report(ReportParams(**query._asdict()))
                 gauge.biggest_spender = spender_of(gauge, report, payers.read(self.context.home))
         return gauges
 
     @action("quota.record", "control")
     async def record_by_hand(self, params: RecordQuota) -> list[Gauge]:
-        """Record how much of a bank's window is used. That can hold its lanes, or release them."""
+        """Record how much of a quota account's window is used. That can hold its lanes, or release them."""
         settings = self.context.settings.current().runs
         self.record(
             [banks.by_hand(settings, params.bank, params.used_percent, params.window, params.resets_at, params.tier)]
@@ -113,7 +120,8 @@ class Quota(Feature):
         """Record what a headless run of your own has just been told of its quota. A shift goes by it."""
         if params.bank:
             banks.check_known(self.context.settings.current().runs, params.bank)
-        if unknown := {each.harness for each in params.readings} - set(offering("quota")):
+        unknown = {each.harness for each in params.readings} - set(offering("quota"))
+        if unknown:
             raise InvalidError(f"{min(unknown)!r} is not a harness that tells its quota.")
         now = time.time()
         readings = (
@@ -128,63 +136,79 @@ class Quota(Feature):
         """The readings of each window, less those that repeat the one before."""
         series = []
         for readings in await asyncio.to_thread(ledger.histories, self.context.home, params.days * 86400):
-            pairs = zip([None, *readings], readings, strict=False)
-            kept = [
-                r for before, r in pairs if not before or before.used_percent != r.used_percent or r is readings[-1]
-            ]
-            series.append(Series(*readings[0][:3], [(r.observed_at, r.used_percent) for r in kept]))
+            kept = readings[:1]
+            for before, reading in pairwise(readings):
+                if reading.used_percent != before.used_percent or reading is readings[-1]:
+                    kept.append(reading)
+            points = [(reading.observed_at, reading.used_percent) for reading in kept]
+            series.append(Series(kept[0].harness, kept[0].account, kept[0].window, points))
         return series
 
     def record(self, readings: Sequence[Reading]) -> None:
-        """Readings that a run has streamed. They are announced at the next look."""
+        """Record readings that a run has streamed. They are announced at the next look."""
         ledger.append(self.context.home, readings)
         self._has_news = True
 
     async def run(self) -> None:
-        since, sizes = 0.0, dict[str, int]()
+        since = 0.0
+        sizes: dict[str, int] = {}
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
-            grown = defaultdict(list)
-            for session in (state.session for state in self._tracker.states.values()):
-                if session.transcript and sizes.get(session.id) != session.transcript_size:
-                    grown[session.harness].append(session.transcript)
-            sizes, began = {name: s.session.transcript_size for name, s in self._tracker.states.items()}, time.time()
+            grown = self._grown_transcripts(sizes)
+            sizes = {name: state.session.transcript_size for name, state in self._tracker.states.items()}
+            began = time.time()
+            had_news = self._has_news
+            self._has_news = False
+            transcripts = grown if since else None  # the first look is everywhere
             try:
-                # File times are coarse, and the tracker notices growth a moment late, so the looks overlap.
-                had_news, self._has_news = self._has_news, False
-                if had_news | await asyncio.to_thread(
-                    ledger.collect, self.context.home, min(since, began), grown if since else None
-                ):
+                found = await asyncio.to_thread(ledger.collect, self.context.home, min(since, began), transcripts)
+                if found or had_news:
                     await self._announce()
+                # File times are coarse, and the tracker notices growth a moment late, so the looks overlap.
                 since = began - _LOOK_SECONDS
             except JarvisError as error:
                 self.context.journal.report(str(error))
 
+    def _grown_transcripts(self, sizes: dict[str, int]) -> dict[str, list[str]]:
+        """Return, by harness, the transcripts of the sessions that no longer have these sizes."""
+        grown = defaultdict(list)
+        for state in self._tracker.states.values():
+            session = state.session
+            if session.transcript and sizes.get(session.id) != session.transcript_size:
+                grown[session.harness].append(session.transcript)
+        return grown
+
     async def _announce(self) -> list[Gauge]:
-        journal, settings = self.context.journal, self.context.settings.current()
+        """Raise an event for each window that has changed or passed a threshold, and return all the gauges."""
+        journal = self.context.journal
+        settings = self.context.settings.current()
         gauges = await asyncio.to_thread(current_gauges, self.context.home, time.time(), settings.runs.lanes.values())
-        for gauge in (gauge for gauge in gauges if not gauge.expired):
+        for gauge in gauges:
+            if gauge.expired:
+                continue
             key = f"{gauge.harness} {gauge.account} {gauge.window}"
-            told = _told_of(gauge, self._told.get(key))
+            known = _announced_of(gauge, self._announced.get(key))
             passed = max((each for each in settings.quota.thresholds if each <= gauge.used_percent), default=0)
-            if gauge.used_percent != told.used_percent or passed > told.threshold:
-                self._told[key] = _Told(told.resets_at, gauge.used_percent, max(passed, told.threshold))
-                journal.put("quota", key, self._told[key])
+            if gauge.used_percent != known.used_percent or passed > known.threshold:
+                self._announced.put(key, _Announced(known.resets_at, gauge.used_percent, max(passed, known.threshold)))
                 journal.emit(QuotaChanged(gauge))
-            if passed > told.threshold:
+            if passed > known.threshold:
                 journal.emit(QuotaThreshold(passed, gauge))
         journal.commit()
         return gauges
 
 
-def _told_of(gauge: Gauge, told: _Told | None) -> _Told:
-    """What has been told of this window. One that names no reset is over once its length has passed, or use falls."""
+def _announced_of(gauge: Gauge, last: _Announced | None) -> _Announced:
+    """Return what has been announced of the gauge's current window, which is nothing if `last` was of an earlier one.
+
+    A window that names no reset is over once its length has passed, or its use falls.
+    """
     if gauge.resets_at:
         resets_at = gauge.resets_at.timestamp()
-        if told and abs(told.resets_at - resets_at) <= SAME_WINDOW_SECONDS:
-            return _Told(resets_at, told.used_percent, told.threshold)
-        return _Told(resets_at, -1, 0)
+        if last and abs(last.resets_at - resets_at) <= SAME_WINDOW_SECONDS:
+            return _Announced(resets_at, last.used_percent, last.threshold)
+        return _Announced(resets_at, -1, 0)
     observed_at = gauge.observed_at.timestamp()
-    if told and observed_at < told.resets_at and gauge.used_percent >= told.used_percent:
-        return told
-    return _Told(observed_at + WINDOW_SECONDS[gauge.window], -1, 0)
+    if last and observed_at < last.resets_at and gauge.used_percent >= last.used_percent:
+        return last
+    return _Announced(observed_at + WINDOW_SECONDS[gauge.window], -1, 0)

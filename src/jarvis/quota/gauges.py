@@ -39,7 +39,7 @@ class Spender(Struct, frozen=True):
 class Gauge(Struct, kw_only=True):
     """The newest reading of one window. Once `expired`, the window has reset since, and its use now is unknown.
 
-    For a bank, `harness` is the bank's name and `account` is `bank`.
+    For a quota account, `harness` is its name and `account` is `bank`.
     """
 
     harness: str
@@ -64,12 +64,14 @@ class Gauge(Struct, kw_only=True):
 
 
 def current_gauges(home: Home, now: float, lanes: Collection[Lane] = ()) -> list[Gauge]:
-    """`lanes` tell the peak hours."""
+    """Return a gauge for each account's windows. The lanes tell the peak hours."""
     gauges = [gauge_of(history, now) for history in ledger.histories(home, max(_RECENT_SECONDS.values()))]
     for gauge in gauges:
-        if timed := [lane for lane in lanes if _draws_on(lane, gauge) and peaks.hours_of(lane)]:
+        timed = [lane for lane in lanes if _draws_on(lane, gauge) and peaks.hours_of(lane)]
+        if timed:
             until = peaks.peak_until(timed, now)
-            gauge.peak, gauge.peak_until = bool(until), _time(until) if until else None
+            gauge.peak = bool(until)
+            gauge.peak_until = _time_if_known(until)
     return gauges
 
 
@@ -80,52 +82,72 @@ def _draws_on(lane: Lane, gauge: Gauge) -> bool:
 
 
 def gauge_of(history: list[Reading], now: float) -> Gauge:
-    latest, tier = history[-1], next((each.tier for each in reversed(history) if each.tier), None)
+    """Return the gauge of one window, from its readings, oldest first."""
+    latest = history[-1]
+    tier = next((each.tier for each in reversed(history) if each.tier), None)
     # A percentage of another tier is of another amount, so no rate can be taken across the change.
     others = [at for at, each in enumerate(history) if each.tier not in (None, tier)]
-    history = history[others[-1] + 1 :] if others else history
+    if others:
+        history = history[others[-1] + 1 :]
     expired = now >= end_of(latest)
-    rate = None if expired or now - latest.observed_at > _RECENT_SECONDS[latest.window] else _burn_rate(history)
-    runs_out_at = latest.observed_at + max(100 - latest.used_percent, 0) / rate if rate else None
+    rate = None
+    if not expired and now - latest.observed_at <= _RECENT_SECONDS[latest.window]:
+        rate = _burn_rate(history)
     return Gauge(
         harness=latest.harness,
         window=latest.window,
         used_percent=latest.used_percent,
-        resets_at=_time(latest.resets_at) if latest.resets_at else None,
+        resets_at=_time_if_known(latest.resets_at),
         observed_at=_time(latest.observed_at),
         account=latest.account,
         source=latest.source,
         age_seconds=round(max(now - latest.observed_at, 0)),
         expired=expired,
         burn_percent_per_hour=None if rate is None else round(rate * 3600, 2),
-        runs_out_at=_time(runs_out_at) if runs_out_at and runs_out_at < (latest.resets_at or 0) else None,
+        runs_out_at=_runs_out_at(latest, rate),
         basis=_BY_HAND_BASIS if latest.source == BY_HAND else _BASIS,
         tier=tier,
     )
 
 
+def _runs_out_at(latest: Reading, rate: float | None) -> datetime | None:
+    """Return when the quota runs out at this rate, if that is before its reset."""
+    if not rate or not latest.resets_at:
+        return None
+    moment = latest.observed_at + max(100 - latest.used_percent, 0) / rate
+    if moment >= latest.resets_at:
+        return None
+    return _time(moment)
+
+
 def spender_query(gauge: Gauge) -> Query | None:
+    """Return the usage query for the sessions of a gauge's window, or None if the window's start is unknown."""
     if gauge.expired or not gauge.resets_at:
         return None
     since = gauge.resets_at.timestamp() - WINDOW_SECONDS[gauge.window]
-    return Query(by="session", since=since, harness=None if gauge.account == BANK else gauge.harness)
+    if gauge.account == BANK:
+        return Query(by="session", since=since)
+    return Query(by="session", since=since, harness=gauge.harness)
 
 
 def spender_of(gauge: Gauge, report: Report, payers: Mapping[str, Payer]) -> Spender | None:
-    """Among the sessions that drew on this account or bank."""
+    """Return the session that cost most, among those that drew on this account or bank."""
     if gauge.account == BANK:
-        rows = [row for row in report["rows"] if (payer := payers.get(row["key"])) and payer.bank == gauge.harness]
+        rows = [row for row in report["rows"] if row["key"] in payers and payers[row["key"]].bank == gauge.harness]
     else:
         rows = [row for row in report["rows"] if row["key"] not in payers]
     if not rows:
         return None
     top = max(rows, key=lambda row: (row["cost_usd"] or 0, row["input"] + row["output"]))
-    cost, total = top["cost_usd"], sum(row["cost_usd"] or 0 for row in rows)
-    return Spender(top["key"], top.get("project"), cost, round(cost / total, 3) if cost else None)
+    cost = top["cost_usd"]
+    share = None
+    if cost:
+        share = round(cost / sum(row["cost_usd"] or 0 for row in rows), 3)
+    return Spender(top["key"], top.get("project"), cost, share)
 
 
 def _burn_rate(history: list[Reading]) -> float | None:
-    """Percent a second: lately, or else on average since the window opened."""
+    """Return the percent used each second: lately, or else on average since the window opened."""
     latest = history[-1]
     for earlier in history:
         span = latest.observed_at - earlier.observed_at
@@ -133,8 +155,16 @@ def _burn_rate(history: list[Reading]) -> float | None:
         recent = _SHORTEST_SPAN_SECONDS <= span <= _RECENT_SECONDS[latest.window]
         if same_window and recent and earlier.used_percent <= latest.used_percent:
             return (latest.used_percent - earlier.used_percent) / span
-    elapsed = latest.observed_at - latest.resets_at + WINDOW_SECONDS[latest.window] if latest.resets_at else 0
-    return latest.used_percent / elapsed if elapsed >= _SHORTEST_SPAN_SECONDS else None
+    if not latest.resets_at:
+        return None
+    elapsed = latest.observed_at - latest.resets_at + WINDOW_SECONDS[latest.window]
+    if elapsed < _SHORTEST_SPAN_SECONDS:
+        return None
+    return latest.used_percent / elapsed
+
+
+def _time_if_known(moment: float | None) -> datetime | None:
+    return _time(moment) if moment else None
 
 
 def _time(moment: float) -> datetime:

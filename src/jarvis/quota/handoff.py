@@ -61,5 +61,7 @@ class Handoff(Feature):
         latest = await self._views.conversation(ReadConversation(session.id, limit=2000))
         if not opening.messages and not latest.messages:
             raise InvalidError("Nothing has been said in that session, or its transcript is gone.")
-        changes = await asyncio.to_thread(changes_in, session.cwd) if session.cwd else None
+        changes = None
+        if session.cwd:
+            changes = await asyncio.to_thread(changes_in, session.cwd)
         return write_brief(session, opening.messages, latest.messages, changes)

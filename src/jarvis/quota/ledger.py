@@ -4,12 +4,13 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 
 from jarvis.core.home import Home
-from jarvis.core.store import shared_store, transaction
+from jarvis.core.store import finish_rebuild, shared_store, transaction
 from jarvis.harness import offering
 from jarvis.harness.quota import SAME_WINDOW_SECONDS, WINDOW_SECONDS, Reading, Undated, end_of, source_of
 from jarvis.harness.transcripts import find_transcripts
 
-_COLUMNS, _BLANKS = ", ".join(Reading._fields), ", ".join("?" * len(Reading._fields))
+_COLUMNS = ", ".join(Reading._fields)
+_BLANKS = ", ".join("?" * len(Reading._fields))
 MIGRATIONS = [
     [
         """CREATE TABLE readings (
@@ -56,25 +57,31 @@ def collect(home: Home, since: float = 0, transcripts: Mapping[str, Sequence[str
     if transcripts is None:
         found = sorted(find_transcripts(lambda _: None), key=lambda transcript: -transcript.modified_ns)
         transcripts = {name: [each.path for each in found if each.harness == name] for name in offering("quota")}
-    readings = [
-        r for name in offering("quota") for r in source_of(name).readings(home, since, transcripts.get(name, ()))
-    ]
+    readings: list[Reading] = []
+    for name in offering("quota"):
+        readings += source_of(name).readings(home, since, transcripts.get(name, ()))
     append(home, readings)
     return bool(readings)
 
 
 def histories(home: Home, seconds: float) -> Iterable[list[Reading]]:
-    """For each account and window: the readings of the `seconds` up to its newest, oldest first."""
+    """Return, for each account and window, the readings of the `seconds` up to its newest, oldest first."""
     one = "harness = ?1 AND account = ?2 AND window = ?3"
     query = f"""SELECT {_COLUMNS} FROM readings WHERE {one}
         AND observed_at >= (SELECT max(observed_at) FROM readings WHERE {one}) - ?4 ORDER BY observed_at"""
     with shared_store(home, "quota", MIGRATIONS) as database:
+        finish_rebuild(database, _list_gauges_again)
         gauges = database.execute("SELECT * FROM gauges ORDER BY 1, 2, 3").fetchall()
         return [[Reading(*row) for row in database.execute(query, (*gauge, seconds))] for gauge in gauges]
 
 
+def _list_gauges_again(database: sqlite3.Connection) -> None:
+    database.execute("DELETE FROM gauges")
+    database.execute("INSERT INTO gauges SELECT DISTINCT harness, account, window FROM readings")
+
+
 def latest(home: Home, harness: str, account: str) -> list[Reading]:
-    """The newest reading of each of one account's windows."""
+    """Return the newest reading of each of one account's windows."""
     query = f"""SELECT {_COLUMNS} FROM readings
         WHERE harness = ? AND account = ? AND window = ? ORDER BY observed_at DESC LIMIT 1"""
     with shared_store(home, "quota", MIGRATIONS) as database:

@@ -15,14 +15,14 @@ _KEPT_SECONDS = 2 * WINDOW_SECONDS["seven_day"]
 
 
 class Payer(msgspec.Struct, frozen=True):
-    """With no bank, it was an API key."""
+    """Who paid for a session: a bank, or with no bank, an API key."""
 
     bank: str | None
     at: float
 
 
 def read(home: Home) -> dict[str, Payer]:
-    """By session. A damaged file only blurs an estimate, so it is passed over."""
+    """Return each session's payer. A damaged file only blurs an estimate, so it is passed over."""
     try:
         return read_json(home.root / _FILE, dict[str, Payer]) or {}
     except JarvisError:

@@ -32,18 +32,25 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 
 def stop_time(plan: Plan, settings: ResumeSettings) -> float | None:
-    """The first time that the clock shows `stop_at` after the limit was hit."""
+    """Return the first time that the clock shows `stop_at` after the limit was hit."""
     if not settings.stop_at:
         return None
     hour, minute = map(int, settings.stop_at.split(":"))
     hit = datetime.fromtimestamp(plan.hit_at)
     stop = hit.replace(hour=hour, minute=minute, second=0, microsecond=0)
-    return (stop if stop > hit else stop + timedelta(days=1)).timestamp()
+    if stop <= hit:
+        stop += timedelta(days=1)
+    return stop.timestamp()
 
 
 def review(plan: Plan, session: Session | None, settings: ResumeSettings, now: float) -> tuple[Stage, str] | None:
-    """The end that an open plan has come to, if any. `session` is None once it has left the list."""
-    status, since = (session.status, session.since) if session else ("ended", 0.0)
+    """Return the stage at which an open plan has ended and why, if it has. `session` is None once it left the list."""
+    status = "ended"
+    since = 0.0
+    if session:
+        status = session.status
+        since = session.since
+    stop = stop_time(plan, settings)
     if plan.sent_at is not None:
         after = since >= plan.sent_at - 1
         if after and (status in ("done", "waiting") or (status == "working" and now - since > _STEADY_SECONDS)):
@@ -56,7 +63,7 @@ def review(plan: Plan, session: Session | None, settings: ResumeSettings, now: f
         return "cancelled", "Resuming was turned off."
     elif status in ("working", "waiting", "done", "error"):
         return "cancelled", "It went on without Jarvis."
-    elif (stop := stop_time(plan, settings)) and now >= stop:
+    elif stop and now >= stop:
         return "cancelled", f"The stop time, {settings.stop_at}, came first."
     elif plan.tried_at and now - plan.tried_at > _BLOCKED_SECONDS:
         return "failed", f"It could not be resumed. {plan.note}"
@@ -64,7 +71,7 @@ def review(plan: Plan, session: Session | None, settings: ResumeSettings, now: f
 
 
 def next_due(plans: list[Plan], settings: ResumeSettings, now: float, awake_since: float) -> list[Plan]:
-    """The plans to try now, longest waiting first. At most one of them may be sent."""
+    """Return the plans to try now, longest waiting first. At most one of them may be sent."""
     last_sent = max((plan.sent_at for plan in plans if plan.sent_at and plan.sent_at <= now), default=None)
     if last_sent is not None and now - last_sent < settings.stagger_seconds:
         return []

@@ -10,6 +10,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError, NotFoundError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
+from jarvis.core.records import Records
 from jarvis.harness.launch import as_before, launch
 from jarvis.harness.watcher import NotNowError
 from jarvis.quota.plans import Plan, next_due, review
@@ -37,7 +38,7 @@ class Resume(Feature):
         self._tracker = tracker
         self._intake = intake
         self._replies = replies
-        self._plans = context.journal.load("resume", Plan)
+        self._plans = Records(context.journal, "resume", Plan)
 
     @action("resume.list", "read")
     async def plans(self, params: Params) -> list[Plan]:
@@ -48,47 +49,51 @@ class Resume(Feature):
     @action("resume.cancel", "control")
     async def cancel(self, params: OneSession) -> Plan:
         """Do not resume this session after its present limit."""
-        name = params.session if params.session in self._plans else self._tracker.find(params.session).session.id
+        name = params.session
+        if name not in self._plans:
+            name = self._tracker.find(name).session.id
         if not self.call_off(name, "You cancelled it."):
             raise NotFoundError("No resume is planned for that session.")
         return self._plans[name]
 
     def call_off(self, session_id: str, why: str) -> bool:
+        """Cancel a session's resume, and return whether one was waiting."""
         self._plan(even_if_off=session_id)
-        if waiting := session_id in self._plans and self._plans[session_id].stage == "waiting":
-            self._change(session_id, stage="cancelled", note=why)
-        return waiting
+        plan = self._plans.get(session_id)
+        if not plan or plan.stage != "waiting":
+            return False
+        self._change(session_id, stage="cancelled", note=why)
+        return True
 
     async def run(self) -> None:
-        looked_at, awake_since = time.time(), 0.0
+        looked_at = time.time()
+        awake_since = 0.0
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
             if time.time() - looked_at > _SLEEP_SECONDS:
                 awake_since = time.time()
             self._review()
             self._plan()
-            for plan in next_due(
-                list(self._plans.values()), self.context.settings.current().resume, time.time(), awake_since
-            ):
+            settings = self.context.settings.current().resume
+            for plan in next_due(list(self._plans.values()), settings, time.time(), awake_since):
                 if await self._try(plan.session):
                     break
             looked_at = time.time()
 
     def _plan(self, even_if_off: str | None = None) -> None:
+        """Plan a resume for each session that has hit a new limit."""
         enabled = self.context.settings.current().resume.enabled
         for name, state in self._tracker.states.items():
-            session, known = state.session, self._plans.get(name)
-            if (
-                not session.resets_at
-                or session.headless
-                or state.closed_by_user
-                or not (enabled or name == even_if_off)
-            ):
+            session = state.session
+            if not enabled and name != even_if_off:
+                continue
+            if not session.resets_at or session.headless or state.closed_by_user:
                 continue
             # A limit whose reset time has not moved on is the same limit, and gets no second resume.
+            known = self._plans.get(name)
             is_new = not known or (session.resets_at > known.resets_at + 60 and known.stage != "sent")
             if is_new and (session.status == "limit" or session.resets_at > time.time()):
-                self._plans[name] = Plan(
+                plan = Plan(
                     session=name,
                     harness=session.harness,
                     project=session.project,
@@ -97,35 +102,40 @@ class Resume(Feature):
                     hit_at=session.since,
                     resets_at=session.resets_at,
                 )
-                self._change(name)
+                self._save(plan)
 
     def _review(self) -> None:
-        settings, now = self.context.settings.current().resume, time.time()
+        """End the open plans that have come to an end, and delete old ones."""
+        settings = self.context.settings.current().resume
+        now = time.time()
         for name, plan in list(self._plans.items()):
             state = self._tracker.states.get(name)
             if plan.stage not in _OPEN:
                 if now - plan.resets_at > _KEPT_SECONDS:
-                    del self._plans[name]
-                    self.context.journal.put("resume", name, None)
+                    self._plans.delete(name)
             elif state and state.closed_by_user:
                 self._change(name, stage="cancelled", note="You closed the session.")
-            elif end := review(plan, state.session if state else None, settings, now):
-                self._change(name, stage=end[0], note=end[1])
+            else:
+                end = review(plan, state.session if state else None, settings, now)
+                if end:
+                    stage, note = end
+                    self._change(name, stage=stage, note=note)
 
     async def _try(self, name: str) -> bool:
-        """Return whether something may have been sent."""
+        """Try to resume a session, and return whether something may have been sent."""
         await self._intake.refresh(name)
         self._review()
-        plan, state = self._plans[name], self._tracker.states.get(name)
+        plan = self._plans[name]
+        state = self._tracker.states.get(name)
         if plan.stage != "waiting":
             return False
         message = self.context.settings.current().resume.message
 
         def mark_sent() -> None:
-            """Saved first: after a crash, a resume that may have gone is never sent again."""
+            """Save the plan as sent before it is, so that after a crash it is never sent again."""
             self._change(name, stage="sent", sent_at=time.time(), note="")
-            if error := self.context.journal.write_error:
-                raise JarvisError(error)
+            if self.context.journal.write_error:
+                raise JarvisError(self.context.journal.write_error)
 
         try:
             if state and state.phase != "ended":
@@ -147,8 +157,11 @@ class Resume(Feature):
         return True
 
     def _change(self, name: str, **fields: Any) -> None:
-        self._plans[name] = plan = replace(self._plans[name], **fields)
-        self.context.journal.put("resume", name, plan)
+        self._save(replace(self._plans[name], **fields))
+
+    def _save(self, plan: Plan) -> None:
+        name = plan.session
+        self._plans.put(name, plan)
         self.context.journal.emit(ResumeChanged(plan))
         if plan.stage == "failed" and name in self._tracker.states:
             with self._tracker.editing(name) as state:

@@ -12,6 +12,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
+from jarvis.core.records import Records
 from jarvis.sessions.events import SessionChanged, SessionRemoved
 from jarvis.sessions.tracker import Tracker
 from jarvis.usage.feature import ReportParams, Usage
@@ -51,7 +52,7 @@ class Spending(Feature):
         super().__init__(context)
         self._tracker = tracker
         self._usage = usage
-        self._told = context.journal.load("budget", str)
+        self._announced = Records(context.journal, "budget", str)  # by period: its start and the budget that it reached
         self._costs: dict[Period, _Cost] = {}
         self._spends = 0
         self._waiting = {session.id for session in tracker.sessions() if session.status == "waiting"}
@@ -60,11 +61,12 @@ class Spending(Feature):
     async def budgets(self, params: Params) -> list[Budget]:
         """What today, this week and this month have cost, in this machine's time zone, against their budgets."""
         await self._sum(date.today())
-        budgets = self.context.settings.current().budgets
-        return [
-            Budget(period, getattr(budgets, period), None if cost.partial and not cost.usd else cost.usd, cost.partial)
-            for period, cost in self._costs.items()
-        ]
+        limits = self.context.settings.current().budgets
+        budgets = []
+        for period, cost in self._costs.items():
+            is_unknown = cost.partial and not cost.usd
+            budgets.append(Budget(period, getattr(limits, period), None if is_unknown else cost.usd, cost.partial))
+        return budgets
 
     def note_spend(self) -> None:
         """Have the budgets summed again, after spend by something that is no listed session."""
@@ -74,16 +76,19 @@ class Spending(Feature):
         with contextlib.ExitStack() as undo:
             undo.callback(self.context.journal.listen(self._on_event))
             self._write_facts()
-            summed_for, summed_at = None, 0.0
+            summed_for = None
+            summed_at = 0.0
             while True:
                 await asyncio.sleep(_LOOK_SECONDS)
-                settings, sessions = self.context.settings.current(), [s.session for s in self._tracker.states.values()]
+                settings = self.context.settings.current()
+                sessions = [state.session for state in self._tracker.states.values()]
                 if settings.statusline.period == "session" and not any(msgspec.structs.astuple(settings.budgets)):
                     continue
                 inputs = (date.today(), settings.budgets, sum(s.transcript_size for s in sessions), self._spends)
                 busy = any(session.status == "working" for session in sessions)
                 if inputs != summed_for and not (busy and time.monotonic() - summed_at < _BUSY_SECONDS):
-                    summed_for, summed_at = inputs, time.monotonic()
+                    summed_for = inputs
+                    summed_at = time.monotonic()
                     await self._sum(inputs[0])
 
     async def _sum(self, today: date) -> None:
@@ -108,15 +113,17 @@ class Spending(Feature):
         cost = sum(row["cost_usd"] or 0 for row in rows)
         self._costs[period] = _Cost(cost, partial=any(row["unpriced_requests"] for row in rows))
         budget = getattr(self.context.settings.current().budgets, period)
-        if budget and cost >= budget and self._told.get(period) != f"{start} {budget}":
-            self._told[period] = f"{start} {budget}"
-            self.context.journal.put("budget", period, self._told[period])
+        if budget and cost >= budget and self._announced.get(period) != f"{start} {budget}":
+            self._announced.put(period, f"{start} {budget}")
             self.context.journal.emit(BudgetReached(period, budget, cost, report["api_equivalent"]))
 
     def _on_event(self, event: Event) -> None:
         before = len(self._waiting)
         if isinstance(event, SessionChanged):
-            (self._waiting.add if event.session.status == "waiting" else self._waiting.discard)(event.session.id)
+            if event.session.status == "waiting":
+                self._waiting.add(event.session.id)
+            else:
+                self._waiting.discard(event.session.id)
         elif isinstance(event, SessionRemoved):
             self._waiting.discard(event.id)
         if len(self._waiting) != before:

@@ -51,7 +51,7 @@ class Remotes(Feature):
         self._problems: dict[str, str | None] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._changed = asyncio.Event()
-        gate.elsewhere = self._pass_on
+        gate.forward(self._pass_on)
 
     @action("remote.list", "read")
     async def remotes(self, params: Params) -> list[Remote]:

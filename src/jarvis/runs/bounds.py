@@ -32,6 +32,7 @@ _RUN_AT_LOGIN = (
 
 
 def hidden_paths(home: Home) -> tuple[str, ...]:
+    """Return the secrets that no run may read."""
     databases = (path for pattern in ("*.db", "*.db-wal") for path in home.root.glob(pattern))
     secrets = (home.root / name for name in ("signin.key", "private", "backups", "dictations"))
     ours = (home.settings, *databases, *secrets, home.runs)
@@ -44,8 +45,10 @@ def run_at_login() -> tuple[str, ...]:
 
 
 def read_only_paths(cwd: str) -> tuple[str, ...]:
-    """What would run later outside the sandbox, or change what later runs may do."""
-    git = (".git",) if os.path.isfile(f"{cwd}/.git") else (".git/hooks", ".git/config")
+    """Return what no run may write: what would run later outside the sandbox, or change what later runs may do."""
+    git = [".git/hooks", ".git/config"]
+    if os.path.isfile(f"{cwd}/.git"):
+        git = [".git"]
     agents = (path for name in (*offering("runner"), ACP) for path in runner_of(name).project_settings())
     return (
         *(f"{cwd}/{name}" for name in (".jarvis", *git, *agents)),
@@ -55,7 +58,7 @@ def read_only_paths(cwd: str) -> tuple[str, ...]:
 
 
 def projects_inside(cwd: str, home: Home) -> tuple[str, ...]:
-    """The definitions of the trusted projects below a run's folder, as in a monorepo."""
+    """Return the folders of definitions of the trusted projects below a run's folder, as in a monorepo."""
     root = Path(cwd).resolve()
     inner = (project for project in map(Path, trusted_projects(home)) if root in project.parents)
     paths = (project / name for project in inner for name in definitions_of(project))
@@ -63,6 +66,7 @@ def projects_inside(cwd: str, home: Home) -> tuple[str, ...]:
 
 
 def sandbox_for(cwd: str, home: Home, settings: RunSettings, *readable: str, network: bool = False) -> Sandbox:
+    """Return the sandbox for a check that runs in `cwd`."""
     guarded = [path for path in (*read_only_paths(cwd), *projects_inside(cwd, home)) if path.startswith(f"{cwd}/")]
     return Sandbox(
         hidden=(*hidden_paths(home), str(home.root), *config_folders()),

@@ -16,7 +16,7 @@ _LINK = "exclude"
 
 
 def add(cwd: str, paths: Iterable[Path], run_folder: Path) -> None:
-    """List the paths in the repository's `info/exclude`, above the user's own lines, which so keep the last word."""
+    """List the paths in the repository's `info/exclude`. They go above the user's own lines, which take precedence."""
     root = root_of(cwd)
     if not root:
         return

@@ -1,4 +1,7 @@
-"""A run's guards are set when it starts. A folder of definitions that is chosen later is open to it."""
+"""Finding the folders of definitions that a run may have written.
+
+A run's guards are set when it starts, so a folder of definitions that is chosen later is open to it.
+"""
 
 import contextlib
 import os
@@ -29,7 +32,7 @@ class Writer(NamedTuple):
     since_ns: int
 
     def exposed(self, project: Path) -> list[str]:
-        """The project's folders of definitions that it can write, and that have changed since it started."""
+        """Return the project's folders of definitions that it can write, and that have changed since it started."""
         # A file of that name is a sandbox's stand-in, and defines nothing.
         paths = {name: project / name for name in definitions_of(project) if not (project / name).is_file()}
         return [name for name, path in paths.items() if self._reaches(path) and self._has_changed(path, project)]
@@ -39,7 +42,7 @@ class Writer(NamedTuple):
         return overlaps and not any(map(Path(os.path.realpath(folder)).is_relative_to, self.guarded))
 
     def _has_changed(self, folder: Path, project: Path) -> bool:
-        """By the inode's time, which no program can set back. Renaming a folder above changes only that one's."""
+        """Return whether anything in, or above, a folder has changed, by the ctime, which nobody can set back."""
         above = (parent for parent in folder.parents if project in parent.parents)
         inside = (Path(place, name) for place, folders, files in os.walk(folder) for name in (*folders, *files))
         for path in (folder, *above, *inside):
@@ -54,10 +57,15 @@ def orders_of(home: Home, run: str) -> Path:
 
 
 def writers(home: Home, runs: Iterable[str] | None = None) -> Iterator[Writer]:
-    """By default, among all that the daemon has not yet seen end."""
-    for path in home.runs.glob("*/orders.json") if runs is None else (orders_of(home, run) for run in runs):
+    """Yield those of the runs that can write without asking. By default, look at all that have not been seen to end."""
+    if runs is None:
+        paths = list(home.runs.glob("*/orders.json"))
+    else:
+        paths = [orders_of(home, run) for run in runs]
+    for path in paths:
         try:
-            orders, since_ns = msgspec.json.decode(path.read_bytes(), type=_Orders), path.stat().st_mtime_ns
+            orders = msgspec.json.decode(path.read_bytes(), type=_Orders)
+            since_ns = path.stat().st_mtime_ns
         except (OSError, ValueError):  # it has just ended, or has yet to start
             continue
         if orders.proof.check or orders.job.declares("Bash", *EDITING_TOOLS):

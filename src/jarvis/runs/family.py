@@ -16,7 +16,7 @@ _SET_CHILD_SUBREAPER = 36
 
 
 def adopt_orphans() -> None:
-    """On Linux, a process whose parent has gone then stays below this one, however it hides."""
+    """On Linux, keep a process whose parent has gone below this one, however it hides."""
     if sys.platform == "linux":
         import ctypes
 
@@ -24,15 +24,18 @@ def adopt_orphans() -> None:
 
 
 def members(run_id: str) -> list[psutil.Process]:
-    supervising = os.environ.get(RUN_VARIABLE) == run_id
-    found = set(psutil.Process().children(recursive=True) if supervising else ())
-    if not (supervising and sys.platform == "linux"):
-        found |= _strays(run_id, {os.getpid(), *(process.pid for process in found)} if supervising else set())
+    """Return the live processes of a run, other than this one."""
+    if os.environ.get(RUN_VARIABLE) != run_id:
+        found = _strays(run_id, set())
+    else:  # this is its supervisor
+        found = set(psutil.Process().children(recursive=True))
+        if sys.platform != "linux":
+            found |= _strays(run_id, {os.getpid(), *(process.pid for process in found)})
     return [process for process in found if process.pid != os.getpid() and _is_running(process)]
 
 
 def send(run_id: str, number: signal.Signals) -> bool:
-    """Return whether there was anyone to send it to."""
+    """Signal every process of a run, and return whether there were any."""
     found = members(run_id)
     for process in found:
         with contextlib.suppress(psutil.Error):
@@ -41,7 +44,7 @@ def send(run_id: str, number: signal.Signals) -> bool:
 
 
 def end_all(run_id: str) -> None:
-    """It blocks until none is left."""
+    """End every process of a run, and block until none is left."""
     if not send(run_id, signal.SIGTERM):
         return
     send(run_id, signal.SIGCONT)
@@ -53,7 +56,10 @@ def end_all(run_id: str) -> None:
 
 
 def _strays(run_id: str, leaders: set[int]) -> set[psutil.Process]:
-    """macOS hides the mark of its own programs, such as sh. Those are known by their session, or by their parent."""
+    """Return the processes that carry the run's mark, or are in the session of a leader, with their descendants.
+
+    macOS hides the mark of its own programs, such as sh, so those are known only by their session or their parent.
+    """
     found = set()
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError):

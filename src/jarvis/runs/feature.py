@@ -95,8 +95,15 @@ class Runs(Feature):
         """Run a prompt headless in a folder."""
         if not os.path.isdir(params.cwd):
             raise InvalidError(f"{params.cwd} is not a folder.")
-        cwd, names = Path(params.cwd).resolve(), ("model", "effort", "budget_usd", "schema")
-        options = Fields({"tools": list(params.tools)} | {name: getattr(params, name) for name in names}, "").options()
+        cwd = Path(params.cwd).resolve()
+        given = {
+            "tools": list(params.tools),
+            "model": params.model,
+            "effort": params.effort,
+            "budget_usd": params.budget_usd,
+            "schema": params.schema,
+        }
+        options = Fields(given, "").options()
         order = Order(
             kind="prompt",
             name=one_line(params.prompt),
@@ -127,5 +134,8 @@ class Runs(Feature):
         return await self._launcher.pause(self._launcher.find(params.id), False)
 
     def _of(self, params: OfProject) -> list[Run]:
-        root = params.project and find_project(params.project, self.context.home)
-        return [run for run in self._launcher.runs.values() if not root or Path(run.project).is_relative_to(root)]
+        runs = list(self._launcher.runs.values())
+        if not params.project:
+            return runs
+        root = find_project(params.project, self.context.home)
+        return [run for run in runs if Path(run.project).is_relative_to(root)]

@@ -16,7 +16,7 @@ FILE = ".jarvis/folders.json"
 
 
 class Folders(Struct, frozen=True, forbid_unknown_fields=True):
-    """Each is relative to the project."""
+    """A project's folders, each relative to its root."""
 
     agents: str = ".jarvis/agents"
     todos: str = ".jarvis/todos"
@@ -24,12 +24,12 @@ class Folders(Struct, frozen=True, forbid_unknown_fields=True):
     todo_logs: str = ".jarvis/todo-logs"
 
     def moved(self) -> list[str]:
-        """Those outside `.jarvis`, which need a guard of their own."""
+        """Return the folders outside `.jarvis`, which need a guard of their own."""
         return [folder for folder in dict.fromkeys(astuple(self)) if Path(folder).parts[0] != ".jarvis"]
 
 
 def folders_of(project: Path) -> Folders:
-    """Checked at each reading, since a pull can change the file, or turn a folder into a link."""
+    """Return a project's folders. They are checked each time, since a pull can change them or make one a link."""
     written = read_json(project / FILE, Folders) or Folders()
     try:
         return _checked(project, written)
@@ -38,7 +38,7 @@ def folders_of(project: Path) -> Folders:
 
 
 def definitions_of(project: Path) -> list[str]:
-    """The folders that trust covers. They are as written, since a run could have made one unusable for a while."""
+    """Return the folders that trust covers. They are unchecked, since a run could have made one unusable."""
     try:
         written = read_json(project / FILE, Folders) or Folders()
     except InvalidError:  # then nothing runs there
@@ -58,14 +58,15 @@ def check_no_stand_in(project: Path) -> None:
 
 
 def set_folders(project: Path, changes: Mapping[str, str]) -> Folders:
-    """An empty value puts a folder back in `.jarvis`. No file is moved."""
+    """Choose some of a project's folders. An empty value puts one back in `.jarvis`. No file is moved."""
     check_no_stand_in(project)
     usual = asdict(Folders())
-    wanted = {name: _relative(project, folder) if folder else usual[name] for name, folder in changes.items()}
+    wanted = {name: _relative(project, folder or usual[name]) for name, folder in changes.items()}
     folders = _checked(project, replace(read_json(project / FILE, Folders) or Folders(), **wanted))
     if (project / FILE).resolve() != project.resolve() / FILE:
         raise InvalidError(f"{project / FILE} is behind a symbolic link, so it was not written.")
-    if unusual := {name: folder for name, folder in asdict(folders).items() if folder != usual[name]}:
+    unusual = {name: folder for name, folder in asdict(folders).items() if folder != usual[name]}
+    if unusual:
         (project / FILE).parent.mkdir(exist_ok=True)
         write_text(project / FILE, json.dumps(unusual, indent=2, ensure_ascii=False) + "\n")
     else:
@@ -74,9 +75,11 @@ def set_folders(project: Path, changes: Mapping[str, str]) -> Folders:
 
 
 def moved_around(cwd: str) -> list[Path]:
-    """The moved folders of the project that a run works in. They are made, as a sandbox guards only what exists."""
+    """Return the moved folders of the project around `cwd`. They are made, as a sandbox guards only what exists."""
     project = next((place for place in (Path(cwd), *Path(cwd).parents) if os.path.lexists(place / FILE)), None)
-    paths = [project / folder for folder in folders_of(project).moved()] if project else []
+    if not project:
+        return []
+    paths = [project / folder for folder in folders_of(project).moved()]
     for path in paths:
         try:
             path.mkdir(parents=True, exist_ok=True)
@@ -86,14 +89,20 @@ def moved_around(cwd: str) -> list[Path]:
 
 
 def _relative(project: Path, folder: str) -> str:
-    return os.path.relpath(folder, project) if os.path.isabs(folder) else folder
+    if os.path.isabs(folder):
+        return os.path.relpath(folder, project)
+    return folder
 
 
 def _checked(project: Path, folders: Folders) -> Folders:
-    usual, normal = asdict(Folders()), {}
+    usual = asdict(Folders())
+    normal = {}
     for name, written in asdict(folders).items():
         normal[name] = os.path.normpath(written)
-        if normal[name] != usual[name] and (fault := _fault(project.resolve(), normal[name])):
+        if normal[name] == usual[name]:
+            continue
+        fault = _fault(project.resolve(), normal[name])
+        if fault:
             raise InvalidError(f"{name} cannot be {written!r}: {fault}.")
     if normal["agents"] == normal["todos"]:
         raise InvalidError("agents and todos need a folder each, or every task list would be an agent too.")
@@ -101,6 +110,7 @@ def _checked(project: Path, folders: Folders) -> Folders:
 
 
 def _fault(place: Path, folder: str) -> str | None:
+    """Return why a folder below `place` cannot be used, if it cannot."""
     parts = folder.split("/")
     if parts[0] in ("", ".", "..", "~") or ".git" in map(str.casefold, parts) or not folder.isprintable():
         return "it must be inside the project and outside .git, and be named from the project's root"
@@ -112,9 +122,11 @@ def _fault(place: Path, folder: str) -> str | None:
         except OSError:
             names = []
         # On a Mac's disk another spelling would open the folder, while its guards went by the name as written.
-        if part not in names and (twins := [name for name in names if name.casefold() == part.casefold()]):
+        twins = [name for name in names if name.casefold() == part.casefold()]
+        if twins and part not in twins:
             return f"{part} is spelled {twins[0]} on the disk"
-        if os.path.islink(place := place / part):  # a run could point it elsewhere
+        place = place / part
+        if os.path.islink(place):  # a run could point it elsewhere
             return f"{part} is a symbolic link"
         if os.path.isfile(place):
             return f"{part} is a file"

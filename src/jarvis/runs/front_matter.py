@@ -29,13 +29,14 @@ def find_front_matter(text: str) -> FrontMatter | None:
     top = _skipped(_BLANK, text)
     start = _skipped(_TITLES_AND_COMMENTS, text)
     opening = _OPENING.match(text, start)
-    closing = _CLOSING.search(text, opening.end()) if opening else None
-    if opening and closing:
-        settings = text[opening.end() : closing.start()]
-        if start == top or _SETTING.search(settings):  # under a title, it may be prose between two rules
-            return FrontMatter(start, closing.end(), settings, _line_at(text, opening.end()))
-    elif opening and (start == top or _SETTING.match(text, opening.end())):
-        raise InvalidError(f"line {_line_at(text, start)}: the front matter has no closing ---.")
+    if opening:
+        closing = _CLOSING.search(text, opening.end())
+        if closing:
+            settings = text[opening.end() : closing.start()]
+            if start == top or _SETTING.search(settings):  # under a title, it may be prose between two rules
+                return FrontMatter(start, closing.end(), settings, _line_at(text, opening.end()))
+        elif start == top or _SETTING.match(text, opening.end()):
+            raise InvalidError(f"line {_line_at(text, start)}: the front matter has no closing ---.")
 
     # Passing these over would run a task unchecked, or an agent with the tools that it was denied.
     stray = _RESTRICTION.search(text)

@@ -18,7 +18,7 @@ def count_under_way(home: Home) -> int:
 
 
 def cancel_all(home: Home) -> None:
-    """Return once each supervisor has ended its processes and hung up."""
+    """Cancel every run, and return once each supervisor has ended its processes and hung up."""
     for name, link in _supervisors(home):
         try:
             link.sendall(msgspec.json.encode(Command("cancel")) + b"\n")

@@ -13,32 +13,39 @@ from jarvis.sessions.events import InboxItem
 from jarvis.sessions.sources import Entry, Source, notice
 from jarvis.sessions.state import Open, item_of
 
+NOTICES = "run notice"
+"""The kind of the journal's records that hold unread results and failures."""
+
 
 class RunInbox(Source):
     def __init__(self, context: Context, launcher: Launcher) -> None:
-        super().__init__(context.journal, "run notice")
+        super().__init__(context.journal, NOTICES)
         self._launcher = launcher
-        launcher.on_progress = self._follow
+        launcher.changing.connect(self._show_requests)
+        launcher.finished.connect(self._on_finished)
 
     async def resolve(self, item: InboxItem, request: Request, answer: Answer) -> None:
-        run, command = self._launcher.find(item.session), Command("answer", request.key, answer)
-        if (await self._launcher.command(run, command, lambda: item.id not in self.requests)).outcome in (
-            "cancelled",
-            "lost",
-        ):
+        run = self._launcher.find(item.session)
+        command = Command("answer", request.key, answer)
+        run = await self._launcher.command(run, command, lambda: item.id not in self.requests)
+        if run.outcome in ("cancelled", "lost"):
             raise NotFoundError("The run had ended before the answer reached it.")
 
-    def tell_of(self, run: Run) -> None:
-        """A finisher. Runs that are steps of something larger leave the telling to it."""
+    def tell(self, run: Run, text: str, *, failed: bool) -> None:
+        """Put a run's result or failure in the inbox."""
+        self.post(_entry(run, notice("ended", text, failed=failed), run.ended_at or run.started_at))
+
+    def _on_finished(self, run: Run) -> None:
+        """Tell how a run ended, unless it is a step of something larger, which does its own telling."""
         if run.kind in ("agent", "todo", "prompt") and run.outcome != "cancelled":
             self.tell(run, f"{run.name}: {run.result or 'Finished.'}", failed=run.outcome != "success")
 
-    def tell(self, run: Run, text: str, *, failed: bool) -> None:
-        self.post(_entry(run, notice("ended", text, failed=failed), run.ended_at or run.started_at))
-
-    def _follow(self) -> None:
-        runs, progress = self._launcher.runs, self._launcher.progress
-        self.show(_entry(runs[name], request, at) for name in progress for request, at in progress[name].requests)
+    def _show_requests(self) -> None:
+        self.show(
+            _entry(self._launcher.runs[name], request, at)
+            for name, progress in self._launcher.progress.items()
+            for request, at in progress.requests
+        )
 
 
 def _entry(run: Run, request: Request, at: float) -> Entry:

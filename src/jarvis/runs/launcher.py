@@ -21,6 +21,7 @@ from jarvis.core.gate import CallingRun
 from jarvis.core.prefixes import by_prefix
 from jarvis.core.processes import environment
 from jarvis.core.projects import ORIGIN
+from jarvis.core.records import Records
 from jarvis.core.signals import Signal
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import RUN_VARIABLE, Ending
@@ -44,7 +45,7 @@ class Launcher(Feature):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.runs = dict(sorted(context.journal.load("run", Run).items(), key=lambda entry: entry[1].started_at))
+        self.runs = Records(context.journal, "run", Run, order=lambda run: run.started_at)
         self.progress: dict[str, Progress] = {}
         self._pids: dict[str, int] = {}
         self.finishers: list[Callable[[Run], Run | None]] = []
@@ -91,7 +92,7 @@ class Launcher(Feature):
     def start(self, order: Order) -> Run:
         """The run is saved before its supervisor starts, so a crash can lose it but never start it twice."""
         settings, home = self.context.settings.current().runs, self.context.home
-        if order.id in self.runs:
+        if order.id and order.id in self.runs:
             return self.runs[order.id]
         if len(self.active()) >= settings.at_once:
             raise InvalidError(f"{settings.at_once} runs are under way, which is the limit in runs.at_once.")
@@ -284,7 +285,7 @@ class Launcher(Feature):
                 run, result=ending.text[:_RESULT_CHARACTERS], structured=ending.structured, resets_at=ending.resets_at
             )
             run = replace(run, outage=ending.outage, unheard=ending.unheard)
-            self.runs[name] = run
+            self.runs.put(name, run)
             for finish in self.finishers:
                 run = finish(run) or run
             self.finished.send(run)
@@ -296,12 +297,11 @@ class Launcher(Feature):
     def _save(self, run: Run) -> None:
         journal = self.context.journal
         if run != self.runs.get(run.id) or run.status == "finished":
-            self.runs[run.id] = run
-            journal.put("run", run.id, run)
+            self.runs.put(run.id, run)
             journal.emit(RunChanged(run))
         for old in list(self.runs.values())[:-_KEPT_RUNS] if len(self.runs) > _KEPT_RUNS else ():
             if old.status == "finished":
-                journal.put("run", self.runs.pop(old.id).id, None)
+                self.runs.delete(old.id)
         self.on_progress()
         self.changing.send()
         journal.commit()

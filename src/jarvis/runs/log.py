@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from jarvis.core import reading
 from jarvis.harness.model import Message
 from jarvis.harness.runner import Ending
 
@@ -18,20 +19,23 @@ _NAME = "????-??-??T??-??-??-???Z*.jsonl"
 
 
 def line_of(message: Message) -> bytes:
+    """Return a message as a line of the log."""
     text = {"type": "text", "text": message.text}
     if message.role == "note":
         return _line({"type": "system", "content": [text], "is_error": message.failed})
-    given = {"subject": message.text, "detail": message.detail, "format": message.format}
-    kind, block = {
-        "user": ("user", text),
-        "assistant": ("assistant", text),
-        "tool": ("assistant", {"type": "tool_use", "id": message.call, "name": message.tool, "input": given}),
-        "result": (
-            "user",
-            {"type": "tool_result", "tool_use_id": message.call, "content": message.text, "is_error": message.failed},
-        ),
-    }[message.role]
-    return _line({"type": kind, "message": {"content": [block]}})
+    if message.role == "tool":
+        given = {"subject": message.text, "detail": message.detail, "format": message.format}
+        call = {"type": "tool_use", "id": message.call, "name": message.tool, "input": given}
+        return _line({"type": "assistant", "message": {"content": [call]}})
+    if message.role == "result":
+        result = {
+            "type": "tool_result",
+            "tool_use_id": message.call,
+            "content": message.text,
+            "is_error": message.failed,
+        }
+        return _line({"type": "user", "message": {"content": [result]}})
+    return _line({"type": message.role, "message": {"content": [text]}})
 
 
 def last_line(ending: Ending, cost_usd: float | None) -> bytes:
@@ -42,9 +46,11 @@ def last_line(ending: Ending, cost_usd: float | None) -> bytes:
 
 
 def messages(line: bytes) -> list[Message]:
+    """Return the messages in a line of the log. A damaged line has none."""
     with contextlib.suppress(ValueError, LookupError, TypeError):
         row = msgspec.json.decode(line)
-        if fields := _fields(row):
+        fields = _fields(row)
+        if fields:
             return [msgspec.convert({"at": datetime.fromisoformat(row["timestamp"]).timestamp(), **fields}, Message)]
     return []
 
@@ -65,7 +71,7 @@ def _fields(row: Json) -> Json | None:
 
 
 def prepare_folder(root: Path, log: str, keep_days: float) -> None:
-    """Logs hold prompts and code, so git ignores them. Those past their time are deleted.
+    """Make the folder for a log, have git ignore logs, which hold prompts and code, and delete those past their time.
 
     A folder that the project chose may hold other files, which are left alone.
     """
@@ -78,18 +84,26 @@ def prepare_folder(root: Path, log: str, keep_days: float) -> None:
 
 
 def _ignore_logs(root: Path) -> None:
-    file, only_logs = root / ".gitignore", ".jarvis" in root.parts and root.name.endswith("-logs")
+    file = root / ".gitignore"
+    only_logs = ".jarvis" in root.parts and root.name.endswith("-logs")
     if not os.path.lexists(file):
         file.write_text("*\n" if only_logs else f"/.gitignore\n{_NAME}\n")
-    elif (
-        not only_logs and not file.is_symlink() and not {b"*", _NAME.encode()} & {*(data := file.read_bytes()).split()}
-    ):
-        end = b"\r\n" if b"\r\n" in data else b"\n"
-        with file.open("ab") as appended:
-            appended.write(end * (data[-1:] not in b"\n") + _NAME.encode() + end)
+        return
+    if only_logs or file.is_symlink():
+        return
+    data = reading.read_bytes(file)
+    pattern = _NAME.encode()
+    if b"*" in data.split() or pattern in data.split():
+        return
+    newline = b"\r\n" if b"\r\n" in data else b"\n"
+    with file.open("ab") as appended:
+        if data and not data.endswith(b"\n"):
+            appended.write(newline)
+        appended.write(pattern + newline)
 
 
 def stamp() -> str:
+    """Return the time, as the start of a log's name."""
     return _now().replace(":", "-").replace(".", "-")
 
 

@@ -46,7 +46,7 @@ class Run(Struct, frozen=True, kw_only=True):
     structured: Any = None
     resets_at: float | None = None
     bank: str | None = None
-    """The quota that it draws on, if that is not its harness's account."""
+    """The quota account that it draws on, if that is not its harness's own."""
     outage: bool = False
     """It failed because its provider was down, overloaded or out of reach."""
     unheard: bool = False

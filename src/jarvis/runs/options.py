@@ -32,6 +32,7 @@ class Options(Struct, frozen=True):
     schema: dict[str, Any] | None = None
 
     def over(self, base: "Options") -> "Options":
+        """Return `base` with whatever is set here in its place. Denied tools add up."""
         given = {name: value for name, value in asdict(self).items() if value}
         return replace(base, **given | {"denied_tools": (*base.denied_tools, *self.denied_tools)})
 
@@ -41,7 +42,7 @@ class Options(Struct, frozen=True):
 
 
 class Fields:
-    """The keys of a file, in any letter case and with any dashes. What is taken leaves `rest`."""
+    """The keys of a file, in any letter case and with any dashes. A key that has been taken leaves `rest`."""
 
     def __init__(self, values: dict[str, Any], text: str, first_line: int = 1) -> None:
         self.rest = dict(values)
@@ -49,9 +50,11 @@ class Fields:
         self._first_line = first_line
 
     def take(self, read: Callable[[Any], Any], *names: str) -> Any:
+        """Take the key that has one of these names, and return its value as `read` converts it."""
         taken = None
         for key in [key for key in self.rest if _bare(key) in names]:
-            if (value := self.rest.pop(key)) not in (None, ""):
+            value = self.rest.pop(key)
+            if value not in (None, ""):
                 try:
                     taken = read(value)
                 except ValueError as error:
@@ -63,11 +66,13 @@ class Fields:
         return Fields(values, self._text, self._first_line)
 
     def limits(self) -> Options:
-        """All that cannot widen what a run may do."""
+        """Take the options that cannot widen what a run may do."""
         model = self.take(text, "model")
+        if model == "inherit":
+            model = None
         self.take(str, *_NO_EFFECT)
         return Options(
-            model=None if model == "inherit" else model,
+            model=model,
             effort=self.take(lambda value: text(value).lower(), "effort"),
             denied_tools=self.take(_tools, "disallowedtools", "deniedtools") or (),
             budget_usd=self.take(_dollars, "budget", "budgetusd", "maxbudgetusd"),
@@ -85,7 +90,7 @@ class Fields:
         )
 
     def parameters(self) -> tuple[dict[str, str], tuple[str, ...]]:
-        """What is left: values for the prompt, and a warning for each flag. No flag reaches a harness."""
+        """Return what is left as values for the prompt, and a warning for each flag. No flag reaches a harness."""
         flags = [key for key in self.rest if key.startswith("-") or _bare(key) in ("tools", "allowedtools")]
         values = {key: _shown(value) for key, value in self.rest.items() if key not in flags}
         return values, tuple(f"The parameter {flag} was ignored: parameters never widen permissions." for flag in flags)
@@ -101,7 +106,10 @@ def text(value: Any) -> str:
 
 
 def texts(value: Any) -> tuple[str, ...]:
-    return tuple(filter(None, map(text, value if isinstance(value, list) else text(value).split(","))))
+    """Read a list of texts, or one text with commas."""
+    if not isinstance(value, list):
+        value = text(value).split(",")
+    return tuple(each for each in map(text, value) if each)
 
 
 def mapping(value: Any) -> dict[str, Any]:
@@ -115,12 +123,16 @@ def _bare(key: str) -> str:
 
 
 def _shown(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _tools(value: Any) -> tuple[str, ...]:
     spellings = {name.lower(): name for name in TOOLS}
-    typed = " ".join(map(text, value)) if isinstance(value, list) else text(value)
+    if not isinstance(value, list):
+        value = [value]
+    typed = " ".join(map(text, value))
     if typed.count("(") != typed.count(")") or "(" in _TOOL.sub("", typed):  # it would read as the whole tool
         raise ValueError("must have each pattern in brackets right after its tool, such as Bash(git *)")
     listed = _TOOL.findall(typed)
@@ -128,6 +140,7 @@ def _tools(value: Any) -> tuple[str, ...]:
 
 
 def _number(value: Any, pattern: str, example: str) -> tuple[float, str]:
+    """Return a number and its unit. In `pattern`, N stands for the number and the one group for the unit."""
     found = re.fullmatch(pattern.replace("N", r"(\d{1,9}(?:\.\d+)?)"), str(value).strip().lower())
     if not found or not float(found[1]):
         raise ValueError(f"must be above zero, such as {example}")
@@ -151,7 +164,9 @@ def _schema(value: Any) -> dict[str, Any]:
     import jsonschema
 
     try:
-        schema = mapping(mended(json.loads(value)) if isinstance(value, str) else value)
+        if isinstance(value, str):
+            value = mended(json.loads(value))
+        schema = mapping(value)
         jsonschema.Draft202012Validator.check_schema(schema)
     except (json.JSONDecodeError, jsonschema.SchemaError, RecursionError, OverflowError) as error:
         raise ValueError(

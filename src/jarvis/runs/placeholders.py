@@ -1,4 +1,7 @@
-"""A sandbox guards a path that does not exist by mounting over an empty stand-in, which stays if it is killed."""
+"""Noting and clearing a sandbox's stand-ins.
+
+A sandbox guards a path that does not exist by mounting over an empty stand-in, which stays if the sandbox is killed.
+"""
 
 import contextlib
 import fcntl
@@ -80,7 +83,7 @@ def remove_empty(paths: set[Path]) -> None:
 
 
 class Presence:
-    """Shows that a run is at work in a folder. Removing a stand-in would lift the guard of another run there."""
+    """A lock that shows that a run is at work in a folder. Removing a stand-in would lift another run's guard there."""
 
     def __init__(self, folder: str) -> None:
         self._descriptor: int | None = None

@@ -13,10 +13,14 @@ from jarvis.usage.prices import Prices
 
 def price_of(tokens: Tokens, overrides: str) -> float | None:
     model, *amounts = astuple(tokens)
-    prices, prompt = _prices(overrides), sum(amounts) - tokens.output
+    """Return what one request cost in dollars, or None if its model has no price."""
+    prices = _prices(overrides)
+    prompt = sum(amounts) - tokens.output
     above = max((threshold for threshold in prices.thresholds if threshold < prompt), default=0)
     rate = prices.rate(model, "", int(time.time() // 86400), above)
-    return float(sum(map(mul, rate, amounts))) if rate else None
+    if not rate:
+        return None
+    return float(sum(map(mul, rate, amounts)))
 
 
 @functools.cache

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from jarvis.core import reading
 from jarvis.core.actions import Params
 from jarvis.core.errors import ForbiddenError, InvalidError
 from jarvis.core.files import write_text
@@ -33,11 +34,19 @@ class _McpConfig(Struct, rename="camel"):
 
 
 def find_project(folder: str, home: Home) -> Path:
-    """The nearest folder with a `.jarvis`, looking no further up than the repository's root."""
+    """Return the nearest folder with a `.jarvis`, looking no further up than the repository's root."""
+    try:
+        return reading.bounded(folder, lambda: _find_project(folder, home))
+    except OSError as error:
+        raise InvalidError(f"Cannot read {folder}: {error.strerror}.") from error
+
+
+def _find_project(folder: str, home: Home) -> Path:
     if not os.path.isdir(folder):
         raise InvalidError(f"{folder} is not a folder.")
     start = Path(folder).resolve()
-    repository, ours = root_of(str(start)), home.root.resolve()
+    repository = root_of(str(start))
+    ours = home.root.resolve()
     for place in (start, *start.parents):
         if place == Path.home().resolve() and place != start:
             break
@@ -54,12 +63,15 @@ def trusted_projects(home: Home) -> list[str]:
 
 
 def set_trust(home: Home, project: Path, trusted: bool) -> None:
+    projects = set(trusted_projects(home))
     if trusted:
         _check_unexposed(home, project)
-    others = set(trusted_projects(home)) - {str(project)}
+        projects.add(str(project))
+    else:
+        projects.discard(str(project))
     home.claim()
     _list(home).parent.mkdir(mode=0o700, exist_ok=True)
-    write_text(_list(home), json.dumps(sorted(others | {str(project)} if trusted else others), indent=2) + "\n")
+    write_text(_list(home), json.dumps(sorted(projects), indent=2) + "\n")
 
 
 def check_trusted(home: Home, project: Path) -> None:
@@ -81,7 +93,8 @@ def is_trusted(home: Home, project: Path) -> bool:
 
 def _check_unexposed(home: Home, project: Path) -> None:
     for writer in exposure.writers(home):
-        if folders := writer.exposed(project):
+        folders = writer.exposed(project)
+        if folders:
             raise ForbiddenError(
                 f"The run {writer.run} can write {' and '.join(folders)} in {project}, which it was not kept from when "
                 "it started, and something there has changed since. Wait for it or cancel it (`jarvis runs`), read "

@@ -92,16 +92,18 @@ class Projects(Feature):
 
     @action("projects.create", "control")
     async def create(self, params: NewFile) -> str:
-        """Make an agent, a task list or a primitive from a template. Returns its path."""
+        """Make an agent, a task list or a building block from a template. Returns its path."""
         return str(create_in_project(find_project(params.project, self.context.home), params.kind, params.name))
 
     def settle(self, run: Run) -> Run | None:
-        """A finisher. Definitions that the run may have written wait for the user's trust."""
-        home, notes = self.context.home, []
+        """Stop trusting each project whose definitions a finished run may have written, and note that on the run."""
+        home = self.context.home
+        notes = []
         try:
             for writer in exposure.writers(home, [run.id]):
                 for project in map(Path, trusted_projects(home)):
-                    if folders := writer.exposed(project):
+                    folders = writer.exposed(project)
+                    if folders:
                         set_trust(home, project, False)
                         notes.append(
                             f"{project} is no longer trusted: {' and '.join(folders)} changed while the run {run.id} "
@@ -111,9 +113,11 @@ class Projects(Feature):
             exposure.orders_of(home, run.id).unlink(missing_ok=True)
         except (JarvisError, OSError) as error:
             self.context.journal.report(f"Cannot tell what the run {run.id} may have written. {error}")
+        if not notes:
+            return None
         for note in notes:
             self.context.journal.report(note)
-        return replace(run, result="\n\n".join((*notes, run.result)).strip()) if notes else None
+        return replace(run, result="\n\n".join((*notes, run.result)).strip())
 
 
 def _described(path: Path, trusted: list[str]) -> Project:

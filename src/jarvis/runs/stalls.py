@@ -4,17 +4,19 @@ from collections import deque
 
 from jarvis.harness.model import Message
 
-_REPEATS, _LONGEST_CYCLE = 8, 3
+_REPEATS = 8
+_LONGEST_CYCLE = 3
 
 
 class Loops:
-    """A loop is the same few tool calls, with the same results, again and again."""
+    """Detects a loop: the same few tool calls, with the same results, again and again."""
 
     def __init__(self) -> None:
         self._calls: dict[str | None, int] = {}
         self._recent: deque[int] = deque(maxlen=_REPEATS * _LONGEST_CYCLE)
 
     def closes_one(self, message: Message) -> bool:
+        """Take in the run's next message, and return whether it completes a loop."""
         if message.role == "tool":
             self._calls[message.call] = hash((message.tool, message.text, message.detail))
         elif message.role == "result":

@@ -36,7 +36,7 @@ _TODO = """\
 
 
 def create_file(folder: Path, kind: FileKind, name: str) -> Path:
-    """`folder` is Jarvis's home."""
+    """Make a file from its template in `folder`, which is Jarvis's home."""
     return _create(folder / f"{kind}s", kind, name)
 
 
@@ -51,8 +51,9 @@ def _folder_for(project: Path, kind: FileKind) -> Path:
 
 
 def _create(folder: Path, kind: FileKind, name: str) -> Path:
-    """Nothing is overwritten."""
-    if not re.fullmatch(r"[^\W_][\w .-]{0,59}", name := name.strip().removesuffix(".md")):
+    """Write a new file from its template. Nothing is overwritten."""
+    name = name.strip().removesuffix(".md")
+    if not re.fullmatch(r"[^\W_][\w .-]{0,59}", name):
         raise InvalidError("A name has up to 60 letters, digits, spaces, dots and dashes.")
     template = {"agent": _AGENT, "todo": _TODO}.get(kind) or (SHIPPED / "_template.md").read_text("utf-8")
     path = folder / f"{name}.md"
@@ -64,7 +65,7 @@ def _create(folder: Path, kind: FileKind, name: str) -> Path:
 
 
 def initialise(project: Path) -> list[Path]:
-    """Return the files that were made: an example in each folder that is missing."""
+    """Put an example in each of a project's folders that is missing, and return the files that were made."""
     examples: dict[FileKind, str] = {"agent": "reviewer", "todo": "tasks"}
     missing = [kind for kind in examples if not _folder_for(project, kind).exists()]
     return [create_in_project(project, kind, examples[kind]) for kind in missing]

@@ -34,10 +34,20 @@ def statistics_of(runs: list[Run]) -> Statistics:
     return Statistics(
         active=len(runs) - len(finished),
         total=_tally("total", finished),
-        by_name=_grouped(finished, lambda run: f"agent {run.name}" if run.kind == "agent" else run.kind),
+        by_name=_grouped(finished, _name),
         by_lane=_grouped(finished, lambda run: run.lane),
         by_day=_grouped(finished, lambda run: date.fromtimestamp(run.started_at).isoformat()),
     )
+
+
+def _name(run: Run) -> str:
+    if run.kind == "agent":
+        return f"agent {run.name}"
+    return run.kind
+
+
+def _is_unpriced(run: Run) -> bool:
+    return run.unpriced or (run.cost_usd is None and run.session is not None)
 
 
 def _grouped(runs: Iterable[Run], key: Callable[[Run], str]) -> list[Tally]:
@@ -53,6 +63,6 @@ def _tally(key: str, runs: list[Run]) -> Tally:
         runs=len(runs),
         outcomes=dict(Counter(run.outcome for run in runs if run.outcome)),
         cost_usd=sum(run.cost_usd or 0 for run in runs),
-        unpriced=sum(run.unpriced or (run.cost_usd is None and run.session is not None) for run in runs),
+        unpriced=len([run for run in runs if _is_unpriced(run)]),
         seconds=sum((run.ended_at or run.started_at) - run.started_at for run in runs),
     )

@@ -36,6 +36,8 @@ _UNREAD_BYTES = 1 << 20
 
 
 class Supervisor:
+    """Runs the harness, keeps the log and enforces the limits. It is the runner's `Reporter`."""
+
     def __init__(self, folder: Path, orders: Orders) -> None:
         self.folder = str(folder)
         self._id = os.environ[RUN_VARIABLE]
@@ -46,16 +48,17 @@ class Supervisor:
         self._answers: dict[str, asyncio.Future[Answer]] = {}
         self._messages: asyncio.Queue[str] = asyncio.Queue()
         self._unheard = 0
-        self._unwanted = 0
+        self._interrupted_message = 0
         self._interruption = asyncio.Event()
         self._denials: list[str] = []
         self._tools: dict[str | None, str] = {}
         self._unpriced_turns = 0
         self._silent_seconds = 0.0
         self._loops = Loops()
-        self._cut: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+        self._cut_short: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
 
     async def see_through(self, listener: socket.socket) -> None:
+        """Carry out the run, clear up after it, record its ending, and exit."""
         for number in (signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._stop, Ending("cancelled", "It was terminated."))
         await asyncio.start_unix_server(self._serve, sock=listener, limit=8 << 20)
@@ -67,9 +70,13 @@ class Supervisor:
         in_repository = leftovers.expect(Home(), self._orders.job, self._orders.harness, Path(self.folder))
         with contextlib.suppress(OSError):  # the harness reports a folder that cannot be used
             placeholders.prepare(self._orders.job, self._orders.harness, Path(self.folder))
-        work, clock = asyncio.create_task(self._work()), asyncio.create_task(self._keep_time())
-        await asyncio.wait([work, self._cut], return_when=asyncio.FIRST_COMPLETED)
-        ending = work.result() if work.done() else self._cut.result()
+        work = asyncio.create_task(self._work())
+        clock = asyncio.create_task(self._keep_time())
+        await asyncio.wait([work, self._cut_short], return_when=asyncio.FIRST_COMPLETED)
+        if work.done():
+            ending = work.result()
+        else:
+            ending = self._cut_short.result()
         clock.cancel()
         if work.done():
             await asyncio.to_thread(family.end_all, self._id)  # a message that comes meanwhile is still counted
@@ -79,6 +86,10 @@ class Supervisor:
         leftovers.clear(Home(), Path(self.folder), in_repository)
         work.cancel()
         await self._put_away()
+        self._record_ending(ending)
+        os._exit(0)  # a runner that was cut short must not get to wait for its harness
+
+    def _record_ending(self, ending: Ending) -> None:
         if self._orders.job.dialogue and ending.outcome == "success":
             self._progress.words += ending.text  # the whole answer, from a harness that does not stream
             self._progress.answered = max(self._progress.answered, 1)
@@ -86,13 +97,15 @@ class Supervisor:
         if self._unheard and not self._orders.job.dialogue:
             ending = replace(ending, unheard=True)
         self._write(log.last_line(ending, self._progress.cost_usd))
-        self._progress.ending, self._progress.ended_at, self._progress.requests = ending, time.time(), ()
+        self._progress.ending = ending
+        self._progress.ended_at = time.time()
+        self._progress.requests = ()
         with contextlib.suppress(OSError):
             Path(self.folder, "ended.json").write_bytes(msgspec.json.encode(self._progress))
-        os._exit(0)  # a runner that was cut short must not get to wait for its harness
 
     def began(self, session: str, model: str | None) -> None:
-        self._progress.session, self._progress.model = session, model
+        self._progress.session = session
+        self._progress.model = model
         self._tell()
 
     def say(self, message: Message) -> None:
@@ -117,16 +130,20 @@ class Supervisor:
 
         price = price_of(tokens, self._orders.prices)
         if price is None:
-            self._progress.unpriced, self._unpriced_turns = True, self._unpriced_turns + is_response
+            self._progress.unpriced = True
+            if is_response:
+                self._unpriced_turns += 1
         else:
             self._progress.cost_usd = (self._progress.cost_usd or 0) + price
         self._tell()
-        if self._orders.job.budget_usd and self._unpriced_turns > (most := self._orders.unpriced_turns):
+        most = self._orders.unpriced_turns
+        if self._orders.job.budget_usd and self._unpriced_turns > most:
             self._stop(Ending("budget", f"{tokens.model} has no known price, and has had its {most} responses."))
 
     def cost(self, dollars: float) -> None:
         self._progress.cost_usd = dollars
-        self._progress.unpriced &= not dollars  # the harness knows a price that Jarvis does not
+        if dollars:  # the harness knows a price that Jarvis does not
+            self._progress.unpriced = False
         self._tell()
 
     def quota(self, readings: list[Reading]) -> None:
@@ -146,8 +163,10 @@ class Supervisor:
         self._denials.append(what)
 
     async def next_message(self) -> str:
-        self.say(Message(role="user", text=(text := await self._messages.get())))
-        self._progress.asked, self._progress.words = self._progress.asked + 1, ""
+        text = await self._messages.get()
+        self.say(Message(role="user", text=text))
+        self._progress.asked += 1
+        self._progress.words = ""
         return text
 
     def heard(self) -> None:
@@ -157,16 +176,18 @@ class Supervisor:
         self._silent_seconds = -seconds
 
     def streamed(self, words: str, tool: str | None = None) -> None:
-        self._progress.words, self._progress.tool = (self._progress.words + words)[:_ANSWER_CHARACTERS], tool
+        self._progress.words = (self._progress.words + words)[:_ANSWER_CHARACTERS]
+        self._progress.tool = tool
         self._silent_seconds = 0
         self._tell()
 
     def answered(self) -> None:
-        self._progress.answered, self._progress.tool = self._progress.asked, None
+        self._progress.answered = self._progress.asked
+        self._progress.tool = None
         self._tell()
 
     async def interrupted(self) -> None:
-        while self._unwanted < self._progress.asked:
+        while self._interrupted_message < self._progress.asked:
             self._interruption.clear()
             await self._interruption.wait()
 
@@ -207,19 +228,18 @@ class Supervisor:
                 await runner_of(self._orders.harness).put_away(self._orders.job, self._progress.session)
 
     async def _keep_time(self) -> None:
-        """Time that is paused, asleep or spent waiting for a person does not count."""
-        spent, budget = 0.0, self._orders.job.budget_usd
+        """Stop the run at its limits. Time that is paused, asleep or spent waiting for a person does not count."""
+        spent = 0.0
+        budget = self._orders.job.budget_usd
         while spent < self._orders.timeout_seconds:
             await asyncio.sleep(_TICK_SECONDS)
             resting = self._progress.paused or self._progress.answered == self._progress.asked
-            passed = _TICK_SECONDS * (not resting and not self._progress.requests)
-            spent, self._silent_seconds = spent + passed, self._silent_seconds + passed
+            if not resting and not self._progress.requests:
+                spent += _TICK_SECONDS
+                self._silent_seconds += _TICK_SECONDS
             if self._silent_seconds > self._orders.stuck_seconds and not self._orders.job.attended:
-                self._stop(
-                    Ending(
-                        "stuck", f"It was silent for {self._orders.stuck_seconds:g} s after: {self._progress.activity}"
-                    )
-                )
+                silence = f"It was silent for {self._orders.stuck_seconds:g} s after: {self._progress.activity}"
+                self._stop(Ending("stuck", silence))
             if budget and (self._progress.cost_usd or 0) > budget:
                 self._stop(Ending("budget", f"It went over its budget of ${budget:g}."))
         self._stop(Ending("timeout", f"It did not finish within {self._orders.timeout_seconds:g} s."))
@@ -240,25 +260,28 @@ class Supervisor:
             self._unheard += 1
             self._messages.put_nowait(command.text)
         elif command.do == "interrupt":
-            self._unwanted = int(command.key)
+            self._interrupted_message = int(command.key)
             self._interruption.set()
         elif command.do in ("pause", "continue"):
             self._progress.paused = command.do == "pause"
             for _ in range(2):  # for any that were started during the first round
                 family.send(self._id, signal.SIGSTOP if self._progress.paused else signal.SIGCONT)
             self._tell()
-        elif (waiting := self._answers.pop(command.key, None)) and command.answer and not waiting.done():
-            waiting.set_result(command.answer)
+        else:
+            waiting = self._answers.pop(command.key, None)
+            if waiting and command.answer and not waiting.done():
+                waiting.set_result(command.answer)
 
     def _stop(self, ending: Ending) -> None:
-        if not self._cut.done():
-            self._cut.set_result(ending)
+        if not self._cut_short.done():
+            self._cut_short.set_result(ending)
 
     def _write(self, line: bytes) -> None:
         with contextlib.suppress(OSError):  # a full disk is no reason to stop the work
             self._progress.log_size += os.write(self._log, line)
 
     def _tell(self) -> None:
+        """Send the progress to every listener."""
         for writer in list(self._listeners):
             if writer.is_closing() or writer.transport.get_write_buffer_size() > _UNREAD_BYTES:
                 self._listeners.remove(writer)  # a daemon that has stalled connects again

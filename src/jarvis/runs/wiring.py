@@ -17,7 +17,7 @@ def run_features(context: Context, tracker: Tracker, launcher: Launcher) -> list
     triggers = Triggers(context, launcher, agents)
     projects = Projects(context, tracker, triggers.wake)
     tracker.sources.append(inbox)
-    launcher.finishers += [projects.settle, inbox.tell_of]
+    launcher.finishers.append(projects.settle)
     return [
         launcher,
         Runs(context, launcher),

@@ -12,7 +12,9 @@ from jarvis.usage.report import Query, Report
 def _work(home: Home, asked: Any) -> Report | None:
     with open_ledger(home) as ledger:
         ledger.refresh(parallel=asked is not None)
-        return None if asked is None else ledger.report(Query(**asked))
+        if asked is None:
+            return None
+        return ledger.report(Query(**asked))
 
 
 if __name__ == "__main__":

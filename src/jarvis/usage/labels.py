@@ -4,7 +4,7 @@ import sqlite3
 from collections import defaultdict
 
 Labels = dict[tuple[str, str], str]
-"""By a project's name and its repository."""
+"""Each project's label, by its name and its repository."""
 
 
 def labels_of(database: sqlite3.Connection) -> Labels:
@@ -34,6 +34,7 @@ def labels_matching(labels: Labels, wanted: str) -> set[str]:
 
 
 def _places(repositories: list[str]) -> dict[str, str]:
+    """Return for each repository as few of the folders above it as tell them all apart."""
     parents = {repository: repository.split("/")[:-1] for repository in repositories}
     for depth in range(1, max(map(len, parents.values()), default=0) + 1):
         places = {repository: "/".join(parts[-depth:]) for repository, parts in parents.items()}

@@ -6,19 +6,20 @@ from collections.abc import Callable, Iterator
 
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.core.store import shared_store, transaction
+from jarvis.core.store import finish_rebuild, shared_store, transaction
 from jarvis.harness import offering
 from jarvis.harness.transcripts import Transcript, compare, find_transcripts
 from jarvis.usage.prices import Prices
 from jarvis.usage.report import Query, Report, build_report
-from jarvis.usage.tables import MIGRATIONS, tally
+from jarvis.usage.tables import MIGRATIONS, reconcile, tally
 
 
 @contextlib.contextmanager
 def open_ledger(home: Home) -> Iterator["Ledger"]:
-    """Any number of processes may have it open. Its calls block, so keep them off an event loop."""
+    """Open the ledger, which any number of processes may do. Its calls block, so keep them off an event loop."""
     with shared_store(home, "usage", MIGRATIONS) as database:
         database.execute("PRAGMA temp_store = MEMORY")
+        finish_rebuild(database, reconcile)
         yield Ledger(home, database)
 
 
@@ -37,7 +38,7 @@ class Ledger:
         `progress` is told the bytes read and the bytes to read. `parallel` may fork: not for a process with threads.
         """
         self._problems = []
-        found = list(find_transcripts(lambda e: self._problems.append(f"Cannot read {e.filename}: {e.strerror}.")))
+        found = list(find_transcripts(self._note_unreadable))
         found += self._receipts()
         changed, gone = self._compare(found)
         if not changed and not gone:
@@ -54,10 +55,13 @@ class Ledger:
                     self._database.executemany("DELETE FROM files WHERE path = ?", zip(gone))
 
     def report(self, query: Query) -> Report:
-        """What the ledger holds now. It opens no transcript."""
+        """Report what the ledger holds now. It opens no transcript."""
         self._database.execute("BEGIN")  # one snapshot for all its queries
         with self._database:
             return build_report(self._database, self._prices, query, self._problems)
+
+    def _note_unreadable(self, error: OSError) -> None:
+        self._problems.append(f"Cannot read {error.filename}: {error.strerror}.")
 
     def _receipts(self) -> Iterator[Transcript]:
         """Yield the files that hold the usage of runs with no transcript, which each harness reads as one."""
@@ -86,8 +90,10 @@ class Ledger:
             )
 
     def _learn_tiers(self) -> None:
-        """The sums are made again when the prices bring a long-context threshold that is new."""
-        if new := self._prices.thresholds - {above for (above,) in self._database.execute("SELECT above FROM tiers")}:
+        """Make the sums again if the prices bring a long-context threshold that is new."""
+        known = {above for (above,) in self._database.execute("SELECT above FROM tiers")}
+        new = self._prices.thresholds - known
+        if new:
             with locked(self._home, "usage.scan.lock"), transaction(self._database):
                 self._database.executemany("INSERT OR IGNORE INTO tiers VALUES (?)", zip(new))
                 self._database.execute("DELETE FROM totals")

@@ -16,7 +16,7 @@ _EPOCH = date(1970, 1, 1)
 
 
 class _Price(msgspec.Struct, forbid_unknown_fields=True):
-    """For a million tokens, or a thousand searches."""
+    """A price in dollars for a million tokens, or for a thousand searches."""
 
     input: Dollars
     output: Dollars
@@ -29,15 +29,20 @@ class _Price(msgspec.Struct, forbid_unknown_fields=True):
     above: Annotated[int, msgspec.Meta(ge=0, le=1 << 40)] = 0
 
     def rate(self) -> tuple[Any, ...]:
-        read = self.input if self.cache_read is None else self.cache_read
-        short = self.input if self.cache_write_5m is None else self.cache_write_5m
-        long = short if self.cache_write_1h is None else self.cache_write_1h
+        """Return the price as a row of the price table. A cache price that is left out follows the one before it."""
+        read = _given_or(self.cache_read, self.input)
+        short = _given_or(self.cache_write_5m, self.input)
+        long = _given_or(self.cache_write_1h, short)
         dollars = [self.input, self.output, read, short, long, self.web_searches]
         return self.speed, (self.since - _EPOCH).days, self.above, dollars
 
 
+def _given_or(price: float | None, default: float) -> float:
+    return default if price is None else price
+
+
 def read_overrides(path: Path, bundled: Callable[[str], list[Any]]) -> dict[str, list[Any]]:
-    """Rates by model, in lower case."""
+    """Return the user's rates, by the model's name in lower case."""
     overrides = {}
     for model, given in (read_json(path, dict[str, Any]) or {}).items():
         try:
@@ -53,7 +58,9 @@ def _rates(given: Any, bundled: Callable[[str], list[Any]]) -> list[Any]:
         if not bundled(prices):
             raise ValueError(f"{prices!r} is not a model whose price Jarvis knows")
         return bundled(prices)
-    rates = [price.rate() for price in (prices if isinstance(prices, list) else [prices])]
+    if not isinstance(prices, list):
+        prices = [prices]
+    rates = [price.rate() for price in prices]
     if len({rate[:3] for rate in rates}) < len(rates):
         raise ValueError("two prices have the same speed, since and above")
     return rates

@@ -35,8 +35,9 @@ class Prices:
             self.thresholds |= {above for rates in self._overrides.values() for _, _, above, _ in rates if above}
 
     def rate(self, model: str, speed: str, day: int, above: int) -> list[float] | None:
-        """Dollars for one of each amount, for a prompt of more than `above` tokens. None if it is not known."""
-        if (key := (model, speed, above)) not in self._timelines:
+        """Return the dollars for one of each amount in a prompt of more than `above` tokens, or None if unknown."""
+        key = (model, speed, above)
+        if key not in self._timelines:
             own = self._overrides.get(model.lower(), ())
             self._timelines[key] = _timeline(own, speed, above) + _timeline(self._bundled(model), speed, above)
         for first_day, _, dollars in self._timelines[key]:
@@ -54,7 +55,7 @@ class Prices:
         return self._found[model]
 
     def _match(self, name: str) -> list[Rate]:
-        """Each pattern comes with a text that every match contains, which saves compiling nearly all of them."""
+        """Return a model's rates. Each pattern has a text that every match contains, so few need compiling."""
         for patterns, rates in self._models:
             for text, pattern in patterns:
                 if text in name and re.search(pattern, name):
@@ -63,7 +64,7 @@ class Prices:
 
 
 def _timeline(rates: Sequence[Rate], speed: str, above: int) -> _Timeline:
-    """The rates that fit, the newest and then the highest tier first."""
+    """Return the rates that fit, the newest and then the highest tier first."""
     fitting = [
         (first_day, threshold, [price / unit for price, unit in zip(dollars, _UNITS, strict=True)])
         for rate_speed, first_day, threshold, dollars in rates

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from itertools import chain, takewhile
+from itertools import chain
 from typing import Any, NamedTuple
 
 from jarvis.core.projects import Projects
@@ -29,7 +29,7 @@ class Batch(NamedTuple):
 
 
 def record(database: sqlite3.Connection, batch: Batch, projects: Projects) -> None:
-    """Call it inside a transaction. Recording the same batch again changes nothing."""
+    """Write a batch to the ledger, inside the caller's transaction. Recording the same batch again changes nothing."""
     database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", batch.files)
     database.executemany(
         "INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -82,13 +82,24 @@ def _add_requests(database: sqlite3.Connection, requests: Sequence[tuple[Any, ..
 
 
 def _mark_replay(database: sqlite3.Connection, fork: int, parent: int, forked_at: int) -> None:
-    """A fork's leading steps are a replay if its parent took them too; with no parent, if they came at once."""
+    """Mark the leading steps of a fork that only replay its parent, so that they are not counted twice.
+
+    A step is a replay if the parent took it too. If the parent is unknown, it is one if it came right at the fork.
+    """
     query = "SELECT id, total, at, replayed FROM steps JOIN requests USING (key) WHERE thread = ? ORDER BY position"
-    steps, parents_steps = (database.execute(query, (thread,)).fetchall() for thread in (fork, parent))
+    steps = database.execute(query, (fork,)).fetchall()
+    parents_steps = database.execute(query, (parent,)).fetchall()
     deadline = forked_at + _REPLAY_MS
     inherited = {total for _, total, at, _ in parents_steps if at <= deadline}
-    replay = list(takewhile(lambda step: step[1] in inherited if parents_steps else step[2] <= deadline, steps))
-    changed = [request for index, (request, _, _, replayed) in enumerate(steps) if replayed != (index < len(replay))]
+    changed = []
+    is_replay = True
+    for request, total, at, was_replay in steps:
+        if parents_steps:
+            is_replay = is_replay and total in inherited
+        else:
+            is_replay = is_replay and at <= deadline
+        if is_replay != bool(was_replay):
+            changed.append(request)
     if changed:
         listed = json.dumps(changed)
         tally(database, -1, _LISTED, listed)

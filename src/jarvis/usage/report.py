@@ -19,7 +19,9 @@ from jarvis.usage.tables import QUARTER_MS, SUMS, totals_of
 Grouping = Literal["day", "week", "month", "block", "session", "project", "branch", "model", "harness"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 
-_QUARTERS_IN_HOUR, _QUARTERS_IN_BLOCK, _QUARTERS_IN_DAY = 4, 20, 96
+_QUARTERS_IN_HOUR = 4
+_QUARTERS_IN_BLOCK = 20
+_QUARTERS_IN_DAY = 96
 _END_OF_TIME = QUARTER_MS << 32
 
 # What tells rows apart besides their key: every project has a branch called main.
@@ -35,7 +37,10 @@ _FILTERS = {
 
 
 class Query(NamedTuple):
-    """A bound is a date, a time, `today`, `yesterday`, `7d` or epoch seconds. A session may be a prefix of its id."""
+    """What to report.
+
+    A bound is a date, a time, `today`, `yesterday`, `7d` or epoch seconds. A session may be a prefix of its id.
+    """
 
     by: Grouping = "day"
     since: str | float | None = None
@@ -85,6 +90,7 @@ class Report(TypedDict):
 
 
 def build_report(database: sqlite3.Connection, prices: Prices, query: Query, problems: list[str]) -> Report:
+    """Group and price the ledger's sums as the query asks."""
     zone = find_zone(query.tz)
     start, end = query.bounds()
     values = query._asdict() | {"start": start or 0, "end": _END_OF_TIME if end is None else end}
@@ -96,7 +102,9 @@ def build_report(database: sqlite3.Connection, prices: Prices, query: Query, pro
             values["labels"] = json.dumps(matching)
             if len(matching) > 1:
                 problems = [*problems, f"This is the sum of {' and '.join(matching)}. Name one, or give its folder."]
-    apart_by = _PROJECT if query.by == "branch" else _QUALIFIERS.get(query.by, "''")
+    apart_by = _QUALIFIERS.get(query.by, "''")
+    if query.by == "branch":
+        apart_by = _PROJECT
     chosen = _chosen(values)
     key = _key(database, query.by, zone)
     groups: defaultdict[tuple[Any, str], list[tuple[Any, ...]]] = defaultdict(list)
@@ -106,11 +114,15 @@ def build_report(database: sqlite3.Connection, prices: Prices, query: Query, pro
         {chosen} GROUP BY 1, 2, 3, 4, 5, 6""",
         values,
     ):
-        if rate := prices.rate(model, speed, day, above):
+        rate = prices.rate(model, speed, day, above)
+        if rate:
             groups[name, qualifier].append((requests, *amounts, sum(map(mul, rate, amounts)), 0))
         else:
             groups[name, qualifier].append((requests, *amounts, 0, requests))
-            unpriced.add((model or "unknown") + (f" ({speed})" if speed else ""))
+            label = model or "unknown"
+            if speed:
+                label += f" ({speed})"
+            unpriced.add(label)
     rows = [_row(database, query.by, zone, *group, _spend(parts)) for group, parts in sorted(groups.items())]
     if query.by not in (*PERIODS, "block"):
         rows.sort(key=lambda row: -(row["cost_usd"] or 0))
@@ -127,7 +139,10 @@ def build_report(database: sqlite3.Connection, prices: Prices, query: Query, pro
 
 
 def _chosen(values: dict[str, Any]) -> str:
-    """The sums serve any range that starts and ends on a quarter of an hour. Others need the single requests."""
+    """Return the FROM and WHERE clauses for the chosen usage.
+
+    The sums serve any range that starts and ends on a quarter of an hour. Others need the single requests.
+    """
     if values["start"] % QUARTER_MS or values["end"] % QUARTER_MS:
         totals = totals_of("at >= :start AND at < :end")
     else:
@@ -137,9 +152,10 @@ def _chosen(values: dict[str, Any]) -> str:
 
 
 def _key(database: sqlite3.Connection, by: Grouping, zone: tzinfo | None) -> str:
-    """The SQL for the group that a sum belongs to."""
+    """Return the SQL for the group that a sum belongs to."""
     if by in PERIODS:
-        name, seconds = functools.cache(PERIODS[by]), QUARTER_MS // 1000
+        name = functools.cache(PERIODS[by])
+        seconds = QUARTER_MS // 1000
         period = functools.cache(lambda quarter: name(datetime.fromtimestamp(quarter * seconds, zone).date()))
         database.create_function("period", 1, period)
         return "period(quarter)"
@@ -152,7 +168,10 @@ def _key(database: sqlite3.Connection, by: Grouping, zone: tzinfo | None) -> str
 
 
 def _blocks(database: sqlite3.Connection) -> Callable[[str, int], int]:
-    """A block opens at the hour of a harness's first request after the last one closed, whatever the filters."""
+    """Return a function that gives the first quarter of the five-hour block around a harness's quarter.
+
+    A block opens at the hour of a harness's first request after the last one closed, whatever the filters.
+    """
     starts: dict[tuple[str, int], int] = {}
     current: dict[str, int] = {}
     query = "SELECT harness, quarter FROM totals JOIN sources ON sources.id = source WHERE requests ORDER BY quarter"
@@ -166,6 +185,9 @@ def _blocks(database: sqlite3.Connection) -> Callable[[str, int], int]:
 def _spend(parts: Iterable[tuple[Any, ...]]) -> Spend:
     sums = [sum(column) for column in zip(*parts, strict=True)] or [0] * len(Spend.__annotations__)
     requests, fresh, output, read, short, long, searches, cost, unpriced = sums
+    cost_usd: float | None = round(float(cost), 8)
+    if requests and requests == unpriced:
+        cost_usd = None
     return Spend(
         requests=requests,
         input=fresh,
@@ -174,7 +196,7 @@ def _spend(parts: Iterable[tuple[Any, ...]]) -> Spend:
         cache_write_5m=short,
         cache_write_1h=long,
         web_searches=searches,
-        cost_usd=None if requests and requests == unpriced else round(float(cost), 8),
+        cost_usd=cost_usd,
         unpriced_requests=unpriced,
     )
 
@@ -187,7 +209,8 @@ def _row(
     if by in _QUALIFIERS:
         labels[_QUALIFIERS[by]] = qualifier or "unknown"
     if by == "block":
-        start, end = key * QUARTER_MS, (key + _QUARTERS_IN_BLOCK) * QUARTER_MS
+        start = key * QUARTER_MS
+        end = (key + _QUARTERS_IN_BLOCK) * QUARTER_MS
         labels |= {"key": iso_time(start, zone), "ends_at": iso_time(end, zone)}
         extras["active"] = start <= time.time() * 1000 < end
     elif by == "session":
@@ -203,5 +226,7 @@ def _damage(database: sqlite3.Connection) -> list[str]:
     damaged = database.execute("SELECT path, skipped_lines FROM files WHERE skipped_lines").fetchall()
     if not damaged:
         return []
-    others = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
-    return [f"Damaged lines skipped: {sum(lines for _, lines in damaged)}, in {os.fsdecode(damaged[0][0])}{others}."]
+    place = os.fsdecode(damaged[0][0])
+    if len(damaged) > 1:
+        place += f" and {len(damaged) - 1} more"
+    return [f"Damaged lines skipped: {sum(lines for _, lines in damaged)}, in {place}."]

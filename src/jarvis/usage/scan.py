@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 from jarvis.core.projects import Projects
 from jarvis.core.store import transaction
 from jarvis.core.workers import in_groups, mapping
-from jarvis.harness import part
 from jarvis.harness.transcripts import Bookmark, Tail, Transcript, open_transcript
-from jarvis.harness.usage import Reading
+from jarvis.harness.usage import Reading, usage_reader_of
 from jarvis.usage.recording import Batch, record
 
 _BATCH_BYTES = 8 << 20
@@ -42,7 +41,9 @@ def scan(
     # Oldest first, so that a request belongs to the session that made it and not to a later copy.
     jobs = [_job(database, each) for each in sorted(transcripts, key=lambda each: (each.modified_ns, each.size))]
     groups = list(in_groups(jobs, lambda job: job.unread_bytes, _BATCH_BYTES))
-    done, total, problems = 0, sum(job.unread_bytes for job in jobs), []
+    done = 0
+    total = sum(job.unread_bytes for job in jobs)
+    problems = []
     database.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
     with mapping(_read_group, groups, parallel) as results:
         batches = zip(groups, map(Batch._make, results), strict=True)
@@ -58,7 +59,7 @@ def scan(
 
 
 def _job(database: sqlite3.Connection, transcript: Transcript) -> _Job:
-    """Only a plain file that has grown can be read from where the last pass ended."""
+    """Return where to start reading. Only a plain file that has grown can be read from where the last pass ended."""
     query = "SELECT offset, checksum, skipped_lines, state FROM files WHERE path = ? AND size < ?"
     known = database.execute(query, (os.fsencode(transcript.path), transcript.size)).fetchone()
     if known and not transcript.compressed:
@@ -82,10 +83,15 @@ def _read(job: _Job, batch: Batch) -> None:
     harness, path, size, _, stamp = job.transcript
     with open_transcript(path) as file:
         tail = Tail(file, job.bookmark)
-        reading = Reading(harness, path, json.loads(job.state) if tail.resumed else None)
-        part(harness, "usage").read(tail, reading)
+        state = None
+        skipped_lines = 0
+        if tail.resumed:
+            state = json.loads(job.state)
+            skipped_lines = job.skipped_lines
+        reading = Reading(harness, path, state)
+        usage_reader_of(harness).read(tail, reading)
         bookmark = tail.bookmark()
-    skipped_lines = reading.skipped_lines + (job.skipped_lines if tail.resumed else 0)
+    skipped_lines += reading.skipped_lines
     batch.files.append((os.fsencode(path), size, stamp, *bookmark, skipped_lines, json.dumps(reading.state)))
     batch.sources.extend((key, harness, *source) for source, key in reading.sources.items())
     for session in reading.billing.keys() | reading.reported_cost.keys():

@@ -43,7 +43,7 @@ MIGRATIONS = (
 
 
 def totals_of(condition: str, sign: int = 1) -> str:
-    """A query that sums the chosen requests into rows like those of `totals`.
+    """Return a query that sums the chosen requests into rows like those of `totals`.
 
     No cost is stored. Requests are only kept apart by the highest long-context threshold that their prompt passed, so
     that all those in one row have one price, whatever the prices are.
@@ -60,3 +60,11 @@ def tally(database: sqlite3.Connection, sign: int, condition: str, *values: obje
     """Add the chosen requests to `totals`, or with a sign of -1 take them out."""
     additions = ", ".join(f"{name} = {name} + excluded.{name}" for name in ("requests", *AMOUNTS))
     database.execute(f"INSERT INTO totals {totals_of(condition, sign)} ON CONFLICT DO UPDATE SET {additions}", values)
+
+
+def reconcile(database: sqlite3.Connection) -> None:
+    """Make the sums of a rebuilt ledger agree with its requests, and have every transcript read again."""
+    database.execute("DELETE FROM files")
+    database.execute("DELETE FROM requests WHERE at IS NULL OR source IS NULL")
+    database.execute("DELETE FROM totals")
+    tally(database, 1, "TRUE")

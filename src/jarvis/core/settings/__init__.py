@@ -54,11 +54,29 @@ class Settings(Group, frozen=True):
 
 
 def read_settings(path: Path) -> Settings:
-    return read_json(path, Settings) or Settings()
+    """Return the settings in the file, or the defaults if there is none."""
+    settings = read_json(path, Settings)
+    if settings is None:
+        check_not_emptied(path)
+        return Settings()
+    return settings
+
+
+def check_not_emptied(path: Path) -> None:
+    """Raise an error if the file was cut to nothing. Taking that for the defaults would drop the user's limits."""
+    copy = _last_good_copy(path)
+    if path.is_file() and path.stat().st_size == 0 and read_json(copy, Settings) not in (None, Settings()):
+        raise InvalidError(
+            f"{path} is empty. Copy {copy} over it for your last settings, or delete it for the defaults."
+        )
+
+
+def _last_good_copy(path: Path) -> Path:
+    return path.parent / "private" / "last-good-settings.json"
 
 
 class SettingsFile:
-    """Follows edits to the file. A mistake is reported, and the last good values stay.
+    """The settings, which follow edits to the file. A mistake is reported, and the last good values stay.
 
     The daemon's own keeps a copy of those, for a process that starts while the file has a mistake.
     """
@@ -66,7 +84,7 @@ class SettingsFile:
     def __init__(self, path: Path, report: Callable[[str], None], *, keeps_copy: bool = False) -> None:
         self.path = path
         self._report = report
-        self._copy = path.parent / "private" / "last-good-settings.json"
+        self._copy = _last_good_copy(path)
         self._keeps_copy = keeps_copy
         self._settings = Settings()
         self._read_at: int | None = -1
@@ -74,7 +92,8 @@ class SettingsFile:
 
     def current(self) -> Settings:
         try:
-            changed_at = (stat := self.path.stat()).st_mtime_ns + stat.st_ino + stat.st_size
+            stat = self.path.stat()
+            changed_at = stat.st_mtime_ns + stat.st_ino + stat.st_size
         except OSError:
             changed_at = None
         if changed_at != self._read_at:

@@ -26,7 +26,7 @@ class Lane(Group, frozen=True):
     ] = 0
     base_url: Annotated[
         Annotated[str, Meta(pattern=r"^https?://\S+$")] | None,
-        Meta(description="Another provider's endpoint. It needs `key_env`, `model` and `bank`."),
+        Meta(description="Another provider's endpoint. It needs `key_env`, `model` and a quota account in `bank`."),
     ] = None
     key_env: Annotated[
         Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None,

@@ -39,7 +39,7 @@ class Difference(msgspec.Struct, frozen=True):
 
 
 def compare(comparison: Comparison) -> Difference:
-    """It blocks. With no baseline yet, one is saved and nothing has changed."""
+    """Return what has changed since the baseline. With no baseline yet, one is saved and nothing has. It blocks."""
     asked = msgspec.json.encode(comparison).decode()
     answer = run(sys.executable, "-P", "-m", __name__, stdin=asked, timeout=600)
     return msgspec.json.decode(answer, type=Difference)
@@ -54,7 +54,8 @@ def _compare(comparison: Comparison) -> Difference:
     before = None
     with contextlib.suppress(FileNotFoundError, ValueError):
         before = msgspec.msgpack.decode(path.read_bytes(), type=dict[bytes, Stamp])
-    old, new = before or {}, {}
+    old = before or {}
+    new = {}
     os.chdir(comparison.project)
     for name in map(os.fsencode, _files(comparison.patterns)):
         with contextlib.suppress(OSError):
@@ -63,9 +64,18 @@ def _compare(comparison: Comparison) -> Difference:
         path.parent.mkdir(exist_ok=True)
         path.with_suffix(".new").write_bytes(msgspec.msgpack.encode(new))
         path.with_suffix(".new").replace(path)
-    names = () if before is None else old.keys() | new.keys()
-    changed = sorted(name for name in names if old.get(name, ())[::2] != new.get(name, ())[::2])
+    if before is None:
+        return Difference()
+    changed = sorted(name for name in old.keys() | new.keys() if _content(old.get(name)) != _content(new.get(name)))
     return Difference(len(changed), tuple(name.decode(errors="replace") for name in changed[:_SHOWN]))
+
+
+def _content(stamp: Stamp | None) -> tuple[int, int] | None:
+    """Return the part of a stamp that touching the file leaves as it is."""
+    if stamp is None:
+        return None
+    size, _, checksum = stamp
+    return size, checksum
 
 
 def _files(patterns: tuple[str, ...]) -> list[str]:
@@ -85,14 +95,15 @@ def _stamp(name: bytes, known: Stamp | None) -> Stamp:
     stat = os.lstat(name)
     if known and known[:2] == (stat.st_size, stat.st_mtime_ns):
         return known
+    if os.path.isdir(name):
+        return stat.st_size, stat.st_mtime_ns, 0
     if stat.st_size > _HASHED_BYTES or os.path.islink(name) or not os.path.isfile(name):
-        return stat.st_size, stat.st_mtime_ns, 0 if os.path.isdir(name) else stat.st_mtime_ns
+        return stat.st_size, stat.st_mtime_ns, stat.st_mtime_ns
     with open(name, "rb") as file:
         return stat.st_size, stat.st_mtime_ns, zlib.crc32(file.read())
 
 
 if __name__ == "__main__":
     os.nice(10)
-    sys.stdout.buffer.write(
-        msgspec.json.encode(_compare(msgspec.json.decode(sys.stdin.buffer.read(), type=Comparison)))
-    )
+    asked = msgspec.json.decode(sys.stdin.buffer.read(), type=Comparison)
+    sys.stdout.buffer.write(msgspec.json.encode(_compare(asked)))

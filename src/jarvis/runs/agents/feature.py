@@ -63,11 +63,14 @@ class Agents(Feature):
         given: dict[str, str] | None = None,
         lane: str | None = None,
     ) -> Run:
+        """Start a run of an agent, unless one is under way."""
         check_trusted(self.context.home, project)
         if self.is_running(agent):
             raise InvalidError(f"{agent.name} is already running. See `jarvis runs`.")
-        options, logs = agent.options, project / folders_of(project).agent_logs
-        prompt, servers = agent.prompt_with(given or {}), mcp_servers(project)
+        options = agent.options
+        logs = project / folders_of(project).agent_logs
+        prompt = agent.prompt_with(given or {})
+        servers = mcp_servers(project)
         order = Order(
             kind="agent",
             name=agent.name,

@@ -38,17 +38,23 @@ class Agent(Struct, frozen=True):
     warnings: tuple[str, ...]
 
     def prompt_with(self, given: dict[str, str]) -> str:
-        values, file = self.parameters | given, Path(self.file)
+        """Return the prompt with its placeholders filled in, followed by the parameters' values."""
+        values = self.parameters | given
+        file = Path(self.file)
         built_in = {"agentDir": str(file.parent), "name": self.name, "title": self.name, "filename": file.name}
         return fill(self.prompt, built_in | values) + listed("Values of the parameters", values)
 
 
 def listed(title: str, values: dict[str, str]) -> str:
-    return f"\n\n{title}:" + "".join(f"\n- {name}: {value}" for name, value in values.items()) if values else ""
+    """Return a paragraph that lists the values under a title, to append to a prompt. It is empty if they are."""
+    if not values:
+        return ""
+    return f"\n\n{title}:" + "".join(f"\n- {name}: {value}" for name, value in values.items())
 
 
 def agent_files(project: Path) -> list[Path]:
-    paths = files_in(folder := project / folders_of(project).agents, ".json", ".md")
+    folder = project / folders_of(project).agents
+    paths = files_in(folder, ".json", ".md")
     own = (path for path in paths if path.parent == folder or path.parent.name == "agents")
     return [path for path in own if path.name.lower() != "readme.md"]
 
@@ -59,8 +65,9 @@ def read_agents(project: Path) -> tuple[list[Agent], list[Broken]]:
 
 
 def find_agent(project: Path, name: str) -> Agent:
-    """By its name, or its file's, in any letter case."""
-    (agents, broken), wanted = read_agents(project), name.strip().casefold()
+    """Return the agent with this name, or whose file has it, in any letter case."""
+    agents, broken = read_agents(project)
+    wanted = name.strip().casefold()
 
     def is_its_file(file: str) -> bool:
         return wanted in (Path(file).stem.casefold(), Path(file).name.casefold(), file.casefold())
@@ -70,18 +77,25 @@ def find_agent(project: Path, name: str) -> Agent:
         raise InvalidError(f"{name!r} fits {' and '.join(Path(a.file).name for a in found)}. Name one by its file.")
     if not found:
         faults = [each.message for each in broken if is_its_file(each.file)] or [each.message for each in broken]
-        known = f"There are: {', '.join(a.name for a in agents)}." if agents else "`jarvis init` makes one."
+        known = "`jarvis init` makes one."
+        if agents:
+            known = f"There are: {', '.join(agent.name for agent in agents)}."
         raise NotFoundError(" ".join([f"{project} has no usable agent called {name!r}.", known, *faults[:3]]))
     return found[0]
 
 
 def _read_agent(path: Path) -> Agent:
     source = read_document(path)
-    values, body = (_parse_json(source), "") if path.suffix.lower() == ".json" else split_front_matter(source)
+    if path.suffix.lower() == ".json":
+        values = _parse_json(source)
+        body = ""
+    else:
+        values, body = split_front_matter(source)
     fields = Fields(values, source)
     parameters = fields.nested(fields.take(mapping, "parameters") or {})
-    prompts = (parameters.take(text, "appendsystemprompt", "systemprompt"), fields.take(text, "prompt"), body.strip())
-    if not any(prompts[1:]):
+    system_prompt = parameters.take(text, "appendsystemprompt", "systemprompt")
+    prompts = [fields.take(text, "prompt"), body.strip()]
+    if not any(prompts):
         raise LineError(1, "it has no prompt.")
     options = parameters.limits().over(fields.options())
     defaults, ignored = parameters.parameters()
@@ -89,7 +103,7 @@ def _read_agent(path: Path) -> Agent:
         name=fields.take(text, "name") or path.stem,
         description=fields.take(text, "description") or " ".join(_section(body, "description").split()),
         file=str(path),
-        prompt="\n\n".join(filter(None, prompts)),
+        prompt="\n\n".join(part for part in (system_prompt, *prompts) if part),
         tags=fields.take(texts, "tags") or (),
         parameters=defaults,
         asks=dict(_LISTED_PARAMETER.findall(_section(body, "parameters"))),
@@ -116,9 +130,10 @@ def _section(body: str, title: str) -> str:
 
 
 def _frequency(value: Any) -> Frequency:
-    if (word := text(value).lower()) not in get_args(Frequency):
+    frequency = text(value).lower()
+    if frequency not in get_args(Frequency):
         raise ValueError("must be hourly, daily or manual")
-    return cast(Frequency, word)
+    return cast(Frequency, frequency)
 
 
 def _schedule(value: Any) -> str:

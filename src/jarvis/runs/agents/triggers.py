@@ -10,9 +10,11 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from jarvis.core import reading
 from jarvis.core.actions import action
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature, pause_for
+from jarvis.core.records import Records
 from jarvis.runs.agents.baseline import Comparison, Difference, compare
 from jarvis.runs.agents.feature import Agents, OneAgent
 from jarvis.runs.agents.files import Agent, Frequency, agent_files, find_agent, read_agents
@@ -26,7 +28,7 @@ _LOOK_SECONDS = 20  # by the wall clock, since a timer stands still while the ma
 _INTERVALS = {"hourly": 3600, "daily": 86400}
 
 
-class Memory(Struct, frozen=True):
+class TriggerState(Struct, frozen=True):
     """What is stored of one agent's triggers."""
 
     chosen: Frequency | None = None
@@ -55,47 +57,59 @@ class Choose(OneAgent, frozen=True):
 
 
 def next_time(schedule: str, after: float) -> float:
+    """Return the first time of a cron schedule after this one, or infinity if it has none."""
     from cronsim import CronSim
 
-    moments = CronSim(schedule, datetime.fromtimestamp(after))
-    return next((at for moment in moments if (at := moment.timestamp()) > after), float("inf"))
+    for moment in CronSim(schedule, datetime.fromtimestamp(after)):
+        if moment.timestamp() > after:
+            return moment.timestamp()
+    return float("inf")
 
 
-def _rested_at(memory: Memory, frequency: Frequency) -> float:
-    return (memory.ran_at or 0) + _INTERVALS.get(frequency, float("inf"))
+def _earliest_run(state: TriggerState, frequency: Frequency) -> float:
+    """Return the time before which a change does not start the agent again."""
+    return (state.ran_at or 0) + _INTERVALS.get(frequency, float("inf"))
 
 
 class Triggers(Feature):
     def __init__(self, context: Context, launcher: Launcher, agents: Agents) -> None:
         super().__init__(context)
         self._agents = agents
-        self._memories = context.journal.load("trigger", Memory)
+        self._states = Records(context.journal, "trigger", TriggerState)
         self._read: dict[str, tuple[object, list[Agent]]] = {}
         self._watches: dict[str, Watch] = {}
-        self._stirs: dict[str, int] = {}
-        self._compared: dict[str, int] = {}
+        self._change_counts: dict[str, int] = {}  # by project: how often its watch has fired
+        self._compared_at_count: dict[str, int] = {}  # by agent: that count when its files were last compared
         self._woken = asyncio.Event()
-        launcher.finishers.append(self._after)
+        launcher.finished.connect(self._on_finished)
 
     @action("agents.triggers", "read")
     async def status(self, params: InProject) -> list[TriggerStatus]:
         """When each agent with a schedule runs next, and what has changed for each that follows files."""
-        project, found = find_project(params.project, self.context.home), []
+        project = find_project(params.project, self.context.home)
         check_trusted(self.context.home, project)
+        found = []
         for agent in await self._agents_of(str(project)):
-            memory = self._memory(agent)
-            if (frequency := memory.chosen or agent.on_change) or agent.schedule:
-                compared = frequency and not memory.unsettled and not self._agents.is_running(agent)
-                changes = await self._compare(str(project), agent, save=False) if compared else Difference()
-                next_at = next_time(agent.schedule, time.time()) if agent.schedule else None
-                rests = _rested_at(memory, frequency) if frequency and frequency != "manual" else None
-                found.append(
-                    TriggerStatus(
-                        agent.name, agent.file, agent.schedule, next_at, frequency, changes, memory.ran_at, rests
-                    )
-                )
+            if agent.schedule or self._frequency(agent):
+                found.append(await self._status_of(str(project), agent))
         self.wake()
         return found
+
+    async def _status_of(self, project: str, agent: Agent) -> TriggerStatus:
+        state = self._state(agent)
+        frequency = self._frequency(agent)
+        changes = Difference()
+        if frequency and not state.unsettled and not self._agents.is_running(agent):
+            changes = await self._compare(project, agent, save=False)
+        next_at = None
+        if agent.schedule:
+            next_at = next_time(agent.schedule, time.time())
+        not_before = None
+        if frequency and frequency != "manual":
+            not_before = _earliest_run(state, frequency)
+        return TriggerStatus(
+            agent.name, agent.file, agent.schedule, next_at, frequency, changes, state.ran_at, not_before
+        )
 
     @action("agents.follow", "control")
     async def choose(self, params: Choose) -> list[TriggerStatus]:
@@ -103,7 +117,7 @@ class Triggers(Feature):
         project = find_project(params.project, self.context.home)
         check_trusted(self.context.home, project)
         agent = find_agent(project, params.name)
-        self._remember(agent.file, replace(self._memory(agent), chosen=params.on_change))
+        self._states.put(agent.file, replace(self._state(agent), chosen=params.on_change))
         self.context.journal.commit()
         return await self.status(params)
 
@@ -121,12 +135,14 @@ class Triggers(Feature):
                 self._watches.popitem()[1].stop()
 
     async def _look(self) -> float:
-        """Return how long to wait before the next look."""
-        followed, until = set(), time.time() + _LOOK_SECONDS
+        """Start the agents that are due, and return how long to wait before the next look."""
+        followed = set()
+        until = time.time() + _LOOK_SECONDS
         for project in trusted_projects(self.context.home):
             for agent in await self._agents_of(project):
-                if frequency := self._memory(agent).chosen or agent.on_change:
-                    followed |= {project} if frequency in _INTERVALS else set()
+                frequency = self._frequency(agent)
+                if frequency in _INTERVALS:
+                    followed.add(project)
                 try:
                     if frequency:
                         await self._follow_changes(project, agent, frequency)
@@ -136,50 +152,56 @@ class Triggers(Feature):
         for project in self._watches.keys() - followed:
             self._watches.pop(project).stop()
         for project in followed - self._watches.keys():
-            self._watches[project] = Watch(project, functools.partial(self._stir, project), self.context.journal.report)
+            on_change = functools.partial(self._on_change, project)
+            self._watches[project] = Watch(project, on_change, self.context.journal.report)
         self.context.journal.commit()
         return until - time.time()
 
     def _follow_schedule(self, project: str, agent: Agent) -> float:
-        """However many times were missed, it runs once. Returns the next."""
-        memory, now = self._memory(agent), time.time()
-        if memory.schedule != agent.schedule or memory.scheduled_at > now + 86400:
-            self._remember(agent.file, memory := replace(memory, schedule=agent.schedule, scheduled_at=now))
+        """Start the agent if its time has come, once however many times were missed. Return when it is due."""
+        state = self._state(agent)
+        now = time.time()
+        if state.schedule != agent.schedule or state.scheduled_at > now + 86400:
+            state = replace(state, schedule=agent.schedule, scheduled_at=now)
+            self._states.put(agent.file, state)
         if not agent.schedule or self._agents.is_running(agent):
             return float("inf")
-        if (due := next_time(agent.schedule, memory.scheduled_at)) <= now:
-            self._remember(agent.file, replace(memory, scheduled_at=now))
+        due = next_time(agent.schedule, state.scheduled_at)
+        if due <= now:
+            self._states.put(agent.file, replace(state, scheduled_at=now))
             self._agents.start(Path(project), agent, "schedule")
         return due
 
     async def _follow_changes(self, project: str, agent: Agent, frequency: Frequency) -> None:
-        memory, stirs = self._memory(agent), self._stirs.get(project, 0)
+        """Start the agent if its files have changed since its last run. What that run wrote does not count."""
+        state = self._state(agent)
+        count = self._change_counts.get(project, 0)
         if self._agents.is_running(agent):
             return
-        if memory.unsettled or not self._baseline(agent).exists():
+        if state.unsettled or not self._baseline(agent).exists():
             await self._compare(project, agent, save=True)
-            if self._memory(agent).ran_at == memory.ran_at:
-                self._remember(agent.file, replace(self._memory(agent), unsettled=False))
-        elif self._compared.get(agent.file) != stirs and time.time() >= _rested_at(memory, frequency):
-            self._compared[agent.file] = stirs
-            if (await self._compare(project, agent, save=False)).count and not self._memory(agent).unsettled:
+            if self._state(agent).ran_at == state.ran_at:
+                self._states.put(agent.file, replace(self._state(agent), unsettled=False))
+        elif self._compared_at_count.get(agent.file) != count and time.time() >= _earliest_run(state, frequency):
+            self._compared_at_count[agent.file] = count
+            changes = await self._compare(project, agent, save=False)
+            if changes.count and not self._state(agent).unsettled:
                 self._agents.start(Path(project), agent, "change")
 
-    def _after(self, run: Run) -> None:
+    def _on_finished(self, run: Run) -> None:
         if run.kind == "agent":
-            memory = self._memories.get(run.subject, Memory())
-            self._remember(run.subject, replace(memory, ran_at=run.started_at, unsettled=True))
+            state = self._states.get(run.subject, TriggerState())
+            self._states.put(run.subject, replace(state, ran_at=run.started_at, unsettled=True))
             self.wake()
 
-    def _stir(self, project: str) -> None:
-        self._stirs[project] = self._stirs.get(project, 0) + 1
+    def _on_change(self, project: str) -> None:
+        self._change_counts[project] = self._change_counts.get(project, 0) + 1
         self.wake()
 
     async def _agents_of(self, project: str) -> list[Agent]:
-        """Files are read again only when they have changed."""
+        """Return a project's agents. Their files are read again only when they have changed."""
         try:
-            stats = ((path, path.stat()) for path in agent_files(Path(project)) if path.exists())
-            version = [(path, stat.st_mtime_ns, stat.st_size) for path, stat in stats]
+            version = reading.bounded(project, lambda: _version_of_files(Path(project)))
         except OSError:
             return []
         except JarvisError as error:
@@ -200,9 +222,14 @@ class Triggers(Feature):
     def _baseline(self, agent: Agent) -> Path:
         return self.context.home.root / "baselines" / digest(agent.file, *agent.watch)
 
-    def _memory(self, agent: Agent) -> Memory:
-        return self._memories.get(agent.file, Memory())
+    def _state(self, agent: Agent) -> TriggerState:
+        return self._states.get(agent.file, TriggerState())
 
-    def _remember(self, file: str, memory: Memory) -> None:
-        self._memories[file] = memory
-        self.context.journal.put("trigger", file, memory)
+    def _frequency(self, agent: Agent) -> Frequency | None:
+        return self._state(agent).chosen or agent.on_change
+
+
+def _version_of_files(project: Path) -> object:
+    """Return a value that changes whenever one of the project's agent files does."""
+    stats = ((path, path.stat()) for path in agent_files(project) if path.exists())
+    return [(path, stat.st_mtime_ns, stat.st_size) for path, stat in stats]

@@ -11,18 +11,18 @@ _UNWATCHED_SECONDS = 300
 
 
 class Watch:
-    """It has a thread of its own, because placing the watches takes a second in a large project."""
+    """Watches a project's files. It has its own thread, because placing the watches takes a second in a large one."""
 
-    def __init__(self, project: str, stirred: Callable[[], None], report: Callable[[str], None]) -> None:
+    def __init__(self, project: str, on_change: Callable[[], None], report: Callable[[str], None]) -> None:
         self._project = project
         self._stopped = threading.Event()
         self._loop = asyncio.get_running_loop()
-        threading.Thread(target=self._watch, args=(stirred, report)).start()
+        threading.Thread(target=self._watch, args=(on_change, report)).start()
 
     def stop(self) -> None:
         self._stopped.set()
 
-    def _watch(self, stirred: Callable[[], None], report: Callable[[str], None]) -> None:
+    def _watch(self, on_change: Callable[[], None], report: Callable[[str], None]) -> None:
         import watchfiles
 
         changes = watchfiles.watch(
@@ -36,11 +36,11 @@ class Watch:
         try:
             for number, found in enumerate(changes):
                 if found or not number:  # the first stands for what happened before the watches were in place
-                    self._tell(stirred)
+                    self._tell(on_change)
         except (OSError, RuntimeError) as error:
             self._tell(report, f"Cannot watch {self._project}, so it is looked at every five minutes: {error}")
         while not self._stopped.wait(_UNWATCHED_SECONDS):
-            self._tell(stirred)
+            self._tell(on_change)
 
     def _tell(self, listener: Callable[..., None], *given: str) -> None:
         if not self._stopped.is_set():

@@ -1,1 +1,1 @@
-"""Builds: a primitive, carried out in a fresh folder."""
+"""Builds: a building block (a `Primitive` in the code), carried out in a fresh folder."""

@@ -14,9 +14,10 @@ from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.core.prefixes import by_prefix
+from jarvis.core.records import Records
 from jarvis.runs import log
 from jarvis.runs.builds.plan import Planner, Step, Work, slug
-from jarvis.runs.builds.primitives import Shelf, read_shelf
+from jarvis.runs.builds.primitives import PrimitiveList, read_primitives
 from jarvis.runs.inbox import RunInbox
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
@@ -25,13 +26,13 @@ from jarvis.runs.project import find_project
 from jarvis.sessions.state import digest
 
 if TYPE_CHECKING:
-    from jarvis.runs.builds.serving import Showroom
+    from jarvis.runs.builds.serving import BuildServer
 
 _KEPT_BUILDS = 200
 
 
 class Build(Struct):
-    """It is over when the status of `tree` is done or failed."""
+    """A build. It is over when the status of `tree` is done or failed."""
 
     id: str
     primitive: str
@@ -54,9 +55,7 @@ class BuildChanged(Event, frozen=True, tag="build.changed"):
 
 
 class NearProject(Params, frozen=True):
-    project: Annotated[str | None, Meta(description="A folder in a project, whose own primitives then count too.")] = (
-        None
-    )
+    project: Annotated[str | None, Meta(description="A folder in a project, whose building blocks count too.")] = None
 
 
 class StartBuild(NearProject, frozen=True, kw_only=True):
@@ -74,35 +73,45 @@ class Builds(Feature):
         super().__init__(context)
         self._launcher = launcher
         self._inbox = inbox
-        self._builds = dict(sorted(context.journal.load("build", Build).items(), key=lambda pair: pair[1].started_at))
-        self._works = context.journal.load("build work", list[Work])
-        self._showroom: Showroom | None = None
+        self._builds = Records(context.journal, "build", Build, order=lambda build: build.started_at)
+        self._works = Records(context.journal, "build work", list[Work])  # only of builds that are under way
+        self._server: BuildServer | None = None
         self._woken = asyncio.Event()
-        launcher.finishers.append(lambda run: self._woken.set() if run.kind == "build" else None)
+        launcher.finished.connect(self._on_finished)
 
     @action("builds.primitives", "read")
-    async def primitives(self, params: NearProject) -> Shelf:
-        """The kinds of build, with the questions that each asks first."""
-        return await asyncio.to_thread(read_shelf, self.context.home, self._project(params))
+    async def primitives(self, params: NearProject) -> PrimitiveList:
+        """The building blocks, with the questions that each asks first."""
+        return await asyncio.to_thread(read_primitives, self.context.home, self._project(params))
 
     @action("builds.list", "read")
     async def builds(self, params: Params) -> list[Build]:
         """The latest builds, newest first."""
-        return list(reversed(self._builds.values()))
+        return list(self._builds.values())[::-1]
 
     @action("builds.start", "control")
     async def start(self, params: StartBuild) -> Build:
-        """Start a build in a fresh folder. It runs unattended, with only the tools that its primitive declares."""
-        shelf, project, name = await self.primitives(params), self._project(params), secrets.token_hex(4)
-        primitive, works, about = shelf.find(params.primitive), list[Work](), str(project) if project else None
-        folder = (
-            self.context.home.root.resolve() / "builds" / f"{time.strftime('%Y-%m-%d')}-{slug(primitive.name)}-{name}"
-        )
-        tree = Planner(shelf, about, works).plan(primitive.name, params.answers, folder)
+        """Start a build in a fresh folder. It runs unattended, with only the tools that its building block declares."""
+        primitives = await self.primitives(params)
+        primitive = primitives.find(params.primitive)
+        root = self._project(params)
+        project = str(root) if root else None
+        name = secrets.token_hex(4)
+        folder_name = f"{time.strftime('%Y-%m-%d')}-{slug(primitive.name)}-{name}"
+        folder = self.context.home.root.resolve() / "builds" / folder_name
+        works: list[Work] = []
         build = Build(
-            name, primitive.name, params.answers, about, str(folder), primitive.artifact, params.lane, time.time(), tree
+            id=name,
+            primitive=primitive.name,
+            answers=params.answers,
+            project=project,
+            folder=str(folder),
+            artifact=primitive.artifact,
+            lane=params.lane,
+            started_at=time.time(),
+            tree=Planner(primitives, project, works).plan(primitive.name, params.answers, folder),
         )
-        self._builds[name], self._works[name] = build, works
+        self._works.put(name, works)
         self._save(build)
         self._advance(build)
         return build
@@ -124,13 +133,19 @@ class Builds(Feature):
     @action("builds.open", "private")
     async def open(self, params: OneBuild) -> str:
         """An address that shows a finished build, on an origin that cannot reach Jarvis."""
-        from jarvis.runs.builds.serving import Showroom
+        from jarvis.runs.builds.serving import BuildServer
 
         build = self._find(params.id)
-        if not build.ended_at or not Path(build.folder).is_dir():
-            raise InvalidError("That build is not finished." if not build.ended_at else f"{build.folder} is gone.")
-        self._showroom = self._showroom or Showroom()
-        return self._showroom.address(Path(build.folder), (build.tree.status == "done" and build.artifact) or "")
+        if not build.ended_at:
+            raise InvalidError("That build is not finished.")
+        if not Path(build.folder).is_dir():
+            raise InvalidError(f"{build.folder} is gone.")
+        page = ""  # the folder's listing
+        if build.tree.status == "done" and build.artifact:
+            page = build.artifact
+        if not self._server:
+            self._server = BuildServer()
+        return self._server.address(Path(build.folder), page)
 
     async def run(self) -> None:
         try:
@@ -140,32 +155,46 @@ class Builds(Feature):
                     self._advance(self._builds[name])
                 await self._woken.wait()
         finally:
-            if self._showroom:
-                self._showroom.close()
-                self._showroom = None
+            if self._server:
+                self._server.close()
+                self._server = None
+
+    def _on_finished(self, run: Run) -> None:
+        if run.kind == "build":
+            self._woken.set()
 
     def _advance(self, build: Build) -> None:
+        """Start whichever steps can start, and end the build once none is left."""
         if build.ended_at:
             return
         before = copy.deepcopy(build)
         self._walk(build, build.tree, 1)
-        runs = [run for step in build.tree.walk() if (run := self._launcher.runs.get(step.run or ""))]
+        known = self._launcher.runs
+        runs = [known[step.run] for step in build.tree.walk() if step.run and step.run in known]
         costs = [run.cost_usd for run in runs if run.cost_usd is not None]
         build.cost_usd = sum(costs) if costs else None
         if build.tree.status == "done" and build.artifact and not Path(build.folder, build.artifact).is_file():
-            build.tree.status, build.tree.note = "failed", f"It did not write {build.artifact}."
+            build.tree.fail(f"It did not write {build.artifact}.")
         if build.tree.status in ("done", "failed"):
             build.ended_at = time.time()
-            del self._works[build.id]
+            self._works.delete(build.id)
             if runs and not build.cancelled:
-                failed = build.tree.status == "failed"
-                text = build.tree.note if failed else f"It is built. See it with `jarvis build open {build.id}`."
-                self._inbox.tell(runs[-1], f"{build.primitive}: {text}", failed=failed)
+                self._tell_outcome(build, runs[-1])
         if build != before:
             self._save(build)
 
+    def _tell_outcome(self, build: Build, last_run: Run) -> None:
+        if build.tree.status == "failed":
+            self._inbox.tell(last_run, f"{build.primitive}: {build.tree.note}", failed=True)
+        else:
+            text = f"{build.primitive}: It is built. See it with `jarvis build open {build.id}`."
+            self._inbox.tell(last_run, text, failed=False)
+
     def _walk(self, build: Build, step: Step, depth: int) -> None:
-        """It can be repeated at any point, as after a restart: a step's run has an id that follows from the step."""
+        """Advance a step and the steps inside it.
+
+        It can be repeated at any point, as after a restart, because a step's run has an id that follows from the step.
+        """
         if step.status in ("done", "failed"):
             return
         step.status = "running"
@@ -173,28 +202,38 @@ class Builds(Feature):
             if step.work is not None and not step.steps and not self._work(build, step, step.work, depth):
                 return
         except (JarvisError, OSError) as error:
-            step.status, step.note = "failed", str(error)
+            step.fail(str(error))
             return
+        if step.together:
+            depth += 1
         for inner in step.steps:
-            self._walk(build, inner, depth + step.together)
+            self._walk(build, inner, depth)
             if inner.status != "done" and not step.together:
                 break
-        if not any(inner.status == "running" for inner in step.steps):
-            failed = next((inner for inner in step.steps if inner.status == "failed"), None)
-            step.status, step.note = ("failed", f"{failed.title}: {failed.note}") if failed else ("done", "")
+        if any(inner.status == "running" for inner in step.steps):
+            return
+        failed = next((inner for inner in step.steps if inner.status == "failed"), None)
+        if failed:
+            step.fail(f"{failed.title}: {failed.note}")
+        else:
+            step.status = "done"
+            step.note = ""
 
     def _work(self, build: Build, step: Step, number: int, depth: int) -> bool:
-        """Return whether the step's own run has succeeded."""
-        work, step.run = self._works[build.id][number], digest(build.id, str(number))
-        if not (run := self._launcher.runs.get(step.run)):
+        """Start the step's own run unless it has started, and return whether it has succeeded."""
+        works = self._works[build.id]
+        work = works[number]
+        step.run = digest(build.id, str(number))
+        run = self._launcher.runs.get(step.run)
+        if not run:
             if build.cancelled:
                 raise JarvisError("It was cancelled.")
             run = self._launch(build, step, work)
         if run.status == "finished" and run.outcome != "success":
             raise JarvisError(run.result or str(run.outcome))
         if run.outcome == "success" and work.splits_into:
-            shelf = read_shelf(self.context.home, Path(build.project) if build.project else None)
-            step.steps = Planner(shelf, build.project, self._works[build.id]).split(work, run.structured, depth)
+            primitives = read_primitives(self.context.home, Path(build.project) if build.project else None)
+            step.steps = Planner(primitives, build.project, works).split(work, run.structured, depth)
         return run.outcome == "success"
 
     def _launch(self, build: Build, step: Step, work: Work) -> Run:
@@ -216,11 +255,10 @@ class Builds(Feature):
 
     def _save(self, build: Build) -> None:
         journal = self.context.journal
-        journal.put("build", build.id, build)
-        journal.put("build work", build.id, self._works.get(build.id))
-        for old in list(self._builds.values())[:-_KEPT_BUILDS]:
-            if old.ended_at:
-                journal.put("build", self._builds.pop(old.id).id, None)
+        self._builds.put(build.id, build)
+        if build.id in self._works:
+            self._works.put(build.id, self._works[build.id])  # a step that has split has added to them
+        self._builds.trim(_KEPT_BUILDS, where=lambda each: each.ended_at)
         journal.emit(BuildChanged(copy.deepcopy(build)))
         journal.commit()
 
@@ -228,4 +266,6 @@ class Builds(Feature):
         return by_prefix(self._builds, prefix, "builds", "jarvis build list")
 
     def _project(self, params: NearProject) -> Path | None:
-        return find_project(params.project, self.context.home) if params.project else None
+        if not params.project:
+            return None
+        return find_project(params.project, self.context.home)

@@ -11,17 +11,21 @@ from msgspec.structs import replace
 from jarvis.core.errors import InvalidError
 from jarvis.harness.runner import Job, record
 from jarvis.runs.agents.files import listed
-from jarvis.runs.builds.primitives import Primitive, Shelf, StepRecipe
+from jarvis.runs.builds.primitives import Primitive, PrimitiveList, StepRecipe
 from jarvis.runs.documents import fill
 from jarvis.runs.model import Proof
 
 StepStatus = Literal["pending", "running", "done", "failed"]
 
-DEPTH, PARTS, STEPS = 4, 8, 100
+DEPTH = 4
+PARTS = 8
+STEPS = 100
 _FILE_TOOLS = ("Read", "Write", "Edit")
 
 
 class Work(Struct, frozen=True):
+    """The instructions for one step's run."""
+
     job: Job
     proof: Proof
     lane: str | None
@@ -30,7 +34,7 @@ class Work(Struct, frozen=True):
 
 
 class Step(Struct):
-    """Its own run comes first, if it has one, and then its `steps`: in order, or all at once if `together`."""
+    """A step. Its own run comes first, if it has one, and then its `steps`: in order, or all at once if `together`."""
 
     title: str
     steps: list["Step"]
@@ -41,6 +45,10 @@ class Step(Struct):
     work: int | None = None
     """Where the daemon keeps its instructions."""
 
+    def fail(self, note: str) -> None:
+        self.status = "failed"
+        self.note = note
+
     def walk(self) -> Iterator["Step"]:
         yield self
         for step in self.steps:
@@ -48,15 +56,15 @@ class Step(Struct):
 
 
 class Planner:
-    """`works` grows by the instructions of each step that is planned."""
+    """Turns building blocks into steps. It appends the instructions of each step that it plans to `works`."""
 
-    def __init__(self, shelf: Shelf, project: str | None, works: list[Work]) -> None:
-        self._shelf = shelf
+    def __init__(self, primitives: PrimitiveList, project: str | None, works: list[Work]) -> None:
+        self._primitives = primitives
         self._project = project
         self._works = works
 
     def plan(self, name: str, given: dict[str, str], folder: Path, title: str = "", depth: int = 1) -> Step:
-        primitive = self._shelf.find(name)
+        primitive = self._primitives.find(name)
         if depth > DEPTH:
             raise InvalidError(f"Builds are nested more than {DEPTH} deep at {name}.")
         if primitive.reads_project and not self._project:
@@ -69,6 +77,7 @@ class Planner:
         return Step(title or primitive.name, steps)
 
     def split(self, work: Work, structured: Any, depth: int) -> list[Step]:
+        """Plan one inner build for each part that a run's answer names."""
         assert work.splits_into
         parts = {f"{number}-{slug(part['name'])}": part for number, part in enumerate(structured["parts"], 1)}
         return [
@@ -84,17 +93,20 @@ class Planner:
             return self.plan(recipe.build, given, folder / slug(recipe.name), recipe.name, depth + 1)
         if len(self._works) >= STEPS:
             raise InvalidError(f"The build has more than {STEPS} steps.")
-        readable = (self._project,) if primitive.reads_project and self._project else ()
+        readable: tuple[str, ...] = ()
+        if primitive.reads_project and self._project:
+            readable = (self._project,)
         values = {"project": self._project or "", "folder": str(folder)} | answers
         parts = [fill(primitive.instructions, values) + listed("The user's answers", answers)]
-        parts += [f"Do only this step now: {fill(recipe.prompt, values)}"] * bool(recipe.prompt)
-        parts += [f"Write {recipe.artifact} in the current folder. Nobody can answer questions."] * bool(
-            recipe.artifact
-        )
+        if recipe.prompt:
+            parts.append(f"Do only this step now: {fill(recipe.prompt, values)}")
+        if recipe.artifact:
+            parts.append(f"Write {recipe.artifact} in the current folder. Nobody can answer questions.")
         options = recipe.options
         job = options.job("\n\n".join(parts), folder, attended=False, readable=readable)
-        schema = _parts_schema(self._shelf.find(recipe.splits_into)) if recipe.splits_into else job.schema
-        job = replace(job, tools=job.tools or _FILE_TOOLS, schema=schema)
+        job = replace(job, tools=job.tools or _FILE_TOOLS)
+        if recipe.splits_into:
+            job = replace(job, schema=_parts_schema(self._primitives.find(recipe.splits_into)))
         proof = Proof(options.check, recipe.artifact, recipe.contains)
         self._works.append(Work(job, proof, options.lane, options.timeout_seconds, recipe.splits_into))
         return Step(recipe.name, [], together=True, work=len(self._works) - 1)
@@ -106,7 +118,8 @@ def slug(name: str) -> str:
 
 def _answers(primitive: Primitive, given: dict[str, str]) -> dict[str, str]:
     names = [question.name for question in primitive.questions]
-    if unknown := given.keys() - names:
+    unknown = given.keys() - names
+    if unknown:
         raise InvalidError(
             f"{primitive.name} does not ask for {min(unknown)}. It asks for: {', '.join(names) or 'nothing'}."
         )

@@ -1,4 +1,4 @@
-"""Primitives: one Markdown file for each kind of build."""
+"""Reading primitives, which users know as building blocks: one Markdown file for each kind of build."""
 
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ class Ask(Struct, frozen=True):
 
 
 class StepRecipe(Struct, frozen=True):
-    """One step: a run, or with `build` another primitive. With `splits_into`, the run names sub-builds of that one."""
+    """One step: a run, or with `build` another building block. With `splits_into`, the run names builds of that one."""
 
     name: str
     prompt: str
@@ -48,27 +48,28 @@ class Primitive(Struct, frozen=True):
     warnings: tuple[str, ...]
 
 
-class Shelf(Struct, frozen=True):
+class PrimitiveList(Struct, frozen=True):
     primitives: list[Primitive]
     broken: list[Broken]
 
     def find(self, name: str) -> Primitive:
-        if found := next((each for each in self.primitives if each.name.casefold() == name.casefold()), None):
-            return found
+        for primitive in self.primitives:
+            if primitive.name.casefold() == name.casefold():
+                return primitive
         known = ", ".join(each.name for each in self.primitives)
         faults = (each.message for each in self.broken[:3])
-        raise NotFoundError(" ".join([f"There is no primitive called {name!r}. There are: {known}.", *faults]))
+        raise NotFoundError(" ".join([f"There is no building block called {name!r}. There are: {known}.", *faults]))
 
 
-def read_shelf(home: Home, project: Path | None) -> Shelf:
-    """A trusted project's own come before the user's, and those before the shipped ones."""
+def read_primitives(home: Home, project: Path | None) -> PrimitiveList:
+    """Read every primitive. A trusted project's own override the user's, and those override the shipped ones."""
     folders = [SHIPPED, home.root / "primitives"]
-    folders += [project / ".jarvis" / "primitives"] if project and is_trusted(home, project) else []
+    if project and is_trusted(home, project):
+        folders.append(project / ".jarvis" / "primitives")
     paths = [path for folder in folders for path in files_in(folder, ".md") if not path.name.startswith("_")]
     broken: list[Broken] = []
-    return Shelf(
-        list({each.name.casefold(): each for each in read_each(paths, read_primitive, broken)}.values()), broken
-    )
+    by_name = {each.name.casefold(): each for each in read_each(paths, read_primitive, broken)}
+    return PrimitiveList(list(by_name.values()), broken)
 
 
 def read_primitive(path: Path) -> Primitive:
@@ -77,7 +78,8 @@ def read_primitive(path: Path) -> Primitive:
     if not body.strip():
         raise LineError(1, "it has no instructions.")
     fields = Fields(values, source)
-    name, description = fields.take(text, "name") or path.stem, fields.take(text, "description") or ""
+    name = fields.take(text, "name") or path.stem
+    description = fields.take(text, "description") or ""
     questions = [fields.nested(each) for each in fields.take(_mappings, "questions") or ()]
     stages = [fields.nested(each) for each in fields.take(_mappings, "steps") or ()]
     whole = _recipe(fields, name)
@@ -97,7 +99,7 @@ def _recipe(fields: Fields, name: str) -> StepRecipe:
         prompt=fields.take(text, "prompt") or "",
         options=fields.options(),
         artifact=fields.take(_inner_path, "artifact"),
-        contains=fields.take(lambda value: texts(value if isinstance(value, list) else [value]), "contains") or (),
+        contains=fields.take(_phrases, "contains") or (),
         build=fields.take(text, "build"),
         answers=fields.take(lambda value: {key: text(each) for key, each in mapping(value).items()}, "answers") or {},
         splits_into=fields.take(text, "splitsinto"),
@@ -105,7 +107,7 @@ def _recipe(fields: Fields, name: str) -> StepRecipe:
 
 
 def _within(step: StepRecipe, whole: StepRecipe, is_last: bool) -> StepRecipe:
-    """A step inherits the primitive's settings. The proof of the whole is asked of the last."""
+    """Return a step with the settings that it inherits from its primitive. The last also takes on its proof."""
     if not is_last or step.build or step.splits_into:
         return replace(step, options=step.options.over(replace(whole.options, check=None)))
     options = step.options.over(whole.options)
@@ -117,8 +119,17 @@ def _within(step: StepRecipe, whole: StepRecipe, is_last: bool) -> StepRecipe:
 def _ask(fields: Fields, number: int) -> Ask:
     name = fields.take(text, "name", "id") or f"answer{number}"
     optional = any(key.lower() == "default" for key in fields.rest)
-    default = fields.take(text, "default") or ("" if optional else None)
+    default = fields.take(text, "default")
+    if optional and not default:
+        default = ""
     return Ask(name, fields.take(text, "ask", "question") or name, default)
+
+
+def _phrases(value: Any) -> tuple[str, ...]:
+    """Read one phrase or a list of them. A single one is not split at its commas."""
+    if isinstance(value, list):
+        return texts(value)
+    return texts([value])
 
 
 def _mappings(value: Any) -> list[dict[str, Any]]:
@@ -128,6 +139,7 @@ def _mappings(value: Any) -> list[dict[str, Any]]:
 
 
 def _inner_path(value: Any) -> str:
-    if (path := Path(text(value))).is_absolute() or ".." in path.parts:
+    path = Path(text(value))
+    if path.is_absolute() or ".." in path.parts:
         raise ValueError("must be a path inside the build's folder")
     return str(path)

@@ -19,8 +19,8 @@ _HEADERS = {
 }
 
 
-class Showroom(ThreadingHTTPServer):
-    """Each build has an address that cannot be guessed, and that lasts until the daemon stops."""
+class BuildServer(ThreadingHTTPServer):
+    """Serves each build at an address that cannot be guessed, and that lasts until the daemon stops."""
 
     block_on_close = False
 
@@ -31,7 +31,7 @@ class Showroom(ThreadingHTTPServer):
         asyncio.get_running_loop().add_reader(self, self.handle_request)
 
     def server_bind(self) -> None:
-        """HTTPServer would look up its own name, which can stall the daemon and makes macOS ask for the network."""
+        """Bind without looking up the host's name, which can stall the daemon and makes macOS ask for the network."""
         self.socket.bind(self.server_address)
         self.server_port = self.socket.getsockname()[1]
 
@@ -41,7 +41,7 @@ class Showroom(ThreadingHTTPServer):
         return f"http://127.0.0.1:{self.server_port}/{key}/{quote(artifact)}"
 
     def handle_error(self, request: object, client_address: object) -> None:
-        """A browser that hangs up is no fault."""
+        """Ignore errors, since a browser that hangs up is no fault."""
 
     def close(self) -> None:
         asyncio.get_running_loop().remove_reader(self)
@@ -49,12 +49,13 @@ class Showroom(ThreadingHTTPServer):
 
 
 class _Handler(SimpleHTTPRequestHandler):
-    server: Showroom
+    server: BuildServer
     timeout = 30
 
     def translate_path(self, path: str) -> str:
         key, _, rest = unquote(urlsplit(path).path).removeprefix("/").partition("/")
-        if (folder := self.server.folders.get(key)) and self.headers["Host"] == f"127.0.0.1:{self.server.server_port}":
+        folder = self.server.folders.get(key)
+        if folder and self.headers["Host"] == f"127.0.0.1:{self.server.server_port}":
             target = (folder / rest.replace("\0", "")).resolve()
             index = (target / name for name in ("index.html", "index.htm"))
             if all(each.resolve().is_relative_to(folder.resolve()) for each in (target, *index)):
@@ -63,7 +64,9 @@ class _Handler(SimpleHTTPRequestHandler):
 
     def guess_type(self, path: object) -> str:
         kind = mimetypes.guess_type(str(path))[0] or "text/plain"
-        return f"{kind.replace('/markdown', '/plain')}; charset=utf-8" if kind.startswith("text/") else kind
+        if kind.startswith("text/"):
+            return f"{kind.replace('/markdown', '/plain')}; charset=utf-8"
+        return kind
 
     def end_headers(self) -> None:
         for name, value in _HEADERS.items():

@@ -41,10 +41,14 @@ def order_for(project: Path, entry: Entry, source: TaskList, lane: str | None) -
         agent = find_agent(project, agent_name)
         options = options.over(agent.options)
         parts.insert(0, agent.prompt_with(values))
-    elif agents := read_agents(project)[0][:_LISTED_AGENTS]:
-        known = {each.name: f"{each.description} ({each.file})" for each in agents}
-        parts.append(listed("The project has instructions for these kinds of work, to read if one fits", known).strip())
-    parts += [f"Afterwards this check must pass: {options.check}"] * bool(options.check)
+    else:
+        agents, _ = read_agents(project)
+        known = {each.name: f"{each.description} ({each.file})" for each in agents[:_LISTED_AGENTS]}
+        if known:
+            title = "The project has instructions for these kinds of work, to read if one fits"
+            parts.append(listed(title, known).strip())
+    if options.check:
+        parts.append(f"Afterwards this check must pass: {options.check}")
     return Order(
         kind="todo",
         name=todo.text,
@@ -66,19 +70,27 @@ def admits_failure(answer: str) -> bool:
 
 
 def describe(entry: Entry) -> str:
+    """Return a task as the text of a prompt."""
     todo = entry.todo
     lines = [f"Task: {todo.text}", *entry.notes]
-    lines += [f"Priority: {todo.priority}"] * bool(todo.priority)
-    lines += [f"It is part of: {' > '.join(entry.place[2:])}"] * bool(entry.place[2:])
-    lines += ["Subtasks:", *_outline(todo, "")] * bool(todo.children)
+    if todo.priority:
+        lines.append(f"Priority: {todo.priority}")
+    parents = entry.place[2:]
+    if parents:
+        lines.append(f"It is part of: {' > '.join(parents)}")
+    if todo.children:
+        lines += ["Subtasks:", *_outline(todo, "")]
     return printable("\n".join(lines))
 
 
 def settings_of(entry: Entry, source: TaskList) -> tuple[Options, str | None, dict[str, str], tuple[str, ...]]:
-    """Tools come from the file's front matter, never from a task's parameters."""
+    """Return a task's options, its agent, the values for its prompt, and warnings.
+
+    Tools come from the file's front matter, never from a task's parameters.
+    """
     shared = Fields(*_front_matter(source.text))
     block = textwrap.dedent(printable("\n".join(entry.parameters)))
-    own = Fields(parse_yaml(block, entry.parameters_line) if block else {}, block, entry.parameters_line)
+    own = Fields(parse_yaml(block, entry.parameters_line), block, entry.parameters_line)
     options = replace(own.limits(), lane=own.take(text, "lane"), check=own.take(text, "check")).over(shared.options())
     for_all = shared.take(text, "agent")
     agent = own.take(text, "agent") or for_all
@@ -88,7 +100,7 @@ def settings_of(entry: Entry, source: TaskList) -> tuple[Options, str | None, di
 
 @functools.lru_cache(maxsize=4)
 def _front_matter(source: str) -> tuple[dict[str, Any], str]:
-    """Its values and its text. Each task of a long list asks for them."""
+    """Return the front matter's values and its text. It is cached, as each task of a long list asks for it."""
     document = printable(source).removeprefix("\ufeff").replace("\r\n", "\n")
     found = find_front_matter(document)
     if not found:

@@ -10,6 +10,7 @@ from jarvis.core.actions import action
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
+from jarvis.core.records import Records
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
 from jarvis.runs.project import Broken, InProject, check_trusted, find_project
@@ -49,10 +50,10 @@ class Todos(Feature):
     def __init__(self, context: Context, launcher: Launcher) -> None:
         super().__init__(context)
         self._launcher = launcher
-        self._queues = context.journal.load("todo queue", TodoQueue)
-        self._alone = context.journal.load("todo alone", bool)
+        self._queues = Records(context.journal, "todo queue", TodoQueue)
+        self._was_unique = Records(context.journal, "todo alone", bool)  # by run: no other task had the same words
         launcher.finishers.insert(0, self._tick)
-        launcher.finishers.append(self._go_on)
+        launcher.finished.connect(self._go_on)
 
     @action("todos.list", "read")
     async def todos(self, params: InProject) -> TodoList:
@@ -80,9 +81,8 @@ class Todos(Feature):
         lists = await asyncio.to_thread(Lists, project)
         if self._queue(project).running:
             raise InvalidError("This project's tasks are already being run.")
-        queue = self._advance(
-            TodoQueue(str(project), params.lane, tuple(t.id for t in lists.open_by_priority())), lists
-        )
+        waiting = tuple(todo.id for todo in lists.open_by_priority())
+        queue = self._advance(TodoQueue(str(project), params.lane, waiting), lists)
         self.context.journal.commit()
         return queue
 
@@ -104,16 +104,15 @@ class Todos(Feature):
         if any(run.subject == todo.id and run.project == str(project) for run in self._launcher.active()):
             raise InvalidError("That task is already running. See `jarvis runs`.")
         run = self._launcher.start(order_for(project, entry, source, lane))
-        self._alone[run.id] = len(lists.worded(todo.text)) == 1
-        self.context.journal.put("todo alone", run.id, self._alone[run.id])
+        self._was_unique.put(run.id, len(lists.worded(todo.text)) == 1)
         self.context.journal.commit()
         return run
 
     def _tick(self, run: Run) -> Run | None:
+        """Tick the box of a task whose run succeeded. Return the run if it must be amended."""
         if run.kind != "todo":
             return None
-        was_alone = self._alone.pop(run.id, False)
-        self.context.journal.put("todo alone", run.id, None)
+        was_alone = bool(self._was_unique.delete(run.id))
         if run.outcome == "success" and admits_failure(run.result):
             return replace(run, outcome="failed")
         try:
@@ -124,13 +123,20 @@ class Todos(Feature):
         return None
 
     def _go_on(self, run: Run) -> None:
-        if (queue := self._queues.get(run.project)) and queue.running == run.id:
-            failures = (*queue.failures, *[f"{run.name}: {run.outcome}"] * (run.outcome != "success"))
-            waiting = () if run.outcome in _STOPS_THE_QUEUE else queue.waiting
-            self._advance(replace(queue, waiting=waiting, failures=failures))
+        queue = self._queues.get(run.project)
+        if not queue or queue.running != run.id:
+            return
+        if run.outcome != "success":
+            queue = replace(queue, failures=(*queue.failures, f"{run.name}: {run.outcome}"))
+        if run.outcome in _STOPS_THE_QUEUE:
+            queue = replace(queue, waiting=())
+        self._advance(queue)
 
     def _advance(self, queue: TodoQueue, lists: Lists | None = None) -> TodoQueue:
-        waiting, failures, running = list(queue.waiting), list(queue.failures), None
+        """Start the next task that can be started, and save the queue."""
+        waiting = list(queue.waiting)
+        failures = list(queue.failures)
+        running = None
         while waiting and not running:
             try:
                 task = waiting.pop(0)
@@ -141,7 +147,6 @@ class Todos(Feature):
             except JarvisError as error:
                 failures.append(str(error))
         queue = replace(queue, waiting=tuple(waiting), running=running, failures=tuple(failures[:100]))
-        self._queues[queue.project] = queue
-        self.context.journal.put("todo queue", queue.project, queue)
+        self._queues.put(queue.project, queue)
         self.context.journal.emit(queue)
         return queue

@@ -24,18 +24,21 @@ class TaskList(NamedTuple):
 
 class Lists:
     def __init__(self, project: Path, file: Path | None = None) -> None:
-        """`file` stands in for the project's own lists."""
-        self._folder = file.parent if file else project / folders_of(project).todos
+        """Read the project's task lists, or only `file` if one is given."""
+        if file:
+            self._folder = file.parent
+            paths = [file]
+        else:
+            self._folder = project / folders_of(project).todos
+            paths = files_in(self._folder, ".md", ".markdown")
         self.broken: list[Broken] = []
-        self._lists = list(
-            read_each([file] if file else files_in(self._folder, ".md", ".markdown"), self._read, self.broken)
-        )
+        self._lists = list(read_each(paths, self._read, self.broken))
 
     def roots(self) -> list[Todo]:
         return [entry.todo for entry, _ in self._entries() if len(entry.place) == 2]
 
     def open_by_priority(self) -> list[Todo]:
-        """A task's subtasks go with it."""
+        """Return the open top-level tasks, most urgent first. A task's subtasks go with it."""
         return sorted((todo for todo in self.roots() if not todo.done), key=lambda todo: _ORDER[todo.priority])
 
     def find(self, prefix: str) -> tuple[Entry, TaskList]:
@@ -45,15 +48,18 @@ class Lists:
         return [pair for pair in self._entries() if pair[0].todo.text == text]
 
     def tick(self, todo_id: str, text: str, was_alone: bool) -> None:
-        """A task that has moved is known by its words, if no other task had them or has them."""
+        """Tick a task's box. One that has moved is known by its words, if no other task had them or has them."""
         worded = self.worded(text)
-        found = [pair for pair in worded if pair[0].todo.id == todo_id] or (worded if was_alone else [])
+        found = [pair for pair in worded if pair[0].todo.id == todo_id]
+        if not found and was_alone:
+            found = worded
         if len(found) != 1:
             reason = "it cannot be told from another with the same words" if worded else "it was reworded or removed"
             raise InvalidError(f"Its box was not ticked: {reason}.")
         entry, (path, source, _) = found[0]
         if not entry.todo.done:
-            lines, (start, end) = source.split("\n"), entry.box
+            lines = source.split("\n")
+            start, end = entry.box
             line = lines[entry.todo.line - 1]
             lines[entry.todo.line - 1] = f"{line[:start]}x{line[min(start + 1, end) :]}"
             write_text(path, "\n".join(lines))

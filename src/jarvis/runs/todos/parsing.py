@@ -27,7 +27,7 @@ _PARAMETERS = re.compile(r"\bagent[-_ ]?param(?:eter)?s?\b", re.IGNORECASE)
 
 
 class Todo(Struct):
-    """The id follows the task's words and place, not its line, so it survives edits elsewhere in the file."""
+    """A task. Its id follows its words and place, not its line, so it survives edits elsewhere in the file."""
 
     id: str
     text: str
@@ -52,74 +52,115 @@ class Entry(Struct):
 
 
 def parse(text: str, file: str, name: str) -> list[Entry]:
-    """Every task, in the order of the file. `name` stands for the file in ids."""
-    entries: list[Entry] = []
-    above: list[tuple[int, Entry]] = []
-    heading, fence, commented = "", "", False
-    fenced: list[str] = []
+    """Return every task, in the order of the file. `name` stands for the file in ids."""
+    skipped = 0
     head = find_front_matter(text)
-    skipped = len(text[: head.end].removesuffix("\n").split("\n")) if head else 0
-    opened = 0
+    if head:
+        skipped = len(text[: head.end].removesuffix("\n").split("\n"))
+    parser = _Parser(file, name)
     for number, line in enumerate(text.split("\n")[skipped:], skipped + 1):
-        line = line.rstrip()
-        found = _LINE.match(line)
-        assert found
-        indent = len(found["indent"].expandtabs(4))
-        if fence:
-            closes = (found["fence"] or "").startswith(fence) and not found["language"]
-            fence = "" if closes else fence
-            fenced += [] if closes else [line]
-        elif commented or (found["prose"] or "").startswith("<!--"):
-            commented = "-->" not in line
-        elif found["box"] is not None and found["task"].strip():
-            while above and indent < above[-1][0] + 2:
-                above.pop()
-            if len(above) >= DEPTH:
-                raise InvalidError(f"line {number}: tasks are nested more than {DEPTH} deep.")
-            parent = above[-1][1] if above else None
-            place = (*parent.place, parent.todo.text) if parent else (name, heading)
-            entries.append(Entry(_todo(found, file, number), place, found.span("box"), [], []))
-            above.append((indent, entries[-1]))
-            if parent:
-                parent.todo.children.append(entries[-1].todo)
-        elif found["fence"]:
-            fence, fenced, opened = found["fence"], [], number
-            owner = next((entry for depth, entry in reversed(above) if depth < indent), above[-1][1] if above else None)
-            if owner and _PARAMETERS.search(found["language"]):
-                fenced, owner.parameters_line = owner.parameters, owner.parameters_line or number + 1
-            elif owner and indent > above[0][0]:
-                fenced = owner.notes
-        elif found["heading"]:
-            heading, above = found["heading"], []
-        elif found["prose"]:
-            while above and indent <= above[-1][0]:
-                above.pop()
-            if above:
-                above[-1][1].notes.append(found["prose"])
-    if fence:
-        raise InvalidError(f"line {opened}: this code block is never closed, and would hide the tasks after it.")
-    _name(entries)
+        parser.read(line.rstrip(), number)
+    entries = parser.finish()
+    _give_ids(entries)
     return entries
 
 
+class _Parser:
+    def __init__(self, file: str, name: str) -> None:
+        self._file = file
+        self._name = name
+        self._entries: list[Entry] = []
+        self._above: list[tuple[int, Entry]] = []  # the tasks that a line may belong to, each with its indent
+        self._heading = ""
+        self._in_comment = False
+        self._fence = ""
+        self._fence_line = 0
+        self._fenced: list[str] = []  # where the lines of the open code block go
+
+    def read(self, line: str, number: int) -> None:
+        found = _LINE.match(line)
+        assert found
+        indent = len(found["indent"].expandtabs(4))
+        if self._fence:
+            if (found["fence"] or "").startswith(self._fence) and not found["language"]:
+                self._fence = ""
+            else:
+                self._fenced.append(line)
+        elif self._in_comment or (found["prose"] or "").startswith("<!--"):
+            self._in_comment = "-->" not in line
+        elif found["box"] is not None and found["task"].strip():
+            self._add_task(found, indent, number)
+        elif found["fence"]:
+            self._open_fence(found, indent, number)
+        elif found["heading"]:
+            self._heading = found["heading"]
+            self._above = []
+        elif found["prose"]:
+            self._add_note(found["prose"], indent)
+
+    def finish(self) -> list[Entry]:
+        if self._fence:
+            raise InvalidError(
+                f"line {self._fence_line}: this code block is never closed, and would hide the tasks after it."
+            )
+        return self._entries
+
+    def _add_task(self, found: re.Match[str], indent: int, number: int) -> None:
+        while self._above and indent < self._above[-1][0] + 2:
+            self._above.pop()
+        if len(self._above) >= DEPTH:
+            raise InvalidError(f"line {number}: tasks are nested more than {DEPTH} deep.")
+        todo = _todo(found, self._file, number)
+        place: tuple[str, ...] = (self._name, self._heading)
+        if self._above:
+            _, parent = self._above[-1]
+            parent.todo.children.append(todo)
+            place = (*parent.place, parent.todo.text)
+        entry = Entry(todo, place, found.span("box"), [], [])
+        self._entries.append(entry)
+        self._above.append((indent, entry))
+
+    def _open_fence(self, found: re.Match[str], indent: int, number: int) -> None:
+        self._fence = found["fence"]
+        self._fence_line = number
+        self._fenced = []
+        if not self._above:
+            return
+        owner = next((entry for depth, entry in reversed(self._above) if depth < indent), self._above[-1][1])
+        if _PARAMETERS.search(found["language"]):
+            self._fenced = owner.parameters
+            owner.parameters_line = owner.parameters_line or number + 1
+        elif indent > self._above[0][0]:
+            self._fenced = owner.notes
+
+    def _add_note(self, note: str, indent: int) -> None:
+        while self._above and indent <= self._above[-1][0]:
+            self._above.pop()
+        if self._above:
+            self._above[-1][1].notes.append(note)
+
+
 def _todo(found: re.Match[str], file: str, line: int) -> Todo:
-    text, priority = found["task"].strip(), None
-    if tag := _PRIORITY.match(text) or (tag if (tag := _PRIORITY.search(text)) and "[" in tag[0] else None):
-        text, priority = (
-            f"{text[: tag.start()].rstrip()} {text[tag.end() :].lstrip()}".strip(),
-            _PRIORITIES[tag[1].lower()],
-        )
+    text = found["task"].strip()
+    priority = None
+    tag = _PRIORITY.search(text)
+    if tag and (tag.start() == 0 or "[" in tag[0]):  # further on, "(low)" is more likely to be prose
+        text = f"{text[: tag.start()].rstrip()} {text[tag.end() :].lstrip()}".strip()
+        priority = _PRIORITIES[tag[1].lower()]
     if not text.isascii():
         text = text.encode(errors="surrogateescape").decode(errors="replace")
     return Todo("", text, bool(found["box"].strip()), priority, [], file, line)
 
 
-def _name(entries: list[Entry]) -> None:
-    """Twins are told apart by what else they have, and last by their order, which holds only among as many."""
+def _give_ids(entries: list[Entry]) -> None:
+    """Give each task its id. Tasks with the same words are told apart by what else they have, and last by order."""
     keys = [(*entry.place, entry.todo.text) for entry in entries]
     counts = Counter(keys)
-    keys = [key if counts[key] == 1 else (*key, _particulars(entry)) for key, entry in zip(keys, entries, strict=True)]
-    counts, seen = Counter(keys), Counter[tuple[str, ...]]()
+    for index, entry in enumerate(entries):
+        if counts[keys[index]] > 1:
+            keys[index] += (_particulars(entry),)
+    counts = Counter(keys)
+    seen: Counter[tuple[str, ...]] = Counter()
     for key, entry in zip(keys, entries, strict=True):
         seen[key] += 1
         entry.todo.id = digest(ascii(key), f"{seen[key]} of {counts[key]}", length=10)
