@@ -24,7 +24,10 @@ else:
 _TRACE_OPENS = """
 import sys
 from jarvis.cli.main import main
-sys.addaudithook(lambda event, args: event == "open" and ".jsonl" in str(args[0]) and print(args[0], file=sys.stderr))
+def trace(event, args):
+    if event == "open" and ".jsonl" in str(args[0]) and args[1] is not None:  # `os.open` within `open` has no mode
+        print(args[0], file=sys.stderr)
+sys.addaudithook(trace)
 main()
 """
 

@@ -25,7 +25,7 @@ export interface Actions {
   "builds.cancel": { params: OneBuild; result: Build };
   "builds.list": { params: Params; result: Build[] };
   "builds.open": { params: OneBuild; result: string };
-  "builds.primitives": { params: NearProject; result: Shelf };
+  "builds.primitives": { params: NearProject; result: PrimitiveList };
   "builds.start": { params: StartBuild; result: Build };
   "camera.answer": { params: CameraAnswer; result: null };
   "camera.look": { params: CameraLook; result: CameraFrames };
@@ -1504,6 +1504,11 @@ export interface Primitive {
   warnings: string[];
 }
 
+export interface PrimitiveList {
+  primitives: Primitive[];
+  broken: Broken[];
+}
+
 export interface Problem {
   type: "problem";
   at: number;
@@ -2016,11 +2021,6 @@ export interface SetupStatus {
   service_installed: boolean;
   service_path: string;
   checks: Finding[];
-}
-
-export interface Shelf {
-  primitives: Primitive[];
-  broken: Broken[];
 }
 
 export interface Shift {
