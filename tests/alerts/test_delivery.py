@@ -1,7 +1,7 @@
 import asyncio
 import contextlib
 
-from jarvis.alerts.delivery import Courier
+from jarvis.alerts.delivery import DeliveryQueue
 from jarvis.alerts.model import Alert
 from jarvis.core.errors import JarvisError
 from jarvis.core.journal import Journal
@@ -24,11 +24,11 @@ class Choosy:
 
 def test_an_alert_that_is_always_refused_holds_up_no_other(tmp_path):
     async def story(journal):
-        courier = Courier(channel := Choosy(), journal)
-        running, wanted = asyncio.create_task(courier.run()), {}
+        queue = DeliveryQueue(channel := Choosy(), journal)
+        running, wanted = asyncio.create_task(queue.run()), {}
         for name in ("refused", "later"):
             wanted[name] = Alert(id=name, place="phone", kind="permission", title=name)
-            courier.want(wanted)
+            queue.want(wanted)
             assert await channel.tried.get() == name
         running.cancel()
 

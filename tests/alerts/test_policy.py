@@ -56,9 +56,7 @@ def test_waking_brings_one_digest_with_what_still_waits():
     needs = [need("a", "permission", 1)[0], need("b", "failure", 8000)[0], need("c", "result", 7000)[0]]
     told = decide([], needs[:1], USUAL, 1).told
     assert after_sleep(told, needs) == told
-    assert [(telling.place, *telling.needs) for telling in decide([], needs, USUAL, 8002).raised] == [
-        ("desk", "a", "b", "c")
-    ]
+    assert [(sent.place, *sent.needs) for sent in decide([], needs, USUAL, 8002).raised] == [("desk", "a", "b", "c")]
 
 
 @given(st.lists(st.tuples(st.sampled_from(USUAL.kinds), st.integers(0, 60), st.integers(1, 90)), max_size=8))

@@ -1,12 +1,15 @@
+import contextlib
 import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jarvis.core.journal import Journal
+from jarvis.core.languages import Phrases
 from jarvis.sessions.events import InboxItem
 from jarvis.telegram.cards import card_of
-from jarvis.telegram.words import words_in
+from jarvis.telegram.chat import MESSAGE_RECORDS, drop_stored_voice_notes
 from tests.rig import anthropic
 from tests.rig.audio import clip, install_models
 from tests.rig.telegram import TOKEN, BotApi
@@ -128,6 +131,8 @@ def test_the_morning_report_comes_by_itself_and_a_voice_note_goes_once_it_is_rea
     heard = bot.shows("Heard: ", timeout=120)
     assert "audio" in bot.sent[-2]["text"]
     assert "run the tests" not in str(claude.model.user_texts())
+    stored = b"".join(file.read_bytes() for file in machine.home.root.glob("jarvis.db*"))
+    assert heard["text"].removeprefix("Heard: ").encode() not in stored
     bot.tap(OWNER, heard, "Send")
     until(lambda: heard["text"].removeprefix("Heard: ") in claude.model.user_texts())
 
@@ -153,8 +158,17 @@ def test_a_card_fits_and_offers_approval_only_of_what_it_shows(piece, times, rus
     command = piece * times
     names = dict.fromkeys(("id", "session", "harness", "project", "reason", "cwd", "summary", "detail"), command)
     item = InboxItem(**names, kind="permission", opened_at=0, choices=("approve", "deny"), format="command")
-    card = card_of(item, words_in(russian=russian))
+    card = card_of(item, Phrases("telegram", "ru" if russian else "en"))
     assert len(card.text.encode("utf-16-le")) <= 2 * 4096
     is_shown = len(command.encode("utf-16-le")) <= 6000 and "\u202e" not in command
     assert [button.choice for button in card.buttons] == ["approve", "deny"][not is_shown :]
     assert not is_shown or command in card.text
+
+
+def test_a_voice_note_that_an_earlier_release_stored_is_dropped(tmp_path):
+    with contextlib.closing(Journal(tmp_path / "jarvis.db")) as journal:
+        journal.put(MESSAGE_RECORDS, "7", {"message": 7, "session": "a", "heard": "my old words"})
+        journal.commit()
+        drop_stored_voice_notes(journal)
+        journal.commit()
+        assert journal.load(MESSAGE_RECORDS, dict) == {"7": {"message": 7, "session": "a"}}

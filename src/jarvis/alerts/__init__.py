@@ -1,1 +1,1 @@
-"""Who is told, where and when. The policy decides, and channels only deliver."""
+"""Alerts: a policy decides when and where the user is told of something, and channels deliver the message."""

@@ -2,35 +2,36 @@
 
 import asyncio
 import contextlib
+from collections.abc import Mapping
 
 from jarvis.alerts.model import Alert, Channel
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import pause_for
 from jarvis.core.journal import Journal
+from jarvis.core.records import Records
 
 _FIRST_RETRY_SECONDS = 5
 _LONGEST_RETRY_SECONDS = 300
 
 
-class Courier:
-    """Makes one channel show what is wanted and no more. A failed alert is tried again for as long as it is wanted."""
+class DeliveryQueue:
+    """Keeps one channel showing exactly the wanted alerts. A failed alert is retried for as long as it is wanted."""
 
     def __init__(self, channel: Channel, journal: Journal) -> None:
         self.channel = channel
         self.error: str | None = None
         self._journal = journal
-        self._kind = f"alert {channel.name}"
-        self._handles = journal.load(self._kind, str)
+        self._handles = Records(journal, f"alert {channel.name}", str)
         self._wanted: dict[str, Alert] = {}
         self._refused: list[str] = []
-        """The latest last. They wait behind the others, since a service may never take one of them."""
+        """The alerts that failed, oldest first. They wait behind the others, since a service may never accept them."""
         self._changed = asyncio.Event()
 
     def problem(self) -> str | None:
-        """A channel that also listens can know of an outage before anything is sent."""
+        """Return what is wrong with the channel. One that also listens can know of an outage before a send."""
         return getattr(self.channel, "problem", None) or self.error
 
-    def want(self, alerts: dict[str, Alert]) -> None:
+    def want(self, alerts: Mapping[str, Alert]) -> None:
         wanted = {name: alert for name, alert in alerts.items() if alert.place == self.channel.place}
         if wanted != self._wanted or self._handles.keys() - wanted.keys():
             self._wanted = wanted
@@ -39,25 +40,36 @@ class Courier:
     async def run(self) -> None:
         pause = _FIRST_RETRY_SECONDS
         while True:
-            await pause_for(self._changed, pause if self.error and self._unsent() else None)
+            timeout = None
+            if self.error and self._next_unsent():
+                timeout = pause
+            await pause_for(self._changed, timeout)
             self._changed.clear()
             for name in self._handles.keys() - self._wanted.keys():
                 await self.withdraw(self._handles[name])
-                self._note(name, None)
+                self._handles.delete(name)
+                self._journal.commit()
             try:
-                while name := self._unsent():
+                while name := self._next_unsent():
                     handle = await self.show(self._wanted[name])
-                    self._note(name, handle or "")
-                    self.error, pause = None, _FIRST_RETRY_SECONDS
+                    self._handles.put(name, handle or "")
+                    self._journal.commit()
+                    self.error = None
+                    pause = _FIRST_RETRY_SECONDS
                     self._changed.set()  # it may have been answered while it was being sent
             except JarvisError as error:
-                self._refused = [*(each for each in self._refused if each != name and each in self._wanted), name]
-                self.error, pause = str(error), min(pause * 2 if self.error else pause, _LONGEST_RETRY_SECONDS)
+                self._refused = [each for each in self._refused if each != name and each in self._wanted]
+                self._refused.append(name)
+                if self.error:
+                    pause = min(pause * 2, _LONGEST_RETRY_SECONDS)
+                self.error = str(error)
 
     async def show(self, alert: Alert) -> str | None:
-        """Whatever goes wrong in one channel, such as a plugin's, is a failed delivery and no more."""
+        """Show an alert and return its handle. Any exception, such as a plugin's, counts as a failed delivery."""
         try:
-            return await self.channel.show(alert) if self.channel.is_on() else None
+            if not self.channel.is_on():
+                return None
+            return await self.channel.show(alert)
         except JarvisError:
             raise
         except Exception as error:
@@ -68,11 +80,10 @@ class Courier:
             with contextlib.suppress(Exception):  # it has already gone
                 await self.channel.withdraw(handle)
 
-    def _unsent(self) -> str:
-        in_order = (*(name for name in self._wanted if name not in self._refused), *self._refused)
-        return next((name for name in in_order if name in self._wanted and name not in self._handles), "")
-
-    def _note(self, name: str, handle: str | None) -> None:
-        self._handles.pop(name) if handle is None else self._handles.update({name: handle})
-        self._journal.put(self._kind, name, handle)
-        self._journal.commit()
+    def _next_unsent(self) -> str:
+        """Return the id of the next alert to send, or an empty string."""
+        untried = [name for name in self._wanted if name not in self._refused]
+        for name in untried + self._refused:
+            if name in self._wanted and name not in self._handles:
+                return name
+        return ""

@@ -11,12 +11,12 @@ Place = Literal["desk", "phone"]
 
 
 class Alert(Struct, frozen=True, kw_only=True):
-    """Its text is plain, redacted and in the user's language."""
+    """One message for the user. Its text is plain, redacted and in the user's language."""
 
     id: str
     place: Place
     kind: AlertKind
-    """Of the most urgent need in it."""
+    """The kind of the most urgent need in it."""
     title: str
     body: str = ""
     facts: str = ""
@@ -32,6 +32,11 @@ class Alert(Struct, frozen=True, kw_only=True):
     discreet: bool = False
     """The screen is being shared: nothing of the work is in the text, and nothing may be spoken."""
 
+    @property
+    def details(self) -> str:
+        """The body and the facts, on a line each."""
+        return "\n".join(text for text in (self.body, self.facts) if text)
+
 
 class AlertRaised(Event, frozen=True, tag="alert.raised"):
     """The policy wants the user told, at the alert's place."""
@@ -40,7 +45,7 @@ class AlertRaised(Event, frozen=True, tag="alert.raised"):
 
 
 class AlertChanged(Event, frozen=True, tag="alert.changed"):
-    """A standing alert has new words, as part of it was answered or its request changed. It is no new interruption."""
+    """An active alert was reworded, as part of it was answered or its request changed. It is no new interruption."""
 
     alert: Alert
 
@@ -62,6 +67,6 @@ class Channel(Protocol):
     def is_on(self) -> bool: ...
 
     async def show(self, alert: Alert) -> str | None:
-        """Return what `withdraw` needs, if the alert can be withdrawn. Raises JarvisError if it was not delivered."""
+        """Deliver an alert, and return a handle for `withdraw` if it has one. Raise JarvisError on a failure."""
 
     async def withdraw(self, handle: str) -> None: ...

@@ -5,12 +5,13 @@ import contextlib
 import html
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from typing import Any
 
-from jarvis.alerts.model import Alert, Place
+from jarvis.alerts.model import Alert, Channel, Place
 from jarvis.alerts.policy import WAITING
-from jarvis.alerts.wording import phrase
+from jarvis.alerts.wording import phrases_for
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
@@ -21,7 +22,15 @@ OnPress = Callable[[Alert, str], None]
 _SERVICE = "org.freedesktop.Notifications"
 _PATH = "/org/freedesktop/Notifications"
 _ANSWER_SECONDS = 5
+_APPROVABLE_CHARACTERS = 40  # a server may cut the body to one line, and a command is approved only if all of it shows
 _APPLESCRIPT = "on run {t, s, m}\ndisplay notification m with title t subtitle s\nend run"
+
+
+def native_notifications(context: Context, on_press: OnPress, resources: contextlib.AsyncExitStack) -> Channel:
+    """Return this system's channel. Any connection that it opens is closed with `resources`."""
+    if sys.platform == "darwin":
+        return MacNotifications(context)
+    return FreedesktopNotifications(context, on_press, resources)
 
 
 class _Native:
@@ -36,7 +45,7 @@ class _Native:
 
 
 class MacNotifications(_Native):
-    """AppleScript's cannot be withdrawn, so terminal-notifier is used where it is installed."""
+    """Notifications on macOS. AppleScript's cannot be withdrawn, so terminal-notifier is used if it is installed."""
 
     async def show(self, alert: Alert) -> str | None:
         # Both programs would read text that starts with a dash or a bracket as an option or a list.
@@ -61,15 +70,20 @@ class FreedesktopNotifications(_Native):
         self._shown: dict[str, Alert] = {}
 
     async def show(self, alert: Alert) -> str | None:
-        settings = self._context.settings.current()
+        phrase = phrases_for(self._context.settings.current())
         capabilities = (await self._call(_SERVICE, "GetCapabilities")).body[0]
-        body = "\n".join(filter(None, (alert.body, alert.facts)))
-        # A server may cut the body to one line, and a command is approved only where all of it shows.
-        approvable = alert.approvable and len(alert.body) <= 40
-        buttons = [
-            *(("default", phrase(settings, "open")) if alert.session else ()),
-            *(("approve", phrase(settings, "approve")) if approvable else ()),
-        ]
+        body = alert.details
+        if "body-markup" in capabilities:
+            body = html.escape(body, quote=False)
+        buttons = []
+        if "actions" in capabilities:
+            if alert.session:
+                buttons += ["default", phrase("open")]
+            if alert.approvable and len(alert.body) <= _APPROVABLE_CHARACTERS:
+                buttons += ["approve", phrase("approve")]
+        timeout = -1  # the server's default
+        if alert.kind in WAITING:
+            timeout = 0  # a request stays until it is answered
         reply = await self._call(
             _SERVICE,
             "Notify",
@@ -78,10 +92,10 @@ class FreedesktopNotifications(_Native):
             0,
             "utilities-terminal",
             alert.title,
-            html.escape(body, quote=False) if "body-markup" in capabilities else body,
-            buttons if "actions" in capabilities else [],
+            body,
+            buttons,
             {"suppress-sound": ("b", alert.discreet)},
-            0 if alert.kind in WAITING else -1,  # a request stays until it is answered
+            timeout,
         )
         handle = _handle(reply)
         self._shown[handle] = alert
@@ -133,7 +147,8 @@ class FreedesktopNotifications(_Native):
     async def _listen(self, presses: asyncio.Queue[Any]) -> None:
         while True:
             signal = await presses.get()
-            if alert := self._shown.get(_handle(signal)):  # the sender is part of the handle, so only the server counts
+            alert = self._shown.get(_handle(signal))  # the sender is part of the handle, so only the server counts
+            if alert:
                 self._on_press(alert, signal.body[1])
 
 

@@ -25,14 +25,14 @@ class Push:
         return bool(self._settings.current().alerts.push_url)
 
     async def show(self, alert: Alert) -> str | None:
-        body = "\n".join(filter(None, (alert.body, alert.facts))) or alert.title
+        body = alert.details or alert.title
         texts = (_CHAT_MARKUP.sub("\\g<0>\u200b", text) for text in (alert.title, body))
         message = json.dumps([self._settings.current().alerts.push_url, *texts])  # the URL holds a token
         await asyncio.to_thread(run, sys.executable, "-P", "-m", __name__, stdin=message, timeout=_SEND_SECONDS)
         return None
 
     async def withdraw(self, handle: str) -> None:
-        """A push cannot be taken back, so `show` gives no handle."""
+        """Do nothing, since a push cannot be taken back."""
 
 
 def _send() -> None:

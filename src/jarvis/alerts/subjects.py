@@ -1,7 +1,7 @@
-"""What there is to be told about: the inbox, and news that needs no answer."""
+"""The subjects of alerts: inbox items, and news that needs no answer."""
 
 from jarvis.alerts.policy import Need
-from jarvis.alerts.wording import Subject, phrase
+from jarvis.alerts.wording import Subject, phrases_for
 from jarvis.core.events import Event
 from jarvis.core.settings import SettingsFile
 from jarvis.harness import title
@@ -14,34 +14,39 @@ from jarvis.sessions.tracker import Tracker
 
 
 def from_inbox(tracker: Tracker) -> list[Subject]:
-    return [
+    found = []
+    for item in tracker.inbox():
+        text = item.summary
         # The summary of a result is cut short, and a secret that is cut in half would not be recognised.
-        Subject(
-            Need(item.id, item.kind, item.project, item.opened_at),
-            item.detail if item.format == "markdown" and item.detail else item.summary,
-            state.session if (state := tracker.states.get(item.session)) else None,
-            item,
-        )
-        for item in tracker.inbox()
-    ]
+        if item.format == "markdown" and item.detail:
+            text = item.detail
+        state = tracker.states.get(item.session)
+        need = Need(item.id, item.kind, item.project, item.opened_at)
+        found.append(Subject(need, text, state.session if state else None, item))
+    return found
 
 
 def from_news(event: Event, tracker: Tracker, settings: SettingsFile, now: float) -> Subject | None:
+    """Return the subject that an event raises, or None if the event is not worth an alert."""
     match event:
         case QuotaThreshold(gauge=gauge):
-            text = phrase(settings.current(), gauge.window, gauge.used_percent)
+            phrase = phrases_for(settings.current())
+            text = phrase(gauge.window, gauge.used_percent)
             return Subject(Need(digest(repr(event)), "quota", title(gauge.harness), now), text)
         case BudgetReached():
-            text = phrase(settings.current(), event.period, event.cost_usd, event.budget_usd)
-            note = f" {phrase(settings.current(), 'equivalent')}" * event.api_equivalent
-            return Subject(Need(digest(repr(event)), "budget", None, now), text + note)
-        case FileConflict() if state := tracker.states.get(event.sessions[1]):
-            return Subject(Need(digest(repr(event)), "conflict", state.session.project, now), event.path, state.session)
+            phrase = phrases_for(settings.current())
+            text = phrase(event.period, event.cost_usd, event.budget_usd)
+            if event.api_equivalent:
+                text += f" {phrase('equivalent')}"
+            return Subject(Need(digest(repr(event)), "budget", None, now), text)
+        case FileConflict() if event.sessions[1] in tracker.states:
+            session = tracker.states[event.sessions[1]].session
+            return Subject(Need(digest(repr(event)), "conflict", session.project, now), event.path, session)
     return None
 
 
 def example(now: float) -> Subject:
-    """For previews and tests."""
+    """Return a made-up permission request, for previews and test alerts."""
     command = "make test"
     session = Session(
         id="example",

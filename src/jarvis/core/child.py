@@ -1,40 +1,35 @@
-"""Heavy work in a short-lived child, so that the daemon stays small and never waits."""
+"""Queries that run in a short-lived child process, so that the daemon stays small and never blocks."""
 
 import asyncio
-import contextlib
-import os
-import sys
-from asyncio.subprocess import PIPE, Process
-from typing import TypeVar
-
-import msgspec
+from typing import TypeVar, cast
 
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context
+from jarvis.core.jsonlines import ChildEndedError, JsonLinesProcess, python_module
 
 T = TypeVar("T")
 
 _REFRESH_SECONDS = 4 * 3600
 _LINGER_SECONDS = 15
-_ANSWER_BYTES = 1 << 30
-_ERRORS = {error.status: error for error in (InvalidError, NotFoundError)}
+_MESSAGE_CHARACTERS = 500
 
 
 class Child:
     """Runs `python -m MODULE HOME`, one query at a time. The module answers each line of stdin with one line.
 
-    It lingers after an answer, since queries come in bursts and its start takes longer than most of them.
+    The process lingers after an answer, since queries come in bursts and starting it takes longer than most of them.
     """
 
     def __init__(self, context: Context, module: str) -> None:
         self._journal = context.journal
-        self._command = (sys.executable, "-P", "-m", module, os.fspath(context.home.root))
+        self._name = f"The process {module}"
+        self._command = python_module(module, context.home.root)
         self._one_at_a_time = asyncio.Lock()
-        self._idle: Process | None = None
+        self._idle: JsonLinesProcess | None = None
         self._lingering: asyncio.Task[None] | None = None
 
     async def keep_fresh(self, store: str, first_after: float) -> None:
-        """Keep the store ahead of the harnesses, which delete old transcripts."""
+        """Refresh the store every few hours, so that it has read each transcript before its harness deletes it."""
         await asyncio.sleep(first_after)
         while True:
             try:
@@ -45,48 +40,52 @@ class Child:
             await asyncio.sleep(_REFRESH_SECONDS)
 
     async def ask(self, query: object, result: type[T], *, once: bool = False) -> T:
-        """With `once`, the query gets a child of its own, which ends with it."""
-        line = msgspec.json.encode(query) + b"\n"
+        """Send a query and return its answer. With `once`, the query gets a process of its own, which ends with it."""
         async with self._one_at_a_time:
-            child = (None if once else self._take_idle()) or await asyncio.create_subprocess_exec(
-                *self._command, stdin=PIPE, stdout=PIPE, stderr=PIPE, limit=_ANSWER_BYTES
-            )
+            child = None
+            if not once:
+                child = self._take_idle()
+            if not child:
+                child = await JsonLinesProcess.start(self._name, self._command)
             try:
-                answer = await _exchange(child, line)
+                child.send(query)
+                answer = await child.receive(result)
+            except ChildEndedError as ended:
+                raise _error_for(ended) from None
             except BaseException:
-                await _end(child)
+                await child.stop()
                 raise
             if once:
-                await _end(child)
+                await child.stop()
             else:
-                self._idle, self._lingering = child, asyncio.create_task(self._linger(child))
-        return msgspec.json.decode(answer, type=result)
+                self._idle = child
+                self._lingering = asyncio.create_task(self._linger(child))
+        return cast(T, answer)
 
-    def _take_idle(self) -> Process | None:
-        child, self._idle = self._idle, None
-        if self._lingering and child:
+    def _take_idle(self) -> JsonLinesProcess | None:
+        child = self._idle
+        if not child or not child.is_running:
+            return None
+        self._idle = None
+        if self._lingering:
             self._lingering.cancel()
-        return child if child and child.returncode is None else None
+        return child
 
-    async def _linger(self, child: Process) -> None:
+    async def _linger(self, child: JsonLinesProcess) -> None:
         try:
             await asyncio.sleep(_LINGER_SECONDS)
         finally:  # also as the daemon stops
             if self._idle is child:
                 self._idle = None
-                await _end(child)
+                await child.stop()
 
 
-async def _exchange(child: Process, line: bytes) -> bytes:
-    assert child.stdin and child.stdout and child.stderr  # noqa: PT018
-    child.stdin.write(line)
-    if (answer := await child.stdout.readline()).endswith(b"\n"):
-        return answer
-    complaint, status = (await child.stderr.read()).decode(errors="replace"), await child.wait()
-    raise _ERRORS.get(status, JarvisError)(complaint.strip()[-500:] or f"It ended with status {status}.")
-
-
-async def _end(child: Process) -> None:
-    with contextlib.suppress(ProcessLookupError):
-        child.kill()
-    await child.wait()
+def _error_for(ended: ChildEndedError) -> JarvisError:
+    """Return the error that the module reported through its exit status and its standard error."""
+    if not ended.stderr:
+        return ended
+    message = ended.stderr[-_MESSAGE_CHARACTERS:]
+    for kind in (InvalidError, NotFoundError):
+        if ended.exit_status == kind.status:
+            return kind(message)
+    return JarvisError(message)

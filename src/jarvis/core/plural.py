@@ -1,5 +1,8 @@
-"""Counting things in English."""
+"""Counting things in English messages. Text that is translated uses `core.languages`."""
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    """Return the number with its noun, as in "1 run" or "3 runs"."""
+    if number == 1:
+        return f"{number} {noun}"
+    return f"{number} {noun}s"

@@ -14,9 +14,11 @@ from jarvis.core.events import Event
 from jarvis.core.feature import Context
 from jarvis.core.gate import Caller
 from jarvis.core.pairing import OneTimeCode
+from jarvis.core.records import Records
 
 _LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # none looks like another
-_CODE_LETTERS, _CODE_SECONDS = 10, 300
+_CODE_LETTERS = 10
+_CODE_SECONDS = 300
 _MOST = 20
 
 
@@ -30,7 +32,7 @@ class PushKeys(Struct, frozen=True):
 
 
 class PushSubscription(Struct, frozen=True):
-    """As the browser gives it."""
+    """A Web Push subscription, as the browser gives it."""
 
     endpoint: Annotated[str, Meta(pattern=r"^https://[A-Za-z0-9.:-]+/[!-~]*$", max_length=4096)]
     keys: PushKeys
@@ -41,7 +43,7 @@ class Device(Struct, frozen=True):
     name: str
     paired_at: float
     digest: str
-    """Of its token, which is never stored."""
+    """The digest of its token. The token itself is never stored."""
     push: PushSubscription | None = None
 
     @property
@@ -50,20 +52,22 @@ class Device(Struct, frozen=True):
 
     @property
     def cookie(self) -> str:
-        """It opens the panel's files, and no data."""
+        """The cookie that opens the panel's files, and no data."""
         return _digest(self.digest)
 
 
 class Devices:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.all = context.journal.load("device", Device)
+        self.all = Records(context.journal, "device", Device)
         self._code = OneTimeCode()
 
     def origin(self) -> str | None:
-        """As a browser writes it. None while remote access is off."""
+        """Return the public address as a browser writes it, or None while remote access is off."""
         origin = self._context.settings.current().phone.origin
-        return origin and origin.strip().lower().removesuffix("/").removesuffix(":443")
+        if not origin:
+            return None
+        return origin.strip().lower().removesuffix("/").removesuffix(":443")
 
     def with_token(self, token: str) -> Device | None:
         digest = _digest(token)
@@ -73,7 +77,7 @@ class Devices:
         return next((each for each in self.all.values() if _same(each.cookie, cookie)), None)
 
     def invite(self) -> tuple[str, float]:
-        """A code, and when it runs out. It replaces the last."""
+        """Return a new pairing code, which replaces the last, and the time at which it expires."""
         if len(self.all) >= _MOST:
             raise InvalidError(f"At most {_MOST} devices can be paired. Revoke one first.")
         code = "".join(secrets.choice(_LETTERS) for _ in range(_CODE_LETTERS))
@@ -84,28 +88,28 @@ class Devices:
         return self._code.is_open()
 
     def admit(self, code: str, name: str) -> tuple[Device, str]:
-        """Spend the code. Returns the new device and its token."""
+        """Spend the code, and return the new device and its token."""
         if not self._code.spend(re.sub(r"[\s-]", "", code).upper()):
             raise ForbiddenError("That code is wrong, used or too old. Run `jarvis phone pair` for a new one.")
-        token, shown = secrets.token_urlsafe(32), "".join(filter(str.isprintable, name)).strip()
+        token = secrets.token_urlsafe(32)
+        shown = "".join(filter(str.isprintable, name)).strip()
         device = Device(secrets.token_hex(4), shown or "Phone", time.time(), _digest(token))
         self.save(device)
         return device, token
 
     def save(self, device: Device) -> None:
-        self.all[device.id] = device
-        self._store(device.id, device)
+        self.all.put(device.id, device)
+        self._commit()
 
     def revoke(self, device: Device) -> None:
-        del self.all[device.id]
-        if not self._store(device.id, None):
+        self.all.delete(device.id)
+        if not self._commit():
             raise JarvisError(
                 f"It is shut out, but a restart would let it back in. {self._context.journal.write_error}"
             )
 
-    def _store(self, key: str, device: Device | None) -> bool:
+    def _commit(self) -> bool:
         journal = self._context.journal
-        journal.put("device", key, device)
         journal.emit(DevicesChanged())
         return journal.commit()
 

@@ -27,7 +27,7 @@ class PairedDevice(Struct, frozen=True):
 
 
 class PhoneState(Struct, frozen=True):
-    """With no `origin`, remote access is off. While `pairing`, a code is waiting to be used."""
+    """The state of remote access, which is off if there is no `origin`. While `pairing`, a code waits to be used."""
 
     origin: str | None
     pairing: bool
@@ -60,7 +60,7 @@ class Phone(Feature):
 
     @action("phone.state", "private")
     async def state(self, params: Params) -> PhoneState:
-        """The public address, and the devices that are paired."""
+        """Show the public address, and the devices that are paired."""
         listed = [
             PairedDevice(each.id, each.name, each.paired_at, bool(each.push), each.caller == current_caller())
             for each in sorted(self.devices.all.values(), key=lambda device: device.paired_at)
@@ -72,7 +72,8 @@ class Phone(Feature):
         """Get a code that pairs one device. It works once, for five minutes."""
         import segno
 
-        if not (origin := self.devices.origin()):
+        origin = self.devices.origin()
+        if not origin:
             raise InvalidError(_OFF)
         code, expires_at = self.devices.invite()
         url = f"{origin}/#/pair/{code}"  # a fragment reaches no proxy's log
@@ -92,13 +93,14 @@ class Phone(Feature):
 
     @action("phone.push_key", "private")
     async def push_key(self, params: Params) -> str:
-        """The VAPID public key, which a browser needs in order to subscribe."""
+        """Return the VAPID public key, which a browser needs in order to subscribe."""
         return await self.push.public_key()
 
     @action("phone.subscribe", "private")
     async def subscribe(self, params: SubscribeDevice) -> PhoneState:
-        """For a paired device: send alerts to this Web Push subscription."""
-        if not (device := next((d for d in self.devices.all.values() if d.caller == current_caller()), None)):
+        """Send alerts to this Web Push subscription. Only a paired device may call it."""
+        device = next((each for each in self.devices.all.values() if each.caller == current_caller()), None)
+        if not device:
             raise InvalidError("Only a paired device can turn its notifications on or off.")
         for other in list(self.devices.all.values()):  # a browser that was paired again would hear everything twice
             if other.push and other.push == params.subscription and other is not device:

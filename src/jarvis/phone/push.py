@@ -13,11 +13,14 @@ from jarvis.alerts.model import Alert, Place
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
+from jarvis.core.records import Records
 from jarvis.phone.devices import Devices
 
 _CHILD_SECONDS = 40
 _GONE = (404, 410)
-_TITLE_CHARACTERS, _BODY_CHARACTERS = 120, 600  # a push holds 4 KB, and a character takes up to four bytes
+# A push holds 4 KB, and a character takes up to four bytes.
+_TITLE_CHARACTERS = 120
+_BODY_CHARACTERS = 600
 
 
 class WebPush:
@@ -27,17 +30,17 @@ class WebPush:
     def __init__(self, context: Context, devices: Devices) -> None:
         self._journal = context.journal
         self._devices = devices
-        self._keys = context.journal.load("vapid", str)
+        self._keys = Records(context.journal, "vapid", str)
         self._making_keys = asyncio.Lock()
         self._reached: set[tuple[str, str]] = set()
-        """Alerts and devices: when one device's service fails, the others are not told again."""
+        """Pairs of an alert and a device that has it. When one device's service fails, the others get no repeat."""
 
     async def public_key(self) -> str:
         async with self._making_keys:
             if not self._keys:
-                self._keys = await _in_child("keys", None)
-                for name, key in self._keys.items():
-                    self._journal.put("vapid", name, key)
+                keys = await _in_child("keys", None)
+                for name, key in keys.items():
+                    self._keys.put(name, key)
                 self._journal.commit()
         return self._keys["public"]
 
@@ -66,16 +69,21 @@ class WebPush:
         self._reached = {pair for pair in self._reached if pair[0] != alert.id}
 
     async def withdraw(self, handle: str) -> None:
-        """Browsers want each push to show something, so none can take another back."""
+        """Do nothing: browsers want each push to show something, so none can take another back."""
 
 
 def _message(alert: Alert) -> str:
-    page, name = ("inbox", alert.item) if alert.item or not alert.session else ("sessions", alert.session)
+    if alert.item:
+        path = f"/#/inbox/{quote(alert.item, safe='')}"
+    elif alert.session:
+        path = f"/#/sessions/{quote(alert.session, safe='')}"
+    else:
+        path = "/#/inbox"
     shown = {
         "title": alert.title[:_TITLE_CHARACTERS],
-        "body": "\n".join(filter(None, (alert.body, alert.facts)))[:_BODY_CHARACTERS],
+        "body": alert.details[:_BODY_CHARACTERS],
         "tag": alert.id,
-        "path": f"/#/{page}/{quote(name or '', safe='')}".removesuffix("/"),
+        "path": path,
     }
     return json.dumps(shown, ensure_ascii=False)
 

@@ -42,22 +42,29 @@ _SECRET_SETTINGS = ("*_url", "*.server", "*.command")
 
 
 def refusal(declared: Action, given: Any) -> str | None:
+    """Return why a device may not make this call, or None if it may."""
     if declared.name == "settings.set":
         key = given.get("key") if isinstance(given, dict) else None
-        allowed, what = isinstance(key, str) and _among(key, _SETTINGS), "change that setting"
+        if isinstance(key, str) and _among(key, _SETTINGS):
+            return None
+        what = "change that setting"
     else:
         is_open = declared.risk != "private" and declared.name != "daemon.stop"
-        allowed, what = is_open or _among(declared.name, _PRIVATE), f"call {declared.name}"
-    return None if allowed else f"A paired device may not {what}. Do it on the machine that runs Jarvis."
+        if is_open or _among(declared.name, _PRIVATE):
+            return None
+        what = f"call {declared.name}"
+    return f"A paired device may not {what}. Do it on the machine that runs Jarvis."
 
 
 def shown(result: object) -> object:
-    """An action's result, as a device may see it."""
+    """Return an action's result as a device may see it, with secret settings masked."""
     if not isinstance(result, SettingsView):
         return result
-    return {
-        name: value if name == "schema" else _masked(name, value) for name, value in msgspec.to_builtins(result).items()
-    }
+    view = msgspec.to_builtins(result)
+    for name in view:
+        if name != "schema":
+            view[name] = _masked(name, view[name])
+    return view
 
 
 def _masked(key: str, value: Any) -> Any:
@@ -65,9 +72,11 @@ def _masked(key: str, value: Any) -> Any:
         return {name: _masked(f"{key}.{name}", each) for name, each in value.items()}
     if isinstance(value, list | tuple):
         return [_masked(key, each) for each in value]
-    if isinstance(value, str):
-        return MASK if _among(key, _SECRET_SETTINGS) else redact(value)
-    return value
+    if not isinstance(value, str):
+        return value
+    if _among(key, _SECRET_SETTINGS):
+        return MASK
+    return redact(value)
 
 
 def _among(name: str, patterns: tuple[str, ...]) -> bool:

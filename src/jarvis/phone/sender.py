@@ -25,7 +25,10 @@ def make_keys() -> dict[str, str]:
 
 
 def send(order: dict[str, Any], subscription: dict[str, Any]) -> int | str:
-    """The service's status, or the kind of failure. A failure's own words would hold the endpoint, which is secret."""
+    """Send one push, and return the service's status or the kind of failure.
+
+    A failure's own message is left out, since it would hold the endpoint, which is secret.
+    """
     import pywebpush
 
     signer = Vapid.from_raw(order["key"].encode())
@@ -43,7 +46,9 @@ def send(order: dict[str, Any], subscription: dict[str, Any]) -> int | str:
                 requests_session=session,
             )
     except pywebpush.WebPushException as error:
-        return "bad subscription" if error.response is None else int(error.response.status_code)
+        if error.response is None:
+            return "bad subscription"
+        return int(error.response.status_code)
     except (OSError, ValueError) as error:
         return type(error).__name__
     return int(response.status_code)

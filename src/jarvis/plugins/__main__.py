@@ -1,7 +1,6 @@
 """A plugin's process: `python -m jarvis.plugins NAME serve|describe`, in the plugin's own folder."""
 
 import asyncio
-import itertools
 import os
 import sys
 import traceback
@@ -19,6 +18,7 @@ from jarvis.core.feature import Context, Feature, keep_running
 from jarvis.core.gate import Caller, Gate
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
+from jarvis.core.jsonlines import PendingRequests
 from jarvis.core.plugins import Kind
 from jarvis.core.settings import SettingsFile
 from jarvis.plugins.messages import LINE_BYTES, Answer, Ask, OfferedAction, Offers
@@ -27,7 +27,9 @@ _KINDS: tuple[Kind, ...] = ("actions", "channels")
 _during: ContextVar[int | None] = ContextVar("during", default=None)
 
 
-class Guest:
+class PluginRuntime:
+    """Loads one plugin's actions and channels, and answers the daemon's calls to them."""
+
     def __init__(self, name: str) -> None:
         self._out = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # what the plugin prints goes to its log
@@ -37,13 +39,15 @@ class Guest:
         self._gate = Gate(journal, self._context.settings)
         self._features: list[Feature] = []
         self._channels: dict[str, Channel] = {}
-        self._waiting: dict[int, asyncio.Future[Answer]] = {}
-        self._numbers = itertools.count()
+        self._pending = PendingRequests[Answer]()
         self.offers = Offers()
         for kind in _KINDS:
             for entry in distribution(name).entry_points.select(group=f"jarvis.{kind}"):
                 try:
-                    (self._add_actions if kind == "actions" else self._add_channel)(entry.name, entry.load())
+                    if kind == "actions":
+                        self._add_actions(entry.name, entry.load())
+                    else:
+                        self._add_channel(entry.name, entry.load())
                 except Exception as error:
                     self.offers.faults.append((kind, entry.name, repr(error)))
 
@@ -52,17 +56,18 @@ class Guest:
         self._out.flush()
 
     async def serve(self) -> None:
-        """Until its input is closed."""
+        """Answer calls until standard input is closed."""
         lines = asyncio.StreamReader(LINE_BYTES)
         await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(lines), sys.stdin)
         tasks = {asyncio.create_task(keep_running(each.run, self._context.journal)) for each in self._features}
         async for line in lines:
             message = msgspec.json.decode(line, type=Ask | Answer)
             if isinstance(message, Ask):
-                tasks.add(task := asyncio.create_task(self._answer(message)))
+                task = asyncio.create_task(self._answer(message))
+                tasks.add(task)
                 task.add_done_callback(tasks.discard)
-            elif not (waiting := self._waiting.pop(message.id)).done():
-                waiting.set_result(message)
+            else:
+                self._pending.resolve(message.id, message)
 
     def _add_actions(self, entry: str, create: Any) -> None:
         feature = create(self._context, self._call_back)
@@ -76,10 +81,10 @@ class Guest:
         self._channels[channel.name] = channel
 
     async def _call_back(self, name: str, given: Any, caller: Caller) -> Any:
-        """The daemon knows who the caller is, so that argument counts for nothing."""
-        self._waiting[number := next(self._numbers)] = waiting = asyncio.get_running_loop().create_future()
-        self.send(Ask(number, name, given, during=_during.get()))
-        return (await waiting).unwrapped()
+        """Call one of the daemon's actions. The daemon decides who the caller is, so `caller` is ignored."""
+        with self._pending.open() as (number, reply):
+            self.send(Ask(number, name, given, during=_during.get()))
+            return (await reply).unwrapped()
 
     async def _answer(self, asked: Ask) -> None:
         _during.set(asked.id)
@@ -100,18 +105,29 @@ class Guest:
         channel = self._channels[name]
         if verb == "withdraw":
             return await channel.withdraw(asked.given)
-        return await channel.show(msgspec.convert(asked.given, Alert)) if channel.is_on() else False
+        if not channel.is_on():
+            return False
+        return await channel.show(msgspec.convert(asked.given, Alert))
 
 
 def _offered(declared: Action) -> OfferedAction:
     params = _schema(declared.params)
-    fields, required, result = params["properties"], params["required"], _schema(declared.result)
-    unaudited = declared.params.unaudited
-    return OfferedAction(declared.name, declared.risk, declared.summary, fields, required, unaudited, result)
+    return OfferedAction(
+        name=declared.name,
+        risk=declared.risk,
+        summary=declared.summary,
+        fields=params["properties"],
+        required=params["required"],
+        unaudited=declared.params.unaudited,
+        result=_schema(declared.result),
+    )
 
 
 def _schema(shape: Any) -> dict[str, Any]:
-    """With no references, since the daemon puts it among other schemas. A type is open where it contains itself."""
+    """Return a type's JSON Schema with its references inlined, since the daemon puts it among other schemas.
+
+    Where a type contains itself, the schema accepts anything.
+    """
     whole = msgspec.json.schema(shape)
     known = whole.pop("$defs", {})
 
@@ -120,17 +136,23 @@ def _schema(shape: Any) -> dict[str, Any]:
             return [inlined(each, within) for each in part]
         if not isinstance(part, dict):
             return part
-        if not isinstance(reference := part.get("$ref"), str):
+        reference = part.get("$ref")
+        if not isinstance(reference, str):
             return {key: inlined(value, within) for key, value in part.items() if key != "discriminator"}
         name = reference.rpartition("/")[2]
-        return {} if name in within else inlined(known[name], (*within, name))
+        if name in within:
+            return {}
+        return inlined(known[name], (*within, name))
 
     return dict(inlined(whole, ()))
 
 
 async def _main(name: str, verb: str) -> None:
-    guest = Guest(name)
-    await guest.serve() if verb == "serve" else guest.send(guest.offers)
+    runtime = PluginRuntime(name)
+    if verb == "serve":
+        await runtime.serve()
+    else:
+        runtime.send(runtime.offers)
 
 
 if __name__ == "__main__":

@@ -21,44 +21,54 @@ _LOG_BYTES = 1 << 20
 
 
 class Start(NamedTuple):
+    """How to start a plugin's process."""
+
     argv: list[str]
     cwd: Path
     env: dict[str, str]
     log: Path
-    """Outside its own folder, where it could put a link in the file's place."""
+    """It is outside the plugin's own folder, where the plugin could replace the file with a link."""
 
     def open_log(self) -> BinaryIO:
-        """What a crash printed outlasts the next start, which any alert can cause."""
-        return self.log.open("wb" if self.log.exists() and self.log.stat().st_size > _LOG_BYTES else "ab")
+        """Open the log for appending, so that a crash's output outlasts the next start. A large log starts afresh."""
+        if self.log.exists() and self.log.stat().st_size > _LOG_BYTES:
+            return self.log.open("wb")
+        return self.log.open("ab")
 
 
 def check_paths(manifest: Manifest, home: Home) -> None:
-    """Whatever the user agrees to, it reads no secret, and writes nothing that would later run outside."""
+    """Refuse a manifest that would read a secret, or write something that later runs outside the sandbox.
+
+    This holds whatever the user has agreed to.
+    """
     secret = [_real(path) for path in _secrets(home)]
     guarded = [*secret, *map(_real, (*bounds.run_at_login(), sys.prefix, sys.base_prefix)), *_code()]
     for path in (*manifest.read, *manifest.write):
-        if barred := next((each for each in secret if _real(path).is_relative_to(each)), None):
-            raise InvalidError(f"It asks for {path}, but no plugin may see {barred}.")
+        for barred in secret:
+            if _real(path).is_relative_to(barred):
+                raise InvalidError(f"It asks for {path}, but no plugin may see {barred}.")
     for path in manifest.write:
-        overlapping = (each for each in guarded if each.is_relative_to(_real(path)) or _real(path).is_relative_to(each))
-        if barred := next(overlapping, None):
-            raise InvalidError(f"It asks to write {path}, but no plugin may write {barred}.")
+        for barred in guarded:
+            if barred.is_relative_to(_real(path)) or _real(path).is_relative_to(barred):
+                raise InvalidError(f"It asks to write {path}, but no plugin may write {barred}.")
         for other in (*manifest.read, *manifest.write):  # it could make that one a link to anywhere
             if _real(path) in map(_real, Path(other).parents):
                 raise InvalidError(f"It asks for {other}, which is inside {path}. The outer one is enough.")
 
 
 def start_of(plugin: Admitted, home: Home, verb: str) -> Start:
-    """It blocks."""
-    assert plugin.manifest
+    """Make the plugin's folders, and return the sandboxed command that runs it. This blocks."""
+    manifest = plugin.manifest
+    assert manifest
     if not sandbox.is_available():
         raise JarvisError(sandbox.MISSING)
-    check_paths(manifest := plugin.manifest, home)
+    check_paths(manifest, home)
     own = folder_of(home) / plugin.name
-    for folder in (*own.parents[1::-1], own):
+    for folder in (own.parent.parent, own.parent, own):
         folder.mkdir(mode=0o700, exist_ok=True)
-    for missing in (path for path in map(_real, manifest.write) if not path.exists()):
-        missing.mkdir(parents=True)
+    for path in map(_real, manifest.write):
+        if not path.exists():
+            path.mkdir(parents=True)
     # Links and import hooks in the hidden home would lead nowhere, so everything goes by its real path.
     code = dict.fromkeys((*_code(), *(_real(folder).parent for folder in packages_of(plugin.distribution))))
     python = _real(sys.executable)
@@ -85,7 +95,7 @@ def _secrets(home: Home) -> tuple[str, ...]:
 
 
 def _code() -> list[Path]:
-    """Where Python imports from, less a working folder that happens to be on its path."""
+    """Return the folders that Python imports from, except a working folder that happens to be on its path."""
     folders = (_real(path) for path in sys.path if path)
     wanted = (each for each in folders if each != Path.cwd() and not Path.home().resolve().is_relative_to(each))
     return [*wanted, _real(jarvis.__file__).parents[1]]

@@ -1,4 +1,4 @@
-"""Stand-ins for a confined plugin's actions and channels. The daemon never imports its code."""
+"""Proxies for a confined plugin's actions and channels. The daemon never imports its code."""
 
 import contextlib
 import functools
@@ -30,7 +30,8 @@ _OFF_SECONDS = 10
 
 class ConfinedPlugin:
     def __init__(self, context: Context, gate: Gate, plugin: plugins.Admitted) -> None:
-        self._gate, self._name = gate, plugin.name
+        self._gate = gate
+        self._name = plugin.name
         self._calls = plugin.manifest.calls if plugin.manifest else ()
         self._offers = _offers_of(plugin, context.home)
         self.process = PluginProcess(context, plugin, gate.run)
@@ -39,7 +40,7 @@ class ConfinedPlugin:
             plugins.leave_out(plugin.name, *fault)
 
     def offer_actions(self) -> None:
-        """After Jarvis's own, whose names it cannot take."""
+        """Add the plugin's actions to the gate. Call it after Jarvis's own are added, whose names it cannot take."""
         for entry, offered in self._offers.actions.items():
             try:
                 plugins.check_names(entry, [each.name for each in offered], self._gate.actions)
@@ -49,7 +50,7 @@ class ConfinedPlugin:
                 plugins.leave_out(self._name, "actions", entry, repr(error))
 
     def check_calls(self) -> None:
-        """Once every plugin has offered its actions. It goes on working, as its other calls do."""
+        """Report any action in the manifest's `calls` that does not exist. Call it once every plugin has been added."""
         try:
             # The daemon's own actions are added when it starts to serve.
             check_calls(self._calls, IN_MANIFEST, self._gate.actions, ["daemon"])
@@ -69,11 +70,13 @@ def confine(context: Context, gate: Gate, wanted: list[plugins.Admitted]) -> lis
 
 class _Channel:
     def __init__(self, name: str, place: Place, process: PluginProcess) -> None:
-        self.name, self.place, self._process = name, place, process
+        self.name = name
+        self.place = place
+        self._process = process
         self._off_until = 0.0
 
     def is_on(self) -> bool:
-        """Its own `is_on` is asked in its process, before each alert. A no stands briefly, or none would follow."""
+        """Return False for a short while after the plugin's own `is_on` said no. That is asked before each alert."""
         return time.monotonic() >= self._off_until
 
     async def show(self, alert: Alert) -> str | None:
@@ -87,15 +90,18 @@ class _Channel:
 
 
 def _action(offered: OfferedAction) -> Action:
-    """Its input has the right fields and schema. Their values are checked in the plugin's process."""
+    """Return the action that forwards to the plugin. Its input's values are checked in the plugin's process."""
     names = {f"field{number}": name for number, name in enumerate(offered.fields)}
-    fields = [
-        (key, _shaped(offered.fields[name]), *[msgspec.UNSET] * (name not in offered.required))
-        for key, name in names.items()
-    ]
+    fields: list[tuple[Any, ...]] = []
+    for key, name in names.items():
+        shape = _shaped(offered.fields[name])
+        if name in offered.required:
+            fields.append((key, shape))
+        else:
+            fields.append((key, shape, msgspec.UNSET))
     params: Any = msgspec.defstruct(
         re.sub(r"\W", "_", offered.name),
-        fields,  # type: ignore[arg-type]
+        fields,
         bases=(Params,),
         namespace={"unaudited": offered.unaudited},
         rename=names,
@@ -114,7 +120,7 @@ async def _forward(name: str, process: PluginProcess, params: Params) -> Any:
 
 
 def _offers_of(plugin: plugins.Admitted, home: Home) -> Offers:
-    """Asked of a sandboxed process once, and again after the plugin's files have changed."""
+    """Return what a plugin offers. Its sandboxed process is asked once, and again after its files have changed."""
     files = [path for folder in packages_of(plugin.distribution) for path in folder.rglob("*.py")]
     entries = [(entry.name, entry.value) for entry in entries_of(plugin.distribution)]
     newest = max((path.stat().st_mtime_ns for path in files), default=0)

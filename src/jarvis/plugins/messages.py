@@ -9,13 +9,13 @@ from jarvis.core import errors
 from jarvis.core.actions import Risk
 from jarvis.core.plugins import Kind
 
-LINE_BYTES = 16 << 20
+LINE_BYTES = 16 << 20  # less than other children may write, since a plugin is not trusted
 
 _ERRORS = {error.code: error for error in (errors.InvalidError, errors.NotFoundError, errors.ForbiddenError)}
 
 
 class Ask(Struct, frozen=True, tag=True):
-    """Either side asks. `name` is an action's, or a channel's with `show` or `withdraw` after a space."""
+    """A call from either side. `name` is an action's, or a channel's with `show` or `withdraw` after a space."""
 
     id: int
     name: str
@@ -30,9 +30,10 @@ class Answer(Struct, frozen=True, tag=True):
     id: int
     result: Any = None
     code: str | None = None
-    """Of a failure, whose message is then the result."""
+    """The error code of a failure, whose message is then the result."""
 
     def unwrapped(self) -> Any:
+        """Return the result, or raise the error that it stands for."""
         if self.code:
             raise _ERRORS.get(self.code, errors.JarvisError)(str(self.result)[:2000])
         return self.result

@@ -17,7 +17,7 @@ class Lock:
 
     @classmethod
     async def take(cls, *argv: str) -> "Lock":
-        """The command takes the lock and then runs HOLD."""
+        """Run a command that takes a lock and then runs HOLD, and return once it has the lock."""
         pipe = asyncio.subprocess.PIPE
         try:  # with no terminal, on which a recent systemd-inhibit would ask for a password
             child = await asyncio.create_subprocess_exec(
@@ -52,14 +52,14 @@ class System(Protocol):
         """Undo a closed-lid lock that outlived its holder. It blocks."""
 
     def sleep_if_closed(self) -> None:
-        """For the battery guard, once the closed-lid lock has gone. It blocks."""
+        """Put the machine to sleep if its lid is closed, once a low battery has ended that lock. It blocks."""
 
     def advice(self) -> list[str]:
-        """What to know before closing the lid. It blocks."""
+        """Return what to know before closing the lid. It blocks."""
 
 
 class Logind:
-    """Its locks are file descriptors, so nothing outlives their holder."""
+    """Locks on Linux. They are file descriptors, so nothing outlives their holder."""
 
     async def awake(self) -> Lock:
         return await self._inhibit("idle:sleep")
@@ -71,7 +71,7 @@ class Logind:
         pass
 
     def sleep_if_closed(self) -> None:
-        """logind looks at the lid again by itself."""
+        """Do nothing, since logind checks the lid again by itself."""
 
     def advice(self) -> list[str]:
         return ["Keep a closed laptop on a hard surface and out of bags: it may be unable to cool itself."]

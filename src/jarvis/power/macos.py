@@ -19,12 +19,12 @@ _DISABLE = f"""trap : HUP INT TERM; touch "$0" && if sudo -n {_PMSET} 1; then {H
 
 
 def sudoers_rule() -> str:
-    """By number, because a user name can hold characters that sudoers reads as syntax."""
+    """Return the sudo rule for pmset. It names the user by number, since a name can hold sudoers syntax."""
     return f"#{os.getuid()} ALL=(root) NOPASSWD: {_PMSET} 0, {_PMSET} 1\n"
 
 
 def checked_rule_file() -> str:
-    """A file with the rule that visudo has accepted: a broken one would lock the user out of sudo."""
+    """Write the rule to a file that visudo accepts, and return its path. A broken rule would lock sudo."""
     with tempfile.NamedTemporaryFile("w", prefix="jarvis-pmset", delete=False) as file:
         file.write(sudoers_rule())
     run("/usr/sbin/visudo", "-cf", file.name)
@@ -55,7 +55,7 @@ class MacOS:
                 raise JarvisError(f"This Mac cannot sleep. Run `sudo {_PMSET} 0`. {error}") from error
 
     def sleep_if_closed(self) -> None:
-        """macOS acts on the lid as it closes, so allowing sleep afterwards may not be enough."""
+        """Sleep now if the lid is closed. macOS acts on the lid only as it closes, so allowing sleep is not enough."""
         with contextlib.suppress(JarvisError):
             if '"AppleClamshellState" = Yes' in run("ioreg", "-r", "-k", "AppleClamshellState", "-d", "1"):
                 run("pmset", "sleepnow")

@@ -13,6 +13,7 @@ from jarvis.core.actions import Action, Params, action
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.gate import Gate
+from jarvis.core.records import Records
 from jarvis.harness.model import Session
 from jarvis.remote.link import Link
 from jarvis.remote.mirror import Mirror
@@ -20,7 +21,10 @@ from jarvis.sessions.sources import notice
 from jarvis.sessions.state import Open, item_of
 from jarvis.sessions.tracker import Tracker
 
-_FIRST_SECONDS, _LONGEST_PAUSE_SECONDS, _TELL_AFTER_SECONDS = 35, 30, 120
+_CONNECT_SECONDS = 35
+_FIRST_PAUSE_SECONDS = 1
+_LONGEST_PAUSE_SECONDS = 30
+_NOTIFY_AFTER_SECONDS = 120
 # They lead to a terminal, or return a command that the caller would run on this machine.
 _ONLY_THERE = ("sessions.jump", "sessions.reopen", "sessions.handoff")
 
@@ -46,7 +50,7 @@ class Remotes(Feature):
     def __init__(self, context: Context, tracker: Tracker, gate: Gate) -> None:
         super().__init__(context)
         self._tracker = tracker
-        self._programs = context.journal.load("remote", str)
+        self._programs = Records(context.journal, "remote", str)
         self._mirrors: dict[str, Mirror] = {}
         self._problems: dict[str, str | None] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -55,7 +59,7 @@ class Remotes(Feature):
 
     @action("remote.list", "read")
     async def remotes(self, params: Params) -> list[Remote]:
-        """The machines that are followed, and the state of each link."""
+        """List the machines that are followed, and the state of each link."""
         problems = {host: self._problems.get(host, "It is connecting.") for host in self._mirrors}
         return [
             Remote(host, not problem, len(self._mirrors[host].sessions()), problem)
@@ -65,27 +69,27 @@ class Remotes(Feature):
     @action("remote.add", "private")
     async def add(self, params: AddHost) -> list[Remote]:
         """Follow the Jarvis on another machine. SSH must get in without asking anything."""
-        if (host := params.host) in self._mirrors:
+        host = params.host
+        if host in self._mirrors:
             raise InvalidError(f"{host} has been added already.")
         self._follow(host, params.program)
-        deadline = time.monotonic() + _FIRST_SECONDS
+        deadline = time.monotonic() + _CONNECT_SECONDS
         while host not in self._problems and time.monotonic() < deadline:
             self._changed.clear()
             await pause_for(self._changed, 1)
-        if problem := self._problems.get(host, "It did not answer."):
+        problem = self._problems.get(host, "It did not answer.")
+        if problem:
             await self._drop(host)
             raise JarvisError(f"{host} was not added. {problem}")
-        self._programs[host] = params.program
-        self.context.journal.put("remote", host, params.program)
+        self._programs.put(host, params.program)
         self.context.journal.commit()
         return await self.remotes(params)
 
     @action("remote.remove", "private")
     async def remove(self, params: OneHost) -> list[Remote]:
         """Stop following a machine."""
-        if self._programs.pop(params.host, None) is None:
+        if self._programs.delete(params.host) is None:
             raise NotFoundError(f"{params.host} has not been added. See `jarvis remote`.")
-        self.context.journal.put("remote", params.host, None)
         await self._drop(params.host)
         return await self.remotes(params)
 
@@ -99,12 +103,14 @@ class Remotes(Feature):
                 await self._drop(host)
 
     def _follow(self, host: str, program: str) -> None:
-        self._mirrors[host] = mirror = Mirror(host, Link(host, program), self.context.journal, self._tracker)
+        mirror = Mirror(host, Link(host, program), self.context.journal, self._tracker)
+        self._mirrors[host] = mirror
         self._tracker.sources.append(mirror)
-        self._tasks[host] = asyncio.create_task(self._keep(mirror))
+        self._tasks[host] = asyncio.create_task(self._keep_connected(mirror))
 
     async def _drop(self, host: str) -> None:
-        mirror, task = self._mirrors.pop(host), self._tasks.pop(host)
+        mirror = self._mirrors.pop(host)
+        task = self._tasks.pop(host)
         task.cancel()
         await asyncio.wait([task])
         mirror.forget()
@@ -114,12 +120,16 @@ class Remotes(Feature):
         self._problems.pop(host, None)
         self.context.journal.commit()
 
-    async def _keep(self, mirror: Mirror) -> None:
-        host, pause, up_at = mirror.host, 0.5, time.monotonic()
+    async def _keep_connected(self, mirror: Mirror) -> None:
+        """Reconnect whenever the link drops, and put a notice in the inbox once it has been down for a while."""
+        host = mirror.host
+        pause = _FIRST_PAUSE_SECONDS
+        up_at = time.monotonic()
+        has_notified = False
         lost = notice(
             "down", f"The link to {host} is down, so its requests do not show here. See `jarvis remote`.", failed=True
         )
-        item, has_told = item_of(Open(lost, time.time()), host, "remote", host, None), False
+        item = item_of(Open(lost, time.time()), host, "remote", host, None)
 
         def hear(event: dict[str, Any]) -> None:
             with contextlib.suppress(LookupError, TypeError):
@@ -131,30 +141,39 @@ class Remotes(Feature):
 
         while True:
             problem = await mirror.link.hold(hear)
-            if self._problems.get(host, "") is None:
-                pause, up_at, has_told = 0.5, time.monotonic(), False
+            was_connected = host in self._problems and self._problems[host] is None
+            if was_connected:
+                pause = _FIRST_PAUSE_SECONDS
+                up_at = time.monotonic()
+                has_notified = False
             self._problems[host] = problem
             self._changed.set()
             mirror.forget()
-            if not has_told and (has_told := time.monotonic() - up_at > _TELL_AFTER_SECONDS):
+            if not has_notified and time.monotonic() - up_at > _NOTIFY_AFTER_SECONDS:
+                has_notified = True
                 mirror.post((lost, msgspec.structs.replace(item, opened_at=time.time())))
             self.context.journal.commit()
-            await asyncio.sleep(pause := min(pause * 2, _LONGEST_PAUSE_SECONDS))
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
 
     def _pass_on(self, declared: Action, params: Params) -> Awaitable[Any] | None:
-        """A session elsewhere is named with its `@HOST`, so no name can mean one here and one there."""
+        """Return the call to another machine if the action names a session there, or else None.
+
+        Such a session's name ends in `@HOST`, so no name can mean one session here and another there.
+        """
         name = getattr(params, "session", None)
-        mirror = next(
-            (each for host, each in self._mirrors.items() if isinstance(name, str) and name.endswith(f"@{host}")), None
-        )
-        if not mirror or not name or not declared.name.startswith("sessions.") or name in self._tracker.states:
+        if not declared.name.startswith("sessions.") or not isinstance(name, str) or name in self._tracker.states:
             return None
-        if declared.name in _ONLY_THERE:
-            raise InvalidError(f"That session is on {mirror.host}.")
-        return self._call(
-            mirror, declared, msgspec.to_builtins(params) | {"session": name.removesuffix(f"@{mirror.host}")}
-        )
+        for host, mirror in self._mirrors.items():
+            if name.endswith(f"@{host}"):
+                if declared.name in _ONLY_THERE:
+                    raise InvalidError(f"That session is on {host}.")
+                given = msgspec.to_builtins(params) | {"session": name.removesuffix(f"@{host}")}
+                return self._call(mirror, declared, given)
+        return None
 
     async def _call(self, mirror: Mirror, declared: Action, params: dict[str, Any]) -> Any:
         result = msgspec.convert(await mirror.link.call(declared.name, params), declared.result)
-        return mirror.shown(result) if isinstance(result, Session) else result
+        if isinstance(result, Session):
+            return mirror.shown(result)
+        return result

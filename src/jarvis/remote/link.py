@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import itertools
 import shlex
 import tempfile
 from collections.abc import Callable
@@ -11,9 +10,12 @@ from typing import Any
 import msgspec
 
 from jarvis.core.errors import JarvisError
+from jarvis.core.jsonlines import ChildError, JsonLinesProcess, PendingRequests
+
+OnEvent = Callable[[dict[str, Any]], None]
 
 _ANSWER_SECONDS = 40
-_LINE_BYTES = 64 << 20
+_EXIT_SECONDS = 1
 _OPTIONS = (
     "BatchMode=yes",
     "ConnectTimeout=10",
@@ -25,7 +27,7 @@ _OPTIONS = (
 _USUAL_PLACES = 'PATH="$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin" exec "$0" bridge'
 
 
-class Line(msgspec.Struct):
+class BridgeMessage(msgspec.Struct):
     """An event, or the answer to the call with this `id`."""
 
     event: dict[str, Any] | None = None
@@ -38,70 +40,52 @@ class Link:
     def __init__(self, host: str, program: str) -> None:
         self._host = host
         self._program = program
-        self._stdin: asyncio.StreamWriter | None = None
-        self._numbers = itertools.count(1)
-        self._answers: dict[int, asyncio.Future[Line]] = {}
+        self._ssh: JsonLinesProcess | None = None
+        self._pending = PendingRequests[BridgeMessage]()
 
-    async def hold(self, on_event: Callable[[dict[str, Any]], None]) -> str:
-        """Return the reason, once the link is down."""
-        command = shlex.join(("sh", "-c", _USUAL_PLACES, self._program))
-        options, pipe = (word for option in _OPTIONS for word in ("-o", option)), asyncio.subprocess.PIPE
-        with tempfile.TemporaryFile() as complaints:
+    async def hold(self, on_event: OnEvent) -> str:
+        """Connect, and pass each event on until the link is down. Return the reason why it is."""
+        # The errors go to a file, since a shared SSH connection can keep a pipe open long after this one has ended.
+        with tempfile.TemporaryFile() as stderr:
             try:
-                ssh = await asyncio.create_subprocess_exec(
-                    "ssh",
-                    "-T",
-                    "-a",
-                    *options,
-                    "--",
-                    self._host,
-                    command,
-                    stdin=pipe,
-                    stdout=pipe,
-                    stderr=complaints,
-                    limit=_LINE_BYTES,
-                )
-            except OSError as error:
-                return f"Cannot run ssh: {error.strerror}."
-            assert ssh.stdout
-            self._stdin = ssh.stdin
+                ssh = await JsonLinesProcess.start("ssh", self._command(), log=stderr)
+            except ChildError as error:
+                return str(error)
+            self._ssh = ssh
             try:
-                with contextlib.suppress(ValueError):  # a line past the limit
-                    async for text in ssh.stdout:
-                        self._hear(text, on_event)
+                with contextlib.suppress(ChildError):  # a line past the limit
+                    async for message in ssh.messages(BridgeMessage, skip_invalid=True):
+                        self._handle(message, on_event)
             finally:
-                self._stdin = None
-                while self._answers:
-                    if not (answer := self._answers.popitem()[1]).done():
-                        answer.set_result(
-                            Line(error=f"The link to {self._host} dropped. It is not known whether that arrived.")
-                        )
-                with contextlib.suppress(ProcessLookupError):
-                    ssh.terminate()
-                await ssh.wait()
-            complaints.seek(0)
-            return complaints.read()[-400:].decode(errors="replace").strip() or "The link dropped."
+                self._ssh = None
+                self._pending.fail_all(f"The link to {self._host} dropped. It is not known whether that arrived.")
+                await ssh.stop(_EXIT_SECONDS)
+            stderr.seek(0)
+            return stderr.read()[-400:].decode(errors="replace").strip() or "The link dropped."
 
     async def call(self, action: str, params: Any) -> Any:
-        if not self._stdin:
+        """Run an action on the other machine, and return its result."""
+        if not self._ssh:
             raise JarvisError(f"The link to {self._host} is down. Nothing was sent.")
-        number = next(self._numbers)
-        self._answers[number] = asyncio.get_running_loop().create_future()
-        self._stdin.write(msgspec.json.encode({"id": number, "action": action, "params": params}) + b"\n")
-        try:
-            answer = await asyncio.wait_for(self._answers[number], _ANSWER_SECONDS)
-        except TimeoutError as error:
-            raise JarvisError(f"{self._host} did not answer. It is not known whether that arrived.") from error
-        finally:
-            self._answers.pop(number, None)
+        with self._pending.open() as (number, reply):
+            self._ssh.send({"id": number, "action": action, "params": params})
+            try:
+                answer = await asyncio.wait_for(reply, _ANSWER_SECONDS)
+            except TimeoutError as error:
+                raise JarvisError(f"{self._host} did not answer. It is not known whether that arrived.") from error
         if answer.error is not None:
             raise JarvisError(answer.error)
         return answer.result
 
-    def _hear(self, text: bytes, on_event: Callable[[dict[str, Any]], None]) -> None:
-        with contextlib.suppress(ValueError, RecursionError):  # a shell's start-up file may print lines of its own
-            line = msgspec.json.decode(text, type=Line)
-            if line.event:
-                on_event(line.event)
-            elif (answer := self._answers.get(line.id)) and not answer.done():
-                answer.set_result(line)
+    def _command(self) -> list[str]:
+        command = ["ssh", "-T", "-a"]
+        for option in _OPTIONS:
+            command += ["-o", option]
+        return [*command, "--", self._host, shlex.join(("sh", "-c", _USUAL_PLACES, self._program))]
+
+    def _handle(self, message: BridgeMessage, on_event: OnEvent) -> None:
+        if not message.event:
+            self._pending.resolve(message.id, message)
+            return
+        with contextlib.suppress(ValueError, RecursionError):  # an event in a shape that this release does not know
+            on_event(message.event)

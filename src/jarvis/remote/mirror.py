@@ -27,7 +27,7 @@ class Mirror(Source):
         return [session for session in self._sessions.values() if session.host == self.host]
 
     def hear(self, event: dict[str, Any]) -> None:
-        """What that machine has from a third one is left out, so two machines can follow each other."""
+        """Apply an event from that machine. What it has from a third is left out, so two can follow each other."""
         items = dict(self.requests)
         match event:
             case {"type": "snapshot", "sessions": sessions, "inbox": inbox}:
@@ -35,44 +35,48 @@ class Mirror(Source):
                     self._remove(gone)
                 for session in sessions:
                     self._put(session)
-                items = dict(filter(None, map(self._entry, inbox)))
+                items = {}
+                for item in inbox:
+                    self._add_item(items, item)
             case {"type": "session.changed", "session": session}:
                 self._put(session)
             case {"type": "session.removed", "id": name}:
                 self._remove(self._named(name))
-            case {"type": "inbox.opened" | "inbox.changed", "item": item} if found := self._entry(item):
-                if found[0] in items:
-                    self._journal.emit(InboxChanged(found[1][1]))
-                items |= [found]
+            case {"type": "inbox.opened" | "inbox.changed", "item": item}:
+                added = self._add_item(items, item)
+                if added and added.id in self.requests:
+                    self._journal.emit(InboxChanged(added))
             case {"type": "inbox.closed", "id": name}:
                 items.pop(digest(self.host, name), None)
         self.show(list(items.values())[-_MOST:])
 
     def forget(self) -> None:
-        """While the link is down nothing is known of them, and nothing can be answered."""
+        """Drop that machine's sessions and requests, since nothing is known of them while the link is down."""
         self.hear({"type": "snapshot", "sessions": [], "inbox": []})
 
     def shown(self, session: Session) -> Session:
+        """Return one of that machine's sessions as it shows here."""
         there = Ability(hint=f"It is on {self.host}.")
-        abilities, parent = (
-            replace(session.abilities, jump=there, reopen=there),
-            session.parent and self._named(session.parent),
-        )
+        abilities = replace(session.abilities, jump=there, reopen=there)
+        parent = self._named(session.parent) if session.parent else None
         return replace(
             session, id=self._named(session.id), host=self.host, parent=parent, pid=None, abilities=abilities
         )
 
     async def resolve(self, item: InboxItem, request: Request, answer: Answer) -> None:
-        given = {
-            "approve_session": {"for_session": True},
-            "deny": {"reason": answer.reason},
-            "answer": {"answers": answer.picks},
-        }.get(answer.choice, {})
-        await self.link.call(f"inbox.{answer.choice.removesuffix('_session')}", {"id": request.key, **given})  # type: ignore[dict-item]
+        params: dict[str, Any] = {"id": request.key}
+        if answer.choice == "approve_session":
+            params["for_session"] = True
+        elif answer.choice == "deny":
+            params["reason"] = answer.reason
+        elif answer.choice == "answer":
+            params["answers"] = answer.picks
+        await self.link.call(f"inbox.{answer.choice.removesuffix('_session')}", params)
         self.hear({"type": "inbox.closed", "id": request.key})
         self._journal.commit()
 
-    def _entry(self, given: Any) -> tuple[str, Entry] | None:
+    def _add_item(self, items: dict[str, Entry], given: Any) -> InboxItem | None:
+        """Add one of that machine's inbox items to `items`, and return it as it shows here."""
         item = msgspec.convert(given, InboxItem)
         if item.host:
             return None
@@ -87,7 +91,8 @@ class Mirror(Source):
             run=None,
             ticket=None,
         )
-        return here.id, (request, here)
+        items[here.id] = (request, here)
+        return here
 
     def _put(self, given: Any) -> None:
         session = msgspec.convert(given, Session)

@@ -1,20 +1,21 @@
-"""A request as a chat message. All of it is plain text, with no parse mode."""
+"""Turns an inbox item into a chat message with buttons. All of it is plain text, with no parse mode."""
 
 from typing import NamedTuple
 
 import msgspec
 
 from jarvis.core.invisible import reveal
+from jarvis.core.languages import Phrases
 from jarvis.core.printable import plain
 from jarvis.core.redact import redact
 from jarvis.harness.model import Choice
 from jarvis.sessions.events import InboxItem
 from jarvis.sessions.state import digest
-from jarvis.telegram.words import Words
 
 MESSAGE_UNITS = 4096
 
-_DETAIL_UNITS, _LINE_UNITS = 3000, 200
+_DETAIL_UNITS = 3000
+_LINE_UNITS = 200
 _OPTIONS = 8
 
 
@@ -30,50 +31,56 @@ class Card(NamedTuple):
 
 
 def safe(text: str, units: int = MESSAGE_UNITS) -> str:
-    """Telegram counts UTF-16. Secrets go before the cut, since half of one would not be recognised."""
+    """Return the text redacted and cut to a length in UTF-16 units, which is how Telegram counts.
+
+    Redaction comes first, since half of a secret would not be recognised.
+    """
     data = plain(redact(text)).encode("utf-16-le", "replace")
-    return (
-        data.decode("utf-16-le")
-        if len(data) <= units * 2
-        else data[: units * 2 - 2].decode("utf-16-le", "ignore") + "…"
-    )
+    if len(data) <= units * 2:
+        return data.decode("utf-16-le")
+    return data[: units * 2 - 2].decode("utf-16-le", "ignore") + "…"
 
 
 def fingerprint(item: InboxItem) -> str:
     return digest(repr((item.summary, item.detail, item.cwd, item.questions)), length=32)
 
 
-def card_of(item: InboxItem, word: Words) -> Card:
-    lines = [safe(f"{item.project or word('session')}: {word(item.kind)}", _LINE_UNITS)]
+def card_of(item: InboxItem, phrase: Phrases) -> Card:
+    """Return the card for an item. It has an Approve button only if it shows the whole request."""
+    lines = [safe(f"{item.project or phrase('session')}: {phrase(item.kind)}", _LINE_UNITS)]
     if item.kind == "question":
-        return _question(item, lines, word)
+        return _question(item, lines, phrase)
+    if item.reason:
+        lines.append(safe(item.reason, _LINE_UNITS))
     whole = item.detail or item.summary
-    shown = safe(reveal(whole) if item.kind == "permission" else whole, _DETAIL_UNITS)
-    lines += [
-        safe(text, _LINE_UNITS)
-        for text in (item.reason, item.kind == "permission" and item.cwd and word("folder", item.cwd))
-        if text
-    ]
+    shown = whole
+    if item.kind == "permission":
+        shown = reveal(whole)
+        if item.cwd:
+            lines.append(safe(phrase("folder", item.cwd), _LINE_UNITS))
+    shown = safe(shown, _DETAIL_UNITS)
     lines += ["", shown]
-    buttons = [Button(word("approve"), "approve")] * ("approve" in item.choices and shown == whole)
-    if "approve" in item.choices and shown != whole:
-        lines += ["", word("hidden")]
-    buttons += [Button(word(choice), choice) for choice in item.choices if choice in ("deny", "dismiss")]
-    return Card("\n".join([*lines, *filter(None, [item.note])]), tuple(buttons))
+    buttons = []
+    if "approve" in item.choices:
+        if shown == whole:
+            buttons.append(Button(phrase("approve"), "approve"))
+        else:
+            lines += ["", phrase("hidden")]
+    buttons += [Button(phrase(choice), choice) for choice in item.choices if choice in ("deny", "dismiss")]
+    if item.note:
+        lines.append(item.note)
+    return Card("\n".join(lines), tuple(buttons))
 
 
-def _question(item: InboxItem, lines: list[str], word: Words) -> Card:
+def _question(item: InboxItem, lines: list[str], phrase: Phrases) -> Card:
     for question in item.questions:
-        options = (
-            f"{number}. {option.label} {option.description}".strip()
-            for number, option in enumerate(question.options, 1)
-        )
-        lines += ["", question.text, *options]
-    is_simple = len(item.questions) == 1 and not item.questions[0].multiple and "answer" in item.choices
-    buttons = (
-        tuple(Button(safe(each.label, 60), "answer", each.label) for each in item.questions[0].options[:_OPTIONS])
-        if is_simple
-        else ()
-    )
-    how = word("answer each" if len(item.questions) > 1 else "answer one")
-    return Card(f"{safe(chr(10).join(lines), _DETAIL_UNITS)}\n\n{item.note or how}", buttons)
+        lines += ["", question.text]
+        for number, option in enumerate(question.options, 1):
+            lines.append(f"{number}. {option.label} {option.description}".strip())
+    buttons = []
+    if len(item.questions) == 1 and not item.questions[0].multiple and "answer" in item.choices:
+        for option in item.questions[0].options[:_OPTIONS]:
+            buttons.append(Button(safe(option.label, 60), "answer", option.label))
+    hint = phrase("answer each" if len(item.questions) > 1 else "answer one")
+    text = safe("\n".join(lines), _DETAIL_UNITS)
+    return Card(f"{text}\n\n{item.note or hint}", tuple(buttons))

@@ -6,56 +6,73 @@ from collections.abc import Awaitable, Callable, Mapping
 from datetime import date
 from typing import Any
 
+from jarvis.core.languages import Phrases
 from jarvis.harness import title
-from jarvis.telegram.words import Words
 
 Act = Callable[..., Awaitable[Any]]
 
 _ROWS = 30
 
 
-async def answer(name: str, rest: str, act: Act, word: Words) -> str:
+async def answer(name: str, rest: str, act: Act, phrase: Phrases) -> str:
+    """Run a command and return its answer. An unknown command gets the help."""
     match name:
         case "status":
-            return await _status(act, word)
+            return await _status(act, phrase)
         case "usage":
-            total = (await act("usage.report", since=date.today().isoformat()))["total"]
-            if total["cost_usd"] is None:
-                return word("today", total["requests"], word("unpriced"))
-            partial = word("some unpriced") * bool(total["unpriced_requests"])
-            return word("today", total["requests"], word("cost", total["cost_usd"]) + partial)
+            return await _usage(act, phrase)
         case "quota":
-            return "\n".join(_gauge(each, word) for each in await act("quota.list", spenders=False)) or word("no quota")
+            gauges = await act("quota.list", spenders=False)
+            return "\n".join(_gauge(gauge, phrase) for gauge in gauges) or phrase("no quota")
         case "chiefs":
             chiefs = (await act("chief.list"))[-10:]
-            return "\n".join(f"{each.id} {word(each.state)}: {each.goal[:200]}" for each in chiefs) or word("no chiefs")
+            rows = [f"{chief.id} {phrase(chief.state)}: {chief.goal[:200]}" for chief in chiefs]
+            return "\n".join(rows) or phrase("no chiefs")
         case "chief" if rest:
-            first, _, others = rest.partition(" ")
-            named = any(chief.id == first for chief in await act("chief.list"))
-            chief = await act("chief.message", **({"id": first, "text": others} if named else {"text": rest}))
-            return word("told", chief.id)
+            first_word, _, text = rest.partition(" ")
+            if any(chief.id == first_word for chief in await act("chief.list")):
+                chief = await act("chief.message", id=first_word, text=text)
+            else:
+                chief = await act("chief.message", text=rest)
+            return phrase("told", chief.id)
         case "report":
             return as_chat(await act("fleet.report"))
         case "stop":
             await act("fleet.stop")
-            return word("fleet is stopped")
-    return word("help")
+            return phrase("fleet is stopped")
+    return phrase("help")
 
 
 def as_chat(markdown: str) -> str:
+    """Return Markdown as plain text, without its escapes, bold marks and heading signs."""
     return re.sub(r"(?m)\\(.)|\*\*|^#+ ", r"\1", markdown)
 
 
-async def _status(act: Act, word: Words) -> str:
+async def _status(act: Act, phrase: Phrases) -> str:
     def counted(counts: Mapping[str, int]) -> str:
-        return ", ".join(word("count", count, word(name)) for name, count in counts.items())
+        return ", ".join(phrase("count", count, phrase(name)) for name, count in counts.items())
 
-    sessions, fleet = [each for each in await act("sessions.list") if each.status != "ended"], await act("fleet.status")
-    rows = [f"{each.project}: {word(each.status)}" for each in sessions[:_ROWS]]
-    tickets = [word("stopped fleet" if fleet.stopped else "fleet", counted(fleet.states))] * bool(fleet.states)
-    return "\n".join([counted(Counter(each.status for each in sessions)) or word("no sessions"), *rows, *tickets])
+    sessions = [session for session in await act("sessions.list") if session.status != "ended"]
+    lines = [counted(Counter(session.status for session in sessions)) or phrase("no sessions")]
+    lines += [f"{session.project}: {phrase(session.status)}" for session in sessions[:_ROWS]]
+    fleet = await act("fleet.status")
+    if fleet.states:
+        lines.append(phrase("stopped fleet" if fleet.stopped else "fleet", counted(fleet.states)))
+    return "\n".join(lines)
 
 
-def _gauge(gauge: Any, word: Words) -> str:
-    used = word("reset") if gauge.expired else word("used", gauge.used_percent, gauge.age_seconds // 60)
-    return f"{title(gauge.harness)}, {word(gauge.window)}: {used}"
+async def _usage(act: Act, phrase: Phrases) -> str:
+    total = (await act("usage.report", since=date.today().isoformat()))["total"]
+    if total["cost_usd"] is None:
+        return phrase("today", total["requests"], phrase("unpriced"))
+    cost = phrase("cost", total["cost_usd"])
+    if total["unpriced_requests"]:
+        cost += phrase("some unpriced")
+    return phrase("today", total["requests"], cost)
+
+
+def _gauge(gauge: Any, phrase: Phrases) -> str:
+    name = f"{title(gauge.harness)}, {phrase(gauge.window)}"
+    if gauge.expired:
+        return f"{name}: {phrase('expired quota')}"
+    return f"{name}: {phrase('used', gauge.used_percent, gauge.age_seconds // 60)}"

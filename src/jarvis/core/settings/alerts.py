@@ -1,4 +1,4 @@
-"""Who is told, where and when."""
+"""The settings of alerts."""
 
 from typing import Annotated, Literal, get_args
 
@@ -8,6 +8,8 @@ from jarvis.core.settings.group import ClockTime, Group
 
 AlertKind = Literal["permission", "question", "plan", "failure", "quota", "budget", "conflict", "result"]
 AlertField = Literal["branch", "model", "effort", "tokens", "duration"]
+
+_PHONE_KINDS: tuple[AlertKind, ...] = ("permission", "question", "plan", "failure")
 
 
 class AlertSettings(Group, frozen=True):
@@ -29,6 +31,4 @@ class AlertSettings(Group, frozen=True):
     phone_after_seconds: Annotated[
         float, Meta(ge=0, description="How long an alert goes unanswered at the desk before it goes to the phone.")
     ] = 60
-    phone_kinds: Annotated[tuple[AlertKind, ...], Meta(description="What may go to the phone.")] = get_args(AlertKind)[
-        :4
-    ]
+    phone_kinds: Annotated[tuple[AlertKind, ...], Meta(description="What may go to the phone.")] = _PHONE_KINDS

@@ -8,9 +8,14 @@ from jarvis.core.settings.group import Group
 
 
 class AssistantSettings(Group, frozen=True):
-    lane: Annotated[str | None, Meta(description="The brain's lane, in place of the default one for runs.")] = None
+    lane: Annotated[
+        str | None,
+        Meta(
+            description="The lane (an agent, a model and a way of paying) that answers questions, if not the default."
+        ),
+    ] = None
     model: Annotated[str | None, Meta(description="The brain's model. A small one answers sooner.")] = None
-    idle_seconds: Annotated[float, Meta(gt=0, le=3600, description="How long an unused brain stays warm.")] = 300
+    idle_seconds: Annotated[float, Meta(gt=0, le=3600, description="How long an unused brain keeps running.")] = 300
     send_after_seconds: Annotated[
         float, Meta(ge=0, le=30, description="How long a reply can be cancelled, once it has been read back.")
     ] = 5

@@ -21,7 +21,10 @@ class Hotkey(NamedTuple):
 
 
 def parse_hotkey(text: str) -> Hotkey | None:
-    """None for `off`. A key that is needed for typing is refused, as a hotkey is taken from every program."""
+    """Return the hotkey that a setting names, or None for `off`.
+
+    A key that is needed for typing is refused, since a hotkey is taken from every program.
+    """
     name = text.lower().replace(" ", "")
     if name == "off":
         return None

@@ -11,7 +11,7 @@ from jarvis.core.settings.group import Group
 
 
 def _check_server(url: str | None, name: str = "server_url") -> None:
-    """A voice crosses a network only under TLS."""
+    """Refuse an address that would send speech across a network without TLS."""
     address = r"(https://[^\s/]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)(/\S*)?"
     if url is not None and not re.fullmatch(address, url):
         raise ValueError(f"{name} is like `http://127.0.0.1:8000`, or begins with `https://` for another machine")

@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from jarvis.telegram import line as module
+from jarvis.telegram import api as module
 from tests.rig.telegram import TOKEN, BotApi
 
 
@@ -13,7 +13,7 @@ def test_a_message_arrives_when_ids_start_anew_after_a_quiet_week(machine, monke
     api = BotApi(machine)
 
     async def story():
-        line = module.Line(TOKEN, api.url)
+        line = module.BotApi(TOKEN, api.url)
         async with line.opened():
             api.ids = itertools.count(5000)
             api.say(1, "before")
@@ -32,7 +32,7 @@ def test_an_approval_goes_ahead_of_twenty_sessions_tidying_and_outlasts_flood_co
     api = BotApi(machine)
 
     async def story():
-        line = module.Line(TOKEN, api.url)
+        line = module.BotApi(TOKEN, api.url)
         async with line.opened():
             old = api.respond("sendMessage", {"chat_id": 1, "text": "Old"})[1]["message_id"]  # uses up this second
             sending = asyncio.create_task(line.send(1, "May I?", [("Approve", "key:0")]))
