@@ -12,7 +12,7 @@ from jarvis.harness.quota import WINDOW_SECONDS, Reading
 from jarvis.quota import ledger
 from jarvis.runs import log
 from jarvis.runs.model import Run
-from jarvis.voice import logbook
+from jarvis.voice import dictation_store
 from tests.panel.steps import ran, said
 from tests.rig.fleet import Yard
 from tests.rig.history import generate
@@ -84,12 +84,17 @@ def _write_stores(machine, size):
 
     (home.root / "private").mkdir(exist_ok=True)
     for name, module, count, insert in (
-        ("voice.db", logbook, "dictations", "dictations VALUES (NULL, ?1, ?2, ?2, 5, 'model', NULL, 'kept', NULL)"),
+        (
+            "voice.db",
+            dictation_store,
+            "dictations",
+            "dictations VALUES (NULL, ?1, ?2, ?2, 5, 'model', NULL, 'kept', NULL, NULL)",
+        ),
         (
             "private/assistant.db",
             memory,
             "exchanges with the assistant",
-            "exchanges VALUES (?1, ?1, NULL, ?2, ?2, 'ask', 0)",
+            "exchanges VALUES (?1, ?1, NULL, ?2, ?2, 'ask', 0, '')",
         ),
     ):
         store = open_store(home.root / name, module.MIGRATIONS)

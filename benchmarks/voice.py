@@ -19,7 +19,7 @@ from benchmarks.panel import report, spread
 from jarvis.core.settings import read_settings
 from jarvis.voice.audio import RATE, recognisers, sound, speaker
 from jarvis.voice.audio.wake import WakeWord
-from jarvis.voice.shelf import Shelf
+from jarvis.voice.model_store import ModelStore
 from jarvis.voice.speakable import sentences
 from tests.rig.audio import VOICE, Overheard, Room, clip, install_models, install_speaker_model
 from tests.rig.machine import Machine
@@ -47,8 +47,8 @@ REST_SECONDS = 17
 
 def release(machine, room):
     """The key goes up as the sound ends, or a usual moment later. The peer only recognises, with its model loaded."""
-    shelf, file = shelf_of(machine), clip(DICTATION, speed=0.93)
-    samples, recognise = sound.read(file), recognisers.load(shelf.recogniser(), shelf)
+    models, file = shelf_of(machine), clip(DICTATION, speed=0.93)
+    samples, recognise = sound.read(file), recognisers.load(models.recogniser(), models)
     for lag in (0, 0.3):
         ours, peers = [], []
         for _ in range(3):
@@ -125,14 +125,14 @@ def voices(machine, room):
     """Each voice is enrolled in turn, and the other two are the strangers."""
     if reason := install_speaker_model(machine):
         return print(f"Speaker verification was not measured. {reason}")
-    shelf, random = shelf_of(machine), np.random.default_rng(0)
-    prints = {voice: speaker.enrol(in_noise(random, 0, DICTATION, voice, 1.0, 40), shelf) for voice in VOICES}
+    models, random = shelf_of(machine), np.random.default_rng(0)
+    prints = {voice: speaker.enrol(in_noise(random, 0, DICTATION, voice, 1.0, 40), models) for voice in VOICES}
     for (name, texts), decibels in itertools.product({"Calls": CALLS[::3], **ANSWERS}.items(), (40, 10)):
         own, others = [], []
         for text, voice, speed in itertools.product(texts, VOICES, SPEEDS):
             samples = in_noise(random, 0.25, text, voice, speed, decibels)[: 3 * RATE // 2]
             for owner, known in prints.items():
-                (own if owner == voice else others).append(speaker.Speaker(shelf, known).doubt(samples) is None)
+                (own if owner == voice else others).append(speaker.Speaker(models, known).doubt(samples) is None)
         report(
             f"{name}, {decibels} dB above noise",
             f"the user ignored {own.count(False)} of {len(own)}; a stranger accepted {sum(others)} of {len(others)}",
@@ -166,7 +166,7 @@ def in_noise(random, margin_seconds, text, voice, speed, decibels):
 
 
 def shelf_of(machine):
-    return Shelf(machine.state, read_settings(machine.state.settings))
+    return ModelStore(machine.state, read_settings(machine.state.settings))
 
 
 def main():

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jarvis.assistant import answers, reading, sentences
-from jarvis.assistant.phrases import phrase
+from jarvis.core.languages import Phrases
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 from tests.rig.audio import Overheard
@@ -35,8 +35,8 @@ def test_only_a_plain_yes_confirms():
         "yesterday",
         "да нет",
         "thanks",
-        phrase(False, "shall I"),
-        phrase(True, "shall I"),
+        Phrases("assistant", "en")("shall I"),
+        Phrases("assistant", "ru")("shall I"),
     )
     assert {answers.yes_or_no(said) for said in unclear} == {None}
     assert [answers.yes_or_no("yes, approve it", verb) for verb in ("approve", "deny")] == [True, None]
@@ -44,9 +44,9 @@ def test_only_a_plain_yes_confirms():
 
 
 def test_a_read_back_that_leaves_something_out_says_so():
-    assert reading.of_command("rm -rf ~/a/b", russian=False)[1:3] == ("rm dash rf tilde slash a slash b", True)
+    assert reading.of_command("rm -rf ~/a/b", language="en")[1:3] == ("rm dash rf tilde slash a slash b", True)
     for command in ("echo `id`", "ls " + "x " * 200, "git reset 3fa9c1e77b", "echo \u202e"):
-        assert not reading.of_command(command, russian=False).whole
+        assert not reading.of_command(command, language="en").whole
 
 
 def test_the_screen_the_machine_and_what_an_agent_may_not_do(machine):
@@ -97,7 +97,7 @@ def test_the_screen_the_machine_and_what_an_agent_may_not_do(machine):
 
 @pytest.mark.parametrize("command", ["mysql --password=hunter2", "curl https://me:hunter2@example.com"])
 def test_a_read_back_leaves_out_a_secret_and_then_cannot_be_confirmed_by_voice(command):
-    read = reading.of_command(command, russian=False)
+    read = reading.of_command(command, language="en")
     assert "hunter2" not in read.spoken
     assert (read.shown, read.whole) == (command, False)
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import json
 import subprocess
 import sys
 
@@ -263,7 +264,7 @@ def test_a_held_key_is_one_press_and_one_release_and_a_taken_one_is_reported(mac
     def listen():
         argv = (sys.executable, "-m", "jarvis.desktop.keys", '{"talk": [[], "f8"]}')
         child = desktop.launch(machine, *argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        return child, (line.split()[0] for line in child.stdout if line.endswith(" talk\n"))
+        return child, (json.loads(line)[0] for line in child.stdout)
 
     child, heard = listen()
     assert next(heard) == "bound"

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from jarvis.core.feature import Context
 from jarvis.core.settings import SettingsFile
 from jarvis.voice import voiceprint
-from jarvis.voice.logbook import Logbook
+from jarvis.voice.dictation_store import DictationStore
 from jarvis.voice.transcript import Transcript
 from tests.panel.steps import MARKUP, button, check_screen, details, fill_in, toasts
 from tests.rig.audio import Room, clip, install_models, install_tone_deaf_speaker_model
@@ -19,9 +19,13 @@ from tests.voice.test_services import JOHN, service  # noqa: F401
 def test_dictations_speech_and_models_are_managed(machine, service, open_panel):  # noqa: F811
     call = machine.client.call
     machine.start_daemon()
-    logbook = Logbook(Context(machine.state, None, SettingsFile(machine.state.settings, print)))
-    logbook.add(Transcript("Um, fix the the login page.", 3, "whisper-base"), b"sound", "api", "delivered", None)
-    logbook.add(Transcript(MARKUP, 2, "whisper-base"), b"sound", None, "failed", "There is no session to dictate to.")
+    dictation_store = DictationStore(machine.state, SettingsFile(machine.state.settings, print).current)
+    dictation_store.add(
+        Transcript("Um, fix the the login page.", 3, "whisper-base"), b"sound", "api", "delivered", None
+    )
+    dictation_store.add(
+        Transcript(MARKUP, 2, "whisper-base"), b"sound", None, "failed", "There is no session to dictate to."
+    )
     page = open_panel()
     page.keyboard.type("gx")
     check_screen(page, page.get_by_text(MARKUP))

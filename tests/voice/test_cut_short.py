@@ -12,7 +12,7 @@ def test_it_is_not_awaited_for_longer_than_a_dictation_can_last(monkeypatch):
 
     async def story():
         feature = dictation.Dictation(None, None, stage, None, None, None)
-        feature._end_recording(dictation._Take(None, "field"), failed=True)
+        feature._end_recording(dictation._Recording(None, "field"), failed=True)
         assert stage.cut_short
         await asyncio.sleep(0.01)
         assert not stage.cut_short

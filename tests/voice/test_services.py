@@ -16,7 +16,7 @@ import pytest
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.core.settings import SettingsFile
-from jarvis.voice.logbook import Logbook
+from jarvis.voice.dictation_store import DictationStore
 from jarvis.voice.transcript import Transcript
 from tests.rig.audio import Overheard, clip, install_models
 from tests.rig.waiting import stays, until
@@ -191,9 +191,9 @@ def test_a_browser_waits_for_the_user_and_other_speech_waits_for_the_browser(mac
 
 def test_the_history_is_searched_tidied_exported_and_forgotten(machine):
     machine.jarvis("settings", "voice.dictation.keep_audio", "1")
-    logbook = Logbook(Context(machine.state, None, SettingsFile(machine.state.settings, print)))
+    dictation_store = DictationStore(machine.state, SettingsFile(machine.state.settings, print).current)
     for text in ("um, run the the <b> tests", "Проверь СБОРКУ zanzibar"):
-        logbook.add(Transcript(text, 30, "whisper-base"), b"sound", "api", "delivered", None)
+        dictation_store.add(Transcript(text, 30, "whisper-base"), b"sound", "api", "delivered", None)
     machine.start_daemon()
     call = machine.client.call
 
@@ -208,8 +208,8 @@ def test_the_history_is_searched_tidied_exported_and_forgotten(machine):
 
     assert call("dictation.delete", ids=[2]) == 1
     assert not any(b"zanzibar" in file.read_bytes() for file in machine.state.root.glob("*.db*"))
-    assert not logbook.recording(2).exists()
+    assert not dictation_store.recording(2).exists()
     call("settings.set", key="voice.dictation.keep_history", value=False)
-    logbook.add(Transcript("sent", 1, "whisper-base"), b"sound", None, "typed", None)
-    logbook.add(Transcript("unsent", 1, "whisper-base"), b"sound", None, "failed", "No display.")
+    dictation_store.add(Transcript("sent", 1, "whisper-base"), b"sound", None, "typed", None)
+    dictation_store.add(Transcript("unsent", 1, "whisper-base"), b"sound", None, "failed", "No display.")
     assert [entry["text"] for entry in call("dictation.history", limit=2)] == ["unsent", "Run the <b> tests."]

@@ -11,8 +11,8 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.runs.bounds import hidden_paths
 from jarvis.voice import voiceprint
-from jarvis.voice.logbook import Logbook
-from jarvis.voice.shelf import Shelf
+from jarvis.voice.dictation_store import DictationStore
+from jarvis.voice.model_store import ModelStore
 from jarvis.voice.transcript import names_jarvis
 from jarvis.voice.voiceprint import VoicePrint
 from tests.rig.anthropic import say, shell
@@ -45,7 +45,7 @@ def test_no_run_can_read_the_print_or_a_recording_that_would_pass_for_it(machine
     machine.state.claim()
     voiceprint.save(machine.state, NOBODY)
     [stored] = machine.state.root.rglob("voiceprint.json")
-    for file in (stored, Logbook(Context(machine.state, None, None)).recording(1)):
+    for file in (stored, DictationStore(machine.state, None).recording(1)):
         assert any(map(file.is_relative_to, hidden_paths(machine.state)))
 
 
@@ -85,7 +85,7 @@ def test_a_print_is_private_is_made_only_on_purpose_and_decides_who_answers(mach
     passage = clip("The morning train was late again, so we walked along the river and talked about work. " * 3)
     machine.jarvis("voice", "enroll", passage)
     assert file.stat().st_mode & 0o777 == 0o600
-    number = repr(voiceprint.load(Shelf.of(machine.state)).vector[0]).encode()
+    number = repr(voiceprint.load(ModelStore.of(machine.state)).vector[0]).encode()
     files = (each for each in machine.state.root.rglob("*") if each.is_file())
     assert [each for each in files if number in each.read_bytes()] == [file]
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from jarvis.harness.model import Session, Task
 from jarvis.sessions.events import InboxItem
 from jarvis.sessions.state import State
-from jarvis.voice.agenda import Agenda
+from jarvis.voice.alert_queue import AlertQueue
 from jarvis.voice.audio.field import one_line
 from jarvis.voice.lines import Facts, line
 from jarvis.voice.speakable import sentences
@@ -33,7 +33,7 @@ from jarvis.voice.transcript import is_call, tidied, with_vocabulary, without_ca
     ],
 )
 def test_lines_are_built_from_facts(facts, russian, said):
-    assert line([facts], russian=russian) == said
+    assert line([facts], "ru" if russian else "en") == said
 
 
 def test_waiting_comes_first_piles_are_merged_and_stale_lines_are_dropped():
@@ -44,13 +44,13 @@ def test_waiting_comes_first_piles_are_merged_and_stale_lines_are_dropped():
         )
         for name, kind in kinds.items()
     ]
-    agenda = Agenda()
-    agenda.add_items(["old"], now=0)
-    agenda.add_news("A budget is used up.", now=1000)
-    agenda.add_items([*"abcde", "api", "web", "answered"], now=1000)
+    alert_queue = AlertQueue()
+    alert_queue.add_items(["old"], now=0)
+    alert_queue.add_news("A budget is used up.", now=1000)
+    alert_queue.add_items([*"abcde", "api", "web", "answered"], now=1000)
     said = []
-    while agenda:
-        said.append(agenda.take(inbox, {}, 1001, russian=False).text)
+    while alert_queue:
+        said.append(alert_queue.take(inbox, {}, 1001, language="en").text)
     assert said == [
         "api has a question.",
         "web stopped with an error.",
@@ -60,12 +60,13 @@ def test_waiting_comes_first_piles_are_merged_and_stale_lines_are_dropped():
 
     session = Session(id="a", harness="h", since=0, started_at=0, turn_started_at=50)
     state = State(session, edits=(("earlier.py", 10), ("one.py", 60), ("two.py", 70)))
-    agenda.add_items(["a"], now=0)
-    assert agenda.take(inbox, {"a": state}, 1, russian=False).text == "a is done, two files changed."
+    alert_queue.add_items(["a"], now=0)
+    assert alert_queue.take(inbox, {"a": state}, 1, language="en").text == "a is done, two files changed."
     session.tasks = (Task("1", "Plan", "completed"), Task("2", "Docs"), Task("3", "Add docker-compose", "in_progress"))
-    agenda.add_items(["a"], now=0)
+    alert_queue.add_items(["a"], now=0)
     assert (
-        agenda.take(inbox, {"a": state}, 1, russian=False).text == "a: one of three tasks, next is Add docker-compose."
+        alert_queue.take(inbox, {"a": state}, 1, language="en").text
+        == "a: one of three tasks, next is Add docker-compose."
     )
 
 

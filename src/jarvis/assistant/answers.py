@@ -32,15 +32,20 @@ _ORDINALS = (
 
 
 def yes_or_no(text: str, verb: str = "") -> bool | None:
-    """Saying the verb of what was read back counts as yes."""
-    words, yes = _words(text), "|".join(filter(None, (_YES, _VERBS.get(verb))))
+    """Return True for a plain yes, False for a no, and otherwise None. Saying the read-back's `verb` counts as yes."""
+    words = _words(text)
+    yes = _YES
+    if verb in _VERBS:
+        yes += f"|{_VERBS[verb]}"
     if re.fullmatch(rf"(({_NO}) ?)+", words):
         return False
-    return True if re.fullmatch(_PLAIN, text) and re.fullmatch(rf"(({yes}) ?)+", words) else None
+    if re.fullmatch(_PLAIN, text) and re.fullmatch(rf"(({yes}) ?)+", words):
+        return True
+    return None
 
 
 def ordinal(text: str) -> int | None:
-    """From 0."""
+    """Return the index, from 0, that an answer such as "the second one" names."""
     for index, number in enumerate(_ORDINALS):
         if re.fullmatch(rf"((the|option|number|вариант|номер) )*({number})( (one|option|вариант))?", _words(text)):
             return index
@@ -48,10 +53,14 @@ def ordinal(text: str) -> int | None:
 
 
 def picked(text: str, labels: Sequence[str]) -> int | None:
-    if (index := ordinal(text)) is not None:
+    """Return the index of the option that an answer names, by its number or its label."""
+    index = ordinal(text)
+    if index is not None:
         return index if index < len(labels) else None
     name = mentioned(re.sub(r"^(the|to|in|for|в|для) | (one|session|project)$", "", _words(text)), labels)
-    return labels.index(name) if name and labels.count(name) == 1 else None
+    if name and labels.count(name) == 1:
+        return labels.index(name)
+    return None
 
 
 def _words(text: str) -> str:

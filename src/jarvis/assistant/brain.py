@@ -8,7 +8,7 @@ from typing import Any
 
 from jarvis.assistant import persona, sentences
 from jarvis.assistant.memory import Memory, MemoryQuery
-from jarvis.assistant.provenance import Provenance, Source, source_of
+from jarvis.assistant.provenance import Provenance, Source, sessions_in, source_of
 from jarvis.assistant.turn import Call, Turn
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
@@ -25,35 +25,44 @@ _RECALLED_EXCHANGES = 20
 
 
 def _lane_of(settings: Settings) -> str:
-    """A key is billed only if `assistant.lane` says so. Otherwise the same harness's subscription stands in."""
+    """Return the brain's lane. It bills a key only if `assistant.lane` says so, and otherwise the subscription."""
     name, lane = lanes.choose_lane(settings.runs, settings.assistant.lane)
     if settings.assistant.lane or lane.billing == "subscription":
         return name
-    if (plain := lanes.all_lanes(settings.runs).get(lane.harness)) and plain.billing == "subscription":
+    plain = lanes.all_lanes(settings.runs).get(lane.harness)
+    if plain and plain.billing == "subscription":
         return lane.harness
     raise JarvisError(f"The lane {name} bills an API key. To give it the brain: jarvis settings assistant.lane {name}")
 
 
 class Brain:
-    def __init__(self, context: Context, launcher: Launcher, call: Call, memory: Memory) -> None:
-        self._context, self._launcher, self._call = context, launcher, call
+    def __init__(
+        self, context: Context, launcher: Launcher, call: Call, memory: Memory, own_actions: Iterable[str]
+    ) -> None:
+        """`own_actions` names the daemon's actions, which tells the brain's use of them from that of other tools."""
+        self._context = context
+        self._launcher = launcher
+        self._call = call
+        self._own_actions = own_actions
         self._memory = memory
         self._run: str | None = None
-        self._basis: object = None
+        self._started_with: object = None
+        """The instructions and settings of the running brain. When they change, a new one is started."""
         self._asked = 0
         self._latest = Progress()
-        self._stirred = asyncio.Event()
+        self._changed = asyncio.Event()
         self._one_at_a_time = asyncio.Lock()
         self._wanted: Turn | None = None
         self._endings: set[asyncio.Task[None]] = set()
         self._provenance = Provenance()
         self._names_its_tools = False
-        self.own_actions: Iterable[str] = ()
-        launcher.watchers.append(self._on_progress)
+        self._sessions_read: set[str] = set()
+        """The sessions that the running brain has read of, and so may quote."""
+        launcher.progressed.connect(self._on_progress)
 
     @property
     def turn(self) -> Turn | None:
-        """The one that it is answering."""
+        """The turn that it is answering."""
         return self._wanted
 
     def provenance(self) -> Provenance:
@@ -63,16 +72,23 @@ class Brain:
         return self._provenance
 
     async def on_result(self, caller: Caller, action: str, given: Any, result: Any) -> None:
-        if caller.run and caller.run.id == self._run:
-            provenance, session = self._provenance, None
-            if isinstance(given, dict) and isinstance(name := given.get("session"), str):
-                listed = await self._call("sessions.list")
-                session = next((each.project for each in listed if each.id.startswith(name)), name)
-            provenance.called(action, result, session)
+        """Note what an action has told the brain."""
+        if not caller.run or caller.run.id != self._run:
+            return
+        provenance = self._provenance
+        self._sessions_read |= sessions_in(action, result)
+        project = None
+        if isinstance(given, dict) and isinstance(given.get("session"), str):
+            name = given["session"]
+            listed = await self._call("sessions.list")
+            project = next((each.project for each in listed if each.id.startswith(name)), name)
+            self._sessions_read.add(name)
+            self._sessions_read.update(each.id for each in listed if each.id.startswith(name) or each.project == name)
+        provenance.called(action, result, project)
 
     async def answer(self, turn: Turn, on_tool: Callable[[str | None], None]) -> None:
         self._wanted = turn
-        self._stirred.set()
+        self._changed.set()
         try:
             async with self._one_at_a_time:
                 while self._wanted is turn:
@@ -80,24 +96,34 @@ class Brain:
                     if await self._relay(turn, on_tool) or not was_warm:
                         break
         finally:
+            turn.sessions |= self._sessions_read
             if self._wanted is turn:
                 self._wanted = None
 
     def interrupt(self) -> None:
         self._wanted = None
-        self._stirred.set()
+        self._changed.set()
 
     async def forget(self) -> None:
-        """A warm brain still knows what has been forgotten. It may finish its sentence first."""
-        self._basis = None
-        self._endings.add(task := asyncio.create_task(self._end_after_turn()))
-        task.add_done_callback(self._endings.discard)
+        """End the running brain, which still knows what has been forgotten. It may finish its turn first."""
+        task = self.end_soon()
         if not self._wanted:  # its run's files hold what it was told, until it has ended
             await asyncio.shield(task)
 
+    def end_soon(self) -> asyncio.Task[None]:
+        """Start a task that ends the running brain once it has finished its turn."""
+        self._started_with = None
+        task = asyncio.create_task(self._end_after_turn())
+        self._endings.add(task)
+        task.add_done_callback(self._endings.discard)
+        return task
+
     async def end(self) -> None:
-        """Also one that an earlier daemon left."""
-        self._run, self._provenance, self._names_its_tools = None, Provenance(), False
+        """End the brain's run, and also any that an earlier daemon left."""
+        self._run = None
+        self._provenance = Provenance()
+        self._names_its_tools = False
+        self._sessions_read = set()
         for run in self._launcher.active():
             if run.kind == "assistant":
                 with contextlib.suppress(JarvisError):
@@ -105,16 +131,18 @@ class Brain:
 
     async def _end_after_turn(self) -> None:
         async with self._one_at_a_time:
-            if self._basis is None:
+            if self._started_with is None:
                 await self.end()
 
     async def _hand_over(self, turn: Turn) -> bool:
-        """Return whether the brain was warm."""
-        project, settings = turn.exchange.project, self._context.settings.current()
-        shelf = await self._call("builds.primitives", project=project)
-        orders = persona.standing_orders(self._context.home, shelf, project)
+        """Give the turn to the running brain or to a new one, and return whether one was running."""
+        project = turn.exchange.project
+        settings = self._context.settings.current()
+        blocks = await self._call("builds.primitives", project=project)
+        instructions = persona.instructions(self._context.home, blocks, project)
+        configuration = (instructions, settings.assistant, settings.runs)
         run = self._launcher.runs.get(self._run or "")
-        if run and run.status != "finished" and self._basis == (orders, settings.assistant, settings.runs):
+        if run and run.status != "finished" and self._started_with == configuration:
             self._asked += 1
             self._provenance.heard(turn.exchange.heard)
             await self._launcher.tell(run, turn.exchange.heard)
@@ -122,19 +150,26 @@ class Brain:
         await self.end()
         recalled = self._memory.recall(MemoryQuery(project, limit=_RECALLED_EXCHANGES), for_model=True)
         builds = [build for build in await self._call("builds.list") if not project or build.project == project]
-        self._basis, self._asked, self._latest = (orders, settings.assistant, settings.runs), 1, Progress()
+        self._started_with = configuration
+        self._asked = 1
+        self._latest = Progress()
         self._provenance.recalled(recalled)
         self._provenance.heard(turn.exchange.heard)
-        self._run = self._start(turn, f"{orders}\n{persona.memories(recalled, builds)}").id
+        self._run = self._start(turn, f"{instructions}\n{persona.memories(recalled, builds)}").id
         return False
 
     async def _relay(self, turn: Turn, on_tool: Callable[[str | None], None]) -> bool:
-        """Return False if the run went idle and ended just as it was asked."""
+        """Say the answer as it is written. Return False if the run went idle and ended just as it was asked."""
         said = 0
         while True:
-            self._stirred.clear()
-            progress, run = self._latest, self._launcher.runs[self._run or ""]
-            words = progress.words if progress.asked == self._asked else ""
+            self._changed.clear()
+            run = self._launcher.runs[self._run or ""]
+            progress = self._latest
+            words = ""
+            tool = None
+            if progress.asked == self._asked:
+                words = progress.words
+                tool = progress.tool
             if self._wanted is not turn:
                 with contextlib.suppress(JarvisError):
                     await self._launcher.command(run, Command("interrupt", str(self._asked)), lambda: True)
@@ -143,25 +178,33 @@ class Brain:
             for sentence in whole:
                 turn.say(sentence)
             if progress.answered == self._asked:
-                if rest := words[said:].strip():
+                rest = words[said:].strip()
+                if rest:
                     turn.say(rest)
                 return True
             if run.status == "finished":
                 if run.outcome == "success" and self._asked > 1:
                     return False
                 raise JarvisError(f"The brain could not answer. {run.result}")
-            on_tool(progress.tool if progress.asked == self._asked else None)
-            await self._stirred.wait()
+            on_tool(tool)
+            await self._changed.wait()
 
     def _start(self, turn: Turn, instructions: str) -> Run:
-        settings, home, name = self._context.settings.current(), self._context.home, secrets.token_hex(4)
-        own, lane = settings.assistant, _lane_of(settings)
-        (folder := home.root.resolve() / "assistant").mkdir(exist_ok=True)
+        settings = self._context.settings.current()
+        home = self._context.home
+        name = secrets.token_hex(4)
+        own = settings.assistant
+        lane = _lane_of(settings)
+        folder = home.root.resolve() / "assistant"
+        folder.mkdir(exist_ok=True)
+        tools = own.tools
+        if own.web_search:
+            tools = ("WebSearch", *tools)
         job = Job(
             prompt=turn.exchange.heard,
             cwd=str(folder),
             model=own.model,
-            tools=(*["WebSearch"] * own.web_search, *own.tools),
+            tools=tools,
             attended=False,
             dialogue=Dialogue(instructions, own.idle_seconds, own.own_servers, str(home.receipts)),
         )
@@ -183,9 +226,9 @@ class Brain:
         if run == self._run:
             if progress.tool and progress.tool != self._latest.tool:
                 self._names_its_tools = True
-                if all(progress.tool != name.replace(".", "_") for name in self.own_actions):
+                if all(progress.tool != name.replace(".", "_") for name in self._own_actions):
                     self._provenance.saw(source_of(progress.tool))
             if progress.read:
                 self._provenance.returned(*progress.read)
             self._latest = progress
-            self._stirred.set()
+            self._changed.set()

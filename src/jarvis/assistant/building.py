@@ -12,7 +12,8 @@ from jarvis.runs.builds.feature import Build
 
 class Building:
     def __init__(self, context: Context, call: Call) -> None:
-        self._context, self._call = context, call
+        self._context = context
+        self._call = call
         self.shown: AssistantBuild | None = None
         self._turn: Turn | None = None
 
@@ -32,11 +33,15 @@ class Building:
         return build
 
     async def follow(self, build: Build) -> None:
-        if not (turn := self._turn) or not self.shown or self.shown.build.id != build.id:
-            return None
+        """Show a change in the assistant's build, and announce and open the build once it is over."""
+        turn = self._turn
+        if not turn or not self.shown or self.shown.build.id != build.id:
+            return
         if not build.ended_at:
-            return self._show(AssistantBuild(build))
-        self._turn, url = None, None
+            self._show(AssistantBuild(build))
+            return
+        self._turn = None
+        url = None
         try:
             if build.tree.status == "done":
                 url = await self._call("builds.open", id=build.id)
@@ -47,7 +52,7 @@ class Building:
                 turn.tell("build failed", build.tree.note[:300])
         except JarvisError as error:
             turn.fail(error)
-        return self._show(AssistantBuild(build, url))
+        self._show(AssistantBuild(build, url))
 
     def _show(self, building: AssistantBuild) -> None:
         self.shown = building

@@ -63,7 +63,9 @@ class Camera(Feature):
             raise ForbiddenError("The camera is turned off, in the setting assistant.camera.")
         if self.request:
             raise JarvisError("The camera is in use already.")
-        seconds = min(max(params.seconds, 2), 15) if params.seconds > 0 else 0
+        seconds = 0.0
+        if params.seconds > 0:
+            seconds = min(max(params.seconds, 2), 15)
         self._answer = asyncio.get_running_loop().create_future()
         frames = min(round(seconds) + 1, _MOST_FRAMES)
         self._show(CameraRequest(secrets.token_hex(8), params.reason[:200], seconds, frames))

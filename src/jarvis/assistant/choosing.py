@@ -16,7 +16,7 @@ def named(sessions: Sequence[Session], name: str) -> list[Session]:
 
 
 def by_content(sessions: Sequence[Session], about: str) -> list[Session]:
-    """Those whose work shares most words with the description. All of them, if none shares any."""
+    """Return the sessions whose work shares most words with the description, or all if none shares any."""
     scores = [len(_stems(about) & _stems(_work_of(session))) for session in sessions]
     return [session for session, score in zip(sessions, scores, strict=True) if score == max(scores)]
 
@@ -27,7 +27,7 @@ def fits(session: Session, about: str) -> bool:
 
 def _work_of(session: Session) -> str:
     facts = (session.project, session.title, session.branch, session.activity, *(task.text for task in session.tasks))
-    return " ".join(filter(None, facts))
+    return " ".join(fact for fact in facts if fact)
 
 
 def _stems(text: str) -> set[str]:

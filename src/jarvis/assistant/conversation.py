@@ -28,12 +28,15 @@ log = logging.getLogger(__name__)
 
 
 class Conversation(Feature):
-    def __init__(self, context: Context, launcher: Launcher, call: Call, memory: Memory, camera: Camera) -> None:
+    def __init__(self, context: Context, call: Call, memory: Memory, camera: Camera, brain: Brain) -> None:
         super().__init__(context)
-        self._call, self._memory, self._camera = call, memory, camera
+        self._call = call
+        self._memory = memory
+        self._camera = camera
         self._router = RouterProcess(context)
-        self.asking, self.building = Asking(context), Building(context, call)
-        self.brain = Brain(context, launcher, call, memory)
+        self.asking = Asking(context)
+        self.building = Building(context, call)
+        self.brain = brain
         self.skills = Skills(call, self.asking)
         self.turn: Turn | None = None
         self.phase = AssistantPhase("idle")
@@ -41,17 +44,21 @@ class Conversation(Feature):
         self._tool: str | None = None
         self._latest: Turn | None = None
         self._tasks: set[asyncio.Task[None]] = set()
-        memory.on_forgetting.append(self.brain.forget)
-        memory.under_way = lambda: self.brain.turn.exchange.id if self.brain.turn else None
 
     def hear(
         self, text: str, project: str | None, voice: Outlet, *, on_page: bool = False, hands_free: bool = False
     ) -> tuple[Turn, asyncio.Task[None]]:
-        """The task ends with the turn. It is never cancelled, as it may be in the middle of an action."""
+        """Begin a turn, and return it with the task that answers it.
+
+        The task is never cancelled, as it may be in the middle of an action.
+        """
         self.stop()
         self.asking.hold()
-        turn = self.turn = self._latest = Turn(self._memory, self._call, text, project, voice)
-        turn.on_page, turn.hands_free = on_page, hands_free
+        turn = Turn(self.context, self._memory, self._call, text, project, voice)
+        turn.on_page = on_page
+        turn.hands_free = hands_free
+        self.turn = turn
+        self._latest = turn
         self.context.journal.flash(AssistantHeard(turn.exchange.id, text))
         self._show_phase()
         return turn, self._spawn(self._answer(turn))
@@ -94,16 +101,18 @@ class Conversation(Feature):
                 self._spawn(self._follow_up(turn))
 
     async def _follow_up(self, turn: Turn) -> None:
-        """After a question, the answer needs no wake word."""
+        """Listen for the answer to a question of the assistant's, which needs no wake word."""
         if not await turn.spoken() or self._latest is not turn:
             return
-        if not (pending := self.asking.pending) and not turn.exchange.answer.endswith("?"):
+        pending = self.asking.pending
+        if not pending and not turn.exchange.answer.endswith("?"):
             return
-        seconds = self.context.settings.current().assistant.send_after_seconds
-        async with self.asking.ears:
+        seconds: float = _FOLLOW_UP_SECONDS
+        if pending and pending.kind == "staged":
+            seconds = self.context.settings.current().assistant.send_after_seconds
+        async with self.asking.listening:
             with contextlib.suppress(JarvisError):
-                staged = pending and pending.kind == "staged"
-                heard = await self._call("voice.listen", seconds=seconds if staged else _FOLLOW_UP_SECONDS)
+                heard = await self._call("voice.listen", seconds=seconds)
                 if heard.text and self._latest is turn:
                     self.hear(heard.text, turn.exchange.project, "speaker", hands_free=True)
 
@@ -126,7 +135,7 @@ class Conversation(Feature):
         elif isinstance(event, VoiceHushed):
             self.brain.interrupt()
             self._camera.close()
-            if not self.asking.ears.locked():  # listening for an answer also hushes
+            if not self.asking.listening.locked():  # listening for an answer also hushes
                 self.asking.hold()
         elif isinstance(event, VoiceIgnored):
             self.asking.hold()  # it may have been the user's own "cancel"
@@ -149,13 +158,16 @@ class Conversation(Feature):
             phase = AssistantPhase(heard)
         elif self.turn or heard == "transcribing":
             phase = AssistantPhase("tooling" if self._tool else "thinking", self._tool)
+        elif heard == "dormant":
+            phase = AssistantPhase("dormant")
         else:
-            phase = AssistantPhase("dormant" if heard == "dormant" else "idle")
+            phase = AssistantPhase("idle")
         if phase != self.phase:
             self.phase = phase
             self.context.journal.flash(phase)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        self._tasks.add(task := asyncio.create_task(work))
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task

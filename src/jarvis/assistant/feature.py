@@ -1,4 +1,4 @@
-"""The assistant's actions: saying something to it, and answering what it asks."""
+"""The assistant's actions: saying something to it, answering what it asks, and managing its memory."""
 
 import asyncio
 import functools
@@ -8,19 +8,21 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from jarvis.assistant import reading
-from jarvis.assistant.asking import Deed
+from jarvis.assistant.asking import Operation
 from jarvis.assistant.camera import Camera, CameraRequest
 from jarvis.assistant.conversation import Conversation
-from jarvis.assistant.events import AssistantBuild, Exchange, Outlet, Pending, Phase
-from jarvis.assistant.memory import Folder, Memory, MemoryEntry
+from jarvis.assistant.events import AssistantBuild, AssistantMemoryChanged, Exchange, Outlet, Pending, Phase
+from jarvis.assistant.memory import Folder, Memory, MemoryEntry, MemoryNote, MemoryQuery, Recollection
 from jarvis.assistant.persona import persona_file
 from jarvis.assistant.router.intent import Intent
 from jarvis.assistant.screen import Screen, ScreenLook
 from jarvis.assistant.steering import Trace
 from jarvis.assistant.turn import Turn
 from jarvis.core.actions import Params, action
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import InvalidError, NotFoundError
+from jarvis.history.traces import Erased
 from jarvis.core.feature import Feature
+from jarvis.core.gate import current_caller
 
 _READ_BACK = "It is being read back to the user, and has not been done. End your turn without a word."
 
@@ -84,19 +86,33 @@ class AssistantProposal(Params, frozen=True):
 
 
 class AssistantBuildOrder(Params, frozen=True):
+    """Which building block to build, with the answers to its questions."""
+
     primitive: str
     answers: Annotated[dict[str, str], Meta(description="The user's answers, by the name of each question.")] = {}
+
+
+class MemoryOne(Params, frozen=True):
+    id: Annotated[str, Meta(min_length=1, description="The id of an exchange or a note.")]
+
+
+class MemoryForget(Params, frozen=True):
+    id: Annotated[str | None, Meta(description="The id of an exchange or a note.")] = None
+    project: Folder = None
+    everything: bool = False
 
 
 class Assistant(Feature):
     def __init__(self, conversation: Conversation, memory: Memory, screen: Screen, camera: Camera) -> None:
         super().__init__(conversation.context)
-        self._conversation, self._screen, self._camera = conversation, screen, camera
-        self._memory, memory.hold_back = memory, self._hold_note
+        self._conversation = conversation
+        self._memory = memory
+        self._screen = screen
+        self._camera = camera
 
     @action("assistant.state", "private")
     async def state(self, params: Params) -> AssistantState:
-        """All that the assistant's page shows. Its events keep that up to date."""
+        """Return all that the assistant's page shows. Its events keep that up to date."""
         talk = self._conversation
         return AssistantState(
             talk.phase.phase,
@@ -111,7 +127,8 @@ class Assistant(Feature):
     @action("assistant.say", "private")
     async def say(self, params: AssistantSay) -> Exchange:
         """Say something to the assistant. It cuts short any answer that is under way."""
-        if not (text := params.utterance.strip()):
+        text = params.utterance.strip()
+        if not text:
             raise InvalidError("Nothing was said.")
         turn, answering = self._conversation.hear(text, params.project, params.voice, on_page=params.on_page)
         if params.wait:
@@ -153,29 +170,93 @@ class Assistant(Feature):
         build = await start(turn)
         return f"Build {build.id} has started. Jarvis will say when it is over."
 
-    def _hold_note(self, entry: MemoryEntry) -> str | None:
+    @action("assistant.history", "private", roles=("assistant",))
+    async def history(self, params: MemoryQuery) -> Recollection:
+        """List earlier conversations with the assistant, and its notes: all of them, or a project's."""
+        return self._memory.recall(params, for_model=current_caller().role == "agent")
+
+    @action("assistant.remember", "private", roles=("assistant",))
+    async def remember(self, params: MemoryEntry) -> MemoryNote | str:
+        """Keep a lasting fact or preference that the user has stated, in their words: for one project, or for all."""
+        if current_caller().role != "agent":
+            return self._add_note(params, self._exchange_under_way())
+        turn = self._brains_turn()
+
         async def confirmed(answering: Turn) -> None:
-            self._memory.add_note(entry, turn.exchange.id)
+            self._add_note(params, turn.exchange.id)
             answering.tell("remembered")
 
-        turn = self._brains_turn()
-        return _READ_BACK if self._is_held(turn, turn.words("remember"), entry.memory, confirmed) else None
+        if self._is_held(turn, turn.words("remember"), params.memory, confirmed):
+            return _READ_BACK
+        return self._add_note(params, turn.exchange.id)
 
-    def _is_held(self, turn: Turn, title: str, text: str, deed: Deed) -> bool:
-        """What the brain may do unasked, it may do only in the user's own words, or before it has read anything."""
-        if spans := self._trace(turn)(text):
-            self._check_none_waits()
-            self._conversation.asking.confirm(turn, title, reading.of_words(text, spans), deed)
-        return bool(spans)
+    @action("assistant.forget_one", "private", roles=("assistant",))
+    async def forget_one(self, params: MemoryOne) -> int:
+        """Forget one note or exchange, when the user asks for that."""
+        return await self.forget(MemoryForget(params.id))
+
+    @action("assistant.forget", "private")
+    async def forget(self, params: MemoryForget) -> int:
+        """Erase one exchange or note, all of a project's, or everything. Returns how many went."""
+        given = [choice for choice in (params.id, params.project, params.everything) if choice]
+        if len(given) != 1:
+            raise InvalidError("Give one of `id`, `project` and `everything`. Nothing was forgotten.")
+        gone = self._memory.forget(params.id, params.project, everything=params.everything)
+        if params.id and not gone:
+            raise NotFoundError(f"Nothing that is remembered has the id {params.id!r}.")
+        self._leave_turn_unkept()  # "forget that I like green" would bring it back
+        await self._conversation.brain.forget()
+        self.context.journal.flash(AssistantMemoryChanged())
+        return gone
+
+    def erase(self, erased: Erased) -> None:
+        """Forget the exchanges about erased sessions, and end the running brain, which may have read them."""
+        self._memory.erase(erased)
+        self._leave_turn_unkept()
+        self._conversation.brain.end_soon()
+        self.context.journal.flash(AssistantMemoryChanged())
+
+    async def run(self) -> None:
+        try:
+            await asyncio.Event().wait()
+        finally:
+            self._memory.close()
+
+    def _add_note(self, entry: MemoryEntry, exchange: str | None) -> MemoryNote:
+        note = self._memory.add_note(entry, exchange)
+        self.context.journal.flash(AssistantMemoryChanged())
+        return note
+
+    def _exchange_under_way(self) -> str | None:
+        turn = self._conversation.brain.turn
+        return turn.exchange.id if turn else None
+
+    def _leave_turn_unkept(self) -> None:
+        turn = self._conversation.brain.turn
+        if turn:
+            turn.is_remembered = False
+
+    def _is_held(self, turn: Turn, title: str, text: str, operation: Operation) -> bool:
+        """Ask the user to confirm a text of the brain's if need be, and return whether they were asked.
+
+        What the brain may do unasked, it may do only in the user's own words, or before it has read anything.
+        """
+        spans = self._trace(turn)(text)
+        if not spans:
+            return False
+        self._check_none_waits()
+        self._conversation.asking.confirm(turn, title, reading.of_words(text, spans), operation)
+        return True
 
     def _trace(self, turn: Turn) -> Trace:
-        return functools.partial(self._conversation.brain.provenance().trace, russian=turn.russian)
+        return functools.partial(self._conversation.brain.provenance().trace, language=turn.language)
 
     def _check_none_waits(self) -> None:
         if self._conversation.asking.pending:
             raise InvalidError("Another proposal still waits for the user.")
 
     def _brains_turn(self) -> Turn:
-        if not (turn := self._conversation.brain.turn):
+        turn = self._conversation.brain.turn
+        if not turn:
             raise InvalidError("This is for the brain, while it answers the user. Nothing was done.")
         return turn

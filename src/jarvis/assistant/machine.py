@@ -1,4 +1,4 @@
-"""The machine's media player, volume and apps. These block."""
+"""Controls the machine's media player, volume and apps. Every function here blocks."""
 
 import configparser
 import os
@@ -12,6 +12,7 @@ from jarvis.core.applescript import tell
 from jarvis.core.commands import run, spawn
 from jarvis.core.display import find_display
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
+from jarvis.core.reading import read_bytes
 
 _STEP_PERCENT = 10
 _MAC_PLAYER = {"play": "play", "pause": "pause", "next": "next track", "previous": "previous track"}
@@ -49,7 +50,8 @@ def volume(direction: str | None, level: int | None) -> None:
     if level is None and direction not in ("up", "down"):
         raise InvalidError("The volume goes up, down, or to a level from 0 to 100.")
     if level is None:
-        level = _volume_now() + (_STEP_PERCENT if direction == "up" else -_STEP_PERCENT)
+        step = _STEP_PERCENT if direction == "up" else -_STEP_PERCENT
+        level = _volume_now() + step
     level = min(max(level, 0), 100)
     if sys.platform == "darwin":
         run("osascript", "-e", f"set volume output volume {level}")
@@ -60,49 +62,55 @@ def volume(direction: str | None, level: int | None) -> None:
 
 
 def open_app(name: str) -> None:
-    """Only an installed app, never a command or a path."""
-    if not re.fullmatch(r"\w[\w .+-]{0,59}", name := name.strip().lower()):
+    """Open an installed app by its name. A command or a path is refused."""
+    name = name.strip().lower()
+    if not re.fullmatch(r"\w[\w .+-]{0,59}", name):
         raise InvalidError("That is not the name of an app.")
     if sys.platform == "darwin":
         run("open", "-a", _FULL_NAMES.get(name, name))
-    elif found := min(_entries(name), default=None):
-        find_display()
-        spawn(_program("gio"), "launch", found[1])
-    else:
+        return
+    entries = sorted(_entries(name))
+    if not entries:
         raise NotFoundError(f"No app called {name} is installed.")
+    _, best = entries[0]
+    find_display()
+    spawn(_program("gio"), "launch", best)
 
 
 def _volume_now() -> int:
+    scale = 1
     if sys.platform == "darwin":
-        shown, pattern, scale = run("osascript", "-e", "output volume of (get volume settings)"), r"(\d+)", 1
+        found = re.search(r"(\d+)", run("osascript", "-e", "output volume of (get volume settings)"))
     elif shutil.which("wpctl") and not shutil.which("pactl"):
-        shown, pattern, scale = run("wpctl", "get-volume", "@DEFAULT_AUDIO_SINK@"), r"(\d+\.\d+)", 100
+        found = re.search(r"(\d+\.\d+)", run("wpctl", "get-volume", "@DEFAULT_AUDIO_SINK@"))
+        scale = 100
     else:
-        shown, pattern, scale = run(_program("pactl"), "get-sink-volume", "@DEFAULT_SINK@"), r"(\d+) ?%", 1
-    if not (found := re.search(pattern, shown)):
+        found = re.search(r"(\d+) ?%", run(_program("pactl"), "get-sink-volume", "@DEFAULT_SINK@"))
+    if not found:
         raise JarvisError("This output has no volume that can be set.")
     return round(float(found[1]) * scale)
 
 
 def _entries(name: str) -> Iterator[tuple[int, Path]]:
-    """The desktop entries that fit, each with its rank."""
+    """Yield the desktop entries that fit a name, each with its rank. The lowest rank fits best."""
     own = os.environ.get("XDG_DATA_HOME") or str(Path.home() / ".local/share")
     folders = [own, *(os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share").split(":")]
     for file in (file for folder in folders for file in Path(folder, "applications").glob("*.desktop")):
         parser = configparser.RawConfigParser(strict=False)
         try:
-            parser.read_string(file.read_text("utf-8-sig", "replace"))
+            parser.read_string(read_bytes(file).decode("utf-8-sig", "replace"))
             entry = parser["Desktop Entry"]
         except (OSError, KeyError, configparser.Error):
             continue
         title = entry.get("Name", "").lower()
-        tests = (
-            title in (name, _FULL_NAMES.get(name, name).lower()) or file.stem.lower() == name,
-            f" {name} " in f" {title} ",
-            _CATEGORIES.get(name) in entry.get("Categories", "").split(";"),
-        )
-        if any(tests) and "true" not in (entry.get("NoDisplay"), entry.get("Hidden")):
-            yield tests.index(True), file
+        if "true" in (entry.get("NoDisplay"), entry.get("Hidden")):
+            continue
+        if title in (name, _FULL_NAMES.get(name, name).lower()) or file.stem.lower() == name:
+            yield 0, file
+        elif f" {name} " in f" {title} ":
+            yield 1, file
+        elif _CATEGORIES.get(name) in entry.get("Categories", "").split(";"):
+            yield 2, file
 
 
 def _program(name: str) -> str:

@@ -1,4 +1,4 @@
-"""What the assistant remembers, by project: conversations and lasting notes."""
+"""The store of what the assistant remembers, by project: conversations and lasting notes."""
 
 import asyncio
 import contextlib
@@ -6,7 +6,7 @@ import re
 import secrets
 import sqlite3
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -15,13 +15,14 @@ from msgspec.structs import asdict, astuple
 from jarvis.assistant.events import AssistantMemoryChanged, Exchange
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
-from jarvis.core.feature import Context, Feature
-from jarvis.core.gate import current_caller
+from jarvis.core.home import Home
+from jarvis.history.traces import Erased
 from jarvis.core.store import open_store, transaction
 
 Folder = Annotated[Annotated[str, Meta(max_length=4096)] | None, Meta(description="A project's folder.")]
 
-_KEPT_EXCHANGES, _MOST_NOTES = 10_000, 200
+_KEPT_EXCHANGES = 10_000
+_MOST_NOTES = 200
 MIGRATIONS = [
     [
         "CREATE TABLE exchanges (id TEXT PRIMARY KEY, at REAL, project TEXT, heard TEXT, answer TEXT, intent TEXT,"
@@ -31,6 +32,7 @@ MIGRATIONS = [
     ],
     ["ALTER TABLE notes ADD COLUMN exchange TEXT"],
     ["ALTER TABLE exchanges ADD COLUMN withheld INTEGER NOT NULL DEFAULT 0"],
+    ["ALTER TABLE exchanges ADD COLUMN sessions TEXT NOT NULL DEFAULT ''"],
 ]
 # A note and the exchange that it came from say the same thing, so they go together.
 _ERASURES = (
@@ -54,7 +56,7 @@ class MemoryNote(Struct, frozen=True):
 
 
 class Recollection(Struct, frozen=True):
-    """Both are newest first."""
+    """Exchanges and notes, both newest first."""
 
     exchanges: list[Exchange]
     notes: list[MemoryNote]
@@ -74,31 +76,10 @@ class MemoryEntry(Params, frozen=True):
     project: Folder = None
 
 
-class MemoryOne(Params, frozen=True):
-    id: Annotated[str, Meta(min_length=1, description="Of an exchange or a note.")]
-
-
-class MemoryForget(Params, frozen=True):
-    id: Annotated[str | None, Meta(description="Of an exchange or a note.")] = None
-    project: Folder = None
-    everything: bool = False
-
-
-class Memory(Feature):
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
+class Memory:
+    def __init__(self, home: Home) -> None:
+        self._path = home.root / "private" / "assistant.db"  # where no run can read
         self._database: sqlite3.Connection | None = None
-        self.on_forgetting: list[Callable[[], Awaitable[None]]] = []
-        self.under_way: Callable[[], str | None] = lambda: None
-        """The id of the exchange that the brain is answering."""
-        self.hold_back: Callable[[MemoryEntry], str | None] = lambda _: None
-        """Takes over a note of the brain's that the user must confirm, and says so."""
-        self._unkept: set[str | None] = set()
-
-    @action("assistant.history", "private", roles=("assistant",))
-    async def history(self, params: MemoryQuery) -> Recollection:
-        """Earlier conversations with the assistant, and its notes: all, or a project's."""
-        return self.recall(params, for_model=current_caller().role == "agent")
 
     def recall(self, params: MemoryQuery, *, for_model: bool) -> Recollection:
         """Return what is remembered. A model gets no exchange that may repeat something forgotten."""
@@ -122,73 +103,60 @@ class Memory(Feature):
             [MemoryNote(*row) for row in notes],
         )
 
-    @action("assistant.remember", "private", roles=("assistant",))
-    async def remember(self, params: MemoryEntry) -> MemoryNote | str:
-        """Keep a lasting fact or preference that the user has stated, in their words: for one project, or for all."""
-        held = self.hold_back(params) if current_caller().role == "agent" else None
-        return held or self.add_note(params, self.under_way())
-
     def add_note(self, entry: MemoryEntry, exchange: str | None) -> MemoryNote:
         note = MemoryNote(secrets.token_hex(4), time.time(), entry.project, " ".join(entry.memory.split()))
         with self._store() as store:
             if store.execute("SELECT count(*) FROM notes").fetchone()[0] >= _MOST_NOTES:
                 raise InvalidError(f"There are {_MOST_NOTES} notes already. Forget one first.")
             store.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", (*astuple(note), exchange))
-        self.context.journal.flash(AssistantMemoryChanged())
         return note
 
-    @action("assistant.forget_one", "private", roles=("assistant",))
-    async def forget_one(self, params: MemoryOne) -> int:
-        """Forget one note or exchange, when the user asks for that."""
-        return await self.forget(MemoryForget(params.id))
+    def keep(self, exchange: Exchange, sessions: Collection[str], *, again: bool) -> None:
+        """Store an exchange with the ids of the sessions that it is about.
 
-    @action("assistant.forget", "private")
-    async def forget(self, params: MemoryForget) -> int:
-        """Erase one exchange or note, all of a project's, or everything. Returns how many went."""
-        if bool(params.id) + bool(params.project) + params.everything != 1:
-            raise InvalidError("Give one of `id`, `project` and `everything`. Nothing was forgotten.")
+        An answer that has grown is stored `again`, which does not bring back an exchange that was forgotten meanwhile.
+        """
+        about = " ".join(sessions)
+        with self._store() as store:
+            if again:
+                change = (exchange.answer, exchange.failed, about, exchange.id)
+                store.execute("UPDATE exchanges SET answer = ?, failed = ?, sessions = ? WHERE id = ?", change)
+                return
+            values = (*astuple(exchange), about)
+            row = store.execute("INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?)", values).lastrowid
+            store.execute("DELETE FROM exchanges WHERE rowid <= ? - ?", (row, _KEPT_EXCHANGES))
+
+    def forget(self, entry_id: str | None, project: str | None, *, everything: bool) -> int:
+        """Delete one exchange or note, a project's, or all of them, and return how many went."""
+        chosen = {"id": entry_id, "project": project, "everything": everything}
         with self._store() as store:
             with transaction(store):
-                forgotten = store.execute(_FORGOTTEN, asdict(params)).fetchall()
-                gone = sum(store.execute(erasure, asdict(params)).rowcount for erasure in _ERASURES)
+                forgotten = store.execute(_FORGOTTEN, chosen).fetchall()
+                gone = sum(store.execute(erasure, chosen).rowcount for erasure in _ERASURES)
                 gone += _forget_echoes(store, forgotten)
             store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        if params.id and not gone:
-            raise NotFoundError(f"Nothing that is remembered has the id {params.id!r}.")
-        self._unkept.add(self.under_way())  # "forget that I like green" would bring it back
-        for tell in self.on_forgetting:
-            await tell()
-        self.context.journal.flash(AssistantMemoryChanged())
         return gone
 
-    async def run(self) -> None:
-        try:
-            await asyncio.Event().wait()
-        finally:
-            if self._database:
-                self._database.close()
-                self._database = None
-
-    def keep(self, exchange: Exchange, *, again: bool) -> None:
-        """An answer that grows `again` does not bring back an exchange that was forgotten meanwhile."""
-        if exchange.id in self._unkept or not self.context.settings.current().assistant.keep_history:
+    def erase(self, erased: Erased) -> None:
+        """Delete the exchanges that may hold the words of erased sessions. Old ones are known only by their intent."""
+        if not self._path.exists():
             return
-        try:
-            with self._store() as store:
-                if again:
-                    change = (exchange.answer, exchange.failed, exchange.id)
-                    store.execute("UPDATE exchanges SET answer = ?, failed = ? WHERE id = ?", change)
-                    return
-                row = store.execute(
-                    "INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, ?, 0)", astuple(exchange)
-                ).lastrowid
-                store.execute("DELETE FROM exchanges WHERE rowid <= ? - ?", (row, _KEPT_EXCHANGES))
-        except JarvisError as error:
-            self.context.journal.report(str(error))
+        with self._store() as store:
+            rows = store.execute("SELECT id, sessions FROM exchanges WHERE sessions != '' OR intent LIKE 'session.%'")
+            with transaction(store):
+                for exchange_id, sessions in rows.fetchall():
+                    if erased.everything or not erased.sessions.keys().isdisjoint(sessions.split()):
+                        store.execute("DELETE FROM exchanges WHERE id = ?", (exchange_id,))
+            store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+            self._database = None
 
     @contextlib.contextmanager
     def _store(self) -> Iterator[sqlite3.Connection]:
-        path = self.context.home.root / "private" / "assistant.db"  # where no run can read
+        path = self._path
         try:
             if not self._database:
                 path.parent.mkdir(mode=0o700, exist_ok=True)

@@ -37,24 +37,28 @@ _RULES = """\
 
 
 def persona_file(home: Home) -> Path:
-    """It is written on first use."""
-    if not (path := home.root / "persona.md").exists():
+    """Return the path of the persona's file, and write the default one there if it is missing."""
+    path = home.root / "persona.md"
+    if not path.exists():
         write_text(path, _PERSONA)
     return path
 
 
-def standing_orders(home: Home, shelf: PrimitiveList, project: str | None) -> str:
-    """When these change, the brain starts afresh."""
-    written = read_text(path := persona_file(home)) or ""
+def instructions(home: Home, blocks: PrimitiveList, project: str | None) -> str:
+    """Return the brain's instructions. When they change, the brain starts afresh."""
+    path = persona_file(home)
+    written = read_text(path) or ""
     persona = written.encode(errors="replace").decode("utf-8-sig").strip()
     if len(persona) > _PERSONA_CHARACTERS:
         raise InvalidError(f"{path} is longer than {_PERSONA_CHARACTERS:,} characters.")
     lines = [persona or _PERSONA, _RULES, "# What you can build"]
-    for primitive in shelf.primitives:
+    for primitive in blocks.primitives:
         lines.append(f"- {primitive.name}: {primitive.description}")
         for question in primitive.questions:
-            default = "" if question.default is None else f" (optional; the default is {question.default!r})"
-            lines.append(f"  - {question.name}: {question.ask}{default}")
+            line = f"  - {question.name}: {question.ask}"
+            if question.default is not None:
+                line += f" (optional; the default is {question.default!r})"
+            lines.append(line)
     where = f"The user's project is {project}." if project else ""
     return "\n".join([*lines, "# Today", f"It is {time.strftime('%A, %Y-%m-%d')}. {where}"])
 

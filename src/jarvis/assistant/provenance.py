@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from jarvis.assistant.events import PendingSpan
-from jarvis.assistant.phrases import phrase
+from jarvis.core.languages import Phrases
 
 _WORD = re.compile(r"\w+")
 _COPIED_WORDS = 3
@@ -27,12 +27,27 @@ class Source(NamedTuple):
     kind: Literal["agent", "agents", "tool", "web", "outside", "camera", "earlier"]
     name: str = ""
 
-    def worded(self, russian: bool) -> str:
-        return phrase(russian, f"source {self.kind}", self.name)
+    def worded(self, phrase: Phrases) -> str:
+        return phrase(f"source {self.kind}", self.name)
 
 
 def source_of(tool: str) -> Source:
-    return Source("web") if tool in _WEB_TOOLS else Source("tool", tool.rpartition("__")[2])
+    if tool in _WEB_TOOLS:
+        return Source("web")
+    return Source("tool", tool.rpartition("__")[2])
+
+
+def sessions_in(action: str, result: Any) -> set[str]:
+    """Return the ids that an action's result names at its top level, which include those of its sessions."""
+    if not action.startswith(_OF_AGENTS):
+        return set()
+    ids = set()
+    for item in _items(result):
+        if isinstance(item, dict):
+            name = item.get("session") or item.get("id")
+            if isinstance(name, str):
+                ids.add(name)
+    return ids
 
 
 class Provenance:
@@ -55,18 +70,19 @@ class Provenance:
     def read(self, source: Source, text: str) -> None:
         if source.kind != "earlier":  # every brain starts with those
             self.saw(source)
-        self._read.append((source, text := text[:_KEPT_CHARACTERS]))
+        text = text[:_KEPT_CHARACTERS]
+        self._read.append((source, text))
         self._size += len(text)
         while self._size > _KEPT_CHARACTERS:
             self._size -= len(self._read.popleft()[1])
 
     def returned(self, tool: str, text: str) -> None:
-        """Jarvis's own tools come through `called`. They are known by their server, as another may use their names."""
+        """Note what another server's tool returned. Jarvis's own tools, known by their server, go through `called`."""
         if text and not tool.startswith(_OWN_TOOLS):
             self.read(source_of(tool), text)
 
     def recalled(self, recollection: Any) -> None:
-        """An earlier answer may quote an agent or a page. A note is the user's, who stated or confirmed it."""
+        """Note what was recalled. An earlier answer may quote an agent or a page, while a note is the user's own."""
         for note in recollection.notes:
             self.heard(note.text)
         for exchange in recollection.exchanges:
@@ -74,50 +90,71 @@ class Provenance:
             self.read(Source("earlier"), exchange.answer)
 
     def called(self, action: str, result: Any, session: str | None) -> None:
-        """`session` is the project of the one that the call was about."""
+        """Note what one of Jarvis's actions returned. `session` is the project of the session that it was about."""
         if action == "assistant.history":
             self.recalled(result)
         elif action.startswith("camera."):
             self.saw(Source("camera"))
         elif not action.startswith(_OWN):
-            plain = msgspec.to_builtins(result)
-            for item in plain if isinstance(plain, list) else [plain]:
-                name = (item.get("project") if isinstance(item, dict) else None) or session
-                source = Source("agent", str(name).rpartition("/")[2]) if name else Source("agents")
-                self.read(source if action.startswith(_OF_AGENTS) else Source("tool", action), "\n".join(_texts(item)))
+            for item in _items(result):
+                name = session
+                if isinstance(item, dict) and item.get("project"):
+                    name = item["project"]
+                if not action.startswith(_OF_AGENTS):
+                    source = Source("tool", action)
+                elif name:
+                    source = Source("agent", str(name).rpartition("/")[2])
+                else:
+                    source = Source("agents")
+                self.read(source, "\n".join(_texts(item)))
 
-    def trace(self, text: str, *, russian: bool) -> tuple[PendingSpan, ...]:
-        """All of the text, in order, or nothing if no part of it needs a mark."""
+    def trace(self, text: str, language: str = "en") -> tuple[PendingSpan, ...]:
+        """Split a text into spans by their source. Return none if no part of it needs a mark."""
         found = list(_WORD.finditer(text))
-        marks = self._marks(tuple(word[0].casefold() for word in found), russian)
-        spans, start = [], 0
+        marks = self._marks(tuple(word[0].casefold() for word in found), Phrases("assistant", language))
+        spans = []
+        start = 0
         for (source, copied), group in itertools.groupby(zip(marks, found, strict=True), key=lambda pair: pair[0]):
             end = list(group)[-1][1].end()
             after = _WORD.search(text, end)
-            gap = text[end : after.start() if after else len(text)]
-            end += len(re.split(r"\s", gap)[0] if after else gap)  # a sign stays with the word that it touches
+            if after:  # a sign stays with the word that it touches
+                end += len(re.split(r"\s", text[end : after.start()])[0])
+            else:
+                end = len(text)
             spans.append(PendingSpan(text[start:end], source, copied))
             start = end
-        return tuple(spans) if any(span.source for span in spans) else ()
+        if not any(span.source for span in spans):
+            return ()
+        return tuple(spans)
 
-    def _marks(self, words: Words, russian: bool) -> list[tuple[str | None, bool]]:
-        """The user's phrase wins over a source that repeats it. What fits neither may still be a paraphrase."""
+    def _marks(self, words: Words, phrase: Phrases) -> list[tuple[str | None, bool]]:
+        """Return each word's source, and whether it was copied from there.
+
+        The user's phrase wins over a source that repeats it. What fits neither may still be a paraphrase.
+        """
         length = min(_COPIED_WORDS, len(words))
         theirs = {at for said in self._said for at in _shared(words, said, length)}
         copied: dict[int, Source] = {}
         for source, text in sorted(self._read, key=lambda each: each[0].kind != "earlier"):
             copied |= dict.fromkeys(_shared(words, text, length) - theirs, source)
         theirs |= {at for said in self._said for at in _shared(words, said, min(2, length))}
-        names = [source.worded(russian) for source in reversed(self._seen)]
-        swayed = ", ".join([*names[:_NAMED_SOURCES], *[phrase(russian, "more")] * (len(names) > _NAMED_SOURCES)])
-        return [
-            (copied[at].worded(russian), True) if at in copied else (None if at in theirs else swayed or None, False)
-            for at in range(len(words))
-        ]
+        names = [source.worded(phrase) for source in reversed(self._seen)]
+        if len(names) > _NAMED_SOURCES:
+            names[_NAMED_SOURCES:] = [phrase("more")]
+        swayed = ", ".join(names) or None
+        marks: list[tuple[str | None, bool]] = []
+        for at in range(len(words)):
+            if at in copied:
+                marks.append((copied[at].worded(phrase), True))
+            elif at in theirs:
+                marks.append((None, False))
+            else:
+                marks.append((swayed, False))
+        return marks
 
 
 def _shared(words: Words, text: str, length: int) -> set[int]:
-    """The places of those words that the text also has, `length` in a row."""
+    """Return the places of those words that the text also has, `length` in a row."""
     wanted = set(_runs(words, length))
     common = wanted.intersection(_runs(tuple(_WORD.findall(text.casefold())), length))
     return {at + step for at, run in enumerate(_runs(words, length)) if run in common for step in range(length)}
@@ -128,8 +165,16 @@ def _runs(words: Words, length: int) -> Iterator[Words]:
 
 
 def _texts(value: Any) -> Iterator[str]:
+    """Yield every string inside a JSON value."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list | tuple):
-        for each in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from _texts(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for each in value:
             yield from _texts(each)
+
+
+def _items(result: Any) -> list[Any]:
+    plain = msgspec.to_builtins(result)
+    return plain if isinstance(plain, list) else [plain]

@@ -13,6 +13,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
+from jarvis.core.reading import bounded, read_bytes
 
 ScreenPart = Literal["orb", "transcript", "status", "sessions", "build", "hints"]
 Effect = Literal["glitch", "pulse", "scan", "shake", "flash"]
@@ -48,21 +49,22 @@ COLOURS = {
     "black": "#30343d",
 }
 _STEP = 1.3
-_MOST_IMAGES, _IMAGE_BYTES = 8, 5 << 20
+_MOST_IMAGES = 8
+_IMAGE_BYTES = 5 << 20
 _BRIGHTEST_BACKGROUND = 48
 _SIGNATURES = {rb"\x89PNG": "png", rb"\xff\xd8\xff": "jpeg", rb"GIF8": "gif", rb"(?s)RIFF....WEBP": "webp"}
 _BRAIN = ("assistant",)
 
 
 class OrbitImage(Struct, frozen=True):
-    """`screen.image` gives its content."""
+    """An image that circles the orb. `screen.image` gives its content."""
 
     id: str
     name: str
 
 
 class ScreenLook(Struct, frozen=True):
-    """Colours are `#rrggbb`. Null means the page's own, which for the orb follows the phase."""
+    """The look of the page. Colours are `#rrggbb`, and null means the page's own, which follows the orb's phase."""
 
     colour: str | None = None
     background: str | None = None
@@ -141,7 +143,8 @@ class Screen(Feature):
     @action("screen.recolour", "control", roles=_BRAIN)
     async def recolour(self, params: ScreenRecolour) -> ScreenLook:
         """Change the colours of the assistant's page."""
-        background = _darkened(ground) if (ground := _hex(params.background)) else self.look.background
+        wanted = _hex(params.background)
+        background = _darkened(wanted) if wanted else self.look.background
         return self._show(colour=_hex(params.colour) or self.look.colour, background=background)
 
     @action("screen.resize", "control", roles=_BRAIN)
@@ -149,11 +152,14 @@ class Screen(Feature):
         """Change the orb's size, glow, spin or shape."""
         look = self.look
         stepped = look.scale * {"up": _STEP, "down": 1 / _STEP}.get((params.direction or "").lower(), 1)
+        shape = (params.shape or "").lower()
+        if shape not in get_args(Shape):
+            shape = look.shape
         return self._show(
             scale=_clamped(params.scale, stepped, 0.2, 3),
             glow=_clamped(params.glow, look.glow, 0, 3),
             spin=_clamped(params.spin, look.spin, 0, 5),
-            shape=shape if (shape := (params.shape or "").lower()) in get_args(Shape) else look.shape,
+            shape=shape,
         )
 
     @action("screen.effect", "control", roles=_BRAIN)
@@ -167,7 +173,9 @@ class Screen(Feature):
         """Clear the assistant's page. Nothing is forgotten."""
         what: Clearing = next((what for what in get_args(Clearing) if what == params.what.lower()), "all")
         self.context.journal.flash(ScreenCleared(what))
-        return self.look if what == "transcript" else self._show(orbit=())
+        if what == "transcript":
+            return self.look
+        return self._show(orbit=())
 
     @action("screen.reset", "control", roles=_BRAIN)
     async def reset(self, params: Params) -> ScreenLook:
@@ -186,14 +194,15 @@ class Screen(Feature):
         """Put a local image in orbit around the orb, or take one away. The newest eight stay."""
         orbit = [image for image in self.look.orbit if params.remove not in (image.id, image.name, "all")]
         if params.add:
-            _read_image(path := Path(params.add).expanduser())
+            path = Path(params.add).expanduser()
+            _read_image(path)
             orbit.append(OrbitImage(secrets.token_hex(4), path.name))
             self._paths[orbit[-1].id] = path
         return self._show(orbit=tuple(orbit[-_MOST_IMAGES:]))
 
     @action("screen.image", "private")
     async def image(self, params: OneOrbitImage) -> OrbitImageData:
-        """The content of an image that is in orbit, in base64."""
+        """Return the content of an image that is in orbit, in base64."""
         if params.id not in self._paths:
             raise NotFoundError("That image is not in orbit.")
         return _read_image(self._paths[params.id])
@@ -207,8 +216,10 @@ class Screen(Feature):
 
 def _hex(colour: str | None) -> str | None:
     name = (colour or "").strip().lower().replace("gray", "grey")
-    if re.fullmatch(r"#([0-9a-f]{3}){1,2}", name):
-        return name if len(name) > 4 else re.sub(r"(\w)", r"\1\1", name)
+    if re.fullmatch(r"#[0-9a-f]{6}", name):
+        return name
+    if re.fullmatch(r"#[0-9a-f]{3}", name):
+        return re.sub(r"(\w)", r"\1\1", name)
     return COLOURS.get(name.rpartition(" ")[2])
 
 
@@ -219,15 +230,16 @@ def _darkened(colour: str) -> str:
 
 
 def _clamped(value: float | None, otherwise: float, least: float, most: float) -> float:
-    return round(min(max(otherwise if value is None or math.isnan(value) else value, least), most), 3)
+    if value is None or math.isnan(value):
+        value = otherwise
+    return round(min(max(value, least), most), 3)
 
 
 def _read_image(path: Path) -> OrbitImageData:
     try:
-        if not path.is_absolute() or not path.is_file():
+        if not path.is_absolute() or not bounded(path, path.is_file):
             raise InvalidError(f"{path} is not the full path of a file on this machine. Web addresses are not loaded.")
-        with path.open("rb") as file:
-            data = file.read(_IMAGE_BYTES + 1)
+        data = read_bytes(path, _IMAGE_BYTES + 1)
     except OSError as error:
         raise InvalidError(f"Cannot read that image: {error.strerror}.") from error
     kind = next((kind for signature, kind in _SIGNATURES.items() if re.match(signature, data)), None)

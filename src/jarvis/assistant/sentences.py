@@ -7,10 +7,10 @@ _UNFINISHED = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|St|vs|e\.g|i\.e|[A-ZА-Я])|^\s*
 
 
 def finished(text: str, start: int) -> tuple[list[str], int]:
-    """The whole sentences after `start`, and where the rest begins. A block of code stays in one piece."""
+    """Return the whole sentences after `start`, and where the rest begins. A block of code stays in one piece."""
     found = []
     for mark in _BREAK.finditer(text, start):
         if mark["end"] and (mark["end"] == "\n" or not _UNFINISHED.search(text[start : mark.start()])):
             found.append(text[start : mark.end()].strip())
             start = mark.end()
-    return list(filter(None, found)), start
+    return [sentence for sentence in found if sentence], start

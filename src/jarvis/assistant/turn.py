@@ -8,10 +8,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from jarvis.alerts.wording import is_russian
+from jarvis.core.feature import Context
+from jarvis.core.languages import Phrases, choose_language, language_written_in
 from jarvis.assistant.events import AssistantAnswered, AssistantSaid, AssistantSpoken, Exchange, Outlet
 from jarvis.assistant.memory import Memory
-from jarvis.assistant.phrases import phrase
 from jarvis.core.errors import JarvisError
 from jarvis.voice.speakable import MOST_CHARACTERS, is_cyrillic
 
@@ -20,22 +20,30 @@ Call = Callable[..., Awaitable[Any]]
 
 
 class Turn:
-    def __init__(self, memory: Memory, call: Call, heard: str, project: str | None, voice: Outlet) -> None:
-        self._memory, self._call, self._journal = memory, call, memory.context.journal
+    def __init__(
+        self, context: Context, memory: Memory, call: Call, heard: str, project: str | None, voice: Outlet
+    ) -> None:
+        self._memory = memory
+        self._call = call
+        self._journal = context.journal
+        self._settings = context.settings
         self.exchange = Exchange(secrets.token_hex(4), time.time(), project, heard)
         self.voice = voice
         self.on_page = False
         self.hands_free = False
         """It came through the machine's microphone, so a question is followed by listening."""
-        has_words = any(map(str.isalpha, heard))
-        self.russian = is_cyrillic(heard) if has_words else is_russian(memory.context.settings.current())
+        self.language = _language_of(heard, choose_language(context.settings.current().language))
+        self.sessions: set[str] = set()
+        """The ids of the sessions whose words it may hold. Erasing one of them erases this exchange."""
+        self.is_remembered = True
         self._kept = False
         self._speech: list[asyncio.Task[bool]] = []
 
     def words(self, name: str, *values: object) -> str:
-        return phrase(self.russian, name, *values)
+        return Phrases("assistant", self.language)(name, *values)
 
     def tell(self, name: str, *values: object, aloud: bool = True) -> None:
+        """Say one of the assistant's own phrases."""
         self.say(self.words(name, *values), aloud=aloud)
 
     def say(self, text: str, *, aloud: bool = True, failed: bool = False) -> None:
@@ -61,15 +69,32 @@ class Turn:
         self.exchange = replace(self.exchange, intent=intent)
 
     def end(self) -> None:
-        self._memory.keep(self.exchange, again=self._kept)
+        """Store the exchange and announce it. It is called again whenever the answer grows afterwards."""
+        if self.is_remembered and self._settings.current().assistant.keep_history:
+            try:
+                self._memory.keep(self.exchange, self.sessions, again=self._kept)
+            except JarvisError as error:
+                self._journal.report(str(error))
         self._kept = True
         self._journal.flash(AssistantAnswered(self.exchange))
 
     async def _speak(self, text: str) -> bool:
+        """Say a sentence through the speaker, and return whether it was said to its end."""
+        is_said = False
+        problem = None
         try:
             spoken = await self._call("voice.say", text=text[:MOST_CHARACTERS], wait=True)
-            is_said, problem = spoken.outcome == "said", spoken.reason if spoken.outcome == "silenced" else None
+            is_said = spoken.outcome == "said"
+            if spoken.outcome == "silenced":
+                problem = spoken.reason
         except JarvisError as error:
-            is_said, problem = False, str(error)
+            problem = str(error)
         self._journal.flash(AssistantSpoken(self.exchange.id, problem))
-        return bool(is_said)
+        return is_said
+
+
+def _language_of(heard: str, preferred: str) -> str:
+    """Return the language in which to answer, which goes by the alphabet of what was heard."""
+    if not any(map(str.isalpha, heard)):
+        return preferred
+    return language_written_in("cyrillic" if is_cyrillic(heard) else "latin", preferred)

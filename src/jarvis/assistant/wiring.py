@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from jarvis.assistant.brain import Brain
+from jarvis.core.signals import Signal
+from jarvis.history.traces import Erased
 from jarvis.assistant.camera import Camera
 from jarvis.assistant.conversation import Conversation
 from jarvis.assistant.feature import Assistant
@@ -14,12 +17,16 @@ from jarvis.runs.launcher import Launcher
 _CALLER = Caller("user", "assistant")
 
 
-def assistant_features(context: Context, launcher: Launcher, gate: Gate) -> list[Feature]:
+def assistant_features(context: Context, launcher: Launcher, gate: Gate, erased: Signal[[Erased]]) -> list[Feature]:
     async def call(name: str, /, **params: Any) -> Any:
         return await gate.run(name, {key: value for key, value in params.items() if value is not None}, _CALLER)
 
-    memory, screen, camera = Memory(context), Screen(context), Camera(context)
-    conversation = Conversation(context, launcher, call, memory, camera)
-    conversation.brain.own_actions = gate.actions
-    gate.listen(conversation.brain.on_result)
-    return [conversation, Assistant(conversation, memory, screen, camera), memory, screen, camera]
+    memory = Memory(context.home)
+    screen = Screen(context)
+    camera = Camera(context)
+    brain = Brain(context, launcher, call, memory, gate.actions)
+    conversation = Conversation(context, call, memory, camera, brain)
+    assistant = Assistant(conversation, memory, screen, camera)
+    erased.connect(assistant.erase)
+    gate.listen(brain.on_result)
+    return [conversation, assistant, screen, camera]

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import click
 
-from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.cli.output import json_option, plain, print_result, table
 from jarvis.cli.settings import store
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
@@ -19,39 +19,51 @@ from jarvis.core.settings.alerts import AlertField
 @click.pass_context
 def alerts(ctx: click.Context, as_json: bool) -> None:
     """Show, test or silence alerts."""
-    if ctx.invoked_subcommand:
-        return None
-    state = Client().call("alerts.state")
-    if as_json:
-        return print_json(state)
+    if not ctx.invoked_subcommand:
+        print_result(Client().call("alerts.state"), _describe, as_json)
+
+
+def _describe(state: dict[str, Any]) -> list[str]:
     holds = {"muted": "Muted.", "quiet": "It is quiet hours.", "presenting": "Previews are hidden."}
+    notes = [text for name, text in holds.items() if state[name]]
     settings = read_settings(Home().settings).alerts
-    projects = ", ".join(settings.muted_projects)
-    notes = [*(text for name, text in holds.items() if state[name]), *([f"Muted: {projects}."] if projects else [])]
+    if settings.muted_projects:
+        notes.append(f"Muted: {', '.join(settings.muted_projects)}.")
     if bool(settings.quiet_from) != bool(settings.quiet_until):
         notes.append("Quiet hours are off until both alerts.quiet_from and alerts.quiet_until are set.")
-    return click.echo("\n".join([" ".join(notes) or "Alerts are on.", *_channels(state["channels"], "on")]))
+    return [" ".join(notes) or "Alerts are on.", *_channels(state["channels"], "on")]
 
 
 @alerts.command()
 @click.argument("project", required=False)
 def mute(project: str | None) -> None:
     """Hold back all alerts, or one project's."""
-    project = project and project_named(project)
-    store("alerts.muted_projects", [*_other_muted(project), project]) if project else store("alerts.muted", True)
-    click.echo(f"Muted {project}." if project else "Muted.")
+    if project:
+        project = project_named(project)
+        store("alerts.muted_projects", [*_other_muted(project), project])
+        click.echo(f"Muted {project}.")
+    else:
+        store("alerts.muted", True)
+        click.echo("Muted.")
 
 
 @alerts.command()
 @click.argument("project", required=False)
 def unmute(project: str | None) -> None:
-    """Let them through again. What is still open comes as one alert."""
+    """Let alerts through again. Whatever is still open comes as one alert."""
     if project and project not in read_settings(Home().settings).alerts.muted_projects:
         project = project_named(project)
-    store("alerts.muted_projects", _other_muted(project)) if project else store("alerts.muted", False)
+    if project:
+        store("alerts.muted_projects", _other_muted(project))
+    else:
+        store("alerts.muted", False)
     settings = read_settings(Home().settings).alerts
-    still = "all alerts" if settings.muted else ", ".join(settings.muted_projects)
-    click.echo(f"Unmuted. Still muted: {still}." if still else "Unmuted.")
+    if settings.muted:
+        click.echo("Unmuted. Still muted: all alerts.")
+    elif settings.muted_projects:
+        click.echo(f"Unmuted. Still muted: {', '.join(settings.muted_projects)}.")
+    else:
+        click.echo("Unmuted.")
 
 
 @alerts.command()
@@ -69,7 +81,10 @@ def presenting(switch: str) -> None:
 def preview(fields: tuple[str, ...]) -> None:
     """Print an example alert, with these FIELDS or the saved ones."""
     alert = Client().call("alerts.preview", fields=fields or None)
-    click.echo("\n".join(filter(None, (click.style(alert["title"], bold=True), alert["body"], alert["facts"]))))
+    click.secho(alert["title"], bold=True)
+    for line in (alert["body"], alert["facts"]):
+        if line:
+            click.echo(line)
 
 
 @alerts.command()
@@ -89,7 +104,16 @@ def _other_muted(project: str) -> list[str]:
     ]
 
 
-def _channels(channels: list[dict[str, Any]], well: str) -> list[str]:
-    rows = [(c["name"], c["place"], ("failed" if c["error"] else well) if c["on"] else "off") for c in channels]
-    reasons = [plain(f"{c['name']}: {c['error']}") for c in channels if c["on"] and c["error"]]
+def _channels(channels: list[dict[str, Any]], good_state: str) -> list[str]:
+    """Return a table of the channels, followed by the reason for each failure."""
+    rows = []
+    reasons = []
+    for channel in channels:
+        state = good_state
+        if not channel["on"]:
+            state = "off"
+        elif channel["error"]:
+            state = "failed"
+            reasons.append(plain(f"{channel['name']}: {channel['error']}"))
+        rows.append((channel["name"], channel["place"], state))
     return [*table(("CHANNEL", "PLACE", "STATE"), rows), *reasons]

@@ -4,11 +4,13 @@ import json
 import os
 import sys
 import time
+from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from jarvis.cli.arguments import FREE_TEXT
-from jarvis.cli.output import json_option, plain, print_json
+from jarvis.cli.output import json_option, plain, print_result
 from jarvis.client import Client
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.git import root_of
@@ -22,17 +24,23 @@ _here = click.option("--here", is_flag=True, help="Only the current project's.")
 @click.argument("words", nargs=-1, required=True)
 def ask(words: tuple[str, ...], speak: bool) -> None:
     """Say something to the assistant. Answer its question with another `jarvis ask`."""
-    client, voice = Client(), "speaker" if speak else "none"
-    next(events := client.events())
+    client = Client()
+    voice = "speaker" if speak else "none"
+    events = client.events()
+    next(events)  # subscribe first, so that no part of the answer is missed
     turn = client.call("assistant.say", utterance=" ".join(words), voice=voice, project=_project())["id"]
-    staged, answered, unspoken, problems = False, False, 0, set[str]()
+    staged = False
+    answered = False
+    unspoken = 0
+    problems: set[str] = set()
     try:
         for _, event in events:
             if event["type"] == "assistant.said" and event["turn"] == turn:
                 if event["failed"]:
                     raise JarvisError(event["text"])
                 click.echo(plain(event["text"]))
-                unspoken += event["voice"] == "speaker"
+                if event["voice"] == "speaker":
+                    unspoken += 1
             elif event["type"] == "assistant.spoken" and event["turn"] == turn:
                 unspoken -= 1
                 if event["problem"] and event["problem"] not in problems:
@@ -41,7 +49,8 @@ def ask(words: tuple[str, ...], speak: bool) -> None:
             elif event["type"] == "assistant.heard" and event["turn"] != turn and staged:
                 raise JarvisError("Something else was said meanwhile. `jarvis assistant history` shows the outcome.")
             elif event["type"] == "assistant.pending":
-                was_staged, staged = staged, bool(event["pending"]) and event["pending"]["kind"] == "staged"
+                was_staged = staged
+                staged = bool(event["pending"]) and event["pending"]["kind"] == "staged"
                 if staged and event["pending"]["until"]:
                     click.echo("Ctrl-C cancels it.", err=True)
                 elif was_staged and event["pending"] and not staged:
@@ -69,14 +78,18 @@ def assistant() -> None:
 def history(search: str, limit: int, here: bool, as_json: bool) -> None:
     """Show its notes, and your latest conversations."""
     recalled = Client().call("assistant.history", search=search, limit=limit, project=_this_project(here))
-    if as_json:
-        return print_json(recalled)
+    print_result(recalled, _describe_history, as_json)
+
+
+def _describe_history(recalled: dict[str, Any]) -> Iterator[str]:
     for note in reversed(recalled["notes"]):
-        click.echo(f"{note['id']}  {'note':16}  {plain(note['text'])}")
+        yield f"{note['id']}  {'note':16}  {plain(note['text'])}"
     for exchange in reversed(recalled["exchanges"]):
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(exchange["at"]))
-        click.echo(f"{exchange['id']}  {when}  > {plain(exchange['heard'])}\n{'':28}{plain(exchange['answer'])}")
-    return None if any(recalled.values()) else click.echo("Nothing is remembered.")
+        yield f"{exchange['id']}  {when}  > {plain(exchange['heard'])}"
+        yield f"{'':28}{plain(exchange['answer'])}"
+    if not any(recalled.values()):
+        yield "Nothing is remembered."
 
 
 @assistant.command()
@@ -85,7 +98,8 @@ def history(search: str, limit: int, here: bool, as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Every conversation and note.")
 def forget(name: str | None, here: bool, everything: bool) -> None:
     """Erase one exchange or note, a project's, or all."""
-    if bool(name) + here + everything != 1:
+    given = [choice for choice in (name, here, everything) if choice]
+    if len(given) != 1:
         raise click.UsageError("Give an ID, --here or --all.")
     gone = Client().call("assistant.forget", id=name, project=_this_project(here), everything=everything)
     click.echo(f"Forgot {gone}.")
@@ -96,7 +110,8 @@ def persona() -> None:
     """Print the path of the file that holds its character."""
     from jarvis.assistant.persona import persona_file
 
-    (home := Home()).claim()
+    home = Home()
+    home.claim()
     click.echo(persona_file(home))
 
 
@@ -110,10 +125,11 @@ def intent(ctx: click.Context, sessions: tuple[str, ...]) -> None:
 
     from jarvis.assistant.router.router import Router
     from jarvis.assistant.routing import model_folder
-    from jarvis.voice.shelf import Shelf
+    from jarvis.voice.model_store import ModelStore
 
-    router = Router(model_folder(Shelf.of(Home())), patient=True)
-    if warning := router.take_warning():
+    router = Router(model_folder(ModelStore.of(Home())), patient=True)
+    warning = router.take_warning()
+    if warning:
         click.echo(plain(warning), err=True)
     for line in sys.stdin.buffer:
         found = router.route(line.decode("utf-8-sig", "replace"), (*sessions, *ctx.args))
@@ -121,10 +137,16 @@ def intent(ctx: click.Context, sessions: tuple[str, ...]) -> None:
 
 
 def _project() -> str | None:
-    return os.path.realpath(root) if (root := root_of(os.getcwd())) else None
+    root = root_of(os.getcwd())
+    if not root:
+        return None
+    return os.path.realpath(root)
 
 
 def _this_project(here: bool) -> str | None:
-    if here and not _project():
+    if not here:
+        return None
+    project = _project()
+    if not project:
         raise InvalidError("This folder is in no repository.")
-    return _project() if here else None
+    return project

@@ -49,6 +49,7 @@ def _way_in(home: Home) -> str:
     from jarvis.core.settings.desktop import parse_hotkey
 
     settings = SettingsFile(home.settings, lambda problem: click.echo(problem, err=True)).current()
-    if is_wayland() or not (hotkey := parse_hotkey(settings.desktop.hotkey)):
+    hotkey = parse_hotkey(settings.desktop.hotkey)
+    if is_wayland() or not hotkey:
         return "Bind a key to `jarvis panel`, which"
     return "+".join((*hotkey.modifiers, hotkey.key)).title()

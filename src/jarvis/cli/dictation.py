@@ -1,13 +1,14 @@
 """`jarvis dictate` and `jarvis dictations`."""
 
 import sys
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import groupby
 from typing import Any
 
 import click
 
-from jarvis.cli.output import json_option, plain, print_json
+from jarvis.cli.output import json_option, plain, print_result
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 
@@ -22,10 +23,12 @@ def dictate(step: str | None, session: str | None, only_print: bool) -> None:
     In a terminal it records until you press Enter. Elsewhere, as under a desktop's shortcut, one call starts and the
     next one stops.
     """
-    client, attended = Client(), not step and sys.stdin.isatty()
+    client = Client()
+    attended = not step and sys.stdin.isatty()
     if step in (None, "toggle"):
         state = client.call("voice.state")
-        step = "stop" if state["dictating"] or (state["cut_short"] and not attended) else "start"
+        is_recording = state["dictating"] or (state["cut_short"] and not attended)
+        step = "stop" if is_recording else "start"
     if step == "cancel":
         client.call("dictation.cancel")
         return
@@ -41,7 +44,8 @@ def dictate(step: str | None, session: str | None, only_print: bool) -> None:
         except KeyboardInterrupt:
             client.call("dictation.cancel")
             raise
-    if not (entry := client.call("dictation.stop")):
+    entry = client.call("dictation.stop")
+    if not entry:
         raise JarvisError("No speech was heard. Nothing was sent.")
     click.echo(plain(entry["text"]))
     if entry["error"]:
@@ -59,24 +63,17 @@ def dictations(ctx: click.Context, search: str | None, day: str | None, limit: i
     if ctx.invoked_subcommand:
         return
     entries = Client().call("dictation.history", search=search, day=day, limit=limit)
-    if as_json:
-        print_json(entries)
-        return
-    for date, group in groupby(entries, lambda entry: entry["day"]):
-        click.secho(date, bold=True)
-        for entry in group:
-            click.echo(_line(entry))
-    if not entries:
-        click.echo("No dictations." if search or day else "Nothing has been dictated yet.")
+    empty = "No dictations." if search or day else "Nothing has been dictated yet."
+    print_result(entries, lambda entries: list(_by_day(entries)) or empty, as_json)
 
 
 @dictations.command()
 @json_option
 def stats(as_json: bool) -> None:
-    """Count them."""
+    """Count your dictations, their words and their minutes."""
     counts = Client().call("dictation.statistics")
     words = "Dictations: {count}. Words: {words}. Minutes: {minutes:.1f}. Words a minute: {words_a_minute:.0f}."
-    print_json(counts) if as_json else click.echo(words.format(**counts))
+    print_result(counts, words.format_map, as_json)
 
 
 @dictations.command()
@@ -97,7 +94,7 @@ def again(entry: int, model: str | None) -> None:
 @dictations.command()
 @click.option("--format", "form", type=click.Choice(("markdown", "json")), default="markdown")
 def export(form: str) -> None:
-    """Print them all."""
+    """Print every dictation."""
     click.echo(Client().call("dictation.export", format=form))
 
 
@@ -105,7 +102,7 @@ def export(form: str) -> None:
 @click.argument("entries", metavar="[ID]...", type=int, nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Delete every one.")
 def delete(entries: tuple[int, ...], everything: bool) -> None:
-    """Delete some, with their sound."""
+    """Delete dictations, with their sound."""
     if bool(entries) == everything:
         raise click.UsageError("Give either IDs or --all.")
     click.echo(f"Deleted {Client().call('dictation.delete', ids=entries, all=everything)}.")
@@ -123,6 +120,11 @@ def _destination(aimed: dict[str, Any]) -> str:
     return "The words will be typed into the focused window."
 
 
-def _line(entry: dict[str, Any]) -> str:
-    note = f"  (not sent: {entry['error']})" if entry["error"] else ""
-    return plain(f"{entry['id']:>5}  {datetime.fromtimestamp(entry['at']):%H:%M}  {entry['text'] or '…'}{note}")
+def _by_day(entries: list[dict[str, Any]]) -> Iterator[str]:
+    for date, group in groupby(entries, lambda entry: entry["day"]):
+        yield click.style(date, bold=True)
+        for entry in group:
+            line = f"{entry['id']:>5}  {datetime.fromtimestamp(entry['at']):%H:%M}  {entry['text'] or '…'}"
+            if entry["error"]:
+                line += f"  (not sent: {entry['error']})"
+            yield plain(line)

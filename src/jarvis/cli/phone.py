@@ -1,11 +1,12 @@
 """`jarvis phone`."""
 
 import time
+from collections.abc import Iterator
 
 import click
 
 from jarvis.cli.following import Json, started_client
-from jarvis.cli.output import json_option, plain, print_json
+from jarvis.cli.output import json_option, plain, print_result
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 
@@ -16,8 +17,7 @@ from jarvis.core.errors import JarvisError
 def phone(ctx: click.Context, as_json: bool) -> None:
     """Use the panel on your phone: list, pair and revoke devices."""
     if ctx.invoked_subcommand is None:
-        state = Client().call("phone.state")
-        print_json(state) if as_json else _show(state)
+        print_result(Client().call("phone.state"), _describe, as_json)
 
 
 @phone.command()
@@ -38,7 +38,8 @@ def pair(no_wait: bool) -> None:
         return
     while (state := client.call("phone.state"))["pairing"]:
         time.sleep(0.3)
-    if not (new := [device for device in state["devices"] if device["id"] not in known]):
+    new = [device for device in state["devices"] if device["id"] not in known]
+    if not new:
         raise JarvisError("Nothing was paired. The code ran out, or was mistyped five times.")
     click.echo(plain(f"Paired {new[-1]['name']}."))
 
@@ -47,14 +48,17 @@ def pair(no_wait: bool) -> None:
 @click.argument("device")
 def revoke(device: str) -> None:
     """Shut a device out at once, by its id or its name."""
-    _show(started_client().call("phone.revoke", device=device))
+    print_result(started_client().call("phone.revoke", device=device), _describe, as_json=False)
 
 
-def _show(state: Json) -> None:
-    click.echo(f"Devices get in at {state['origin']}" if state["origin"] else "Remote access is off.")
+def _describe(state: Json) -> Iterator[str]:
+    if state["origin"]:
+        yield f"Devices get in at {state['origin']}"
+    else:
+        yield "Remote access is off."
     for device in state["devices"]:
         since = time.strftime("%Y-%m-%d", time.localtime(device["paired_at"]))
         notified = "on" if device["notified"] else "off"
-        click.echo(plain(f"{device['id']}  {device['name']}  paired {since}, notifications {notified}"))
+        yield plain(f"{device['id']}  {device['name']}  paired {since}, notifications {notified}")
     if not state["devices"]:
-        click.echo("No device is paired. Run `jarvis phone pair`.")
+        yield "No device is paired. Run `jarvis phone pair`."

@@ -7,7 +7,7 @@ import msgspec
 
 from jarvis.cli.calls import known_actions
 from jarvis.cli.consent import yes_option
-from jarvis.cli.output import json_option, plain, print_json
+from jarvis.cli.output import json_option, plain, print_result
 from jarvis.client import Client
 from jarvis.core.calls import IN_MANIFEST, check_calls
 from jarvis.core.errors import InvalidError
@@ -24,10 +24,8 @@ def plugins(ctx: click.Context, as_json: bool) -> None:
     if ctx.invoked_subcommand:
         return
     found = find_plugins(Home())
-    if as_json:
-        print_json([msgspec.to_builtins(plugin._asdict()) for plugin in found])
-    else:
-        click.echo("\n\n".join(map(_described, found)) or "No plugin is installed beside Jarvis.")
+    text = "\n\n".join(map(_described, found)) or "No plugin is installed beside Jarvis."
+    print_result([plugin._asdict() for plugin in found], lambda _: text, as_json)
 
 
 @plugins.command()
@@ -66,12 +64,18 @@ def disable(name: str) -> None:
 
 
 def _described(plugin: Plugin) -> str:
-    state = "off" if not plugin.enabled else "held" if plugin.held else "on"
+    if not plugin.enabled:
+        state = "off"
+    elif plugin.held:
+        state = "held"
+    else:
+        state = "on"
     rows = [("Adds", f"{kind}: {', '.join(names)}") for kind, names in plugin.adds.items()]
     if plugin.needs:
         rows += [("Needs", need) for need in plugin.needs.listed() or ["nothing"]]
         if plugin.needs.manifest and plugin.adds.keys() - {"harnesses"}:
             rows.append(("Runs", "its actions and channels in a sandbox"))
-    rows += [("Held", plugin.held)] if plugin.held else []
+    if plugin.held:
+        rows.append(("Held", plugin.held))
     lines = (f"  {label:7}{text}" for label, text in rows)
     return plain("\n".join((f"{plugin.name} {plugin.version or '(not installed)'}: {state}", *lines)))

@@ -5,10 +5,11 @@ import re
 import subprocess
 import sys
 import time
+from typing import Any
 
 import click
 
-from jarvis.cli.output import json_option, plain, print_json
+from jarvis.cli.output import json_option, plain, print_result
 from jarvis.cli.settings import store
 from jarvis.client import Client
 from jarvis.core.errors import InvalidError, JarvisError
@@ -25,33 +26,49 @@ def awake(how: str | None, pid: int | None, as_json: bool) -> None:
 
     `on` lasts until `off`. `auto` is whenever agents work, from now on. A DURATION is like 90m or 1h30m.
     """
-    client, how = Client(), how and how.lower()
+    client = Client()
+    how = (how or "").lower()
     if how in ("auto", "off"):
         store("power.while_working", how == "auto")
         state = client.call("power.release")
+    elif how and how != "on":
+        state = client.call("power.hold", seconds=_seconds(how), pid=pid)
     elif how or pid:
-        state = client.call("power.hold", seconds=None if how in (None, "on") else _seconds(how or ""), pid=pid)
+        state = client.call("power.hold", pid=pid)
     else:
         state = client.call("power.state")
-    if as_json:
-        return print_json(state)
+    print_result(state, lambda state: _describe(state, is_auto=how == "auto"), as_json)
+
+
+def _describe(state: dict[str, Any], *, is_auto: bool) -> str:
+    if state["awake"]:
+        text = f"Staying awake {_how_long(state)}"
+        if state["closed_lid"]:
+            text += ", also with the lid closed"
+    elif is_auto and not state["working"]:
+        text = "The machine may sleep until an agent works"
+    else:
+        text = "The machine may sleep"
+    return plain(f"{text}. {state['problem'] or ''}".strip())
+
+
+def _how_long(state: dict[str, Any]) -> str:
     hold = state["hold"] or {}
-    ends = [
-        hold.get("until") and f"until {time.strftime('%a %H:%M', time.localtime(hold['until']))}",
-        hold.get("process") and f"while process {hold['process']['pid']} lives",
-        state["working"] and "while agents work",
-    ]
-    lid = ", also with the lid closed" * state["closed_lid"]
-    held = f"Staying awake {' or '.join(filter(None, ends)) or 'until `jarvis awake off`'}{lid}."
-    idle = "The machine may sleep" + (" until an agent works." if how == "auto" and not state["working"] else ".")
-    return click.echo(plain(f"{held if state['awake'] else idle} {state['problem'] or ''}".strip()))
+    ends = []
+    if hold.get("until"):
+        ends.append(f"until {time.strftime('%a %H:%M', time.localtime(hold['until']))}")
+    if hold.get("process"):
+        ends.append(f"while process {hold['process']['pid']} lives")
+    if state["working"]:
+        ends.append("while agents work")
+    return " or ".join(ends) or "until `jarvis awake off`"
 
 
 @click.command()
 @click.argument("switch", type=click.Choice(("on", "off"), case_sensitive=False))
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def lid(switch: str, yes: bool) -> None:
-    """Whether staying awake also holds with the lid closed."""
+    """Choose whether staying awake also holds with the lid closed."""
     from jarvis.power import macos
 
     client = Client()
@@ -63,7 +80,8 @@ def lid(switch: str, yes: bool) -> None:
             macos.MacOS(client.home).recover()
         if os.path.exists(macos.SUDOERS):
             _as_root("rm", macos.SUDOERS)
-        return click.echo("Closing the lid sleeps as usual.")
+        click.echo("Closing the lid sleeps as usual.")
+        return
     click.echo("\n".join(client.call("power.advice")))
     needs_rule = sys.platform == "darwin" and not os.path.exists(macos.SUDOERS)
     if needs_rule:
@@ -77,11 +95,11 @@ def lid(switch: str, yes: bool) -> None:
         finally:
             os.unlink(rule)
     store("power.closed_lid", True)
-    return click.echo("Whenever Jarvis keeps the machine awake, that now holds with the lid closed too.")
+    click.echo("Whenever Jarvis keeps the machine awake, that now holds with the lid closed too.")
 
 
 def _as_root(*argv: str) -> None:
-    """In this terminal, where sudo can ask for the password."""
+    """Run a command with sudo in this terminal, where it can ask for the password."""
     if subprocess.call(["sudo", *argv]):
         raise JarvisError(f"`sudo {' '.join(argv)}` failed.")
 

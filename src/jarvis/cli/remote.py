@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from jarvis.cli.following import started_client
-from jarvis.cli.output import json_option, print_json, table
+from jarvis.cli.output import json_option, print_result, table
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 
@@ -22,8 +22,7 @@ _PASSED_ON = ("snapshot", "session.", "inbox.")
 def remote(ctx: click.Context, as_json: bool) -> None:
     """Bring the sessions and requests of other machines into this inbox, over SSH."""
     if ctx.invoked_subcommand is None:
-        listed = Client().call("remote.list")
-        print_json(listed) if as_json else _show(listed)
+        print_result(Client().call("remote.list"), _describe, as_json)
 
 
 @remote.command()
@@ -31,23 +30,24 @@ def remote(ctx: click.Context, as_json: bool) -> None:
 @click.option("--program", help="The path of `jarvis` there, if it is in no usual place.")
 def add(host: str, program: str | None) -> None:
     """Follow the Jarvis on HOST. `ssh HOST` must work without a prompt."""
-    _show(started_client().call("remote.add", host=host, program=program))
+    click.echo(_describe(started_client().call("remote.add", host=host, program=program)))
 
 
 @remote.command()
 @click.argument("host")
 def remove(host: str) -> None:
     """Stop following HOST."""
-    _show(started_client().call("remote.remove", host=host))
+    click.echo(_describe(started_client().call("remote.remove", host=host)))
 
 
 @click.command()
 def bridge() -> None:
     """Carry events and calls on stdio, for `jarvis remote` on another machine."""
-    client, turn = started_client(), threading.Lock()
+    client = started_client()
+    writing = threading.Lock()
 
     def write(line: dict[str, Any]) -> None:
-        with turn:
+        with writing:
             print("\n" + json.dumps(line), flush=True)
 
     def answer(asked: dict[str, Any]) -> None:
@@ -69,6 +69,8 @@ def bridge() -> None:
     os._exit(1)  # the thread that reads would hold up an ordinary exit
 
 
-def _show(listed: list[dict[str, Any]]) -> None:
+def _describe(listed: list[dict[str, Any]]) -> str:
+    if not listed:
+        return "No other machines."
     rows = [(each["host"], str(each["sessions"]), each["problem"] or "connected") for each in listed]
-    click.echo("\n".join(table(("HOST", "SESSIONS", "LINK"), rows, right=(1,))) if rows else "No other machines.")
+    return "\n".join(table(("HOST", "SESSIONS", "LINK"), rows, right=(1,)))

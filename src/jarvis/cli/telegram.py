@@ -6,7 +6,7 @@ import time
 import click
 
 from jarvis.cli.following import Json, started_client
-from jarvis.cli.output import json_option, plain, print_json
+from jarvis.cli.output import json_option, plain, print_result
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 
@@ -17,26 +17,30 @@ from jarvis.core.errors import JarvisError
 def telegram(ctx: click.Context, as_json: bool) -> None:
     """Get requests on your phone, and answer them, through a bot of your own."""
     if ctx.invoked_subcommand is None:
-        state = Client().call("telegram.state")
-        print_json(state) if as_json else click.echo(_described(state))
+        print_result(Client().call("telegram.state"), _described, as_json)
 
 
 @telegram.command()
 @click.option("--no-wait", is_flag=True, help="Print the code and leave.")
 def pair(no_wait: bool) -> None:
     """Pair your account. It asks for the bot's token, or reads it from stdin."""
-    client, question = started_client(), "The token from @BotFather (empty keeps the last)"
-    token = (
-        click.prompt(question, "", hide_input=True, show_default=False) if sys.stdin.isatty() else sys.stdin.readline()
-    )
+    client = started_client()
+    if sys.stdin.isatty():
+        question = "The token from @BotFather (empty keeps the last)"
+        token = click.prompt(question, "", hide_input=True, show_default=False)
+    else:
+        token = sys.stdin.readline()
     invitation = client.call("telegram.pair", token=token.strip().removeprefix("\ufeff") or None)
-    bot, code = plain(invitation["bot"]), invitation["code"]
+    bot = plain(invitation["bot"])
+    code = invitation["code"]
     click.echo(f"Within ten minutes, open https://t.me/{bot}?start={code}\nor send @{bot} this code: {code}")
-    while not no_wait and (state := client.call("telegram.state"))["pairing"]:
+    if no_wait:
+        return
+    while (state := client.call("telegram.state"))["pairing"]:
         time.sleep(0.3)
-    if not no_wait and not state["paired_with"]:
+    if not state["paired_with"]:
         raise JarvisError(f"Nobody was paired. {state['problem'] or 'The code ran out.'}")
-    return None if no_wait else click.echo(_described(state))
+    click.echo(_described(state))
 
 
 @telegram.command()
@@ -48,6 +52,7 @@ def unpair() -> None:
 def _described(state: Json) -> str:
     if not state["paired_with"]:
         return "Nobody is paired. Run `jarvis telegram pair`."
-    return plain(f"@{state['bot']} is paired with {state['paired_with']}.") + (
-        f" Degraded: {state['problem']}" if state["problem"] else ""
-    )
+    text = plain(f"@{state['bot']} is paired with {state['paired_with']}.")
+    if state["problem"]:
+        text += f" Degraded: {state['problem']}"
+    return text

@@ -1,12 +1,13 @@
 """`jarvis voice`, `say` and `transcribe`."""
 
 from pathlib import Path
+from collections.abc import Iterator
+from typing import Any
 
 import click
 import msgspec
 
-from jarvis.alerts.wording import is_russian
-from jarvis.cli.output import json_option, plain, print_json
+from jarvis.cli.output import json_option, plain, print_result
 from jarvis.cli.settings import store
 from jarvis.client import Client, DaemonDownError
 from jarvis.core.errors import JarvisError
@@ -14,7 +15,7 @@ from jarvis.core.home import Home
 from jarvis.voice import voiceprint
 from jarvis.voice.extra import require_extra
 from jarvis.voice.health import examine
-from jarvis.voice.shelf import Shelf
+from jarvis.voice.model_store import ModelStore
 from jarvis.voice.speakable import sentences
 
 _switch = click.argument("switch", type=click.Choice(("on", "off"), case_sensitive=False))
@@ -26,18 +27,25 @@ _switch = click.argument("switch", type=click.Choice(("on", "off"), case_sensiti
 def voice(ctx: click.Context, as_json: bool) -> None:
     """Show, test or silence speech and the wake word."""
     if ctx.invoked_subcommand:
-        return None
+        return
     client = Client()
-    parts = (
-        client.call("voice.state")["parts"] if client.is_running() else msgspec.to_builtins(examine(Shelf.of(Home())))
-    )
-    if as_json:
-        return print_json(parts)
+    if client.is_running():
+        parts = client.call("voice.state")["parts"]
+    else:
+        parts = msgspec.to_builtins(examine(ModelStore.of(Home())))
+    print_result(parts, _describe_parts, as_json)
+
+
+def _describe_parts(parts: list[dict[str, Any]]) -> Iterator[str]:
     width = max(len(part["name"]) for part in parts)
     for part in parts:
-        state = ("failing" if part["problem"] else "on") if part["on"] else "off"
-        click.echo(f"{part['name']:{width}}  {state:7}  {plain(part['problem'] or part['detail'])}")
-    return None
+        if not part["on"]:
+            state = "off"
+        elif part["problem"]:
+            state = "failing"
+        else:
+            state = "on"
+        yield f"{part['name']:{width}}  {state:7}  {plain(part['problem'] or part['detail'])}"
 
 
 @voice.command("alerts")
@@ -46,8 +54,11 @@ def spoken_alerts(switch: str) -> None:
     """Say alerts aloud, or stop."""
     if switch == "on":
         require_extra()
-    store("voice.speech.alerts", switch == "on")
-    click.echo("Alerts are spoken. Try `jarvis voice test`." if switch == "on" else "Alerts are not spoken.")
+        store("voice.speech.alerts", True)
+        click.echo("Alerts are spoken. Try `jarvis voice test`.")
+    else:
+        store("voice.speech.alerts", False)
+        click.echo("Alerts are not spoken.")
 
 
 @voice.command()
@@ -56,10 +67,14 @@ def wake(switch: str) -> None:
     """Listen for "Hey Jarvis", or stop."""
     if switch == "on":
         require_extra()
-        (shelf := Shelf.of(Home())).local_recogniser()
-        voiceprint.load(shelf)
-    store("voice.wake.enabled", switch == "on")
-    click.echo('The microphone stays open for "Hey Jarvis".' if switch == "on" else "The wake word is off.")
+        model_store = ModelStore.of(Home())
+        model_store.local_recogniser()
+        voiceprint.load(model_store)
+        store("voice.wake.enabled", True)
+        click.echo('The microphone stays open for "Hey Jarvis".')
+    else:
+        store("voice.wake.enabled", False)
+        click.echo("The wake word is off.")
 
 
 @voice.command()
@@ -67,11 +82,13 @@ def wake(switch: str) -> None:
 def enroll(file: Path | None) -> None:
     """Learn your voice, from the microphone or FILE, and ignore calls in any other."""
     require_extra()
-    (shelf := Shelf.of(Home())).require(shelf.named("speaker"))
-    if not (client := Client()).is_running():
+    model_store = ModelStore.of(Home())
+    model_store.require(model_store.named("speaker"))
+    client = Client()
+    if not client.is_running():
         raise DaemonDownError
     if not file:
-        passage = "\n".join(voiceprint.PASSAGES["ru" if is_russian(shelf.settings) else "en"])
+        passage = "\n".join(voiceprint.PASSAGES["ru" if model_store.speaks_russian else "en"])
         click.echo(f"Read this aloud now, from where you usually sit:\n\n{passage}\n")
     try:
         client.call("voice.enroll", path=str(file.absolute()) if file else None)
@@ -84,13 +101,17 @@ def enroll(file: Path | None) -> None:
 @voice.command()
 def forget() -> None:
     """Delete your voice print, so that anyone can call."""
-    existed = client.call("voice.forget") if (client := Client()).is_running() else voiceprint.forget(client.home)
-    click.echo("Your voice print is deleted. Anyone can call." if existed else "There was no voice print.")
+    client = Client()
+    existed = client.call("voice.forget") if client.is_running() else voiceprint.forget(client.home)
+    if existed:
+        click.echo("Your voice print is deleted. Anyone can call.")
+    else:
+        click.echo("There was no voice print.")
 
 
 @voice.command()
 def mute() -> None:
-    """Say nothing, from now."""
+    """Stop all speech until you unmute it."""
     store("voice.speech.muted", True)
     click.echo("Muted.")
 
@@ -123,14 +144,15 @@ def say(text: str, output: Path | None) -> None:
     require_extra()
     if not output:
         for sentence in sentences(text) or [text]:  # one at a time, since a call to the daemon cannot last for minutes
-            _require_said(receipt := Client().call("voice.say", text=sentence, wait=True))
+            receipt = Client().call("voice.say", text=sentence, wait=True)
+            _require_said(receipt)
             if receipt["outcome"] == "interrupted":
                 break
         return
     from jarvis.voice.audio import sound
     from jarvis.voice.audio.voices import synthesise
 
-    output.write_bytes(sound.wav(synthesise(text, Shelf.of(Home()), _warn)))
+    output.write_bytes(sound.wav(synthesise(text, ModelStore.of(Home()), _warn)))
 
 
 @click.command()
@@ -143,10 +165,10 @@ def transcribe(file: Path, model: str | None, as_json: bool) -> None:
     from jarvis.voice.audio import sound
     from jarvis.voice.audio.streaming import transcribe as recognise
 
-    transcript = recognise(sound.read(file), Shelf.of(Home()), model=model)
+    transcript = recognise(sound.read(file), ModelStore.of(Home()), model=model)
     if transcript.warning:
         _warn(transcript.warning)
-    print_json(msgspec.to_builtins(transcript)) if as_json else click.echo(plain(transcript.text))
+    print_result(transcript, lambda transcript: plain(transcript.text), as_json)
 
 
 def _require_said(receipt: dict[str, str]) -> None:

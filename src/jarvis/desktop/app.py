@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QApplication
 from jarvis.client import Client
 from jarvis.core.home import Home
 from jarvis.core.settings.desktop import parse_hotkey
-from jarvis.desktop import look, words
+from jarvis.desktop import look
+from jarvis.desktop.phrases import set_language, phrase
 from jarvis.desktop.control import socket_path
 from jarvis.desktop.hotkeys import Hotkeys
 from jarvis.desktop.hud import Hud
@@ -56,8 +57,8 @@ class Desktop(QObject):
 
     def _configure(self) -> None:
         settings = self.link.settings
-        words.speak(settings.language)
-        look.wear(settings.desktop.theme)
+        set_language(settings.language)
+        look.set_theme(settings.desktop.theme)
         hotkey = parse_hotkey(settings.desktop.hotkey)
         self.hotkeys.bind({"panel": hotkey} if hotkey else {})
         self.toasts.configure()
@@ -65,20 +66,23 @@ class Desktop(QObject):
         if "panel" in vars(self):
             self.panel.setStyleSheet(look.style_sheet())
             if self.panel.isVisible() and not self.panel.card.typing:
-                self.panel.open(self.panel.card.entry and self.panel.card.entry.id)
+                entry = self.panel.card.entry
+                self.panel.open(entry.id if entry else None)
 
     def _pressed(self, name: str) -> None:
         if name == "panel":
             self.toggle_panel()
 
     def _refused(self, name: str) -> None:
-        self.toasts.complain(words.word("hotkey_taken"))
+        self.toasts.complain(phrase("hotkey_taken"))
 
 
 def run(home: Home) -> None:
     # Wayland lets no window choose its place or stay on top, and XWayland does.
-    has_x11 = sys.platform == "linux" and bool(os.environ.get("DISPLAY"))
-    application = QApplication(["jarvis", *["-platform", "xcb;wayland"] * has_x11])
+    arguments = ["jarvis"]
+    if sys.platform == "linux" and os.environ.get("DISPLAY"):
+        arguments += ["-platform", "xcb;wayland"]
+    application = QApplication(arguments)
     application.setApplicationName("Jarvis")
     application.setQuitOnLastWindowClosed(False)
     if sys.platform == "darwin":
@@ -87,7 +91,7 @@ def run(home: Home) -> None:
         macos.leave_the_dock()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for Qt to return
     desktop = Desktop(home)
-    desktop.link.aside(functools.partial(_start_daemon, desktop.link.client))
+    desktop.link.in_thread(functools.partial(_start_daemon, desktop.link.client))
 
     def obey() -> None:
         order = orders.recv(64)
@@ -108,11 +112,12 @@ def run(home: Home) -> None:
 
 
 def _start_daemon(client: Client) -> None:
-    """At login the service may be about to start it, and two would race."""
+    """Start the daemon if it is down. At login the service may be about to start it, so that gets time first."""
     if not client.is_running():
         from jarvis.install.service import login_service
 
-        service, deadline = login_service(client.home), time.monotonic() + _SERVICE_SECONDS
+        service = login_service(client.home)
+        deadline = time.monotonic() + _SERVICE_SECONDS
         while service.is_installed() and not client.is_running():
             if time.monotonic() > deadline and not service.is_active():  # it was stopped
                 break

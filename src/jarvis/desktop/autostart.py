@@ -13,7 +13,7 @@ from jarvis.desktop.control import COMMAND
 
 
 def path(home: Home) -> Path:
-    """Named after the home, so that one home never changes another's."""
+    """Return the autostart file's path. It is named after the home, so that one home never changes another's."""
     name = f"jarvis-mission-control-tray-{hashlib.sha256(os.fsencode(home.root)).hexdigest()[:8]}"
     if sys.platform == "darwin":
         return Path.home() / "Library/LaunchAgents" / f"local.{name}.plist"
@@ -26,13 +26,14 @@ def is_on(home: Home) -> bool:
 
 def switch(home: Home, on: bool) -> None:
     if not on:
-        return path(home).unlink(missing_ok=True)
+        path(home).unlink(missing_ok=True)
+        return
     from jarvis.install.service import login_service
 
     environment = login_service(home).environment()  # for the daemon, which the tray may have to start
     path(home).parent.mkdir(parents=True, exist_ok=True)
     text = _launch_agent(path(home).stem, environment) if sys.platform == "darwin" else _desktop_entry(environment)
-    return write_text(path(home), text, 0o644)
+    write_text(path(home), text, 0o644)
 
 
 def _launch_agent(label: str, environment: dict[str, str]) -> str:
@@ -49,12 +50,12 @@ def _launch_agent(label: str, environment: dict[str, str]) -> str:
 
 
 def _desktop_entry(environment: dict[str, str]) -> str:
-    words = (*(f"{name}={value}" for name, value in environment.items()), *COMMAND)
-    command = " ".join(map(_quoted, words))
+    arguments = (*(f"{name}={value}" for name, value in environment.items()), *COMMAND)
+    command = " ".join(map(_quoted, arguments))
     return f"[Desktop Entry]\nType=Application\nName=Jarvis\nExec=env {command}\nStartupNotify=false\n"
 
 
-def _quoted(word: str) -> str:
-    """The specification escapes twice: as an argument, and then as a string."""
-    argument = re.sub(r'["`$\\]', r"\\\g<0>", word).replace("%", "%%")
+def _quoted(text: str) -> str:
+    """Quote an argument for a desktop entry, which escapes it twice: as an argument, and then as a string."""
+    argument = re.sub(r'["`$\\]', r"\\\g<0>", text).replace("%", "%%")
     return '"' + argument.replace("\\", "\\\\").replace("\n", "\\n") + '"'

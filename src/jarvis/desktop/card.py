@@ -12,7 +12,7 @@ from jarvis.desktop.field import Field
 from jarvis.desktop.link import Link
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button
-from jarvis.desktop.words import word
+from jarvis.desktop.phrases import phrase
 
 _RECEIPTS = {"approve": "approved", "deny": "denied", "answer": "answered", "dismiss": "dismissed"}
 
@@ -30,11 +30,15 @@ class Card(QWidget):
         self.typing: str | None = None
         self.buttons: list[Button] = []
         self.pager: Button | None = None
-        self.detail, self.field, self._bar = Detail(), Field(link.client.home), QHBoxLayout()
+        self.detail = Detail()
+        self.field = Field(link.client.home)
+        self._bar = QHBoxLayout()
         self._drafts: dict[tuple[str, str], str] = {}
         self._picks: list[list[str]] = [[]]
-        self._is_busy = self._is_read = False
-        foot, self._column = QVBoxLayout(), QVBoxLayout(self)
+        self._is_busy = False
+        self._is_read = False
+        foot = QVBoxLayout()
+        self._column = QVBoxLayout(self)
         foot.setContentsMargins(18, 8, 18, 14)
         foot.setSpacing(8)
         foot.addWidget(self.field)
@@ -50,24 +54,34 @@ class Card(QWidget):
         self.field.left.connect(self.stop_typing)
         self.detail.picked.connect(self.pick)
         self.detail.verticalScrollBar().valueChanged.connect(self._scrolled)
-        settling.changed.connect(self._arm)
+        settling.changed.connect(self._enable_buttons)
 
     def present(self, entry: Entry) -> None:
         is_new = not self.entry or (self.entry.id, self.entry.item) != (entry.id, entry.item)
-        is_changed, self.entry = entry != self.entry, entry
+        is_changed = entry != self.entry
+        self.entry = entry
         if is_new:
-            self._picks, self._is_read = [[]], False
+            self._picks = [[]]
+            self._is_read = False
         if is_changed:
             self._draw(keep_place=not is_new)
 
     def pick(self, number: int) -> None:
-        item = self.entry.item if self.entry else {}
-        if "answer" in item.get("choices", ()) and self._is_ready():
-            question, picks = item["questions"][len(self._picks) - 1], self._picks[-1]
-            for label in (option["label"] for option in question["options"][number : number + 1]):
-                others = [pick for pick in picks if pick != label and question["multiple"]]
-                self._picks[-1] = others if label in picks and question["multiple"] else [*others, label]
-            self._draw(keep_place=True)
+        """Choose an option of the current question, or toggle it if several may be chosen."""
+        if not self.entry or "answer" not in self.entry.item.get("choices", ()) or not self._is_ready():
+            return
+        question = self.entry.item["questions"][len(self._picks) - 1]
+        if number >= len(question["options"]):
+            return
+        label = question["options"][number]["label"]
+        picks = self._picks[-1]
+        if not question["multiple"]:
+            self._picks[-1] = [label]
+        elif label in picks:
+            picks.remove(label)
+        else:
+            picks.append(label)
+        self._draw(keep_place=True)
 
     def stop_typing(self) -> None:
         if self.typing:
@@ -100,53 +114,56 @@ class Card(QWidget):
         self.buttons = self._typing_buttons() if self.typing else self._buttons()
         for place, button in enumerate(self.buttons):
             self._bar.insertWidget(place, button)
-        self._arm()
+        self._enable_buttons()
 
     def _typing_buttons(self) -> list[Button]:
-        verb = word("deny" if self.typing == "deny" else "send")
-        return [Button(verb, self._submit, "primary", "↵"), Button(word("cancel"), self.stop_typing, "quiet", "Esc")]
+        verb = phrase("deny" if self.typing == "deny" else "send")
+        return [Button(verb, self._submit, "primary", "↵"), Button(phrase("cancel"), self.stop_typing, "quiet", "Esc")]
 
     def _buttons(self) -> list[Button]:
         assert self.entry
-        item, offers = self.entry.item, []
+        item = self.entry.item
+        offers = []
         choices = item.get("choices", ())
         if "approve" in choices and len(item["detail"]) <= MOST_CHARACTERS:
             if item["format"] == "command" and not (self._is_read or self.detail.is_at_end()):
-                self.pager = Button(word("rest"), partial(self.detail.page, 1), "plain", "A")
+                self.pager = Button(phrase("rest"), partial(self.detail.page, 1), "plain", "A")
                 offers.append(self.pager)
             else:
-                offers.append(Button(word("approve"), partial(self._resolve, "approve"), "primary", "A"))
+                offers.append(Button(phrase("approve"), partial(self._resolve, "approve"), "primary", "A"))
                 if "approve_session" in choices:
                     widely = partial(self._resolve, "approve", for_session=True)
-                    offers.append(Button(word("approve_session"), widely, key="⇧A"))
+                    offers.append(Button(phrase("approve_session"), widely, key="⇧A"))
         if "answer" in choices:
             is_last = len(self._picks) == len(item["questions"])
-            offers.append(Button(word("answer" if is_last else "next"), self._proceed, "primary", "↵"))
-            offers.append(Button(word("own"), partial(self._type, "own"), key="R"))
+            offers.append(Button(phrase("answer" if is_last else "next"), self._proceed, "primary", "↵"))
+            offers.append(Button(phrase("own"), partial(self._type, "own"), key="R"))
         if "deny" in choices:
-            offers.append(Button(word("deny") + "…", partial(self._type, "deny"), key="D"))
+            offers.append(Button(phrase("deny") + "…", partial(self._type, "deny"), key="D"))
         if self.entry.can("reply") and "answer" not in choices:
-            offers.append(Button(word("reply"), partial(self._type, "reply"), "plain" if offers else "primary", "R"))
+            offers.append(Button(phrase("reply"), partial(self._type, "reply"), "plain" if offers else "primary", "R"))
         if "dismiss" in choices:
-            offers.append(Button(word("dismiss"), partial(self._resolve, "dismiss"), key="E"))
+            offers.append(Button(phrase("dismiss"), partial(self._resolve, "dismiss"), key="E"))
         return offers
 
     def _is_ready(self) -> bool:
         return self._settling.settled and not self._is_busy
 
-    def _arm(self) -> None:
+    def _enable_buttons(self) -> None:
         for button in self.buttons:  # opening the field does no harm, and what is typed next must land in it
             button.setEnabled(self._is_ready() or (button.key in ("R", "D", "Esc") and not self._is_busy))
         self.field.setReadOnly(self._is_busy)
 
     def _draft_key(self) -> tuple[str, str]:
         assert self.entry
-        return (str(self.typing), self.entry.session["id"] if self.typing == "reply" else self.entry.id)
+        if self.typing == "reply":
+            return ("reply", self.entry.session["id"])
+        return (str(self.typing), self.entry.id)
 
     def _type(self, what: str) -> None:
         self.typing = what
-        self.field.setPlaceholderText(word(f"{what}_hint"))
-        self.field.setAccessibleName(word(f"{what}_hint"))
+        self.field.setPlaceholderText(phrase(f"{what}_hint"))
+        self.field.setAccessibleName(phrase(f"{what}_hint"))
         self.field.clear()
         self.field.insertPlainText(self._drafts.pop(self._draft_key(), ""))
         self.field.show()
@@ -162,13 +179,15 @@ class Card(QWidget):
             self._resolve("deny", reason=text)
         elif self.typing == "reply":
             self._send("sessions.reply", None, session=self.entry.session["id"], text=text)
+        elif self.entry.item["questions"][len(self._picks) - 1]["multiple"]:
+            self._proceed([*self._picks[-1], text])
         else:
-            multiple = self.entry.item["questions"][len(self._picks) - 1]["multiple"]
-            self._proceed([*(self._picks[-1] if multiple else ()), text])
+            self._proceed([text])
 
     def _proceed(self, picks: list[str] | None = None) -> None:
         assert self.entry
-        if not (picks := picks or self._picks[-1]):
+        picks = picks or self._picks[-1]
+        if not picks:
             return
         answers = [*self._picks[:-1], picks]
         if len(answers) == len(self.entry.item["questions"]):
@@ -184,23 +203,24 @@ class Card(QWidget):
         self._send(f"inbox.{choice}", _RECEIPTS[choice], id=self.entry.id, **params)
 
     def _send(self, action: str, receipt: str | None, **params: Any) -> None:
-        """The text stays in the field until the daemon has taken it."""
+        """Call an action. The text stays in the field until the daemon has taken it."""
         assert self.entry
-        name, draft = self.entry.name, self._draft_key() if self.typing else None
+        name = self.entry.name
+        draft = self._draft_key() if self.typing else None
 
         def done(result: str) -> None:
             self._is_busy = False
             if draft:
                 self.stop_typing()
                 self._drafts.pop(draft, None)
-            self._arm()
-            self.succeeded.emit(f"{word(receipt or result)} · {name}")
+            self._enable_buttons()
+            self.succeeded.emit(f"{phrase(receipt or result)} · {name}")
 
         def refused(problem: str) -> None:
             self._is_busy = False
-            self._arm()
+            self._enable_buttons()
             self.failed.emit(problem)
 
         self._is_busy = True
-        self._arm()
+        self._enable_buttons()
         self._link.call(action, done, refused, **params)

@@ -44,7 +44,7 @@ def check_display() -> None:
 
 
 def tell(home: Home, order: Order) -> bool:
-    """Return whether there was a tray to tell."""
+    """Send an order to the tray, and return whether there was one."""
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as line:
         line.settimeout(_WAIT_SECONDS)
         try:
@@ -76,14 +76,16 @@ def start(home: Home) -> bool:
     while not tell(home, "ping"):
         if tray.poll() or time.monotonic() > deadline:  # it exits with 0 when another has just won the lock
             said = log.read_text(errors="replace").strip()
-            needs_libraries = sys.platform == "linux" and ("xcb" in said or ".so" in said)
-            raise JarvisError(f"The tray did not start. {_LIBRARIES if needs_libraries else said[-300:]}\nSee {log}.")
+            reason = said[-300:]
+            if sys.platform == "linux" and ("xcb" in said or ".so" in said):
+                reason = _LIBRARIES
+            raise JarvisError(f"The tray did not start. {reason}\nSee {log}.")
         time.sleep(0.03)
     return True
 
 
 def stop(home: Home) -> bool:
-    """Return whether there was one to stop."""
+    """Stop the tray, and return whether there was one."""
     if not tell(home, "quit"):
         return False
     deadline = time.monotonic() + _WAIT_SECONDS

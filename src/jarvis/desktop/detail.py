@@ -9,7 +9,7 @@ from jarvis.core.printable import plain
 from jarvis.desktop.entries import Entry
 from jarvis.desktop.link import Json
 from jarvis.desktop.look import colour, font
-from jarvis.desktop.words import word
+from jarvis.desktop.phrases import phrase
 from jarvis.harness import title as title_of
 
 MOST_CHARACTERS = 30_000
@@ -44,10 +44,12 @@ class Detail(QTextBrowser):
         self._cursor.beginEditBlock()
         item, session = entry
         self._write(entry.name, font(15, bold=True))
-        self._write(f"   {word(entry.sign)}" + (f" · {reveal(item['tool'])}" if item.get("tool") else ""), tone="muted")
+        self._write(f"   {phrase(entry.sign)}", tone="muted")
+        if item.get("tool"):
+            self._write(f" · {reveal(item['tool'])}", tone="muted")
         harness = (item or session)["harness"]
         facts = (title_of(harness), *map(session.get, ("branch", "model", "effort")))
-        self._paragraph(" · ".join(filter(None, facts)), "muted", font(12), above=2)
+        self._paragraph(" · ".join(fact for fact in facts if fact), "muted", font(12), above=2)
         if item.get("questions"):
             self._question(item["questions"], step, picks)
         elif item:
@@ -55,39 +57,48 @@ class Detail(QTextBrowser):
         else:
             self._session(session)
         if item and not item["choices"]:
-            self._paragraph(word("in_terminal"), "amber")
+            self._paragraph(phrase("in_terminal"), "amber")
         if item.get("note"):
             self._paragraph(item["note"], "muted")
         self._cursor.endEditBlock()
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
     def _request(self, item: Json) -> None:
-        detail, is_prose = item["detail"][:MOST_CHARACTERS], item["format"] == "markdown"
+        detail = item["detail"][:MOST_CHARACTERS]
+        is_prose = item["format"] == "markdown"
         if len(item["detail"]) > MOST_CHARACTERS:
-            self._paragraph(word("too_long"), "amber")
+            self._paragraph(phrase("too_long"), "amber")
         if item["reason"]:
             self._paragraph(item["reason"], "soft")
         if not (detail and (is_prose or item["summary"] in detail)):
             self._paragraph(reveal(item["summary"]))
-        if detail:
-            self._paragraph(detail) if is_prose else self._code(detail, is_diff=item["format"] == "diff")
+        if detail and is_prose:
+            self._paragraph(detail)
+        elif detail:
+            self._code(detail, is_diff=item["format"] == "diff")
         if item["kind"] == "permission" and item["cwd"]:
             self._paragraph(reveal(item["cwd"]), "muted", font(11, mono=True), above=6)
         if "approve_session" in item["choices"]:
-            self._paragraph(word("scope", reveal(item["session_scope"] or "")), "muted", font(12), above=6)
+            self._paragraph(phrase("scope", reveal(item["session_scope"] or "")), "muted", font(12), above=6)
 
     def _question(self, questions: list[Json], step: int, picks: list[str]) -> None:
         question = questions[step]
         self._paragraph(question["text"], face=font(14, bold=True), above=16)
-        notes = (word("step", step + 1, len(questions)) * (len(questions) > 1), word("several") * question["multiple"])
-        if any(notes):
-            self._paragraph(" · ".join(filter(None, notes)), "muted", font(12), above=2)
+        notes = []
+        if len(questions) > 1:
+            notes.append(phrase("step", step + 1, len(questions)))
+        if question["multiple"]:
+            notes.append(phrase("several"))
+        if notes:
+            self._paragraph(" · ".join(notes), "muted", font(12), above=2)
+        unpicked_mark, picked_mark = "□■" if question["multiple"] else "○●"
         for number, option in enumerate(question["options"]):
-            is_picked = option["label"] in picks
-            mark = ("□■" if question["multiple"] else "○●")[is_picked]
             self._paragraph("")
             self._write(f"{number + 1}  ", font(12, mono=True), "muted", number)
-            self._write(f"{mark} ", font(15, mono=True), "accent" if is_picked else "muted", number)
+            if option["label"] in picks:
+                self._write(f"{picked_mark} ", font(15, mono=True), "accent", number)
+            else:
+                self._write(f"{unpicked_mark} ", font(15, mono=True), "muted", number)
             self._write(plain(option["label"]), font(bold=True), "text", number)
             if option["description"] not in ("", option["label"]):
                 self._paragraph(option["description"], "muted", font(12), above=0, left=40)
@@ -101,7 +112,8 @@ class Detail(QTextBrowser):
             mark, tone = {"completed": ("✓", "green"), "in_progress": ("●", "blue")}.get(task["status"], ("○", "muted"))
             self._paragraph(f"{mark} ", tone, font(mono=True), above=3 if number else 10)
             self._write(plain(task["text"]), tone="soft")
-        if hint := session["abilities"]["reply"]["hint"]:
+        hint = session["abilities"]["reply"]["hint"]
+        if hint:
             self._paragraph(hint, "muted", font(12))
 
     def _code(self, text: str, *, is_diff: bool) -> None:
@@ -116,11 +128,15 @@ class Detail(QTextBrowser):
         self._cursor.insertFrame(frame)
         face = font(12, mono=True)
         for number, line in enumerate(reveal(text.removesuffix("\n")).split("\n")):
-            block, tone = QTextBlockFormat(), _diff_tone(line) if is_diff else "text"
+            block = QTextBlockFormat()
+            tone = _diff_tone(line) if is_diff else "text"
             block.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
             if tone in ("green", "red"):
                 block.setBackground(colour(tone, 0.1))
-            self._cursor.insertBlock(block) if number else self._cursor.setBlockFormat(block)
+            if number:
+                self._cursor.insertBlock(block)
+            else:
+                self._cursor.setBlockFormat(block)
             self._write(line, face, tone)
         self._cursor.movePosition(QTextCursor.MoveOperation.End)
 
@@ -131,7 +147,10 @@ class Detail(QTextBrowser):
             block = _block(0 if number else above)
             block.setLeftMargin(left)
             follows_frame = not number and not self._cursor.block().text()
-            self._cursor.setBlockFormat(block) if follows_frame else self._cursor.insertBlock(block)
+            if follows_frame:
+                self._cursor.setBlockFormat(block)
+            else:
+                self._cursor.insertBlock(block)
             self._write(line, face, tone)
 
     def _write(self, text: str, face: QFont | None = None, tone: str = "text", option: int | None = None) -> None:
@@ -148,7 +167,9 @@ class Detail(QTextBrowser):
 
 
 def _diff_tone(line: str) -> str:
-    return "muted" if line.startswith(("--- a/", "+++ b/", "@@")) else {"+": "green", "-": "red"}.get(line[:1], "text")
+    if line.startswith(("--- a/", "+++ b/", "@@")):
+        return "muted"
+    return {"+": "green", "-": "red"}.get(line[:1], "text")
 
 
 def _block(above: int) -> QTextBlockFormat:

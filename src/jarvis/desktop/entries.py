@@ -11,13 +11,13 @@ from jarvis.desktop.icons import draw_sign
 from jarvis.desktop.link import Json, Link
 from jarvis.desktop.look import font
 from jarvis.desktop.widgets import draw_box, draw_line
-from jarvis.desktop.words import age, word
+from jarvis.desktop.phrases import age, phrase
 
 Index = QModelIndex | QPersistentModelIndex
 
 
 class Entry(NamedTuple):
-    """`item` is empty for a bare session, and `session` for the item of a run."""
+    """A row of the list. `item` is empty for a session with no request, and `session` is empty for a run's item."""
 
     item: Json
     session: Json
@@ -28,7 +28,10 @@ class Entry(NamedTuple):
 
     @property
     def sign(self) -> str:
-        return str(self.item["kind"] if self.item else self.session["status"])
+        """The item's kind, or else the session's status."""
+        if self.item:
+            return str(self.item["kind"])
+        return str(self.session["status"])
 
     @property
     def name(self) -> str:
@@ -37,8 +40,9 @@ class Entry(NamedTuple):
 
     @property
     def summary(self) -> str:
-        session = self.session
-        return plain(self.item["summary"] if self.item else session["title"] or session["branch"] or "")
+        if self.item:
+            return plain(self.item["summary"])
+        return plain(self.session["title"] or self.session["branch"] or "")
 
     def can(self, ability: str) -> bool:
         return bool(self.session and self.session["abilities"][ability]["via"])
@@ -46,11 +50,14 @@ class Entry(NamedTuple):
 
 def entries_of(link: Link) -> list[Entry]:
     asking = {item["session"] for item in link.inbox}
-    others = (s for s in link.sessions.values() if s["status"] != "ended" and s["id"] not in asking)
-    return [
-        *(Entry(item, {} if item.get("run") else link.sessions.get(item["session"], {})) for item in link.inbox),
-        *(Entry({}, session) for session in sorted(others, key=lambda session: -session["started_at"])),
-    ]
+    entries = []
+    for item in link.inbox:
+        session = {} if item.get("run") else link.sessions.get(item["session"], {})
+        entries.append(Entry(item, session))
+    for session in sorted(link.sessions.values(), key=lambda session: -session["started_at"]):
+        if session["status"] != "ended" and session["id"] not in asking:
+            entries.append(Entry({}, session))
+    return entries
 
 
 class EntryList(QListWidget):
@@ -64,24 +71,37 @@ class EntryList(QListWidget):
         self.setAutoScroll(False)
 
     def fill(self, entries: list[Entry], chosen: str | None) -> None:
-        items, sessions = [e for e in entries if e.item], [e for e in entries if not e.item]
-        self.rows = [*["inbox"] * bool(items), *items, *["sessions"] * bool(sessions), *sessions]
+        items = [entry for entry in entries if entry.item]
+        sessions = [entry for entry in entries if not entry.item]
+        self.rows = []
+        if items:
+            self.rows += ["inbox", *items]
+        if sessions:
+            self.rows += ["sessions", *sessions]
         while self.count() > len(self.rows):
             self.takeItem(self.count() - 1)
         while self.count() < len(self.rows):
             self.addItem(QListWidgetItem())
         self.clearSelection()
         for number, row in enumerate(self.rows):
-            cell, is_entry = self.item(number), isinstance(row, Entry)
-            cell.setText(word(row) if isinstance(row, str) else f"{row.name}, {word(row.sign)}")  # for screen readers
-            cell.setSizeHint(QSize(0, 52 if is_entry else 32))
-            cell.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable if is_entry else Qt.ItemFlag(0))
-            if isinstance(row, Entry) and row.id == chosen:
+            cell = self.item(number)  # its text is only for screen readers
+            if isinstance(row, str):
+                cell.setText(phrase(row))
+                cell.setSizeHint(QSize(0, 32))
+                cell.setFlags(Qt.ItemFlag(0))
+                continue
+            cell.setText(f"{row.name}, {phrase(row.sign)}")
+            cell.setSizeHint(QSize(0, 52))
+            cell.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
+            if row.id == chosen:
                 self.setCurrentRow(number)
         self.viewport().update()
 
     def show_current(self) -> None:
-        self.scrollToItem(self.currentItem()) if self.currentRow() > 1 else self.scrollToTop()
+        if self.currentRow() > 1:
+            self.scrollToItem(self.currentItem())
+        else:
+            self.scrollToTop()
 
 
 class _Row(QStyledItemDelegate):
@@ -90,9 +110,10 @@ class _Row(QStyledItemDelegate):
         self._view = view
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        row, box = self._view.rows[index.row()], QRectF(option.rect).adjusted(8, 0, -8, 0)
+        row = self._view.rows[index.row()]
+        box = QRectF(option.rect).adjusted(8, 0, -8, 0)
         if isinstance(row, str):
-            draw_line(painter, box.adjusted(10, 6, 0, 0), word(row), font(12), "muted")
+            draw_line(painter, box.adjusted(10, 6, 0, 0), phrase(row), font(12), "muted")
             return
         if option.state & QStyle.StateFlag.State_Selected:
             draw_box(painter, box, 8, "selected")
@@ -104,4 +125,4 @@ class _Row(QStyledItemDelegate):
         draw_line(painter, line.adjusted(line.width() - width, 0, 0, 0), since, font(12), "muted")
         line.adjust(0, 0, -width - 8, 0)
         line.adjust(draw_line(painter, line, row.name, font(bold=True), "text") + 8, 0, 0, 0)
-        draw_line(painter, line, word(row.sign), font(), "muted")
+        draw_line(painter, line, phrase(row.sign), font(), "muted")

@@ -19,7 +19,8 @@ class Floating(QWidget):
         flags = Qt.WindowType.Tool | Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowStaysOnTopHint
         if not takes_focus:  # a window manager would put even a window that stays on top under a fullscreen one
             flags |= Qt.WindowType.WindowDoesNotAcceptFocus
-            flags |= Qt.WindowType.X11BypassWindowManagerHint if _is_x11() else flags
+            if _is_x11():
+                flags |= Qt.WindowType.X11BypassWindowManagerHint
         self.setWindowFlags(flags)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not takes_focus)
@@ -44,19 +45,28 @@ class Floating(QWidget):
             self.setMask(QRegion(outline.toFillPolygon().toPolygon()))
 
 
-def room() -> QRect:
-    """On the screen that the pointer is on."""
+def screen_area() -> QRect:
+    """Return the area for windows, on the screen that the pointer is on."""
     screen = QGuiApplication.screenAt(QCursor.pos()) or QGuiApplication.primaryScreen()
     return screen.availableGeometry().adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
 
 
 def position(spot: str, size: QSize, area: QRect) -> QPoint:
+    """Return where a window goes, for a spot such as "top-right"."""
     spare = area.size() - size
+    x = spare.width() // 2
+    y = spare.height() * 2 // 5
     if spot == "pointer":
-        x, y = QCursor.pos().x() - area.x() - size.width() // 2, QCursor.pos().y() - area.y() - 24
-    else:
-        x = 0 if "left" in spot else spare.width() if "right" in spot else spare.width() // 2
-        y = 0 if "top" in spot else spare.height() if "bottom" in spot else spare.height() * 2 // 5
+        x = QCursor.pos().x() - area.x() - size.width() // 2
+        y = QCursor.pos().y() - area.y() - 24
+    if "left" in spot:
+        x = 0
+    elif "right" in spot:
+        x = spare.width()
+    if "top" in spot:
+        y = 0
+    elif "bottom" in spot:
+        y = spare.height()
     return area.topLeft() + QPoint(max(0, min(x, spare.width())), max(0, min(y, spare.height())))
 
 

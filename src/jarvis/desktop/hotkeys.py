@@ -1,4 +1,4 @@
-"""The tray's side of `keys`."""
+"""The tray's side of `keys`. It reads through Qt, since the tray has no asyncio loop for `core.jsonlines`."""
 
 import json
 import sys
@@ -40,7 +40,7 @@ class Hotkeys(QObject):
     def _read(self) -> None:
         signals = {"press": self.pressed, "release": self.released, "taken": self.refused}
         while self._listener.canReadLine():
-            what, _, name = bytes(self._listener.readLine().data()).decode().strip().partition(" ")
+            what, name = json.loads(bytes(self._listener.readLine().data()))
             if what in signals:
                 signals[what].emit(name)
 

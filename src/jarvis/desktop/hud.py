@@ -5,13 +5,15 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 
 from jarvis.core.printable import plain
 from jarvis.core.redact import redact
-from jarvis.desktop.floating import Floating, position, room
+from jarvis.desktop.floating import Floating, position, screen_area
 from jarvis.desktop.link import Json, Link
 from jarvis.desktop.look import font
 from jarvis.desktop.widgets import Button, draw_box, draw_line
-from jarvis.desktop.words import word
+from jarvis.desktop.phrases import phrase
 
-_WIDTH, _HEIGHT, _PADDING = 520, 60, 16
+_WIDTH = 520
+_HEIGHT = 60
+_PADDING = 16
 _BARS = (0.5, 1, 0.7)
 _TEXT_LEFT = 50
 
@@ -20,7 +22,9 @@ class Hud(Floating):
     def __init__(self, link: Link) -> None:
         super().__init__("Jarvis: voice", "raised", takes_focus=False)
         self._link = link
-        self._phase, self._words, self._level = "off", "", 0.0
+        self._phase = "off"
+        self._words = ""
+        self._level = 0.0
         self._pending: Json | None = None
         self._aimed: Json | None = None
         self._cancel: Button | None = None
@@ -31,8 +35,10 @@ class Hud(Floating):
     def _follow(self, event: Json) -> None:
         match event["type"]:
             case "voice.phase":
-                self._phase, self._level = event["phase"], 0
-                self._words *= self._phase == "transcribing"
+                self._phase = event["phase"]
+                self._level = 0
+                if self._phase != "transcribing":
+                    self._words = ""
                 if self._phase not in ("listening", "transcribing"):
                     self._aimed = None
             case "dictation.aimed":
@@ -44,7 +50,8 @@ class Hud(Floating):
             case "assistant.pending":
                 self._wait_on(event["pending"])
             case "lost":
-                self._phase, self._words = "off", ""
+                self._phase = "off"
+                self._words = ""
                 self._aimed = None
                 self._wait_on(None)
             case _:
@@ -55,14 +62,17 @@ class Hud(Floating):
         if not (self._pending or self._phase in ("listening", "transcribing")) or not self._link.settings.desktop.hud:
             self.hide()
         elif not self.isVisible():
-            self.move(position("bottom", self.size(), room()))
+            self.move(position("bottom", self.size(), screen_area()))
             self.appear()
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         heading, text = self._lines()
-        width = (self._cancel.x() - 8 if self._cancel else _WIDTH - _PADDING) - _TEXT_LEFT
+        right = _WIDTH - _PADDING
+        if self._cancel:
+            right = self._cancel.x() - 8
+        width = right - _TEXT_LEFT
         keep = Qt.TextElideMode.ElideLeft if self._words else Qt.TextElideMode.ElideRight  # the newest words
         text = QFontMetrics(font()).elidedText(text, keep, width)
         with QPainter(self) as painter:
@@ -74,36 +84,45 @@ class Hud(Floating):
             draw_line(painter, QRectF(_TEXT_LEFT, 30, width + 1, 20), text, font(), "soft")
 
     def _lines(self) -> tuple[str, str]:
+        """Return the heading and the text under it."""
+        pending = self._pending
         if self._link.settings.alerts.presenting:
-            return word("assistant_waits") if self._pending else self._heading(), ""
+            if pending:
+                return phrase("assistant_waits"), ""
+            return self._heading(), ""
         heading = self._heading()
         text = self._words
-        if pending := self._pending:
+        if pending:
             options = (f"{number}. {each['label']}" for number, each in enumerate(pending["options"], 1))
-            heading, text = pending["title"], text or pending["detail"] or " · ".join(options)
+            heading = pending["title"]
+            text = text or pending["detail"] or " · ".join(options)
+        heading = plain(redact(heading))
         text = " ".join(plain(redact(text)).split())
-        return plain(redact(heading)), text[-200:] if self._words else text[:200]
+        if self._words:
+            return heading, text[-200:]
+        return heading, text[:200]
 
     def _heading(self) -> str:
         """Return the phase, and where a dictation's words will go."""
         if not self._aimed:
-            return word(self._phase)
+            return phrase(self._phase)
         destination = self._aimed["to"]
         name = self._aimed["name"]
         if destination == "field" and name:
             destination = "dialog"
         if self._link.settings.alerts.presenting:
             name = "…"
-        return f"{word(self._phase)} · {word(f'to_{destination}', name)}"
+        return f"{phrase(self._phase)} · {phrase(f'to_{destination}', name)}"
 
     def _wait_on(self, pending: Json | None) -> None:
-        """One line may not show the whole of it, so it can only be cancelled here."""
+        """Show what the assistant waits on. One line may not hold all of it, so it can only be cancelled here."""
         if self._cancel:
             self._cancel.deleteLater()
-        self._pending, self._cancel = pending, None
+        self._pending = pending
+        self._cancel = None
         if pending:
             self._cancel = Button(
-                word("cancel"), lambda: self._link.call("assistant.decide", id=pending["id"], accept=False)
+                phrase("cancel"), lambda: self._link.call("assistant.decide", id=pending["id"], accept=False)
             )
             self._cancel.setParent(self)
             self._cancel.move(_WIDTH - _PADDING - self._cancel.width(), (_HEIGHT - self._cancel.height()) // 2)

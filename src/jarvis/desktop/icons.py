@@ -36,12 +36,14 @@ _TRAY_SIZES = (16, 22, 24, 32, 44, 64)
 def draw_sign(painter: QPainter, name: str, box: QRectF) -> None:
     if name == "logo":
         _tile(painter, box, colour("accent"))
-    shape, tone = ("diamond", "white") if name == "logo" else _SIGNS.get(name, ("alarm", "amber"))
+        _stroke(painter, "diamond", colour("white"), box)
+        return
+    shape, tone = _SIGNS.get(name, ("alarm", "amber"))
     _stroke(painter, shape, colour(tone), box)
 
 
 def counter(waiting: int, working: int, *, connected: bool) -> QIcon:
-    """A tray has no room for text: waiting is on amber, working on blue."""
+    """Return the tray's icon, with the number of waiting sessions on amber and of working ones on blue."""
     icon = QIcon()
     tiles = [tile for tile in ((waiting, "#f5b547", "#1a1b22"), (working, "#2f6fdc", "#ffffff")) if tile[0]]
     for size in _TRAY_SIZES:
@@ -49,9 +51,12 @@ def counter(waiting: int, working: int, *, connected: bool) -> QIcon:
         pixmap.fill(Qt.GlobalColor.transparent)
         with QPainter(pixmap) as painter:
             whole = QRectF(pixmap.rect())
-            if not tiles:
-                _tile(painter, whole, QColor("#5551d6" if connected else "#80838f"))
-                _stroke(painter, "diamond" if connected else "cross", QColor("white"), whole)
+            if not tiles and connected:
+                _tile(painter, whole, QColor("#5551d6"))
+                _stroke(painter, "diamond", QColor("white"), whole)
+            elif not tiles:
+                _tile(painter, whole, QColor("#80838f"))
+                _stroke(painter, "cross", QColor("white"), whole)
             for place, (count, ground, ink) in enumerate(tiles):
                 width = size if len(tiles) == 1 else size * 0.46  # with a gap, or 4 and 2 would read as 42
                 part = QRectF(place * (size - width), 0, width, size)

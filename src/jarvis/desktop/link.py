@@ -22,7 +22,7 @@ _LONGEST_RETRY_SECONDS = 30
 
 class Link(QObject):
     changed = Signal()
-    """The connection, the sessions, the inbox or the power state."""
+    """The connection, the sessions, the inbox or the power state has changed."""
     alerted = Signal()
     configured = Signal()
     failed = Signal(str)
@@ -41,8 +41,9 @@ class Link(QObject):
         self._runs: dict[str, str] = {}
         self._file = SettingsFile(client.home.settings, self.failed.emit)
         self.settings = self._file.current()
-        self._inbox_is_stale = self._is_listing = False
-        self._stirred = threading.Event()
+        self._inbox_is_stale = False
+        self._is_listing = False
+        self._home_changed = threading.Event()
         self._later.connect(self._run)
         self._watcher = QFileSystemWatcher([str(client.home.root)], self)
         self._watcher.directoryChanged.connect(self._look_at_home)
@@ -53,9 +54,13 @@ class Link(QObject):
         threading.Thread(target=self._follow, daemon=True).start()
 
     def counts(self) -> Counter[str]:
-        """Of sessions and runs."""
-        runs = ("working" if status == "running" else status for status in self._runs.values())
-        return Counter([*(session["status"] for session in self.sessions.values()), *runs])
+        """Count the sessions and runs in each status."""
+        counts = Counter(session["status"] for session in self.sessions.values())
+        for status in self._runs.values():
+            if status == "running":
+                status = "working"
+            counts[status] += 1
+        return counts
 
     def call(
         self,
@@ -65,9 +70,9 @@ class Link(QObject):
         /,
         **params: Any,
     ) -> None:
-        self.aside(partial(self.client.call, action, **params), then, otherwise)
+        self.in_thread(partial(self.client.call, action, **params), then, otherwise)
 
-    def aside(
+    def in_thread(
         self,
         work: Callable[[], Any],
         then: Callable[[Any], object] | None = None,
@@ -81,30 +86,32 @@ class Link(QObject):
             except (JarvisError, OSError) as error:
                 self._later.emit(partial(otherwise or self.failed.emit, str(error)))
             else:
-                self._later.emit(lambda: then and then(result))
+                if then:
+                    self._later.emit(partial(then, result))
 
         threading.Thread(target=attempt, daemon=True).start()
 
     def browse(self, route: str = "") -> None:
         """Open the full panel, signed in."""
-        self.aside(lambda: browse(self.client.call("daemon.url")["url"] + route))
+        self.in_thread(lambda: browse(self.client.call("daemon.url")["url"] + route))
 
     def _run(self, work: Callable[[], object]) -> None:
         work()
 
     def _look_at_home(self) -> None:
-        """A daemon that starts makes its socket here. The settings hold without a daemon too."""
-        self._stirred.set()
+        """React to a change in the home folder, where a new daemon makes its socket and the settings are kept."""
+        self._home_changed.set()
         if self._file.path.exists() and not self._watcher.files():
             self._watcher.addPath(str(self._file.path))
-        if (settings := self._file.current()) != self.settings:
+        settings = self._file.current()
+        if settings != self.settings:
             self.settings = settings
             self.configured.emit()
 
     def _follow(self) -> None:
         pause = _FIRST_RETRY_SECONDS
         while True:
-            self._stirred.clear()
+            self._home_changed.clear()
             with contextlib.suppress(JarvisError, OSError, ValueError):
                 for _, event in self.client.events():
                     if event["type"] == "snapshot":
@@ -113,7 +120,10 @@ class Link(QObject):
                         event["power"] = self.client.call("power.state")
                     self._later.emit(partial(self._apply, event))
             self._later.emit(partial(self._apply, {"type": "lost"}))
-            pause = _FIRST_RETRY_SECONDS if self._stirred.wait(pause) else min(pause * 2, _LONGEST_RETRY_SECONDS)
+            if self._home_changed.wait(pause):
+                pause = _FIRST_RETRY_SECONDS
+            else:
+                pause = min(pause * 2, _LONGEST_RETRY_SECONDS)
 
     def _apply(self, event: Json) -> None:
         match event["type"]:
@@ -149,21 +159,25 @@ class Link(QObject):
         self.heard.emit(event)
 
     def _replace(self, snapshot: Json | None) -> None:
-        self.connected, state = snapshot is not None, snapshot or {}
+        self.connected = snapshot is not None
+        state = snapshot or {}
         self.sessions = {session["id"]: session for session in state.get("sessions", ())}
         self.alerts = {alert["id"]: alert for alert in state.get("alerts", ())}
         self._runs = {run["id"]: run["status"] for run in state.get("runs", ()) if run["kind"] != "assistant"}
-        self.inbox, self.power = state.get("inbox", []), state.get("power", {})
+        self.inbox = state.get("inbox", [])
+        self.power = state.get("power", {})
         self.changed.emit()
         self.alerted.emit()
 
     def _list_inbox(self) -> None:
-        """The order is the daemon's. One request at a time, however many events come."""
+        """Ask the daemon for the inbox in its order, one request at a time however many events come."""
         if self._inbox_is_stale and not self._is_listing:
-            self._inbox_is_stale, self._is_listing = False, True
+            self._inbox_is_stale = False
+            self._is_listing = True
             self.call("inbox.list", self._listed, lambda _: self._listed(self.inbox))
 
     def _listed(self, items: list[Json]) -> None:
-        self.inbox, self._is_listing = items if self.connected else [], False
+        self.inbox = items if self.connected else []
+        self._is_listing = False
         self.changed.emit()
         self._list_inbox()

@@ -41,25 +41,37 @@ QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
 _dark = False
 
 
-def wear(theme: str) -> None:
+def set_theme(theme: str) -> None:
     global _dark
-    _dark = theme == "dark" or (theme == "system" and QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark)
+    if theme == "system":
+        _dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    else:
+        _dark = theme == "dark"
 
 
 def colour(name: str, opacity: float = 1) -> QColor:
-    found = QColor(_COLOURS[name][_dark])
+    found = QColor(_hex(name))
     found.setAlphaF(found.alphaF() * opacity)
     return found
 
 
 def style_sheet() -> str:
-    return _SHEET.format(**{name: pair[_dark] for name, pair in _COLOURS.items()})
+    return _SHEET.format(**{name: _hex(name) for name in _COLOURS})
+
+
+def _hex(name: str) -> str:
+    light, dark = _COLOURS[name]
+    return dark if _dark else light
 
 
 def font(size: int = 13, *, bold: bool = False, mono: bool = False) -> QFont:
-    kinds = QFontDatabase.SystemFont
-    made = QFontDatabase.systemFont(kinds.FixedFont if mono else kinds.GeneralFont)
-    made.setFamilies([*filter(QFontDatabase.hasFamily, _MONO if mono else _SANS), made.family()])
+    kind = QFontDatabase.SystemFont.GeneralFont
+    families: tuple[str, ...] = _SANS
+    if mono:
+        kind = QFontDatabase.SystemFont.FixedFont
+        families = _MONO
+    made = QFontDatabase.systemFont(kind)
+    made.setFamilies([*filter(QFontDatabase.hasFamily, families), made.family()])
     made.setPixelSize(size)
     made.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     made.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)

@@ -1,4 +1,4 @@
-"""What Qt has no words for on macOS."""
+"""The window settings on macOS that Qt has no API for."""
 
 from ctypes import c_void_p
 
@@ -7,12 +7,12 @@ import objc
 
 
 def leave_the_dock() -> None:
-    """Only an accessory's windows may join another program's fullscreen Space."""
+    """Make the program an accessory, since only an accessory's windows may join another's fullscreen Space."""
     AppKit.NSApplication.sharedApplication().setActivationPolicy_(AppKit.NSApplicationActivationPolicyAccessory)
 
 
 def float_over_everything(view: int) -> None:
-    """Qt makes a tool window an NSPanel. One that does not activate leaves the program in front where it is."""
+    """Keep a window above all others without activating Jarvis, so that the program in front stays there."""
     panel = objc.objc_object(c_void_p=c_void_p(view)).window()
     panel.setStyleMask_(panel.styleMask() | AppKit.NSWindowStyleMaskNonactivatingPanel)
     if panel.respondsToSelector_("_setPreventsActivation:"):  # AppKit tells the window server only when it makes one

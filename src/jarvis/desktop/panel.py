@@ -12,18 +12,20 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
 from jarvis.desktop.card import Card
 from jarvis.desktop.entries import Entry, EntryList, entries_of
 from jarvis.desktop.field import ENTER
-from jarvis.desktop.floating import Floating, position, room
+from jarvis.desktop.floating import Floating, position, screen_area
 from jarvis.desktop.link import Json, Link
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button, Line, Sign, rule
-from jarvis.desktop.words import word
+from jarvis.desktop.phrases import phrase
 
 _SIZE = QSize(860, 500)
 _FRAME_MILLISECONDS = 30
 _FOCUS_MILLISECONDS = 200  # news of a lost focus can be late, and about the last time that it was open
 _FOCUS_MILLISECONDS_WHILE_TYPING = 1000  # the dictation key takes the focus before the daemon can tell of it
-_ALONE_MILLISECONDS = 400  # a letter with another key this soon after it began a word
+_ALONE_MILLISECONDS = 400  # a letter with another key this soon after it began a phrase
 _OPENS_FIELD = ("R", "D")
+_EMPTY_PAGE = 0
+_LIST_PAGE = 1
 _SAME_CLICK_SECONDS = 0.3
 _LATIN = str.maketrans("ФВУКЕЩОЛ", "ADERTOJK")  # the same keys in the Russian layout
 _MOVES = {"J": 1, "K": -1, Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
@@ -40,9 +42,12 @@ class QuickPanel(Floating):
         self._left_at = 0.0
         self._awaits_dictation = False
         self._settling = Settling(self)
-        self.card, self._list = Card(link, self._settling), EntryList()
-        self._counts, self.receipt = Line(), Line()
-        self._nothing, self._hint = Line(size=15, bold=True), Line()
+        self.card = Card(link, self._settling)
+        self._list = EntryList()
+        self._counts = Line()
+        self.receipt = Line()
+        self._nothing = Line(size=15, bold=True)
+        self._hint = Line()
         self._links = QHBoxLayout()
         self._link_buttons: list[Button] = []
         self._pages = QStackedLayout()
@@ -69,7 +74,7 @@ class QuickPanel(Floating):
             self.open()
 
     def open(self, chosen: str | None = None) -> None:
-        area = room()
+        area = screen_area()
         self.setFixedSize(_SIZE.boundedTo(area.size()))
         self.move(position(self._link.settings.desktop.panel_at, self.size(), area))
         self.receipt.say("", "muted")
@@ -94,23 +99,27 @@ class QuickPanel(Floating):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        code, held = Qt.Key(event.key()), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        code = Qt.Key(event.key())
+        held = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
         key = "↵" if code in ENTER else event.text().upper().translate(_LATIN)
         if self._alone.isActive() and not event.isAutoRepeat():
             self._alone.stop()
             self._settling.disturb()
-            self.receipt.say(word("called_off"), "muted")
-        if code == Qt.Key.Key_Escape:
-            self.card.stop_typing() if self.card.typing else self.hide()
+            self.receipt.say(phrase("called_off"), "muted")
+        step = _MOVES.get(key) or _MOVES.get(code)
+        if code == Qt.Key.Key_Escape and self.card.typing:
+            self.card.stop_typing()
+        elif code == Qt.Key.Key_Escape:
+            self.hide()
         elif self.card.typing or held & ~Qt.KeyboardModifier.ShiftModifier:
             return
-        elif step := _MOVES.get(key) or _MOVES.get(code):
+        elif step:
             self._move(step)
         elif code in _PAGES:
             self._settling.pressed()
             self.card.detail.page(_PAGES[code])
         elif not self._link.connected and key == "↵":
-            self._link.aside(self._link.client.start_daemon)
+            self._link.in_thread(self._link.client.start_daemon)
         else:
             self._settling.pressed()
             if not event.isAutoRepeat():
@@ -142,7 +151,7 @@ class QuickPanel(Floating):
         if self.card.entry and key in tuple("123456789"):
             self.card.pick(int(key) - 1)
             return
-        button = self._button_of("⇧" * shifted + key)
+        button = self._button_of(f"⇧{key}" if shifted else key)
         if not button:
             if key.isalpha():  # someone is typing a sentence, and its next A is no approval
                 self._settling.disturb()
@@ -175,12 +184,14 @@ class QuickPanel(Floating):
             self._list.show_current()
 
     def _clicked(self, index: QModelIndex) -> None:
-        if isinstance(row := self._list.rows[index.row()], Entry):
+        row = self._list.rows[index.row()]
+        if isinstance(row, Entry):
             self.card.stop_typing()
             self._choose(row)
 
     def _choose(self, entry: Entry) -> None:
-        if current := next((each for each in self._entries if each.id == entry.id), None):
+        current = next((each for each in self._entries if each.id == entry.id), None)
+        if current:
             self.card.present(current)
             self._list.fill(self._entries, current.id)
             self._link_buttons[0].setEnabled(current.can("jump"))
@@ -190,20 +201,26 @@ class QuickPanel(Floating):
             self._soon.start()
 
     def _refresh(self, chosen: str | None = None) -> None:
-        link, shown, counts = self._link, self.card.entry, self._link.counts()
-        self._counts.say(word("counts", counts["waiting"], counts["working"]) * link.connected, "muted")
+        link = self._link
+        shown = self.card.entry
+        summary = ""
+        if link.connected:
+            counts = link.counts()
+            summary = phrase("counts", counts["waiting"], counts["working"])
+        self._counts.say(summary, "muted")
         self._entries = entries_of(link)
         if self.card.typing and shown:  # what is being answered stays, whatever becomes of it
             self._list.fill(self._entries, shown.id)
             return
-        self._pages.setCurrentIndex(bool(self._entries))
         if not self._entries:
+            self._pages.setCurrentIndex(_EMPTY_PAGE)
             state = "empty" if link.connected else "offline"
-            self._nothing.say(word(state), "text")
-            self._hint.say(word(f"{state}_hint"), "muted")
+            self._nothing.say(phrase(state), "text")
+            self._hint.say(phrase(f"{state}_hint"), "muted")
             self._link_buttons[0].setEnabled(False)
             self.card.entry = None
             return
+        self._pages.setCurrentIndex(_LIST_PAGE)
         wanted = chosen or (shown and shown.id)
         fitting = (entry for entry in self._entries if wanted and wanted in (entry.id, entry.session.get("id")))
         entry = next(fitting, self._entries[0])
@@ -212,27 +229,36 @@ class QuickPanel(Floating):
         self._choose(entry)
 
     def _jump(self) -> None:
-        if entry := self.card.entry:
+        entry = self.card.entry
+        if entry:
             self.hide()
             self._link.call("sessions.jump", session=entry.session["id"])
 
     def _browse(self) -> None:
         self.hide()
         entry = self.card.entry
-        self._link.browse(f"#/{'inbox' if entry.item else 'sessions'}/{quote(entry.id, safe='')}" if entry else "")
+        if entry:
+            page = "inbox" if entry.item else "sessions"
+            self._link.browse(f"#/{page}/{quote(entry.id, safe='')}")
+        else:
+            self._link.browse()
 
     def _lay_links(self) -> None:
         for button in self._link_buttons:
             button.hide()
             button.deleteLater()
         links = (("terminal", self._jump, "T"), ("browser", self._browse, "O"), ("close", self.hide, "Esc"))
-        self._link_buttons = [Button(word(name), run, "quiet", key) for name, run, key in links]
+        self._link_buttons = [Button(phrase(name), run, "quiet", key) for name, run, key in links]
         for button in self._link_buttons:
             self._links.addWidget(button)
 
     def _lay_out(self) -> None:
-        empty, full = QWidget(), QWidget()
-        middle, sides, header, column = QVBoxLayout(empty), QHBoxLayout(full), QHBoxLayout(), QVBoxLayout(self)
+        empty = QWidget()
+        full = QWidget()
+        middle = QVBoxLayout(empty)
+        sides = QHBoxLayout(full)
+        header = QHBoxLayout()
+        column = QVBoxLayout(self)
         middle.addStretch()
         for part in (Sign("logo", 36), self._nothing, self._hint):
             middle.addWidget(part, 0, Qt.AlignmentFlag.AlignHCenter)

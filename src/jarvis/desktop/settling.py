@@ -1,4 +1,4 @@
-"""A click or a key that was meant for something else must not answer what has just appeared."""
+"""A short wait before new buttons work, so that a click or a key meant for something else cannot press them."""
 
 from PySide6.QtCore import QObject, QPoint, QTimer, Signal
 from PySide6.QtGui import QCursor
@@ -21,13 +21,13 @@ class Settling(QObject):
         return not self._timer.isActive() and self._resting_at is None
 
     def disturb(self, *, under_pointer: bool = False) -> None:
-        """What came to lie under the pointer also waits for the pointer to move."""
+        """Start the wait. A window that appeared under the pointer also waits for the pointer to move."""
         self._resting_at = QCursor.pos() if under_pointer else None
         self._timer.start()
         self.changed.emit()
 
     def pressed(self) -> None:
-        """Someone who is still clicking or typing has not looked yet."""
+        """Start the wait again if it is on, since someone who is still clicking or typing has not looked yet."""
         if not self.settled:
             self._timer.start()
 

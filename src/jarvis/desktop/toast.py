@@ -10,7 +10,7 @@ from jarvis.desktop.floating import Floating
 from jarvis.desktop.link import Json
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button, Line, Paragraph, Sign
-from jarvis.desktop.words import word
+from jarvis.desktop.phrases import phrase
 
 _WIDTH = 380
 _PADDING = 14
@@ -22,13 +22,13 @@ class Toast(Floating):
     put_away = Signal(str)
 
     def __init__(self, alert: Json, actions: dict[str, Callable[[], object]], seconds: float | None) -> None:
-        """`actions` are by the name of their button. Approve is left out unless the whole command shows."""
+        """`actions` holds each button's function by its name. Approve is left out unless the whole command shows."""
         super().__init__(f"Jarvis: {alert['title']}", "raised", takes_focus=False)
         self.alert = alert
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setFixedWidth(_WIDTH)
         self._settling = Settling(self)
-        self._settling.changed.connect(self._arm)
+        self._settling.changed.connect(self._enable_buttons)
         self._life = QTimer(self, interval=int((seconds or 0) * 1000))
         self._life.timeout.connect(self._expire)
         if seconds:
@@ -36,17 +36,21 @@ class Toast(Floating):
 
         lines = _LINES if actions else _NOTICE_LINES
         body = Paragraph(alert["body"], _WIDTH - 2 * _PADDING, lines, code=alert.get("approvable", False))
-        self.buttons = {
-            name: Button(word(name), run, "primary" if name == "approve" else "plain")
-            for name, run in actions.items()
-            if name != "approve" or body.fits
-        }
-        heading, footer, column = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
-        footer.addWidget(Line(alert.get("facts", ""), "muted", 12), 1) if self.buttons else None
+        self.buttons: dict[str, Button] = {}
+        for name, run in actions.items():
+            if name != "approve":
+                self.buttons[name] = Button(phrase(name), run, "plain")
+            elif body.fits:
+                self.buttons[name] = Button(phrase(name), run, "primary")
+        heading = QHBoxLayout()
+        footer = QHBoxLayout()
+        column = QVBoxLayout(self)
+        if self.buttons:
+            footer.addWidget(Line(alert.get("facts", ""), "muted", 12), 1)
         for button in self.buttons.values():
             footer.addWidget(button)
         self.buttons["close"] = Button("", self._close, "quiet")
-        self.buttons["close"].setAccessibleName(word("close"))
+        self.buttons["close"].setAccessibleName(phrase("close"))
         heading.addWidget(Sign(alert["kind"]))
         heading.addWidget(Line(alert["title"], bold=True), 1)
         heading.addWidget(self.buttons["close"])
@@ -73,7 +77,7 @@ class Toast(Floating):
             self._settling.pressed()
         return super().event(event)
 
-    def _arm(self) -> None:
+    def _enable_buttons(self) -> None:
         for button in self.buttons.values():
             button.setEnabled(self._settling.settled)
 

@@ -1,4 +1,4 @@
-"""Shows the alerts that stand at the desk, and the tray's own notices, as a stack of toasts."""
+"""Shows the desk's active alerts, and the tray's own notices, as a stack of toasts."""
 
 import fcntl
 from collections.abc import Callable
@@ -8,10 +8,10 @@ from PySide6.QtCore import QObject, QPoint
 
 from jarvis.alerts.policy import WAITING
 from jarvis.core.printable import plain
-from jarvis.desktop.floating import can_be_placed, position, room
+from jarvis.desktop.floating import can_be_placed, position, screen_area
 from jarvis.desktop.link import Json, Link
 from jarvis.desktop.toast import Toast
-from jarvis.desktop.words import word
+from jarvis.desktop.phrases import phrase
 
 _MOST = 4
 _GAP = 8
@@ -27,13 +27,13 @@ class Toasts(QObject):
         self._notice: Json | None = None
         self._put_away: set[str] | None = None
         self._lock: TextIO | None = None
-        self._room = room()
+        self._area = screen_area()
         self._is_aside = False
         link.alerted.connect(self._arrange)
         link.failed.connect(self.complain)
 
     def configure(self) -> None:
-        """While the lock is held, the daemon leaves the system's notifications alone."""
+        """Apply the settings. While toasts are on, a lock tells the daemon to send no system notifications."""
         if self._link.settings.desktop.toasts and not self._lock:
             self._lock = self._link.client.home.desktop_lock.open("a")
             fcntl.flock(self._lock, fcntl.LOCK_EX)
@@ -45,12 +45,12 @@ class Toasts(QObject):
         self._arrange()
 
     def step_aside(self, is_aside: bool) -> None:
-        """For the quick panel, which shows the same."""
+        """Hide the alerts or show them again, as when the quick panel opens with the same content."""
         self._is_aside = is_aside
         self._arrange()
 
     def complain(self, problem: str) -> None:
-        self.notify("failure", word("problem"), problem)
+        self.notify("failure", phrase("problem"), problem)
 
     def notify(self, kind: str, title: str, body: str = "") -> None:
         self._notice = {"id": _NOTICE, "kind": kind, "title": title, "body": plain(" ".join(body.split()))}
@@ -60,13 +60,20 @@ class Toasts(QObject):
         alerts = self._link.alerts
         if self._link.connected:
             # What was told before the tray started is old news, unless it still waits.
-            old = {name for name, alert in alerts.items() if alert["kind"] not in WAITING}
-            self._put_away = old if self._put_away is None else self._put_away & alerts.keys()
-        desk = [a for a in alerts.values() if a["place"] == "desk" and a["id"] not in (self._put_away or ())]
-        desk.sort(key=lambda alert: alert["kind"] not in WAITING)
-        wanted = [*(desk[:_MOST] if self._lock and not self._is_aside else ()), *filter(None, [self._notice])]
+            if self._put_away is None:
+                self._put_away = {name for name, alert in alerts.items() if alert["kind"] not in WAITING}
+            else:
+                self._put_away &= alerts.keys()
+        wanted = []
+        if self._lock and not self._is_aside:
+            put_away = self._put_away or ()
+            desk = [alert for alert in alerts.values() if alert["place"] == "desk" and alert["id"] not in put_away]
+            desk.sort(key=lambda alert: alert["kind"] not in WAITING)
+            wanted = desk[:_MOST]
         if not can_be_placed():  # they would lie in a pile, where a double click approves one that was never seen
-            wanted = [self._notice] if self._notice else wanted[:1]
+            wanted = [] if self._notice else wanted[:1]
+        if self._notice:
+            wanted.append(self._notice)
         return {alert["id"]: alert for alert in wanted}
 
     def _arrange(self) -> None:
@@ -74,25 +81,29 @@ class Toasts(QObject):
         for name in [name for name, toast in self.shown.items() if wanted.get(name) != toast.alert]:
             self._remove(name)
         if not self.shown:
-            self._room = room()
+            self._area = screen_area()
         for name, alert in wanted.items():
             if name not in self.shown:  # at the far end, so that the others stay where they are
                 self.shown[name] = self._make(alert)
-        corner, offset = self._link.settings.desktop.toasts_at, 0
+        corner = self._link.settings.desktop.toasts_at
+        offset = 0
         for toast in self.shown.values():
             shift = QPoint(0, offset if "top" in corner else -offset)
-            toast.stand_at(position(corner, toast.size(), self._room) + shift)
+            toast.stand_at(position(corner, toast.size(), self._area) + shift)
             offset += toast.height() + _GAP
 
     def _make(self, alert: Json) -> Toast:
-        stays = alert["kind"] in WAITING
+        seconds = None  # a request stays until it is answered
+        if alert["kind"] not in WAITING:
+            seconds = self._link.settings.desktop.toast_seconds
         actions = {} if alert["id"] == _NOTICE else self._actions(alert)
-        toast = Toast(alert, actions, None if stays else self._link.settings.desktop.toast_seconds)
+        toast = Toast(alert, actions, seconds)
         toast.put_away.connect(self._dismiss)
         return toast
 
     def _actions(self, alert: Json) -> dict[str, Callable[[], object]]:
-        link, session = self._link, self._link.sessions.get(alert["session"])
+        link = self._link
+        session = link.sessions.get(alert["session"])
 
         def show() -> None:
             self._dismiss(alert["id"])
@@ -102,24 +113,25 @@ class Toasts(QObject):
                 self._open_panel(alert["item"] or alert["session"])
 
         def approve() -> None:
-            if toast := self.shown.get(alert["id"]):
+            toast = self.shown.get(alert["id"])
+            if toast:
                 toast.setEnabled(False)  # the daemon withdraws it
                 link.call("inbox.approve", None, refused, id=alert["item"])
 
         def refused(problem: str) -> None:
-            if toast := self.shown.get(alert["id"]):
+            toast = self.shown.get(alert["id"])
+            if toast:
                 toast.setEnabled(True)
             self.complain(problem)
 
         def jump() -> None:
             link.call("sessions.jump", lambda _: self._dismiss(alert["id"]), session=alert["session"])
 
-        can_jump = session and session["abilities"]["jump"]["via"] and not alert["approvable"]
-        return {
-            **({"terminal": jump} if can_jump else {}),
-            "open": show,
-            **({"approve": approve} if alert["approvable"] else {}),
-        }
+        if alert["approvable"]:
+            return {"open": show, "approve": approve}
+        if session and session["abilities"]["jump"]["via"]:
+            return {"terminal": jump, "open": show}
+        return {"open": show}
 
     def _dismiss(self, name: str) -> None:
         if name == _NOTICE:

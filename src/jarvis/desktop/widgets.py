@@ -13,7 +13,7 @@ _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 def draw_line(painter: QPainter, box: QRectF, text: str, face: QFont, tone: str) -> int:
-    """One line, cut to its box. Returns its width."""
+    """Draw one line of text, cut to its box, and return its width."""
     metrics = QFontMetrics(face)
     shown = metrics.elidedText(" ".join(text[:400].split()), Qt.TextElideMode.ElideRight, int(box.width()))
     painter.setFont(face)
@@ -32,7 +32,10 @@ def draw_box(painter: QPainter, box: QRectF, radius: float, ground: str | None, 
 def rule(*, upright: bool = False) -> QFrame:
     line = QFrame()
     line.setObjectName("rule")
-    line.setFixedWidth(1) if upright else line.setFixedHeight(1)
+    if upright:
+        line.setFixedWidth(1)
+    else:
+        line.setFixedHeight(1)
     return line
 
 
@@ -56,7 +59,8 @@ class Line(QWidget):
         self.say(text, tone)
 
     def say(self, text: str, tone: str) -> None:
-        self.text, self._tone = text, tone
+        self.text = text
+        self._tone = tone
         self.setAccessibleName(text)
         self.updateGeometry()
         self.update()
@@ -70,38 +74,41 @@ class Line(QWidget):
 
 
 class Paragraph(QWidget):
-    """Wraps inside a word where it must, which a label cannot. `fits` says whether every character shows."""
+    """Text that wraps inside a word where it must, which a label cannot. `fits` says whether all of it shows."""
 
     def __init__(self, text: str, width: int, most_lines: int, *, code: bool = False) -> None:
         super().__init__()
         self._padding = QPointF(10, 7) if code else QPointF()
         self.setFont(font(12, mono=True) if code else font())
         self.setAccessibleName(text)
-        room = width - 2 * self._padding.x()
-        layout, units = QTextLayout(text, self.font()), text.encode("utf-16-le")  # as Qt counts positions
+        text_width = width - 2 * self._padding.x()
+        layout = QTextLayout(text, self.font())
+        units = text.encode("utf-16-le")  # as Qt counts positions
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         layout.setTextOption(option)
         layout.beginLayout()
         self._lines: list[str] = []
         while (line := layout.createLine()).isValid():
-            line.setLineWidth(room)
+            line.setLineWidth(text_width)
             self._lines.append(units[2 * line.textStart() :][: 2 * line.textLength()].decode("utf-16-le", "replace"))
         layout.endLayout()
         self.fits = len(self._lines) <= most_lines
         if not self.fits:
             rest = "".join(self._lines[most_lines - 1 :])
             self._lines[most_lines - 1 :] = [
-                self.fontMetrics().elidedText(rest, Qt.TextElideMode.ElideRight, int(room))
+                self.fontMetrics().elidedText(rest, Qt.TextElideMode.ElideRight, int(text_width))
             ]
         self._step = self.fontMetrics().height() + 3
         self.setFixedSize(width, int(len(self._lines) * self._step + 2 * self._padding.y()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            if code := not self._padding.isNull():
+            if self._padding.isNull():
+                painter.setPen(colour("soft"))
+            else:  # it is code
                 draw_box(painter, QRectF(self.rect()), 7, "sunken", "border")
-            painter.setPen(colour("text" if code else "soft"))
+                painter.setPen(colour("text"))
             painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
             for number, line in enumerate(self._lines):
                 painter.drawText(
@@ -110,29 +117,38 @@ class Paragraph(QWidget):
 
 
 class Button(QAbstractButton):
-    """`key` is a hint alone. With no text, it is a cross."""
+    """A button that shows its shortcut `key`, which it does not handle itself. With no text, it is a cross."""
 
     def __init__(self, text: str, run: Callable[[], object], look: str = "plain", key: str = "") -> None:
         super().__init__()
-        self.run, self.key, self._look = run, key, look
+        self.run = run
+        self.key = key
+        self._look = look
         self.setText(text)
         self.setFont(font())
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.clicked.connect(self._clicked)
-        self._cap = max(18, QFontMetrics(font(11)).horizontalAdvance(key) + 10) if key else 0
-        width = self.fontMetrics().horizontalAdvance(text) + 22 + (self._cap + 2 if key else 0)
+        width = self.fontMetrics().horizontalAdvance(text) + 22
+        self._cap = 0
+        if key:
+            self._cap = max(18, QFontMetrics(font(11)).horizontalAdvance(key) + 10)
+            width += self._cap + 2
         self.setFixedSize(QSize(width, 30) if text else QSize(20, 20))
 
     def _clicked(self) -> None:
         self.run()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        box, primary = QRectF(self.rect()), self._look == "primary"
+        box = QRectF(self.rect())
+        primary = self._look == "primary"
         with QPainter(self) as painter:
             painter.setOpacity(1 if self.isEnabled() else 0.5)
-            draw_box(painter, box, 7, "accent" if primary else None, "edge" if self._look == "plain" else None)
+            if primary:
+                draw_box(painter, box, 7, "accent")
+            elif self._look == "plain":
+                draw_box(painter, box, 7, None, "edge")
             if self.underMouse() and self.isEnabled():
                 draw_box(painter, box, 7, "selected")
             if not self.text():
@@ -140,9 +156,16 @@ class Button(QAbstractButton):
             tone = {"primary": "white", "plain": "text", "quiet": "muted"}[self._look]
             draw_line(painter, box.adjusted(11, 0, 0, 0), self.text(), self.font(), tone)
             if self.key:
-                cap = QRectF(box.right() - self._cap - 6, 6, self._cap, 18)
-                painter.setFont(font(11))
-                painter.setPen(colour("white" if primary else "muted"))
-                painter.drawText(cap, _CENTRE, self.key)
-                painter.setOpacity(painter.opacity() * (0.4 if primary else 1))
-                draw_box(painter, cap, 4, None, "white" if primary else "edge")
+                self._draw_key(painter, QRectF(box.right() - self._cap - 6, 6, self._cap, 18))
+
+    def _draw_key(self, painter: QPainter, cap: QRectF) -> None:
+        painter.setFont(font(11))
+        if self._look == "primary":
+            painter.setPen(colour("white"))
+            painter.drawText(cap, _CENTRE, self.key)
+            painter.setOpacity(painter.opacity() * 0.4)
+            draw_box(painter, cap, 4, None, "white")
+        else:
+            painter.setPen(colour("muted"))
+            painter.drawText(cap, _CENTRE, self.key)
+            draw_box(painter, cap, 4, None, "edge")

@@ -14,14 +14,14 @@ from jarvis.history import tables as history
 from jarvis.install.follow import follow
 from jarvis.quota import ledger as quota
 from jarvis.usage import tables as usage
-from jarvis.voice import logbook
+from jarvis.voice import dictation_store
 
 STORES: dict[str, Sequence[Migration]] = {
     "jarvis.db": journal.MIGRATIONS,
     "usage.db": usage.MIGRATIONS,
     "quota.db": quota.MIGRATIONS,
     "search.db": history.MIGRATIONS,
-    "voice.db": logbook.MIGRATIONS,
+    "voice.db": dictation_store.MIGRATIONS,
     "private/assistant.db": memory.MIGRATIONS,
 }
 

@@ -14,21 +14,27 @@ class Model(NamedTuple):
     megabytes: int
     licence: str
     repository: str = ""
-    """On the Hugging Face hub."""
+    """The repository on the Hugging Face hub."""
     files: tuple[str, ...] = ()
     """They are stored side by side, without their folders."""
     package: str = ""
     """For a model that comes inside one of the extra's packages."""
     setting: str = ""
-    """The setting that chooses it. Without one, the first model of a kind is the one in use."""
+    """The setting that chooses it. If there is none, the first model of its kind is the one in use."""
+
+
+def voice_setting(*, russian: bool) -> str:
+    """Return the name of the setting that chooses the Piper voice."""
+    if russian:
+        return "voice.speech.russian"
+    return "voice.speech.english"
 
 
 def _piper(name: str, summary: str, megabytes: int, licence: str) -> Model:
     path = f"{name[:2]}/{name.replace('-', '/')}/{name}.onnx"
-    setting = "voice.speech." + ("russian" if name.startswith("ru") else "english")
-    return Model(
-        name, "speech", summary, megabytes, licence, "rhasspy/piper-voices", (f"{path}.json", path), "", setting
-    )
+    setting = voice_setting(russian=name.startswith("ru"))
+    files = (f"{path}.json", path)
+    return Model(name, "speech", summary, megabytes, licence, "rhasspy/piper-voices", files, setting=setting)
 
 
 def _recogniser(name: str, summary: str, megabytes: int, licence: str, repository: str, *files: str) -> Model:
@@ -48,19 +54,33 @@ MODELS = (
     _piper("ru_RU-dmitri-medium", "A Russian man's voice", 63, "CC0"),
     _piper("ru_RU-denis-medium", "Another Russian man's voice", 63, "CC0"),
     _recogniser(
-        *("parakeet-v3", "Accurate and quick, in English, Russian and 23 more languages", 670, "CC-BY-4.0"),
+        "parakeet-v3",
+        "Accurate and quick, in English, Russian and 23 more languages",
+        670,
+        "CC-BY-4.0",
         "istupakov/parakeet-tdt-0.6b-v3-onnx",
-        *("config.json", "vocab.txt", "encoder-model.int8.onnx", "decoder_joint-model.int8.onnx"),
+        "config.json",
+        "vocab.txt",
+        "encoder-model.int8.onnx",
+        "decoder_joint-model.int8.onnx",
     ),
     _whisper("small", "Takes your vocabulary as a hint; slower", 253),
     _whisper("base", "Small; fair in English, weak in Russian", 81),
     Model(
-        *("all-MiniLM-L6-v2", "router", "Lets the assistant take commands in your own words", 24, "Apache-2.0"),
+        "all-MiniLM-L6-v2",
+        "router",
+        "Lets the assistant take commands in your own words",
+        24,
+        "Apache-2.0",
         "Xenova/all-MiniLM-L6-v2",
         ("tokenizer.json", "onnx/model_quantized.onnx"),
     ),
     Model(
-        *("campplus", "speaker", "Tells your voice from others, once you have enrolled it", 28, "Apache-2.0"),
+        "campplus",
+        "speaker",
+        "Tells your voice from others, once you have enrolled it",
+        28,
+        "Apache-2.0",
         "csukuangfj/speaker-embedding-models",
         ("3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx",),
     ),
@@ -72,7 +92,8 @@ SERVER = Model("server", "dictation", "The one that voice.dictation.server_url n
 
 def find(name: str, kind: Kind | None = None) -> Model:
     known = {model.name.casefold(): model for model in MODELS if kind in (None, model.kind)}
-    if model := known.get(name.casefold()):
-        return model
+    if name.casefold() in known:
+        return known[name.casefold()]
     names = ", ".join(model.name for model in known.values())
-    raise NotFoundError(f"There is no {f'{kind} ' if kind else ''}model called {name!r}. There are: {names}.")
+    what = f"{kind} model" if kind else "model"
+    raise NotFoundError(f"There is no {what} called {name!r}. There are: {names}.")

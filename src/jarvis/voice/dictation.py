@@ -13,15 +13,16 @@ from jarvis.core.gate import Caller, RunAction
 from jarvis.core.locks import is_held
 from jarvis.harness.model import Session
 from jarvis.sessions.tracker import Tracker
+from jarvis.voice.announcing import announce
 from jarvis.voice.audio import LONGEST_DICTATION_SECONDS, RATE
 from jarvis.voice.events import DictatedToPanel, DictationAimed, DictationsChanged
 from jarvis.voice.extra import require_extra
 from jarvis.voice.holdkey import follow_key
 from jarvis.voice.keystrokes import Keystrokes
-from jarvis.voice.logbook import Dictated, Logbook, Outcome
-from jarvis.voice.messages import Order, Report
-from jarvis.voice.rescue import Copy
-from jarvis.voice.stage import Stage
+from jarvis.voice.dictation_store import Dictated, DictationStore, Outcome
+from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.rescue import RecordingCopy
+from jarvis.voice.coordinator import Coordinator
 
 Target = Literal["auto", "session", "field", "none"]
 
@@ -31,223 +32,264 @@ class Aim(Params, frozen=True):
 
 
 class StartDictation(Aim, frozen=True):
-    target: Annotated[Target | None, Meta(description="In place of the setting. `none` sends the words nowhere.")] = (
-        None
-    )
+    target: Annotated[
+        Target | None, Meta(description="Overrides the setting. With `none`, the words are sent nowhere.")
+    ] = None
 
 
-class _Take:
+class _Recording:
     """One recording, until its words have been handed over."""
 
     def __init__(self, session: Session | None, target: Target | Literal["panel"]) -> None:
-        self.session, self.target = session, target
-        self.opened, self.finish = asyncio.Event(), asyncio.Event()
+        self.session = session
+        self.target = target
+        self.opened = asyncio.Event()
+        self.finish = asyncio.Event()
+        self.destination: DictationAimed
         self.task: asyncio.Task[Dictated | JarvisError | None]
 
 
 class Dictation(Feature):
     def __init__(
-        self, context: Context, tracker: Tracker, stage: Stage, logbook: Logbook, run: RunAction, keystrokes: Keystrokes
+        self,
+        context: Context,
+        tracker: Tracker,
+        coordinator: Coordinator,
+        dictation_store: DictationStore,
+        run: RunAction,
+        keystrokes: Keystrokes,
     ) -> None:
         super().__init__(context)
         self._keystrokes = keystrokes
-        self._tracker, self._stage, self._logbook, self._run_action = tracker, stage, logbook, run
+        self._tracker = tracker
+        self._coordinator = coordinator
+        self._store = dictation_store
+        self._run_action = run
         self._aim: str | None = None
-        self._takes: list[_Take] = []
-        self._held: _Take | None = None
-        self._cut_short: _Take | None = None
+        self._recordings: list[_Recording] = []
+        self._held: _Recording | None = None
+        self._cut_short: _Recording | None = None
 
     @action("dictation.aim", "private")
     async def aim(self, params: Aim) -> None:
-        """Choose the active session, which gets what is dictated. With none, let go of it."""
-        self._aim = self._tracker.find(params.session).session.id if params.session else None
+        """Choose the session that gets what is dictated. With no session, clear the choice."""
+        if params.session:
+            self._aim = self._tracker.find(params.session).session.id
+        else:
+            self._aim = None
 
     @action("dictation.start", "private")
     async def start(self, params: StartDictation) -> DictationAimed:
         """Start to record. It answers when the microphone is open, with where the words will go."""
-        take = self._begin(params)
-        await take.opened.wait()
-        if take.task.done():
-            await _outcome(take)
-        return self._destination(take)
+        recording = self._begin(params)
+        await recording.opened.wait()
+        if recording.task.done():
+            await _outcome(recording)
+        return recording.destination
 
     @action("dictation.stop", "private")
     async def stop(self, params: Params) -> Dictated | None:
         """Stop, and hand the words over. Null means that there was no speech."""
-        self._release(take := self._to_end())
-        return await _outcome(take)
+        recording = self._to_end()
+        self._release(recording)
+        return await _outcome(recording)
 
     @action("dictation.cancel", "private")
     async def cancel(self, params: Params) -> None:
         """Stop, and throw the recording away."""
-        take = self._to_end()
-        if not take.finish.is_set():  # what is rescued from a failure is deleted only from the history
-            take.task.cancel()
-        await asyncio.wait([take.task])
+        recording = self._to_end()
+        if not recording.finish.is_set():  # what is rescued from a failure is deleted only from the history
+            recording.task.cancel()
+        await asyncio.wait([recording.task])
 
     async def run(self) -> None:
         try:
-            await follow_key(self._stage, self._on_key)
+            await follow_key(self._coordinator, self._on_key)
         finally:
-            for take in self._takes:
-                take.task.cancel()
+            for recording in self._recordings:
+                recording.task.cancel()
 
     def _on_key(self, down: bool) -> None:
         if down:
             with contextlib.suppress(JarvisError):  # `jarvis dictate` is recording
-                self._held = self._begin(StartDictation())
+                self._held = self._begin(StartDictation(), by_key=True)
         elif self._held:
             self._release(self._held)
             self._held = None
 
-    def _await_stop(self, take: _Take | None) -> None:
-        """The user may not have noticed the failure, and the press that was meant to stop it must not start another."""
-        self._cut_short, self._stage.cut_short = take, bool(take and take.target != "none")
-        if take:
-            asyncio.get_running_loop().call_later(LONGEST_DICTATION_SECONDS, self._give_up_on_stop, take)
+    def _await_stop(self, recording: _Recording | None) -> None:
+        """Remember a recording that has failed, until the user stops it.
 
-    def _give_up_on_stop(self, take: _Take) -> None:
-        if take is self._cut_short:
+        They may not have noticed the failure, and the press that was meant to stop it must not start another.
+        """
+        self._cut_short = recording
+        self._coordinator.cut_short = recording is not None and recording.target != "none"
+        if recording:
+            asyncio.get_running_loop().call_later(LONGEST_DICTATION_SECONDS, self._give_up_on_stop, recording)
+
+    def _give_up_on_stop(self, recording: _Recording) -> None:
+        if recording is self._cut_short:
             self._await_stop(None)
 
-    def _to_end(self) -> _Take:
-        if take := self._cut_short:
+    def _to_end(self) -> _Recording:
+        """Return the recording that a stop or a cancel is meant for."""
+        recording = self._cut_short
+        if recording:
             self._await_stop(None)
-            return take
-        if not self._takes or self._takes[-1].finish.is_set():
+            return recording
+        if not self._recordings or self._recordings[-1].finish.is_set():
             raise JarvisError("Nothing is being dictated.")
-        return self._takes[-1]
+        return self._recordings[-1]
 
-    def _release(self, take: _Take) -> None:
-        take.finish.set()
+    def _release(self, recording: _Recording) -> None:
+        recording.finish.set()
         self._show()
 
     def _show(self) -> None:
-        recording = any(not take.finish.is_set() for take in self._takes)
-        self._stage.show("dictated", "transcribing" if self._takes else None)
-        self._stage.show("dictation", "listening" if recording else None)
+        recording = any(not recording.finish.is_set() for recording in self._recordings)
+        self._coordinator.show("dictated", "transcribing" if self._recordings else None)
+        self._coordinator.show("dictation", "listening" if recording else None)
 
-    def _begin(self, params: StartDictation) -> _Take:
-        if self._stage.is_on("dictation"):
+    def _begin(self, params: StartDictation, *, by_key: bool = False) -> _Recording:
+        if self._coordinator.is_on("dictation"):
             raise JarvisError("A dictation is being recorded already.")
         require_extra()
-        model = self._stage.shelf.recogniser().name
-        take = self._new_take(params)
-        take.task = asyncio.create_task(self._record(take, model, self._takes[-1] if self._takes else None))
-        take.task.add_done_callback(lambda task: self._forget(take))
-        self._takes.append(take)
+        model = self._coordinator.models.recogniser().name
+        recording = self._new_recording(params)
+        recording.destination = self._destination(recording)
+        earlier = self._recordings[-1] if self._recordings else None
+        recording.task = asyncio.create_task(self._record(recording, model, earlier, by_key=by_key))
+        recording.task.add_done_callback(lambda task: self._forget(recording))
+        self._recordings.append(recording)
         self._await_stop(None)
-        self._stage.flash(self._destination(take))
+        self._coordinator.flash(recording.destination)
         self._show()
-        self._stage.interrupt()
-        return take
+        self._coordinator.interrupt()
+        return recording
 
-    def _new_take(self, params: StartDictation) -> _Take:
+    def _new_recording(self, params: StartDictation) -> _Recording:
         target = params.target or self.context.settings.current().voice.dictation.target
         if params.session:
-            return _Take(self._tracker.find(params.session).session, target)
+            return _Recording(self._tracker.find(params.session).session, target)
         if params.target not in ("session", "none") and is_held(self.context.home.field_lock):
-            return _Take(None, "panel")
-        return _Take(self._active(target), target)
+            return _Recording(None, "panel")
+        return _Recording(self._active(target), target)
 
-    def _destination(self, take: _Take) -> DictationAimed:
-        if take.target == "panel":
+    def _destination(self, recording: _Recording) -> DictationAimed:
+        if recording.target == "panel":
             return DictationAimed("panel")
-        if take.session and take.target != "none":
-            return DictationAimed("session", take.session.project or take.session.harness)
-        if take.target in ("session", "none"):
+        if recording.session and recording.target != "none":
+            return DictationAimed("session", recording.session.project or recording.session.harness)
+        if recording.target in ("session", "none"):
             return DictationAimed("none")
-        return DictationAimed("field", self._keystrokes.open_dialog())
+        return DictationAimed("field", self._keystrokes.open_dialog() or self._keystrokes.starting_agent())
 
-    def _forget(self, take: _Take) -> None:
-        take.opened.set()
-        self._takes.remove(take)
+    def _forget(self, recording: _Recording) -> None:
+        recording.opened.set()
+        self._recordings.remove(recording)
         self._show()
 
     def _active(self, target: Target) -> Session | None:
-        """Chosen at the start, so that what happens while the user speaks cannot turn the words elsewhere."""
+        """Return the session that gets the words. It is chosen at the start, so that nothing later can divert them."""
         if target in ("field", "none"):
             return None
         live = [state.session for state in self._tracker.live() if not (state.session.headless or state.session.parent)]
-        if aimed := next((session for session in live if session.id == self._aim), None):
-            return aimed
+        for session in live:
+            if session.id == self._aim:
+                return session
         if target == "session":
             return max(live, key=lambda session: session.turn_started_at or session.started_at, default=None)
-        return live[0] if len(live) == 1 and live[0].abilities.reply.via else None
+        if len(live) == 1 and live[0].abilities.reply.via:
+            return live[0]
+        return None
 
-    async def _record(self, take: _Take, model: str, earlier: _Take | None) -> Dictated | JarvisError | None:
+    async def _record(
+        self, recording: _Recording, model: str, earlier: _Recording | None, *, by_key: bool
+    ) -> Dictated | JarvisError | None:
+        """Record, hand the words over after those of any earlier recording, and return the history's entry."""
         try:
-            report = await self._hear(take, model)
+            if by_key:  # any other caller is told the destination, and shows it
+                async with announce(self.context, recording.destination):
+                    report = await self._hear(recording, model)
+            else:
+                report = await self._hear(recording, model)
             if report.warning:
                 raise JarvisError(f"{report.warning} {self._keep_unsent(report)}")
             if not report.heard.text:
                 return None
             if earlier:
                 await asyncio.wait([earlier.task])
-            outcome, error = await self._hand_over(take, report.heard.text)
-            project = take.session.project if take.session and take.target != "none" else None
-            entry = self._logbook.add(report.heard, report.audio, project, outcome, error)
+            outcome, error = await self._hand_over(recording, report.heard.text)
+            session = None if recording.target == "none" else recording.session
+            project = session.project if session else None
+            entry = self._store.add(report.heard, report.audio, project, outcome, error, session=session)
         except JarvisError as failure:
             self._tell(str(failure))
             return failure
-        self._tell(error and f"{error} See `jarvis dictations` for the words.")
+        if error:
+            self._tell(f"{error} See `jarvis dictations` for the words.")
+        else:
+            self._tell(None)
         return entry
 
-    async def _hear(self, take: _Take, model: str) -> Report:
-        """After a failure, the report has a warning and what was said until then."""
-        copy, names = Copy(model), self._stage.names()
+    async def _hear(self, recording: _Recording, model: str) -> JobReport:
+        """Record until the release. After a failure, the report has a warning and what was said until then."""
+        copy = RecordingCopy(model)
+        names = self._coordinator.names()
 
-        def on_news(report: Report) -> None:
-            take.opened.set()
+        def on_report(report: JobReport) -> None:
+            recording.opened.set()
             copy.follow(report)
-            self._stage.relay("dictated", report)
+            self._coordinator.relay("dictated", report)
 
         try:
-            report = await self._stage.hear(Order(do="record", model=model, names=names), on_news, take.finish)
+            report = await self._coordinator.hear(
+                JobRequest(do="record", model=model, names=names), on_report, recording.finish
+            )
         except JarvisError as error:
-            if not take.opened.is_set():
+            if not recording.opened.is_set():
                 raise
-            self._end_recording(take, failed=True)
-            again = Order(do="transcribe", audio=bytes(copy.pcm), rate=RATE, model=model, names=names)
+            self._end_recording(recording, failed=True)
+            again = JobRequest(do="transcribe", audio=bytes(copy.pcm), rate=RATE, model=model, names=names)
             try:
-                return copy.report(str(error), (await self._stage.hear(again)).heard)
+                return copy.report(str(error), (await self._coordinator.hear(again)).heard)
             except JarvisError:
                 return copy.report(str(error))
             except asyncio.CancelledError:  # the daemon is stopping
                 self._keep_unsent(copy.report(str(error)))
                 raise
-        self._end_recording(take, failed=bool(report.warning))
+        self._end_recording(recording, failed=bool(report.warning))
         return report
 
-    def _end_recording(self, take: _Take, *, failed: bool) -> None:
-        if failed and not take.finish.is_set() and take is not self._held:
-            self._await_stop(take)
-        self._release(take)
+    def _end_recording(self, recording: _Recording, *, failed: bool) -> None:
+        if failed and not recording.finish.is_set() and recording is not self._held:
+            self._await_stop(recording)
+        self._release(recording)
 
-    def _keep_unsent(self, report: Report) -> str:
-        """Return what the user can do about it. The words that came before the failure are not sent alone."""
+    def _keep_unsent(self, report: JobReport) -> str:
+        """Keep what was said before a failure, and return what the user can do about it. It is never sent."""
         if not (report.heard.text or report.unread):
             return "No speech had been heard."
-        entry = self._logbook.add(report.heard, report.audio, None, "failed", report.warning, unread=report.unread)
+        entry = self._store.add(report.heard, report.audio, None, "failed", report.warning, unread=report.unread)
         if not report.unread:
             return "Nothing was sent. See `jarvis dictations` for the words."
         if not entry.has_audio:
             return "Nothing was sent, and the recording is not kept, since voice.dictation.keep_audio is 0."
         return f"Nothing was sent. The recording is kept for `jarvis dictations again {entry.id}`."
 
-    async def _hand_over(self, take: _Take, text: str) -> tuple[Outcome, str | None]:
+    async def _hand_over(self, recording: _Recording, text: str) -> tuple[Outcome, str | None]:
         try:
-            if take.target == "none":
+            if recording.target == "none":
                 return "kept", None
-            if take.session:
-                reply = {"session": take.session.id, "text": text}
+            if recording.session:
+                reply = {"session": recording.session.id, "text": text}
                 return await self._run_action("sessions.reply", reply, Caller("user", "dictation")), None
-            if take.target == "session":
+            if recording.target == "session":
                 raise JarvisError("There is no session to dictate to.")
-            if take.target != "panel":
+            if recording.target != "panel":
                 await self._keystrokes.type(text)
             elif is_held(self.context.home.field_lock):
-                self._stage.flash(DictatedToPanel(text))
+                self._coordinator.flash(DictatedToPanel(text))
             else:
                 raise JarvisError("Nothing was typed, because the quick panel's field has closed.")
         except JarvisError as error:
@@ -255,13 +297,15 @@ class Dictation(Feature):
         return "typed", None
 
     def _tell(self, error: str | None) -> None:
-        self._stage.note("dictation", error)
-        self._stage.flash(DictationsChanged(error))
+        self._coordinator.note("dictation", error)
+        self._coordinator.flash(DictationsChanged(error))
 
 
-async def _outcome(take: _Take) -> Dictated | None:
-    await asyncio.wait([take.task])
-    outcome = None if take.task.cancelled() else take.task.result()
+async def _outcome(recording: _Recording) -> Dictated | None:
+    await asyncio.wait([recording.task])
+    if recording.task.cancelled():
+        return None
+    outcome = recording.task.result()
     if isinstance(outcome, JarvisError):
         raise outcome
     return outcome

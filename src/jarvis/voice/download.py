@@ -16,14 +16,15 @@ _SHA256_LENGTH = 64
 
 
 def download(model: Model, folder: Path, progress: Callable[[int, int], None]) -> None:
-    """`progress` gets the bytes done and their total. It may raise, to stop."""
+    """Download a model's files into a folder. `progress` gets the bytes done and their total, and may raise to stop."""
     if model.package:
         raise JarvisError(f"{model.name} comes with the package {model.package}, which is not installed.")
     constants.HF_HUB_DISABLE_TELEMETRY = True  # or the client looks up which agent runs it, and tells the hub
     try:
         urls = {Path(file).name: hf_hub_url(model.repository, file) for file in model.files}
         wanted = {name: get_hf_file_metadata(url, token=False, timeout=_TIMEOUT_SECONDS) for name, url in urls.items()}
-        total, done = sum(file.size or 0 for file in wanted.values()), 0
+        total = sum(file.size or 0 for file in wanted.values())
+        done = 0
         folder.mkdir(parents=True, exist_ok=True)
         for name, file in wanted.items():
             if not (folder / name).exists():
@@ -46,7 +47,9 @@ def _fetch(url: str, file: HfFileMetadata, target: Path, progress: Callable[[int
         except BlockingIOError as error:
             raise JarvisError(f"{target.parent.name} is being downloaded already.") from error
         if file.size is None or stored.tell() < file.size:
-            headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={stored.tell()}-"} if stored.tell() else {})
+            headers = {"Accept-Encoding": "identity"}
+            if stored.tell():
+                headers["Range"] = f"bytes={stored.tell()}-"
             with get_session().stream("GET", url, headers=headers, timeout=_TIMEOUT_SECONDS) as response:
                 if response.raise_for_status().status_code != httpx2.codes.PARTIAL_CONTENT:
                     stored.truncate(stored.seek(0))

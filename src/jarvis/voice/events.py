@@ -3,12 +3,13 @@
 from typing import Literal
 
 from jarvis.core.events import Event
+from jarvis.core.languages import Phrases
 
 Phase = Literal["off", "dormant", "listening", "transcribing", "speaking"]
 
 
 class VoicePhase(Event, frozen=True, tag="voice.phase"):
-    """`dormant` means waiting for the wake word. `text` is what is being said. Never stored."""
+    """Voice entered a phase. `dormant` means waiting for the wake word. `text` is what is being said. Never stored."""
 
     phase: Phase
     text: str = ""
@@ -23,6 +24,12 @@ class DictationAimed(Event, frozen=True, tag="dictation.aimed"):
 
     to: Literal["session", "panel", "field", "none"]
     name: str | None = None
+
+    def in_words(self, phrase: Phrases) -> str:
+        """Describe the destination, with the desktop's phrases."""
+        if self.to == "field" and self.name:
+            return phrase("to_dialog", self.name)
+        return phrase(f"to_{self.to}", self.name)
 
 
 class DictatedToPanel(Event, frozen=True, tag="dictation.panel"):

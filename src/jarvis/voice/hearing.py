@@ -12,8 +12,8 @@ from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.voice import voiceprint
 from jarvis.voice.events import ModelsChanged, Phase, VoiceHeard, VoicePhase, VoiceWoke
 from jarvis.voice.health import VoicePart, examine, key_to_hold
-from jarvis.voice.messages import Order, Report
-from jarvis.voice.stage import Stage
+from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.coordinator import Coordinator
 from jarvis.voice.transcript import Transcript
 
 _WAIT_SECONDS = 6
@@ -23,8 +23,11 @@ _EDIT_SECONDS = 5  # the microphone must also close when the settings file is ed
 
 
 class VoiceState(Struct, frozen=True):
-    """`key` dictates while it is held, and `hold_key` says that it is bound now. `cut_short`: a dictation has failed,
-    and waits to be stopped."""
+    """The state of voice.
+
+    `key` dictates while it is held, and `hold_key` says whether it is bound now. `cut_short` means that a dictation
+    has failed, and waits to be stopped.
+    """
 
     phase: Phase
     dictating: bool
@@ -35,7 +38,7 @@ class VoiceState(Struct, frozen=True):
 
 
 class EnrolmentState(Struct, frozen=True):
-    """With a print that is `unusable`, nobody is heard. `passages` are the lines to read aloud, by language."""
+    """The state of the voice print. If it is `unusable`, nobody is heard. `passages` are read aloud to enrol."""
 
     print: Literal["none", "enrolled", "unusable"]
     has_model: bool
@@ -66,79 +69,98 @@ class Recording(Params, frozen=True):
 
 
 class Hearing(Feature):
-    def __init__(self, context: Context, stage: Stage) -> None:
+    def __init__(self, context: Context, coordinator: Coordinator) -> None:
         super().__init__(context)
-        self._stage = stage
+        self._coordinator = coordinator
         self._talk_ends: asyncio.TimerHandle | None = None
-        self._enrolling: asyncio.Task[Report] | None = None
+        self._enrolling: asyncio.Task[JobReport] | None = None
 
     @action("voice.state", "read")
     async def state(self, params: Params) -> VoiceState:
-        """The phase, and the health of speech, dictation and the wake word."""
-        stage = self._stage
-        parts = examine(stage.shelf, stage.failures, stage.last_ignored)
-        key = key_to_hold(stage.shelf)
-        return VoiceState(stage.showing.phase, stage.is_on("dictation"), stage.cut_short, key, stage.key_bound, parts)
+        """Show the phase, and the health of speech, dictation and the wake word."""
+        coordinator = self._coordinator
+        parts = examine(coordinator.models, coordinator.failures, coordinator.last_ignored)
+        key = key_to_hold(coordinator.models)
+        return VoiceState(
+            coordinator.showing.phase,
+            coordinator.is_on("dictation"),
+            coordinator.cut_short,
+            key,
+            coordinator.key_bound,
+            parts,
+        )
 
     @action("voice.transcribe", "private")
     async def transcribe(self, params: Recording) -> Transcript:
-        """The words in a recording. Nothing is sent or kept."""
+        """Return the words in a recording. Nothing is sent or kept."""
         if bool(params.path) == bool(params.audio) or (params.path and params.rate):
             raise InvalidError("Give either `path` or `audio`, and `rate` only with PCM in `audio`.")
         _require_file(params.path)
-        model, names = self._stage.shelf.recogniser(params.model).name, self._stage.names()
-        order = Order(do="transcribe", path=params.path, audio=params.audio, rate=params.rate, model=model, names=names)
-        return (await self._stage.hear(order)).heard
+        model = self._coordinator.models.recogniser(params.model).name
+        names = self._coordinator.names()
+        request = JobRequest(
+            do="transcribe", path=params.path, audio=params.audio, rate=params.rate, model=model, names=names
+        )
+        return (await self._coordinator.hear(request)).heard
 
     @action("voice.listen", "private")
     async def listen(self, params: Listen) -> Transcript:
         """Listen for one utterance, with no wake word. It stops any speech, and ignores voices not enrolled."""
-        stage = self._stage
-        if stage.user_talks:
+        coordinator = self._coordinator
+        if coordinator.user_talks:
             raise JarvisError("Jarvis is listening already.")
-        voiceprint.load(stage.shelf)
-        order = Order(do="listen", model=stage.shelf.recogniser().name, names=stage.names(), seconds=params.seconds)
-        if stage.showing.phase == "speaking":
-            stage.interrupt()
-        stage.show("follow-up", "listening")
+        voiceprint.load(coordinator.models)
+        request = JobRequest(
+            do="listen", model=coordinator.models.recogniser().name, names=coordinator.names(), seconds=params.seconds
+        )
+        if coordinator.showing.phase == "speaking":
+            coordinator.interrupt()
+        coordinator.show("follow-up", "listening")
         try:
-            return (await stage.hear(order, lambda report: stage.relay("follow-up", report))).heard
+            return (await coordinator.hear(request, lambda report: coordinator.relay("follow-up", report))).heard
         finally:
-            stage.show("follow-up", None)
+            coordinator.show("follow-up", None)
 
     @action("voice.enrollment", "private")
     async def enrollment(self, params: Params) -> EnrolmentState:
-        """Whether a voice is enrolled, and the likeness of the last one that was ignored."""
-        shelf = self._stage.shelf
-        rest = shelf.has(shelf.named("speaker")), self._stage.last_ignored, voiceprint.PASSAGES
+        """Show whether a voice is enrolled, and the likeness of the last one that was ignored."""
+        models = self._coordinator.models
+        state: Literal["none", "enrolled", "unusable"]
         try:
-            return EnrolmentState("enrolled" if voiceprint.load(shelf) else "none", *rest)
+            state = "enrolled" if voiceprint.load(models) else "none"
         except JarvisError:
-            return EnrolmentState("unusable", *rest)
+            state = "unusable"
+        has_model = models.has(models.named("speaker"))
+        return EnrolmentState(state, has_model, self._coordinator.last_ignored, voiceprint.PASSAGES)
 
     @action("voice.enroll", "private")
     async def enroll(self, params: Enrolment) -> None:
         """Learn the user's voice from ten seconds of speech. Calls and answers in other voices are then ignored."""
-        stage = self._stage
+        coordinator = self._coordinator
         _require_file(params.path)
-        stage.shelf.require(stage.shelf.named("speaker"))
-        if stage.user_talks:
+        coordinator.models.require(coordinator.models.named("speaker"))
+        if coordinator.user_talks:
             raise JarvisError("Jarvis is listening already.")
-        if not params.path:
-            stage.interrupt()
-        stage.show("enrolment", "transcribing" if params.path else "listening")
-        job = stage.audio.do(Order(do="enrol", path=params.path), lambda report: stage.relay("enrolment", report))
-        task = self._enrolling = asyncio.create_task(job)
+        if params.path:
+            coordinator.show("enrolment", "transcribing")
+        else:
+            coordinator.interrupt()
+            coordinator.show("enrolment", "listening")
+        job = coordinator.audio.do(
+            JobRequest(do="enrol", path=params.path), lambda report: coordinator.relay("enrolment", report)
+        )
+        task = asyncio.create_task(job)
+        self._enrolling = task
         try:
             await asyncio.wait([task])
         finally:
             task.cancel()
-            stage.show("enrolment", None)
+            coordinator.show("enrolment", None)
         if task.cancelled():
             raise JarvisError("The enrolment was cancelled.")
         task.result()
-        stage.last_ignored = None
-        stage.flash(ModelsChanged())
+        coordinator.last_ignored = None
+        coordinator.flash(ModelsChanged())
 
     @action("voice.cancel_enroll", "private")
     async def cancel_enroll(self, params: Params) -> None:
@@ -148,8 +170,9 @@ class Hearing(Feature):
     @action("voice.forget", "private")
     async def forget(self, params: Params) -> bool:
         """Delete the voice print, so that anyone can call. It answers whether there was one."""
-        existed, self._stage.last_ignored = voiceprint.forget(self.context.home), None
-        self._stage.flash(ModelsChanged())
+        existed = voiceprint.forget(self.context.home)
+        self._coordinator.last_ignored = None
+        self._coordinator.flash(ModelsChanged())
         return existed
 
     @action("voice.talking", "control")
@@ -157,36 +180,41 @@ class Hearing(Feature):
         """Say that the user is talking into a browser: speech stops, alerts wait, and the wake word rests."""
         if self._talk_ends:
             self._talk_ends.cancel()
-        self._stage.show("browser", "listening" if params.seconds else None)
-        if params.seconds:
-            self._stage.interrupt()
-            self._talk_ends = asyncio.get_running_loop().call_later(params.seconds, self._stage.show, "browser", None)
+        if not params.seconds:
+            self._coordinator.show("browser", None)
+            return
+        self._coordinator.show("browser", "listening")
+        self._coordinator.interrupt()
+        self._talk_ends = asyncio.get_running_loop().call_later(params.seconds, self._coordinator.show, "browser", None)
 
     async def run(self) -> None:
         watching: asyncio.Task[None] | None = None
-        basis: object = None
+        current: object = None
         try:
-            with self._stage.alarm(lambda event: isinstance(event, VoicePhase)) as changed:
+            with self._coordinator.changes(lambda event: isinstance(event, VoicePhase)) as changed:
                 while True:
                     changed.clear()
-                    if (wanted := self._basis()) != basis:
+                    wanted = self._watch_configuration()
+                    if wanted != current:
                         await _end(watching)
-                        basis, watching = wanted, asyncio.create_task(self._keep_watch()) if wanted else None
+                        current = wanted
+                        watching = asyncio.create_task(self._keep_watch()) if wanted else None
                     await pause_for(changed, _EDIT_SECONDS if watching else None)
         finally:
             await _end(watching)
-            await self._stage.audio.close()
+            await self._coordinator.audio.close()
 
-    def _basis(self) -> object:
-        """What the watch for the wake word depends on. None when there should be no watch."""
-        shelf = self._stage.shelf
-        voice = shelf.settings.voice
+    def _watch_configuration(self) -> object:
+        """Return what listening for the wake word depends on, or None if Jarvis should not listen now."""
+        models = self._coordinator.models
+        voice = models.settings.voice
         if not voice.wake.enabled:
-            self._stage.note("wake word", None)
-        if not voice.wake.enabled or any(map(self._stage.is_on, ("dictation", "follow-up", "browser", "enrolment"))):
+            self._coordinator.note("wake word", None)
             return None
-        in_use = [model.name for model in shelf.listing() if model.in_use]
-        return voice.wake, voice.dictation, in_use, voiceprint.exists(shelf.home)
+        if any(self._coordinator.is_on(user) for user in ("dictation", "follow-up", "browser", "enrolment")):
+            return None
+        in_use = [model.name for model in models.listing() if model.in_use]
+        return voice.wake, voice.dictation, in_use, voiceprint.exists(models.home)
 
     async def _keep_watch(self) -> None:
         pause = _FIRST_RETRY_SECONDS
@@ -194,36 +222,41 @@ class Hearing(Feature):
             try:
                 await self._watch()
             except JarvisError as error:
-                again = "wake word" in self._stage.failures
-                pause = min(pause * 2, _LONGEST_RETRY_SECONDS) if again else _FIRST_RETRY_SECONDS
-                self._stage.note("wake word", str(error))
+                if "wake word" in self._coordinator.failures:
+                    pause = min(pause * 2, _LONGEST_RETRY_SECONDS)
+                else:
+                    pause = _FIRST_RETRY_SECONDS
+                self._coordinator.note("wake word", str(error))
                 await asyncio.sleep(pause)
 
     async def _watch(self) -> None:
-        stage, woke, heard = self._stage, False, ""
+        """Wait for the wake word, and publish what is said after it."""
+        coordinator = self._coordinator
+        woke = False
+        heard = ""
 
-        def on_news(report: Report) -> None:
+        def on_report(report: JobReport) -> None:
             nonlocal woke
-            stage.relay("wake", report)
+            coordinator.relay("wake", report)
             if report.stage == "open":
-                stage.note("wake word", None)
-                stage.show("wake", "dormant")
+                coordinator.note("wake word", None)
+                coordinator.show("wake", "dormant")
             elif report.stage == "woke":
                 woke = True
-                stage.show("wake", "listening")
-                stage.interrupt()
-                stage.flash(VoiceWoke())
-                stage.audio.tell(Order(id=report.id, do="expect", names=stage.names()))
+                coordinator.show("wake", "listening")
+                coordinator.interrupt()
+                coordinator.flash(VoiceWoke())
+                coordinator.audio.tell(JobRequest(id=report.id, do="expect", names=coordinator.names()))
 
         try:
-            stage.shelf.local_recogniser()
-            voiceprint.load(stage.shelf)
-            order = Order(do="watch", model=stage.shelf.recogniser().name, seconds=_WAIT_SECONDS)
-            heard = (await stage.hear(order, on_news)).heard.text
+            coordinator.models.local_recogniser()
+            voiceprint.load(coordinator.models)
+            request = JobRequest(do="watch", model=coordinator.models.recogniser().name, seconds=_WAIT_SECONDS)
+            heard = (await coordinator.hear(request, on_report)).heard.text
         finally:
-            stage.show("wake", None)
+            coordinator.show("wake", None)
             if woke:
-                stage.flash(VoiceHeard(heard))
+                coordinator.flash(VoiceHeard(heard))
 
 
 def _require_file(path: str | None) -> None:

@@ -1,5 +1,6 @@
 """What can be done with past dictations. All of it is for the user alone."""
 
+import re
 from collections import Counter
 from datetime import date, datetime
 from itertools import groupby, islice
@@ -12,9 +13,9 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.voice.events import DictationsChanged
-from jarvis.voice.logbook import Dictated, Logbook
-from jarvis.voice.messages import Order
-from jarvis.voice.stage import Stage
+from jarvis.voice.dictation_store import Dictated, DictationStore
+from jarvis.voice.messages import JobRequest
+from jarvis.voice.coordinator import Coordinator
 from jarvis.voice.transcript import tidied
 
 DictationId = Annotated[int, Meta(ge=1, lt=1 << 53)]
@@ -53,17 +54,18 @@ class DictationStatistics(Struct, frozen=True):
 
 
 class DictationHistory(Feature):
-    def __init__(self, context: Context, stage: Stage, logbook: Logbook) -> None:
+    def __init__(self, context: Context, coordinator: Coordinator, dictation_store: DictationStore) -> None:
         super().__init__(context)
-        self._stage, self._logbook = stage, logbook
+        self._coordinator = coordinator
+        self._store = dictation_store
 
     @action("dictation.history", "private")
     async def history(self, params: FindDictations) -> list[Dictated]:
-        """Past dictations, newest first."""
+        """List past dictations, newest first."""
         words = params.search.casefold().split()
         found = (
             entry
-            for entry in self._logbook.entries()
+            for entry in self._store.entries()
             if (not params.day or entry.day == params.day.isoformat())
             and (params.before is None or entry.id < params.before)
             and all(word in f"{entry.text} {entry.original}".casefold() for word in words)
@@ -72,39 +74,48 @@ class DictationHistory(Feature):
 
     @action("dictation.statistics", "private")
     async def statistics(self, params: Params) -> DictationStatistics:
-        """How much has been dictated, in all and by day."""
-        entries, by_day = list(self._logbook.entries()), Counter[str]()
+        """Show how much has been dictated, in all and by day."""
+        entries = list(self._store.entries())
+        by_day = Counter[str]()
         for entry in entries:
             by_day[entry.day] += len(entry.text.split())
-        words, minutes = by_day.total(), sum(entry.seconds for entry in entries) / 60
-        return DictationStatistics(len(entries), words, minutes, words / minutes if minutes else 0, dict(by_day))
+        words = by_day.total()
+        minutes = sum(entry.seconds for entry in entries) / 60
+        pace = words / minutes if minutes else 0
+        return DictationStatistics(len(entries), words, minutes, pace, dict(by_day))
 
     @action("dictation.tidy", "private")
     async def tidy(self, params: OneDictation) -> Dictated:
         """Take fillers and stutters out of a transcript. `original` keeps the first wording."""
-        entry = self._logbook.get(params.id)
+        entry = self._store.get(params.id)
         return self._reword(entry, tidied(entry.text) or entry.text, entry.model)
 
     @action("dictation.retranscribe", "private")
     async def retranscribe(self, params: Retranscribe) -> Dictated:
         """Transcribe a recent dictation again, with any recogniser. Nothing is sent."""
-        if not (entry := self._logbook.get(params.id)).has_audio:
+        entry = self._store.get(params.id)
+        if not entry.has_audio:
             raise JarvisError("Its sound is no longer kept. The setting voice.dictation.keep_audio says how many are.")
-        path, model = str(self._logbook.recording(entry.id)), self._stage.shelf.recogniser(params.model).name
-        report = await self._stage.hear(Order(do="transcribe", path=path, model=model, names=self._stage.names()))
+        path = str(self._store.recording(entry.id))
+        model = self._coordinator.models.recogniser(params.model).name
+        report = await self._coordinator.hear(
+            JobRequest(do="transcribe", path=path, model=model, names=self._coordinator.names())
+        )
         if not report.heard.text:
             raise JarvisError(f"{model} heard no words in it, so it was left as it is.")
         return self._reword(entry, report.heard.text, model)
 
     @action("dictation.export", "private")
     async def export(self, params: ExportDictations) -> str:
-        """Every dictation, oldest first."""
-        entries = list(self._logbook.entries())[::-1]
+        """Export every dictation, oldest first."""
+        entries = list(self._store.entries())[::-1]
         if params.format == "json":
             return msgspec.json.encode(entries).decode()
         parts = ["# Dictations"]
         for day, group in groupby(entries, lambda entry: entry.day):
-            parts += [f"## {day}", *(f"**{datetime.fromtimestamp(e.at):%H:%M}** {_escaped(e.text)}" for e in group)]
+            parts.append(f"## {day}")
+            for entry in group:
+                parts.append(f"**{datetime.fromtimestamp(entry.at):%H:%M}** {_escaped(entry.text)}")
         return "\n\n".join(parts)
 
     @action("dictation.delete", "private")
@@ -112,16 +123,19 @@ class DictationHistory(Feature):
         """Delete dictations and their sound, and return how many."""
         if bool(params.ids) == params.all:
             raise InvalidError("Give either `ids` or `all`.")
-        doomed = {entry.id for entry in (self._logbook.entries() if params.all else map(self._logbook.get, params.ids))}
-        self._logbook.delete(doomed)
-        self._stage.flash(DictationsChanged())
-        return len(doomed)
+        if params.all:
+            ids = {entry.id for entry in self._store.entries()}
+        else:
+            ids = {self._store.get(number).id for number in params.ids}
+        self._store.delete(ids)
+        self._coordinator.flash(DictationsChanged())
+        return len(ids)
 
     def _reword(self, entry: Dictated, text: str, model: str) -> Dictated:
-        entry = self._logbook.reword(entry.id, text, model)
-        self._stage.flash(DictationsChanged())
+        entry = self._store.reword(entry.id, text, model)
+        self._coordinator.flash(DictationsChanged())
         return entry
 
 
 def _escaped(text: str) -> str:
-    return "".join(f"\\{character}" if character in "\\`*_[]<&" else character for character in text)
+    return re.sub(r"[\\`*_\[\]<&]", r"\\\g<0>", text)

@@ -1,4 +1,4 @@
-"""What is said of an alert. A line is built from facts, and never from a command or an agent's answer."""
+"""The wording of spoken alerts. A line is built from facts, and never from a command or an agent's answer."""
 
 import functools
 import math
@@ -6,37 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from jarvis.core.languages import Phrases
 from jarvis.voice.speakable import sentences
 
 _NAMED_PROJECTS = 3
 _TASK_WORDS = 8
-_PHRASES = {
-    "session": ("A session", "Сессия"),
-    "permission": ("{} needs permission", "{}: нужно разрешение"),
-    "tool": (" for {}", " на {}"),
-    "question": ("{} has a question", "{}: есть вопрос"),
-    "plan": ("{} has a plan to review", "{}: план ждёт решения"),
-    "failure": ("{} stopped with an error", "{}: остановка из-за ошибки"),
-    "limit": ("{} hit the limit", "{}: лимит исчерпан"),
-    "lifts": (", which lifts in {}", ", сброс через {}"),
-    "result": ("{} is done", "{}: готово"),
-    "tasks": ("{}: {} of {}", "{}: {} из {}"),
-    "next": (", next is {}", ", дальше {}"),
-    "waiting": ("{} are waiting for you", "{} ждут ответа"),
-    "stopped": ("{} stopped", "{}: остановка"),
-    "done": ("{} are done", "{}: готово"),
-    "and": ("{} and {}", "{} и {}"),
-    "more": ("{} more", "ещё {}"),
-}
-# English for one and for more; how Russian spells the number; Russian after 1, after 2 to 4, and after the rest.
-_COUNTED = {
-    "files": ("file changed", "files changed", "masculine", "файл изменён", "файла изменено", "файлов изменено"),
-    "of tasks": ("task", "tasks", "feminine-genitive", "задачи", "задач", "задач"),
-    "minutes": ("minute", "minutes", "feminine-accusative", "минуту", "минуты", "минут"),
-    "hours": ("hour", "hours", "masculine", "час", "часа", "часов"),
-    "days": ("day", "days", "masculine", "день", "дня", "дней"),
-    "sessions": ("session", "sessions", "feminine", "сессия", "сессии", "сессий"),
-}
 _GROUPS = {"waiting": ("permission", "question", "plan"), "stopped": ("failure", "limit"), "done": ("result",)}
 
 
@@ -55,61 +29,69 @@ def group_of(kind: str) -> str:
     return next(group for group, kinds in _GROUPS.items() if kind in kinds)
 
 
-def line(pile: Sequence[Facts], *, russian: bool) -> str:
-    """One line for needs of the same group."""
-    words = _Words(russian)
-    if len({facts.project for facts in pile}) == 1:
-        return words.of_one(pile[0]) + "."
-    names = list(dict.fromkeys(words.name(facts.project) for facts in pile))
+def line(needs: Sequence[Facts], language: str) -> str:
+    """Return one sentence for needs of the same group."""
+    words = _Words(language)
+    if len({facts.project for facts in needs}) == 1:
+        return words.of_one(needs[0]) + "."
+    names = list(dict.fromkeys(words.name(facts.project) for facts in needs))
     if len(names) > _NAMED_PROJECTS:
         rest = len(names) - _NAMED_PROJECTS
-        names[_NAMED_PROJECTS:] = [words.say("more", words.count(rest, "sessions") if russian else words.number(rest))]
-    listed = words.say("and", ", ".join(names[:-1]), names[-1]) if len(names) > 1 else names[0]
-    return words.say(group_of(pile[0].kind), listed) + "."
+        names[_NAMED_PROJECTS:] = [words.count("more", rest)]
+    listed = names[0]
+    if len(names) > 1:
+        listed = words.say("and", ", ".join(names[:-1]), names[-1])
+    return words.say(group_of(needs[0].kind), listed) + "."
 
 
 class _Words:
-    def __init__(self, russian: bool) -> None:
-        self._russian = russian
+    def __init__(self, language: str) -> None:
+        self._language = language
+        self._number_rules = Phrases("voice_numbers", language)
+        self.say = Phrases("voice", language)
 
     def of_one(self, facts: Facts) -> str:
         name = self.name(facts.project)
         if facts.kind == "result" and facts.tasks_done < facts.tasks:
-            said = self.say(
-                "tasks", name, self.number(facts.tasks_done, "feminine"), self.count(facts.tasks, "of tasks")
-            )
+            said = self.say("tasks", name, self._spell("tasks", facts.tasks_done), self.count("of tasks", facts.tasks))
             task = _plain(facts.next_task)
-            return said + (self.say("next", task) if 0 < len(task.split()) <= _TASK_WORDS else "")
+            if 0 < len(task.split()) <= _TASK_WORDS:
+                said += self.say("next", task)
+            return said
         said = self.say(facts.kind, name)
         if facts.kind == "result" and facts.files:
-            return f"{said}, {self.count(facts.files, 'files')}"
-        if facts.kind == "permission" and (tool := _plain((facts.tool or "").rpartition("__")[2])):
+            return f"{said}, {self.count('files', facts.files)}"
+        tool = _plain((facts.tool or "").rpartition("__")[2])
+        if facts.kind == "permission" and tool:
             return said + self.say("tool", re.sub("(?<=[a-z])(?=[A-Z])", " ", tool))
         if facts.kind == "limit" and facts.lifts_in and facts.lifts_in > 0:
-            return said + self.say("lifts", self._span(facts.lifts_in))
+            return said + self.say("lifts", self._duration(facts.lifts_in))
         return said
 
     def name(self, project: str | None) -> str:
         return _plain(project or "") or self.say("session")
 
-    def say(self, phrase: str, *values: str) -> str:
-        return _PHRASES[phrase][self._russian].format(*values)
+    def count(self, key: str, number: int) -> str:
+        return self.say(key, number, self._spell(key, number))
 
-    def number(self, value: int, form: str = "") -> str:
-        rules = f"spellout-cardinal-{form}" if self._russian else "spellout-cardinal"
-        return str(_speller("ru" if self._russian else "en").format_number(value, ruleset_names=[rules]).text)
+    def _spell(self, key: str, number: int) -> str:
+        """Return a number in words, in the gender and case that this phrase needs."""
+        try:
+            speller = _speller(self._language)
+        except ValueError:  # the library does not know this language
+            return str(number)
+        return str(speller.format_number(number, ruleset_names=[self._number_rules(key)]).text)
 
-    def count(self, value: int, what: str) -> str:
-        one, more, form, *nouns = _COUNTED[what]
-        last = 0 if 11 <= value % 100 <= 14 else value % 10
-        noun = nouns[0 if last == 1 else 1 if 2 <= last <= 4 else 2] if self._russian else one if value == 1 else more
-        return f"{self.number(value, form)} {noun}"
-
-    def _span(self, seconds: float) -> str:
+    def _duration(self, seconds: float) -> str:
         hours, minutes = divmod(math.ceil(seconds / 60), 60)
         if hours >= 48:
-            return self.count(round(hours / 24), "days")
-        return " ".join(self.count(*part) for part in ((hours, "hours"), (minutes, "minutes")) if part[0])
+            return self.count("days", round(hours / 24))
+        parts = []
+        if hours:
+            parts.append(self.count("hours", hours))
+        if minutes:
+            parts.append(self.count("minutes", minutes))
+        return " ".join(parts)
 
 
 def _plain(text: str) -> str:

@@ -11,7 +11,7 @@ Task = Literal["speak", "render", "overhear", "transcribe", "record", "listen", 
 Amendment = Literal["expect", "finish", "cancel"]
 
 
-class Order(Struct, frozen=True, kw_only=True):
+class JobRequest(Struct, frozen=True, kw_only=True):
     """Starts a job, or gives a running one `names` to expect, or has it finish or stop."""
 
     id: int = 0
@@ -26,8 +26,8 @@ class Order(Struct, frozen=True, kw_only=True):
     settings: Settings | None = None
 
 
-class Report(Struct, frozen=True, omit_defaults=True):
-    """Of a job. The last one is `done`, with the result or an error."""
+class JobReport(Struct, frozen=True, omit_defaults=True):
+    """News of a job. The last report is `done`, with the result or an error."""
 
     id: int = 0
     stage: Literal["open", "woke", "transcribing"] | None = None

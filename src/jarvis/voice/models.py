@@ -11,9 +11,9 @@ from jarvis.core.preferences import announce_setting
 from jarvis.voice import catalog
 from jarvis.voice.events import ModelProgress, ModelsChanged
 from jarvis.voice.extra import require_extra
-from jarvis.voice.messages import Order, Report
-from jarvis.voice.shelf import ModelView
-from jarvis.voice.stage import Stage
+from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.model_store import ModelView
+from jarvis.voice.coordinator import Coordinator
 
 
 class OneModel(Params, frozen=True):
@@ -21,36 +21,40 @@ class OneModel(Params, frozen=True):
 
 
 class Models(Feature):
-    def __init__(self, context: Context, stage: Stage) -> None:
+    def __init__(self, context: Context, coordinator: Coordinator) -> None:
         super().__init__(context)
-        self._stage = stage
+        self._coordinator = coordinator
         self._downloads: dict[str, asyncio.Task[None]] = {}
         self._errors: dict[str, str] = {}
 
     @action("models.list", "read")
     async def listing(self, params: Params) -> list[ModelView]:
-        """Every voice model, with its size, licence and state."""
-        return [
-            replace(view, state="downloading")
-            if view.name in self._downloads
-            else replace(view, error=None if view.state == "downloaded" else self._errors.get(view.name))
-            for view in self._stage.shelf.listing()
-        ]
+        """List every voice model, with its size, licence and state."""
+        views = []
+        for view in self._coordinator.models.listing():
+            if view.name in self._downloads:
+                view = replace(view, state="downloading")
+            elif view.state != "downloaded":
+                view = replace(view, error=self._errors.get(view.name))
+            views.append(view)
+        return views
 
     @action("models.download", "private")
     async def download(self, params: OneModel) -> None:
         """Start or resume a download. A kind stands for its configured model. `models.progress` events follow."""
         require_extra()
-        model = self._stage.shelf.named(params.name)
-        if model.name not in self._downloads and not self._stage.shelf.has(model):
-            self._downloads[model.name] = task = asyncio.create_task(self._fetch(model.name))
+        model = self._coordinator.models.named(params.name)
+        if model.name not in self._downloads and not self._coordinator.models.has(model):
+            task = asyncio.create_task(self._fetch(model.name))
+            self._downloads[model.name] = task
             task.add_done_callback(lambda task: self._ended(model.name))
-            self._stage.flash(ModelsChanged())
+            self._coordinator.flash(ModelsChanged())
 
     @action("models.pause", "private")
     async def pause(self, params: OneModel) -> None:
         """Stop a download, and keep what has come."""
-        if task := self._downloads.get(catalog.find(params.name).name):
+        task = self._downloads.get(catalog.find(params.name).name)
+        if task:
             task.cancel()
             await asyncio.wait([task])
 
@@ -58,31 +62,31 @@ class Models(Feature):
     async def use(self, params: OneModel) -> None:
         """Switch to a downloaded model, from the next line or dictation."""
         model = catalog.find(params.name)
-        announce_setting(self.context, self._stage.shelf.setting_for(model), model.name)
+        announce_setting(self.context, self._coordinator.models.setting_for(model), model.name)
 
     @action("models.delete", "private")
     async def delete(self, params: OneModel) -> None:
         """Delete a model's files."""
         await self.pause(params)
-        self._stage.shelf.delete(catalog.find(params.name))
-        self._stage.flash(ModelsChanged())
+        self._coordinator.models.delete(catalog.find(params.name))
+        self._coordinator.flash(ModelsChanged())
 
     @action("models.rescan", "read")
     async def rescan(self, params: Params) -> None:
         """Notice models that another process has downloaded or deleted."""
-        self._stage.flash(ModelsChanged())
+        self._coordinator.flash(ModelsChanged())
 
     async def _fetch(self, name: str) -> None:
-        def on_news(report: Report) -> None:
+        def on_report(report: JobReport) -> None:
             if report.progress:
-                self._stage.flash(ModelProgress(name, *report.progress))
+                self._coordinator.flash(ModelProgress(name, *report.progress))
 
         self._errors.pop(name, None)
         try:
-            await self._stage.audio.do(Order(do="download", model=name), on_news)
+            await self._coordinator.audio.do(JobRequest(do="download", model=name), on_report)
         except JarvisError as error:
             self._errors[name] = str(error)
 
     def _ended(self, name: str) -> None:
         del self._downloads[name]
-        self._stage.flash(ModelsChanged())
+        self._coordinator.flash(ModelsChanged())

@@ -4,25 +4,29 @@ import io
 import wave
 
 from jarvis.voice.audio import RATE
-from jarvis.voice.messages import Report
+from jarvis.voice.messages import JobReport
 from jarvis.voice.transcript import Transcript
 
 
-class Copy:
+class RecordingCopy:
     def __init__(self, model: str) -> None:
-        self._model, self._words = model, ""
+        self._model = model
+        self._words = ""
         self.pcm = bytearray()
 
-    def follow(self, report: Report) -> None:
+    def follow(self, report: JobReport) -> None:
         self.pcm += report.pcm
         if report.words is not None:
             self._words = report.words
 
-    def report(self, failure: str, read_again: Transcript | None = None) -> Report:
-        """In place of the job's last one."""
+    def report(self, failure: str, read_again: Transcript | None = None) -> JobReport:
+        """Return a report of what has been recorded, to stand in for the job's last one."""
         so_far = Transcript(self._words, round(len(self.pcm) / 2 / RATE, 2), self._model)
-        with wave.open(sound := io.BytesIO(), "wb") as file:  # FLAC would need the process that has just failed
+        sound = io.BytesIO()
+        with wave.open(sound, "wb") as file:  # FLAC would need the process that has just failed
             file.setparams((1, 2, RATE, 0, "NONE", ""))
             file.writeframes(self.pcm)
-        heard = read_again if read_again and read_again.text else so_far
-        return Report(transcript=heard, audio=sound.getvalue(), unread=not read_again, warning=failure)
+        heard = so_far
+        if read_again and read_again.text:
+            heard = read_again
+        return JobReport(transcript=heard, audio=sound.getvalue(), unread=not read_again, warning=failure)

@@ -31,7 +31,7 @@ _SHORTEST_NAME = 5  # a shorter one sounds like too many common words
 
 
 class Transcript(Struct, frozen=True):
-    """`text` is empty when there was no speech. `warning` says why another model stood in."""
+    """What was said. `text` is empty if there was no speech. `warning` says why another model stood in."""
 
     text: str
     seconds: float
@@ -40,8 +40,11 @@ class Transcript(Struct, frozen=True):
 
 
 def without_inventions(text: str) -> str:
+    """Remove what a recogniser makes up: loops, notes about sounds, and the credits of subtitles."""
     text = " ".join(_LOOP.sub(r"\1", _SOUND_NOTE.sub(" ", text)).split())
-    return text if any(map(str.isalnum, text)) and not _CREDITS.fullmatch(text) else ""
+    if not any(map(str.isalnum, text)) or _CREDITS.fullmatch(text):
+        return ""
+    return text
 
 
 def hints(vocabulary: Sequence[str]) -> list[str]:
@@ -52,14 +55,19 @@ def with_vocabulary(text: str, vocabulary: Sequence[str]) -> str:
     """Spell as in the vocabulary whatever sounds the same, in either alphabet, as one word or split into several."""
     spellings = {}
     for term in vocabulary:
-        heard, corrected, written = term.rpartition("=")
-        if len(sound := _sound(heard or written)) >= (1 if corrected else _SHORTEST_NAME):
+        heard, is_correction, written = term.rpartition("=")
+        sound = _sound(heard or written)
+        if sound and (is_correction or len(sound) >= _SHORTEST_NAME):
             spellings[sound] = written.strip()
-    parts, at = re.split(r"(\w+)", text), 1
+    parts = re.split(r"(\w+)", text)  # the words are at the odd places
+    at = 1
     while at < len(parts):
-        for end in (at + 5, at + 3, at + 1):
+        for end in (at + 5, at + 3, at + 1):  # three words, then two, then one
             run = "".join(parts[at:end])
-            if end < len(parts) and re.fullmatch(r"[\w -]+", run) and (spelling := spellings.get(_sound(run))):
+            if end >= len(parts) or not re.fullmatch(r"[\w -]+", run):
+                continue
+            spelling = spellings.get(_sound(run))
+            if spelling:
                 parts[at:end] = [run if run.casefold() == spelling else spelling]
                 break
         at += 2
@@ -67,9 +75,12 @@ def with_vocabulary(text: str, vocabulary: Sequence[str]) -> str:
 
 
 def tidied(text: str) -> str:
+    """Return the text without fillers and stutters, as a sentence."""
     text = " ".join(_STUTTER.sub(r"\1", _FILLER.sub(" ", text)).split())
     text = re.sub(r" ([.,!?])(?= |$)", r"\1", text).lstrip(",. ")
-    return text[:1].upper() + text[1:] + "." * text[-1:].isalnum()
+    if text[-1:].isalnum():
+        text += "."
+    return text[:1].upper() + text[1:]
 
 
 def names_jarvis(text: str) -> bool:
@@ -77,20 +88,27 @@ def names_jarvis(text: str) -> bool:
 
 
 def is_call(text: str) -> bool:
-    """The name alone is none: people talk about Jarvis, and a recogniser also hears it in "Charles" or "service"."""
+    """Return whether the text greets Jarvis by name.
+
+    The name alone is not enough: people talk about Jarvis, and a recogniser also hears it in "Charles" or "service".
+    """
     return bool(re.search(rf"{_GREETING}{_NAME}\b", text, re.IGNORECASE))
 
 
 def without_call(text: str) -> str:
-    """For what is known to begin with the call, however its first word was heard."""
+    """Remove the wake word from a text that is known to begin with it, however its first word was heard."""
     call = _CALL.search(text) or _MISHEARD_CALL.match(text)
-    return text[call.end() :] if call else text
+    if not call:
+        return text
+    return text[call.end() :]
 
 
 def without_halt(text: str) -> str:
-    """The "stop" of "stop, tell api to…" is for the speech that it interrupted. With little after it, it stays."""
+    """Remove the "stop" of "stop, tell api to…", which is for the interrupted speech. With little after it, it stays."""
     rest = _HALT.sub("", text)
-    return rest if len(rest.split()) > 2 else text
+    if len(rest.split()) > 2:
+        return rest
+    return text
 
 
 def _sound(text: str) -> str:

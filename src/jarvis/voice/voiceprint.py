@@ -12,7 +12,7 @@ from jarvis.core.files import write_text
 from jarvis.core.home import Home
 from jarvis.core.jsonfile import read_json
 from jarvis.voice import catalog
-from jarvis.voice.shelf import Shelf
+from jarvis.voice.model_store import ModelStore
 
 # Enrolment can end at any pause after the first line, and a call in the rest would then be obeyed.
 PASSAGES: dict[str, tuple[str, ...]] = {
@@ -38,16 +38,17 @@ def exists(home: Home) -> bool:
     return _path(home).exists()
 
 
-def load(shelf: Shelf) -> VoicePrint | None:
-    """None if nobody is enrolled. A print that cannot be used is an error, or Jarvis would obey anyone."""
-    if not exists(shelf.home):
+def load(models: ModelStore) -> VoicePrint | None:
+    """Return the enrolled voice print, or None. One that cannot be used is an error, or Jarvis would obey anyone."""
+    if not exists(models.home):
         return None
     try:
-        if not (found := read_json(_path(shelf.home), VoicePrint)):
-            raise JarvisError(f"{_path(shelf.home)} is empty.")
+        found = read_json(_path(models.home), VoicePrint)
+        if not found:
+            raise JarvisError(f"{_path(models.home)} is empty.")
         if not math.isclose(math.hypot(*found.vector), 1, abs_tol=0.01):  # a longer one would raise every score
-            raise JarvisError(f"{_path(shelf.home)} is damaged.")
-        shelf.require(catalog.find(found.model, "speaker"))
+            raise JarvisError(f"{_path(models.home)} is damaged.")
+        models.require(catalog.find(found.model, "speaker"))
     except JarvisError as error:
         raise JarvisError(
             f"Your voice cannot be checked, so nobody is heard. {error} `jarvis voice forget` lets anyone call."
@@ -61,7 +62,7 @@ def save(home: Home, made: VoicePrint) -> None:
 
 
 def forget(home: Home) -> bool:
-    """Return whether there was one."""
+    """Delete the voice print, and return whether there was one."""
     existed = exists(home)
     _path(home).unlink(missing_ok=True)
     return existed

@@ -5,7 +5,7 @@ import threading
 
 
 def _report(what: str, name: str) -> None:
-    print(what, name, flush=True)
+    print(json.dumps([what, name]), flush=True)
 
 
 def _end_with_input() -> None:

@@ -16,7 +16,8 @@ _CODES = {
     "space": 49,
 }
 _KEYBOARD, _DIRECT_OBJECT, _HOT_KEY_ID, _JARVIS = (int.from_bytes(c) for c in (b"keyb", b"----", b"hkid", b"Jrvs"))
-_PRESSED, _RELEASED = 5, 6
+_PRESSED = 5
+_RELEASED = 6
 _Handler = ctypes.CFUNCTYPE(c_int32, c_void_p, c_void_p, c_void_p)
 
 
@@ -29,18 +30,22 @@ def listen(bindings: Bindings, report: Report) -> None:
     application.setActivationPolicy_(AppKit.NSApplicationActivationPolicyAccessory)
     carbon = ctypes.CDLL("/System/Library/Frameworks/Carbon.framework/Carbon")
     carbon.GetApplicationEventTarget.restype = c_void_p
-    target, names = c_void_p(carbon.GetApplicationEventTarget()), list(bindings)
+    target = c_void_p(carbon.GetApplicationEventTarget())
+    names = list(bindings)
 
     def handle(_call: int, event: int, _data: int) -> int:
-        hotkey, size = _HotKeyId(), c_ulong(ctypes.sizeof(_HotKeyId))
+        hotkey = _HotKeyId()
+        size = c_ulong(ctypes.sizeof(_HotKeyId))
         if not carbon.GetEventParameter(c_void_p(event), _DIRECT_OBJECT, _HOT_KEY_ID, None, size, None, byref(hotkey)):
             report("press" if carbon.GetEventKind(c_void_p(event)) == _PRESSED else "release", names[hotkey.id])
         return 0
 
-    handler, kinds = _Handler(handle), (c_uint32 * 4)(_KEYBOARD, _PRESSED, _KEYBOARD, _RELEASED)
+    handler = _Handler(handle)
+    kinds = (c_uint32 * 4)(_KEYBOARD, _PRESSED, _KEYBOARD, _RELEASED)
     carbon.InstallEventHandler(target, handler, c_ulong(2), kinds, None, None)
     for number, (name, (modifiers, key)) in enumerate(bindings.items()):
-        mask, made = sum(_MASKS[modifier] for modifier in modifiers), c_void_p()
+        mask = sum(_MASKS[modifier] for modifier in modifiers)
+        made = c_void_p()
         failed = carbon.RegisterEventHotKey(_CODES[key], mask, _HotKeyId(_JARVIS, number), target, 0, byref(made))
         report("taken" if failed else "bound", name)
     application.run()

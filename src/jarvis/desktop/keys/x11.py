@@ -21,7 +21,8 @@ def listen(bindings: Bindings, report: Report) -> None:
     while True:
         event = queue.popleft() if queue else display.next_event()
         if event.type == X.KeyPress and event.detail not in held:
-            if name := names.get((event.detail, event.state & sum(_MASKS.values()))):
+            name = names.get((event.detail, event.state & sum(_MASKS.values())))
+            if name:
                 held[event.detail] = name
                 report("press", name)
         elif event.type == X.KeyRelease and event.detail in held:
@@ -35,9 +36,11 @@ def _grab(display: Any, bindings: Bindings, report: Report) -> dict[tuple[int, i
     names = {}
     for name, (modifiers, key) in bindings.items():
         code = display.keysym_to_keycode(XK.string_to_keysym(key.upper() if key[1:].isdigit() else key))
-        mask, refusal = sum(_MASKS[modifier] for modifier in modifiers), CatchError()
-        for locks in _LOCKS if code else ():  # code 0 would mean every key
-            display.screen().root.grab_key(code, mask | locks, False, X.GrabModeAsync, X.GrabModeAsync, refusal)
+        mask = sum(_MASKS[modifier] for modifier in modifiers)
+        refusal = CatchError()
+        if code:  # code 0 would mean every key
+            for locks in _LOCKS:
+                display.screen().root.grab_key(code, mask | locks, False, X.GrabModeAsync, X.GrabModeAsync, refusal)
         display.sync()
         report("bound" if code and not refusal.get_error() else "taken", name)
         names[code, mask] = name
@@ -45,5 +48,5 @@ def _grab(display: Any, bindings: Bindings, report: Report) -> dict[tuple[int, i
 
 
 def _is_repeat(release: Any, following: Any) -> bool:
-    """X repeats a held key as a release and a press at the same instant."""
+    """Return whether a release is only X's way of repeating a held key: a release and a press at the same instant."""
     return bool(following.type == X.KeyPress and (following.detail, following.time) == (release.detail, release.time))

@@ -13,40 +13,42 @@ from jarvis.core.home import Home
 from jarvis.core.settings import Settings
 from jarvis.voice.audio.job import CancelledError, Job
 from jarvis.voice.audio.jobs import JOBS
-from jarvis.voice.messages import Order, Report
-from jarvis.voice.shelf import Shelf
+from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.model_store import ModelStore
 
 
 def serve(home: Home) -> None:
-    turn = threading.Lock()
+    writing = threading.Lock()
     running: dict[int, Job] = {}
     reports = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # native libraries print
 
-    def send(report: Report) -> None:
-        with turn, contextlib.suppress(BrokenPipeError):
+    def send(report: JobReport) -> None:
+        with writing, contextlib.suppress(BrokenPipeError):
             reports.write(msgspec.json.encode(report) + b"\n")
             reports.flush()
 
     def carry_out(job: Job) -> None:
         try:
-            last = JOBS[job.order.do](job)
+            last = JOBS[job.request.do](job)
         except CancelledError:
-            last = Report()
+            last = JobReport()
         except JarvisError as error:
-            last = Report(error=str(error), code=error.code)
+            last = JobReport(error=str(error), code=error.code)
         except Exception as error:
-            last = Report(error=f"The audio process could not {job.order.do}: {error!r}"[:500])
-        running.pop(job.order.id).cancelled.set()
-        send(msgspec.structs.replace(last, id=job.order.id, done=True))
+            last = JobReport(error=f"The audio process could not {job.request.do}: {error!r}"[:500])
+        running.pop(job.request.id).cancelled.set()
+        send(msgspec.structs.replace(last, id=job.request.id, done=True))
 
     for line in sys.stdin.buffer:
-        order = msgspec.json.decode(line, type=Order)
-        if order.do in JOBS:
-            running[order.id] = Job(order, Shelf(home, order.settings or Settings()), send)
-            threading.Thread(target=carry_out, args=(running[order.id],), daemon=True).start()
-        elif job := running.get(order.id):
-            job.amend(order)
+        request = msgspec.json.decode(line, type=JobRequest)
+        if request.do in JOBS:
+            running[request.id] = Job(request, ModelStore(home, request.settings or Settings()), send)
+            threading.Thread(target=carry_out, args=(running[request.id],), daemon=True).start()
+        else:
+            job = running.get(request.id)
+            if job:
+                job.amend(request)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ _users: set[object] = set()
 
 @contextlib.contextmanager
 def portaudio(device: str) -> Iterator[Any]:
+    """Yield the PortAudio library, and turn its errors into ones that name the device."""
+    user = object()
     try:
         import sounddevice
     except OSError as error:
@@ -31,7 +33,7 @@ def portaudio(device: str) -> Iterator[Any]:
         if not _users and sounddevice.query_hostapis(0)["name"] == "Core Audio":
             sounddevice._terminate()  # there it keeps the devices that it started with, and misses a new headset
             sounddevice._initialize()
-        _users.add(user := object())
+        _users.add(user)
     try:
         yield sounddevice
     except sounddevice.PortAudioError as error:
@@ -42,7 +44,7 @@ def portaudio(device: str) -> Iterator[Any]:
 
 @contextlib.contextmanager
 def _started(make: Callable[..., Any], **options: Any) -> Iterator[Any]:
-    """PortAudio must not open or close two streams at once."""
+    """Open and start a stream for the length of the block. PortAudio must not open or close two at once."""
     with _opening:
         stream = make(channels=1, dtype="int16", **options)
     try:
@@ -57,7 +59,10 @@ def _started(make: Callable[..., Any], **options: Any) -> Iterator[Any]:
 def microphone(
     job: Job, frames: int = 1, clean: Callable[[bytes], bytes] = bytes, copy: Callable[[bytes], None] | None = None
 ) -> Iterator[Callable[[], bytes]]:
-    """Yields a function that waits for sound, and returns all that has come, as 16-bit PCM. `copy` gets it at once."""
+    """Open the microphone, and yield a function that waits for sound and returns all that has come, as 16-bit PCM.
+
+    `copy` gets each block as soon as it comes.
+    """
     blocks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     late = 0
 
@@ -69,11 +74,15 @@ def microphone(
 
     def keep(data: Any, *_: object) -> None:
         nonlocal late
-        late += job.finishing.is_set()
+        if job.finishing.is_set():
+            late += 1
         pcm = clean(bytes(data))
-        blocks.put(b"" if late > _LATE_BLOCKS else pcm)  # what is said after the release is not for Jarvis
-        if copy and late <= _LATE_BLOCKS:
-            copy(pcm)
+        if late > _LATE_BLOCKS:  # what is said after the release is not for Jarvis
+            blocks.put(b"")
+        else:
+            blocks.put(pcm)
+            if copy:
+                copy(pcm)
         job.meter(pcm)
 
     options = {"samplerate": RATE, "blocksize": FRAME * frames, "callback": keep}
@@ -82,7 +91,7 @@ def microphone(
 
 
 def play(clips: Iterable["Clip"], on_level: Callable[[float], None]) -> None:
-    """Returns when all has been heard. `on_level` may raise, to stop at once."""
+    """Play clips, and return when all have been heard. `on_level` may raise, to stop at once."""
     from jarvis.voice.audio import sound
 
     with portaudio("speaker") as library:
@@ -90,11 +99,14 @@ def play(clips: Iterable["Clip"], on_level: Callable[[float], None]) -> None:
             hushed = False
             options = {"samplerate": clip.rate, "latency": 1 / _BLOCKS_A_SECOND}
             with _started(library.RawOutputStream, **options) as stream, echo.of(clip):
-                for start in range(0, len(clip.samples), size := clip.rate // _BLOCKS_A_SECOND):
+                size = clip.rate // _BLOCKS_A_SECOND
+                for start in range(0, len(clip.samples), size):
+                    block = clip.samples[start : start + size]
                     try:
-                        on_level(sound.level(block := clip.samples[start : start + size]))
+                        on_level(sound.level(block))
                     except CancelledError:
-                        if not (hushed := echo.ends_at(start / clip.rate)):
+                        hushed = echo.ends_at(start / clip.rate)
+                        if not hushed:
                             raise
                         break
                     stream.write(sound.to_pcm(block))

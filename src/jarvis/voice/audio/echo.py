@@ -20,10 +20,10 @@ _PLACES = ("libspeexdsp.so.1", "/opt/homebrew/lib/libspeexdsp.dylib", "libspeexd
 _SET_RATE = 24
 # Lengths, in samples.
 _STEP = 256
-_ROOM = 3072
+_FILTER_LENGTH = 3072
 _EARLY = 256
 _LONGEST_DELAY = RATE // 2
-_LESSON = 3 * RATE // 2
+_TRAINING = 3 * RATE // 2
 
 
 @functools.cache
@@ -35,17 +35,19 @@ def library() -> ctypes.CDLL | None:
 
 
 class _Filter:
-    """It learns the room, and keeps that from one clip to the next."""
+    """Speex's adaptive filter. It learns the room's echo, and keeps that from one clip to the next."""
 
     def __init__(self, speex: ctypes.CDLL) -> None:
         speex.speex_echo_state_init.restype = ctypes.c_void_p
         self._cancel = speex.speex_echo_cancellation
-        self._state = ctypes.c_void_p(speex.speex_echo_state_init(_STEP, _ROOM))
+        self._state = ctypes.c_void_p(speex.speex_echo_state_init(_STEP, _FILTER_LENGTH))
         speex.speex_echo_ctl(self._state, _SET_RATE, ctypes.byref(ctypes.c_int(RATE)))
 
     def __call__(self, heard: bytes, played: bytes) -> bytes:
-        size, out = 2 * _STEP, ctypes.create_string_buffer(2 * _STEP)
-        cleaned, played = bytearray(heard), played.ljust(len(heard), b"\0")
+        size = 2 * _STEP
+        out = ctypes.create_string_buffer(size)
+        cleaned = bytearray(heard)
+        played = played.ljust(len(heard), b"\0")
         for at in range(0, len(heard) - size + 1, size):
             self._cancel(self._state, heard[at : at + size], played[at : at + size], out)
             cleaned[at : at + size] = out.raw
@@ -68,11 +70,12 @@ class Echo:
 
     @contextlib.contextmanager
     def of(self, clip: "Clip") -> Iterator[None]:
-        """Around its playing."""
+        """Wrap the playing of a clip, so that its echo can be removed while a microphone is open."""
         from jarvis.voice.audio import sound
 
         self._playing = None
-        if time.monotonic() - self._heard_at < 1 and (speex := library()):
+        speex = library() if time.monotonic() - self._heard_at < 1 else None
+        if speex:
             self._filter = self._filter or _Filter(speex)
             self._playing = _Playing(sound.to_pcm(clip.at(RATE)))
         try:
@@ -82,34 +85,44 @@ class Echo:
             raise
 
     def note_call(self) -> None:
-        if clip := self._playing:
-            clip.talked_over = True
+        """Note that the user has called Jarvis over the clip that is playing."""
+        if self._playing:
+            self._playing.talked_over = True
 
     def ends_at(self, seconds: float) -> bool:
-        """The clip is cut short. True asks for what is buffered to be played out, as a caller goes on talking and
-        the last of the echo can be taken from their words only if it is known exactly."""
-        if not ((clip := self._playing) and clip.talked_over):
+        """Note that the clip is cut short, and return whether what is buffered must still be played.
+
+        It must if a caller goes on talking, since the last of the echo can be removed only if it is known exactly.
+        """
+        clip = self._playing
+        if not clip or not clip.talked_over:
             return False
         unplayed = len(clip.played) - 2 * round(seconds * RATE)
-        clip.played, clip.aligned = (pcm[: max(len(pcm) - unplayed, 0)] for pcm in (clip.played, clip.aligned))
+        clip.played = clip.played[: max(len(clip.played) - unplayed, 0)]
+        clip.aligned = clip.aligned[: max(len(clip.aligned) - unplayed, 0)]
         return True
 
     def remove(self, block: bytes) -> bytes:
-        """From each block of one microphone, as it comes. While it learns, it also returns earlier ones, mended."""
-        self._heard_at, clip = time.monotonic(), self._playing
-        if not (clip and self._filter) or (at := len(clip.heard)) > len(clip.played) + 2 * (_LONGEST_DELAY + _ROOM):
+        """Return the microphone's next block without the echo. While the filter learns, earlier blocks come too."""
+        self._heard_at = time.monotonic()
+        clip = self._playing
+        if not clip or not self._filter:
+            return block
+        at = len(clip.heard)
+        if at > len(clip.played) + 2 * (_LONGEST_DELAY + _FILTER_LENGTH):
             return block
         clip.heard += block
-        if at >= 2 * _LESSON:
+        if at >= 2 * _TRAINING:
             return self._filter(block, clip.aligned[at : len(clip.heard)])
         # Each clip has a delay of its own. Going over its start again and again teaches the filter in time.
-        clip.aligned = _aligned(clip.played, heard := bytes(clip.heard))
-        self._filter(bytes(2 * _ROOM), b"")
+        heard = bytes(clip.heard)
+        clip.aligned = _aligned(clip.played, heard)
+        self._filter(bytes(2 * _FILTER_LENGTH), b"")
         return self._filter(heard, clip.aligned)
 
 
 def _aligned(played: bytes, heard: bytes) -> bytes:
-    """Moved so that it comes just before its loudest echo."""
+    """Return the played sound, moved so that it comes just before its loudest echo."""
     import numpy as np
 
     from jarvis.voice.audio.sound import from_pcm

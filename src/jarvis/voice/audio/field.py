@@ -10,7 +10,7 @@ _MAC_CHARACTERS = 10  # one key event carries at most 20 UTF-16 units
 
 
 def one_line(text: str) -> str:
-    """With no Enter, Tab or Escape in it."""
+    """Return the text with no Enter, Tab or Escape in it."""
     return " ".join(_printable(text).split())
 
 

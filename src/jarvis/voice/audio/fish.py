@@ -26,7 +26,8 @@ class _Account(Struct, rename="camel"):
 
 def say(sentence: str, url: str) -> Clip:
     path = Path("~/.config/fish-audio/speak.json").expanduser()
-    if not (account := read_json(path, _Account)):
+    account = read_json(path, _Account)
+    if not account:
         raise JarvisError(f'Fish Audio needs {path}, with your "apiKey".')
     if "free" in account.model.lower() and account.model.strip() != _FREE_MODEL:
         raise JarvisError(f"Fish Audio would bill for the model {account.model!r} in {path}. Write {_FREE_MODEL}.")

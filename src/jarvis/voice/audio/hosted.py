@@ -1,4 +1,4 @@
-"""What the engines behind an address share."""
+"""The HTTP request that the hosted speech and dictation engines share."""
 
 from typing import Any
 
@@ -14,8 +14,10 @@ _REASON_CHARACTERS = 200
 def post(
     service: str, url: str, seconds: float, key: str | None, refusals: dict[int, str], **request: Any
 ) -> httpx2.Response:
-    """`refusals` explain a status. Any other is explained in the service's own words."""
-    headers = request.pop("headers", {}) | ({"Authorization": f"Bearer {key}"} if key else {})
+    """Post a request and return the response. `refusals` explains a status; any other is in the service's own words."""
+    headers = request.pop("headers", {})
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
     timeout = httpx2.Timeout(seconds, connect=_CONNECT_SECONDS)
     try:
         # Plain HTTP is allowed only on this machine, so it must not go out through a proxy.
@@ -23,7 +25,10 @@ def post(
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise JarvisError(f"{service} cannot be reached: {str(error).rstrip('.') or 'no answer'}.") from error
     if response.status_code != httpx2.codes.OK:
-        said = redact(" ".join((response.text.replace(key, "") if key else response.text).split()))
+        said = response.text
+        if key:
+            said = said.replace(key, "")
+        said = redact(" ".join(said.split()))
         reason = refusals.get(response.status_code, said[:_REASON_CHARACTERS])
         raise JarvisError(f"{service} answered {response.status_code}. {reason}".strip())
     return response

@@ -1,4 +1,4 @@
-"""What each order does. A job imports what it needs when it runs."""
+"""What each request does. A job imports what it needs when it runs."""
 
 import itertools
 import queue
@@ -11,7 +11,7 @@ from jarvis.core.errors import ForbiddenError
 from jarvis.voice import catalog, voiceprint
 from jarvis.voice.audio import RATE, devices, field, headset, listening
 from jarvis.voice.audio.job import Job, own_voice
-from jarvis.voice.messages import Report
+from jarvis.voice.messages import JobReport
 
 if TYPE_CHECKING:
     from jarvis.voice.audio.sound import Clip
@@ -19,28 +19,29 @@ if TYPE_CHECKING:
 _BROWSER_SECONDS = 3  # for a page to start playing
 
 
-def _speak(job: Job) -> Report:
+def _speak(job: Job) -> JobReport:
     def permitted(clips: Iterator["Clip"]) -> Iterator["Clip"]:
         for clip in clips:
-            if job.shelf.settings.voice.speech.headset_only and not headset.is_worn():
+            if job.models.settings.voice.speech.headset_only and not headset.is_worn():
                 raise ForbiddenError("The sound does not go to headphones, and voice.speech.headset_only is on.")
             yield clip
 
-    first = next(clips := permitted(_ahead(job)))
-    with own_voice.sounding(job.order):
+    clips = permitted(_ahead(job))
+    first = next(clips)
+    with own_voice.sounding(job.request):
         devices.play(itertools.chain([first], clips), lambda level: job.tell_often(level=level))
-    return Report()
+    return JobReport()
 
 
-def _overhear(job: Job) -> Report:
-    """While a browser plays the text."""
-    with own_voice.sounding(job.order):
+def _overhear(job: Job) -> JobReport:
+    """Treat the text as Jarvis's own voice for as long as a browser plays it."""
+    with own_voice.sounding(job.request):
         job.finishing.wait()
-    return Report()
+    return JobReport()
 
 
 def _ahead(job: Job) -> Iterator["Clip"]:
-    """The next sentence is made while this one plays."""
+    """Yield the clip of each sentence, and make the next one while this one plays."""
     made: queue.SimpleQueue[Clip | Exception | None] = queue.SimpleQueue()
 
     def make() -> None:
@@ -62,51 +63,57 @@ def _ahead(job: Job) -> Iterator["Clip"]:
 def _sentences(job: Job) -> Iterator["Clip"]:
     from jarvis.voice.audio import voices
 
-    return voices.synthesise(job.order.text, job.shelf, lambda warning: job.tell(warning=warning))
+    return voices.synthesise(job.request.text, job.models, lambda warning: job.tell(warning=warning))
 
 
-def _render(job: Job) -> Report:
+def _render(job: Job) -> JobReport:
     from jarvis.voice.audio import sound
 
     clips = list(_sentences(job))
-    own_voice.expect(job.order.text, _BROWSER_SECONDS + sum(len(clip.samples) / clip.rate for clip in clips))
-    return Report(audio=sound.wav(clips))
+    own_voice.expect(job.request.text, _BROWSER_SECONDS + sum(len(clip.samples) / clip.rate for clip in clips))
+    return JobReport(audio=sound.wav(clips))
 
 
-def _transcribe(job: Job) -> Report:
+def _transcribe(job: Job) -> JobReport:
     from jarvis.voice.audio import sound, streaming
 
-    if (order := job.order).rate:
-        samples = sound.Clip(sound.from_pcm(order.audio), order.rate).at(RATE)
+    request = job.request
+    if request.rate:
+        samples = sound.Clip(sound.from_pcm(request.audio), request.rate).at(RATE)
+    elif request.path:
+        samples = sound.read(Path(request.path))
     else:
-        samples = sound.read(Path(order.path) if order.path else order.audio)
-    return Report(transcript=streaming.transcribe(samples, job.shelf, order.model, order.names))
+        samples = sound.read(request.audio)
+    return JobReport(transcript=streaming.transcribe(samples, job.models, request.model, request.names))
 
 
-def _enrol(job: Job) -> Report:
-    pcm = b"" if job.order.path else listening.passage(job)
+def _enrol(job: Job) -> JobReport:
+    pcm = b""
+    if not job.request.path:
+        pcm = listening.passage(job)
     from jarvis.voice.audio import sound, speaker
 
-    made = speaker.enrol(sound.read(Path(job.order.path)) if job.order.path else sound.from_pcm(pcm), job.shelf)
+    samples = sound.read(Path(job.request.path)) if job.request.path else sound.from_pcm(pcm)
+    made = speaker.enrol(samples, job.models)
     job.check()
-    voiceprint.save(job.shelf.home, made)
-    return Report()
+    voiceprint.save(job.models.home, made)
+    return JobReport()
 
 
-def _type(job: Job) -> Report:
-    field.type_text(job.order.text)
-    return Report()
+def _type(job: Job) -> JobReport:
+    field.type_text(job.request.text)
+    return JobReport()
 
 
-def _download(job: Job) -> Report:
+def _download(job: Job) -> JobReport:
     from jarvis.voice.download import download
 
-    model = catalog.find(job.order.model or "")
-    download(model, job.shelf.folder(model), lambda done, total: job.tell_often(progress=(done, total)))
-    return Report()
+    model = catalog.find(job.request.model or "")
+    download(model, job.models.folder(model), lambda done, total: job.tell_often(progress=(done, total)))
+    return JobReport()
 
 
-JOBS: dict[str, Callable[[Job], Report]] = {
+JOBS: dict[str, Callable[[Job], JobReport]] = {
     "speak": _speak,
     "render": _render,
     "overhear": _overhear,

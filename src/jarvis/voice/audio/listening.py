@@ -12,7 +12,7 @@ from jarvis.voice.audio import LONGEST_DICTATION_SECONDS, RATE
 from jarvis.voice.audio.devices import microphone
 from jarvis.voice.audio.echo import echo
 from jarvis.voice.audio.job import Job, own_voice
-from jarvis.voice.messages import Report
+from jarvis.voice.messages import JobReport
 from jarvis.voice.transcript import Transcript, without_call, without_halt
 
 if TYPE_CHECKING:
@@ -31,14 +31,16 @@ _CALL_SECONDS = 2
 _WAKE_FRAMES = 4  # fewer, larger blocks cost less at rest
 
 
-def record(job: Job) -> Report:
-    """Until it is told to finish. If the microphone or the recogniser fails, the report has a warning and the sound."""
+def record(job: Job) -> JobReport:
+    """Record until told to finish. If the microphone or recogniser fails, the report has a warning and the sound."""
     failure = None
 
     def take() -> bytes:
         nonlocal failure
+        if failure:
+            return b""
         try:
-            return b"" if failure else take_or_fail()
+            return take_or_fail()
         except JarvisError as error:
             if not pcm:
                 raise
@@ -50,65 +52,85 @@ def record(job: Job) -> Report:
 
     with ThreadPoolExecutor(1) as sender, microphone(job, copy=copy) as take_or_fail:
         job.tell(stage="open")
-        heard, pcm, failed = _transcriber(job), bytearray(), False
+        heard = _transcriber(job)
+        pcm = bytearray()
+        recogniser_failed = False
         from jarvis.voice.audio import sound
 
         while not (failure or job.finishing.is_set()) and heard.seconds < LONGEST_DICTATION_SECONDS:
-            pcm += (block := take())
+            block = take()
+            pcm += block
+            if recogniser_failed:
+                heard.add(sound.from_pcm(block))
+                continue
             try:
-                heard.add(sound.from_pcm(block)) if failed else _follow(job, heard, block)
+                _follow(job, heard, block)
             except JarvisError:  # the user is still talking, and it gets another try at the end
-                failed = True
-        pcm += (last := take())
+                recogniser_failed = True
+        last = take()
+        pcm += last
     job.check()
     heard.add(sound.from_pcm(last))
+    unread = False
     try:
-        transcript, unread = heard.finish(), False
+        transcript = heard.finish()
     except JarvisError as error:
         unread = True
-        transcript, failure = Transcript(heard.text, round(heard.seconds, 2), job.order.model or ""), str(error)
-    audio = sound.encode(sound.Clip(sound.from_pcm(bytes(pcm))), "FLAC") if transcript.text or failure else b""
-    return Report(transcript=transcript, audio=audio, unread=unread, warning=failure)
+        failure = str(error)
+        transcript = Transcript(heard.text, round(heard.seconds, 2), job.request.model or "")
+    audio = b""
+    if transcript.text or failure:
+        audio = sound.encode(sound.Clip(sound.from_pcm(bytes(pcm))), "FLAC")
+    return JobReport(transcript=transcript, audio=audio, unread=unread, warning=failure)
 
 
 def passage(job: Job) -> bytes:
-    """Until enough has been said for a voice print, and the user has stopped."""
+    """Record until enough has been said for a voice print, and the user has stopped."""
     with microphone(job) as take:
         _await_quiet(take)
         job.tell(stage="open")
         from jarvis.voice.audio import sound, speaker
 
-        job.metered, pcm, spoken, pauses = True, b"", 0.0, 0
+        job.metered = True
+        pcm = b""
+        spoken = 0.0
+        pauses = 0
         while len(pcm) < 2 * RATE * _LONGEST_PASSAGE_SECONDS and pauses < _PATIENCE_SECONDS:
             second = b""
             while len(second) < 2 * RATE:
                 second += take()
                 job.check()
-            pcm, said = pcm + second, len(speaker.speech_in(sound.from_pcm(second))) / RATE
-            spoken, pauses = spoken + said, 0 if said else pauses + 1
+            pcm += second
+            said = len(speaker.speech_in(sound.from_pcm(second))) / RATE
+            spoken += said
+            if said:
+                pauses = 0
+            else:
+                pauses += 1
             if pauses and spoken > speaker.ENROLMENT_SECONDS + 1:
                 break
     return pcm
 
 
-def listen(job: Job) -> Report:
-    """For one utterance of the user's."""
+def listen(job: Job) -> JobReport:
+    """Listen for one utterance of the user's."""
     with microphone(job) as take:
         if own_voice.is_audible() and _await_quiet(take) is None:
             return _nothing(job)
         job.tell(stage="open")
-        speaker, left = _speaker(job), job.order.seconds
+        speaker = _speaker(job)
+        left = job.request.seconds
         while left > 0:
             heard = _utterance(job, take, b"", left)
             if not (heard.spoke_until() and _ignores(job, speaker, heard.breath_from(-1))):
                 job.tell(stage="transcribing")
-                return Report(transcript=heard.finish())
+                return JobReport(transcript=heard.finish())
             left -= heard.seconds
     return _nothing(job)
 
 
-def watch(job: Job) -> Report:
-    """Until the wake word, and then for one utterance."""
+def watch(job: Job) -> JobReport:
+    """Listen until the wake word, and then for one utterance."""
     from jarvis.voice.audio import sound
     from jarvis.voice.audio.overlap import Overlap
 
@@ -119,7 +141,9 @@ def watch(job: Job) -> Report:
         def take() -> bytes:
             return overlap.taken(take_raw())
 
-        wake, speaker, call = WakeWord(job.shelf), _speaker(job), None
+        wake = WakeWord(job.models)
+        speaker = _speaker(job)
+        call = None
         take()
         job.tell(stage="open")
         while not call:
@@ -134,38 +158,48 @@ def watch(job: Job) -> Report:
                 wake.forget()
         echo.note_call()
         job.tell(stage="woke")
-        if interrupting := overlap.interrupts(len(call)):  # its own words must not become part of a command
-            if (rest := _await_quiet(take)) is None:
+        interrupting = overlap.interrupts(len(call))
+        if interrupting:  # its own words must not become part of a command
+            rest = _await_quiet(take)
+            if rest is None:
                 return _nothing(job)
             call = overlap.users_part(len(call) + len(rest))
-        heard = _utterance(job, take, call, job.order.seconds)
+        heard = _utterance(job, take, call, job.request.seconds)
     job.tell(stage="transcribing")
-    words = without_call((transcript := heard.finish()).text)
+    transcript = heard.finish()
+    words = without_call(transcript.text)
     if words and _ignores(job, speaker, heard.breath_from(_seconds_of(call))):  # another may answer the user's call
         return _nothing(job)
-    return Report(transcript=replace(transcript, text=without_halt(words) if interrupting else words))
+    if interrupting:
+        words = without_halt(words)
+    return JobReport(transcript=replace(transcript, text=words))
 
 
-def _nothing(job: Job) -> Report:
-    return Report(transcript=Transcript("", 0, job.order.model or ""))
+def _nothing(job: Job) -> JobReport:
+    return JobReport(transcript=Transcript("", 0, job.request.model or ""))
 
 
 def _speaker(job: Job) -> "Speaker | None":
     from jarvis.voice.audio.speaker import Speaker
 
-    return Speaker.enrolled(job.shelf)
+    return Speaker.enrolled(job.models)
 
 
 def _ignores(job: Job, speaker: "Speaker | None", samples: "Samples") -> bool:
-    if not speaker or (likeness := speaker.doubt(samples)) is None:
+    """Return whether the samples are in a voice other than the enrolled one, and report its likeness if so."""
+    if not speaker:
+        return False
+    likeness = speaker.doubt(samples)
+    if likeness is None:
         return False
     job.tell(ignored=likeness)
     return True
 
 
 def _await_quiet(take: Take) -> bytes | None:
-    """What was heard meanwhile. None if Jarvis goes on talking, as a page that has hung would."""
-    deadline, pcm = time.monotonic() + _HUSH_SECONDS, take()
+    """Wait for Jarvis to stop talking, and return what was heard meanwhile, or None if it goes on."""
+    deadline = time.monotonic() + _HUSH_SECONDS
+    pcm = take()
     while own_voice.is_audible():
         if time.monotonic() > deadline:
             return None
@@ -178,12 +212,18 @@ def _seconds_of(call: bytes) -> float:
 
 
 def _utterance(job: Job, take: Take, call: bytes, patience: float) -> "Transcriber":
-    call_seconds, pcm = _seconds_of(call), call + take() + take()  # the names come meanwhile
+    """Transcribe until the user stops, or for `patience` seconds if they say nothing after the wake word `call`."""
+    call_seconds = _seconds_of(call)
+    pcm = call + take() + take()  # the names come meanwhile
     patience += len(pcm) / 2 / RATE  # from now, however long the call took to confirm
-    _follow(job, heard := _transcriber(job, *("Jarvis",) * bool(call)), pcm)
+    heard = _transcriber(job, "Jarvis") if call else _transcriber(job)
+    _follow(job, heard, pcm)
     while heard.seconds < _LONGEST_UTTERANCE_SECONDS and not job.finishing.is_set():
         ended = heard.spoke_until(since=call_seconds)
-        if heard.seconds > (ended + _ENDING_SECONDS if ended else patience):
+        deadline = patience
+        if ended:
+            deadline = ended + _ENDING_SECONDS
+        if heard.seconds > deadline:
             break
         _follow(job, heard, take())
     job.check()
@@ -194,7 +234,7 @@ def _transcriber(job: Job, *terms: str) -> "Transcriber":
     from jarvis.voice.audio.streaming import Transcriber
 
     job.metered = True
-    return Transcriber(job.shelf, job.order.model, (*job.names, *terms))
+    return Transcriber(job.models, job.request.model, (*job.names, *terms))
 
 
 def _follow(job: Job, heard: "Transcriber", pcm: bytes) -> None:

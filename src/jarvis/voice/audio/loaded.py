@@ -10,12 +10,13 @@ from jarvis.core.errors import JarvisError
 
 T = TypeVar("T")
 
-_turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
+_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 _models: dict[str, tuple[Path, Any]] = {}
 
 
 def resident(use: str, folder: Path, load: Callable[[Path], T]) -> T:
-    with _turns[use]:
+    """Return the model in this folder, and load it in place of the last one for the same use if need be."""
+    with _locks[use]:
         if use not in _models or _models[use][0] != folder:
             _models.pop(use, None)
             try:

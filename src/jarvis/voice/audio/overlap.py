@@ -22,21 +22,25 @@ class Overlap:
     """What the microphone has heard lately. The echo of a sentence's start is found late, and taken out here after."""
 
     def __init__(self) -> None:
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._sound = bytearray()
-        self._heard = self._taken = 0
-        self._spoke_from = self._spoke_to = -_GAP
+        self._heard = 0
+        self._taken = 0
+        self._spoke_from = -_GAP
+        self._spoke_to = -_GAP
         self._in_browser = False
 
     def clean(self, block: bytes) -> bytes:
-        """Called from the microphone's thread."""
+        """Keep a block and return it without the echo. It is called from the microphone's thread."""
         cleaned = echo.echo.remove(block)
-        with self._turn:
+        with self._lock:
             if own_voice.is_audible():
                 if self._heard - self._spoke_to >= _GAP:
-                    self._spoke_from, self._in_browser = self._heard, False
+                    self._spoke_from = self._heard
+                    self._in_browser = False
                 self._spoke_to = self._heard
-                self._in_browser |= own_voice.in_browser
+                if own_voice.in_browser:
+                    self._in_browser = True
             self._sound += block
             self._sound[-len(cleaned) :] = cleaned[-len(self._sound) :]
             del self._sound[:-_KEPT]
@@ -48,24 +52,26 @@ class Overlap:
         return pcm
 
     def interrupts(self, size: int) -> bool:
-        """Whether Jarvis has spoken since that many bytes before the end of what was taken."""
+        """Return whether Jarvis has spoken since that many bytes before the end of what was taken."""
         return own_voice.is_audible() or self._spoke_to >= max(self._taken - size, 0)
 
     def latest(self, size: int) -> bytes:
-        """The end of what was taken."""
-        with self._turn:
+        """Return the last bytes of what was taken."""
+        with self._lock:
             end = max(len(self._sound) - (self._heard - self._taken), 0)
             return bytes(self._sound[max(end - size, 0) : end])
 
     def users_part(self, size: int) -> bytes:
-        """Of the last bytes taken, which begin with the call. All that is far softer than the call is silenced.
+        """Return the last bytes taken, which begin with the wake word, with all that is far softer than it silenced.
 
         Nothing is left if Jarvis may be about as loud as the call.
         """
         sample = min(max(self._taken - size - self._spoke_from, 0), _SAMPLE)
-        if len(pcm := self.latest(sample + size)) < sample + size:
+        pcm = self.latest(sample + size)
+        if len(pcm) < sample + size:
             return b""
-        before, samples = from_pcm(pcm[:sample]), from_pcm(pcm[sample:])
+        before = from_pcm(pcm[:sample])
+        samples = from_pcm(pcm[sample:])
         least = _loudness(samples[: 2 * RATE]) / _APART
         if sample >= _LEAST_SAMPLE:
             is_faint = _loudness(before) < least

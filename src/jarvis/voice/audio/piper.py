@@ -22,7 +22,8 @@ class Piper:
         self._session = onnxruntime.InferenceSession(weights, session_options(), ["CPUExecutionProvider"])
 
     def say(self, sentence: str, speed: float) -> Clip:
-        numbers, tuning = self._config["phoneme_id_map"], self._config["inference"]
+        numbers = self._config["phoneme_id_map"]
+        tuning = self._config["inference"]
         known = [phoneme for phoneme in f"^{self._phonemes(sentence)}" if phoneme in numbers]
         ids = [number for phoneme in known for number in numbers[phoneme] + numbers["_"]] + numbers["$"]
         scales = [tuning["noise_scale"], tuning["length_scale"] / speed, tuning["noise_w"]]
@@ -35,7 +36,7 @@ class Piper:
         return Clip(samples * (_PEAK / max(np.abs(samples).max(), 0.01)), self._config["audio"]["sample_rate"])
 
     def _phonemes(self, sentence: str) -> str:
-        """espeak-ng prints a line for each clause, without the punctuation that gives Piper its pauses."""
+        """Return a sentence's phonemes, with the punctuation that Piper needs for pauses and espeak-ng leaves out."""
         voice = self._config["espeak"]["voice"]
         printed = commands.run("espeak-ng", "-q", "--ipa", "-b", "1", "-v", voice, "--stdin", stdin=sentence)
         *clauses, last = [line.strip() for line in printed.splitlines() if line.strip()] or [""]

@@ -15,7 +15,7 @@ from jarvis.voice.audio import RATE
 from jarvis.voice.audio.loaded import resident, session_options
 from jarvis.voice.audio.sound import Samples
 from jarvis.voice.catalog import Model
-from jarvis.voice.shelf import Shelf
+from jarvis.voice.model_store import ModelStore
 
 _PROVIDERS = ["CPUExecutionProvider"]
 _SILENCE = RATE // 4  # it mishears a word at the very start
@@ -29,13 +29,13 @@ class Recogniser(Protocol):
     def __call__(self, samples: Samples, language: str, hints: Sequence[str], give_up: Callable[[], bool]) -> str: ...
 
 
-def load(model: Model, shelf: Shelf) -> Recogniser:
+def load(model: Model, models: ModelStore) -> Recogniser:
     make: Callable[[Path], Recogniser] = Whisper if model.name.startswith("whisper") else Parakeet
-    return resident("recogniser", shelf.folder(model), make)
+    return resident("recogniser", models.folder(model), make)
 
 
 class Parakeet:
-    """It finds the language by itself, and takes no hints."""
+    """NVIDIA's Parakeet. It finds the language by itself, and takes no hints."""
 
     def __init__(self, folder: Path) -> None:
         self._model = onnx_asr.load_model(
@@ -47,7 +47,7 @@ class Parakeet:
 
 
 class Whisper:
-    """onnx-asr's own loop takes no hints, cannot be stopped, and may choose any language. This uses its steps."""
+    """Whisper, run step by step. onnx-asr's own loop takes no hints, cannot be stopped, and may pick any language."""
 
     def __init__(self, folder: Path) -> None:
         model = onnx_asr.load_model(
@@ -58,14 +58,20 @@ class Whisper:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
 
     def __call__(self, samples: Samples, language: str, hints: Sequence[str], give_up: Callable[[], bool]) -> str:
-        if (heard := self._encode(np.pad(samples, _SILENCE), give_up)) is None:
+        heard = self._encode(np.pad(samples, _SILENCE), give_up)
+        if heard is None:
             return ""
         names = ", ".join(term[:1].upper() + term[1:] for term in hints)  # it heeds names more than words
         hint = self._tokenizer.encode(f" {names}.", add_special_tokens=False).ids[:_HINT_TOKENS]
-        tokens = [self._mark("startofprev"), *hint] if hints else []
-        language = self._language(heard) if language == "auto" else language
+        tokens = []
+        if hints:
+            tokens = [self._mark("startofprev"), *hint]
+        if language == "auto":
+            language = self._language(heard)
         tokens += map(self._mark, ("startoftranscript", language, "transcribe", "notimestamps"))
-        start, end, state = len(tokens), self._mark("endoftext"), self._steps._create_state()
+        start = len(tokens)
+        end = self._mark("endoftext")
+        state = self._steps._create_state()
         most = min(start + _TOKENS_A_SECOND * (len(samples) // RATE + 2), _MOST_TOKENS)
         while tokens[-1] != end and len(tokens) < most and not give_up():
             scores, state = self._steps._decode(np.array([tokens]), state, heard)
@@ -73,7 +79,7 @@ class Whisper:
         return str(self._tokenizer.decode(tokens[start:]))
 
     def _encode(self, samples: Samples, give_up: Callable[[], bool]) -> OrtValue | None:
-        """This is most of the work, however short the sound is, so it too can be stopped."""
+        """Run the encoder, or return None if told to give up. This is most of the work, however short the sound is."""
         features, _ = self._steps._preprocessor(samples[None], np.array([len(samples)]))
         options = RunOptions()
         with ThreadPoolExecutor(1) as thread:

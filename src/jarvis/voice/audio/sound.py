@@ -24,7 +24,10 @@ class Clip(NamedTuple):
     rate: int = RATE
 
     def at(self, rate: int) -> Samples:
-        resampled: Samples = self.samples if rate == self.rate else soxr.resample(self.samples, self.rate, rate)
+        """Return the samples at this rate."""
+        if rate == self.rate:
+            return self.samples
+        resampled: Samples = soxr.resample(self.samples, self.rate, rate)
         return resampled
 
 
@@ -44,10 +47,16 @@ def level(samples: Samples) -> float:
 
 
 def read(source: Path | bytes) -> Samples:
-    """As one channel, at the recognisers' rate."""
-    name = source if isinstance(source, Path) else "The audio"
+    """Read a sound file, or its content, as one channel at the recognisers' rate."""
+    opened: Path | io.BytesIO
+    if isinstance(source, Path):
+        name = str(source)
+        opened = source
+    else:
+        name = "The audio"
+        opened = io.BytesIO(source)
     try:
-        with soundfile.SoundFile(source if isinstance(source, Path) else io.BytesIO(source)) as file:
+        with soundfile.SoundFile(opened) as file:
             if file.frames > _LONGEST_SECONDS * file.samplerate:
                 raise InvalidError(f"{name} is longer than an hour.")
             blocks = [block.mean(axis=1) for block in file.blocks(1 << 20, dtype="float32", always_2d=True)]
@@ -57,7 +66,7 @@ def read(source: Path | bytes) -> Samples:
 
 
 def decode(data: bytes) -> Clip:
-    """As one channel, at its own rate."""
+    """Decode a sound file's content as one channel, at its own rate."""
     channels, rate = soundfile.read(io.BytesIO(data), dtype="float32", always_2d=True)
     return Clip(np.nan_to_num(channels.mean(axis=1)), rate)
 
@@ -68,5 +77,6 @@ def wav(clips: Iterable[Clip]) -> bytes:
 
 
 def encode(clip: Clip, container: str) -> bytes:
-    soundfile.write(file := io.BytesIO(), np.clip(clip.samples, -1, 1), clip.rate, "PCM_16", format=container)
+    file = io.BytesIO()
+    soundfile.write(file, np.clip(clip.samples, -1, 1), clip.rate, "PCM_16", format=container)
     return file.getvalue()

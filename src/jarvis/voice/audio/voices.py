@@ -10,56 +10,59 @@ from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.voice import speakable
 from jarvis.voice.audio.loaded import resident
 from jarvis.voice.audio.sound import Clip, decode
-from jarvis.voice.shelf import Shelf
+from jarvis.voice.model_store import ModelStore
 
 _WORDS_A_MINUTE = 175
 
 
-def synthesise(text: str, shelf: Shelf, warn: Callable[[str], None]) -> Iterator[Clip]:
-    """A clip for each sentence, made when it is asked for."""
-    if not (sentences := speakable.sentences(text)):
+def synthesise(text: str, models: ModelStore, warn: Callable[[str], None]) -> Iterator[Clip]:
+    """Yield a clip for each sentence, made when it is asked for."""
+    sentences = speakable.sentences(text)
+    if not sentences:
         raise InvalidError("There is nothing to say. Code, addresses and hashes are left out.")
     choices = {"fish": [_fish, _piper], "server": [_server, _piper], "piper": [_piper], "system": []}
-    engines = choices[shelf.settings.voice.speech.engine]
+    engines = choices[models.settings.voice.speech.engine]
     for sentence in sentences:
         clip = None
         for engine in tuple(engines):
             try:
-                clip = clip or engine(sentence, shelf)
+                clip = clip or engine(sentence, models)
             except JarvisError as error:
                 warn(f"{str(error).strip()} Another voice stands in.")
                 engines.remove(engine)
-        yield clip or _system(sentence, shelf)
+        yield clip or _system(sentence, models)
 
 
-def _fish(sentence: str, shelf: Shelf) -> Clip | None:
+def _fish(sentence: str, models: ModelStore) -> Clip | None:
     from jarvis.voice.audio import fish
 
-    return fish.say(sentence, shelf.settings.voice.speech.fish_url)
+    return fish.say(sentence, models.settings.voice.speech.fish_url)
 
 
-def _server(sentence: str, shelf: Shelf) -> Clip | None:
+def _server(sentence: str, models: ModelStore) -> Clip | None:
     from jarvis.voice.audio import server
 
-    return server.say(sentence, shelf)
+    return server.say(sentence, models)
 
 
-def _piper(sentence: str, shelf: Shelf) -> Clip | None:
-    if not (model := shelf.voice(russian=speakable.is_cyrillic(sentence))):
+def _piper(sentence: str, models: ModelStore) -> Clip | None:
+    model = models.voice(russian=speakable.is_cyrillic(sentence))
+    if not model:
         return None
     from jarvis.voice.audio.piper import Piper
 
-    return resident(model.setting, shelf.folder(model), Piper).say(sentence, shelf.settings.voice.speech.speed)
+    return resident(model.setting, models.folder(model), Piper).say(sentence, models.settings.voice.speech.speed)
 
 
-def _system(sentence: str, shelf: Shelf) -> Clip:
-    russian, pace = speakable.is_cyrillic(sentence), str(round(_WORDS_A_MINUTE * shelf.settings.voice.speech.speed))
+def _system(sentence: str, models: ModelStore) -> Clip:
+    russian = speakable.is_cyrillic(sentence)
+    pace = str(round(_WORDS_A_MINUTE * models.settings.voice.speech.speed))
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "speech.wav")
         if sys.platform == "darwin":
-            voice = ("-v", "Milena") * russian
+            voice = ["-v", "Milena"] if russian else []
             commands.run("say", *voice, "-r", pace, "--data-format=LEI16@22050", "-o", file, "-f", "-", stdin=sentence)
         else:
-            voice = ("-v", "ru" if russian else "en-us")
+            voice = ["-v", "ru" if russian else "en-us"]
             commands.run("espeak-ng", *voice, "-s", pace, "-b", "1", "-w", file, "--stdin", stdin=sentence)
         return decode(file.read_bytes())

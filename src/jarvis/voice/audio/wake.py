@@ -8,7 +8,7 @@ import soxr
 from jarvis.core.errors import JarvisError
 from jarvis.voice.audio import FRAME, RATE, recognisers
 from jarvis.voice.audio.sound import from_pcm
-from jarvis.voice.shelf import Shelf
+from jarvis.voice.model_store import ModelStore
 from jarvis.voice.transcript import is_call
 
 _KEPT_BYTES = 2 * 2 * RATE
@@ -28,7 +28,8 @@ class _Detector:
         try:
             from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
 
-            self._model, self._features = MicroWakeWord.from_builtin(Model.HEY_JARVIS), MicroWakeWordFeatures()
+            self._model = MicroWakeWord.from_builtin(Model.HEY_JARVIS)
+            self._features = MicroWakeWordFeatures()
         except (ImportError, OSError, ValueError) as error:
             raise JarvisError(f"The wake word's detector does not run here: {error}.") from error
 
@@ -39,46 +40,63 @@ class _Detector:
 
 
 class _Pauses:
-    """The detector misses "Hey, Jarvis" with a pause in it, unless the pause is taken out."""
+    """Takes short pauses out of the sound, since the detector misses "Hey, Jarvis" with a pause in it."""
 
     def __init__(self) -> None:
         self._rest = b""
-        self._peak, self._floor, self._quiet = 0.0, 1.0, 0
+        self._peak = 0.0
+        self._floor = 1.0
+        self._quiet = 0
 
     def cut_from(self, pcm: bytes) -> bytes:
-        pcm, kept = self._rest + pcm, []
+        pcm = self._rest + pcm
+        kept = []
         whole = len(pcm) - len(pcm) % _SLICE_BYTES
         self._rest = pcm[whole:]
         powers = (from_pcm(pcm[:whole]).reshape(-1, _SLICE_BYTES // 2) ** 2).mean(axis=1).tolist()
         for start, power in zip(range(0, whole, _SLICE_BYTES), powers, strict=True):
-            self._peak, self._floor = max(power, self._peak * 0.97), min(power, self._floor * 1.002 + 1e-11)
-            self._quiet = self._quiet + 1 if power < max(self._peak / 100, self._floor * 2) else 0
+            self._peak = max(power, self._peak * 0.97)
+            self._floor = min(power, self._floor * 1.002 + 1e-11)
+            if power < max(self._peak / 100, self._floor * 2):
+                self._quiet += 1
+            else:
+                self._quiet = 0
             if not 0 < self._quiet <= _LONGEST_PAUSE_SLICES:
                 kept.append(pcm[start : start + _SLICE_BYTES])
         return b"".join(kept)
 
 
 class _Quiet:
-    """Detectors are most of the cost of listening, so they rest while nothing rises above the room's steady noise."""
+    """Drops the sound while nothing rises above the steady noise, since detectors are most of the cost of listening."""
 
     def __init__(self) -> None:
         self._powers: deque[float] = deque(maxlen=_FLOOR_STEPS)
-        self._awake, self._lead = _AWAKE_BYTES, b""
+        self._awake = _AWAKE_BYTES
+        self._lead = b""
 
     def cut_from(self, pcm: bytes) -> bytes:
         samples = from_pcm(pcm)
-        self._powers.append(power := float(samples @ samples) / len(samples))
-        self._awake = _AWAKE_BYTES if power > _RISE * min(self._powers) + 1e-9 else self._awake - len(pcm)
+        power = float(samples @ samples) / len(samples)
+        self._powers.append(power)
+        if power > _RISE * min(self._powers) + 1e-9:
+            self._awake = _AWAKE_BYTES
+        else:
+            self._awake -= len(pcm)
         pcm = self._lead + pcm
-        self._lead = b"" if self._awake > 0 else pcm[-_LEAD_BYTES:]
-        return pcm if self._awake > 0 else b""
+        if self._awake > 0:
+            self._lead = b""
+            return pcm
+        self._lead = pcm[-_LEAD_BYTES:]
+        return b""
 
 
 class _Detectors:
-    """One hears the sound as it is, one without its pauses, and one that again, slower and deeper."""
+    """Three detectors: for the sound as it is, for it without its pauses, and for that again, slower and deeper."""
 
     def __init__(self) -> None:
-        self._plain, self._hurried, self._deep = _Detector(), _Detector(), _Detector()
+        self._plain = _Detector()
+        self._hurried = _Detector()
+        self._deep = _Detector()
         self._slow = soxr.ResampleStream(RATE * _SLOWER, RATE, 1, "int16", "QQ")
 
     def score(self, pcm: bytes, unbroken: bytes) -> float:
@@ -87,24 +105,28 @@ class _Detectors:
 
 
 class WakeWord:
-    def __init__(self, shelf: Shelf) -> None:
-        self._detectors, self._quiet, self._pauses = _Detectors(), _Quiet(), _Pauses()
-        self._shelf = shelf
-        self._recognise = recognisers.load(shelf.local_recogniser(), shelf)
+    def __init__(self, models: ModelStore) -> None:
+        self._detectors = _Detectors()
+        self._quiet = _Quiet()
+        self._pauses = _Pauses()
+        self._models = models
+        self._recognise = recognisers.load(models.local_recogniser(), models)
         self._recent = b""
         self._tail_left: int | None = None
         self.checks = 0
 
     def hear(self, pcm: bytes) -> bytes | None:
-        """Once Jarvis has been called, returns the sound from just before the call to the end of `pcm`."""
+        """Listen to more sound. Once Jarvis has been called, return the sound from just before the call onwards."""
         for start in range(0, len(pcm), _STEP_BYTES):
             step = pcm[start : start + _STEP_BYTES]
             self._recent = (self._recent + step)[-_KEPT_BYTES:]
-            stir = self._quiet.cut_from(step)
-            score = self._detectors.score(stir, self._pauses.cut_from(stir)) if stir else 0
+            audible = self._quiet.cut_from(step)
+            score = 0.0
+            if audible:
+                score = self._detectors.score(audible, self._pauses.cut_from(audible))
             if self._tail_left is not None:
                 self._tail_left -= len(step)
-            elif score > self._shelf.settings.voice.wake.threshold:
+            elif score > self._models.settings.voice.wake.threshold:
                 self._tail_left = _TAIL_BYTES
             if self._tail_left is not None and self._tail_left <= 0:
                 self._tail_left = None
@@ -114,10 +136,12 @@ class WakeWord:
 
     def forget(self) -> None:
         if self._recent:
-            self._recent, self._tail_left = b"", None
-            self._detectors, self._quiet = _Detectors(), _Quiet()
+            self._recent = b""
+            self._tail_left = None
+            self._detectors = _Detectors()
+            self._quiet = _Quiet()
 
     def _is_call(self) -> bool:
-        """With no hint, which would have the recogniser hear the name in whatever sounds like it."""
+        """Ask the recogniser whether it heard the call. It gets no hint, or it would hear the name in similar words."""
         self.checks += 1
         return is_call(self._recognise(from_pcm(self._recent), "en", (), lambda: False))

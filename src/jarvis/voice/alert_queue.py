@@ -13,10 +13,10 @@ _STALE_SECONDS = 120
 class Line(NamedTuple):
     text: str
     items: frozenset[str] = frozenset()
-    """The inbox items that it tells of. When none is left, it is cut short."""
+    """The inbox items that it is about. When none of them is open any more, it is cut short."""
 
 
-class Agenda:
+class AlertQueue:
     def __init__(self) -> None:
         self._items: dict[str, float] = {}
         self._news: dict[str, float] = {}
@@ -31,19 +31,23 @@ class Agenda:
         self._news[text] = now
 
     def clear(self) -> None:
-        self._items, self._news = {}, {}
+        self._items.clear()
+        self._news.clear()
 
-    def take(self, inbox: list[InboxItem], states: Mapping[str, State], now: float, *, russian: bool) -> Line | None:
-        """Waiting comes before stopped, that before done, and news last."""
+    def take(self, inbox: list[InboxItem], states: Mapping[str, State], now: float, language: str) -> Line | None:
+        """Remove and return the next line. Sessions that wait come first, then stopped ones, done ones and news."""
         fresh = [item for item in inbox if item.id in self._items and now - self._items[item.id] < _STALE_SECONDS]
         fresh.sort(key=by_urgency)
-        pile = [item for item in fresh if group_of(item.kind) == group_of(fresh[0].kind)]
-        self._items = {item.id: self._items[item.id] for item in fresh[len(pile) :]}
-        if pile:
-            facts = [_facts(item, states.get(item.session), now) for item in pile]
-            return Line(line(facts, russian=russian), frozenset(item.id for item in pile))
-        news, self._news = [text for text, at in self._news.items() if now - at < _STALE_SECONDS], {}
-        return Line(" ".join(news)) if news else None
+        group = [item for item in fresh if group_of(item.kind) == group_of(fresh[0].kind)]
+        self._items = {item.id: self._items[item.id] for item in fresh[len(group) :]}
+        if group:
+            facts = [_facts(item, states.get(item.session), now) for item in group]
+            return Line(line(facts, language), frozenset(item.id for item in group))
+        news = [text for text, at in self._news.items() if now - at < _STALE_SECONDS]
+        self._news.clear()
+        if not news:
+            return None
+        return Line(" ".join(news))
 
 
 def _facts(item: InboxItem, state: State | None, now: float) -> Facts:
@@ -51,13 +55,21 @@ def _facts(item: InboxItem, state: State | None, now: float) -> Facts:
         return Facts(item.kind, item.project, item.tool)
     session = state.session
     left = [task for task in session.tasks if task.status != "completed"]
+    kind: str = item.kind
+    if kind == "failure" and session.status == "limit":
+        kind = "limit"
+    started = [task for task in left if task.status != "pending"]
+    next_task = ""
+    if left:
+        next_task = (started or left)[0].text
+    changed_at = [at for _, at in state.edits if at >= (session.turn_started_at or 0)]
     return Facts(
-        kind="limit" if item.kind == "failure" and session.status == "limit" else item.kind,
+        kind=kind,
         project=item.project,
         tool=item.tool,
         tasks_done=len(session.tasks) - len(left),
         tasks=len(session.tasks),
-        next_task=min(left, key=lambda task: task.status == "pending").text if left else "",
-        files=sum(at >= (session.turn_started_at or 0) for _, at in state.edits),
+        next_task=next_task,
+        files=len(changed_at),
         lifts_in=session.resets_at - now if session.resets_at else None,
     )

@@ -1,4 +1,4 @@
-"""What the voice features share: the audio process, who has the floor, and the phase that follows from that."""
+"""What the voice features share: the audio process, who is using it, and the phase that follows from that."""
 
 import asyncio
 import contextlib
@@ -11,26 +11,28 @@ from jarvis.sessions.tracker import Tracker
 from jarvis.voice.catalog import SERVER
 from jarvis.voice.events import ModelsChanged, Phase, VoiceHushed, VoiceIgnored, VoiceLevel, VoicePhase, VoiceWords
 from jarvis.voice.link import AudioProcess
-from jarvis.voice.messages import Order, Report
-from jarvis.voice.shelf import Shelf
+from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.model_store import ModelStore
 
 _PRECEDENCE: tuple[Phase, ...] = ("listening", "transcribing", "speaking", "dormant", "off")
 _MOST_NAMES = 30
 
 
-class Stage:
+class Coordinator:
     def __init__(self, context: Context, tracker: Tracker) -> None:
-        self._context, self._tracker = context, tracker
+        self._context = context
+        self._tracker = tracker
         self.audio = AudioProcess(context)
         self.failures: dict[str, str] = {}
         self.showing = VoicePhase("off")
-        self.key_bound = self.cut_short = False
+        self.key_bound = False
+        self.cut_short = False
         self.last_ignored: float | None = None
         self._phases: dict[str, VoicePhase] = {}
 
     @property
-    def shelf(self) -> Shelf:
-        return Shelf(self._context.home, self._context.settings.current())
+    def models(self) -> ModelStore:
+        return ModelStore(self._context.home, self._context.settings.current())
 
     @property
     def user_talks(self) -> bool:
@@ -40,14 +42,16 @@ class Stage:
         return actor in self._phases
 
     def names(self) -> tuple[str, ...]:
-        """Of the sessions, for the recogniser to expect."""
-        return tuple(dict.fromkeys(filter(None, (state.session.project for state in self._tracker.live()))))[
-            :_MOST_NAMES
-        ]
+        """Return the names of the sessions, for the recogniser to expect."""
+        projects = [state.session.project for state in self._tracker.live() if state.session.project]
+        return tuple(dict.fromkeys(projects))[:_MOST_NAMES]
 
     def show(self, actor: str, phase: Phase | None, text: str = "") -> None:
-        """None takes the actor off the stage."""
-        self._phases.update({actor: VoicePhase(phase, text)}) if phase else self._phases.pop(actor, None)
+        """Set the phase of one activity, or end it with None. The phase that takes precedence is published."""
+        if phase:
+            self._phases[actor] = VoicePhase(phase, text)
+        else:
+            self._phases.pop(actor, None)
         showing = min(self._phases.values(), key=lambda p: _PRECEDENCE.index(p.phase), default=VoicePhase("off"))
         if showing != self.showing:
             self.showing = showing
@@ -56,7 +60,7 @@ class Stage:
     def interrupt(self) -> None:
         self.flash(VoiceHushed())
 
-    def relay(self, actor: str, report: Report) -> None:
+    def relay(self, actor: str, report: JobReport) -> None:
         """Pass on the news of a job that uses the microphone."""
         if report.level is not None:
             self.flash(VoiceLevel("microphone", report.level))
@@ -69,11 +73,14 @@ class Stage:
             self.show(actor, "transcribing")
 
     async def hear(
-        self, order: Order, on_news: Callable[[Report], None] | None = None, finish: asyncio.Event | None = None
-    ) -> Report:
-        """Run a job that ends in a transcript, and note whether a server had to be stood in for."""
-        report = await self.audio.do(order, on_news, finish)
-        if order.model == SERVER.name and (report.heard.text or report.heard.warning):
+        self,
+        request: JobRequest,
+        on_report: Callable[[JobReport], None] | None = None,
+        finish: asyncio.Event | None = None,
+    ) -> JobReport:
+        """Run a job that ends in a transcript, and note whether a local model had to stand in for the server."""
+        report = await self.audio.do(request, on_report, finish)
+        if request.model == SERVER.name and (report.heard.text or report.heard.warning):
             self.note("recogniser", report.heard.warning)
         return report
 
@@ -81,15 +88,17 @@ class Stage:
         self._context.journal.flash(event)
 
     def note(self, part: str, failure: str | None) -> None:
-        """How a part last fared, for `jarvis voice` and `jarvis doctor`."""
-        if failure and failure != self.failures.get(part):
+        """Record a part's latest failure, or None for a success, for `jarvis voice` and `jarvis doctor`."""
+        if not failure:
+            self.failures.pop(part, None)
+        elif failure != self.failures.get(part):
+            self.failures[part] = failure
             self._context.journal.report(f"{part.capitalize()}: {failure}")
             self._context.journal.commit()
-        self.failures.update({part: failure}) if failure else self.failures.pop(part, None)
 
     @contextlib.contextmanager
-    def alarm(self, also: Callable[[Event], bool] = lambda event: False) -> Iterator[asyncio.Event]:
-        """It is set whenever the settings or the models change."""
+    def changes(self, also: Callable[[Event], bool] = lambda event: False) -> Iterator[asyncio.Event]:
+        """Yield an event that is set whenever the settings or the models change, or `also` accepts an event."""
         changed = asyncio.Event()
 
         def on_event(event: Event) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -12,8 +12,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError, NotFoundError
-from jarvis.core.feature import Context
+from jarvis.core.settings import Settings
 from jarvis.core.store import open_store
+from jarvis.core.home import Home
+from jarvis.harness.model import Session
+from jarvis.history.traces import Erased
 from jarvis.voice.transcript import Transcript
 
 Outcome = Literal["delivered", "queued", "typed", "kept", "failed"]
@@ -23,12 +26,14 @@ MIGRATIONS = [
         """CREATE TABLE dictations (
             id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, text TEXT NOT NULL, original TEXT NOT NULL,
             seconds REAL NOT NULL, model TEXT NOT NULL, project TEXT, outcome TEXT NOT NULL, error TEXT)"""
-    ]
+    ],
+    ["ALTER TABLE dictations ADD COLUMN session TEXT"],
 ]
+_COLUMNS = "id, at, text, original, seconds, model, project, outcome, error"
 
 
 class Dictated(Struct, frozen=True):
-    """`original` is the wording that was handed over. `id` is 0 when it was not kept."""
+    """One dictation. `original` is the wording that was handed over. `id` is 0 if it was not kept."""
 
     id: int
     at: float
@@ -43,11 +48,11 @@ class Dictated(Struct, frozen=True):
     has_audio: bool = False
 
 
-class Logbook:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._path = context.home.root / "voice.db"
-        self._recordings = context.home.root / "dictations"
+class DictationStore:
+    def __init__(self, home: Home, settings: Callable[[], Settings]) -> None:
+        self._settings = settings
+        self._path = home.root / "voice.db"
+        self._recordings = home.root / "dictations"
 
     def add(
         self,
@@ -58,16 +63,20 @@ class Logbook:
         error: str | None,
         *,
         unread: bool = False,
+        session: Session | None = None,
     ) -> Dictated:
-        """Words that reached nowhere are kept even with the history off, and so is sound that is still `unread`."""
-        settings = self._context.settings.current().voice.dictation
+        """Store a dictation and return its entry.
+
+        Words that reached nowhere are kept even with the history off, and so is sound that is still `unread`.
+        """
+        settings = self._settings().voice.dictation
         row = (time.time(), heard.text, heard.text, heard.seconds, heard.model, project, outcome, error)
         if not settings.keep_history and not error:
             return self._completed(Dictated(0, *row))
         with self._open() as database:
-            number = (
-                database.execute("INSERT INTO dictations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
-            )
+            values = (*row, session.id if session else None)
+            inserted = database.execute("INSERT INTO dictations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+            number = inserted.lastrowid or 0
             self._recordings.mkdir(exist_ok=True)
             if (settings.keep_history or unread) and settings.keep_audio:
                 self.recording(number).with_suffix(".wav" if audio[:4] == b"RIFF" else ".flac").write_bytes(audio)
@@ -77,15 +86,16 @@ class Logbook:
         return self.get(number)
 
     def entries(self) -> Iterator[Dictated]:
-        """Newest first."""
+        """Yield every dictation, newest first."""
         if self._path.exists():
             with self._open() as database:
-                for row in database.execute("SELECT * FROM dictations ORDER BY id DESC"):
+                for row in database.execute(f"SELECT {_COLUMNS} FROM dictations ORDER BY id DESC"):
                     yield self._completed(Dictated(*row))
 
     def get(self, number: int) -> Dictated:
         with self._open() as database:
-            if row := database.execute("SELECT * FROM dictations WHERE id = ?", (number,)).fetchone():
+            row = database.execute(f"SELECT {_COLUMNS} FROM dictations WHERE id = ?", (number,)).fetchone()
+            if row:
                 return self._completed(Dictated(*row))
         raise NotFoundError(f"There is no dictation {number}. `jarvis dictations` lists them.")
 
@@ -100,10 +110,24 @@ class Logbook:
             for number in numbers:
                 self.recording(number).unlink(missing_ok=True)
 
+    def erase(self, erased: Erased) -> None:
+        """Delete the dictations that went to erased sessions. Old entries name only their session's project."""
+        if not self._path.exists():
+            return
+        with self._open() as database:
+            rows = database.execute("SELECT id, session, project FROM dictations").fetchall()
+        numbers = []
+        for number, session, project in rows:
+            if session in erased.sessions or (project and (erased.everything or project == erased.project)):
+                numbers.append(number)
+        self.delete(numbers)
+
     def recording(self, number: int) -> Path:
-        """It is WAV if it was rescued from an audio process that failed."""
+        """Return the path of a dictation's sound. It is FLAC, or WAV if it was rescued from a failed audio process."""
         rescued = self._recordings / f"{number:09}.wav"
-        return rescued if rescued.exists() else rescued.with_suffix(".flac")
+        if rescued.exists():
+            return rescued
+        return rescued.with_suffix(".flac")
 
     def _completed(self, entry: Dictated) -> Dictated:
         return replace(entry, day=date.fromtimestamp(entry.at).isoformat(), has_audio=self.recording(entry.id).exists())

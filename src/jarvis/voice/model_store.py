@@ -8,15 +8,15 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from jarvis.alerts.wording import is_russian
+from jarvis.core.languages import choose_language
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings, read_settings
-from jarvis.voice.catalog import MODELS, SERVER, Kind, Model, find
+from jarvis.voice.catalog import MODELS, SERVER, Kind, Model, find, voice_setting
 
 
 class ModelView(Struct, frozen=True):
-    """`recommended`: it belongs on the checklist of a first run."""
+    """A model and its state. A `recommended` one belongs on the checklist of a first run."""
 
     name: str
     kind: Kind
@@ -29,15 +29,20 @@ class ModelView(Struct, frozen=True):
     error: str | None = None
 
 
-class Shelf:
+class ModelStore:
     def __init__(self, home: Home, settings: Settings) -> None:
-        self.home, self.settings = home, settings
+        self.home = home
+        self.settings = settings
         self._root = home.root / Path(settings.voice.models_folder or "models").expanduser()
 
     @classmethod
-    def of(cls, home: Home) -> "Shelf":
-        """For a command, which has no daemon to hand it the settings."""
+    def of(cls, home: Home) -> "ModelStore":
+        """Return the models of a home, for a command that has no daemon to hand it the settings."""
         return cls(home, read_settings(home.settings))
+
+    @property
+    def speaks_russian(self) -> bool:
+        return choose_language(self.settings.language) == "ru"
 
     def folder(self, model: Model) -> Path:
         return self._root / model.name
@@ -48,27 +53,31 @@ class Shelf:
         return all((self.folder(model) / Path(file).name).is_file() for file in model.files)
 
     def named(self, name: str) -> Model:
-        """A kind stands for its configured model."""
-        if (kind := name.casefold()) not in get_args(Kind):
+        """Return the model with this name. The name of a kind stands for its configured model."""
+        kind = name.casefold()
+        if kind not in get_args(Kind):
             return find(name)
-        if not (models := [model for model in MODELS if model.kind == kind]):
-            raise NotFoundError(f"There is no {kind} model.")
         if kind == "speech":
-            return self._configured("voice.speech." + ("russian" if is_russian(self.settings) else "english"))
-        return self._configured(models[0].setting) if models[0].setting else models[0]
+            return self._configured(voice_setting(russian=self.speaks_russian))
+        first = next(model for model in MODELS if model.kind == kind)
+        if first.setting:
+            return self._configured(first.setting)
+        return first
 
     def voice(self, *, russian: bool) -> Model | None:
-        return self._usable("voice.speech." + ("russian" if russian else "english"))
+        return self._usable(voice_setting(russian=russian))
 
     def recogniser(self, name: str | None = None) -> Model:
         if self.settings.voice.dictation.server_url and name in (None, SERVER.name):
             return SERVER
         if name == SERVER.name:
             raise InvalidError("The dictation server has no address. Set voice.dictation.server_url.")
-        return self.require(find(name, "dictation")) if name else self.local_recogniser()
+        if name:
+            return self.require(find(name, "dictation"))
+        return self.local_recogniser()
 
     def local_recogniser(self) -> Model:
-        """It confirms the wake word, so that no server hears the room, and stands in for a server that fails."""
+        """Return the recogniser on this machine, which confirms the wake word and stands in for a failed server."""
         return self._usable("voice.dictation.model") or self.require(self.named("dictation"))
 
     def require(self, model: Model) -> Model:
@@ -93,22 +102,26 @@ class Shelf:
 
     def _view(self, model: Model) -> ModelView:
         state: Literal["absent", "partial", "downloaded", "included"] = "absent"
-        if here := self.has(model):
+        is_here = self.has(model)
+        if is_here:
             state = "included" if model.package else "downloaded"
         elif any(self.folder(model).glob("*")):
             state = "partial"
         try:
             recommended = self.named(model.kind) == model
-            in_use = here and (self._usable(model.setting) == model if model.setting else recommended)
+            in_use = self._usable(model.setting) == model if model.setting else is_here and recommended
         except NotFoundError:  # a mistake in the settings must not hide the list of right names
-            recommended = in_use = False
-        return ModelView(*model[:5], state, in_use, recommended)
+            recommended = False
+            in_use = False
+        return ModelView(
+            model.name, model.kind, model.summary, model.megabytes, model.licence, state, in_use, recommended
+        )
 
     def _configured(self, setting: str) -> Model:
         kind = next(model.kind for model in MODELS if model.setting == setting)
         return find(attrgetter(setting)(self.settings), kind)
 
     def _usable(self, setting: str) -> Model | None:
-        """The configured model, or until that is downloaded, another that is."""
+        """Return the configured model, or until that is downloaded, another one that is."""
         choices = (self._configured(setting), *(model for model in MODELS if model.setting == setting))
         return next(filter(self.has, choices), None)
