@@ -67,6 +67,7 @@ class App:
 
         launcher.watchers.append(on_progress)
         power = Power(context, tracker, launcher=launcher)
+        history = History(context, tracker, functools.partial(erase_runs, journal, launcher.runs))
         telegram = Telegram(context, self.gate.run)
         self.phone = phone = Phone(context)
         channels = plugins.load(home, "channels", lambda _, create: create(context))
@@ -85,7 +86,7 @@ class App:
             Upkeep(context),
             Onboarding(context),
             Preferences(context, self.gate.actions),
-            History(context, tracker, functools.partial(erase_runs, journal, launcher.runs)),
+            history,
             usage,
             quota,
             spending,
@@ -94,8 +95,8 @@ class App:
             Alerts(context, tracker, self.gate.run, [telegram, phone.push, *channels]),
             phone,
             telegram,
-            *voice_features(context, tracker, intake, self.gate.run),
-            *assistant_features(context, launcher, self.gate),
+            *voice_features(context, tracker, intake, self.gate.run, history.erased),
+            *assistant_features(context, launcher, self.gate, history.erased),
             Handoff(context, tracker, views, steering, resume),
             *run_features(context, tracker, launcher),
             *fleet.features,

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jarvis.assistant import answers, reading, sentences
-from jarvis.core.languages import Phrases
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
+from jarvis.core.languages import Phrases
 from tests.rig.audio import Overheard
 from tests.rig.waiting import until
 

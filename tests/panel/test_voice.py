@@ -5,7 +5,6 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from jarvis.core.feature import Context
 from jarvis.core.settings import SettingsFile
 from jarvis.voice import voiceprint
 from jarvis.voice.dictation_store import DictationStore

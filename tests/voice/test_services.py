@@ -14,7 +14,6 @@ import psutil
 import pytest
 
 from jarvis.core.errors import JarvisError
-from jarvis.core.feature import Context
 from jarvis.core.settings import SettingsFile
 from jarvis.voice.dictation_store import DictationStore
 from jarvis.voice.transcript import Transcript

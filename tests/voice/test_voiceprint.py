@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from jarvis.core.errors import JarvisError
-from jarvis.core.feature import Context
 from jarvis.runs.bounds import hidden_paths
 from jarvis.voice import voiceprint
 from jarvis.voice.dictation_store import DictationStore

@@ -19,7 +19,6 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.runs.builds.feature import BuildChanged
-from jarvis.runs.launcher import Launcher
 from jarvis.voice.events import VoiceHeard, VoiceHushed, VoiceIgnored, VoicePhase, VoiceWoke
 
 _FOLLOW_UP_SECONDS = 8

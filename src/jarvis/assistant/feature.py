@@ -20,9 +20,9 @@ from jarvis.assistant.steering import Trace
 from jarvis.assistant.turn import Turn
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, NotFoundError
-from jarvis.history.traces import Erased
 from jarvis.core.feature import Feature
 from jarvis.core.gate import current_caller
+from jarvis.history.traces import Erased
 
 _READ_BACK = "It is being read back to the user, and has not been done. End your turn without a word."
 

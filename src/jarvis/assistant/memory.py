@@ -1,6 +1,5 @@
 """The store of what the assistant remembers, by project: conversations and lasting notes."""
 
-import asyncio
 import contextlib
 import re
 import secrets
@@ -10,14 +9,15 @@ from collections.abc import Collection, Iterator
 from typing import Annotated
 
 from msgspec import Meta, Struct
-from msgspec.structs import asdict, astuple
+from msgspec.structs import astuple
 
-from jarvis.assistant.events import AssistantMemoryChanged, Exchange
-from jarvis.core.actions import Params, action
-from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
+from jarvis.assistant.events import Exchange
+from jarvis.core.actions import Params
+from jarvis.core.damage import delete_damaged_copies
+from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.home import Home
-from jarvis.history.traces import Erased
 from jarvis.core.store import open_store, transaction
+from jarvis.history.traces import Erased
 
 Folder = Annotated[Annotated[str, Meta(max_length=4096)] | None, Meta(description="A project's folder.")]
 
@@ -128,6 +128,7 @@ class Memory:
 
     def forget(self, entry_id: str | None, project: str | None, *, everything: bool) -> int:
         """Delete one exchange or note, a project's, or all of them, and return how many went."""
+        delete_damaged_copies(self._path)
         chosen = {"id": entry_id, "project": project, "everything": everything}
         with self._store() as store:
             with transaction(store):
@@ -139,6 +140,7 @@ class Memory:
 
     def erase(self, erased: Erased) -> None:
         """Delete the exchanges that may hold the words of erased sessions. Old ones are known only by their intent."""
+        delete_damaged_copies(self._path)
         if not self._path.exists():
             return
         with self._store() as store:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import os
-import sys
 
 from jarvis.assistant.router.intent import Intent, Utterance
 from jarvis.core.errors import JarvisError

@@ -8,11 +8,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from jarvis.core.feature import Context
-from jarvis.core.languages import Phrases, choose_language, language_written_in
 from jarvis.assistant.events import AssistantAnswered, AssistantSaid, AssistantSpoken, Exchange, Outlet
 from jarvis.assistant.memory import Memory
 from jarvis.core.errors import JarvisError
+from jarvis.core.feature import Context
+from jarvis.core.languages import Phrases, choose_language, language_written_in
 from jarvis.voice.speakable import MOST_CHARACTERS, is_cyrillic
 
 Call = Callable[..., Awaitable[Any]]

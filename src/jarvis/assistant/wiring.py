@@ -3,8 +3,6 @@
 from typing import Any
 
 from jarvis.assistant.brain import Brain
-from jarvis.core.signals import Signal
-from jarvis.history.traces import Erased
 from jarvis.assistant.camera import Camera
 from jarvis.assistant.conversation import Conversation
 from jarvis.assistant.feature import Assistant
@@ -12,6 +10,8 @@ from jarvis.assistant.memory import Memory
 from jarvis.assistant.screen import Screen
 from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Caller, Gate
+from jarvis.core.signals import Signal
+from jarvis.history.traces import Erased
 from jarvis.runs.launcher import Launcher
 
 _CALLER = Caller("user", "assistant")

@@ -151,8 +151,8 @@ def _perform_without_daemon(name: str, params: dict[str, Any]) -> Any:
     """Perform an action here, with the part of it that the daemon would do to its own stores."""
     result = perform_here(name, **params)
     if name == "erase":
+        from jarvis.cli.erasing import erase_without_daemon
         from jarvis.history.traces import Erased
-        from jarvis.runs.erasing import erase_without_daemon
 
         erase_without_daemon(Home(), Erased(result, params["project"], params["everything"]))
         return perform_here("status")

@@ -3,7 +3,6 @@
 import contextlib
 
 import click
-import msgspec
 
 from jarvis.cli.output import json_option, print_result, table
 from jarvis.cli.settings import store
@@ -12,7 +11,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.voice import catalog
 from jarvis.voice.extra import require_extra
-from jarvis.voice.model_store import ModelView, ModelStore
+from jarvis.voice.model_store import ModelStore, ModelView
 
 
 @click.group(invoke_without_command=True)

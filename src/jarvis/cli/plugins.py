@@ -3,7 +3,6 @@
 import sys
 
 import click
-import msgspec
 
 from jarvis.cli.calls import known_actions
 from jarvis.cli.consent import yes_option

@@ -1,7 +1,7 @@
 """`jarvis voice`, `say` and `transcribe`."""
 
-from pathlib import Path
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click

@@ -14,12 +14,12 @@ from jarvis.client import Client
 from jarvis.core.home import Home
 from jarvis.core.settings.desktop import parse_hotkey
 from jarvis.desktop import look
-from jarvis.desktop.phrases import set_language, phrase
 from jarvis.desktop.control import socket_path
 from jarvis.desktop.hotkeys import Hotkeys
 from jarvis.desktop.hud import Hud
 from jarvis.desktop.link import Link
 from jarvis.desktop.panel import QuickPanel
+from jarvis.desktop.phrases import phrase, set_language
 from jarvis.desktop.toasts import Toasts
 from jarvis.desktop.tray import Tray
 

@@ -10,9 +10,9 @@ from jarvis.desktop.detail import MOST_CHARACTERS, Detail
 from jarvis.desktop.entries import Entry
 from jarvis.desktop.field import Field
 from jarvis.desktop.link import Link
+from jarvis.desktop.phrases import phrase
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button
-from jarvis.desktop.phrases import phrase
 
 _RECEIPTS = {"approve": "approved", "deny": "denied", "answer": "answered", "dismiss": "dismissed"}
 

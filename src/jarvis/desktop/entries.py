@@ -10,8 +10,8 @@ from jarvis.core.printable import plain
 from jarvis.desktop.icons import draw_sign
 from jarvis.desktop.link import Json, Link
 from jarvis.desktop.look import font
-from jarvis.desktop.widgets import draw_box, draw_line
 from jarvis.desktop.phrases import age, phrase
+from jarvis.desktop.widgets import draw_box, draw_line
 
 Index = QModelIndex | QPersistentModelIndex
 

@@ -8,8 +8,8 @@ from jarvis.core.redact import redact
 from jarvis.desktop.floating import Floating, position, screen_area
 from jarvis.desktop.link import Json, Link
 from jarvis.desktop.look import font
-from jarvis.desktop.widgets import Button, draw_box, draw_line
 from jarvis.desktop.phrases import phrase
+from jarvis.desktop.widgets import Button, draw_box, draw_line
 
 _WIDTH = 520
 _HEIGHT = 60

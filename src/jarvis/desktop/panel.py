@@ -14,9 +14,9 @@ from jarvis.desktop.entries import Entry, EntryList, entries_of
 from jarvis.desktop.field import ENTER
 from jarvis.desktop.floating import Floating, position, screen_area
 from jarvis.desktop.link import Json, Link
+from jarvis.desktop.phrases import phrase
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button, Line, Sign, rule
-from jarvis.desktop.phrases import phrase
 
 _SIZE = QSize(860, 500)
 _FRAME_MILLISECONDS = 30

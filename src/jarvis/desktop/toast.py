@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from jarvis.desktop.floating import Floating
 from jarvis.desktop.link import Json
+from jarvis.desktop.phrases import phrase
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button, Line, Paragraph, Sign
-from jarvis.desktop.phrases import phrase
 
 _WIDTH = 380
 _PADDING = 14

@@ -10,8 +10,8 @@ from jarvis.alerts.policy import WAITING
 from jarvis.core.printable import plain
 from jarvis.desktop.floating import can_be_placed, position, screen_area
 from jarvis.desktop.link import Json, Link
-from jarvis.desktop.toast import Toast
 from jarvis.desktop.phrases import phrase
+from jarvis.desktop.toast import Toast
 
 _MOST = 4
 _GAP = 8

@@ -13,8 +13,8 @@ from jarvis.desktop import autostart, look
 from jarvis.desktop.floating import can_be_placed, position, screen_area
 from jarvis.desktop.icons import counter
 from jarvis.desktop.link import Json, Link
-from jarvis.desktop.toasts import Toasts
 from jarvis.desktop.phrases import phrase
+from jarvis.desktop.toasts import Toasts
 
 _AWAKE_HOURS = (1, 4, 8)
 

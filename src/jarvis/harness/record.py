@@ -43,6 +43,8 @@ class Harness(NamedTuple):
     """Whether its runner keeps commands to a job's sandbox. Otherwise a fleet worker gets no shell."""
     takes_provider: bool = False
     """Whether its runner can send requests to the `base_url` of a lane."""
+    asks_for_trust: Callable[[str], bool] | None = None
+    """Returns whether it opens a dialog about trust when it starts in a folder. Dictation then types nothing."""
 
     watcher: "Callable[[], WatcherFactory] | None" = None
     installer: "Callable[[], type[Installer]] | None" = None

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import psutil
 
+from jarvis.core.errors import JarvisError
 from jarvis.core.processes import UNREADABLE, environment
 from jarvis.harness import find, offering
 from jarvis.harness.model import Session
@@ -15,7 +16,7 @@ def agent_asking_for_trust(sessions: Sequence[Session]) -> str | None:
     """Return the title of an agent that runs in a terminal, has no session, and does not trust its folder yet."""
     harnesses = {name: find(name) for name in offering("watcher")}
     for process in psutil.process_iter():
-        with contextlib.suppress(*UNREADABLE):
+        with contextlib.suppress(*UNREADABLE, JarvisError):
             programs = [os.path.basename(argument) for argument in process.cmdline()[:2]]  # a script is the second
             harness = next((harnesses[name] for name in programs if name in harnesses), None)
             if not harness or not harness.asks_for_trust or not process.terminal():

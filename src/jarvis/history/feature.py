@@ -8,6 +8,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.child import Child
 from jarvis.core.errors import InvalidError
 from jarvis.core.feature import Context, Feature
+from jarvis.core.signals import Signal
 from jarvis.harness import offering
 from jarvis.harness.launch import Launch
 from jarvis.harness.observations import Observation
@@ -94,6 +95,8 @@ class History(Feature):
         self._erase_runs = erase_runs
         self._erasures = read_erasures(context.home)
         tracker.screen = self._screen
+        self.erased = Signal[[Erased]]()
+        """Sent after an erasure, for the features that keep copies of a session's words."""
         self._child = Child(context, "jarvis.history")
         self._presence = Presence(context.journal)
         context.journal.listen(self._presence.hear)  # now, as the spool is read before any feature runs
@@ -163,6 +166,7 @@ class History(Feature):
             )
         finally:
             self._erasures = read_erasures(self.context.home)
+        self.erased.send(erased)
         return await self.status(Params())
 
     @action("history.restore", "control")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
 from jarvis.core.store import finish_rebuild, shared_store, transaction
-from jarvis.harness import offering
+from jarvis.harness import ACP, offering
 from jarvis.harness.transcripts import Transcript, compare, find_transcripts
 from jarvis.usage.prices import Prices
 from jarvis.usage.report import Query, Report, build_report
@@ -65,7 +65,7 @@ class Ledger:
 
     def _receipts(self) -> Iterator[Transcript]:
         """Yield the files that hold the usage of runs with no transcript, which each harness reads as one."""
-        for harness in offering("transcripts"):
+        for harness in (*offering("transcripts"), ACP):
             path = self._home.receipts / f"{harness}.jsonl"
             if path.exists():
                 yield Transcript.of(harness, str(path), path.stat())

@@ -11,7 +11,7 @@ from jarvis.sessions.tracker import Tracker
 from jarvis.voice.catalog import SERVER
 from jarvis.voice.events import ModelsChanged, Phase, VoiceHushed, VoiceIgnored, VoiceLevel, VoicePhase, VoiceWords
 from jarvis.voice.link import AudioProcess
-from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.messages import JobReport, JobRequest
 from jarvis.voice.model_store import ModelStore
 
 _PRECEDENCE: tuple[Phase, ...] = ("listening", "transcribing", "speaking", "dormant", "off")

@@ -15,14 +15,14 @@ from jarvis.harness.model import Session
 from jarvis.sessions.tracker import Tracker
 from jarvis.voice.announcing import announce
 from jarvis.voice.audio import LONGEST_DICTATION_SECONDS, RATE
+from jarvis.voice.coordinator import Coordinator
+from jarvis.voice.dictation_store import Dictated, DictationStore, Outcome
 from jarvis.voice.events import DictatedToPanel, DictationAimed, DictationsChanged
 from jarvis.voice.extra import require_extra
 from jarvis.voice.holdkey import follow_key
 from jarvis.voice.keystrokes import Keystrokes
-from jarvis.voice.dictation_store import Dictated, DictationStore, Outcome
-from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.messages import JobReport, JobRequest
 from jarvis.voice.rescue import RecordingCopy
-from jarvis.voice.coordinator import Coordinator
 
 Target = Literal["auto", "session", "field", "none"]
 

@@ -11,10 +11,11 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from jarvis.core.damage import delete_damaged_copies
 from jarvis.core.errors import JarvisError, NotFoundError
+from jarvis.core.home import Home
 from jarvis.core.settings import Settings
 from jarvis.core.store import open_store
-from jarvis.core.home import Home
 from jarvis.harness.model import Session
 from jarvis.history.traces import Erased
 from jarvis.voice.transcript import Transcript
@@ -105,6 +106,7 @@ class DictationStore:
         return self.get(number)
 
     def delete(self, numbers: Collection[int]) -> None:
+        delete_damaged_copies(self._path)
         with self._open() as database:
             database.execute("DELETE FROM dictations WHERE id IN (SELECT value FROM json_each(?))", (str([*numbers]),))
             for number in numbers:

@@ -10,10 +10,10 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.voice import voiceprint
+from jarvis.voice.coordinator import Coordinator
 from jarvis.voice.events import ModelsChanged, Phase, VoiceHeard, VoicePhase, VoiceWoke
 from jarvis.voice.health import VoicePart, examine, key_to_hold
-from jarvis.voice.messages import JobRequest, JobReport
-from jarvis.voice.coordinator import Coordinator
+from jarvis.voice.messages import JobReport, JobRequest
 from jarvis.voice.transcript import Transcript
 
 _WAIT_SECONDS = 6

@@ -12,10 +12,10 @@ from msgspec import Meta, Struct
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
-from jarvis.voice.events import DictationsChanged
-from jarvis.voice.dictation_store import Dictated, DictationStore
-from jarvis.voice.messages import JobRequest
 from jarvis.voice.coordinator import Coordinator
+from jarvis.voice.dictation_store import Dictated, DictationStore
+from jarvis.voice.events import DictationsChanged
+from jarvis.voice.messages import JobRequest
 from jarvis.voice.transcript import tidied
 
 DictationId = Annotated[int, Meta(ge=1, lt=1 << 53)]

@@ -1,18 +1,16 @@
 """The key that is held to dictate. It is taken from other programs only while dictation can work."""
 
 import asyncio
-import contextlib
 import json
-import sys
 from collections.abc import Callable
 
 from jarvis.core.display import find_display, has_global_keys, is_managed
-from jarvis.core.feature import pause_for
 from jarvis.core.errors import JarvisError
+from jarvis.core.feature import pause_for
 from jarvis.core.jsonlines import ChildError, JsonLinesProcess, python_module
 from jarvis.core.settings.desktop import Hotkey, parse_hotkey
-from jarvis.voice.extra import require_extra
 from jarvis.voice.coordinator import Coordinator
+from jarvis.voice.extra import require_extra
 
 _LONGEST_PAUSE = 60
 

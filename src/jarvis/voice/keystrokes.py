@@ -5,8 +5,8 @@ from jarvis.harness.startup import agent_asking_for_trust
 from jarvis.sessions.intake import Intake
 from jarvis.sessions.tracker import Tracker
 from jarvis.voice.audio.field import one_line
-from jarvis.voice.messages import JobRequest
 from jarvis.voice.coordinator import Coordinator
+from jarvis.voice.messages import JobRequest
 
 _PIECE_CHARACTERS = 12  # about 0.1 s of typing
 

@@ -11,7 +11,7 @@ from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFou
 from jarvis.core.feature import Context
 from jarvis.core.jsonlines import ChildError, JsonLinesProcess, python_module
 from jarvis.voice.extra import require_extra
-from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.messages import JobReport, JobRequest
 
 _ERRORS = {error.code: error for error in (ForbiddenError, InvalidError, NotFoundError)}
 

@@ -8,9 +8,9 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from jarvis.core.languages import choose_language
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.home import Home
+from jarvis.core.languages import choose_language
 from jarvis.core.settings import Settings, read_settings
 from jarvis.voice.catalog import MODELS, SERVER, Kind, Model, find, voice_setting
 

@@ -9,11 +9,11 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.preferences import announce_setting
 from jarvis.voice import catalog
+from jarvis.voice.coordinator import Coordinator
 from jarvis.voice.events import ModelProgress, ModelsChanged
 from jarvis.voice.extra import require_extra
-from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.messages import JobReport, JobRequest
 from jarvis.voice.model_store import ModelView
-from jarvis.voice.coordinator import Coordinator
 
 
 class OneModel(Params, frozen=True):

@@ -9,20 +9,20 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from jarvis.alerts.model import Alert, AlertRaised
-from jarvis.core.languages import Phrases, choose_language
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
+from jarvis.core.languages import Phrases, choose_language
 from jarvis.core.preferences import SettingsChanged
 from jarvis.sessions.events import InboxClosed
 from jarvis.sessions.tracker import Tracker
 from jarvis.voice import lines, speakable
 from jarvis.voice.alert_queue import AlertQueue, Line
+from jarvis.voice.coordinator import Coordinator
 from jarvis.voice.events import VoiceHushed, VoiceLevel, VoicePhase
 from jarvis.voice.extra import require_extra
-from jarvis.voice.messages import JobRequest, JobReport
-from jarvis.voice.coordinator import Coordinator
+from jarvis.voice.messages import JobReport, JobRequest
 
 _QUEUE_LENGTH = 100
 

@@ -104,7 +104,7 @@ def without_call(text: str) -> str:
 
 
 def without_halt(text: str) -> str:
-    """Remove the "stop" of "stop, tell api to…", which is for the interrupted speech. With little after it, it stays."""
+    """Remove the "stop" of "stop, tell api to…", which is for the interrupted speech, unless little follows."""
     rest = _HALT.sub("", text)
     if len(rest.split()) > 2:
         return rest

@@ -6,14 +6,14 @@ from jarvis.core.signals import Signal
 from jarvis.history.traces import Erased
 from jarvis.sessions.intake import Intake
 from jarvis.sessions.tracker import Tracker
+from jarvis.voice.coordinator import Coordinator
 from jarvis.voice.dictation import Dictation
+from jarvis.voice.dictation_store import DictationStore
 from jarvis.voice.hearing import Hearing
 from jarvis.voice.history import DictationHistory
 from jarvis.voice.keystrokes import Keystrokes
-from jarvis.voice.dictation_store import DictationStore
 from jarvis.voice.models import Models
 from jarvis.voice.speech import Speech
-from jarvis.voice.coordinator import Coordinator
 
 
 def voice_features(

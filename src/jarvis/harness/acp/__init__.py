@@ -7,6 +7,7 @@ from jarvis.harness.record import Harness
 if TYPE_CHECKING:
     from jarvis.harness.login import Login
     from jarvis.harness.runner import Runner
+    from jarvis.harness.usage import UsageReader
 
 
 def _runner() -> "Runner":
@@ -21,9 +22,16 @@ def _login() -> "Login":
     return login
 
 
+def _usage() -> "UsageReader":
+    from jarvis.harness.acp import usage
+
+    return usage
+
+
 HARNESS = Harness(
     name="acp",
     title="an ACP agent",
     runner=_runner,
     login=_login,
+    usage=_usage,
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jarvis import __version__
-from jarvis.harness.acp import servers
+from jarvis.harness.acp import servers, usage
 from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 from jarvis.harness.textdiff import diff_of
@@ -105,8 +105,11 @@ async def run(job: Job, reporter: Reporter) -> Ending:
             except ConnectionError:
                 return Ending("failed", f"The agent stopped. {Path(stderr.name).read_text(errors='replace')[-1000:]}")
     text = client.flush()
-    for tokens in () if client.has_cost else _tokens(result.model_dump(mode="json", by_alias=True), job):
-        reporter.used(tokens)
+    used = _tokens(result.model_dump(mode="json", by_alias=True), job)
+    usage.write_receipts(job, session.session_id, used, client.cost_usd)
+    if client.cost_usd is None:
+        for tokens in used:
+            reporter.used(tokens)
     if lacked_actions:
         if not job.editable():  # then those tools were its only way to do anything
             return Ending("failed", _NO_ACTIONS.format(job.cwd))
@@ -167,7 +170,7 @@ class _Client:
         self._job = job
         self._reporter = reporter
         self._chunks: list[str] = []
-        self.has_cost = False
+        self.cost_usd: float | None = None
 
     def flush(self) -> str:
         """Text comes in pieces, and a message is over when something else happens."""
@@ -207,7 +210,7 @@ class _Client:
             }:
                 self._reporter.say(Message(role="result", text="", call=call, failed=status == "failed"))
             case {"session_update": "usage_update", "cost": {"amount": dollars, "currency": "USD"}}:
-                self.has_cost = True
+                self.cost_usd = dollars
                 self._reporter.cost(dollars)
 
     async def request_permission(self, session_id: str, tool_call: Any, options: list[Any], **_: Any) -> Any:

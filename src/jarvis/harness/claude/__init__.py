@@ -33,6 +33,12 @@ def config_dir_of(transcript: Path) -> Path | None:
     return folders[2] if len(folders) > 2 and folders[1].name == "projects" else None
 
 
+def _asks_for_trust(folder: str) -> bool:
+    from jarvis.harness.claude import startup
+
+    return startup.asks_for_trust(folder)
+
+
 def _watcher() -> "WatcherFactory":
     from jarvis.harness.claude import watcher
 
@@ -99,6 +105,7 @@ HARNESS = Harness(
     config_dirs=config_dirs,
     has_sandbox=True,
     takes_provider=True,
+    asks_for_trust=_asks_for_trust,
     watcher=_watcher,
     installer=_installer,
     launch=_launch,

@@ -32,6 +32,12 @@ def config_dir_of(rollout: Path) -> Path | None:
     return next((folder.parent for folder in rollout.parents if folder.name in ("sessions", "archived_sessions")), None)
 
 
+def _asks_for_trust(folder: str) -> bool:
+    from jarvis.harness.codex import startup
+
+    return startup.asks_for_trust(folder)
+
+
 def _watcher() -> "WatcherFactory":
     from jarvis.harness.codex import watcher
 
@@ -98,6 +104,7 @@ HARNESS = Harness(
     config_dirs=config_dirs,
     has_sandbox=True,
     takes_provider=True,
+    asks_for_trust=_asks_for_trust,
     watcher=_watcher,
     installer=_installer,
     launch=_launch,

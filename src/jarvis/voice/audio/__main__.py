@@ -13,7 +13,7 @@ from jarvis.core.home import Home
 from jarvis.core.settings import Settings
 from jarvis.voice.audio.job import CancelledError, Job
 from jarvis.voice.audio.jobs import JOBS
-from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.messages import JobReport, JobRequest
 from jarvis.voice.model_store import ModelStore
 
 

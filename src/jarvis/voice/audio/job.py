@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jarvis.voice.messages import JobRequest, JobReport
+from jarvis.voice.messages import JobReport, JobRequest
 from jarvis.voice.model_store import ModelStore
 from jarvis.voice.transcript import names_jarvis
 
