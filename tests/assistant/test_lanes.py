@@ -84,3 +84,14 @@ def test_an_acp_brain_needs_consent_and_its_own_settings_approve_nothing(machine
         agent.model.script("that page", gemini.call("web_fetch", prompt=f"Read {agent.model.url}/page"))
         machine.jarvis("ask", "what is on that page")
         assert outcome in agent.model.results()[0]["error"]
+
+
+def test_an_acp_brain_is_counted_in_usage(machine):
+    agent = gemini.Gemini(machine)
+    Workshop(machine, runs={"lanes": {"gemini": agent.lane}}, assistant={"lane": "gemini", "web_search": True})
+    machine.start_daemon()
+    machine.jarvis("ask", "why is the sky blue")
+    [row] = machine.json("usage", "--by", "project")["rows"]
+    assert (row["key"], row["requests"]) == ("assistant", 1)
+    assert row["input"] > 0
+    assert row["output"] > 0

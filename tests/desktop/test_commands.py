@@ -16,7 +16,7 @@ WITHOUT_QT = "import sys; sys.modules['PySide6'] = None; import jarvis.daemon.se
 
 
 def test_without_the_extra_the_commands_say_how_to_get_it(machine):
-    assert "tray" in machine.run(sys.executable, "-c", WITHOUT_QT, "--help").stdout
+    assert "tray" in machine.run(sys.executable, "-c", WITHOUT_QT, "commands").stdout
     for command in ("tray", "panel"):
         done = machine.run(sys.executable, "-c", WITHOUT_QT, command, check=False)
         assert done.returncode == 1

@@ -21,10 +21,14 @@ from jarvis.assistant.router.words import NAME, sentence_of
 
 _EACH = 30
 _BUCKETS = 1 << 15
-_NETWORKS, _HIDDEN = 3, 64
-_EPOCHS, _BATCH, _RATE = 6, 96, 0.06
+_NETWORKS = 3
+_HIDDEN = 64
+_EPOCHS = 6
+_BATCH = 96
+_RATE = 0.06
 _EMBEDDING_SCALE = 4
-_DROPPED_WORDS, _DROPPED_UNITS = 0.3, 0.2
+_DROPPED_WORDS = 0.3
+_DROPPED_UNITS = 0.2
 _STEM = 5
 
 
@@ -47,7 +51,7 @@ class Classifier:
         return bool(self._layers)
 
     def guess(self, words: Sequence[str]) -> tuple[str, float]:
-        """The likeliest label other than `ask`, and how likely its intent is."""
+        """Return the likeliest label other than `ask`, and how likely its intent is."""
         by_word, by_meaning, out = self._layers
         hidden = by_word[:, _features(words, self._familiar)].sum(axis=1) + self._meanings([words])[0] @ by_meaning
         chances = _softmax(np.einsum("nh,nhl->nl", np.maximum(hidden, 0), out)).mean(axis=0)
@@ -55,8 +59,8 @@ class Classifier:
         best = self._labels[int(chances.argmax())]
         return best, float(chances[[label.split()[0] == best.split()[0] for label in self._labels]].sum())
 
-    def strangers(self, label: str, words: Sequence[str]) -> list[int]:
-        """Where the words are that no phrasing of this intent has, nor a synonym."""
+    def unfamiliar(self, label: str, words: Sequence[str]) -> list[int]:
+        """Return the places of the words that no phrasing of this intent has, even as a synonym."""
         return [at for at, word in enumerate(words) if _use(label, word) not in self._familiar and not word.isdigit()]
 
     def train(self) -> None:
@@ -79,7 +83,8 @@ class Classifier:
         with contextlib.suppress(OSError):  # a folder that cannot be written only costs the time again
             for old in self._file.parent.glob("trained-*.npz"):
                 old.unlink()
-            with (draft := self._file.with_suffix(f".{os.getpid()}")).open("wb") as file:
+            draft = self._file.with_suffix(f".{os.getpid()}")
+            with draft.open("wb") as file:
                 np.savez(file, np.array(sorted(familiar)), *layers)
             draft.replace(self._file)
         self._layers = layers
@@ -97,15 +102,23 @@ def _use(label: str, word: str) -> str:
 
 
 def _plain(phrasing: str) -> list[str]:
-    return sentence_of(phrasing.replace(NAME, "alexandra"), ["alexandra"] * (NAME in phrasing)).plain
+    names = ["alexandra"] if NAME in phrasing else []
+    return sentence_of(phrasing.replace(NAME, "alexandra"), names).plain
 
 
 def _features(words: Sequence[str], familiar: set[str]) -> list[int]:
-    """A word that commands seldom use is a sign in itself, most of all as the object."""
+    """Return a sentence's hashed features. A word that commands seldom use is one too, most of all as the object."""
     kinds = [[concept.partition(".")[0] for concept in each] for each in lexicon.concepts(words)]
     stems = ["0" if word.isdigit() else word[:_STEM] for word in words]
-    known = (stem if stem in familiar or stem == "0" else "?" for stem in stems)
-    heads = ["^", *(f"<{kind[0]}>" if kind else stem for kind, stem in zip(kinds, known, strict=True)), "$"]
+    heads = ["^"]
+    for kind, stem in zip(kinds, stems, strict=True):
+        if kind:
+            heads.append(f"<{kind[0]}>")
+        elif stem in familiar or stem == "0":
+            heads.append(stem)
+        else:
+            heads.append("?")
+    heads.append("$")
     present = sorted({kind for each in kinds for kind in each})
     slotted = {"colour", "app"}
     named = [
@@ -121,7 +134,7 @@ def _features(words: Sequence[str], familiar: set[str]) -> list[int]:
 
 
 def _fit(features: list[list[int]], meanings: Floats, answers: np.ndarray, labels: int, seed: int) -> list[Floats]:
-    """Adagrad, with dropout."""
+    """Train one network with Adagrad and dropout, and return its layers."""
     chance = np.random.default_rng(seed)
     layers = [
         np.zeros((_BUCKETS, _HIDDEN), np.float32),

@@ -18,14 +18,15 @@ class Embedder:
     def __init__(self, folder: Path) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads = 1
+        options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(str(folder / "model_quantized.onnx"), options)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """Unit vectors. Texts of the same length go together, so none is padded."""
+        """Return a unit vector for each text. Texts of the same length are run together, so none is padded."""
         tokens = [self._tokenizer.encode(text).ids for text in texts]
         vectors: dict[int, Floats] = {}
         for length in set(map(len, tokens)):

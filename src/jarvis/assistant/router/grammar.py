@@ -8,7 +8,7 @@ from hassil import RecognizeResult, recognize_all
 from jarvis.assistant.router import lexicon, mood, templates
 from jarvis.assistant.router.intent import Intent
 from jarvis.assistant.router.words import NAME, Sentence, Word
-from jarvis.harness import BUILT_IN
+from jarvis.harness import BUILT_IN, DEFAULT_HARNESS
 
 # After a bare "tell NAME", these show that the name is being talked about, or that nothing is to be sent yet.
 _NO_MESSAGE = re.compile(
@@ -46,47 +46,60 @@ class Grammar:
         self._intents = templates.grammar_of("grammar")
 
     def match(self, sentence: Sentence) -> Intent | None:
-        """Of several readings, the one that leaves least to its wildcards."""
-        found = [
-            (sum(len(entity.text) for entity in result.entities_list), result.intent.name == "session.reply", intent)
-            for words, settings in _readings(sentence.words)
-            for result in recognize_all(" ".join(word.text for word in words), self._intents)
-            if (intent := _intent(result, sentence, words, settings))
-        ]
-        return min(found, key=lambda each: each[:2])[2] if found else None
+        """Return the sentence's intent. Of several readings, the one that leaves least to its wildcards wins."""
+        found = []
+        for words, settings in _readings(sentence.words):
+            for result in recognize_all(" ".join(word.text for word in words), self._intents):
+                intent = _intent(result, sentence, words, settings)
+                if intent:
+                    in_wildcards = sum(len(entity.text) for entity in result.entities_list)
+                    found.append(((in_wildcards, intent.intent == "session.reply"), intent))
+        if not found:
+            return None
+        _, best = min(found, key=lambda each: each[0])
+        return best
 
 
 def _readings(words: list[Word]) -> Iterator[tuple[list[Word], dict[str, str]]]:
-    """As it stands, and with a placeholder for the model and the effort."""
+    """Yield the words as they stand, and again with a placeholder for any model or effort that they name."""
     yield words, {}
     marked: list[Word] = []
     settings: dict[str, str] = {}
     for word in words:
         if marked and marked[-1].text == "zmodel" and (word.text.isdigit() or word.text in ("mini", "codex")):
-            if settings["model"].startswith("gpt"):
-                settings["model"] += (
-                    "." if word.text.isdigit() and settings["model"][-1].isdigit() else "-"
-                ) + word.text
-                continue
-            return  # a version that an alias would not give
+            if not settings["model"].startswith("gpt"):
+                return  # a version that an alias would not give
+            is_decimal = word.text.isdigit() and settings["model"][-1].isdigit()
+            separator = "." if is_decimal else "-"
+            settings["model"] += separator + word.text
+            continue
         for kind in ("model", "effort"):
-            if named := lexicon.values([word.text], kind) or ["gpt"] * (kind == "model" and word.text == "gpt"):
+            named = lexicon.values([word.text], kind)
+            if not named and kind == "model" and word.text == "gpt":
+                named = ["gpt"]
+            if named:
                 is_old = bool(marked) and marked[-1].text == "from"
-                word, settings[kind] = word._replace(text="zother" if is_old else f"z{kind}"), named[0]
+                word = word._replace(text="zother" if is_old else f"z{kind}")
+                settings[kind] = named[0]
         marked.append(word)
     if settings and settings.get("model") != "gpt":
         yield marked, settings
 
 
 def _intent(result: RecognizeResult, sentence: Sentence, words: list[Word], settings: dict[str, str]) -> Intent | None:
-    name, line = result.intent.name, " ".join(word.text for word in words)
+    """Return the intent for one match of the grammar, or None if anything in the sentence casts doubt on it."""
+    name = result.intent.name
+    line = " ".join(word.text for word in words)
     if bool(settings) != (name == "session.model"):
         return None
     slots: dict[str, str | int] = dict(settings)
     fixed = list(words)
     for entity in result.entities_list:
         said = entity.text.strip()
-        at = f" {line} ".rfind(f" {said} ") if entity.name in _TAILS else f" {line} ".find(f" {said} ")
+        if entity.name in _TAILS:
+            at = f" {line} ".rfind(f" {said} ")
+        else:
+            at = f" {line} ".find(f" {said} ")
         if not said or at < 0:
             return None
         first = line[:at].count(" ")
@@ -95,19 +108,26 @@ def _intent(result: RecognizeResult, sentence: Sentence, words: list[Word], sett
         if not _fits(entity.name, said, sentence, words[:first]):
             return None
         end = None if entity.name in _TAILS else span[-1].end
-        slots["text" if entity.name in _TEXTS else entity.name] = _verbatim(sentence, words[first - 1].end, end)
-    is_question = "?" in sentence.original[: None if "text" not in slots else fixed[-1].end + 1]
+        slot = "text" if entity.name in _TEXTS else entity.name
+        slots[slot] = _verbatim(sentence, words[first - 1].end, end)
+    command = sentence.original
+    if "text" in slots:  # the message itself may be a question
+        command = command[: fixed[-1].end + 1]
+    is_question = "?" in command
     if (is_question and not sentence.is_request) or _TAKEN_BACK.search(line):
         return None
     if "text" in slots and _has_second_thought(sentence, fixed[-1]):
         return None
-    if len(named := {word.name for word in fixed if word.name}) > 1:
+    named = {word.name for word in fixed if word.name}
+    if len(named) > 1:
         return None
     if named:
-        slots = {"project" if name == "session.start" else "session": named.pop(), **slots}
+        slot = "project" if name == "session.start" else "session"
+        slots = {slot: named.pop(), **slots}
     for word in fixed:
         harness = next((known for stem, known in _HARNESSES.items() if word.text.startswith(stem)), word.text)
-        if harness in [*BUILT_IN][name == "session.start" :] and name != "session.model":  # the first starts by default
+        is_implied = name == "session.start" and harness == DEFAULT_HARNESS
+        if harness in BUILT_IN and name != "session.model" and not is_implied:
             slots["agent"] = harness
     return Intent(name, slots)
 
@@ -138,9 +158,15 @@ def _fits(wildcard: str, said: str, sentence: Sentence, before: list[Word]) -> b
 
 
 def _verbatim(sentence: Sentence, after: int, end: int | None) -> str:
-    """The user's own spelling, with any sign that belongs to the first word, as in `--force` or `/compact`."""
+    """Return a slot in the user's own spelling, with any sign of its first word, as in `--force` or `/compact`."""
     text = sentence.original[after:end].lstrip(" ,:;—–").removeprefix("- ").removeprefix(". ").strip()
-    if len(text) > 2 and text[0] in _QUOTES and (inner := re.fullmatch(f'.([^"«»“”]*)[{_QUOTES}]\\.?', text)):
-        return inner[1]
-    text = text.removesuffix("?") if sentence.is_request else text
-    return re.sub(r"(?<=\w)\.$", "", text).lstrip(_QUOTES if end else "")
+    if len(text) > 2 and text[0] in _QUOTES:
+        inner = re.fullmatch(f'.([^"«»“”]*)[{_QUOTES}]\\.?', text)
+        if inner:
+            return inner[1]
+    if sentence.is_request:
+        text = text.removesuffix("?")
+    text = re.sub(r"(?<=\w)\.$", "", text)
+    if end:
+        text = text.lstrip(_QUOTES)
+    return text

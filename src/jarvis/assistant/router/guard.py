@@ -72,35 +72,51 @@ _SUBJECTS = {
 }
 
 
-def needed_chance(label: str, words: list[str], strangers: list[int]) -> float:
-    """How sure the classifier must be: less when its subject is named, and more when something else is."""
-    family, kinds = re.split("[. ]", label)[0], lexicon.kinds(words)
+def needed_chance(label: str, words: list[str], unfamiliar: list[int]) -> float:
+    """Return how sure the classifier must be: less when the intent's subject is named, and more when another is."""
+    family = re.split("[. ]", label)[0]
+    kinds = lexicon.kinds(words)
     if "resize" in label and kinds.isdisjoint(_SIZES):
         return 0.75
     if "thing" not in kinds and not kinds.isdisjoint(_SUBJECTS.get(family, ())):
-        return 0.35 if family == "screen" else 0.5 if len(strangers) < 2 else 0.8
-    if any(0 < at < _OBJECT_BY and words[at - 1] in _BEFORE_OBJECTS for at in strangers):
+        if family == "screen":
+            return 0.35
+        return 0.5 if len(unfamiliar) < 2 else 0.8
+    if any(0 < at < _OBJECT_BY and words[at - 1] in _BEFORE_OBJECTS for at in unfamiliar):
         return 0.97 if family == "screen" else 0.999
-    if not strangers:
+    if not unfamiliar:
         return 0.45 if family == "screen" and "thing" not in kinds else 0.6
-    return 0.62 if family == "screen" and "effect" not in label else 0.85 if len(strangers) == 1 else 0.98
+    if family == "screen" and "effect" not in label:
+        return 0.62
+    return 0.85 if len(unfamiliar) == 1 else 0.98
 
 
 def commands_in(sentence: Sentence) -> list[Sentence]:
-    """The clauses that may stand alone, as in "that isn't loud enough, turn it up"."""
-    (first, *later), line = mood.clauses_of(sentence), " ".join(sentence.plain)
+    """Return the clauses that may stand alone as a command, as in "that isn't loud enough, turn it up"."""
+    first, *later = mood.clauses_of(sentence)
+    line = " ".join(sentence.plain)
     if not later or _MUSING.search(line) or _QUOTING.search(line):
         return []
-    return [later[-1]] * (len(sentence.words) - len(later[-1].words) > 1) + [first] * (later[0].plain[0] in _REASONS)
+    clauses = []
+    if len(sentence.words) - len(later[-1].words) > 1:
+        clauses.append(later[-1])
+    if later[0].plain[0] in _REASONS:
+        clauses.append(first)
+    return clauses
 
 
 def checked(label: str, sentence: Sentence, clause: Sentence | None = None) -> Intent | None:
-    """`clause` is the command itself, where the rest of the sentence only gives a reason."""
+    """Return the label's intent, unless the sentence casts doubt on it.
+
+    `clause` is the command itself, where the rest of the sentence only gives a reason.
+    """
     name, _, value = label.partition(" ")
     if name == "ask" or _is_doubtful(name, clause or sentence):
         return None
     slots = slots_of(name, value, sentence)
-    return None if slots is None else Intent(name, slots)
+    if slots is None:
+        return None
+    return Intent(name, slots)
 
 
 def _is_doubtful(name: str, sentence: Sentence) -> bool:
@@ -122,8 +138,9 @@ def _is_doubtful(name: str, sentence: Sentence) -> bool:
 
 
 def _only_observes(name: str, line: str) -> bool:
-    """A complaint about the size or the loudness is a request. "That's a lot of red" is not."""
-    if not (stated := _STATEMENT.match(line)):
+    """Return whether a line is only a remark, like "that's a lot of red". A complaint about size or loudness is not."""
+    stated = _STATEMENT.match(line)
+    if not stated:
         return bool(_RUSSIAN_REPORT.match(line))
     if name in ("mute", "keep_awake"):
         return False

@@ -7,7 +7,7 @@ GUARDED = ("session.approve", "session.deny", "session.reply", "session.start", 
 
 
 class Intent(Struct, frozen=True):
-    """`ask` is everything that goes to the brain."""
+    """An intent and its slots. `ask` stands for everything that goes to the brain."""
 
     intent: str = "ask"
     slots: dict[str, str | int] = {}
@@ -16,6 +16,6 @@ class Intent(Struct, frozen=True):
 class Utterance(Struct, frozen=True):
     text: str
     names: tuple[str, ...] = ()
-    """Of the sessions and projects that it may mention."""
+    """The names of the sessions and projects that it may mention."""
     model: str | None = None
     """The folder of the router's model, if that is downloaded."""

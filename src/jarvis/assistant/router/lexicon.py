@@ -18,17 +18,22 @@ def _entries() -> dict[str, tuple[str, ...]]:
 
 @functools.lru_cache(8192)
 def concepts_of(word: str) -> tuple[str, ...]:
-    """Those of the word itself, or else of its longest stem."""
-    forms = (word, *(f"{word[:end]}*" for end in range(len(word), 2, -1)))
-    return next(filter(None, map(_entries().get, forms)), ())
+    """Return the concepts of the word itself, or else of its longest stem."""
+    stems = [f"{word[:end]}*" for end in range(len(word), 2, -1)]
+    for form in (word, *stems):
+        if form in _entries():
+            return _entries()[form]
+    return ()
 
 
 def concepts(words: Sequence[str]) -> list[tuple[str, ...]]:
-    """For each word. A pair's go to its second word."""
+    """Return each word's concepts. Those of a pair of words go to its second word."""
     found = [concepts_of(word) for word in words]
     for index in range(1, len(words)):
-        if pair := _entries().get(f"{words[index - 1]}_{words[index]}"):
-            found[index - 1 : index + 1] = (), pair
+        pair = _entries().get(f"{words[index - 1]}_{words[index]}")
+        if pair:
+            found[index - 1] = ()
+            found[index] = pair
     return found
 
 
@@ -42,9 +47,11 @@ def kinds(words: Sequence[str]) -> set[str]:
 
 
 def in_english(words: Sequence[str]) -> str:
-    """Word for word, and only as far as the lexicon goes."""
-    glossed = (
-        word if word.isascii() or not found else found[0].rpartition(".")[2].replace("_", " ")
-        for word, found in zip(words, concepts(words), strict=True)
-    )
+    """Translate word for word, as far as the lexicon goes."""
+    glossed = []
+    for word, found in zip(words, concepts(words), strict=True):
+        if word.isascii() or not found:
+            glossed.append(word)
+        else:
+            glossed.append(found[0].rpartition(".")[2].replace("_", " "))
     return " ".join(glossed)

@@ -63,10 +63,11 @@ _LONGEST_FRAGMENT = 7
 _FRAGMENT_CHANCE = 0.8
 
 
-def is_command(label: str, sentence: Sentence, chance: float, strangers: int) -> bool:
-    """`strangers` counts the words that no phrasing of this intent has."""
+def is_command(label: str, sentence: Sentence, chance: float, unfamiliar: int) -> bool:
+    """Return whether a sentence is put as a command. `unfamiliar` counts the words that no phrasing of it has."""
     clauses = [_without_aside(clause.plain) for clause in clauses_of(sentence)]
-    line, name = _without_aside(sentence.plain), label.partition(" ")[0]
+    line = _without_aside(sentence.plain)
+    name = label.partition(" ")[0]
     if name in QUERIES:
         return "?" in sentence.original or bool(_ASKING.search(line)) or not _states(line)
     if _TALK.search(line):
@@ -77,14 +78,15 @@ def is_command(label: str, sentence: Sentence, chance: float, strangers: int) ->
         return True
     return "?" not in sentence.original and bool(
         any(_is_order(clause) for clause in clauses if clause)
-        or (name in ("screen.resize", "volume") and strangers < 3 and _COMPLAINT.match(line))
+        or (name in ("screen.resize", "volume") and unfamiliar < 3 and _COMPLAINT.match(line))
         or (name in ("mute", "keep_awake") and _LEAVE.match(line))
-        or (chance >= _FRAGMENT_CHANCE and _is_fragment(line, strangers))
+        or (chance >= _FRAGMENT_CHANCE and _is_fragment(line, unfamiliar))
     )
 
 
 def clauses_of(sentence: Sentence) -> list[Sentence]:
-    words, text = sentence.words, sentence.original
+    words = sentence.words
+    text = sentence.original
     cuts = [at for at in range(1, len(words)) if re.search(r"[,.;!?—]", text[words[at - 1].end : words[at].start])]
     return [sentence._replace(words=words[start:end]) for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
 
@@ -94,8 +96,9 @@ def _without_aside(words: list[str]) -> str:
 
 
 def _is_order(clause: str) -> bool:
-    """A verb that is not listed shows by the object after it, or in Russian by its ending."""
-    first, *rest = words = clause.split()
+    """Return whether a clause is an imperative. An unlisted verb shows by its object, or in Russian by its ending."""
+    words = clause.split()
+    first, *rest = words
     if not first.isascii():
         verbs = [first, *(word for word in rest[:2] if _VERB_KINDS & lexicon.kinds([word]))]
         is_infinitive = _INFINITIVE.match(first) and len(words) < 4
@@ -107,12 +110,13 @@ def _is_order(clause: str) -> bool:
     return bool(rest and _OBJECT.match(rest[0]) and not _NO_VERB.match(first))
 
 
-def _is_fragment(line: str, strangers: int) -> bool:
-    """Such as "a size up" or "volume forty": short, with no subject and no verb, and in familiar words."""
+def _is_fragment(line: str, unfamiliar: int) -> bool:
+    """Return whether a line is like "a size up" or "volume forty": short, familiar, and with no subject or verb."""
     count = len(line.split())
     is_bare = not _FINITE.search(line) and not _states(line)
     has_number = numbers.number(line.split()) is not None
-    return count <= _LONGEST_FRAGMENT and is_bare and strangers <= (count < 3 or has_number)
+    allowed_unfamiliar = 1 if count < 3 or has_number else 0
+    return count <= _LONGEST_FRAGMENT and is_bare and unfamiliar <= allowed_unfamiliar
 
 
 def _states(line: str) -> bool:

@@ -30,24 +30,39 @@ _SPANS = {
 
 
 def number(words: Sequence[str]) -> int | None:
-    """The last one that is named."""
-    found, adding = None, False
+    """Return the last number that the words name."""
+    found = None
+    adding = False
     for word in words:
-        value = int(word) if word.isascii() and word.isdigit() and len(word) < 6 else None
-        value = next((worth for spelling, worth in _VALUES.items() if spelling.fullmatch(word)), value)
-        if value is not None:
-            found = found + value if found and adding and value < 10 else value
+        value = _value_of(word)
+        if value is not None and found and adding and value < 10:  # as in "forty five"
+            found += value
+        elif value is not None:
+            found = value
         adding = value is not None and value >= 20 and value % 10 == 0
     return found
+
+
+def _value_of(word: str) -> int | None:
+    if word.isascii() and word.isdigit() and len(word) < 6:
+        return int(word)
+    return next((value for spelling, value in _VALUES.items() if spelling.fullmatch(word)), None)
 
 
 def minutes(words: Sequence[str]) -> int | None:
     text = " ".join(words)
     for span, plain in _SPANS.items():
         text = re.sub(span, plain, text)
-    total, start, words = 0, 0, text.split()
+    total = 0
+    start = 0
+    words = text.split()
     for index, word in enumerate(words):
-        if unit := 60 if "hours" in concepts_of(word) else int("minutes" in concepts_of(word)):
-            total += unit * (number(words[max(start, index - 2) : index]) or 1)
-            start = index + 1
+        if "hours" in concepts_of(word):
+            unit = 60
+        elif "minutes" in concepts_of(word):
+            unit = 1
+        else:
+            continue
+        total += unit * (number(words[max(start, index - 2) : index]) or 1)
+        start = index + 1
     return total or None

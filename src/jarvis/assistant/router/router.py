@@ -21,7 +21,7 @@ _MOST_WORDS = 20  # of a harmless command
 
 class Router:
     def __init__(self, model: str | None, *, patient: bool) -> None:
-        """Unless it is `patient`, it routes without the classifier while that is being trained."""
+        """Load the router. Unless it is `patient`, it routes without the classifier while that is being trained."""
         self.model = model
         self._grammar = Grammar()
         self._phrasings = templates.grammar_of(*templates.HARMLESS)
@@ -31,40 +31,58 @@ class Router:
             self._load(Path(model), patient)
 
     def route(self, text: str, names: Sequence[str]) -> Intent:
-        if len(text) > _MOST_CHARACTERS or not (sentence := sentence_of(text, names)).words:
+        if len(text) > _MOST_CHARACTERS:
+            return Intent()
+        sentence = sentence_of(text, names)
+        if not sentence.words:
             return Intent()
         return self._grammar.match(sentence) or slots.part_of_page(sentence) or self._harmless(sentence) or Intent()
 
     def take_warning(self) -> str | None:
-        warning, self._warning = self._warning, None
+        warning = self._warning
+        self._warning = None
         return warning
 
     def _harmless(self, sentence: Sentence) -> Intent | None:
         if len(sentence.words) > _MOST_WORDS:
             return None
         label = self._label(sentence)
-        if found := guard.checked(label, sentence):
+        found = guard.checked(label, sentence)
+        if found:
             return found
-        clauses = (clause for clause in guard.commands_in(sentence) if self._label(clause) == label)
-        return next(filter(None, (guard.checked(label, sentence, clause) for clause in clauses)), None)
+        for clause in guard.commands_in(sentence):
+            if self._label(clause) == label:
+                found = guard.checked(label, sentence, clause)
+                if found:
+                    return found
+        return None
 
     def _label(self, sentence: Sentence) -> str:
-        if found := recognize(" ".join(words := sentence.plain), self._phrasings):
+        words = sentence.plain
+        found = recognize(" ".join(words), self._phrasings)
+        if found:
             return found.intent.name
         if not self._classifier or not self._classifier.is_trained:
             return "ask"
         label, chance = self._classifier.guess(words)
-        strangers = self._classifier.strangers(label, words)
-        is_asked_for = mood.is_command(label, sentence, chance, len(strangers))
-        return label if is_asked_for and chance >= guard.needed_chance(label, words, strangers) else "ask"
+        unfamiliar = self._classifier.unfamiliar(label, words)
+        is_asked_for = mood.is_command(label, sentence, chance, len(unfamiliar))
+        if is_asked_for and chance >= guard.needed_chance(label, words, unfamiliar):
+            return label
+        return "ask"
 
     def _load(self, folder: Path, patient: bool) -> None:
         try:
             from jarvis.assistant.router.classifier import Classifier
 
-            self._classifier = classifier = Classifier(folder)
+            classifier = Classifier(folder)
         except Exception as error:  # onnxruntime's errors have no common base
             self._warning = f"The router's model cannot be used, so only set phrases are understood: {error}"
             return
-        if not classifier.is_trained:
-            classifier.train() if patient else threading.Thread(target=classifier.train, daemon=True).start()
+        self._classifier = classifier
+        if classifier.is_trained:
+            return
+        if patient:
+            classifier.train()
+        else:
+            threading.Thread(target=classifier.train, daemon=True).start()

@@ -10,7 +10,7 @@ from jarvis.assistant.router.words import Sentence
 Slots = dict[str, str | int]
 
 QUERIES = {"status": (0,), "session.summary": (1,), "usage": (0, 1)}
-"""Each with how many sessions it may name."""
+"""The intents that only ask, each with how many sessions it may name."""
 
 _PARTS = {
     "transcript": "transcript|расшифровку",
@@ -28,38 +28,68 @@ _SLOT_OF = {"screen.resize": "direction", "media": "action", "mute": "state", "k
 def part_of_page(sentence: Sentence) -> Intent | None:
     for part, names in _PARTS.items():
         pattern = rf"((?P<hide>hide|скрой|спрячь)|show|unhide|покажи) (the )?({names})( again)?"
-        if found := re.fullmatch(pattern, " ".join(sentence.plain)):
+        found = re.fullmatch(pattern, " ".join(sentence.plain))
+        if found:
             return Intent("screen.parts", {"part": part, "state": "hide" if found["hide"] else "show"})
     return None
 
 
 def slots_of(name: str, value: str, sentence: Sentence) -> Slots | None:
-    """None if one that is needed is missing. `value` is the classifier's own guess at the slot."""
-    words, line = sentence.plain, " ".join(sentence.plain)
+    """Return an intent's slots, or None if a needed one is missing. `value` is the classifier's guess at the slot."""
+    words = sentence.plain
+    line = " ".join(words)
     if name in QUERIES:
         return _of_query(name, sentence)
     if name == "screen.recolour":
-        wanted = re.sub(r"\b(instead of|rather than|not|вместо) (the |this )?\w+", "", line)
-        return {"colour": colours[-1]} if (colours := lexicon.values(wanted.split(), "colour")) else None
+        return _of_colour(line)
     if name == "screen.effect":
-        effects = lexicon.values(words, "effect")
-        return {"effect": value if value in effects else effects[0]} if effects else None
-    if name == "screen.resize" and len(ways := lexicon.kinds(words) & {"up", "down"}) == 1:
-        return {"direction": value if re.search(r"\b(tak|us|eat)\w+ up", line) else ways.pop()}
+        return _of_effect(value, words)
     if name == "open_app":
-        return {"app": apps[-1]} if len(set(apps := lexicon.values(words, "app"))) == 1 else None
+        return _of_app(words)
     if name == "volume":
         return _of_volume(value, words, line)
-    if name == "keep_awake" and value == "on" and (minutes := numbers.minutes(words)):
-        return {"state": value, "minutes": minutes}
-    return {_SLOT_OF[name]: value} if value else {}
+    if name == "screen.resize":
+        ways = lexicon.kinds(words) & {"up", "down"}
+        if len(ways) == 1 and not re.search(r"\b(tak|us|eat)\w+ up", line):
+            return {"direction": ways.pop()}
+    if name == "keep_awake" and value == "on":
+        minutes = numbers.minutes(words)
+        if minutes:
+            return {"state": value, "minutes": minutes}
+    if not value:
+        return {}
+    return {_SLOT_OF[name]: value}
+
+
+def _of_colour(line: str) -> Slots | None:
+    wanted = re.sub(r"\b(instead of|rather than|not|вместо) (the |this )?\w+", "", line)
+    colours = lexicon.values(wanted.split(), "colour")
+    if not colours:
+        return None
+    return {"colour": colours[-1]}
+
+
+def _of_effect(value: str, words: list[str]) -> Slots | None:
+    effects = lexicon.values(words, "effect")
+    if not effects:
+        return None
+    return {"effect": value if value in effects else effects[0]}
+
+
+def _of_app(words: list[str]) -> Slots | None:
+    apps = set(lexicon.values(words, "app"))
+    if len(apps) != 1:
+        return None
+    return {"app": apps.pop()}
 
 
 def _of_query(name: str, sentence: Sentence) -> Slots | None:
     sessions = {word.name for word in sentence.words if word.name}
     if len(sessions) not in QUERIES[name]:
         return None
-    slots: Slots = {"session": sessions.pop()} if sessions else {}
+    slots: Slots = {}
+    if sessions:
+        slots["session"] = sessions.pop()
     if name == "usage" and "limit" not in lexicon.kinds(sentence.plain):
         period = period_in(sentence.plain)
         if period is None:
@@ -74,4 +104,6 @@ def _of_volume(value: str, words: list[str], line: str) -> Slots | None:
     level = next(named, numbers.number(words))
     if level is not None and not _BY.search(line) and (value == "level" or re.search(r"\b(to|at|до)\b", line)):
         return {"level": min(level, 100)}
-    return None if value == "level" else {"direction": value}
+    if value == "level":
+        return None
+    return {"direction": value}

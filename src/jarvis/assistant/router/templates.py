@@ -18,7 +18,7 @@ def lines_of(name: str) -> list[str]:
 
 
 def read(names: Iterable[str]) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """The rules by name, and the templates by label. A label is an intent, and perhaps the value of its slot."""
+    """Return the rules by name, and the templates by label. A label is an intent, perhaps with its slot's value."""
     sections: dict[str, list[str]] = {}
     for name in names:
         for line in lines_of(name):
@@ -37,7 +37,7 @@ def grammar_of(*names: str) -> Intents:
 
 
 def examples(each: int) -> Iterator[tuple[str, list[str]]]:
-    """For each template, its label and at least so many phrasings. They are the same every time."""
+    """Yield each template's label with at least `each` phrasings of it. They are the same every time."""
     written, sections = read(LEARNED)
     rules = {name: parse_sentence(rule).expression for name, rule in written.items()}
     chance = random.Random(0)
@@ -46,9 +46,12 @@ def examples(each: int) -> Iterator[tuple[str, list[str]]]:
         if isinstance(part, RuleReference):
             return draw(rules[part.rule_name])
         if isinstance(part, Alternative):
-            empty = part.is_optional and chance.random() < 0.4
-            return "" if empty else draw(chance.choice(part.items))
-        return "".join(map(draw, part.items)) if isinstance(part, Group) else _text(part)
+            if part.is_optional and chance.random() < 0.4:
+                return ""
+            return draw(chance.choice(part.items))
+        if isinstance(part, Group):
+            return "".join(map(draw, part.items))
+        return _text(part)
 
     def with_aside(text: str) -> str:
         forms = (text, f"{draw(rules['before'])} {text}", f"{text} {draw(rules['after'])}")
@@ -57,7 +60,9 @@ def examples(each: int) -> Iterator[tuple[str, list[str]]]:
 
     for label, templates in sections.items():
         for template in templates:
-            whole, most = parse_sentence(template).expression, each + template.count("|") * (2 if label == "ask" else 1)
+            whole = parse_sentence(template).expression
+            per_alternative = 2 if label == "ask" else 1
+            most = each + template.count("|") * per_alternative
             yield label, [with_aside(" ".join(draw(whole).split())) for _ in range(most)]
 
 

@@ -56,30 +56,44 @@ def sentence_of(text: str, names: Sequence[str] = ()) -> Sentence:
     opening = _OPENING.match(" ".join(word.text for word in words))
     assert opening
     words = words[opening[0].count(" ") :]
-    if closing := _CLOSING.search(" ".join(word.text for word in words)):
+    closing = _CLOSING.search(" ".join(word.text for word in words))
+    if closing:
         words = words[: -closing[0].count(" ")]
     return Sentence(text, [word for word in words if word.text not in _FILLERS], bool(opening["request"]))
 
 
 def _with_names(text: str, words: list[Word], names: Sequence[str]) -> list[Word]:
-    runs = []
-    for first in range(len(words) if names else 0):
+    """Return the words with each run that names a session replaced by one word, NAME."""
+    # What the user says must not pass for one of the placeholders.
+    marked = [[word._replace(text=word.text[1:]) if word.text in _PLACEHOLDERS else word] for word in words]
+    taken: set[int] = set()
+    for first, last, name in _mentions(text, words, names):
+        span = range(first, last + 1)
+        if not taken.isdisjoint(span):
+            continue
+        taken.update(span)
+        end = words[last].end
+        marked[first : last + 1] = [[] for _ in span]
+        marked[first].append(Word(NAME, words[first].start, end, name))
+        if _POSSESSIVE.search(text[:end]):
+            marked[first].append(Word("s", end, end))
+    return [word for each in marked for word in each]
+
+
+def _mentions(text: str, words: list[Word], names: Sequence[str]) -> list[tuple[int, int, str]]:
+    """Return the first word, last word and name of each run that sounds like a name, the best first.
+
+    Among exact matches the longest run is best, and among equally loose ones the shortest.
+    """
+    if not names:
+        return []
+    ranked = []
+    for first in range(len(words)):
         for last in range(first, min(first + _LONGEST_NAME, len(words))):
             heard = text[words[first].start : words[last].end]
             score, name = closest(_POSSESSIVE.sub("", heard), names)
-            if name:
-                runs.append((score, first - last, first, last, name))
-    marked: list[list[Word]] = [
-        [word._replace(text=word.text[1:]) if word.text in _PLACEHOLDERS else word] for word in words
-    ]
-    taken: set[int] = set()
-    for _, _, first, last, name in sorted(runs, key=lambda run: (-min(run[0], 1), run[1] * (1 if run[0] >= 1 else -1))):
-        if taken.isdisjoint(span := range(first, last + 1)):
-            taken.update(span)
-            start, end = words[first].start, words[last].end
-            marked[first : last + 1] = [[] for _ in span]
-            marked[first] = [
-                Word(NAME, start, end, name),
-                *[Word("s", end, end)] * bool(_POSSESSIVE.search(text[:end])),
-            ]
-    return [word for each in marked for word in each]
+            if name and score >= 1:
+                ranked.append((-1.0, first - last, first, last, name))
+            elif name:
+                ranked.append((-score, last - first, first, last, name))
+    return [(first, last, name) for _, _, first, last, name in sorted(ranked)]
