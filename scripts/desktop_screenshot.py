@@ -14,12 +14,15 @@ from tests.rig.machine import Machine
 from tests.rig.waiting import until
 
 IMAGE = Path(__file__).resolve().parent.parent / "docs" / "images" / "desktop.png"
-WIDTH, HEIGHT, BAR = 1340, 600, 26
+WIDTH = 1340
+HEIGHT = 600
+BAR = 26
 
 
 def main():
     bar, panel = panel_of_the_demo()
-    windows, top = {(40, 62): panel}, 62
+    top = 62
+    windows = {(40, top): panel}
     for toast in toasts():
         windows[936, top] = toast
         top += toast.height() + 8
@@ -41,7 +44,7 @@ def panel_of_the_demo():
 
 
 def toasts():
-    """From hooks, as the demo's requests all come at once and make one digest."""
+    """Return pictures of toasts that hooks raise. The demo's requests all come at once, and make one digest."""
     with contextlib.closing(Machine()) as machine:
         screen = Screen(machine, f"{WIDTH}x{HEIGHT}")
         machine.jarvis("settings", "alerts.batch_seconds", "0")
@@ -63,7 +66,7 @@ def capture(screen, title):
 
 
 def compose(bar, windows):
-    """The real windows, side by side on a backdrop: on the screen, toasts make way for the panel."""
+    """Draw the windows side by side on a backdrop, since on the screen toasts make way for the panel."""
     image = QImage(WIDTH, HEIGHT, QImage.Format.Format_RGB32)
     backdrop = QLinearGradient(0, 0, WIDTH, HEIGHT)
     backdrop.setStops([(0, QColor("#4a47a8")), (1, QColor("#1f3557"))])

@@ -34,7 +34,7 @@ def export_prices():
 
 
 def _patterns(clause):
-    """Regular expressions, each with a text that all its matches contain."""
+    """Return the regular expressions for a clause, each with a text that all its matches contain."""
     match clause:
         case types.ClauseOr(clauses):
             return [pattern for each in clauses for pattern in _patterns(each)]
@@ -43,8 +43,10 @@ def _patterns(clause):
             ahead = "".join(f"(?=.*(?:{'|'.join(regex for _, regex in other)}))" for other in others)
             return [(literal, f"^{ahead}.*(?:{regex})") for literal, regex in first]
         case types.ClauseRegex(regex):
-            literal = re.match(r"\^((?:[\w-]|\\\.)*)(?![?*{])", regex) if "|" not in regex else None
-            return [(literal[1].replace("\\", "") if literal else "", regex)]
+            literal = re.match(r"\^((?:[\w-]|\\\.)*)(?![?*{])", regex)
+            if not literal or "|" in regex:
+                return [("", regex)]
+            return [(literal[1].replace("\\", ""), regex)]
         case types.ClauseEquals(text):
             template = "^{}$"
         case types.ClauseStartsWith(text):
@@ -81,12 +83,12 @@ def _first_day(conditional):
 
 def _tiers(prices):
     given = [next((vars(prices)[key] for key in keys if vars(prices).get(key) is not None), 0) for keys in _PRICE_KEYS]
-    steps = [
-        {0: price.base} | {tier.start: tier.price for tier in price.tiers}
-        if isinstance(price, types.TieredPrices)
-        else {0: price}
-        for price in given
-    ]
+    steps = []
+    for price in given:
+        if isinstance(price, types.TieredPrices):
+            steps.append({0: price.base} | {tier.start: tier.price for tier in price.tiers})
+        else:
+            steps.append({0: price})
     for above in sorted(set().union(*steps)):
         yield above, [float(step[max(start for start in step if start <= above)]) for step in steps]
 

@@ -25,8 +25,10 @@ def api() -> dict[str, Any]:
 
 
 def main() -> None:
-    document, stale = api(), []
-    if twins := [name for name in document["components"]["schemas"] if "." in name]:
+    document = api()
+    stale = []
+    twins = [name for name in document["components"]["schemas"] if "." in name]
+    if twins:
         sys.exit(f"Types in the API need names of their own: {', '.join(twins)}")
     for name, render in {
         "web/src/api/generated.ts": lambda: typescript.module(document),
@@ -34,7 +36,8 @@ def main() -> None:
         "docs/reference/settings.md": reference.settings,
         "docs/reference/cli.md": reference.cli,
     }.items():
-        path, text = ROOT / name, render()
+        path = ROOT / name
+        text = render()
         if not path.exists() or path.read_text() != text:
             stale.append(name)
             if "--check" not in sys.argv:

@@ -13,7 +13,7 @@ from tests.rig.machine import Machine
 
 
 def scenes(machine, page):
-    """Yields for how many seconds to show the page as it now is."""
+    """Go through the tour, and at each scene yield for how many seconds to show it."""
     page.get_by_role("link", name="edge-proxy").click()
     expect(page.get_by_text("sleep(wait)")).to_be_visible()
     expect(button(page, "Approve")).to_be_enabled()
@@ -44,7 +44,8 @@ def scenes(machine, page):
 
 
 def main():
-    frames, durations = [], []
+    frames = []
+    durations = []
     with chromium() as browser, contextlib.closing(Machine()) as machine:
         start_demo(machine)
         machine.client.call("setup.close")

@@ -32,9 +32,11 @@ as `Last-Event-ID` or `?after=`. A position that is too old gets a new snapshot.
 
 def api(document: Schema) -> str:
     shapes = dict(document["components"]["schemas"])
-    parts, described = ["# HTTP API", _API, "## Actions"], set()
+    parts = ["# HTTP API", _API, "## Actions"]
+    described = set()
     for action in operations(document):
-        described.add(name := type_of(action.params))
+        name = type_of(action.params)
+        described.add(name)
         returns = f"Risk: {action.risk}. Returns `{type_of(action.result)}`."
         parts += [f"### {action.name}", f"{action.summary} {returns}", _fields(shapes[name])]
     parts += ["## Events", _EVENTS]
@@ -68,7 +70,8 @@ def _help(command: click.Command, name: str, parent: click.Context | None) -> It
     yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```"
     if isinstance(command, click.Group):
         for child in command.list_commands(context):
-            if (found := command.get_command(context, child)) and not found.hidden:
+            found = command.get_command(context, child)
+            if found and not found.hidden:
                 yield from _help(found, child, context)
 
 
@@ -79,14 +82,18 @@ def _section(title: str, shape: Schema, level: str = "###") -> list[str]:
 def _fields(shape: Schema) -> str:
     rows = [["Field", "Type", "Default", "Meaning"], ["---"] * 4]
     for name, schema in shape.get("properties", {}).items():
-        default = "required" if name in shape["required"] else f"`{json.dumps(schema.get('default', {}))}`"
+        default = f"`{json.dumps(schema.get('default', {}))}`"
+        if name in shape["required"]:
+            default = "required"
         meaning = next(
             (part["description"] for part in (schema, *schema.get("anyOf", ())) if "description" in part), ""
         )
         rows.append([f"`{name}`", f"`{type_of(schema)}`".replace("|", r"\|"), default, meaning])
+    if len(rows) == 2:
+        return ""
     columns = 4 if is_input(shape) else 2
-    return "\n".join(f"| {' | '.join(row[:columns])} |" for row in rows) if len(rows) > 2 else ""
+    return "\n".join(f"| {' | '.join(row[:columns])} |" for row in rows)
 
 
 def _page(parts: list[str]) -> str:
-    return "\n\n".join(filter(None, [_NOTICE, *parts])) + "\n"
+    return "\n\n".join(part for part in (_NOTICE, *parts) if part) + "\n"

@@ -17,7 +17,8 @@ class Operation(NamedTuple):
 
 def operations(document: Schema) -> Iterator[Operation]:
     for path in document["paths"].values():
-        if post := path.get("post"):
+        post = path.get("post")
+        if post:
             params, result = (
                 part["content"]["application/json"]["schema"]
                 for part in (post["requestBody"], post["responses"]["200"])
@@ -31,12 +32,12 @@ def events(document: Schema) -> Schema:
 
 
 def is_input(shape: Schema) -> bool:
-    """Inputs refuse unknown fields and may leave out those with a default. Outputs always carry every field."""
+    """Return whether a type is an input, which may leave out fields with a default. Outputs carry every field."""
     return shape.get("additionalProperties") is False
 
 
 def type_of(schema: Schema) -> str:
-    """In TypeScript's notation, which the reference uses too."""
+    """Return a type in TypeScript's notation, which the reference uses too."""
     match schema:
         case {"$ref": reference}:
             return str(reference.rpartition("/")[2])

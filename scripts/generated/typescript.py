@@ -24,8 +24,9 @@ def module(document: Schema) -> str:
 def _declaration(name: str, shape: Schema) -> str:
     if "properties" not in shape:
         return f"export type {name} = {type_of(shape)};"
-    fields = "".join(
-        f"  {field}{'?' if is_input(shape) and field not in shape['required'] else ''}: {type_of(schema)};\n"
-        for field, schema in shape["properties"].items()
-    )
+    fields = ""
+    for field, schema in shape["properties"].items():
+        if is_input(shape) and field not in shape["required"]:
+            field += "?"
+        fields += f"  {field}: {type_of(schema)};\n"
     return f"export interface {name} {{\n{fields}}}"

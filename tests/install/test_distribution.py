@@ -56,6 +56,11 @@ def installed(request, repository, tmp_path_factory):
     return place
 
 
+def test_both_kinds_of_mac_can_install_it_without_a_compiler():
+    resolved = run(CHECKOUT / "scripts" / "check-mac-wheels", cwd=CHECKOUT)
+    assert {line.partition(",")[0] for line in resolved.splitlines()} == {"aarch64", "x86_64"}
+
+
 def release_with_a_migration(repository, installed):
     """A wheel gets a new version. A git repository gets only a new commit, which pip alone would pass over."""
     table = f"added_{installed.name}"

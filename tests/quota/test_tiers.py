@@ -79,7 +79,7 @@ def test_a_bank_shows_its_tier_and_its_peak(machine):
     machine.start_daemon()
     machine.jarvis("quota", "--bank", "never", "--used", "1")
     shown = machine.jarvis("quota", "--bank", "now", "--used", "1", "--tier", "pro").stdout
-    assert ("now bank (pro)" in shown, "now is in its peak" in shown, shown.count("peak")) == (True, True, 1)
+    assert ("now quota account (pro)" in shown, "now is in its peak" in shown, shown.count("peak")) == (True, True, 1)
     for gauges in (machine.json("quota"), machine.client.call("quota.list")):
         found = {each["harness"]: (each["tier"], each["peak"]) for each in gauges}
         assert found == {"now": ("pro", True), "later": ("lite", False), "never": (None, None)}

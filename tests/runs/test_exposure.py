@@ -145,8 +145,8 @@ def test_a_runner_need_guard_no_names_of_its_own(tmp_path):
 @pytest.mark.parametrize(("code", "names"), [("", ""), ("ALSO_GUARDED = ('.own',)", ".own")])
 def test_a_plugins_runner_may_leave_its_guarded_names_out(machine, code, names):
     (package := machine.home / "site" / "other").mkdir(parents=True)
-    for part in ("__init__", "watcher", "login", "runner"):
-        (package / f"{part}.py").write_text(code * (part == "runner"))
+    for part, source in {"__init__": "", "watcher": "create = None", "login": "", "runner": code}.items():
+        (package / f"{part}.py").write_text(source)
     (record := package.with_name("other-1.dist-info")).mkdir()
     (record / "METADATA").write_text("Name: other\nVersion: 1\n")
     (record / "entry_points.txt").write_text("[jarvis.harnesses]\nother = other\n")

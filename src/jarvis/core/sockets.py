@@ -10,7 +10,9 @@ _HOME_BYTES = _PATH_BYTES - len("/r/01234567/s")  # a run's is the longest
 
 
 def check_room_for_sockets(home: Home) -> None:
-    if (size := len(os.fsencode(home.root))) > _HOME_BYTES:
+    """Raise an error if the home's path is too long for the sockets inside it."""
+    size = len(os.fsencode(home.root))
+    if size > _HOME_BYTES:
         raise JarvisError(
             f"{home.root} is too long for a socket: it has {size} bytes, and {_HOME_BYTES} fit. "
             "Set JARVIS_HOME to a shorter path."

@@ -34,7 +34,7 @@ class Lane(Group, frozen=True):
     ] = None
     bank: Annotated[
         Annotated[str, Meta(pattern=r"^\w[\w.-]{0,39}$")] | None,
-        Meta(description="The quota that it draws on, if that is not its harness's account. Lanes can share one."),
+        Meta(description="The quota account that it draws on, if not its harness's own. Lanes can share one."),
     ] = None
     kind: Annotated[LaneClass | None, Meta(description="Its kind of work. A chief gives a critic no ticket.")] = field(
         default=None, name="class"
@@ -58,7 +58,9 @@ class Lane(Group, frozen=True):
 
 class RunSettings(Group, frozen=True):
     lane: Annotated[str | None, Meta(description="The default lane. Without one, the first installed harness.")] = None
-    lanes: Annotated[dict[str, Lane], Meta(description="Your own lanes, by name. See the manual on runs.")] = {}
+    lanes: Annotated[
+        dict[str, Lane], Meta(description="Your own lanes. A lane is an agent, a model and a way of paying.")
+    ] = {}
     at_once: Annotated[int, Meta(ge=1, le=200, description="The most runs that may be under way.")] = 128
     budget_usd: Annotated[Dollars | None, Meta(description="What a run may cost unless it names a budget.")] = 10
     use_credits: Annotated[
