@@ -3,7 +3,11 @@
 import json
 import sys
 
+import pytest
+
 from jarvis.harness.runner import Job
+from tests.rig import gemini
+from tests.rig.model_server import Reply
 from tests.rig.runs import Workshop
 
 # Answers each method from the table in its argument, and logs what it was asked.
@@ -72,6 +76,35 @@ def test_a_server_that_the_agent_leaves_out_fails_only_a_run_that_declares_it(ma
     machine.jarvis("agent", "run", "neither")
     assert "no MCP server over http" in machine.refused("agent", "run", "far")
     assert "did not start Jarvis's MCP server" in machine.refused("agent", "run", "own")
+
+
+def test_only_a_provider_that_is_down_or_out_of_reach_is_an_outage(machine):
+    errors = {
+        "status": {"code": 503, "message": "The model is busy."},
+        "words": {"code": -32603, "message": "Internal error", "data": "API Error: 529"},
+        "unreachable": {"code": -32603, "message": "Internal error", "data": {"details": "ECONNREFUSED"}},
+        "refused": {"code": 400, "message": "Over 500 images."},
+        "own fault": {"code": -32603, "message": "Internal error"},
+    }
+    lanes = {}
+    for name, error in errors.items():
+        answers = USUAL | {"session/prompt": {"error": error}}
+        lanes[name] = {"harness": "acp", "command": [sys.executable, "-c", AGENT, json.dumps(answers)]}
+    shop = Workshop(machine, runs={"lanes": lanes})
+    machine.start_daemon()
+    outages = [name for name in lanes if shop.run(shop.start("Hello", lane=name), outcome="failed")["outage"]]
+    assert outages == ["status", "words", "unreachable"]
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(("status", "is_outage"), [(503, True), (400, False)])
+def test_gemini_tells_of_an_outage(machine, status, is_outage):
+    agent = gemini.Gemini(machine)
+    agent.configure(general={"maxAttempts": 1, "enableAutoUpdate": False, "enableAutoUpdateNotification": False})
+    agent.model.respond = lambda *_: (Reply(None, status), {"error": {"code": status, "message": "No."}})
+    shop = Workshop(machine, runs={"lanes": {"gemini": agent.lane}})
+    machine.start_daemon()
+    assert shop.run(shop.start("Hello", lane="gemini"), outcome="failed")["outage"] is is_outage
 
 
 # Asks for each tool in its argument, and answers with the options that were chosen.

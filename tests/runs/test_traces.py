@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from tests.rig import anthropic, openai
-from tests.rig.releases import needs_sandbox
+from tests.rig.releases import has, needs_sandbox
 from tests.rig.waiting import until
 
 SANDBOXED = [pytest.param(name, marks=needs_sandbox(name)) for name in ("claude", "codex")]
@@ -30,6 +30,33 @@ def test_codex_resumes_the_users_own_conversation_after_a_run(machine, shop, out
 
     shop.codex.open(shop.codex.alone, "resume", "--last", "--include-non-interactive").shows("Your own answer.")
     assert machine.json("usage")["total"]["requests"] == {"success": 2, "cancelled": 1}[outcome]
+
+
+@pytest.mark.skipif(not has("codex", "0.177.0"), reason="older releases cannot hide a thread that is under way")
+@pytest.mark.parametrize("supervisor", ["running", "killed"])
+def test_codex_resumes_the_users_own_conversation_before_a_run_is_put_away(machine, shop, supervisor):
+    gate = threading.Event()
+    machine.on_close.callback(gate.set)
+    shop.codex.model.script("MINE", openai.say("Your own answer."))
+    shop.codex.model.script("RUN", openai.say("Done.", gate))
+    machine.run("codex", "exec", "MINE")
+    machine.start_daemon()
+    run = shop.start("RUN", lane="codex")
+    until(lambda: "RUN" in shop.codex.model.user_texts(), timeout=60)
+    if supervisor == "killed":
+        next(each for each in shop.processes(run) if "jarvis.runs.supervisor" in each.cmdline()).kill()
+        shop.run(run, outcome="lost")
+
+    shop.codex.open(shop.codex.alone, "resume", "--last", "--include-non-interactive").shows("Your own answer.")
+
+
+@needs_sandbox("codex")
+def test_a_codex_run_is_one_session_in_usage_and_history(machine, shop):
+    machine.start_daemon()
+    run = shop.run(shop.start("Find the heron", lane="codex"), outcome="success")
+    assert [row["key"] for row in machine.json("usage", "--by", "session")["rows"]] == [run["session"]]
+    assert [hit["session"] for hit in machine.json("search", "heron")] == [run["session"]]
+    assert [(row["session"], row["title"]) for row in machine.json("history")] == [(run["session"], "Find the heron")]
 
 
 def test_claude_continues_the_users_own_conversation_after_a_run(machine, shop):

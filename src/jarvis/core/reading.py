@@ -12,6 +12,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 from typing import BinaryIO, TypeVar
 
@@ -47,19 +48,28 @@ def open_regular(path: AnyPath, buffering: int = -1) -> BinaryIO:
 
 
 def stat(path: AnyPath) -> os.stat_result:
-    """Return the status of a file that is polled.
+    """Return the status of a file.
 
-    On the disk that holds Jarvis's home this costs no thread, since nothing would work without that disk anyway.
+    On the disk that holds Jarvis's home only the first call costs a thread, since nothing works without that disk.
     """
-    name = os.fspath(path)
-    if name in _local:
-        return os.stat(name)
-    status = bounded(name, lambda: os.stat(name))
-    if status.st_dev == _home_device():
-        if len(_local) >= _MOST_LOCAL_PATHS:
-            _local.clear()
-        _local.add(name)
-    return status
+    return _look_up(path, lambda: os.stat(path))
+
+
+def exists(path: AnyPath) -> bool:
+    """Return whether there is something at the path. One that does not answer counts as missing."""
+    try:
+        stat(path)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def real_path(path: AnyPath) -> str:
+    """Return the path with its links followed, or as it is if its disk does not answer."""
+    try:
+        return _look_up(path, lambda: os.path.realpath(path))
+    except TimeoutError:
+        return os.path.abspath(path)
 
 
 def bounded(path: AnyPath, call: Callable[[], T]) -> T:
@@ -103,6 +113,27 @@ def blocked_paths() -> list[str]:
     return sorted(name for name, thread in _blocked.copy().items() if thread.is_alive())
 
 
+def _look_up(path: AnyPath, call: Callable[[], T]) -> T:
+    """Make a call that only reads metadata, which can block on a dead mount but not on a privacy prompt."""
+    name = os.fspath(path)
+    if name in _local:
+        return call()
+    if bounded(name, lambda: _device_of(name)) != _home_device():
+        return bounded(name, call)
+    if len(_local) >= _MOST_LOCAL_PATHS:
+        _local.clear()
+    _local.add(name)
+    return call()
+
+
+def _device_of(path: str) -> int | None:
+    """Return the device of the path, or of the nearest folder above it that exists."""
+    for candidate in (Path(path), *Path(path).parents):
+        with contextlib.suppress(OSError):
+            return os.stat(candidate).st_dev
+    return None
+
+
 def _open_regular(path: str, flags: int) -> int:
     descriptor = os.open(path, flags | os.O_NONBLOCK | os.O_NOCTTY)
     mode = os.fstat(descriptor).st_mode
@@ -141,6 +172,4 @@ def _no_answer(path: str) -> TimeoutError:
 
 @functools.cache
 def _home_device() -> int | None:
-    with contextlib.suppress(OSError):
-        return os.stat(Home().root).st_dev
-    return None
+    return _device_of(str(Home().root))

@@ -1,4 +1,4 @@
-"""Reading conversations. A harness's `conversation` module holds `messages(line: bytes) -> list[Message]`."""
+"""Reading a page of a conversation from its transcript, and shortening what tool calls hold."""
 
 from collections.abc import Callable
 from typing import Any, BinaryIO
@@ -22,7 +22,10 @@ _IDENTIFIERS = ("id", "name", "path")
 
 
 class Page(Struct, frozen=True):
-    """Oldest first. Pass `start` as `before` for earlier messages (0: there are none), `end` as `after` for later."""
+    """Some messages of a conversation, oldest first.
+
+    Pass `start` as `before` to get earlier messages (0 means that there are none), and `end` as `after` for later ones.
+    """
 
     messages: list[Message]
     start: int
@@ -30,9 +33,11 @@ class Page(Struct, frozen=True):
 
 
 def clipped(text: str) -> str:
-    """A tool's input or output, short enough for a page to hold hundreds of them."""
+    """Return a tool's input or output, cut short enough for a page to hold hundreds of them."""
     extra = len(text) - _TOOL_CHARACTERS
-    return f"{text[:_TOOL_CHARACTERS]}\n… {extra:,} more characters" if extra > 0 else text
+    if extra <= 0:
+        return text
+    return f"{text[:_TOOL_CHARACTERS]}\n… {extra:,} more characters"
 
 
 def topic_of(arguments: dict[str, Any]) -> str:
@@ -58,27 +63,37 @@ def _first_text(fields: dict[str, Any], names: tuple[str, ...]) -> str:
 
 
 def read_after(transcript: BinaryIO, parse: Parser, after: int, limit: int) -> Page:
+    """Return the page that starts at the position `after`."""
     messages: list[Message] = []
     end = transcript.seek(after)
-    while len(messages) < limit and end - after < _PAGE_BYTES and (line := transcript.readline()).endswith(b"\n"):
+    while len(messages) < limit and end - after < _PAGE_BYTES:
+        line = transcript.readline()
+        if not line.endswith(b"\n"):
+            break
         messages += parse(line)
         end += len(line)
     return Page(messages, after, end)
 
 
 def read_before(transcript: BinaryIO, parse: Parser, before: int, limit: int) -> Page:
-    """Read backwards, so that the cost follows the page and not the file."""
+    """Return the page that ends at the position `before`. It reads backwards, so a long file costs no more."""
     rows: list[list[Message]] = []
-    count, start, end, step = 0, before, None, _STEP_BYTES
+    count = 0
+    start = before
+    end = None
+    step = _STEP_BYTES
     while start > 0 and count < limit and before - start < _PAGE_BYTES:
         origin = transcript.seek(max(0, start - step))
         *lines, unfinished = transcript.read(start - origin).split(b"\n")
-        whole = lines[1:] if origin else lines
-        if origin and not whole:
-            step *= 4
-            continue
+        whole = lines
+        if origin:  # the first line began before what was read
+            whole = lines[1:]
+            if not whole:
+                step *= 4
+                continue
         start -= len(unfinished)
-        end = start if end is None else end
+        if end is None:
+            end = start
         while whole and count < limit:
             line = whole.pop()
             start -= len(line) + 1

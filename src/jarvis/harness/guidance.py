@@ -1,9 +1,10 @@
-"""A run loads none of a project's settings, so Jarvis hands over its instruction files, such as AGENTS.md.
+"""Finds and reads a project's instruction files, such as AGENTS.md, for runs, which load none of its settings.
 
 They are read outside the sandbox, and a worker may have written them. So no link or import leads out of the project.
 """
 
 import contextlib
+import io
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -12,6 +13,7 @@ from pathlib import Path
 from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.git import root_of
+from jarvis.core.reading import read_bytes
 from jarvis.harness.runner import Job
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -61,7 +63,8 @@ def project_files(job: Job, *names: str) -> list[Path]:
 
 def files_in(folders: list[Path], *names: str) -> list[Path]:
     """Return the real files with these names in the folders, except any that lie outside the first."""
-    found = (file.resolve() for folder in folders for name in names if os.path.isfile(file := folder / name))
+    candidates = (folder / name for folder in folders for name in names)
+    found = (file.resolve() for file in candidates if os.path.isfile(file))
     return [file for file in dict.fromkeys(found) if file.is_relative_to(folders[0])]
 
 
@@ -103,6 +106,7 @@ def nested_note(job: Job, name: str) -> str:
 
 
 def quoted(files: Iterable[Path], relative_to: Path | None = None) -> str:
+    """Return the text of each file, under a line that names it."""
     parts = []
     for file in filter(os.path.isfile, files):
         name = file.relative_to(relative_to) if relative_to else file
@@ -112,9 +116,12 @@ def quoted(files: Iterable[Path], relative_to: Path | None = None) -> str:
 
 def text_of(file: Path) -> str:
     """Return the start of a file, or nothing if it cannot be read."""
-    with contextlib.suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as opened:
-        return opened.read(_FILE_CHARACTERS).replace("\0", "")
-    return ""
+    try:
+        data = read_bytes(file, limit=4 * _FILE_CHARACTERS)  # a character takes up to four bytes
+    except OSError:
+        return ""
+    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace")
+    return text.read(_FILE_CHARACTERS).replace("\0", "")
 
 
 def _imports_of(file: Path) -> list[Path]:

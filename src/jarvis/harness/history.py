@@ -1,4 +1,4 @@
-"""Reading a past conversation from its start. A harness's `history` module holds `Reader`, a subclass of this one."""
+"""Reading a past conversation from its start. A harness's `history` part is a subclass of `Reader`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -31,13 +31,13 @@ class Heading(msgspec.Struct):
 
 class Reader(ABC):
     def __init__(self, path: str, heading: Heading | None, details: bool) -> None:
-        """Without `details`, a tool call's detail may be left out."""
+        """Prepare to read a transcript, going on from `heading`. Without `details`, tool calls may have no detail."""
         self.path = path
         self.details = details
         self.heading = heading or self.first_heading(stem_of(path))
 
     def read(self, lines: Iterable[bytes]) -> Iterator[tuple[int, Message]]:
-        """Each message, with the position of its line."""
+        """Yield each message in the lines, with the position of its line."""
         heading = self.heading
         for line in lines:
             for message in self.messages(line):
@@ -47,11 +47,11 @@ class Reader(ABC):
 
     @abstractmethod
     def first_heading(self, stem: str) -> Heading:
-        """What the path alone tells."""
+        """Return the heading that can be told from the file's path alone."""
 
     @abstractmethod
     def messages(self, line: bytes) -> list[Message]:
-        """The conversation in the next line. It also notes in the heading what the line says of the session."""
+        """Return the messages in the next line, and note in the heading what the line says about the session."""
 
 
 def reader_of(harness: str, path: str, heading: Heading | None = None, *, details: bool) -> Reader:

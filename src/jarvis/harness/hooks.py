@@ -21,6 +21,7 @@ SELF_TEST = "self-test-"
 """Starts the id of the session that `jarvis doctor` makes up."""
 
 _FROM_AGENT = "--from-agent"
+_FIELDS = 7  # the payload, five values and the ending
 _SHORT_NAMES = {
     "session-start": "SessionStart",
     "prompt": "UserPromptSubmit",
@@ -31,13 +32,16 @@ _SHORT_NAMES = {
 
 
 def hook_command(hook: Path, harness: str, event: str) -> str:
-    """What setup registers. It stays silent once Jarvis is deleted, and `exec` makes the agent the hook's parent."""
+    """Return the command that setup registers.
+
+    It stays silent once Jarvis is deleted, and its `exec` makes the agent the hook's parent.
+    """
     path = shlex.quote(str(hook))
     return f"test -x {path} && exec {path} {harness} {event} {_FROM_AGENT} || cat >/dev/null"
 
 
 def signature(*parts: Any) -> str:
-    """Names a tool call by its content: a permission request does not carry the id of its call."""
+    """Return a name for a tool call, made from its content. A permission request does not carry its call's id."""
     return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:16]
 
 
@@ -50,7 +54,7 @@ class Waiter:
 
     @classmethod
     def of(cls, key: str, home: Home) -> "Waiter":
-        """The waiter of the hook with this key, for a daemon that has restarted since."""
+        """Return the waiter of the hook with this key. A daemon that has restarted finds it this way."""
         return cls(home.spool.with_suffix(".answers") / key.partition("-")[0])
 
     @property
@@ -102,25 +106,27 @@ class Hook(msgspec.Struct, frozen=True):
 
     @classmethod
     def parse(cls, data: bytes, at: float, key: str, answers: Path) -> "Hook | None":
-        """None while the hook script has not finished the file."""
-        if not data.endswith(b"\0end") or len(parts := data.rsplit(b"\0", 6)) != 7:
+        """Return the hook call in a spool file, or None while the hook script has not finished writing it."""
+        parts = data.rsplit(b"\0", _FIELDS - 1)
+        if len(parts) != _FIELDS or parts[-1] != b"end":
             return None
-        harness, event, flag, parent, waiter = (part.decode(errors="replace") for part in parts[1:6])
-        return cls(
-            harness.lower(),
-            _SHORT_NAMES.get(event, event),
-            parts[0],
-            at,
-            key,
-            int(parent) if flag == _FROM_AGENT and parent.isdigit() else None,
-            Waiter(answers / waiter) if re.fullmatch(r"\d+\.\d+", waiter) else None,
-        )
+        harness, event, flag, parent, pipe = (part.decode(errors="replace") for part in parts[1:-1])
+        agent_pid = None
+        if flag == _FROM_AGENT and parent.isdigit():
+            agent_pid = int(parent)
+        waiter = None
+        if re.fullmatch(r"\d+\.\d+", pipe):
+            waiter = Waiter(answers / pipe)
+        return cls(harness.lower(), _SHORT_NAMES.get(event, event), parts[0], at, key, agent_pid, waiter)
 
     def agent_process(self) -> Process | None:
-        """The agent that ran the hook. One that has died since is returned too, so that its session ends."""
+        """Return the agent's process that ran the hook. One that has died is returned too, so that its session ends."""
         if self.agent_pid is None:
             return None
-        if not (process := find_process(self.agent_pid)):
+        process = find_process(self.agent_pid)
+        if not process:
             return Process(self.agent_pid, started=-9)
         words = [word for word in command_line(process.pid) if not word.startswith("--")]  # as in `node --flag agent`
-        return process if any(self.harness in word for word in words[:2]) else None
+        if any(self.harness in word for word in words[:2]):
+            return process
+        return None

@@ -1,4 +1,4 @@
-"""How one harness is set up. A harness's `installer` module holds `create`, its subclass of `Installer`."""
+"""How one harness is set up. A harness's `installer` part is a subclass of `Installer`."""
 
 import contextlib
 import functools
@@ -20,14 +20,23 @@ STATUSLINE = "statusline"
 
 
 def version_in(text: str) -> Version:
-    """Empty, and so older than any release, when there is none."""
-    return tuple(map(int, found[0].split("."))) if (found := re.search(r"\d+\.\d+\.\d+", text)) else ()
+    """Return the first version number in the text, or an empty one, which sorts before any release."""
+    found = re.search(r"\d+\.\d+\.\d+", text)
+    if not found:
+        return ()
+    return tuple(map(int, found[0].split(".")))
 
 
 def version_of(*command: str, timeout: float = 10) -> Version:
+    """Return the version that a program reports, or an empty one if it reports none."""
     with contextlib.suppress(JarvisError):
         return version_in(commands.run(*command, "--version", timeout=timeout))
     return ()
+
+
+def is_older(version: Version, release: Version) -> bool:
+    """Return whether a version is known to be older than a release. An unknown one counts as current."""
+    return bool(version) and version < release
 
 
 class Check(NamedTuple):
@@ -40,7 +49,7 @@ class Check(NamedTuple):
 
 
 class Installer(ABC):
-    """For one config folder of the harness. `program` is None where the program was not found."""
+    """Sets up one config folder of a harness. `program` is None if the program was not found."""
 
     folder_variable: ClassVar[str]
     """The environment variable that moves the config folder."""
@@ -48,6 +57,8 @@ class Installer(ABC):
     """Subcommands that open a session in the terminal."""
     headless_words: ClassVar[tuple[str, ...]]
     """Arguments that, wherever they stand, mean that no session opens in the terminal."""
+    connection_variables: ClassVar[tuple[str, ...]] = ()
+    """The variables that say how it reaches its model. Doctor warns of any that the daemon lacks."""
 
     def __init__(self, home: Home, folder: Path, program: str | None) -> None:
         self.home = home
@@ -57,15 +68,17 @@ class Installer(ABC):
     @staticmethod
     @abstractmethod
     def current_folder() -> Path:
-        """The config folder that the harness would use in this environment."""
+        """Return the config folder that the harness would use in this environment."""
 
     @functools.cached_property
     def version(self) -> Version:
-        return version_of(self.program) if self.program else ()
+        if not self.program:
+            return ()
+        return version_of(self.program)
 
     @abstractmethod
     def patches(self) -> list[Patch]:
-        """Every change to the user's files, the optional ones too. The first registers the hooks."""
+        """Return every change to the user's files, with the optional ones. The first must register the hooks."""
 
     def activate(self) -> None:  # noqa: B027
         """Do what is left once the patches are written. It may change their files."""
@@ -75,7 +88,7 @@ class Installer(ABC):
 
     @abstractmethod
     def checks(self) -> list[Check]:
-        """What else could keep the hooks from working, when the patches are in place."""
+        """Return checks of what else could keep the hooks or runs from working, once the patches are in place."""
 
 
 def installer_of(harness: str) -> type[Installer]:

@@ -32,7 +32,7 @@ _LIST_PANES = f'set found to ""\n{_EACH_SESSION % _DESCRIBE}\nreturn found'
 
 
 def is_wanted() -> bool:
-    """Whether a new window on tmux should be iTerm2's: it is, for whoever has iTerm2 open."""
+    """Return whether a new window on tmux should be iTerm2's, which it is for a user who has iTerm2 open."""
     if sys.platform != "darwin" or os.environ.get("JARVIS_TMUX_CONTROL") == "0":
         return False
     programs = (each.info for each in psutil.process_iter(["name", "uids"]))
@@ -40,9 +40,10 @@ def is_wanted() -> bool:
 
 
 def select_pane(pane: str, title: str) -> bool:
-    """By its number, since the client's own device is that of the tab where it was started, not the pane's.
+    """Select the tab that shows a tmux pane, and return whether exactly one was found.
 
-    Two tmux servers can each have a pane of that number. Then the title must tell them apart.
+    The tab is found by the pane's number, since the client's own device is that of the tab where it was started. Two
+    tmux servers can each have a pane of that number, and then the title must tell them apart.
     """
     rows = (line.split(" ", 2) for line in tell(_WHY, _LIST_PANES).splitlines())
     found = [row for row in rows if row[1:2] == [pane.removeprefix("%")]]

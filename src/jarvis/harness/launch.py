@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from jarvis.core.errors import InvalidError
 from jarvis.core.home import Home
+from jarvis.core.reading import real_path
 from jarvis.harness import find
 from jarvis.harness.windows import Variables, open_terminal
 
@@ -72,10 +73,10 @@ def choosing(variable: str, folder: Path | None, usual: str) -> Variables:
     """
     if not folder:
         return {}
-    is_usual = folder.resolve() == Path(usual).expanduser().resolve()
+    real = real_path(folder)
     named = os.environ.get(variable)
-    if named and Path(named).expanduser().resolve() == folder.resolve():
+    if named and real_path(os.path.expanduser(named)) == real:
         return {variable: named}
-    if is_usual:
+    if real == real_path(os.path.expanduser(usual)):
         return {variable: None}
     return {variable: str(folder)}

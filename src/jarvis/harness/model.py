@@ -53,7 +53,7 @@ class QueuedReply(Struct, frozen=True):
 
 
 class Ability(Struct, frozen=True):
-    """`via` names the route that does it. When there is none, `hint` says how to gain one."""
+    """Whether Jarvis can do one thing with a session. `via` names the route, or else `hint` says how to gain one."""
 
     via: str | None = None
     hint: str | None = None
@@ -109,7 +109,7 @@ class Option(Struct, frozen=True):
 
 
 class Question(Struct, frozen=True):
-    """Free text is always a valid answer."""
+    """One question of a request. Free text is always a valid answer."""
 
     text: str
     header: str = ""
@@ -151,7 +151,7 @@ class Answer(Struct, frozen=True):
 
 
 class Message(Struct, frozen=True, kw_only=True):
-    """A tool call and its result share `call`."""
+    """One entry of a conversation. A tool call and its result share `call`."""
 
     role: Literal["user", "assistant", "tool", "result", "note"]
     text: str

@@ -80,7 +80,7 @@ class Released(Observation, frozen=True):
 
 
 class Reported(Observation, frozen=True):
-    """The harness's own word on its state. `dialog` is a menu that is no request.
+    """The harness itself reported its state. `dialog` is a menu that is not a request.
 
     `busy` says that work began then. `still_busy` does not, so it may be of a turn whose ending is already known.
     """

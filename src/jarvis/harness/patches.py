@@ -15,7 +15,7 @@ Position = tuple[str, int, int]
 
 @dataclass
 class Patch(ABC):
-    """Both functions raise InvalidError for a text that they cannot change safely."""
+    """One change to one file. `apply` and `undo` raise InvalidError for a text that they cannot change safely."""
 
     path: Path
     summary: str
@@ -28,7 +28,7 @@ class Patch(ABC):
 
     @abstractmethod
     def apply(self, text: str | None) -> str | None:
-        """Changes nothing the second time."""
+        """Return the text with this change made. Applying it a second time changes nothing."""
 
     @abstractmethod
     def undo(self, text: str, original: str | None) -> str | None:
@@ -61,10 +61,12 @@ class JsonValue(Patch):
         return document.text
 
     def undo(self, text: str, original: str | None) -> str:
-        document, before = open_json(text), open_json(original)
+        document = open_json(text)
+        before = open_json(original)
         if document.get(*self.keys) != self.value:
             return text
-        if (earlier := before.get(*self.keys)) is None:
+        earlier = before.get(*self.keys)
+        if earlier is None:
             _remove(document, self.keys, before)
         else:
             document.put(*self.keys, value=earlier)
@@ -84,13 +86,12 @@ class Hooks(Patch):
         return hook_command(self.script, self.harness, event)
 
     def handlers(self, document: JsonText) -> Iterator[tuple[Position, bool]]:
-        """Every handler in order, and whether it is ours."""
+        """Yield the position of every handler in order, and whether it is Jarvis's."""
         # Only this much is compared, so that entries of another Jarvis version are recognised too.
         ours = self.command("\0").partition("\0")[0]
         for event, groups in document.expect(dict, "hooks").items():
-            for group in range(len(groups) if isinstance(groups, list) else 0):
-                handlers = document.get("hooks", event, group, "hooks")
-                for index in range(len(handlers) if isinstance(handlers, list) else 0):
+            for group in _indexes(groups):
+                for index in _indexes(document.get("hooks", event, group, "hooks")):
                     command = document.get(*_keys((event, group, index)), "command")
                     yield (event, group, index), isinstance(command, str) and command.startswith(ours)
 
@@ -98,7 +99,7 @@ class Hooks(Patch):
         return [position for position, ours in self.handlers(document) if ours]
 
     def apply(self, text: str | None) -> str:
-        """An entry that exists keeps its place, and a new one goes last: a harness may know hooks by position."""
+        """Register the hooks. An entry keeps its place and a new one goes last, as Codex knows hooks by position."""
         document = open_json(text)
         found = self.positions(document)
         first = {position[0]: position for position in reversed(found) if position[0] in self.timeouts}
@@ -114,8 +115,10 @@ class Hooks(Patch):
         return document.text
 
     def undo(self, text: str, original: str | None) -> str:
-        document, before = open_json(text), open_json(original)
-        if not (found := self.positions(document)):
+        document = open_json(text)
+        before = open_json(original)
+        found = self.positions(document)
+        if not found:
             return text
         for position in reversed(found):
             _remove_handler(document, position, before)
@@ -123,10 +126,18 @@ class Hooks(Patch):
 
 
 def open_json(text: str | None) -> JsonText:
-    """A missing or blank file reads as an empty object."""
-    document = JsonText(text if text and text.strip("\ufeff \t\r\n") else "{}\n")
+    """Return the JSON object in a file's text. A missing or blank file reads as an empty object."""
+    if not text or not text.strip("\ufeff \t\r\n"):
+        text = "{}\n"
+    document = JsonText(text)
     document.expect(dict)
     return document
+
+
+def _indexes(value: object) -> range:
+    if isinstance(value, list):
+        return range(len(value))
+    return range(0)
 
 
 def _keys(position: Position) -> tuple[Key, ...]:
@@ -135,12 +146,16 @@ def _keys(position: Position) -> tuple[Key, ...]:
 
 
 def _remove_handler(document: JsonText, position: Position, before: JsonText) -> None:
+    """Remove a handler, or its whole group if it is the only one there."""
     keys = _keys(position)
-    _remove(document, keys if len(document.get(*keys[:-1])) > 1 else keys[:3], before)
+    if len(document.get(*keys[:-1])) <= 1:
+        keys = keys[:3]
+    _remove(document, keys, before)
 
 
 def _remove(document: JsonText, keys: tuple[Key, ...], before: JsonText) -> None:
-    """Parents that this empties go too, unless the user had them."""
+    """Remove a value, and any parent that this leaves empty, unless the user had that parent before setup."""
     document.remove(*keys)
-    if (parent := keys[:-1]) and not document.get(*parent) and before.get(*parent) is None:
+    parent = keys[:-1]
+    if parent and not document.get(*parent) and before.get(*parent) is None:
         _remove(document, parent, before)

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from jarvis.core.errors import JarvisError
 from jarvis.harness.quota import WINDOW_SECONDS, Window
 
-_URL, _MODEL, _BANK = "JARVIS_LANE_URL", "JARVIS_LANE_MODEL", "JARVIS_LANE_BANK"
+_URL = "JARVIS_LANE_URL"
+_MODEL = "JARVIS_LANE_MODEL"
+_BANK = "JARVIS_LANE_BANK"
 KEY_VARIABLE = "JARVIS_LANE_KEY"
 GATEWAY_VARIABLE = "JARVIS_LANE_GATEWAY"
 
@@ -35,21 +37,26 @@ class Provider(NamedTuple):
 
 
 class Limit(NamedTuple):
-    """A month's limit is filed under the longer window."""
+    """A usage limit that was hit. A month's limit is filed under the longer window."""
 
     window: Window
     resets_at: float | None
 
 
 def variables_for(provider: Provider | None, bank: str | None) -> dict[str, str]:
-    """A runner learns these from its environment, so that the key is in no stored order."""
-    return (dict(zip((_URL, KEY_VARIABLE, _MODEL), provider, strict=True)) if provider else {}) | (
-        {_BANK: bank} if bank else {}
-    )
+    """Return the variables that tell a runner of its provider and quota account. This keeps the key off the disk."""
+    variables = {}
+    if provider:
+        variables[_URL] = provider.url
+        variables[KEY_VARIABLE] = provider.key
+        variables[_MODEL] = provider.model
+    if bank:
+        variables[_BANK] = bank
+    return variables
 
 
 def provider_in(variables: Mapping[str, str]) -> Provider | None:
-    """Fails if the key is missing, as a harness would then send the provider its own login."""
+    """Return the provider that a run's variables name. It fails without a key, or the login would be sent there."""
     if _URL not in variables:
         return None
     if not variables[KEY_VARIABLE]:
@@ -67,16 +74,18 @@ def has_gateway(variables: Mapping[str, str]) -> bool:
 
 
 def peak_hours_at(url: str) -> str | None:
-    """In the form of a lane's `peak_hours`."""
+    """Return the peak hours of the provider at this address, in the form of a lane's `peak_hours`."""
     return _PEAK_HOURS.get(re.split("[/:]+", url.lower())[1])
 
 
 def limit_in(error: str, at: float) -> Limit | None:
+    """Return the usage limit that a provider's error tells of, if any."""
     for window, words in _LIMITS.items():
         if re.search(words, error, re.IGNORECASE):
             resets_at = _reset_time(error, at)
-            is_credible = resets_at and 0 < resets_at - at <= _FURTHEST_SECONDS[window]
-            return Limit(window, resets_at if is_credible else None)
+            if resets_at and 0 < resets_at - at <= _FURTHEST_SECONDS[window]:
+                return Limit(window, resets_at)
+            return Limit(window, None)
     return None
 
 
@@ -84,7 +93,8 @@ def _reset_time(error: str, at: float) -> float | None:
     if "week allocated quota" in error.lower():  # its weeks begin on Monday
         today = datetime.fromtimestamp(at, _CHINA).replace(hour=0, minute=0, second=0, microsecond=0)
         return (today + timedelta(7 - today.weekday())).timestamp()
-    if found := re.search(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?", error):
+    found = re.search(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?", error)
+    if found:
         with contextlib.suppress(ValueError, OverflowError):
             moment = datetime.fromisoformat(found[0])
             return moment.replace(tzinfo=moment.tzinfo or _CHINA).timestamp()

@@ -28,7 +28,9 @@ def is_listed(hosts: Sequence[str], name: str, port: int) -> bool:
         listed = urlsplit(f"//{host}")
         pattern = listed.hostname or ""
         fits = name == pattern or (pattern.startswith("*.") and name.endswith(pattern[1:]))
-        ports = (listed.port,) if listed.port else (80, 443)
+        ports: tuple[int, ...] = (80, 443)
+        if listed.port:
+            ports = (listed.port,)
         if fits and port in ports:
             return True
     return False
@@ -81,19 +83,29 @@ async def _relay_one_request(method: str, headers: list[str], near: Connection, 
 def _parse(head: bytes) -> tuple[str, SplitResult, list[str]]:
     first, *headers = head.decode("latin-1").removesuffix("\r\n\r\n").split("\r\n")
     method, target, _ = first.split(" ")
-    address = urlsplit(f"https://{target}" if method == "CONNECT" else target)
-    if address.scheme != ("https" if method == "CONNECT" else "http") or not _AUTHORITY.fullmatch(address.netloc):
+    if method == "CONNECT":
+        address = urlsplit(f"https://{target}")
+    else:
+        address = urlsplit(target)
+        if address.scheme != "http":
+            raise ValueError(target)
+    if not _AUTHORITY.fullmatch(address.netloc):
         raise ValueError(target)
     return method, address, [line for line in headers if not line.lower().startswith(_HOP_HEADERS)]
 
 
 def _upstream(address: SplitResult) -> SplitResult | None:
+    """Return the user's own proxy for this address, if the environment names one."""
     proxies = urllib.request.getproxies_environment()
     url = proxies.get(address.scheme) or proxies.get("all")
     if not url or urllib.request.proxy_bypass(address.netloc):
         return None
-    upstream = urlsplit(url if "://" in url else f"http://{url}")
-    return upstream if upstream.scheme in ("http", "https") else None
+    if "://" not in url:
+        url = f"http://{url}"
+    upstream = urlsplit(url)
+    if upstream.scheme not in ("http", "https"):
+        return None
+    return upstream
 
 
 async def _connect(name: str, port: int, upstream: SplitResult | None) -> Connection:

@@ -1,11 +1,11 @@
 """Passive readings of a subscription's quota. A harness's `quota` module holds the two functions of `Source`."""
 
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from jarvis.core.home import Home
+from jarvis.core.reading import real_path
 from jarvis.harness import find
 
 Window = Literal["five_hour", "seven_day"]
@@ -69,8 +69,8 @@ def end_of(reading: Reading) -> float:
 
 def account_of(config_folder: Path) -> str:
     """Return the name of an account, which is its config folder, since Jarvis never opens a login."""
-    folder = os.path.realpath(config_folder)
-    home = os.path.realpath(Path.home())
+    folder = real_path(config_folder)
+    home = real_path(Path.home())
     if folder.startswith(f"{home}/"):
         return "~" + folder.removeprefix(home)
     return folder

@@ -16,7 +16,10 @@ _DARWIN_USER_TEMP_DIR = 65537  # for confstr, which has no name for it in Python
 
 
 class Reach(NamedTuple):
-    """Its paths exist, and all but the aliases are real. Where they are nested, the innermost one decides."""
+    """What a run's commands may reach.
+
+    Its paths exist, and all but the aliases are real. Where they are nested, the innermost one decides.
+    """
 
     hidden: list[str]
     readable: list[str]
@@ -114,7 +117,10 @@ def _system_temporary_folders() -> list[str]:
     """Return the folder under /var/folders that `mktemp` and `xcrun` use on macOS, whatever TMPDIR says."""
     if sys.platform != "darwin":
         return []
-    return list(filter(None, [os.confstr(_DARWIN_USER_TEMP_DIR)]))
+    folder = os.confstr(_DARWIN_USER_TEMP_DIR)
+    if not folder:
+        return []
+    return [folder]
 
 
 def _split_off_loopback(hosts: Iterable[str]) -> tuple[list[str], list[int]]:

@@ -6,22 +6,24 @@ from collections.abc import Iterable
 
 
 def patterns_of(rules: Iterable[str], tools: tuple[str, ...]) -> list[str]:
-    """Of the rules that name one of these tools and have a pattern."""
+    """Return the pattern of each rule that names one of these tools and has one."""
     parts = (rule.removesuffix(")").partition("(") for rule in rules)
     return [pattern for name, _, pattern in parts if name in tools and pattern]
 
 
 def absolute(pattern: str, folder: str) -> str:
-    """`//` starts at the root, `~/` at home, and anything else in the folder."""
+    """Return a rule's pattern as a full path. `//` starts at the root, `~/` at home, and all else in the folder."""
     if pattern.startswith(("//", "~/")):
         return os.path.expanduser(pattern.removeprefix("/"))
     return os.path.normpath(os.path.join(folder, pattern.lstrip("/")))
 
 
 def paths_of(patterns: Iterable[str], folder: str) -> list[str]:
-    """Those that exist. As in a .gitignore, a bare name fits at any depth."""
+    """Return the existing paths that fit the patterns. As in a .gitignore, a bare name fits at any depth."""
     found = []
     for pattern in patterns:
-        whole = absolute(pattern if "/" in pattern.rstrip("/") else f"**/{pattern}", glob.escape(folder))
+        if "/" not in pattern.rstrip("/"):
+            pattern = f"**/{pattern}"
+        whole = absolute(pattern, glob.escape(folder))
         found += glob.glob(whole.removesuffix("/**"), recursive=True, include_hidden=True)
     return found

@@ -25,7 +25,7 @@ Outcome = Literal[
 
 
 class Dialogue(Struct, frozen=True):
-    """For a run that talks with the user. Its words are streamed and never logged, and it stays open between turns.
+    """The settings of a run that talks with the user. Its words are streamed, never logged, and it stays open.
 
     A harness that cannot do that answers once, and ends.
     """
@@ -39,7 +39,7 @@ class Dialogue(Struct, frozen=True):
 
 
 class Job(Struct, frozen=True, kw_only=True):
-    """Tools have Claude Code's names on every harness, as those are what agent files use."""
+    """What a run is to do and may use. Tools have Claude Code's names on every harness, as agent files use those."""
 
     prompt: str
     cwd: str
@@ -70,8 +70,10 @@ class Job(Struct, frozen=True, kw_only=True):
     """In tokens, where the lane says. A harness guesses it for a model that it does not know, and compacts by that."""
 
     def whole_prompt(self) -> str:
-        """For a harness that takes a dialogue's instructions no other way."""
-        return f"{self.dialogue.instructions}\n\n# The user says\n{self.prompt}" if self.dialogue else self.prompt
+        """Return the prompt after a dialogue's instructions, for a harness that takes them in no other way."""
+        if not self.dialogue:
+            return self.prompt
+        return f"{self.dialogue.instructions}\n\n# The user says\n{self.prompt}"
 
     def schema_in_words(self) -> str:
         """Return what to add to the prompt of a harness that cannot be given the schema itself."""
@@ -80,19 +82,27 @@ class Job(Struct, frozen=True, kw_only=True):
         return f"\n\nAnswer with only JSON that fits this schema: {json.dumps(self.schema)}"
 
     def declares(self, *names: str) -> bool:
+        """Return whether the job is granted any of these tools, with or without a pattern."""
         return any(tool.partition("(")[0] in names for tool in self._granted())
 
     def mcp_tools(self, server: str) -> set[str]:
-        """Those of that server that it declares, with `*` for all."""
-        named = (tool for tool in self._granted() if server_of(tool, (server, *self.mcp_servers)) == server)
-        return {"*" if tool == f"mcp__{server}" else tool.removeprefix(f"mcp__{server}__") for tool in named}
+        """Return the tools of that server that the job declares, with `*` for all of them."""
+        names = set()
+        for tool in self._granted():
+            if server_of(tool, (server, *self.mcp_servers)) != server:
+                continue
+            if tool == f"mcp__{server}":
+                names.add("*")
+            else:
+                names.add(tool.removeprefix(f"mcp__{server}__"))
+        return names
 
     def declares_mcp(self, server: str, tool: str | None) -> bool:
-        """By the tool's own name, or with all of its server's."""
+        """Return whether the job declares an MCP tool, by its own name or with all of its server's."""
         return not self.mcp_tools(server).isdisjoint(("*", tool))
 
     def editable(self) -> list[str]:
-        """The files and folders that its editing tools cover whole. A pattern such as `*.md` covers none."""
+        """Return the files and folders that its editing tools cover whole. A pattern such as `*.md` covers none."""
         if set(self._granted()) & set(EDITING_TOOLS):
             return [self.cwd]
         patterns = (pattern.removesuffix("**") for pattern in patterns_of(self._granted(), EDITING_TOOLS))
@@ -100,7 +110,7 @@ class Job(Struct, frozen=True, kw_only=True):
         return list(filter(self.is_inside, paths))
 
     def is_inside(self, path: str) -> bool:
-        """Whether a write to `path` stays in the run's folder, and off what is protected there, in any letter case."""
+        """Return whether a write to `path` stays in the run's folder and off what is protected, in any letter case."""
         target = os.path.realpath(os.path.join(self.cwd, path)) + "/"
         barred = tuple(os.path.realpath(each).casefold() + "/" for each in (*self.read_only, *self.hidden))
         return target.startswith(os.path.realpath(self.cwd) + "/") and not target.casefold().startswith(barred)
@@ -121,7 +131,7 @@ class Ending(Struct, frozen=True):
 
 
 class Tokens(Struct, frozen=True):
-    """One request's. The buckets do not overlap."""
+    """The tokens of one request. The counts do not overlap."""
 
     model: str
     input: int
@@ -140,10 +150,10 @@ class Reporter(Protocol):
     def began(self, session: str, model: str | None) -> None: ...
     def say(self, message: Message) -> None: ...
     def used(self, tokens: Tokens, *, is_response: bool = True) -> None:
-        """One response's tokens, or else those that the responses so far have left out."""
+        """Count one response's tokens, or else those that the responses so far have left out."""
 
     def cost(self, dollars: float) -> None:
-        """The harness's own total, which replaces the estimate from tokens."""
+        """Note the harness's own total, which replaces the estimate from tokens."""
 
     def quota(self, readings: list[Reading]) -> None: ...
     def on_credits(self, resets_at: float | None) -> None:
@@ -151,7 +161,7 @@ class Reporter(Protocol):
 
     def denied(self, what: str) -> None: ...
     async def next_message(self) -> str:
-        """Waits until the run is told something more."""
+        """Wait until the run is told something more, and return that."""
 
     def heard(self) -> None:
         """Note that one such message has reached the model. A run with any that has not ends as `unheard`."""
@@ -160,16 +170,16 @@ class Reporter(Protocol):
         """Note that the run waits for a command of the model's, so that this much silence is not being stuck."""
 
     def streamed(self, words: str, tool: str | None = None) -> None:
-        """More of a dialogue's answer, or the tool that it now uses."""
+        """Pass on more of a dialogue's answer, or the tool that it now uses."""
 
     def answered(self) -> None:
-        """A dialogue's turn is over."""
+        """Note that a dialogue's turn is over."""
 
     async def interrupted(self) -> None:
-        """Waits until the answer to the latest message is no longer wanted."""
+        """Wait until the answer to the latest message is no longer wanted."""
 
     async def ask(self, request: Request) -> Answer:
-        """In an unattended run the answer is a denial, at once. Denials are noted."""
+        """Put a request to the user and return the answer. In an unattended run that is a denial, at once."""
 
 
 class Runner(Protocol):
@@ -185,10 +195,10 @@ class Runner(Protocol):
         """The paths that it guards in the checkout and its `.git`, from any worktree. A plugin may leave it out."""
 
     def variables(self) -> tuple[str, ...]:
-        """Patterns of the environment variables that hold the harness's own settings."""
+        """Return patterns of the environment variables that hold the harness's own settings."""
 
     def paid_variables(self) -> tuple[str, ...]:
-        """Those that bill an API key or a cloud provider. They win over `variables`."""
+        """Return patterns of the variables that bill an API key or a cloud provider. They win over `variables`."""
 
     def uses_gateway(self) -> bool:
         """Return whether the user has set it to send a key to another address than its maker's.
@@ -197,16 +207,19 @@ class Runner(Protocol):
         """
 
     def logins(self) -> tuple[str, ...]:
-        """The files that hold its sign-in, which no run of any harness may read."""
+        """Return the files that hold its sign-in, which no run of any harness may read."""
 
     def project_settings(self) -> tuple[str, ...]:
-        """The names in a project from which it takes commands to run, which no run of any harness may write."""
+        """Return the names in a project from which it takes commands to run, which no run may write."""
 
     def judges(self) -> tuple[tuple[str | None, str | None], ...]:
-        """The model and effort of each tier of judge, cheapest first. None is the lane's own."""
+        """Return the model and effort of each tier of judge, cheapest first. None stands for the lane's own."""
 
     async def run(self, job: Job, reporter: Reporter) -> Ending:
-        """Judged from the harness's result, never its exit code. Whatever it leaves running is killed afterwards."""
+        """Carry out the job and return how it ended, going by the harness's result and never by its exit code.
+
+        Whatever it leaves running is killed afterwards.
+        """
 
     async def put_away(self, job: Job, session: str) -> None:
         """Keep an ended run's conversation from being taken for the user's latest. A plugin may leave it out."""
@@ -218,12 +231,13 @@ def runner_of(harness: str) -> Runner:
 
 
 def record(properties: dict[str, Any]) -> dict[str, Any]:
-    """The JSON Schema of an object, in the strict form that every harness takes."""
+    """Return the JSON Schema of an object, in the strict form that every harness takes."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def folders_between(cwd: str, guarded: Sequence[str]) -> tuple[str, ...]:
-    """The unguarded folders inside `cwd` that hold a guarded path. Renaming one would free that path."""
-    root, real = Path(cwd).resolve(), [Path(os.path.realpath(path)) for path in guarded]
+    """Return the unguarded folders inside `cwd` that hold a guarded path. Renaming one would free that path."""
+    root = Path(cwd).resolve()
+    real = [Path(os.path.realpath(path)) for path in guarded]
     above = {parent for path in real for parent in path.parents if root in parent.parents and parent.is_dir()}
     return tuple(sorted(str(folder) for folder in above if not any(map(folder.is_relative_to, real))))

@@ -23,11 +23,17 @@ class _Node(msgspec.Struct):
 
 
 def focus(socket: str, pid: int) -> bool:
-    """The window of the nearest ancestor that has any. Of several, nothing says which one shows the process."""
+    """Raise the window of the process's nearest ancestor that has any, and return whether that was done.
+
+    If the ancestor has several windows, nothing says which one shows the process, so none is raised.
+    """
     with contextlib.suppress(JarvisError, msgspec.DecodeError):
         nodes = list(msgspec.json.decode(run("swaymsg", "-s", socket, "-t", "get_tree"), type=_Node).walk())
-        owned = ([node for node in nodes if node.pid == ancestor] for ancestor in lineage(pid))
-        if len(windows := next(filter(None, owned), [])) == 1:
-            run("swaymsg", "-s", socket, f"[con_id={windows[0].id}] focus")
-            return True
+        for ancestor in lineage(pid):
+            windows = [node for node in nodes if node.pid == ancestor]
+            if len(windows) > 1:
+                return False
+            if windows:
+                run("swaymsg", "-s", socket, f"[con_id={windows[0].id}] focus")
+                return True
     return False

@@ -1,7 +1,8 @@
 """Following a transcript as it grows."""
 
-import os
 from collections.abc import Iterator, Sequence
+
+from jarvis.core import reading
 
 _LOOK_BACK_BYTES = 4 << 20
 _LINE_BYTES = 32 << 20
@@ -19,30 +20,56 @@ class Tail:
         self._size = 0
 
     def grew(self) -> bool:
-        """One system call, which is all that a session at rest costs."""
+        """Return whether the file's size has changed. This one system call is all that a session at rest costs."""
         try:
-            stat = os.stat(self.path)
+            stat = reading.stat(self.path)
         except (OSError, ValueError):
             return False
         grew = stat.st_size != self._size
-        self._size, self.modified_at = stat.st_size, stat.st_mtime
+        self._size = stat.st_size
+        self.modified_at = stat.st_mtime
         return grew
 
     def dated(self, stamps: Sequence[float | None]) -> list[float]:
-        """The times of the lines just read. One from before the clock was set back must not pass for the newest."""
-        newest = max([self.modified_at, next(filter(None, reversed(stamps)), 0)]) + _DISORDER_SECONDS
-        return [_LONG_AGO if stamp and stamp > newest else stamp or self.modified_at for stamp in stamps]
+        """Return a time for each of the lines just read, given their own stamps.
+
+        A line from before the clock was set back must not pass for the newest, so it counts as very old.
+        """
+        last_stamp = next((stamp for stamp in reversed(stamps) if stamp), 0)
+        newest = max(self.modified_at, last_stamp) + _DISORDER_SECONDS
+        times = []
+        for stamp in stamps:
+            if not stamp:
+                times.append(self.modified_at)
+            elif stamp > newest:
+                times.append(_LONG_AGO)
+            else:
+                times.append(stamp)
+        return times
 
     def lines(self) -> Iterator[bytes]:
+        """Yield the whole lines that were added since the last call."""
         if self._size < self.offset:  # it was rewritten
             self.offset = 0
         try:
-            with open(self.path, "rb") as transcript:
-                if self._size - self.offset > _LOOK_BACK_BYTES:
-                    self.offset = transcript.seek(self._size - _LOOK_BACK_BYTES) + len(transcript.readline())
-                transcript.seek(self.offset)
-                while (line := transcript.readline(_LINE_BYTES)).endswith(b"\n"):
-                    self.offset += len(line)
-                    yield line
+            self.offset, lines = reading.bounded(self.path, self._read)
+        except TimeoutError:
+            self._size = self.offset  # so that the file seems to have grown, and is tried again
+            return
         except OSError:
             return
+        for line in lines:
+            self.offset += len(line)
+            yield line
+
+    def _read(self) -> tuple[int, list[bytes]]:
+        """Return the position of the first new line, and the new lines."""
+        start = self.offset
+        lines = []
+        with reading.open_regular(self.path) as transcript:
+            if self._size - start > _LOOK_BACK_BYTES:
+                start = transcript.seek(self._size - _LOOK_BACK_BYTES) + len(transcript.readline())
+            transcript.seek(start)
+            while (line := transcript.readline(_LINE_BYTES)).endswith(b"\n"):
+                lines.append(line)
+        return start, lines

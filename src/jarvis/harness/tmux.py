@@ -44,41 +44,55 @@ class Pane(NamedTuple):
 
 @functools.lru_cache(maxsize=1024)
 def server_of(pid: int) -> str | None:
-    """The socket of the tmux server that a process says it runs under. `find_pane` checks the claim."""
+    """Return the socket of the tmux server that a process says it runs under. `find_pane` checks the claim."""
     claim = environment(pid, "TMUX").get("TMUX")
-    return claim.rsplit(",", 2)[0] if claim and shutil.which("tmux") else None
+    if not claim or not shutil.which("tmux"):
+        return None
+    return claim.rsplit(",", 2)[0]
 
 
 def find_pane(pid: int) -> Pane | None:
-    """By its terminal device: a pane id in the environment may be inherited, or reused after a restart."""
+    """Return the pane that a process runs in.
+
+    It is found by its terminal device, as a pane id in the environment may be inherited or reused after a restart.
+    """
     with contextlib.suppress(JarvisError, psutil.Error):
-        if (socket := server_of(pid)) and (device := terminal_of(pid)):
-            for line in run("tmux", "-S", socket, "list-panes", "-aF", "#{pane_tty} #{pane_id}").splitlines():
-                if line.startswith(f"{device} "):
-                    return Pane(socket, line.split()[1], pid)
+        socket = server_of(pid)
+        if not socket:
+            return None
+        device = terminal_of(pid)
+        for line in run("tmux", "-S", socket, "list-panes", "-aF", "#{pane_tty} #{pane_id}").splitlines():
+            if device and line.startswith(f"{device} "):
+                return Pane(socket, line.split()[1], pid)
     return None
 
 
 def terminal_of(pid: int) -> str | None:
-    """From `ps`, because psutil remembers the devices that existed when it was first asked."""
+    """Return a process's terminal device. It asks `ps`, because psutil knows only the devices that it first saw."""
     with contextlib.suppress(JarvisError):
-        if not (name := run("ps", "-o", "tty=", "-p", str(pid)).strip()).startswith("?"):
+        name = run("ps", "-o", "tty=", "-p", str(pid)).strip()
+        if not name.startswith("?"):
             return f"/dev/{name}"
     return None
 
 
 class Keyboard:
-    """Each key is sent only after checking that the agent, and its input box, will get it."""
+    """Types into an agent's pane. Each key is sent only after checking that the agent's input box will get it."""
 
     def __init__(self, pid: int | None, read_composer: ReadComposer) -> None:
-        if not (pane := find_pane(pid) if pid else None):
+        pane = find_pane(pid) if pid else None
+        if not pane:
             raise JarvisError("The session is not in the tmux pane that it named, so nothing was typed.")
         self._pane = pane
         self._read_composer = read_composer
 
     def check_empty(self) -> None:
-        if (composer := self._composer()) != "empty":
-            raise NotNowError("a draft is in the input box" if composer == "draft" else "a dialog is open")
+        """Raise NotNowError unless the input box is showing and empty."""
+        composer = self._composer()
+        if composer == "draft":
+            raise NotNowError("a draft is in the input box")
+        if composer == "absent":
+            raise NotNowError("a dialog is open")
 
     def submit(self, text: str) -> None:
         self.check_empty()
@@ -90,8 +104,10 @@ class Keyboard:
             self._pane.tmux("load-buffer", "-b", buffer, "-", ";", *paste, stdin=piece)
         deadline = time.monotonic() + _PASTE_SECONDS
         time.sleep(0.15)  # an Enter that comes with the paste is taken as part of it
-        while (composer := self._composer(text)) == "empty" and time.monotonic() < deadline:
+        composer = self._composer(text)
+        while composer == "empty" and time.monotonic() < deadline:
             time.sleep(0.05)
+            composer = self._composer(text)
         if composer != "draft":
             raise JarvisError("The text did not show in the input box. Enter was not pressed.")
         self._pane.tmux("send-keys", "-t", self._pane.id, "Enter")
@@ -106,9 +122,12 @@ class Keyboard:
         except NotNowError:
             return "absent"
         composer = self._read_composer(lines, cursor)
-        return "draft" if composer == "absent" and is_typing(lines, cursor, typed) else composer
+        if composer == "absent" and is_typing(lines, cursor, typed):
+            return "draft"
+        return composer
 
     def _screen(self) -> tuple[list[str], int]:
+        """Return the pane's lines and the cursor's line, or raise NotNowError if keys would not reach the agent."""
         pane = self._pane
         group, foreground, state = run("ps", "-o", "pgid=", "-o", "tpgid=", "-o", "stat=", "-p", str(pane.pid)).split()
         if group != foreground or state.startswith(("T", "Z")):
@@ -123,7 +142,7 @@ class Keyboard:
 
 
 def is_typing(lines: list[str], cursor: int, typed: str) -> bool:
-    """Whether the cursor follows our own text. An input box that a long one has scrolled no longer looks like one."""
+    """Return whether the cursor follows our own text. An input box that has scrolled no longer looks like one."""
     before = _NOT_A_LETTER.sub("", "".join(lines[: cursor + 1]))[-_OWN_LETTERS:]
     is_ours = len(before) == _OWN_LETTERS and before in _NOT_A_LETTER.sub("", typed)
     return is_ours and not any(map(_OPTION.match, lines[cursor + 1 :]))
@@ -142,12 +161,19 @@ async def type_command(session: Session, read_composer: ReadComposer, name: str,
 
 
 def _without_faint(screen: str) -> Iterator[str]:
-    """An empty input box shows a hint in faint text."""
-    faint, position = False, 0
+    """Yield the screen's text without its faint parts, such as the hint in an empty input box."""
+    faint = False
+    position = 0
     for style in _STYLE.finditer(screen + "\x1b[m"):
         text = screen[position : style.start()]
-        yield "\n" * text.count("\n") if faint else text
+        if faint:
+            yield "\n" * text.count("\n")
+        else:
+            yield text
         position = style.end()
         if style[1] is not None:
             for code in _EXTENDED_COLOUR.sub("39", style[1]).split(";"):
-                faint = code == "2" or (faint and code not in ("", "0", "22"))
+                if code == "2":
+                    faint = True
+                elif code in ("", "0", "22"):
+                    faint = False

@@ -8,5 +8,5 @@ TOOLS = (*EDITING_TOOLS, *READING_TOOLS, "Bash", "WebFetch", "WebSearch", "Task"
 
 
 def server_of(name: str, servers: Iterable[str]) -> str | None:
-    """Which of them `mcp__SERVER` or `mcp__SERVER__TOOL` means. One's name can be the start of another's."""
+    """Return the server that `mcp__SERVER` or `mcp__SERVER__TOOL` means. One's name can be the start of another's."""
     return max((each for each in servers if f"{name}__".startswith(f"mcp__{each}__")), key=len, default=None)

@@ -46,7 +46,7 @@ class Transcript(NamedTuple):
 
     @property
     def compressed(self) -> bool:
-        """If so, offsets count unpacked bytes, and the file can only be read from its start."""
+        """Whether it is compressed. Offsets then count unpacked bytes, and it can only be read from its start."""
         return self.path.endswith(_COMPRESSED)
 
 
@@ -58,7 +58,7 @@ class Bookmark(NamedTuple):
 
 
 def find_transcripts(on_error: Callable[[OSError], None], visited: list[str] | None = None) -> Iterator[Transcript]:
-    """Every transcript of every harness. No file is opened. Each folder that is tried is added to `visited`."""
+    """Yield every transcript of every harness, opening none. Each folder that is tried is added to `visited`."""
     for harness in offering("transcripts"):
         folders = [str(folder.absolute()) for folder in folders_of(harness)]
         linked = set()
@@ -76,8 +76,8 @@ def find_transcripts(on_error: Callable[[OSError], None], visited: list[str] | N
                         yield Transcript.of(harness, entry.path, entry.stat())
                     elif entry.is_dir(follow_symlinks=False):
                         folders.append(entry.path)
-                    elif entry.is_dir() and (target := os.path.realpath(entry)) not in linked:
-                        linked.add(target)
+                    elif entry.is_dir() and os.path.realpath(entry) not in linked:
+                        linked.add(os.path.realpath(entry))
                         folders.append(entry.path)
                 except OSError as error:
                     _report(error, on_error)
@@ -86,7 +86,7 @@ def find_transcripts(on_error: Callable[[OSError], None], visited: list[str] | N
 def compare(
     found: Iterable[Transcript], read: Iterable[tuple[bytes, int, int]]
 ) -> tuple[list[Transcript], list[bytes]]:
-    """The transcripts that have changed and the paths that are gone, given each path, size and stamp last read."""
+    """Return the transcripts that have changed and the paths that are gone, given each path, size and stamp read."""
     known = {row[0]: row[1:] for row in read}
     changed = [each for each in found if known.pop(os.fsencode(each.path), None) != (each.size, each.stamp)]
     # The rest may only be out of sight, under another CLAUDE_CONFIG_DIR for example.
@@ -94,7 +94,7 @@ def compare(
 
 
 def stem_of(path: str) -> str:
-    """A transcript keeps it when it is moved, archived or compressed."""
+    """Return a transcript's name without its suffix, which it keeps when it is moved, archived or compressed."""
     return os.path.basename(path).partition(".jsonl")[0].encode(errors="replace").decode()
 
 
@@ -139,11 +139,12 @@ class Tail:
         self._offset = self._file.tell() - unfinished
 
     def bookmark(self) -> Bookmark:
-        """Call it once the lines are exhausted."""
+        """Return how far the file has been read. Call it once the lines are exhausted."""
         return Bookmark(self._offset, self._checksum(self._offset))
 
     def _checksum(self, offset: int) -> int:
-        """Of the file's identity, its first bytes and those just before `offset`."""
-        descriptor, length = self._file.fileno(), min(offset, _SAMPLE_BYTES)
+        """Return a checksum of the file's identity, its first bytes and those just before `offset`."""
+        descriptor = self._file.fileno()
+        length = min(offset, _SAMPLE_BYTES)
         samples = os.pread(descriptor, length, 0) + os.pread(descriptor, length, offset - length)
         return zlib.crc32(samples, os.fstat(descriptor).st_ino & 0xFFFFFFFF)

@@ -30,19 +30,22 @@ Amounts = tuple[int, int, int, int, int, int]
 """Uncached input, output with reasoning, cache reads, five-minute and one-hour cache writes; then web searches."""
 
 # Attempts that are not known. Any better-known attempt at the same response replaces them.
-SIDECHAIN, UNNAMED = 0, 1
+SIDECHAIN = 0
+UNNAMED = 1
 
 _LAST_MILLISECOND = 1 << 42  # in the year 2109
 _first_integer: Callable[[bytes], tuple[int, ...]] = struct.Struct("<q").unpack_from
 
 
 def attempt(request_id: str | None) -> int:
-    """Some gateways reuse a response's id, so that only the request's id tells two requests apart."""
-    return zlib.crc32(request_id.encode()) + 2 if request_id else UNNAMED
+    """Return the number of an attempt at a response. Some gateways reuse a response's id for different requests."""
+    if not request_id:
+        return UNNAMED
+    return zlib.crc32(request_id.encode()) + 2
 
 
 def digest(text: str) -> int:
-    """64 bits, which keep the ledger's index small. Among a million ids, the odds of any clash are 1 in 37 million."""
+    """Return a 64-bit hash, which keeps the ledger's index small. In a million ids, odds of a clash are 1 in 37M."""
     return _first_integer(blake2b(text.encode()).digest())[0]
 
 
@@ -77,13 +80,17 @@ class Reading:
                 try:
                     yield decode(_with_valid_unicode(line))
                 except (ValueError, RecursionError):
-                    self.skipped_lines += not line.isspace()
+                    if not line.isspace():
+                        self.skipped_lines += 1
 
     def add(self, response_id: str, attempt: int, at: datetime, source: Source, amounts: Amounts) -> int:
         """Report a request, and return its key."""
-        key, when = digest(self.harness + response_id), milliseconds(at)
-        if (source_id := self.sources.get(source)) is None:
-            source_id = self.sources[source] = digest(repr((self.harness, source)))
+        key = digest(self.harness + response_id)
+        when = milliseconds(at)
+        source_id = self.sources.get(source)
+        if source_id is None:
+            source_id = digest(repr((self.harness, source)))
+            self.sources[source] = source_id
         if 0 < when < _LAST_MILLISECOND:
             self.requests.append((key, attempt, when, source_id, *amounts))
         else:
@@ -92,7 +99,8 @@ class Reading:
 
     def add_step(self, key: int, position: int, total: str, thread: str, parent: str, forked_at: int) -> None:
         """Say that a request is known only as a step of its thread's running total, which a fork may replay."""
-        self.steps.append((digest(thread), position, key, digest(total), digest(parent) if parent else None, forked_at))
+        parent_key = digest(parent) if parent else None
+        self.steps.append((digest(thread), position, key, digest(total), parent_key, forked_at))
 
 
 class UsageReader(Protocol):
@@ -117,5 +125,5 @@ def _decoder(shape: type[Row]) -> Callable[[bytes], Row]:
 
 
 def _with_valid_unicode(line: bytes) -> bytes:
-    """JavaScript writes half of an emoji when it cuts a string, which msgspec refuses."""
+    """Return the line with broken characters replaced. JavaScript writes half an emoji when it cuts a string."""
     return json.dumps(json.loads(line.decode("utf-8-sig", "replace")), ensure_ascii=False).encode(errors="replace")

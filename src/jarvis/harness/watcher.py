@@ -1,4 +1,4 @@
-"""How the daemon watches and steers one harness. A harness's `watcher` module holds `create(host) -> Watcher`."""
+"""How the daemon watches and steers one harness. A harness's `watcher` part makes a `Watcher` from a `Host`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable
@@ -40,9 +40,10 @@ class NotNowError(JarvisError):
 
 
 class Watcher(ABC):
-    """Methods that act raise JarvisError when they could not, and return only when they did.
+    """Watches the sessions of one harness.
 
-    As it stands it only watches. A harness that can do more says so in `abilities`, and overrides those methods.
+    This base class only watches. A harness that can do more says so in `abilities`, and overrides the methods that act.
+    Those raise JarvisError when they could not act, and return only when they did.
     """
 
     def __init__(self, host: Host) -> None:
@@ -68,7 +69,7 @@ class Watcher(ABC):
         return ()
 
     def agent_pids(self) -> set[int]:
-        """Processes, besides those of sessions, whose descendants are agents."""
+        """Return the processes, besides those of sessions, whose descendants are agents."""
         return set()
 
     async def exchange(self, pid: int, body: bytes) -> Any:
@@ -76,13 +77,16 @@ class Watcher(ABC):
         raise NotFoundError("This harness has no plugin.")
 
     def messages(self, line: bytes) -> list[Message]:
-        """The conversation in one line of a transcript."""
+        """Return the messages in one line of a transcript."""
         return []
 
     def abilities(self, session: Session) -> Abilities:
-        """Of a live session."""
+        """Return what Jarvis can do with a live session."""
         none = Ability(hint=_WATCHED_ONLY)
-        return Abilities(none, none, none, none, none, jump=Ability(via="terminal") if session.pid else none)
+        jump = none
+        if session.pid:
+            jump = Ability(via="terminal")
+        return Abilities(none, none, none, none, none, jump)
 
     async def answer(self, session: Session, request: Request, answer: Answer) -> None:
         raise JarvisError(_WATCHED_ONLY)
@@ -98,7 +102,7 @@ class Watcher(ABC):
         raise JarvisError(_WATCHED_ONLY)
 
     async def configure(self, session: Session, model: str | None, effort: str | None) -> None:
-        """For this session alone: the user's saved defaults stay as they are."""
+        """Change the model or effort of this session alone. The user's saved defaults stay as they are."""
         raise JarvisError(_WATCHED_ONLY)
 
     async def command(self, session: Session, name: str, arguments: str) -> str:
@@ -109,12 +113,12 @@ class Watcher(ABC):
         return Menu()
 
     def terminal_pid(self, session: Session) -> int | None:
-        """The process that draws this session in a terminal."""
+        """Return the process that draws this session in a terminal."""
         return session.pid
 
     @abstractmethod
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
-        """The command that opens a session in a terminal."""
+        """Return the command that opens a session in a terminal."""
 
 
 WatcherFactory = Callable[[Host], Watcher]

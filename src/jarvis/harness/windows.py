@@ -8,6 +8,7 @@ import shutil
 import sys
 import tempfile
 import time
+from typing import NamedTuple
 
 from jarvis.core.applescript import NotPermittedError, tell
 from jarvis.core.commands import run, spawn
@@ -42,41 +43,57 @@ _STARTING_SECONDS = 2.5  # an agent that cannot resume, or is misconfigured, exi
 _LINUX_TERMINALS = (("xdg-terminal-exec",), ("gnome-terminal", "--"), ("konsole", "-e"), ("foot",), ("xterm", "-e"))
 
 
+class _TmuxClient(NamedTuple):
+    session: str
+    in_control_mode: bool
+    active_at: int
+    pid: int
+    name: str
+
+
 def focus(pid: int) -> str:
     """Show the terminal of this process, and say what was done."""
-    if not (pane := find_pane(pid)):
+    pane = find_pane(pid)
+    if not pane:
         if not _raise_window(pid):
             raise JarvisError(f"This terminal offers no way to raise its window. The session is on {terminal_of(pid)}.")
         return "Its window is in front."
     pane.tmux("select-window", "-t", pane.id, ";", "select-pane", "-t", pane.id)
     wanted = pane.tmux("display", "-pt", pane.id, "#{session_id}").strip()
-    about = "#{session_id} #{client_control_mode} #{client_activity} #{client_pid} #{client_name}"
-    listed = (line.split(maxsplit=4) for line in pane.tmux("list-clients", "-F", about).splitlines())
     # Switching a client in control mode would close the tabs of the session that it shows.
-    if not (clients := [fields for fields in listed if fields[0] == wanted or fields[1] == "0"]):
+    clients = [client for client in _clients_of(pane) if client.session == wanted or not client.in_control_mode]
+    if not clients:
         return _attach(pane.socket, pane.id)
-    _, control, _, client_pid, client = max(clients, key=lambda fields: (fields[0] == wanted, int(fields[2])))
-    if control == "1":
-        return _raise_native_tab(pane, int(client_pid))
-    pane.tmux("switch-client", "-c", client, "-t", pane.id)
-    return "Its pane is in front." if _raise_window(int(client_pid)) else "tmux now shows its pane."
+    client = max(clients, key=lambda client: (client.session == wanted, client.active_at))
+    if client.in_control_mode:
+        return _raise_native_tab(pane, client.pid)
+    pane.tmux("switch-client", "-c", client.name, "-t", pane.id)
+    if _raise_window(client.pid):
+        return "Its pane is in front."
+    return "tmux now shows its pane."
+
+
+def _clients_of(pane: Pane) -> list[_TmuxClient]:
+    about = "#{session_id} #{client_control_mode} #{client_activity} #{client_pid} #{client_name}"
+    clients = []
+    for line in pane.tmux("list-clients", "-F", about).splitlines():
+        session, control_mode, activity, pid, name = line.split(maxsplit=4)
+        clients.append(_TmuxClient(session, control_mode == "1", int(activity), int(pid), name))
+    return clients
 
 
 def open_terminal(command: list[str], cwd: str, home: Home, variables: Variables | None = None) -> str:
     """Run a command in Jarvis's own tmux server if there is tmux, or else in a new window. Say where it is."""
-    if not (program := shutil.which(command[0])):
+    program = shutil.which(command[0])
+    if not program:
         raise JarvisError(f"{command[0]} is not on the daemon's PATH.")
     if not os.path.isabs(cwd) or not os.path.isdir(cwd):
         raise InvalidError(f"{cwd!r} is not the full path of a folder.")
     find_display()  # for the session too, which may open a browser
     # In a script that deletes itself: tmux limits a command's length, and reads a final semicolon as its own.
-    name, line = f"{command[0]}-{secrets.token_hex(3)}", shlex.join([program, *command[1:]])
+    name = f"{command[0]}-{secrets.token_hex(3)}"
     script = home.root / f"{name}.sh"
-    changes = "".join(
-        f"unset {variable}\n" if value is None else f"export {variable}={shlex.quote(value)}\n"
-        for variable, value in (variables or {}).items()
-    )
-    write_text(script, f'rm -f "$0"\n{changes}cd {shlex.quote(cwd)} && exec {line}\n')
+    write_text(script, _launch_script([program, *command[1:]], cwd, variables or {}))
     if not shutil.which("tmux"):
         if not _new_window(["/bin/sh", str(script)]):
             script.unlink()
@@ -94,8 +111,19 @@ def open_terminal(command: list[str], cwd: str, home: Home, variables: Variables
     return message
 
 
+def _launch_script(command: list[str], cwd: str, variables: Variables) -> str:
+    lines = ['rm -f "$0"']
+    for variable, value in variables.items():
+        if value is None:
+            lines.append(f"unset {variable}")
+        else:
+            lines.append(f"export {variable}={shlex.quote(value)}")
+    lines.append(f"cd {shlex.quote(cwd)} && exec {shlex.join(command)}")
+    return "\n".join(lines) + "\n"
+
+
 def _watch_start(tmux: list[str], name: str, program: str) -> None:
-    """Raise, with its last words, if the program in this new tmux session fails at once."""
+    """Raise an error with the program's last lines if it fails at once in this new tmux session."""
     deadline = time.monotonic() + _STARTING_SECONDS
     state = ("display", "-pt", name, "#{pane_dead_status} #{pane_dead_signal}")
     try:
@@ -113,7 +141,7 @@ def _watch_start(tmux: list[str], name: str, program: str) -> None:
 
 
 def _start_session(command: list[str]) -> None:
-    """A server whose last session has just ended drops a new client, without running its command."""
+    """Start a tmux session, trying twice. A server whose last session has just ended drops a new client."""
     try:
         run(*command)
     except JarvisError as error:
@@ -132,7 +160,9 @@ def _raise_native_tab(pane: Pane, client_pid: int) -> str:
 
 
 def _attach(socket: str, target: str) -> str:
-    command, program = ["tmux", "-S", socket, "attach", "-t", target], shutil.which("tmux") or "tmux"
+    """Open a window on a tmux session, and say where it is."""
+    command = ["tmux", "-S", socket, "attach", "-t", target]
+    program = shutil.which("tmux") or "tmux"
     if iterm.is_wanted():
         with contextlib.suppress(JarvisError):
             _open_in_app(iterm.BUNDLE, [program, "-CC", *command[1:]])
@@ -156,7 +186,10 @@ def _new_window(command: list[str]) -> bool:
 
 
 def _open_in_app(bundle: str, command: list[str]) -> None:
-    """As a document, since AppleScript would ask for a permission, and a resume can come when nobody is there."""
+    """Run a command in a macOS terminal by opening it as a document.
+
+    AppleScript would ask for a permission, and a session may be resumed when nobody is there to give it.
+    """
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="jarvis-", suffix=".command", delete=False) as file:
         file.write(f'#!/bin/sh\nrm -f "$0"\nexec {shlex.join(command)}\n')
     os.chmod(file.name, 0o700)
@@ -169,23 +202,27 @@ def _open_in_app(bundle: str, command: list[str]) -> None:
 
 def _raise_window(pid: int) -> bool:
     """Try each way that the terminal announced in the process's environment."""
-    kitty, wezterm, x11 = ("KITTY_LISTEN_ON", "KITTY_WINDOW_ID"), ("WEZTERM_PANE",), ("WINDOWID",)
+    kitty = ("KITTY_LISTEN_ON", "KITTY_WINDOW_ID")
     desktop = ("DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "SWAYSOCK", "__CFBundleIdentifier")
-    found = environment(pid, *kitty, *wezterm, *x11, "WEZTERM_UNIX_SOCKET", *desktop)
+    found = environment(pid, *kitty, "WEZTERM_PANE", "WEZTERM_UNIX_SOCKET", "WINDOWID", *desktop)
     raised = "SWAYSOCK" in found and sway.focus(found["SWAYSOCK"], pid)
     steps: list[tuple[str, ...]] = []
     if all(name in found for name in kitty):
         steps.append(("kitten", "@", "focus-window", "--match", f"id:{found['KITTY_WINDOW_ID']}"))
     if "WEZTERM_PANE" in found:
         steps.append(("wezterm", "cli", "activate-pane", "--pane-id", found["WEZTERM_PANE"]))
-    if application := found.get("__CFBundleIdentifier"):
+    application = found.get("__CFBundleIdentifier")
+    if application:
         steps.append(("open", "-b", application))
     elif found.get("WINDOWID", "").isdecimal() and not raised:
-        confirmed = ["--sync"] * ("WAYLAND_DISPLAY" in found)  # a compositor may only mark the window as urgent
-        steps.append(("xdotool", "windowactivate", *confirmed, found["WINDOWID"]))
+        if "WAYLAND_DISPLAY" in found:  # a compositor may only mark the window as urgent, so wait to see it raised
+            steps.append(("xdotool", "windowactivate", "--sync", found["WINDOWID"]))
+        else:
+            steps.append(("xdotool", "windowactivate", found["WINDOWID"]))
     for step in steps:
         with contextlib.suppress(JarvisError):
-            run(*step, env={**os.environ, **found}, timeout=_CONFIRM_SECONDS if "--sync" in step else 10)
+            timeout = _CONFIRM_SECONDS if "--sync" in step else 10
+            run(*step, env={**os.environ, **found}, timeout=timeout)
             raised = True
     if application in _SELECT_TAB:
         try:

@@ -1,4 +1,4 @@
-"""The protocol tells neither who pays nor what quota is left."""
+"""The `login` part for ACP agents. It knows nothing, as the protocol tells neither who pays nor what quota is left."""
 
 from collections.abc import Mapping, Sequence
 

@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jarvis import __version__
 from jarvis.harness.acp import servers, usage
@@ -18,8 +19,15 @@ GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
 Json = dict[str, Any]
 
 _LINE_BYTES = 64 << 20
-_AUTH_REQUIRED, _NO_SUCH_METHOD = -32000, -32601
-_TRUST, _FOLDERS = "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_IDE_WORKSPACE_PATH"
+_AUTH_REQUIRED = -32000
+_NO_SUCH_METHOD = -32601
+_TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
+_FOLDERS = "GEMINI_CLI_IDE_WORKSPACE_PATH"
+_OUTAGE_WORDS = re.compile(
+    r"\b(?:API Error|HTTP|status(?: code)?)\W{1,3}5\d\d\b|overloaded|service unavailable|bad gateway|"
+    r"fetch failed|connection error|ECONN(?:REFUSED|RESET)|ETIMEDOUT|ENOTFOUND|EAI_AGAIN",
+    re.IGNORECASE,
+)
 _SPENT = ("max_tokens", "max_turn_requests")
 _OPTIONS = {"approve": "allow_once", "approve_session": "allow_once", "deny": "reject_once"}
 _NO_SANDBOX = "It needs a shell, and an ACP agent has no sandbox that Jarvis can turn on. Run it by hand."
@@ -27,8 +35,14 @@ _MAY_SEARCH = "An ACP agent cannot be kept from searching the web. Turn on assis
 _NO_ACTIONS = "The agent did not start Jarvis's MCP server, so it had none of its tools. Let it trust the folder {}."
 
 
+class _Turn(NamedTuple):
+    session: str
+    result: Any
+    lacked_actions: bool
+
+
 def variables() -> tuple[str, ...]:
-    """Each agent has its own, which the lane names."""
+    """Return none, as each agent has variables of its own, which the lane names."""
     return ()
 
 
@@ -58,22 +72,13 @@ async def put_away(job: Job, session: str) -> None:
 
 async def run(job: Job, reporter: Reporter) -> Ending:
     import acp
-    from acp.schema import Implementation, TextContentBlock
 
-    if not job.command:
-        return Ending("refused", 'An ACP lane needs a `command`, such as ["gemini", "--acp"].')
-    if job.declares("Bash") and not job.attended:
-        return Ending("refused", _NO_SANDBOX)
-    if job.denied_tools:
-        return Ending("refused", f"An ACP agent cannot be kept from {job.denied_tools[0]}. Use another lane.")
-    if job.dialogue and not job.declares("WebSearch"):
-        return Ending("refused", _MAY_SEARCH)
-    if split := next((folder for folder in job.readable if os.pathsep in folder), None):
-        return Ending("refused", f"An ACP agent cannot be given {split}, which has a {os.pathsep!r}. Use another lane.")
+    problem = _why_refused(job)
+    if problem:
+        return Ending("refused", problem)
     if job.effort:
         reporter.say(Message(role="note", text=f"An ACP agent keeps its own effort, and is not told {job.effort}."))
     client: Any = _Client(job, reporter)
-    wanted = job.schema_in_words()
     with Path(reporter.folder, "stderr").open("wb") as stderr:
         options = {"limit": _LINE_BYTES, "stderr": stderr.fileno()}
         spawned = acp.spawn_agent_process(
@@ -81,46 +86,92 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         )
         async with spawned as (agent, _):
             try:
-                ours, us = acp.PROTOCOL_VERSION, Implementation(name="jarvis", title="Jarvis", version=__version__)
-                greeting = await agent.initialize(protocol_version=ours, client_info=us)
-                if (theirs := greeting.protocol_version) != ours:
-                    return Ending("refused", f"The agent speaks version {theirs} of ACP, and Jarvis version {ours}.")
-                session = await agent.new_session(
-                    cwd=job.cwd, mcp_servers=servers.offered(job, greeting.agent_capabilities)
-                )
-                reporter.began(session.session_id, job.model)
-                if job.model and not await _choose_model(agent, session, job.model):
-                    return Ending("refused", "This agent takes no model over ACP. Name it in the lane's `command`.")
-                if job.dialogue:
-                    await _make_it_ask(agent, session)
-                result = await agent.prompt(
-                    session_id=session.session_id,
-                    prompt=[TextContentBlock(type="text", text=job.whole_prompt() + wanted)],
-                )
-                lacked_actions = servers.lacks_actions(job)
+                turn = await _converse(agent, job, reporter)
             except acp.RequestError as error:
-                if error.code == _AUTH_REQUIRED:
-                    return Ending("failed", f"{error}. Sign in to {job.command[0]} in a terminal first.")
-                return Ending("limit" if error.code == 429 else "failed", f"{error} {error.data or ''}".strip())
+                return _failure(error.code, str(error), error.data, job)
             except ConnectionError:
                 return Ending("failed", f"The agent stopped. {Path(stderr.name).read_text(errors='replace')[-1000:]}")
+    if isinstance(turn, Ending):
+        return turn
+    return _ending(turn, client, job, reporter)  # only now have all of its updates been handled
+
+
+def _why_refused(job: Job) -> str | None:
+    """Return why the protocol cannot keep an agent to this job, if it cannot."""
+    if not job.command:
+        return 'An ACP lane needs a `command`, such as ["gemini", "--acp"].'
+    if job.declares("Bash") and not job.attended:
+        return _NO_SANDBOX
+    if job.denied_tools:
+        return f"An ACP agent cannot be kept from {job.denied_tools[0]}. Use another lane."
+    if job.dialogue and not job.declares("WebSearch"):
+        return _MAY_SEARCH
+    for folder in job.readable:
+        if os.pathsep in folder:
+            return f"An ACP agent cannot be given {folder}, which has a {os.pathsep!r}. Use another lane."
+    return None
+
+
+async def _converse(agent: Any, job: Job, reporter: Reporter) -> _Turn | Ending:
+    """Open a session, send the prompt and return the finished turn, or else the ending that refuses the job."""
+    from acp import PROTOCOL_VERSION
+    from acp.schema import Implementation, TextContentBlock
+
+    us = Implementation(name="jarvis", title="Jarvis", version=__version__)
+    greeting = await agent.initialize(protocol_version=PROTOCOL_VERSION, client_info=us)
+    theirs = greeting.protocol_version
+    if theirs != PROTOCOL_VERSION:
+        return Ending("refused", f"The agent speaks version {theirs} of ACP, and Jarvis version {PROTOCOL_VERSION}.")
+    session = await agent.new_session(cwd=job.cwd, mcp_servers=servers.offered(job, greeting.agent_capabilities))
+    reporter.began(session.session_id, job.model)
+    if job.model and not await _choose_model(agent, session, job.model):
+        return Ending("refused", "This agent takes no model over ACP. Name it in the lane's `command`.")
+    if job.dialogue:
+        await _make_it_ask(agent, session)
+    prompt = TextContentBlock(type="text", text=job.whole_prompt() + job.schema_in_words())
+    result = await agent.prompt(session_id=session.session_id, prompt=[prompt])
+    return _Turn(session.session_id, result, servers.lacks_actions(job))
+
+
+def _failure(code: int, message: str, data: object, job: Job) -> Ending:
+    """Return the ending for an agent's error.
+
+    The protocol has no code for an outage. Gemini gives the provider's HTTP status as the code, and other agents say
+    what happened only in words.
+    """
+    if code == _AUTH_REQUIRED:
+        return Ending("failed", f"{message}. Sign in to {job.command[0]} in a terminal first.")
+    text = f"{message} {data or ''}".strip()
+    if code == 429:
+        return Ending("limit", text)
+    return Ending("failed", text, outage=500 <= code <= 599 or bool(_OUTAGE_WORDS.search(text)))
+
+
+def _ending(turn: _Turn, client: "_Client", job: Job, reporter: Reporter) -> Ending:
+    """Report the last of a turn that has finished, and return how it ended."""
+    result = turn.result
     text = client.flush()
     used = _tokens(result.model_dump(mode="json", by_alias=True), job)
-    usage.write_receipts(job, session.session_id, used, client.cost_usd)
+    usage.write_receipts(job, turn.session, used, client.cost_usd)
     if client.cost_usd is None:
         for tokens in used:
             reporter.used(tokens)
-    if lacked_actions:
+    if turn.lacked_actions:
         if not job.editable():  # then those tools were its only way to do anything
             return Ending("failed", _NO_ACTIONS.format(job.cwd))
         reporter.say(Message(role="note", text=_NO_ACTIONS.format(job.cwd), failed=True))
     if result.stop_reason == "end_turn":
         return Ending("success", text)
-    return Ending("budget" if result.stop_reason in _SPENT else "failed", f"It stopped: {result.stop_reason}.")
+    if result.stop_reason in _SPENT:
+        return Ending("budget", f"It stopped: {result.stop_reason}.")
+    return Ending("failed", f"It stopped: {result.stop_reason}.")
 
 
 async def _choose_model(agent: Any, session: Any, model: str) -> bool:
-    """The agent names its own options, and marks the one for the model. An older one has a method for it instead."""
+    """Choose the session's model, and return whether the agent has a way to.
+
+    The agent names its own options and marks the one for the model. An older agent has a method for it instead.
+    """
     import acp
 
     option = next((each.id for each in session.config_options or () if "model" in (each.category, each.id)), None)
@@ -137,7 +188,7 @@ async def _choose_model(agent: Any, session: Any, model: str) -> bool:
 
 
 def _tokens(result: Json, job: Job) -> list[Tokens]:
-    """An agent that tells no cost may tell its tokens at the end, in the protocol's field or in Gemini's own."""
+    """Return the tokens that an agent reports at the end of a turn, in the protocol's field or in Gemini's own."""
     match result:
         case {"_meta": {"quota": {"model_usage": list(models)}}}:
             counts = ((each["model"], each["token_count"]) for each in models)
@@ -148,7 +199,10 @@ def _tokens(result: Json, job: Job) -> list[Tokens]:
 
 
 def _environment(job: Job) -> dict[str, str]:
-    """Gemini starts MCP servers only in a folder that it trusts, and reads nothing outside those that it is given."""
+    """Return the agent's environment.
+
+    Gemini starts MCP servers only in a folder that it trusts, and reads nothing outside those that it is given.
+    """
     # A daemon that was started in an editor's terminal has that editor's folders in this variable.
     variables = {**os.environ, _FOLDERS: os.pathsep.join(job.readable)}
     if job.dialogue:  # the folder is Jarvis's own, and empty
@@ -159,13 +213,15 @@ def _environment(job: Job) -> dict[str, str]:
 
 
 async def _make_it_ask(agent: Any, session: Any) -> None:
-    """The lane's command or the agent's settings may have put it in a mode that asks for nothing."""
+    """Put the session in its default mode. The lane or the agent's settings may have chosen one that never asks."""
     modes = session.modes
     if modes and modes.current_mode_id != "default" and any(each.id == "default" for each in modes.available_modes):
         await agent.set_session_mode(session_id=session.session_id, mode_id="default")
 
 
 class _Client:
+    """Jarvis's side of the protocol, which the agent calls to report progress and to ask for permission."""
+
     def __init__(self, job: Job, reporter: Reporter) -> None:
         self._job = job
         self._reporter = reporter
@@ -173,21 +229,24 @@ class _Client:
         self.cost_usd: float | None = None
 
     def flush(self) -> str:
-        """Text comes in pieces, and a message is over when something else happens."""
-        text, self._chunks = "".join(self._chunks), []
+        """Report and return the message so far. Text comes in pieces, and ends when something else happens."""
+        text = "".join(self._chunks)
+        self._chunks = []
         if text:
             self._reporter.say(Message(role="assistant", text=text, format="markdown"))
         return text
 
     def _may_edit(self, path: str) -> bool:
-        """Any dot-file could be this agent's own settings."""
+        """Return whether the job covers an edit. No dot-file is covered, as it could be the agent's own settings."""
         job = self._job
         target = Path(job.cwd, path).resolve()
         declared = any(map(target.is_relative_to, job.editable()))
         return declared and job.is_inside(path) and not os.path.relpath(target, job.cwd).startswith(".")
 
-    def _declares(self, call: Json) -> bool:
-        """Never by the title, which can be the model's own words."""
+    def _declares(self, call: Json, diffs: list[Json]) -> bool:
+        """Return whether the job declares a call. Its title does not count, as that can be the model's own words."""
+        if diffs:
+            return all(self._may_edit(part["path"]) for part in diffs)
         match call:
             case {"field_meta": {"gemini-cli": {"mcp": {"server_name": str(server), "tool_name": str(tool)}}}}:
                 return self._job.declares_mcp(server, tool)
@@ -222,19 +281,20 @@ class _Client:
         detail = "\n".join(diff_of(part["path"], [(part["old_text"], part["new_text"])]) for part in diffs)
         title = call["title"] or call["kind"] or "A tool"
         self._reporter.say(Message(role="tool", text=title, tool=call["kind"] or "tool", call=call["tool_call_id"]))
-        if all(self._may_edit(part["path"]) for part in diffs) if diffs else self._declares(call):
-            answer = Answer("approve")
-        else:
-            given = f"\n{json.dumps(call['raw_input'], indent=2, ensure_ascii=False)}" if call["raw_input"] else ""
-            request = Request(
-                key=call["tool_call_id"],
-                kind="permission",
-                summary=title,
-                detail=detail or title + given,
-                format="diff" if diffs else "text",
-                tool=call["kind"],
-            )
-            answer = await self._reporter.ask(request)
-        chosen = next((option.option_id for option in options if option.kind == _OPTIONS[answer.choice]), None)
-        outcome = AllowedOutcome(outcome="selected", option_id=chosen) if chosen else DeniedOutcome(outcome="cancelled")
-        return RequestPermissionResponse(outcome=outcome)
+        answer = Answer("approve")
+        if not self._declares(call, diffs):
+            answer = await self._reporter.ask(_request_for(call, title, detail))
+        for option in options:
+            if option.kind == _OPTIONS[answer.choice]:
+                return RequestPermissionResponse(outcome=AllowedOutcome(outcome="selected", option_id=option.option_id))
+        return RequestPermissionResponse(outcome=DeniedOutcome(outcome="cancelled"))
+
+
+def _request_for(call: Json, title: str, diff: str) -> Request:
+    key = call["tool_call_id"]
+    if diff:
+        return Request(key=key, kind="permission", summary=title, detail=diff, format="diff", tool=call["kind"])
+    detail = title
+    if call["raw_input"]:
+        detail += f"\n{json.dumps(call['raw_input'], indent=2, ensure_ascii=False)}"
+    return Request(key=key, kind="permission", summary=title, detail=detail, tool=call["kind"])

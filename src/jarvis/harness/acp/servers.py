@@ -11,7 +11,7 @@ from jarvis.harness.runner import Job
 
 
 def offered(job: Job, capabilities: Any) -> list[Any]:
-    """From the layout of Claude Code's MCP files. Every agent takes a command, and says if it takes an address."""
+    """Return the job's servers in the protocol's form. Every agent takes a command, and says if it takes an address."""
     from acp.schema import EnvVariable, HttpHeader, HttpMcpServer, McpServerStdio, SseMcpServer
 
     servers: list[Any] = []
@@ -31,8 +31,9 @@ def offered(job: Job, capabilities: Any) -> list[Any]:
 
 
 def lacks_actions(job: Job) -> bool:
-    """Whether the run declares Jarvis's own server, and has not got it. An agent can leave one out in silence."""
-    if not (job.mcp_tools("jarvis") and (arguments := job.mcp_servers.get("jarvis", {}).get("args"))):
+    """Return whether the run declares Jarvis's own server and has not got it. An agent can leave one out silently."""
+    arguments = job.mcp_servers.get("jarvis", {}).get("args")
+    if not job.mcp_tools("jarvis") or not arguments:
         return False
     for process in psutil.Process().children(recursive=True):
         with contextlib.suppress(*UNREADABLE):

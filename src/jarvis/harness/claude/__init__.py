@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 def config_dir() -> Path:
+    """Return the config folder that this environment names."""
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
@@ -29,8 +30,11 @@ def config_dirs() -> list[Path]:
 
 
 def config_dir_of(transcript: Path) -> Path | None:
+    """Return the config folder that holds a transcript, if it lies where Claude Code puts them."""
     folders = transcript.parents
-    return folders[2] if len(folders) > 2 and folders[1].name == "projects" else None
+    if len(folders) > 2 and folders[1].name == "projects":
+        return folders[2]
+    return None
 
 
 def _asks_for_trust(folder: str) -> bool:

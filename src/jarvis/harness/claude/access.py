@@ -1,14 +1,16 @@
 """How the user's Claude Code reaches its model, and which parts of that set-up a run is given."""
 
 import contextlib
+import ipaddress
 import os
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
+from urllib.parse import urlsplit
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.jsonfile import read_json
-from jarvis.harness.claude import config_dir
+from jarvis.harness.claude import config_dir, managed
 from jarvis.harness.providers import bank_in, has_gateway, provider_in
 from jarvis.harness.runner import Job
 
@@ -30,12 +32,13 @@ KEYLESS_GATEWAY = (
     "would be sent. Use the lane claude-api, or for a flat plan a lane with a `bank`."
 )
 
+CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+
 _ADDRESS = "ANTHROPIC_BASE_URL"
 _ACCOUNT_VARIABLES = ("ANTHROPIC_*", "CLAUDE_CODE_OAUTH_*", "CLAUDE_CODE_SUBAGENT_MODEL")
 _PROXY_NAMES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 _NETWORK_VARIABLES = (*_PROXY_NAMES, *map(str.lower, _PROXY_NAMES), "NODE_EXTRA_CA_CERTS", "SSL_CERT_*")
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 _PAID_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "modelOverrides")
 
 
@@ -64,11 +67,44 @@ def uses_gateway() -> bool:
     return bool(key) and not key.startswith("sk-ant-")
 
 
+def uses_cloud() -> bool:
+    """Return whether the user's sessions reach their model through Bedrock, Vertex or Foundry."""
+    variables = os.environ | _variables_in(user_settings()) | _variables_in(managed.settings())
+    return any(_is_on(variables.get(name, "")) for name in CLOUDS)
+
+
+def keyless_address_problem(job: Job) -> str | None:
+    """Return why the run must not start, if it would send the user's login to an address that is not Anthropic's.
+
+    These addresses may have it: one on this machine, one that the organisation sets, and one that the lane's own
+    command names.
+    """
+    if provider_in(os.environ):
+        return None
+    policy = managed.settings()
+    given = settings_for(job, user_settings())
+    variables = os.environ | given["env"] | _variables_in(policy)
+    address = variables.get(_ADDRESS, "")
+    if not address or not _is_third_party(address):
+        return None
+    if _ADDRESS in _variables_in(policy) or f"{_ADDRESS}={address}" in job.command:
+        return None
+    if given.get("apiKeyHelper") or policy.get("apiKeyHelper") or any(variables.get(name) for name in _KEYS):
+        return None
+    if any(_is_on(variables.get(name, "")) for name in CLOUDS):
+        return None
+    return (
+        f"{_ADDRESS} names another address than Anthropic's, and this run has no key for it, so your login would be "
+        "sent there. Give the gateway its key and use the lane claude-api. If it may have your login, use a lane "
+        f'whose `command` is ["env", "{_ADDRESS}=<that address>", "claude"].'
+    )
+
+
 def has_key_in_settings() -> bool:
     """Return whether the user's settings name a key, a key helper or a cloud provider."""
     theirs = user_settings()
     written = _variables_in(theirs)
-    return bool(theirs.get("apiKeyHelper")) or any(written.get(name) for name in (*_KEYS, *_CLOUDS))
+    return bool(theirs.get("apiKeyHelper")) or any(written.get(name) for name in (*_KEYS, *CLOUDS))
 
 
 def gets_users_keys(job: Job) -> bool:
@@ -104,6 +140,19 @@ def environment(variables: Mapping[str, str]) -> dict[str, str]:
     # With the token alone, older releases also send the key of a Console login.
     keys = dict.fromkeys(_KEYS, provider.key)
     return kept | models | keys | {_ADDRESS: provider.url}
+
+
+def _is_third_party(address: str) -> bool:
+    """Return whether an address is neither Anthropic's nor on this machine."""
+    try:
+        host = urlsplit(address).hostname or ""
+        return host not in ("api.anthropic.com", "localhost") and not ipaddress.ip_address(host).is_loopback
+    except ValueError:  # it is a name, or no address at all
+        return True
+
+
+def _is_on(value: str) -> bool:
+    return value.lower() in ("1", "true", "yes", "on")
 
 
 def _variables_in(settings: dict[str, Any]) -> dict[str, str]:

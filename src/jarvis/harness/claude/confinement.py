@@ -14,7 +14,7 @@ from jarvis.core.jsonfile import read_json
 from jarvis.harness.claude import access, config_dir
 from jarvis.harness.claude.sandbox import Setup
 from jarvis.harness.guidance import checkout_folders, project_folders
-from jarvis.harness.installer import version_of
+from jarvis.harness.installer import is_older, version_of
 from jarvis.harness.runner import Job
 from jarvis.harness.toolnames import EDITING_TOOLS, READING_TOOLS
 
@@ -24,20 +24,24 @@ _FIRST_WITH_LINUX_SANDBOX = (2, 1, 284)
 
 
 def sandbox_problem(job: Job) -> str | None:
-    """Without a sandbox, Claude Code would warn and carry on."""
+    """Return why the job's commands cannot be sandboxed, if so. Claude Code itself would warn and carry on."""
     if sys.platform == "darwin":
-        return None if shutil.which("sandbox-exec") else _NO_SANDBOX
+        if not shutil.which("sandbox-exec"):
+            return _NO_SANDBOX
+        return None
     try:
         run("bwrap", "--ro-bind", "/", "/", "--unshare-net", "true")
     except JarvisError:
         return _NO_SANDBOX
-    if () < version_of(*(job.command or ["claude"])) < _FIRST_WITH_LINUX_SANDBOX:
+    if is_older(version_of(*(job.command or ["claude"])), _FIRST_WITH_LINUX_SANDBOX):
         return "this release's sandbox cannot hold a run on Linux. Upgrade Claude Code to 2.1.284 or later."
-    return None if shutil.which("socat") else _NO_SANDBOX
+    if not shutil.which("socat"):
+        return _NO_SANDBOX
+    return None
 
 
 def settings_for(job: Job, *, sandboxed: bool) -> dict[str, Any]:
-    """The user's own settings are not loaded, since their allow rules, hooks and keys would apply too."""
+    """Return a run's settings. The user's own are not loaded, as their allow rules, hooks and keys would apply too."""
     theirs = access.user_settings()
     deny = [*_rules("Edit", (*job.read_only, str(config_dir()), *job.hidden)), *_rules("Read", job.hidden)]
     deny += _anchored(job.denied_tools, job.cwd) + _anchored(_denied_in(theirs), str(config_dir()))
@@ -78,7 +82,7 @@ def narrowed(settings: dict[str, Any], setup: Setup) -> dict[str, Any]:
 
 
 def tool_flags(job: Job) -> list[str]:
-    """An allow rule removes nothing, so an unattended run is also given the list of tools that exist."""
+    """Return the flags that limit which tools exist in an unattended run. An allow rule alone removes none."""
     if job.attended:
         return []
     names = dict.fromkeys(tool.partition("(")[0] for tool in job.tools or READING_TOOLS)
@@ -97,37 +101,42 @@ def _settings_folders(job: Job) -> list[tuple[Path, Path]]:
 
 
 def _denied_in(settings: dict[str, Any]) -> list[str]:
-    return [rule for rule in _part(settings, "permissions").get("deny") or () if isinstance(rule, str)]
+    permissions = settings.get("permissions")
+    if not isinstance(permissions, dict):
+        return []
+    return [rule for rule in permissions.get("deny") or () if isinstance(rule, str)]
 
 
 def _anchored(rules: Iterable[str], folder: str) -> list[str]:
-    """`/path` is relative to the file that holds the rule, which for a run is not where it was written."""
+    """Return the rules with each `/path` made absolute. It is relative to the settings file that the rule came from."""
     start = rf"^({'|'.join((*EDITING_TOOLS, *READING_TOOLS))})\(/(?!/)"
     return [re.sub(start, lambda found: f"{found[1]}(/{_escaped(folder)}/", rule) for rule in rules]
 
 
 def _allowed(job: Job, sandboxed: bool) -> list[str]:
-    """A bare Edit or Read would cover the whole disk."""
+    """Return the allow rules for a job's tools, kept to its folder. A bare Edit or Read would cover the whole disk."""
     rules = _rules("Read", job.readable)
     for tool in job.tools:
         name, _, pattern = tool.removesuffix(")").partition("(")
         if name in EDITING_TOOLS:
             inside = os.path.normpath(os.path.join(job.cwd, pattern or "**"))
-            rules += [f"Edit(/{_escaped(job.cwd)}{inside.removeprefix(job.cwd)})"] * job.is_inside(inside)
+            if job.is_inside(inside):
+                rules.append(f"Edit(/{_escaped(job.cwd)}{inside.removeprefix(job.cwd)})")
         elif name not in READING_TOOLS and (name != "Bash" or sandboxed):
             rules.append(tool)
     return rules
 
 
 def _rules(tool: str, paths: Iterable[str]) -> list[str]:
-    return [
-        f"{tool}(/{_escaped(path)}{'/**' * os.path.isdir(path)})" for path in paths
-    ]  # a bare name covers a folder too
+    """Return a rule for each path. One that does not exist yet gets its bare name, which covers a folder too."""
+    rules = []
+    for path in paths:
+        pattern = _escaped(path)
+        if os.path.isdir(path):
+            pattern += "/**"
+        rules.append(f"{tool}(/{pattern})")
+    return rules
 
 
 def _escaped(path: str) -> str:
-    return "".join(f"\\{character}" if character in "[]*?()\\" else character for character in path)
-
-
-def _part(settings: dict[str, Any], name: str) -> dict[str, Any]:
-    return value if isinstance(value := settings.get(name), dict) else {}
+    return re.sub(r"[][*?()\\]", r"\\\g<0>", path)

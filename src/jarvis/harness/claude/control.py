@@ -40,16 +40,19 @@ class ClaudeControl(Watcher, ABC):
         except (ValueError, RecursionError) as error:
             raise InvalidError(f"Bad message from the plugin: {error}") from error
         if call.measures:
-            session = next((session for session in self.host.live_sessions() if session.pid == pid), None)
-            note_measures(
-                self.host.home,
-                session.id if session else str(pid),
-                session.transcript if session else None,
-                call.measures,
-                fresh=bool(session and _has_just_worked(session)),
-            )
+            self._note_quota(pid, call)
         order = await self.link.exchange(pid, call)
-        return {"resumes": self.host.settings.current().resume.enabled} if call.done == 0 else order
+        if call.done == 0:  # the plugin only brought news
+            return {"resumes": self.host.settings.current().resume.enabled}
+        return order
+
+    def _note_quota(self, pid: int, call: Outcome) -> None:
+        home = self.host.home
+        for session in self.host.live_sessions():
+            if session.pid == pid:
+                note_measures(home, session.id, session.transcript, call.measures, fresh=_has_just_worked(session))
+                return
+        note_measures(home, str(pid), None, call.measures, fresh=False)
 
     def check_links(self, live: dict[str, Session]) -> Iterator[Observation]:
         """Take the plugin's abilities from a session whose plugin has not come back."""
@@ -60,25 +63,32 @@ class ClaudeControl(Watcher, ABC):
     def abilities(self, session: Session) -> Abilities:
         if session.headless:
             return HEADLESS
-        plugin = Ability(via="plugin") if self._has_plugin(session) else None
-        in_tmux = session.pid and tmux.server_of(session.pid)
-        typed = plugin or (Ability(via="tmux") if in_tmux else Ability(hint=f"{_LOAD_PLUGIN}, or run it in tmux."))
-        return Abilities(
-            answer=Ability(via="hook") if self.host.home.hook.exists() else Ability(hint="Run `jarvis setup`."),
-            reply=typed,
-            interrupt=typed,
-            configure=plugin or Ability(hint=f"{_LOAD_PLUGIN}. Typing /model would change your saved default."),
-            command=typed,
-            jump=Ability(via="terminal") if session.pid else Ability(hint="Its process is not known."),
-        )
+        configure = Ability(hint=f"{_LOAD_PLUGIN}. Typing /model would change your saved default.")
+        if self._has_plugin(session):
+            typed = Ability(via="plugin")
+            configure = typed
+        elif session.pid and tmux.server_of(session.pid):
+            typed = Ability(via="tmux")
+        else:
+            typed = Ability(hint=f"{_LOAD_PLUGIN}, or run it in tmux.")
+        answer = Ability(hint="Run `jarvis setup`.")
+        if self.host.home.hook.exists():
+            answer = Ability(via="hook")
+        jump = Ability(hint="Its process is not known.")
+        if session.pid:
+            jump = Ability(via="terminal")
+        return Abilities(answer=answer, reply=typed, interrupt=typed, configure=configure, command=typed, jump=jump)
 
     async def prepare_reply(self, session: Session, text: str) -> Send:
         if session.status == "working" and all(agent.ended_at for agent in session.subagents):
             raise NotNowError("a turn is under way")
-        text = TEXT_GUARD + text if text.startswith("/") else text
+        if text.startswith("/"):
+            text = TEXT_GUARD + text
         if not self._has_plugin(session):
             # The spaces keep a leading ! from running a shell command, and a trailing \ or @name from eating Enter.
-            return await tmux.prepare(session, read_composer, f"{' ' * text.startswith(('!', '#', '?'))}{text} ")
+            if text.startswith(("!", "#", "?")):
+                text = f" {text}"
+            return await tmux.prepare(session, read_composer, f"{text} ")
 
         async def order(do: str, **details: str) -> None:
             if (await self.link.order(session, do, **details)).busy:
@@ -110,12 +120,20 @@ class ClaudeControl(Watcher, ABC):
         if not self._has_plugin(session):
             return await tmux.type_command(session, read_composer, name, arguments)
         outcome = await self.link.order(session, "command", name=name, args=arguments)
-        return outcome.text or (f"/{name} has run." if outcome.finished else f"/{name} has started.")
+        if outcome.text:
+            return outcome.text
+        if outcome.finished:
+            return f"/{name} has run."
+        return f"/{name} has started."
 
     async def menu(self, session: Session) -> Menu:
-        commands = (await self.link.order(session, "menu")).commands if self._has_plugin(session) else _BASIC_COMMANDS
-        is_long = session.model in [f"{name}{_LONG_CONTEXT}" for name in _MODELS]
-        return Menu((*_MODELS, session.model) if session.model and is_long else _MODELS, _EFFORTS, commands)
+        commands: tuple[SlashCommand, ...] = _BASIC_COMMANDS
+        if self._has_plugin(session):
+            commands = (await self.link.order(session, "menu")).commands
+        models = list(_MODELS)
+        if session.model in [f"{name}{_LONG_CONTEXT}" for name in _MODELS]:
+            models.append(session.model)
+        return Menu(tuple(models), _EFFORTS, commands)
 
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
         return launch.command(prompt=prompt, resume=resume)

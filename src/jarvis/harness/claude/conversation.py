@@ -9,7 +9,7 @@ import msgspec
 from jarvis.harness.claude import tools
 from jarvis.harness.conversation import IMAGE, clipped
 from jarvis.harness.decoding import decode
-from jarvis.harness.model import TEXT_GUARD, Message
+from jarvis.harness.model import TEXT_GUARD, Format, Message
 
 INTERRUPTED = "[Request interrupted by user"
 _HARNESS_TEXT = (
@@ -39,7 +39,9 @@ class Block(msgspec.Struct):
 
     @property
     def arguments(self) -> tools.Input:
-        return self.input if isinstance(self.input, dict) else {}
+        if isinstance(self.input, dict):
+            return self.input
+        return {}
 
 
 class _Usage(msgspec.Struct):
@@ -96,7 +98,9 @@ class Row(msgspec.Struct, rename="camel"):
     @property
     def blocks(self) -> list[Block]:
         content = self.message.content
-        return [Block("text", content)] if isinstance(content, str) else content
+        if isinstance(content, str):
+            return [Block("text", content)]
+        return content
 
     @property
     def text(self) -> str:
@@ -128,53 +132,62 @@ def user_words(text: str) -> str | None:
 
 
 def messages(line: bytes) -> list[Message]:
-    return messages_of(row) if (row := parse_row(line)) else []
+    """Return the messages in one line of a transcript."""
+    row = parse_row(line)
+    if not row:
+        return []
+    return messages_of(row)
 
 
 def messages_of(row: Row, *, details: bool = True) -> list[Message]:
-    """Without `details` a tool call has none but a plan, which saves working out its diff."""
+    """Return the messages in a row. Without `details` only a plan has its detail, which saves working out diffs."""
     if row.is_meta or row.is_compact_summary:
         return []
     if row.type == "system" and row.subtype == "local_command":
-        return list(filter(None, [_from_user(_text_of(row.content), row.at)]))
+        return _from_user(_text_of(row.content), row.at)
     if row.type == "system":
-        shown = row.subtype in ("compact_boundary", "informational") and isinstance(row.content, str)
-        return [Message(role="note", text=row.content, at=row.at)] if shown else []
+        if row.subtype in ("compact_boundary", "informational") and isinstance(row.content, str):
+            return [Message(role="note", text=row.content, at=row.at)]
+        return []
     if row.attachment and row.attachment.type == "queued_command":  # typed during a turn
-        return list(filter(None, [_from_user(_text_of(row.attachment.prompt), row.at)]))
+        return _from_user(_text_of(row.attachment.prompt), row.at)
     if row.type not in ("user", "assistant"):
         return []
-    found = list(filter(None, (_message(row, block, details) for block in row.blocks)))
+    found = [message for block in row.blocks for message in _from_block(row, block, details)]
     if not found and row.type == "user" and any(block.type == "image" for block in row.blocks):
         return [Message(role="user", text=IMAGE, at=row.at)]
     return found
 
 
-def _message(row: Row, block: Block, details: bool) -> Message | None:
+def _from_block(row: Row, block: Block, details: bool) -> list[Message]:
     if block.type == "tool_use":
-        wanted = details or block.name in tools.PLAN_TOOLS
-        detail, shape = tools.detail(block.name, block.arguments) if wanted else ("", "text")
-        text = clipped(tools.summary(block.name, block.arguments))
-        return Message(
-            role="tool", text=text, at=row.at, tool=block.name, call=block.id, detail=clipped(detail), format=shape
-        )
+        return [_tool_call(block, row.at, details)]
     if block.type == "tool_result":
         text = clipped(_output_of(block.content))
-        return Message(role="result", text=text, at=row.at, call=block.tool_use_id, failed=bool(block.is_error))
+        return [Message(role="result", text=text, at=row.at, call=block.tool_use_id, failed=bool(block.is_error))]
     if block.type != "text" or not block.text.strip():
-        return None
+        return []
     if row.type == "user":
         return _from_user(block.text, row.at)
     if row.is_api_error_message:
-        return Message(role="note", text=block.text, at=row.at, failed=True)
-    return Message(role="assistant", text=block.text, at=row.at, format="markdown")
+        return [Message(role="note", text=block.text, at=row.at, failed=True)]
+    return [Message(role="assistant", text=block.text, at=row.at, format="markdown")]
 
 
-def _from_user(text: str, at: float | None) -> Message | None:
-    """Return the message in a text of the user's role: a prompt, a `/` or `!` command, or a command's output."""
+def _tool_call(block: Block, at: float | None, details: bool) -> Message:
+    detail = ""
+    shape: Format = "text"
+    if details or block.name in tools.PLAN_TOOLS:
+        detail, shape = tools.detail(block.name, block.arguments)
+    text = clipped(tools.summary(block.name, block.arguments))
+    return Message(role="tool", text=text, at=at, tool=block.name, call=block.id, detail=clipped(detail), format=shape)
+
+
+def _from_user(text: str, at: float | None) -> list[Message]:
+    """Return the message, if any, in a text of the user's role: a prompt, a `/` or `!` command, or its output."""
     words = user_words(text)
     if words:
-        return Message(role="user", text=words, at=at)
+        return [Message(role="user", text=words, at=at)]
     text = text.lstrip()
     if text.startswith("<command-"):
         command = f"{_inside('command-name', text)} {_inside('command-args', text)}"
@@ -187,10 +200,10 @@ def _from_user(text: str, at: float | None) -> Message | None:
     elif text.startswith(("<local-command-std", INTERRUPTED)):
         message = Message(role="note", text=clipped(_STYLE.sub("", text)), at=at)
     else:
-        return None
+        return []
     if message.text.strip() in ("", "(no content)"):
-        return None
-    return message
+        return []
+    return [message]
 
 
 def _inside(tag: str, text: str) -> str:
@@ -218,4 +231,6 @@ def _output_of(content: Any) -> str:
 def _text_of(content: Any) -> str:
     if isinstance(content, list):
         return "\n".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-    return content if isinstance(content, str) else ""
+    if isinstance(content, str):
+        return content
+    return ""

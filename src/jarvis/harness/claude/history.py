@@ -15,14 +15,15 @@ _WARMUP = "Warmup"
 
 class Reader(history.Reader):
     def first_heading(self, stem: str) -> Heading:
-        """The file's name is what `--resume` takes: rows copied from another session may keep that one's id."""
+        """Name the session after the file, as `--resume` does. Rows copied from another may keep that one's id."""
         parent, nested, _ = self.path.partition("/subagents/")
         if nested and stem.startswith("agent-"):
             return Heading(stem_of(parent), subagent=True)
         return Heading(stem, subagent=stem.startswith("agent-"))  # older releases kept them beside their parents
 
     def messages(self, line: bytes) -> list[Message]:
-        if not (row := parse_row(line)):
+        row = parse_row(line)
+        if not row:
             return []
         heading = self.heading
         if heading.subagent:
@@ -35,7 +36,8 @@ class Reader(history.Reader):
             if heading.memo["placed"] or not heading.cwd:
                 heading.cwd = row.cwd
         if row.custom_title:
-            heading.title, heading.memo["named"] = row.custom_title, 1
+            heading.title = row.custom_title
+            heading.memo["named"] = 1
         elif row.ai_title and not heading.memo.get("named"):
             heading.title = row.ai_title
         if heading.subagent and heading.position == 0 and row.text == _WARMUP:

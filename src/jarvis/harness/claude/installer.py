@@ -1,12 +1,15 @@
 """Setting up Claude Code: hooks in its settings, and the plugin that carries replies."""
 
+import contextlib
 import json
 from pathlib import Path
 
+from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
-from jarvis.harness.claude import config_dir
+from jarvis.core.settings import read_settings
+from jarvis.harness.claude import access, config_dir, managed
 from jarvis.harness.claude.statusline import statusline_patches
-from jarvis.harness.installer import TASK_TOOLS, Check, Installer, Version
+from jarvis.harness.installer import TASK_TOOLS, Check, Installer, Version, is_older
 from jarvis.harness.patches import Hooks, JsonValue, OwnFile, Patch, open_json
 
 # The first release on npm that knows each event; those marked () are all in 2.0.0.
@@ -40,6 +43,7 @@ _PLUGIN_MARKER = ".installed-by-jarvis"
 class ClaudeInstaller(Installer):
     folder_variable = "CLAUDE_CONFIG_DIR"
     headless_words = ("-p", "--print", "-h", "--help", "-v", "--version", "--bg", "--background", "--tmux", "mcp")
+    connection_variables = ("ANTHROPIC_BASE_URL", *access.CLOUDS)
     current_folder = staticmethod(config_dir)
 
     @property
@@ -51,25 +55,25 @@ class ClaudeInstaller(Installer):
         return self.folder / "skills" / "jarvis"
 
     def patches(self) -> list[Patch]:
-        timeouts = {
-            event: _ANSWER_SECONDS if event == "PermissionRequest" else _HOOK_SECONDS
-            for event, first in _FIRST_VERSIONS.items()
-            if self.version >= first
-        }
+        timeouts = {event: _HOOK_SECONDS for event, first in _FIRST_VERSIONS.items() if self.version >= first}
+        if "PermissionRequest" in timeouts:
+            timeouts["PermissionRequest"] = _ANSWER_SECONDS
         task_tools = ("env", "CLAUDE_CODE_ENABLE_TODO_TOOLS")
-        return [
+        patches = [
             Hooks(self._settings, f"{len(timeouts)} hooks that report to Jarvis", self.home.hook, "claude", timeouts),
             JsonValue(self._settings, "the task-list tools", task_tools, "1", option=TASK_TOOLS),
             *statusline_patches(self.home, self._settings),
-            *(self._plugin_patches() if self._may_use_plugin_folder() else ()),
         ]
+        if self._may_use_plugin_folder():
+            patches += self._plugin_patches()
+        return patches
 
     def checks(self) -> list[Check]:
-        checks = []
+        checks = [*managed.checks(self.folder), *self._billing_checks()]
         if open_json(read_text(self._settings)).get("disableAllHooks"):
             fix = f"Remove disableAllHooks from {self._settings}."
             checks.append(Check("hooks", "broken", "All hooks are turned off.", fix))
-        if self.version and self.version < _FIRST_WITH_PLUGIN:
+        if is_older(self.version, _FIRST_WITH_PLUGIN):
             fix = f"Upgrade Claude Code to {'.'.join(map(str, _FIRST_WITH_PLUGIN))} or later."
             detail = "This version takes replies only inside tmux, and shows its quota only to Jarvis's statusline."
             checks.append(Check("plugin", "warning", detail, fix))
@@ -78,10 +82,27 @@ class ClaudeInstaller(Installer):
             checks.append(Check("plugin", "warning", detail, "Rename that folder, then run `jarvis setup`."))
         return checks
 
+    def _billing_checks(self) -> list[Check]:
+        """Warn if the default lane bills a subscription, although the user's own sessions are paid another way."""
+        if self.folder.resolve() != config_dir().resolve():
+            return []
+        if access.uses_cloud():
+            route = "a cloud provider"
+        elif access.uses_gateway():
+            route = "a gateway"
+        else:
+            return []
+        with contextlib.suppress(JarvisError):  # doctor has a check of its own for broken settings
+            if read_settings(self.home.settings).runs.lane:
+                return []
+        detail = f"Claude Code is set to use {route}, but runs bill a subscription unless you choose otherwise."
+        return [Check("runs", "warning", detail, "To bill it for runs too: `jarvis settings runs.lane claude-api`.")]
+
     def _may_use_plugin_folder(self) -> bool:
         if self._plugin.is_file() or (self._plugin.is_symlink() and not self._plugin.exists()):
             return False
-        if (owner := read_text(self._plugin / _PLUGIN_MARKER)) is not None:
+        owner = read_text(self._plugin / _PLUGIN_MARKER)
+        if owner is not None:
             return owner == str(self.home.root) or not Path(owner).exists()
         return not _files(self._plugin)
 
@@ -92,10 +113,14 @@ class ClaudeInstaller(Installer):
             for name in _files(_PLUGIN):
                 source = (_PLUGIN / name).read_text(encoding="utf-8")
                 wanted[name] = source.replace('"__JARVIS_SOCKET__"', json.dumps(str(self.home.socket)))
-        # Claude Code may write files of its own into a plugin's folder. They stay for as long as the plugin does.
-        present = {name: read_text(self._plugin / name) if wanted else None for name in _files(self._plugin)}
+        contents: dict[Path, str | None] = dict(wanted)
+        for name in _files(self._plugin):
+            if not wanted:
+                contents[name] = None
+            elif name not in wanted:  # Claude Code's own files there stay for as long as the plugin does
+                contents[name] = read_text(self._plugin / name)
         summary = "a plugin that delivers your replies"
-        return [OwnFile(self._plugin / name, summary, content) for name, content in (wanted | present | wanted).items()]
+        return [OwnFile(self._plugin / name, summary, content) for name, content in contents.items()]
 
 
 def _files(folder: Path) -> list[Path]:

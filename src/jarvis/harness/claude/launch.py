@@ -14,8 +14,12 @@ METERED = (
 
 
 def command(*, prompt: str | None = None, resume: str | None = None) -> list[str]:
-    # The space keeps a prompt such as "update" from being taken for a subcommand.
-    return ["claude", *(("--resume", resume) if resume else ()), *(("--", f"{prompt} ") if prompt else ())]
+    arguments = ["claude"]
+    if resume:
+        arguments += ["--resume", resume]
+    if prompt:
+        arguments += ["--", f"{prompt} "]  # the space keeps a prompt such as "update" from being taken for a subcommand
+    return arguments
 
 
 def is_open(session: str, cwd: str) -> bool:

@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import itertools
 from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
 from jarvis.core.errors import JarvisError
+from jarvis.core.jsonlines import PendingRequests
 from jarvis.harness.claude.quota import Measure
 from jarvis.harness.model import Session, SlashCommand
 
@@ -42,20 +42,24 @@ class Link:
         """By pid, for each process whose plugin has been heard."""
         self._on_connect = on_connect
         self._polls: dict[int, asyncio.Future[Any]] = {}
-        self._outcomes: dict[tuple[int, int], asyncio.Future[Outcome]] = {}
-        self._numbers = itertools.count(1)
+        self._outcomes: PendingRequests[Outcome] = PendingRequests()
+        self._ordered_from: dict[int, int] = {}
+        """The pid that each open order went to, by the order's number."""
 
     async def exchange(self, pid: int, call: Outcome) -> Any:
+        """Take a call from the plugin in one process. A poll waits, and returns the next order if one comes."""
         if call.override is not None:
             self.overrides[pid] = call.override
             self._on_connect(pid)
         if call.done is not None:
-            if (waiting := self._outcomes.get((pid, call.done))) and not waiting.done():
-                waiting.set_result(call)
+            if self._ordered_from.get(call.done) == pid:
+                self._outcomes.resolve(call.done, call)
             return None
-        if older := self._polls.pop(pid, None):  # the plugin was reloaded
+        older = self._polls.pop(pid, None)
+        if older:  # the plugin was reloaded
             older.set_result({"superseded": True})
-        self._polls[pid] = poll = asyncio.get_running_loop().create_future()
+        poll = asyncio.get_running_loop().create_future()
+        self._polls[pid] = poll
         await asyncio.wait([poll], timeout=_HOLD_SECONDS)
         if poll.done():
             return poll.result()
@@ -66,7 +70,8 @@ class Link:
         self.overrides.pop(pid, None)
 
     async def order(self, session: Session, do: str, **details: Any) -> Outcome:
-        pid, number = session.pid or 0, next(self._numbers)
+        """Have the plugin in a session do something, and return the outcome. A refusal is raised as an error."""
+        pid = session.pid or 0
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(RECONNECT_SECONDS):
                 while pid not in self._polls:  # noqa: ASYNC110
@@ -74,15 +79,15 @@ class Link:
         if pid not in self._polls:
             self.forget(pid)
             raise JarvisError("Jarvis's plugin in this session is not answering. Run /reload-plugins in it.")
-        waiting: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
-        self._outcomes[pid, number] = waiting
-        self._polls.pop(pid).set_result({"id": number, "session": session.id, "do": do, **details})
-        try:
-            outcome = await asyncio.wait_for(waiting, _OUTCOME_SECONDS)
-        except TimeoutError as error:
-            raise JarvisError("Claude Code took the order and did not confirm it. Check its terminal.") from error
-        finally:
-            del self._outcomes[pid, number]
+        with self._outcomes.open() as (number, reply):
+            self._ordered_from[number] = pid
+            self._polls.pop(pid).set_result({"id": number, "session": session.id, "do": do, **details})
+            try:
+                outcome = await asyncio.wait_for(reply, _OUTCOME_SECONDS)
+            except TimeoutError as error:
+                raise JarvisError("Claude Code took the order and did not confirm it. Check its terminal.") from error
+            finally:
+                del self._ordered_from[number]
         if outcome.error and _AFTER_ESC in outcome.error:
             raise JarvisError(
                 "The session was stopped in its terminal, and Claude Code takes nothing from Jarvis until you have "

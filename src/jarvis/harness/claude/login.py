@@ -24,7 +24,9 @@ def billing(command: Sequence[str], variables: Mapping[str, str]) -> Billing | N
         raise JarvisError("Run `claude auth login`.") from error
     except ValueError:
         return None
-    return "api" if status.get("apiKeySource") or status.get("apiProvider") != "firstParty" else "subscription"
+    if status.get("apiKeySource") or status.get("apiProvider") != "firstParty":
+        return "api"
+    return "subscription"
 
 
 def account() -> str:

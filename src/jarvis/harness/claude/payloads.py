@@ -60,22 +60,31 @@ class Payload(msgspec.Struct):
 
 
 def describe(payload: Payload, at: float) -> seen.Described:
+    """Return what a payload says of the session itself."""
     if payload.agent_id:  # these are the subagent's own model and folder
         return seen.Described(payload.session_id, at)
-    level = payload.effort and payload.effort.level
+    effort = None
+    if payload.effort and payload.effort.level:
+        effort = str(payload.effort.level)
+    context_window = None
+    if payload.context_window:
+        context_window = payload.context_window.context_window_size
     return seen.Described(
         payload.session_id,
         at,
         cwd=payload.cwd,
         model=payload.to_model or payload.model,
-        effort=str(level) if level else None,
-        context_window=payload.context_window.context_window_size if payload.context_window else None,
+        effort=effort,
+        context_window=context_window,
         transcript=payload.transcript_path,
     )
 
 
 def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
-    session, at, agent = payload.session_id, hook.at, payload.agent_id
+    """Yield what a hook's event says has happened."""
+    session = payload.session_id
+    at = hook.at
+    agent = payload.agent_id
     match hook.event:
         case "SessionStart":
             if payload.source != "compact":
@@ -96,13 +105,15 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
             yield from _notification(payload, at)
         case "Stop":
             yield from _stop(payload, at)
+        case "StopFailure" | "Interrupt" if agent:
+            yield seen.SubagentStopped(session, at, agent)
         case "StopFailure":
             message = payload.last_assistant_message or payload.error or "The turn failed."
             # An API key's 429 is `rate_limit` too, but is no usage limit.
             limit = payload.error == "rate_limit" and not message.startswith("API Error")
-            yield seen.SubagentStopped(session, at, agent) if agent else seen.Failed(session, at, message, limit)
+            yield seen.Failed(session, at, message, limit)
         case "Interrupt":
-            yield seen.SubagentStopped(session, at, agent) if agent else seen.Interrupted(session, at)
+            yield seen.Interrupted(session, at)
         case "SubagentStart" | "SubagentStop":
             if agent and payload.agent_type:  # compaction stops a subagent that has no type
                 yield seen.SubagentSeen(
@@ -114,19 +125,27 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
             if not agent:
                 yield seen.Working(session, at, "Compacting the conversation")
         case "PostCompact":
-            if not agent:  # an automatic one is in the middle of a turn
-                yield seen.Working(session, at, "") if payload.trigger == "auto" else seen.Reported(session, at, "idle")
+            if agent:
+                return
+            if payload.trigger == "auto":  # that is in the middle of a turn
+                yield seen.Working(session, at, "")
+            else:
+                yield seen.Reported(session, at, "idle")
         case event if event not in _SILENT_EVENTS:
             raise ValueError("Jarvis does not know this event")
 
 
 def _transcript_of(agent: str, payload: Payload) -> str | None:
     path = payload.transcript_path
-    return f"{path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl" if path and "/" not in agent else None
+    if not path or "/" in agent:
+        return None
+    return f"{path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl"
 
 
 def _tool_done(payload: Payload, at: float) -> Iterator[seen.Observation]:
-    session, tool, given = payload.session_id, payload.tool_name, payload.tool_input
+    session = payload.session_id
+    tool = payload.tool_name
+    given = payload.tool_input
     edited = tools.edited_files(tool, given, payload.cwd)
     yield seen.ToolFinished(session, at, payload.tool_use_id, signature(tool, given), edited)
     if tool == "TodoWrite" and not payload.agent_id:
@@ -139,7 +158,9 @@ def _tool_done(payload: Payload, at: float) -> Iterator[seen.Observation]:
             case "TaskUpdate", {"success": False}:
                 pass
             case "TaskUpdate", _:
-                status = given.get("status") if given.get("status") in _TASK_STATES else None
+                status = given.get("status")
+                if status not in _TASK_STATES:
+                    status = None
                 text = tools.subject({"subject": given.get("subject")})
                 yield seen.TaskChanged(session, at, str(given.get("taskId")), text, status)
             case _, {"agentId": str(agent), **launched}:
@@ -148,7 +169,9 @@ def _tool_done(payload: Payload, at: float) -> Iterator[seen.Observation]:
 
 
 def _notification(payload: Payload, at: float) -> Iterator[seen.Observation]:
-    kind = payload.notification_type or ("idle_prompt" if "for your input" in payload.message else "permission_prompt")
+    kind = payload.notification_type
+    if not kind and "for your input" not in payload.message:  # older releases give no type
+        kind = "permission_prompt"
     if kind == "permission_prompt":
         yield seen.Reported(payload.session_id, at, "permission", payload.message)
     elif kind == "elicitation_dialog":
@@ -156,12 +179,13 @@ def _notification(payload: Payload, at: float) -> Iterator[seen.Observation]:
 
 
 def _stop(payload: Payload, at: float) -> Iterator[seen.Observation]:
-    session, awaiting = payload.session_id, None
+    session = payload.session_id
+    awaiting = None
     if payload.background_tasks is not None:
         # A background shell, such as a dev server, may never finish, so only agents hold the turn open.
         agents = [task for task in payload.background_tasks if "agent" in task.type or task.type == "workflow"]
         awaiting = tuple(task.id for task in agents if task.status in ("running", "pending"))
-        yield from (
-            seen.SubagentSeen(session, at, t.id, t.agent_type, t.description) for t in agents if t.id in awaiting
-        )
+        for task in agents:
+            if task.id in awaiting:
+                yield seen.SubagentSeen(session, at, task.id, task.agent_type, task.description)
     yield seen.Stopped(session, at, payload.last_assistant_message or "", awaiting)

@@ -1,4 +1,4 @@
-"""Claude Code tells its quota to the statusline, to plugins and to headless runs, and to no hook."""
+"""Reads Claude Code's quota from its statusline, from Jarvis's plugin and from headless runs. No hook carries it."""
 
 import contextlib
 import os
@@ -11,6 +11,7 @@ from typing import Annotated
 import msgspec
 
 from jarvis.core.home import Home
+from jarvis.core.reading import open_regular
 from jarvis.harness.claude import config_dir, config_dir_of
 from jarvis.harness.quota import WINDOW_SECONDS, Reading, Undated, account_of
 
@@ -59,9 +60,10 @@ def note_measures(
     home: Home, session: str, transcript: str | None, measures: Sequence[Measure], *, fresh: bool
 ) -> None:
     """Leave a plugin's reading where the statusline script leaves its own."""
-    limits: dict[str, _Limit | None] = {
-        m.kind: _Limit(m.percent_used, m.resets_at.timestamp() if m.resets_at else None) for m in measures
-    }
+    limits: dict[str, _Limit | None] = {}
+    for measure in measures:
+        resets_at = measure.resets_at.timestamp() if measure.resets_at else None
+        limits[measure.kind] = _Limit(measure.percent_used, resets_at)
     with contextlib.suppress(OSError):
         home.readings.mkdir(exist_ok=True)
         reading = msgspec.json.encode(_StatuslineInput(limits, transcript, "plugin"))
@@ -70,22 +72,28 @@ def note_measures(
 
 
 def readings(home: Home, since: float, transcripts: Sequence[str]) -> Iterator[Reading]:
-    """Each file is a line that tells the script whether anything changed, and then the input."""
+    """Yield the readings that were left in Jarvis's home after `since`, and delete those that are long out of date."""
     with contextlib.suppress(FileNotFoundError):
         for file in list(os.scandir(home.readings)):
             with contextlib.suppress(OSError, ValueError, RecursionError):  # half written: the next look will tell
-                if (at := file.stat().st_mtime) < time.time() - _KEPT_SECONDS:
+                at = file.stat().st_mtime
+                if at < time.time() - _KEPT_SECONDS:
                     os.unlink(file)
                 elif at > since:
-                    mark, _, text = Path(file).read_bytes().partition(b"\n")
-                    given = msgspec.json.decode(text, type=_StatuslineInput)
-                    kind = Reading if mark.endswith(_FRESH) else Undated
-                    for window in WINDOW_SECONDS:
-                        if (limit := given.rate_limits.get(window)) and limit.used_percentage is not None:
-                            account = _account(given.transcript_path)
-                            yield kind(
-                                "claude", account, window, limit.used_percentage, limit.resets_at, at, given.source
-                            )
+                    yield from _readings_in(file.path, at)
+
+
+def _readings_in(path: str, at: float) -> Iterator[Reading]:
+    """Yield the readings in one file. Its first line tells the script whether anything changed. The rest is JSON."""
+    with open_regular(path) as file:
+        mark, _, text = file.read().partition(b"\n")
+    given = msgspec.json.decode(text, type=_StatuslineInput)
+    kind = Reading if mark.endswith(_FRESH) else Undated
+    account = _account(given.transcript_path)
+    for window in WINDOW_SECONDS:
+        limit = given.rate_limits.get(window)
+        if limit and limit.used_percentage is not None:
+            yield kind("claude", account, window, limit.used_percentage, limit.resets_at, at, given.source)
 
 
 def from_stream(line: bytes, at: float) -> Iterator[Reading]:
@@ -93,9 +101,13 @@ def from_stream(line: bytes, at: float) -> Iterator[Reading]:
         info = msgspec.json.decode(line, type=_StreamEvent).rate_limit_info
     except (ValueError, RecursionError):
         return
-    named = _StreamWindow(1 if info.status == "rejected" else info.utilization, info.resets_at)
+    named = _StreamWindow(info.utilization, info.resets_at)
+    if info.status == "rejected":
+        named.utilization = 1
     for window in WINDOW_SECONDS:
-        found = info.unified_windows.get(window) or (named if info.rate_limit_type == window else None)
+        found = info.unified_windows.get(window)
+        if not found and info.rate_limit_type == window:
+            found = named
         if found and found.utilization is not None:
             yield Reading(
                 "claude", _account(None), window, round(found.utilization * 100, 1), found.resets_at, at, "stream"

@@ -1,11 +1,10 @@
 """Claude Code's permission requests, questions and plans, and the hook output that answers them."""
 
-import contextlib
-import os
 from typing import Any
 
 import msgspec
 
+from jarvis.core.reading import read_bytes
 from jarvis.harness.claude import tools
 from jarvis.harness.hooks import signature
 from jarvis.harness.model import Answer, Option, Question, Request
@@ -29,10 +28,14 @@ class _Memo(msgspec.Struct):
 def request_for(
     key: str, tool: str, tool_input: tools.Input, suggestions: list[dict[str, Any]], cwd: str | None, agent: str | None
 ) -> Request:
+    """Return the request that puts a tool call to the user."""
+    summary = tools.headline(tool, tool_input)
+    if tool == "Bash":
+        summary = tools.subject(tool_input)
     asked = Request(
         key=key,
         kind="permission",
-        summary=tools.subject(tool_input) if tool == "Bash" else tools.headline(tool, tool_input),
+        summary=summary,
         tool=tool,
         cwd=cwd,
         call=signature(tool, tool_input),
@@ -43,20 +46,25 @@ def request_for(
         questions = tuple(Question(q.question, q.header, q.options, q.multi_select) for q in listed)
         summary = " ".join(question.text for question in questions)
         return _with(asked, _Memo(tool_input, []), kind="question", summary=summary, questions=questions)
-    overwritten = _current_text(tools.subject(tool_input)) if tool == "Write" else ""
+    overwritten = ""
+    if tool == "Write":
+        overwritten = _current_text(tools.subject(tool_input))
     detail, shape = tools.detail(tool, tool_input, overwritten=overwritten)
     if tool == "ExitPlanMode":
         summary = detail.strip().partition("\n")[0].lstrip("# ") or "A plan"
-        memo, scope = _Memo(tool_input, [_ACCEPT_EDITS]), "every file edit"
+        memo = _Memo(tool_input, [_ACCEPT_EDITS])
+        scope = "every file edit"
         return _with(asked, memo, kind="plan", summary=summary, detail=detail, format=shape, session_scope=scope)
     updates = _session_updates(tool, tool_input, suggestions)
-    reason = tool_input.get("description") if tool == "Bash" else None
+    reason = None
+    if tool == "Bash" and isinstance(tool_input.get("description"), str):
+        reason = tool_input["description"]
     return _with(
         asked,
         _Memo(None, updates),
         detail=detail,
         format=shape,
-        reason=reason if isinstance(reason, str) else None,
+        reason=reason,
         session_scope=", ".join(map(_describe, updates)) or None,
     )
 
@@ -73,7 +81,9 @@ def decision_for(request: Request, answer: Answer) -> dict[str, Any]:
         decision = {"behavior": "deny", "message": answer.reason or "The user denied this."}
     elif memo.tool_input is not None:  # a bare allow is ignored for a question or a plan
         answers = {q.text: ", ".join(picks) for q, picks in zip(request.questions, answer.picks, strict=True)}
-        decision["updatedInput"] = memo.tool_input | ({"answers": answers} if answers else {})
+        decision["updatedInput"] = dict(memo.tool_input)
+        if answers:
+            decision["updatedInput"]["answers"] = answers
     if answer.choice == "approve_session":
         decision["updatedPermissions"] = memo.session_updates
     return decision
@@ -84,8 +94,10 @@ def _with(request: Request, memo: _Memo, **fields: Any) -> Request:
 
 
 def _session_updates(tool: str, tool_input: tools.Input, suggestions: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """What the terminal would offer, kept to this session. Approving a command never also approves all edits."""
-    wanted = ("addRules",) if tool == "Bash" else ("addRules", "addDirectories", "setMode")
+    """Return the permissions that the terminal would offer, kept to this session."""
+    wanted = ["addRules"]
+    if tool != "Bash":  # approving a command never also approves all edits
+        wanted += ["addDirectories", "setMode"]
     updates = [
         suggestion | {"destination": "session"}
         for suggestion in suggestions
@@ -103,13 +115,18 @@ def _describe(update: dict[str, Any]) -> str:
         return "every file edit"
     if update["type"] == "addDirectories":
         return f"access to {', '.join(update['directories'])}"
-    rules = ((rule["toolName"], rule.get("ruleContent")) for rule in update["rules"])
-    return ", ".join(f"{tool}({content})" if content else f"every use of {tool}" for tool, content in rules)
+    described = []
+    for rule in update["rules"]:
+        if rule.get("ruleContent"):
+            described.append(f"{rule['toolName']}({rule['ruleContent']})")
+        else:
+            described.append(f"every use of {rule['toolName']}")
+    return ", ".join(described)
 
 
 def _current_text(path: str) -> str:
-    with contextlib.suppress(OSError, ValueError):
-        if os.path.isfile(path):
-            with open(path, encoding="utf-8", errors="replace") as file:
-                return file.read(_OVERWRITTEN_BYTES)
-    return ""
+    try:
+        data = read_bytes(path, _OVERWRITTEN_BYTES)
+    except (OSError, ValueError):
+        return ""
+    return data.decode(errors="replace").replace("\r\n", "\n")

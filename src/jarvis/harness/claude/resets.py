@@ -19,12 +19,15 @@ _CUT_OFF_SECONDS = 60  # the words leave the seconds out
 
 
 def reset_time(words: str, at: float) -> float | None:
-    """The first moment from `at` that fits, or None."""
-    if not (found := _RESETS.search(words)):
+    """Return the first moment from `at` that fits the reset time in the words, or None."""
+    found = _RESETS.search(words)
+    if not found:
         return None
     try:
         first = datetime.fromtimestamp(at - _CUT_OFF_SECONDS, find_zone(found["zone"]))
-        hour = int(found["hour"]) % 12 + 12 * (found["half"].lower() == "p")
+        hour = int(found["hour"]) % 12
+        if found["half"].lower() == "p":
+            hour += 12
         first = first.replace(hour=hour, minute=int(found["minute"] or 0), second=0, microsecond=0)
         for day in (first + timedelta(days) for days in range(_FURTHEST_DAYS)):
             parts = {"weekday": _DAYS[day.weekday()], "month": _MONTHS[day.month - 1], "day": day.day, "year": day.year}

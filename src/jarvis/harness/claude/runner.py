@@ -1,14 +1,25 @@
 """Starts Claude Code headless, for a run."""
 
-import asyncio
-import contextlib
 import json
 import os
 from pathlib import Path
 from typing import Any
 
+from jarvis.core.jsonlines import JsonLinesProcess
 from jarvis.harness import helpers, shell
-from jarvis.harness.claude import access, config_dirs, confinement, guidance, project, sandbox, servers, skills, stream
+from jarvis.harness.claude import (
+    access,
+    config_dirs,
+    confinement,
+    guidance,
+    managed,
+    project,
+    sandbox,
+    servers,
+    skills,
+    stream,
+)
+from jarvis.harness.model import Message
 from jarvis.harness.providers import has_gateway, provider_in
 from jarvis.harness.runner import Ending, Job, Reporter
 
@@ -19,7 +30,7 @@ ALSO_GUARDED = (
     *(f".claude/{name}" for name in ("agents", "commands", "hooks", "skills", "workflows", "output-styles")),
     *(f".claude/{name}" for name in ("routines", "loop.md", ".cc-writes")),
 )
-"""By Claude Code's sandbox itself."""
+"""What Claude Code's sandbox itself guards in a run's folder."""
 GUARDED_IN_REPOSITORY = (
     ".claude/.cc-writes",
     *(f".git/{name}" for name in ("NOTES_MERGE_WORKTREE", "config.worktree", "glab-cli", "remotes", "worktrees")),
@@ -30,7 +41,6 @@ GUARDED_IN_REPOSITORY = (
 
 Json = dict[str, Any]
 
-_LINE_BYTES = 64 << 20
 _EXIT_SECONDS = 5
 
 
@@ -65,6 +75,14 @@ async def put_away(job: Job, session: str) -> None:
 async def run(job: Job, reporter: Reporter) -> Ending:
     if has_gateway(os.environ) and not access.gets_users_keys(job):
         return Ending("refused", access.KEYLESS_GATEWAY)
+    keyless = access.keyless_address_problem(job)
+    if keyless:
+        return Ending("refused", keyless)
+    ignores_rules = managed.ignores_run_rules()
+    if ignores_rules:
+        if job.dialogue or not job.attended:
+            return Ending("refused", managed.NO_UNATTENDED_RUNS)
+        reporter.say(Message(role="note", text=managed.ASKS_FOR_EACH_TOOL))
     os.environ.update(access.network_variables())  # for this process too, as it serves the run's way to registries
     problem = job.declares("Bash") and confinement.sandbox_problem(job)
     if problem and not job.attended:
@@ -78,6 +96,8 @@ async def run(job: Job, reporter: Reporter) -> Ending:
     if not job.dialogue:
         variables["CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"] = "1"
     settings = confinement.settings_for(job, sandboxed=sandboxed)
+    if sandboxed and ignores_rules:  # the sandbox hides paths by the same rules
+        settings["sandbox"]["autoAllowBashIfSandboxed"] = False
     if not job.sandbox:
         return await _converse(job, reporter, settings, variables)
     withheld = shell.withheld([*variables, *settings["env"]], (*access.VARIABLES, *access.PAID_VARIABLES))
@@ -86,47 +106,58 @@ async def run(job: Job, reporter: Reporter) -> Ending:
 
 
 async def _converse(job: Job, reporter: Reporter, settings: Json, variables: dict[str, str]) -> Ending:
-    pipe = asyncio.subprocess.PIPE
-    complaints = Path(reporter.folder, "stderr")
+    errors = Path(reporter.folder, "stderr")
     command = _command(job, Path(reporter.folder), settings)
     if job.trusted_project:
         command += skills.flags(job, helpers.folder_for(reporter.folder))
-    with complaints.open("wb") as stderr:
-        child = await asyncio.create_subprocess_exec(
-            *command, cwd=job.cwd, env=variables, stdin=pipe, stdout=pipe, stderr=stderr, limit=_LINE_BYTES
-        )
-    ending = await (stream.Dialogue if job.dialogue else stream.Conversation)(job, reporter, child).hold()
-    with contextlib.suppress(TimeoutError):  # it saves its transcript on the way out
-        await asyncio.wait_for(child.communicate(b""), _EXIT_SECONDS)
-    return ending or Ending("failed", f"Claude Code gave no result. {complaints.read_text(errors='replace')[-1000:]}")
+    with errors.open("wb") as log:
+        child = await JsonLinesProcess.start("Claude Code", command, cwd=job.cwd, env=variables, log=log)
+    if job.dialogue:
+        ending = await stream.Dialogue(job, reporter, child).follow()
+    else:
+        ending = await stream.Conversation(job, reporter, child).follow()
+    # It saves its transcript on the way out. A run that is cut short is ended by its supervisor instead.
+    await child.stop(grace_seconds=_EXIT_SECONDS)
+    return ending or Ending("failed", f"Claude Code gave no result. {errors.read_text(errors='replace')[-1000:]}")
 
 
 def _command(job: Job, folder: Path, settings: Json) -> list[str]:
-    """Settings go in files, because a command line is public and they can hold keys."""
-    mcp_servers = servers.for_dialogue(job) | job.mcp_servers
-    files = {
-        "--settings": json.dumps(settings),
-        "--mcp-config": mcp_servers and json.dumps({"mcpServers": mcp_servers}),
-        "--append-system-prompt-file": not job.dialogue and guidance.instructions(job),
-        "--system-prompt-file": job.dialogue and job.dialogue.instructions,
-    }
-    provider = provider_in(os.environ)
-    options = {
-        "--model": job.model,
-        "--effort": job.effort,
-        "--max-budget-usd": (not provider or stream.can_price(provider.model)) and job.budget_usd,
-        "--max-turns": job.max_turns,
-        "--json-schema": job.schema and json.dumps(job.schema),
-    }
-    for flag, text in files.items():
-        if text:
-            (folder / flag.lstrip("-")).write_text(text, "utf-8")
-            options[flag] = str(folder / flag.lstrip("-"))
-    return [
+    """Return the command that starts Claude Code for a job."""
+    command = [
         *(job.command or ["claude"]),
         *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
         *("--setting-sources=", "--strict-mcp-config", "--permission-mode=default", "--permission-prompt-tool=stdio"),
-        *(f"{flag}={value}" for flag, value in options.items() if value),
-        *(("--include-partial-messages", "--no-session-persistence") if job.dialogue else ("--replay-user-messages",)),
-        *confinement.tool_flags(job),
     ]
+    if job.model:
+        command.append(f"--model={job.model}")
+    if job.effort:
+        command.append(f"--effort={job.effort}")
+    provider = provider_in(os.environ)
+    if job.budget_usd and (not provider or stream.can_price(provider.model)):
+        command.append(f"--max-budget-usd={job.budget_usd}")
+    if job.max_turns:
+        command.append(f"--max-turns={job.max_turns}")
+    if job.schema:
+        command.append(f"--json-schema={json.dumps(job.schema)}")
+    for option, text in _option_files(job, settings).items():
+        if text:
+            (folder / option).write_text(text, "utf-8")
+            command.append(f"--{option}={folder / option}")
+    if job.dialogue:
+        command += ["--include-partial-messages", "--no-session-persistence"]
+    else:
+        command.append("--replay-user-messages")
+    return command + confinement.tool_flags(job)
+
+
+def _option_files(job: Job, settings: Json) -> dict[str, str]:
+    """Return the text of each option that is passed as a file. A command line is public, and these can hold keys."""
+    files = {"settings": json.dumps(settings)}
+    mcp_servers = servers.for_dialogue(job) | job.mcp_servers
+    if mcp_servers:
+        files["mcp-config"] = json.dumps({"mcpServers": mcp_servers})
+    if job.dialogue:
+        files["system-prompt-file"] = job.dialogue.instructions
+    else:
+        files["append-system-prompt-file"] = guidance.instructions(job)
+    return files

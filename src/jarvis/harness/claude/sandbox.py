@@ -74,7 +74,9 @@ async def prepared(job: Job, sandbox: Sandbox, helpers: Path, withheld: Iterable
         settings = _settings(job, reach, helpers / "tmp")
         names = [name for name in (*withheld, *_MESSAGING_VARIABLES) if not shell.is_proxy(name)]
         settings["credentials"] = {"envVars": [{"name": name, "mode": "deny"} for name in dict.fromkeys(names)]}
-        may_edit = reach.writable if job.declares("Bash") and job.declares(*EDITING_TOOLS) else []
+        may_edit = []
+        if job.declares("Bash") and job.declares(*EDITING_TOOLS):
+            may_edit = reach.writable
         yield Setup(settings, variables, may_read, may_not_read, may_edit)
 
 
@@ -102,9 +104,12 @@ def _settings(job: Job, reach: Reach, temporary: Path) -> dict[str, Any]:
     # By itself it lets a worktree's commands write the repository. A ban would also cover all that lies inside it.
     own = (cwd, str(temporary), *reach.writable)
     read_only = [path for path in reach.readable if not any(is_within(folder, [path]) for folder in own)]
+    hidden = reach.hidden
+    if sys.platform == "darwin":
+        hidden = hidden_piecemeal(job, reach)
     return {
         "filesystem": {
-            "denyRead": hidden_piecemeal(job, reach) if sys.platform == "darwin" else reach.hidden,
+            "denyRead": hidden,
             "allowRead": [cwd, *reach.readable, *reach.writable],
             "allowWrite": reach.writable,
             "denyWrite": read_only,

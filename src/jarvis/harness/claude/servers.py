@@ -16,7 +16,7 @@ _FOLDER = re.compile(r"\$\{(CLAUDE_PROJECT_DIR|PWD)(:-[^}]*)?\}")
 
 
 def for_dialogue(job: Job) -> dict[str, Any]:
-    """Naming a server, or one of its tools, turns that server on."""
+    """Return the user's servers that a dialogue gets. Naming a server, or one of its tools, turns that server on."""
     if not job.dialogue:
         return {}
     theirs = _of_user()
@@ -78,7 +78,7 @@ def _run_in(checkout: Path, server: dict[str, Any]) -> dict[str, Any]:
 
 
 def _spelled(name: str) -> str:
-    """As Claude Code spells it in a tool's name."""
+    """Return a server's name as Claude Code spells it in a tool's name."""
     return re.sub(r"[^a-zA-Z0-9_-]", "_", name)
 
 
@@ -87,8 +87,9 @@ def _of_user() -> dict[str, Any]:
 
 
 def _state() -> dict[str, Any]:
-    folder = config_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
-    return _read(folder / ".claude.json")
+    if os.environ.get("CLAUDE_CONFIG_DIR"):
+        return _read(config_dir() / ".claude.json")
+    return _read(Path.home() / ".claude.json")
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -97,18 +98,22 @@ def _read(file: Path) -> dict[str, Any]:
 
 def _part(settings: dict[str, Any], name: str) -> dict[str, Any]:
     value = settings.get(name)
-    return value if isinstance(value, dict) else {}
+    if not isinstance(value, dict):
+        return {}
+    return value
 
 
 def _texts(settings: dict[str, Any], name: str) -> list[str]:
     value = settings.get(name)
-    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [each for each in value if isinstance(each, str)]
 
 
 def read_only_tools(status: dict[str, Any]) -> set[str]:
-    """From the answer to `mcp_status`. It is each server's own word.
+    """Return the tools that their own servers call read-only, given the answer to `mcp_status`.
 
-    A tool that reaches the open world, such as one that fetches an address, could carry off what has been read.
+    A tool that reaches the open world is left out, as it could carry off what has been read.
     """
     return {
         _spelled(f"mcp__{server.get('name')}__{tool.get('name')}")

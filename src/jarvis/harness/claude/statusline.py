@@ -16,7 +16,8 @@ _BEFORE_THEIRS = f"jarvis_input=$(cat); printf '%s\\n' \"$({_FEED}(eval "
 
 
 def statusline_patches(home: Home, settings: Path) -> list[Patch]:
-    script, text = home.hook.with_name("jarvis-statusline"), Path(__file__).with_suffix(".sh").read_text("utf-8")
+    script = home.hook.with_name("jarvis-statusline")
+    text = Path(__file__).with_suffix(".sh").read_text("utf-8")
     return [
         OwnFile(script, "the statusline script", text, option=STATUSLINE, mode=0o700),
         Statusline(settings, "Jarvis's statusline, below any that you have", script, option=STATUSLINE),
@@ -25,11 +26,12 @@ def statusline_patches(home: Home, settings: Path) -> list[Patch]:
 
 @dataclass
 class Statusline(Patch):
-    """The user's command stays in their settings, inside ours, so it needs nothing of Jarvis's to keep working."""
+    """Adds Jarvis's statusline. The user's own command stays inside the new one, so it works without Jarvis."""
 
     script: Path
 
     def _theirs(self, document: JsonText) -> str | None:
+        """Return the user's own statusline command, if they have one."""
         command = document.expect(dict, _KEY).get("command")
         if not isinstance(command, str) or command == self._alone:
             return None
@@ -49,7 +51,8 @@ class Statusline(Patch):
 
     def apply(self, text: str | None) -> str:
         document = open_json(text)
-        if theirs := self._theirs(document):
+        theirs = self._theirs(document)
+        if theirs:
             document.put(_KEY, "command", value=_BEFORE_THEIRS + shlex.quote(theirs) + self._after_theirs)
         elif document.get(_KEY, "command") != self._alone:
             # The count of waiting sessions changes while this one is idle.
@@ -60,8 +63,11 @@ class Statusline(Patch):
         document = open_json(text)
         if document.get(_KEY, "command") == self._alone:
             document.remove(_KEY)
-        elif isinstance(document.get(_KEY), dict) and (theirs := self._theirs(document)):
-            document.put(_KEY, "command", value=theirs)
-        else:
+            return document.text
+        if not isinstance(document.get(_KEY), dict):
             return text
+        theirs = self._theirs(document)
+        if not theirs:
+            return text
+        document.put(_KEY, "command", value=theirs)
         return document.text

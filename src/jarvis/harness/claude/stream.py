@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import json
 import os
 import time
 import uuid
 from typing import Any
 
 from jarvis.core.errors import JarvisError
+from jarvis.core.jsonlines import JsonLinesProcess
 from jarvis.harness.background import Background
 from jarvis.harness.claude import access, conversation, servers
 from jarvis.harness.claude.quota import from_stream
@@ -29,12 +29,14 @@ _NOT_ENABLED = "This tool may change things or reach the web, and is off until t
 
 
 def can_price(model: str) -> bool:
-    """Claude Code charges another maker's model at the rates of one of its own."""
+    """Return whether Claude Code knows a model's price. It charges another maker's at the rates of one of its own."""
     return "claude" in model.lower()
 
 
 class Conversation:
-    def __init__(self, job: Job, reporter: Reporter, child: asyncio.subprocess.Process) -> None:
+    """Follows an ordinary run, which gets one prompt and any messages that it is sent meanwhile."""
+
+    def __init__(self, job: Job, reporter: Reporter, child: JsonLinesProcess) -> None:
         self._job = job
         self._reporter = reporter
         self._child = child
@@ -56,15 +58,15 @@ class Conversation:
         """Between turns: how the run ends if no more follow."""
         self._deadline: float | None = None
 
-    async def hold(self) -> Ending | None:
-        assert self._child.stdout
+    async def follow(self) -> Ending | None:
+        """Send the prompt and return how the run ended, or None if Claude Code exited without a result."""
         self._send({"type": "control_request", "request_id": "start", "request": {"subtype": "initialize"}})
         try:
             ending = None
             while not ending:
                 try:
                     async with asyncio.timeout_at(self._deadline):
-                        line = await self._child.stdout.readline()
+                        line = await self._child.read_line()
                 except TimeoutError:
                     ending = self._stop_waiting()
                     continue
@@ -132,7 +134,8 @@ class Conversation:
         self._has_news = False
 
     def _note_limits(self, info: Json, line: bytes) -> None:
-        self._reporter.quota([each.filed_in(bank_in(os.environ)) for each in from_stream(line, time.time())])
+        bank = bank_in(os.environ)
+        self._reporter.quota([reading.filed_in(bank) for reading in from_stream(line, time.time())])
         self._limit = None
         if info.get("isUsingOverage") or info.get("overageInUse"):
             self._reporter.on_credits(info.get("resetsAt"))
@@ -166,45 +169,45 @@ class Conversation:
             return self._paused
         question = self._background.question()
         self._reporter.say(Message(role="note", text=question))
-        self._send({"type": "user", "message": {"role": "user", "content": question}})
+        self._send_text(question)
         self._begin_turn()
         return None
 
     def _begin(self, account: Json) -> Ending | None:
-        """The prompt is sent only once it is known who pays. A Console login holds a key that no variable shows."""
-        paid = account.get("apiKeySource") not in (None, "none") or account.get("apiProvider") not in (
-            None,
-            "firstParty",
-        )
-        if paid and not access.gets_users_keys(self._job) and not provider_in(os.environ):
+        """Send the prompt, now that it is known who pays. A Console login holds a key that no variable shows."""
+        has_key = account.get("apiKeySource") not in (None, "none")
+        has_cloud = account.get("apiProvider") not in (None, "firstParty")
+        if (has_key or has_cloud) and not access.gets_users_keys(self._job) and not provider_in(os.environ):
             return Ending("refused", "Claude Code would bill an API key, and this lane bills a subscription.")
         self._asking["messages"] = asyncio.create_task(self._talk())
         return None
 
     async def _talk(self) -> None:
-        self._send({"type": "user", "message": {"role": "user", "content": self._job.prompt}})
+        self._send_text(self._job.prompt)
         while True:
             text = await self._reporter.next_message()
-            if text.startswith("/"):
-                text = TEXT_GUARD + text
             key = str(uuid.uuid4())
             self._told.add(key)
-            self._send({"type": "user", "uuid": key, "message": {"role": "user", "content": text}})
+            self._send_text(_guarded(text), uuid=key)
 
     def _count(self, body: Json) -> None:
-        """Output is counted only in part at this point, so the running cost is low until the result corrects it."""
-        if (usage := body.get("usage")) and body.get("id") not in self._counted and body.get("model") != "<synthetic>":
-            self._counted.add(body.get("id", ""))
-            model, amounts = body.get("model", ""), [usage.get(name) or 0 for name in _RESPONSE_TOKENS]
-            self._tokens = [sum(pair) for pair in zip(self._tokens, amounts, strict=True)]
-            if model and not can_price(model):
-                self._foreign_model = model
-            self._reporter.used(Tokens(model, *amounts))
+        """Count a response's tokens. Output is only partly known here, so the cost is low until the result comes."""
+        usage = body.get("usage")
+        if not usage or body.get("id") in self._counted or body.get("model") == "<synthetic>":
+            return
+        self._counted.add(body.get("id", ""))
+        model = body.get("model", "")
+        amounts = [usage.get(name) or 0 for name in _RESPONSE_TOKENS]
+        self._tokens = [sum(pair) for pair in zip(self._tokens, amounts, strict=True)]
+        if model and not can_price(model):
+            self._foreign_model = model
+        self._reporter.used(Tokens(model, *amounts))
 
     def _settle_cost(self, result: Json) -> None:
-        """For another maker's model only the result's tokens are of use, and Jarvis prices them if it can."""
+        """Report the cost in a result. For another maker's model only its tokens are of use, which Jarvis prices."""
         if not self._foreign_model:
-            return self._reporter.cost(result.get("total_cost_usd") or 0)
+            self._reporter.cost(result.get("total_cost_usd") or 0)
+            return
         models = (result.get("modelUsage") or {}).values()
         totals = [
             max(counted, sum(each.get(name) or 0 for each in models))
@@ -213,10 +216,10 @@ class Conversation:
         rest = (total - counted for total, counted in zip(totals, self._tokens, strict=True))
         self._reporter.used(Tokens(self._foreign_model, *rest), is_response=False)
         self._tokens = totals
-        return None
 
     async def _ask(self, key: str, asked: Json) -> None:
-        given, suggestions = asked["input"], asked.get("permission_suggestions") or []
+        given = asked["input"]
+        suggestions = asked.get("permission_suggestions") or []
         try:
             request = request_for(key, asked["tool_name"], given, suggestions, self._job.cwd, None)
             decision = {"updatedInput": given} | decision_for(request, await self._reporter.ask(request))
@@ -233,7 +236,8 @@ class Conversation:
         text = result.get("result") or " ".join(map(str, result.get("errors", ()))) or str(result.get("subtype"))
         if not result.get("is_error"):
             return Ending("success", result.get("result") or "", result.get("structured_output"))
-        if limit := limit_in(text, time.time()):
+        limit = limit_in(text, time.time())
+        if limit:
             return Ending("limit", text, resets_at=limit.resets_at)
         if self._limit:
             return Ending("limit", text, resets_at=self._limit.get("resetsAt"))
@@ -246,23 +250,37 @@ class Conversation:
         status = result.get("api_error_status") or 0
         return Ending("failed", text, outage=self._error in _OUTAGES or status >= 500)
 
+    def _send_text(self, text: str, **fields: str) -> None:
+        self._send({"type": "user", **fields, "message": {"role": "user", "content": text}})
+
     def _send(self, message: Json) -> None:
-        assert self._child.stdin
-        self._child.stdin.write(json.dumps(message).encode() + b"\n")
+        self._child.send(message)
+
+
+def _guarded(text: str) -> str:
+    """Return a message that Claude Code will not take for a slash command."""
+    if text.startswith("/"):
+        return TEXT_GUARD + text
+    return text
 
 
 class Dialogue(Conversation):
-    """One message at a time. When none has come for a while, its input is closed and it ends."""
+    """Follows a run that takes one message at a time. When none has come for a while, its input is closed."""
 
-    def __init__(self, job: Job, reporter: Reporter, child: asyncio.subprocess.Process) -> None:
+    def __init__(self, job: Job, reporter: Reporter, child: JsonLinesProcess) -> None:
         super().__init__(job, reporter, child)
         self._receipts = Receipts(job)
         self._answered = asyncio.Event()
-        self._interrupted = self._idle = self._writing = False
+        self._interrupted = False
+        self._idle = False
+        self._writing = False
         self._statuses: dict[str, asyncio.Future[Json]] = {}
 
-    async def hold(self) -> Ending | None:
-        return await super().hold() or (Ending("success") if self._idle else None)
+    async def follow(self) -> Ending | None:
+        ending = await super().follow()
+        if not ending and self._idle:
+            return Ending("success")
+        return ending
 
     def _hear(self, event: Json, line: bytes) -> Ending | None:
         self._receipts.hear(event)
@@ -292,21 +310,20 @@ class Dialogue(Conversation):
 
     async def _talk(self) -> None:
         assert self._job.dialogue
-        assert self._child.stdin
         text = self._job.prompt
         with contextlib.suppress(TimeoutError):
             while True:
                 self._answered.clear()
                 self._interrupted = False
-                guarded = TEXT_GUARD + text if text.startswith("/") else text
-                self._send({"type": "user", "message": {"role": "user", "content": guarded}})
-                self._asking["interruption"] = interruption = asyncio.create_task(self._interrupt())
+                self._send_text(_guarded(text))
+                interruption = asyncio.create_task(self._interrupt())
+                self._asking["interruption"] = interruption
                 await self._answered.wait()
                 interruption.cancel()
                 async with asyncio.timeout(self._job.dialogue.idle_seconds):
                     text = await self._reporter.next_message()
         self._idle = True
-        self._child.stdin.close()
+        self._child.close_input()
 
     async def _interrupt(self) -> None:
         await self._reporter.interrupted()
@@ -321,6 +338,7 @@ class Dialogue(Conversation):
         self._decide(key, decision)
 
     async def _read_only_tools(self, key: str) -> set[str]:
-        self._statuses[key] = status = asyncio.get_running_loop().create_future()
+        status = asyncio.get_running_loop().create_future()
+        self._statuses[key] = status
         self._send({"type": "control_request", "request_id": key, "request": {"subtype": "mcp_status"}})
         return servers.read_only_tools(await asyncio.shield(status))

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from jarvis.core.reading import real_path
 from jarvis.harness.conversation import topic_of
 from jarvis.harness.model import Format, Task, TaskStatus
 from jarvis.harness.textdiff import diff_of
@@ -24,8 +25,12 @@ class _Todo(msgspec.Struct):
 
 
 def subject(tool_input: Input) -> str:
-    """What a call is about: its command, file or address."""
-    return next((value for name in _SUBJECTS if isinstance(value := tool_input.get(name), str)), "")
+    """Return what a call is about: its command, file or address."""
+    for name in _SUBJECTS:
+        value = tool_input.get(name)
+        if isinstance(value, str):
+            return value
+    return ""
 
 
 def summary(tool: str, tool_input: Input) -> str:
@@ -37,12 +42,18 @@ def summary(tool: str, tool_input: Input) -> str:
 
 
 def headline(tool: str, tool_input: Input) -> str:
-    return f"{tool}: {about}" if (about := subject(tool_input)) else tool
+    """Return a tool's name with what the call is about."""
+    about = subject(tool_input)
+    if not about:
+        return tool
+    return f"{tool}: {about}"
 
 
 def edited_files(tool: str, tool_input: Input, cwd: str | None) -> tuple[str, ...]:
-    path = subject(tool_input) if tool in EDITING_TOOLS else ""
-    return (os.path.realpath(os.path.join(cwd or "/", path)),) if path else ()
+    path = subject(tool_input)
+    if tool not in EDITING_TOOLS or not path:
+        return ()
+    return (real_path(os.path.join(cwd or "/", path)),)
 
 
 def todos(tool_input: Input) -> tuple[Task, ...] | None:
@@ -54,7 +65,7 @@ def todos(tool_input: Input) -> tuple[Task, ...] | None:
 
 
 def detail(tool: str, tool_input: Input, *, overwritten: str = "") -> tuple[str, Format]:
-    """The whole of what a call would do. `overwritten` is the text that a Write would replace."""
+    """Return all that a call would do, and its format. `overwritten` is the text that a Write would replace."""
     path = subject(tool_input)
     if tool == "Bash":
         return path, "command"
@@ -62,8 +73,10 @@ def detail(tool: str, tool_input: Input, *, overwritten: str = "") -> tuple[str,
         return str(tool_input.get("plan", "")), "markdown"
     if tool == "Write":
         return diff_of(path, [(overwritten, tool_input.get("content"))]), "diff"
-    if tool in ("Edit", "MultiEdit") and isinstance(edits := tool_input.get("edits", [tool_input]), list):
+    edits = tool_input.get("edits", [tool_input])
+    if tool in ("Edit", "MultiEdit") and isinstance(edits, list):
         edits = [edit for edit in edits if isinstance(edit, dict)]
-        label = f"{path} (every occurrence)" if any(edit.get("replace_all") for edit in edits) else path
-        return diff_of(label, [(edit.get("old_string"), edit.get("new_string")) for edit in edits]), "diff"
+        if any(edit.get("replace_all") for edit in edits):
+            path += " (every occurrence)"
+        return diff_of(path, [(edit.get("old_string"), edit.get("new_string")) for edit in edits]), "diff"
     return json.dumps(tool_input, indent=2, ensure_ascii=False), "text"

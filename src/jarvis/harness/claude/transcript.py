@@ -21,18 +21,24 @@ class Transcript(Tail):
         self.turn_ended_at = 0.0
 
     def read(self) -> Iterator[seen.Observation]:
+        """Yield what the rows that were added since the last call say of the session."""
         if not self.grew():
             return
         rows = [row for row in map(parse_row, self.lines()) if row and not row.is_sidechain]
         for row, at in zip(rows, self.dated([row.at for row in rows]), strict=True):
             # An interrupt that is the newest record is the newest news, whatever time it was stamped with.
-            late = row is rows[-1] and row.type == "user" and row.text.startswith(INTERRUPTED)
-            yield from self._observe(row, max(at, self.modified_at) if late else at)
+            if row is rows[-1] and row.type == "user" and row.text.startswith(INTERRUPTED):
+                at = max(at, self.modified_at)
+            yield from self._observe(row, at)
         yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
 
     def take_final_answer(self, *, idle: bool) -> seen.Stopped | None:
-        """An answer ends the work only if no background task follows. The Stop hook knows, so it goes first."""
-        if (final := self._final) and (idle or abs(time.time() - final.at) > _STOP_HOOK_SECONDS):
+        """Return the turn's last answer as its ending, once the Stop hook has had time to come first.
+
+        An answer ends the work only if no background task follows, and only the hook knows that.
+        """
+        final = self._final
+        if final and (idle or abs(time.time() - final.at) > _STOP_HOOK_SECONDS):
             self._final = None
             return final
         return None
@@ -42,38 +48,49 @@ class Transcript(Tail):
         if row.type == "assistant":
             yield from self._from_model(row, at)
         elif row.type == "user" and not row.is_compact_summary:
-            yield from (seen.ToolFinished(session, at, b.tool_use_id) for b in row.blocks if b.type == "tool_result")
-            if row.text.startswith(INTERRUPTED):
-                self._final = None
-                yield seen.Interrupted(session, at)
-            elif row.is_meta and row.text.startswith(_SENT_BACK):
-                self._final = None
-                yield seen.Working(session, at)
-            elif not row.is_meta and (words := user_words(row.text)) and not words.startswith("/compact"):
-                self._final = None
-                yield seen.Prompted(session, at, words)
+            yield from self._from_user(row, at)
         elif row.subtype == "turn_duration":
             self.turn_ended_at = at
         elif row.compact_metadata:
             yield seen.Described(session, at, context_tokens=row.compact_metadata.post_tokens)
-        elif title := row.custom_title or row.ai_title:
-            yield seen.Described(session, at, title=title)
+        elif row.custom_title or row.ai_title:
+            yield seen.Described(session, at, title=row.custom_title or row.ai_title)
+
+    def _from_user(self, row: Row, at: float) -> Iterator[seen.Observation]:
+        session = self._session
+        for block in row.blocks:
+            if block.type == "tool_result":
+                yield seen.ToolFinished(session, at, block.tool_use_id)
+        if row.text.startswith(INTERRUPTED):
+            self._final = None
+            yield seen.Interrupted(session, at)
+        elif row.is_meta:
+            if row.text.startswith(_SENT_BACK):
+                self._final = None
+                yield seen.Working(session, at)
+        else:
+            words = user_words(row.text)
+            if words and not words.startswith("/compact"):
+                self._final = None
+                yield seen.Prompted(session, at, words)
 
     def _from_model(self, row: Row, at: float) -> Iterator[seen.Observation]:
-        session, body = self._session, row.message
+        session = self._session
+        body = row.message
         self._final = None
         if row.is_api_error_message:
-            resets_at = row.quota_limits.resets_at if row.quota_limits else reset_time(row.text, at)
+            resets_at = _resets_at(row, at)
             yield seen.Failed(session, at, row.text, row.api_error == "usage_limit_reached", resets_at)
             return
         if body.model == "<synthetic>":
             return
-        used = body.usage
-        counts = (used.input_tokens, used.cache_read_input_tokens, used.cache_creation_input_tokens) if used else ()
+        tokens = 0
+        if body.usage:
+            tokens += body.usage.input_tokens or 0
+            tokens += body.usage.cache_read_input_tokens or 0
+            tokens += body.usage.cache_creation_input_tokens or 0
         effort = str(row.effort) if row.effort else None
-        yield seen.Described(
-            session, at, model=body.model, effort=effort, context_tokens=sum(filter(None, counts)) or None
-        )
+        yield seen.Described(session, at, model=body.model, effort=effort, context_tokens=tokens or None)
         for block in row.blocks:
             if block.type == "tool_use":
                 yield seen.Working(session, at, tools.headline(block.name, block.arguments))
@@ -81,3 +98,9 @@ class Transcript(Tail):
                     yield seen.Described(session, at, tasks=tools.todos(block.arguments))
         if body.stop_reason == "end_turn" and row.text:
             self._final = seen.Stopped(session, at, row.text)
+
+
+def _resets_at(row: Row, at: float) -> float | None:
+    if row.quota_limits:
+        return row.quota_limits.resets_at
+    return reset_time(row.text, at)

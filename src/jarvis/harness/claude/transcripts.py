@@ -1,5 +1,6 @@
 """Where Claude Code keeps its transcripts."""
 
+import re
 from pathlib import Path
 
 from jarvis.harness.accounts import distinct
@@ -11,5 +12,5 @@ def folders() -> list[Path]:
 
 
 def folder_name(cwd: str) -> str:
-    """Of the folder that holds the sessions which began in `cwd`."""
-    return "".join(c if c.isascii() and c.isalnum() else "-" for c in cwd)
+    """Return the name of the folder that holds the sessions which began in `cwd`."""
+    return re.sub("[^A-Za-z0-9]", "-", cwd)

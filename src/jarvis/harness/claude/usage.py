@@ -38,11 +38,15 @@ class _Usage(Struct, gc=False):
     model: str | None = None
 
     def amounts(self) -> Amounts:
-        short, long = self.cache_creation_input_tokens or 0, 0
-        if split := self.cache_creation:
+        short = self.cache_creation_input_tokens or 0
+        long = 0
+        split = self.cache_creation
+        if split:
             long = split.ephemeral_1h_input_tokens or 0
             short = split.ephemeral_5m_input_tokens or max(short - long, 0)
-        searches = (self.server_tool_use and self.server_tool_use.web_search_requests) or 0
+        searches = 0
+        if self.server_tool_use:
+            searches = self.server_tool_use.web_search_requests or 0
         return self.input_tokens or 0, self.output_tokens or 0, self.cache_read_input_tokens or 0, short, long, searches
 
 
@@ -66,16 +70,26 @@ class _Row(Struct, gc=False, rename="camel"):
     total_cost: float | None = field(default=None, name="totalCostUSD")
 
 
-_Response = tuple[_Row, _Message, _Usage, Moment]
+class _Response(Struct, gc=False):
+    row: _Row
+    message: _Message
+    usage: _Usage
+    at: Moment
 
 
 def read(lines: Iterable[bytes], reading: Reading) -> None:
-    for row, message, usage, at in _responses(lines, reading):
+    for found in _responses(lines, reading):
+        row = found.row
+        message = found.message
+        usage = found.usage
+        at = found.at
         session = _session(row, reading)
         response = message.id or row.request_id or row.uuid or f"{session} {at}"
         # A sidechain's copy of a response can carry a new request id.
         known_as = SIDECHAIN if row.is_sidechain else attempt(row.request_id)
-        speed = "" if usage.speed == "standard" else usage.speed or ""
+        speed = usage.speed or ""
+        if speed == "standard":
+            speed = ""
         source = (session, row.cwd or "", row.git_branch or "", message.model or "", speed)
         reading.add(response, known_as, at, source, usage.amounts())
         if usage.iterations:
@@ -85,24 +99,30 @@ def read(lines: Iterable[bytes], reading: Reading) -> None:
 
 
 def _responses(lines: Iterable[bytes], reading: Reading) -> Iterator[_Response]:
-    """Each block of a response has a line. Leaving out those that plainly lose saves the ledger a third of its work."""
+    """Yield the responses in the lines.
+
+    Each block of a response has a line of its own. Leaving out those that the next or the last one plainly outdoes
+    saves the ledger a third of its work.
+    """
     held: _Response | None = None
     for row in reading.rows(lines, _IRRELEVANT, _Row):
         message = row.message
         if row.type != "assistant":
             _note(row, reading)
-        elif isinstance(message, _Message) and (usage := message.usage) and message.model != "<synthetic>":
-            if not (at := row.timestamp):
+        elif isinstance(message, _Message) and message.usage and message.model != "<synthetic>":
+            usage = message.usage
+            at = row.timestamp
+            if not at:
                 reading.skipped_lines += 1
                 continue
-            if held and message.id == held[1].id and _same_attempt(row, held[0]) and message.id:
-                if usage == held[2] and at >= held[3]:
+            if held and message.id and message.id == held.message.id and _same_attempt(row, held.row):
+                if usage == held.usage and at >= held.at:
                     continue
-                if not held[2].iterations and sum(usage.amounts()) > sum(held[2].amounts()):
+                if not held.usage.iterations and sum(usage.amounts()) > sum(held.usage.amounts()):
                     held = None
             if held:
                 yield held
-            held = row, message, usage, at
+            held = _Response(row, message, usage, at)
     if held:
         yield held
 

@@ -1,13 +1,17 @@
 """Watches Claude Code through its hooks, its session registry and its transcripts."""
 
+import contextlib
+import functools
 import time
 from collections.abc import Iterator
 from itertools import takewhile
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from jarvis.core import reading
 from jarvis.core.errors import NotFoundError
-from jarvis.core.processes import command_line, environment
+from jarvis.core.processes import Process, command_line, environment
 from jarvis.harness import observations as seen
 from jarvis.harness.claude import config_dirs, conversation, payloads
 from jarvis.harness.claude.control import ClaudeControl
@@ -43,12 +47,17 @@ class ClaudeWatcher(ClaudeControl):
         payload = decode(hook.payload, payloads.Payload)
         session = self.host.session(payload.session_id)
         described = payloads.describe(payload, hook.at)
-        if override := self.link.overrides.get(hook.agent_pid or 0):  # hooks name the model that it replaces
-            model, effort = (None if override.model else described.model), override.effort or described.effort
-            described = replace(described, model=model, effort=effort)
-        if (not session or session.pid != hook.agent_pid) and (process := hook.agent_process()):
-            yield seen.Hosted(payload.session_id, hook.at, process)
-            described = replace(described, headless=_is_headless(process.pid) if process.started >= 0 else None)
+        override = self.link.overrides.get(hook.agent_pid or 0)
+        if override:
+            described = replace(described, effort=override.effort or described.effort)
+            if override.model:  # hooks name the model that it replaces
+                described = replace(described, model=None)
+        if not session or session.pid != hook.agent_pid:
+            process = hook.agent_process()
+            if process:
+                yield seen.Hosted(payload.session_id, hook.at, process)
+                if process.started >= 0:  # it is still alive
+                    described = replace(described, headless=_is_headless(process.pid))
         yield described
         if hook.event == "PermissionRequest":
             yield self._ask(hook, payload, headless=described.headless or bool(session and session.headless))
@@ -61,7 +70,8 @@ class ClaudeWatcher(ClaudeControl):
                 self._stops[payload.session_id] = observation
             else:
                 yield observation
-        if hook.event == "SessionEnd" and (transcript := self._transcripts.get(payload.session_id)):
+        transcript = self._transcripts.get(payload.session_id)
+        if hook.event == "SessionEnd" and transcript:
             yield from (found for found in transcript.read() if isinstance(found, seen.Described))
 
     def poll(self) -> Iterator[seen.Observation]:
@@ -80,13 +90,15 @@ class ClaudeWatcher(ClaudeControl):
         return any(abs(time.time() - stop.at) < _QUICK_HOOKS_SECONDS for stop in self._stops.values())
 
     def rebuild(self, since: float) -> Iterator[seen.Observation]:
-        """Live sessions are in the registry, except on versions that have none."""
-        without = (folder for folder in config_dirs() if not (folder / "sessions").is_dir())
-        for path in (path for folder in without for path in folder.glob("projects/*/*.jsonl")):
-            if not self.host.session(path.stem) and (at := path.stat().st_mtime) > max(
-                since, time.time() - _REBUILT_SECONDS
-            ):
-                yield seen.Described(path.stem, at, transcript=str(path))
+        """Find recent sessions by their transcripts. Only versions that have no registry need this."""
+        oldest = max(since, time.time() - _REBUILT_SECONDS)
+        for folder in config_dirs():
+            if reading.exists(folder / "sessions"):
+                continue
+            with contextlib.suppress(OSError):
+                for path, at in reading.bounded(folder, functools.partial(_transcripts_in, folder)):
+                    if at > oldest and not self.host.session(path.stem):
+                        yield seen.Described(path.stem, at, transcript=str(path))
 
     async def answer(self, session: Session, request: Request, answer: Answer) -> None:
         waiter = self._waiters.pop(request.key, None)
@@ -134,37 +146,31 @@ class ClaudeWatcher(ClaudeControl):
     def _from_registry(
         self, entry: Entry, before: Entry | None, live: dict[str, Session]
     ) -> Iterator[seen.Observation]:
-        name, known = entry.session_id, live.get(entry.session_id)
+        name = entry.session_id
+        known = live.get(name)
         is_run = not known and bool(environment(entry.pid, RUN_VARIABLE))  # read first, as it may be about to exit
-        if is_run or not (process := entry.process()):
+        if is_run:
+            return
+        process = entry.process()
+        if not process:
             return
         if not before or before.session_id != name or not known:
-            opened_at = (entry.session_since or entry.started_at) / 1000 or time.time()
-            for other in live.values():  # /clear and /resume leave a session behind
-                if other.pid == entry.pid and other.id != name and other.started_at < opened_at:
-                    yield seen.Ended(other.id, max(opened_at, other.since), by_user=True)
-            if not known or known.pid != entry.pid:
-                yield seen.Hosted(name, opened_at, process)
-                yield seen.Started(name, opened_at)
-            yield seen.Described(
-                name,
-                opened_at,
-                cwd=None if known and known.cwd else entry.cwd,
-                headless=entry.entrypoint.startswith("sdk") or _is_headless(entry.pid),
-                transcript=None if known and known.transcript else transcript_path(entry),
-                tasks=stored_tasks(entry),
-            )
-        if (state := entry.state) and (
-            not before or (before.state, before.status_updated_at) != (state, entry.status_updated_at)
-        ):
-            at = entry.status_updated_at / 1000 if entry.status_updated_at else time.time()
+            yield from _session_opened(entry, process, live)
+        state = entry.state
+        is_new = not before or (before.state, before.status_updated_at) != (state, entry.status_updated_at)
+        if state and is_new:
+            at = time.time()
+            if entry.status_updated_at:
+                at = entry.status_updated_at / 1000
             yield from self._catch_up(name, entry)
             yield seen.Reported(name, at, state)
 
     def _catch_up(self, name: str, entry: Entry) -> Iterator[seen.Observation]:
-        """The transcript leads up to what the registry says now, so it is read first."""
+        """Read the transcript up to now, since it leads up to what the registry says."""
         known = self.host.session(name)
-        if path := (known and known.transcript) or transcript_path(entry):
+        path = known.transcript if known else None
+        path = path or transcript_path(entry)
+        if path:
             yield from self._transcript(name, path).read()
 
     def _transcript(self, name: str, path: str) -> Transcript:
@@ -179,13 +185,40 @@ class ClaudeWatcher(ClaudeControl):
         transcript = self._transcript(session.id, session.transcript)
         yield from transcript.read()
         yield from self._confirmed_stop(session)
-        state = entry.state if (entry := self._registry.entry_of(session.pid)) else None
+        entry = self._registry.entry_of(session.pid)
+        state = entry.state if entry else None
         if state == "idle" or (state is None and all(agent.ended_at for agent in session.subagents)):
-            yield from filter(None, [transcript.take_final_answer(idle=state == "idle")])
+            answer = transcript.take_final_answer(idle=state == "idle")
+            if answer:
+                yield answer
+
+
+def _session_opened(entry: Entry, process: Process, live: dict[str, Session]) -> Iterator[seen.Observation]:
+    """Yield what follows from a registry entry that names a session for the first time."""
+    name = entry.session_id
+    known = live.get(name)
+    opened_at = (entry.session_since or entry.started_at) / 1000 or time.time()
+    for other in live.values():  # /clear and /resume leave a session behind
+        if other.pid == entry.pid and other.id != name and other.started_at < opened_at:
+            yield seen.Ended(other.id, max(opened_at, other.since), by_user=True)
+    if not known or known.pid != entry.pid:
+        yield seen.Hosted(name, opened_at, process)
+        yield seen.Started(name, opened_at)
+    headless = entry.entrypoint.startswith("sdk") or _is_headless(entry.pid)
+    described = seen.Described(name, opened_at, headless=headless, tasks=stored_tasks(entry))
+    if not known or not known.cwd:
+        described = replace(described, cwd=entry.cwd)
+    if not known or not known.transcript:
+        described = replace(described, transcript=transcript_path(entry))
+    yield described
+
+
+def _transcripts_in(folder: Path) -> list[tuple[Path, float]]:
+    return [(path, path.stat().st_mtime) for path in folder.glob("projects/*/*.jsonl")]
 
 
 def _is_headless(pid: int) -> bool:
-    """`-p` and the SDK have no dialogs. An editor's extension runs the same way, but shows them itself."""
+    """Return whether a process has no dialogs, as with `-p` or the SDK. An editor's extension shows its own."""
     entrypoint = environment(pid, "CLAUDE_CODE_ENTRYPOINT").get("CLAUDE_CODE_ENTRYPOINT", "")
     options = takewhile(lambda word: word != "--", command_line(pid))
     return entrypoint.startswith("sdk") or any(word in ("-p", "--print") for word in options)

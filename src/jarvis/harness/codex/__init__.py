@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 def config_dir() -> Path:
+    """Return the config folder that this environment names."""
     return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
 
 
@@ -29,6 +30,7 @@ def config_dirs() -> list[Path]:
 
 
 def config_dir_of(rollout: Path) -> Path | None:
+    """Return the config folder that holds a rollout, if it lies where Codex puts them."""
     return next((folder.parent for folder in rollout.parents if folder.name in ("sessions", "archived_sessions")), None)
 
 

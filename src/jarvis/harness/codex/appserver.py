@@ -2,10 +2,7 @@
 
 import asyncio
 import contextlib
-import itertools
-import os
 import random
-import signal
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 from typing import Any
@@ -14,6 +11,8 @@ import msgspec
 
 from jarvis import __version__
 from jarvis.core.errors import JarvisError
+from jarvis.core.jsonlines import JsonLinesProcess, PendingRequests
+from jarvis.core.reading import real_path
 from jarvis.harness.codex import config_dir
 from jarvis.harness.installer import Version, version_in
 
@@ -22,6 +21,7 @@ OnMessage = Callable[[Json], None]
 
 _MESSAGE_BYTES = 64 << 20
 _ANSWER_SECONDS = 20
+_EXIT_SECONDS = 5
 _OVERLOADED = -32001
 _RETRY_SECONDS = (0.1, 0.4, 1.6)
 
@@ -39,16 +39,17 @@ def as_input(text: str) -> list[Json]:
 
 
 class AppServer:
-    def __init__(self, send: Callable[[str], Awaitable[None]], pid: int | None) -> None:
+    """One connection to an app-server."""
+
+    def __init__(self, send: Callable[[Json], Awaitable[None]], pid: int | None) -> None:
         self.pid = pid
         self.version: Version = ()
         self.closed = asyncio.Event()
         self._send = send
-        self._ids = itertools.count(1)
-        self._pending: dict[int, asyncio.Future[Json]] = {}
+        self._pending: PendingRequests[Json] = PendingRequests()
 
     async def request(self, method: str, seconds: float = _ANSWER_SECONDS, /, **params: Any) -> Any:
-        """An overloaded server has not acted on the request, and asks its clients to try again."""
+        """Send a request and return its result. It is sent again if the server is overloaded and has not acted."""
         response = await self._exchange(method, params, seconds)
         for pause in _RETRY_SECONDS:
             if response.get("error", {}).get("code") == _OVERLOADED:
@@ -59,24 +60,21 @@ class AppServer:
         return response["result"]
 
     async def _exchange(self, method: str, params: Json, seconds: float) -> Json:
-        number = next(self._ids)
-        answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-        self._pending[number] = answer
-        try:
+        with self._pending.open() as (number, reply):
             await self.send({"id": number, "method": method, "params": params})
-            return await asyncio.wait_for(answer, seconds)
-        except TimeoutError as error:
-            raise JarvisError(f"Codex did not answer {method} within {seconds:g} s.") from error
-        finally:
-            del self._pending[number]
+            try:
+                return await asyncio.wait_for(reply, seconds)
+            except TimeoutError as error:
+                raise JarvisError(f"Codex did not answer {method} within {seconds:g} s.") from error
 
     async def send(self, message: Json) -> None:
         if self.closed.is_set():
             raise JarvisError("The connection to Codex is closed.")
-        await self._send(msgspec.json.encode(message).decode())
+        await self._send(message)
 
     @contextlib.asynccontextmanager
-    async def opened(self, messages: AsyncIterator[str | bytes], on_message: OnMessage | None) -> AsyncIterator[None]:
+    async def opened(self, messages: AsyncIterator[Json], on_message: OnMessage | None) -> AsyncIterator[None]:
+        """Greet the server, and pass its notifications and requests to `on_message` for the length of the block."""
         reader = asyncio.create_task(self._read(messages, on_message))
         try:
             client = {"name": "jarvis", "title": "Jarvis", "version": __version__}
@@ -90,25 +88,21 @@ class AppServer:
             if not reader.cancelled():
                 reader.result()
 
-    async def _read(self, messages: AsyncIterator[str | bytes], on_message: OnMessage | None) -> None:
+    async def _read(self, messages: AsyncIterator[Json], on_message: OnMessage | None) -> None:
         try:
-            async for data in messages:
-                with contextlib.suppress(msgspec.DecodeError):  # a wrapper script may print a line of its own
-                    message = msgspec.json.decode(data, type=Json)
-                    if "method" in message:
-                        if on_message:
-                            on_message(message)
-                    elif (answer := self._pending.get(message.get("id", 0))) and not answer.done():
-                        answer.set_result(message)
+            async for message in messages:
+                if "method" not in message:
+                    self._pending.resolve(message.get("id", 0), message)
+                elif on_message:
+                    on_message(message)
         finally:
             self.closed.set()
-            for answer in self._pending.values():
-                if not answer.done():
-                    answer.set_exception(JarvisError("The connection to Codex closed before it had answered."))
+            self._pending.fail_all("The connection to Codex closed before it had answered.")
 
 
 @contextlib.asynccontextmanager
 async def connect_daemon(on_message: OnMessage | None = None, folder: Path | None = None) -> AsyncIterator[AppServer]:
+    """Connect to the shared daemon of a config folder."""
     from websockets.asyncio.client import unix_connect
     from websockets.exceptions import ConnectionClosed, WebSocketException
 
@@ -117,7 +111,7 @@ async def connect_daemon(on_message: OnMessage | None = None, folder: Path | Non
     try:
         # No pings: they would wake both daemons at rest, and a local socket reports its own closing.
         link = await unix_connect(
-            str(daemon_socket(folder or config_dir()).resolve()),
+            real_path(daemon_socket(folder or config_dir())),
             max_size=_MESSAGE_BYTES,
             compression=None,
             ping_interval=None,
@@ -125,16 +119,17 @@ async def connect_daemon(on_message: OnMessage | None = None, folder: Path | Non
     except (OSError, WebSocketException) as error:
         raise JarvisError(f"Codex's daemon is not reachable: {error}") from error
 
-    async def send(text: str) -> None:
+    async def send(message: Json) -> None:
         try:
-            await link.send(text)
+            await link.send(msgspec.json.encode(message).decode())
         except ConnectionClosed as error:
             raise JarvisError("The connection to Codex is closed.") from error
 
-    async def messages() -> AsyncIterator[str | bytes]:
+    async def messages() -> AsyncIterator[Json]:
         with contextlib.suppress(ConnectionClosed):
-            async for message in link:
-                yield message
+            async for data in link:
+                with contextlib.suppress(msgspec.DecodeError):
+                    yield msgspec.json.decode(data, type=Json)
 
     server = AppServer(send, peer_pid(link.transport.get_extra_info("socket")))
     async with link, server.opened(messages(), on_message):
@@ -143,28 +138,16 @@ async def connect_daemon(on_message: OnMessage | None = None, folder: Path | Non
 
 @contextlib.asynccontextmanager
 async def spawn_private(*command: str | Path, on_message: OnMessage | None = None) -> AsyncIterator[AppServer]:
-    pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-    try:
-        child = await asyncio.create_subprocess_exec(
-            *command, "app-server", stdin=pipe, stdout=pipe, stderr=nowhere, limit=_MESSAGE_BYTES, process_group=0
-        )
-    except OSError as error:
-        raise JarvisError(f"Cannot run {command[0]}: {error.strerror}.") from error
-    stdin, stdout = child.stdin, child.stdout
-    assert stdin
-    assert stdout
+    """Start an app-server that serves only the caller, and stop it after the block."""
+    # In a group of its own, or the child of npm's wrapper script would outlive the wrapper.
+    child = await JsonLinesProcess.start("Codex", [*command, "app-server"], own_group=True)
 
-    async def send(text: str) -> None:
-        stdin.write(text.encode() + b"\n")
+    async def send(message: Json) -> None:
+        child.send(message)
 
     try:
         server = AppServer(send, child.pid)
-        async with server.opened(stdout, on_message):
+        async with server.opened(child.messages(Json, skip_invalid=True), on_message):
             yield server
     finally:
-        stdin.close()
-        try:
-            await asyncio.wait_for(child.wait(), 5)
-        except TimeoutError:
-            os.killpg(child.pid, signal.SIGKILL)  # the npm wrapper's child would outlive the wrapper
-            await child.wait()
+        await child.stop(grace_seconds=_EXIT_SECONDS)

@@ -40,12 +40,7 @@ class CodexControl(Watcher, ABC):
         if not session.pid or session.pid in self.agent_pids():
             lost = Ability(hint="Jarvis is not connected to the Codex that runs it. See `jarvis doctor`.")
             return Abilities(lost, lost, lost, lost, lost, lost)
-        old = releases.is_before(session.pid, releases.FIRST_TO_START_ITS_DAEMON)
-        advice = f"{_OUTSIDE} {releases.GAIN_DAEMON if old else 'Start Codex without --no-daemon, -c or -p'}"
-        outside = Ability(hint=f"{advice}.")
-        typed = Ability(via="tmux") if tmux.server_of(session.pid) else Ability(hint=f"{advice}, or run it in tmux.")
-        queued = not typed.via and not releases.is_before(session.pid, releases.FIRST_WITH_QUEUE)
-        return Abilities(outside, Ability(via="queue") if queued else typed, typed, outside, typed, Ability("terminal"))
+        return _abilities_outside_daemon(session.pid)
 
     async def answer(self, session: Session, request: Request, answer: Answer) -> None:
         if request.kind != "plan":
@@ -63,7 +58,8 @@ class CodexControl(Watcher, ABC):
         if via == "app-server":
             if session.status != "working":
                 return lambda: self._start_turn(session, text)
-            if not (turn := await self.links.of(session.id).current_turn(session.id)):
+            turn = await self.links.of(session.id).current_turn(session.id)
+            if not turn:
                 raise NotNowError("the turn is ending")
             return lambda: self._steer(session, turn["id"], text)
         if via == "tmux":
@@ -71,8 +67,11 @@ class CodexControl(Watcher, ABC):
                 raise NotNowError("a turn is under way")
             # Codex trims spaces before it looks for a ! or a /, so an invisible character goes first. A space keeps
             # a numbered list from looking like a dialog's options.
-            guard = TEXT_GUARD if text.startswith(("!", "/", "?")) else " " * text[0].isdigit()
-            return await tmux.prepare(session, read_composer, f"{guard}{text} ")
+            if text.startswith(("!", "/", "?")):
+                text = TEXT_GUARD + text
+            elif text[0].isdigit():
+                text = f" {text}"
+            return await tmux.prepare(session, read_composer, f"{text} ")
 
         if len(text.encode()) > _QUEUE_BYTES:
             raise InvalidError(f"`codex queue` takes up to {_QUEUE_BYTES:,} bytes. Name a file in a shorter reply.")
@@ -88,8 +87,11 @@ class CodexControl(Watcher, ABC):
     async def interrupt(self, session: Session) -> None:
         if not self.links.hosts(session.id):
             await asyncio.to_thread(lambda: tmux.Keyboard(session.pid, read_composer).escape())
-        elif turn := await self.links.of(session.id).current_turn(session.id):
-            await self.links.of(session.id).request("turn/interrupt", threadId=session.id, turnId=turn["id"])
+            return
+        link = self.links.of(session.id)
+        turn = await link.current_turn(session.id)
+        if turn:
+            await link.request("turn/interrupt", threadId=session.id, turnId=turn["id"])
 
     async def configure(self, session: Session, model: str | None, effort: str | None) -> None:
         efforts = (await self._models(session)).get(model or session.model or "")
@@ -108,7 +110,9 @@ class CodexControl(Watcher, ABC):
         if name == "compact":
             await self.links.of(session.id).request("thread/compact/start", threadId=session.id)
         elif name == "review":
-            target = {"type": "custom", "instructions": arguments} if arguments else {"type": "uncommittedChanges"}
+            target = {"type": "uncommittedChanges"}
+            if arguments:
+                target = {"type": "custom", "instructions": arguments}
             await self.links.of(session.id).request("review/start", threadId=session.id, target=target)
         elif name == "rename":
             await self.links.of(session.id).request("thread/name/set", threadId=session.id, name=arguments)
@@ -120,16 +124,21 @@ class CodexControl(Watcher, ABC):
         return f"/{name} has started."
 
     async def menu(self, session: Session) -> Menu:
-        models = await self._models(session) if self.links.hosts(session.id) else {}
+        models: dict[str, tuple[str, ...]] = {}
+        if self.links.hosts(session.id):
+            models = await self._models(session)
         return Menu(tuple(models), models.get(session.model or "", ()), _COMMANDS)
 
     def terminal_pid(self, session: Session) -> int | None:
-        return self.terminals.sole(session.id) if self.links.hosts(session.id) else session.pid
+        if self.links.hosts(session.id):
+            return self.terminals.sole(session.id)
+        return session.pid
 
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
         return launch.command(prompt=prompt, resume=resume)
 
     async def _models(self, session: Session) -> dict[str, tuple[str, ...]]:
+        """Return the efforts of each model that the session's daemon offers."""
         listed = (await self.links.of(session.id).request("model/list"))["data"]
         return {m["model"]: tuple(e["reasoningEffort"] for e in m["supportedReasoningEfforts"]) for m in listed}
 
@@ -143,3 +152,25 @@ class CodexControl(Watcher, ABC):
             )
         except RefusedError as error:
             raise NotNowError("the turn has moved on") from error
+
+
+def _abilities_outside_daemon(pid: int) -> Abilities:
+    if releases.is_before(pid, releases.FIRST_TO_START_ITS_DAEMON):
+        advice = f"{_OUTSIDE} {releases.GAIN_DAEMON}"
+    else:
+        advice = f"{_OUTSIDE} Start Codex without --no-daemon, -c or -p"
+    unavailable = Ability(hint=f"{advice}.")
+    typed = Ability(hint=f"{advice}, or run it in tmux.")
+    if tmux.server_of(pid):
+        typed = Ability(via="tmux")
+    reply = typed
+    if not typed.via and not releases.is_before(pid, releases.FIRST_WITH_QUEUE):
+        reply = Ability(via="queue")
+    return Abilities(
+        answer=unavailable,
+        reply=reply,
+        interrupt=typed,
+        configure=unavailable,
+        command=typed,
+        jump=Ability(via="terminal"),
+    )

@@ -40,7 +40,7 @@ class Record(msgspec.Struct):
 
 
 def parse_record(line: bytes) -> Record | None:
-    """None for a broken line, and for the kinds that only repeat what events say."""
+    """Return the record in a line, or None for a broken line and for the kinds that only repeat what events say."""
     if line[:120].partition(b'"type":"')[2].startswith(_BULKY):
         return None
     try:
@@ -50,12 +50,14 @@ def parse_record(line: bytes) -> Record | None:
 
 
 def text_of(content: Any) -> str:
-    parts = content if isinstance(content, list) else []
-    return "\n".join(part["text"] for part in parts if isinstance(part, dict) and isinstance(part.get("text"), str))
+    """Return the text in a list of content parts."""
+    if not isinstance(content, list):
+        return ""
+    return "\n".join(part["text"] for part in content if isinstance(part, dict) and isinstance(part.get("text"), str))
 
 
 def script_of(argv: list[Any]) -> str:
-    """The command as the model wrote it, without the login shell around it."""
+    """Return a command as the model wrote it, without the login shell around it."""
     match argv:
         case [str(shell), "-lc" | "-c", str(script)] if shell in _SHELLS:
             return script
@@ -85,9 +87,13 @@ _SHELLS = {f"{folder}{name}" for folder in ("", "/bin/", "/usr/bin/") for name i
 
 
 def messages(line: bytes) -> list[Message]:
+    """Return the messages in one line of a rollout."""
     if _OLDER_TOOL(line):
         return _older_tool(line)
-    return messages_of(record) if (record := parse_record(line)) else []
+    record = parse_record(line)
+    if not record:
+        return []
+    return messages_of(record)
 
 
 def _older_tool(line: bytes) -> list[Message]:
@@ -146,7 +152,9 @@ def _topic(arguments: Any) -> str:
 
 def result_message(output: Any, call: str | None, at: float | None) -> Message:
     """Return a tool's result, without the wrapping in which each release gives it to the model."""
-    text = output if isinstance(output, str) else text_of(output)
+    text = output
+    if not isinstance(output, str):
+        text = text_of(output)
     failed = False
     if text.startswith(_OUTPUT_HEADINGS) and "\nOutput:" in text:
         heading, _, text = text.partition("\nOutput:")
@@ -231,7 +239,7 @@ def messages_of(record: Record) -> list[Message]:
 
 
 def messages_of_item(item: Json) -> list[Message]:
-    """The app-server spells its items differently from a rollout."""
+    """Return the messages in an item from the app-server, which spells its items differently from a rollout."""
     match item:
         case {"type": "agentMessage", "text": text}:
             item = {"type": "Plan", "text": text}

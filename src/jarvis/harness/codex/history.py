@@ -33,6 +33,9 @@ from jarvis.harness.model import Message
 _ID_LENGTH = 36
 _UNPAIRED_KEPT = 32
 _REPLAY_SECONDS = 5  # generous, since what slips past it brings erased text back
+_ITEM = 1
+_EVENT = -1
+"""What a message adds to the balance of its text, which is zero when each item has met its event."""
 _SILENT = re.compile(
     rb'\{"timestamp":"[^"]*+",(?:"ordinal":\d++,)?+"type":"(?:world_state"|token_usage_record"|turn_context"|'
     rb'\w++","payload":\{"type":"(?:token_count|reasoning)")'
@@ -67,7 +70,7 @@ class Reader(history.Reader):
         elif row.ordinal >= self.heading.memo.get("own from", 0):
             self.heading.at = self.heading.at or record.at
             if record.type == "response_item" or row.payload is None:  # the first releases had no envelope
-                return self._unless_repeated(self._from_item(record.payload, record.at), side=1)
+                return self._unless_repeated(self._from_item(record.payload, record.at), _ITEM)
             return self._from_event(record)
         return []
 
@@ -77,16 +80,19 @@ class Reader(history.Reader):
                 self.heading.title = name
             case {"type": "mcp_tool_call_end", "call_id": call} if f"call {call}" not in self.heading.memo:
                 return mcp_messages(record.payload, record.at)
-        return self._unless_repeated(messages_of(record), side=-1)
+        return self._unless_repeated(messages_of(record), _EVENT)
 
     def _describe(self, meta: Json, at: float | None) -> None:
-        heading, thread = self.heading, str(meta.get("id") or self.heading.session)
+        heading = self.heading
+        thread = str(meta.get("id") or heading.session)
         if "paginated" not in heading.memo:
             spawner = meta.get("parent_thread_id") or spawner_of(meta.get("source"))
-            heading.session, heading.subagent = str(meta.get("session_id") or spawner or thread), bool(spawner)
+            heading.session = str(meta.get("session_id") or spawner or thread)
+            heading.subagent = bool(spawner)
             heading.cwd = str(meta.get("cwd") or "")
             heading.memo["paginated"] = int(meta.get("history_mode") == "paginated")
-            if isinstance(own_from := meta.get("subagent_history_start_ordinal"), int):
+            own_from = meta.get("subagent_history_start_ordinal")
+            if isinstance(own_from, int):
                 heading.memo["own from"] = own_from
         if not heading.memo["paginated"]:  # such a fork replays its ancestors, the oldest last
             heading.family = str(meta.get("forked_from_id") or thread)
@@ -99,12 +105,14 @@ class Reader(history.Reader):
         match item:
             case {"type": "message", "role": "user", "content": list(parts)}:
                 whole = text_of(parts)
-                if not self.heading.cwd and (found := _FIRST_CWD.search(whole)):
-                    self.heading.cwd = found[1] or found[2]
+                if not self.heading.cwd:
+                    self.heading.cwd = _folder_in(whole)
                 if not has_tool_events and whole.startswith("<user_shell_command>"):
                     return user_shell_messages(whole, at)
                 text = text_of([part for part in parts if not _INJECTED.match(text_of([part]))])
-                return prompt_messages(text, at) if _is_typed(item) else []
+                if not _is_typed(item):
+                    return []
+                return prompt_messages(text, at)
             case {"type": "message", "role": "assistant", "content": content}:
                 return answer_messages(text_of(content), at)
             case {"type": "custom_tool_call", "name": "apply_patch", "input": str(patch)} if not has_tool_events:
@@ -124,14 +132,16 @@ class Reader(history.Reader):
         return calls
 
     def _unless_repeated(self, messages: list[Message], side: int) -> list[Message]:
-        """Whichever of an event and its item comes second is dropped. Saying the same thing twice is not."""
+        """Return the messages, unless they are the second of an event and its item. A text said twice stays twice."""
         if not messages or messages[0].role in ("result", "note"):
             return messages
         key = f"{messages[0].role} {zlib.crc32(messages[0].text.strip().encode())}"
         unpaired = self.heading.memo.pop(key, 0)
         if unpaired + side:
             self._remember(key, unpaired + side)
-        return [] if unpaired * side < 0 else messages
+        if unpaired * side < 0:  # the other kind came first
+            return []
+        return messages
 
     def _remember(self, key: str, value: int) -> None:
         memo = self.heading.memo
@@ -140,8 +150,16 @@ class Reader(history.Reader):
             del memo[next(name for name in memo if name not in ("paginated", "own from"))]
 
 
+def _folder_in(text: str) -> str:
+    """Return the working folder that the first releases told the model of, and recorded nowhere else."""
+    found = _FIRST_CWD.search(text)
+    if not found:
+        return ""
+    return found[1] or found[2]
+
+
 def _is_typed(item: Json) -> bool:
-    """Newer releases say which messages in the user's role are the user's."""
+    """Return whether the user typed a message in the user's role. Only newer releases say so."""
     match item:
         case {"internal_chat_message_metadata_passthrough": {"content_item_kinds": [_, *_] as kinds}}:
             return any(str(kind).startswith("user.") for kind in kinds)

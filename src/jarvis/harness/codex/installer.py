@@ -7,7 +7,7 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.tomltext import TomlText
 from jarvis.harness.codex import config_dir, releases
 from jarvis.harness.codex.trust import Trust
-from jarvis.harness.installer import TASK_TOOLS, Check, Installer
+from jarvis.harness.installer import TASK_TOOLS, Check, Installer, is_older
 from jarvis.harness.patches import Hooks, Patch
 
 # Codex ignores events that it does not know, so every version gets the same list.
@@ -59,7 +59,7 @@ class CodexInstaller(Installer):
         if not self.program:
             return []
         checks = [self._check_trust(self.program)]
-        if () < self.version < releases.FIRST_TO_START_ITS_DAEMON:
+        if is_older(self.version, releases.FIRST_TO_START_ITS_DAEMON):
             detail = "This version does not start its shared daemon. Without it, approvals stay in the terminal."
             checks.append(Check("daemon", "warning", detail, f"{releases.GAIN_DAEMON}."))
         return checks
@@ -69,9 +69,11 @@ class CodexInstaller(Installer):
             hooks = self._trust.listed(program)
         except JarvisError as error:
             return Check("trust", "broken", str(error), _TRUST_FIX)
-        if untrusted := [hook.event_name for hook in hooks if hook.trust_status != "trusted"]:
+        untrusted = [hook.event_name for hook in hooks if hook.trust_status != "trusted"]
+        if untrusted:
             return Check("trust", "broken", f"Codex does not trust the hooks for {', '.join(untrusted)}.", _TRUST_FIX)
-        if disabled := [hook.event_name for hook in hooks if not hook.enabled]:
+        disabled = [hook.event_name for hook in hooks if not hook.enabled]
+        if disabled:
             fix = "Turn them on with /hooks in Codex."
             return Check("trust", "broken", f"The hooks for {', '.join(disabled)} are turned off.", fix)
         return Check("trust", "ok", f"Codex trusts Jarvis's {len(hooks)} hooks.")

@@ -11,11 +11,16 @@ METERED = ("OPENAI_API_KEY", "CODEX_API_KEY")
 
 
 def command(*, prompt: str | None = None, resume: str | None = None) -> list[str]:
-    return ["codex", *(("resume", resume) if resume else ()), *(("--", prompt) if prompt else ())]
+    arguments = ["codex"]
+    if resume:
+        arguments += ["resume", resume]
+    if prompt:
+        arguments += ["--", prompt]
+    return arguments
 
 
 def is_open(session: str, cwd: str) -> bool:
-    """The shared daemon keeps a rollout open for a while after its terminal has gone."""
+    """Return whether a terminal shows the session. The shared daemon keeps a rollout open for a while after that."""
     programs = Programs()
     return any(
         not is_shared_daemon(program.arguments) or programs.terminals_in(cwd)

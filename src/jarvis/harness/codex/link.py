@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from jarvis.core import reading
 from jarvis.core.errors import JarvisError, NotFoundError
 from jarvis.core.processes import find_process
 from jarvis.harness import observations as seen
@@ -38,6 +38,8 @@ class _Pending(NamedTuple):
 
 
 class Link:
+    """Follows the threads of one shared daemon, and carries answers and requests to it."""
+
     def __init__(
         self, folder: Path, host: Host, terminals: Terminals, catch_up: Callable[[str], Iterable[seen.Observation]]
     ) -> None:
@@ -55,6 +57,7 @@ class Link:
         self._pending: dict[str, _Pending] = {}
 
     def hosts(self, session_id: str) -> bool:
+        """Return whether the session is loaded in this daemon."""
         return self._roots.get(session_id) == session_id
 
     async def request(self, method: str, /, **params: object) -> Json:
@@ -65,7 +68,7 @@ class Link:
     async def run(self) -> None:
         socket = daemon_socket(self._folder)
         while True:
-            while not os.path.exists(socket):  # noqa: ASYNC110
+            while not reading.exists(socket):  # noqa: ASYNC110
                 await asyncio.sleep(_CONNECT_SECONDS)
             with contextlib.suppress(JarvisError):  # a daemon that was killed leaves its socket behind
                 await self._serve()
@@ -73,15 +76,20 @@ class Link:
 
     async def current_turn(self, thread: str) -> Json | None:
         turns = (await self.request("thread/turns/list", threadId=thread, limit=1, itemsView="notLoaded"))["data"]
-        return dict(turns[0]) if turns and turns[0]["status"] == "inProgress" else None
+        if turns and turns[0]["status"] == "inProgress":
+            return dict(turns[0])
+        return None
 
     async def answer(self, key: str, answer: Answer) -> None:
-        if not (pending := self._pending.get(key)) or not self.server:
+        pending = self._pending.get(key)
+        if not pending or not self.server:
             raise NotFoundError("The request is no longer open to Jarvis. Nothing was sent.")
 
         async def tell_its_parent(reason: str) -> None:
-            is_subagent = pending.message["params"]["threadId"] != pending.session
-            if not is_subagent or not (turn := await self.current_turn(pending.session)):
+            turn = None
+            if pending.message["params"]["threadId"] != pending.session:  # it is a subagent's
+                turn = await self.current_turn(pending.session)
+            if not turn:
                 raise JarvisError("Codex will not take a reason now, so nothing was sent. Deny it without one.")
             words = as_input(f"I denied a subagent's request: {reason}")
             await self.request("turn/steer", threadId=pending.session, expectedTurnId=turn["id"], input=words)
@@ -103,7 +111,8 @@ class Link:
             worker = asyncio.create_task(self._work(queue))
             closed = asyncio.create_task(self.server.closed.wait())
             try:
-                for task in (await asyncio.wait([worker, closed], return_when=asyncio.FIRST_COMPLETED))[0]:
+                finished, _ = await asyncio.wait([worker, closed], return_when=asyncio.FIRST_COMPLETED)
+                for task in finished:
                     task.result()
             finally:
                 worker.cancel()
@@ -111,13 +120,19 @@ class Link:
                 self._disconnect()
 
     def _disconnect(self) -> None:
-        now, sessions = time.time(), [name for name in self._roots if self.hosts(name) and self._host.session(name)]
+        now = time.time()
+        sessions = [name for name in self._roots if self.hosts(name) and self._host.session(name)]
         released = [seen.Released(pending.session, now, key) for key, pending in self._pending.items()]
-        self.server, self._roots, self._active, self._subscribed, self._pending = None, {}, set(), set(), {}
+        self.server = None
+        self._roots = {}
+        self._active = set()
+        self._subscribed = set()
+        self._pending = {}
         self._host.observe(*released, *(seen.Described(name, now) for name in sessions))
 
     async def _work(self, queue: asyncio.Queue[Json]) -> None:
-        started_at, loaded = time.time(), (await self.request("thread/loaded/list"))["data"]
+        started_at = time.time()
+        loaded = (await self.request("thread/loaded/list"))["data"]
         unloaded = [s for s in self._host.live_sessions() if s.id not in loaded and s.pid and s.pid == self._pid]
         self._host.observe(*(seen.Ended(session.id, started_at) for session in unloaded))
         for thread in loaded:
@@ -136,23 +151,28 @@ class Link:
             self._host.report(f"Skipped a {message['method']} message of Codex: {error!r}")
 
     async def _handle(self, message: Json, at: float) -> None:
-        method, params = message["method"], message["params"]
+        method = message["method"]
+        params = message["params"]
         if method == "thread/started":
-            return await self._adopt(params["thread"], at, just_now=True)
+            await self._adopt(params["thread"], at, just_now=True)
+            return
         thread = params["threadId"]
         if method == "thread/closed" or params.get("status") == {"type": "notLoaded"}:
-            return self._unload(thread, at)
+            self._unload(thread, at)
+            return
         if thread not in self._roots:
             await self._look_up(thread)
-        if not (session := self._roots.get(thread)):
-            return None
+        session = self._roots.get(thread)
+        if not session:
+            return
         if method in requests.METHODS:
-            return self._ask(session, message)
+            self._ask(session, message)
+            return
         match params:
             case {"status": dict(status)}:
                 await self._follow(session, thread, status, at, changed_then="emittedAtMs" in message)
-            case {"requestId": number} if pending := self._pending.pop(self._key(number), None):
-                pending.resolved.set()
+            case {"requestId": number} if self._key(number) in self._pending:
+                self._pending.pop(self._key(number)).resolved.set()
                 self._host.observe(seen.Resolved(session, at, self._key(number)))
             case {"item": dict(item)}:
                 self._remember_patch(item)
@@ -163,56 +183,92 @@ class Link:
             case {"plan": list(steps)} if thread == session:
                 tasks = [Task(str(n), s["step"], _STEPS.get(s["status"], "pending")) for n, s in enumerate(steps, 1)]
                 self._host.observe(seen.Described(session, at, tasks=tuple(tasks)))
-        return None
 
     async def _look_up(self, thread: str) -> None:
         asked_at = time.time()  # a turn that begins while the answer is on its way must count as the newer news
         await self._adopt((await self.request("thread/read", threadId=thread))["thread"], asked_at, just_now=False)
 
     async def _adopt(self, thread: Json, at: float, *, just_now: bool) -> None:
-        name, now, parent = thread["id"], time.time(), thread.get("parentThreadId")
+        """Start following a thread that is loaded."""
+        name = thread["id"]
         if name in self._roots or thread["status"]["type"] == "notLoaded":
             return
-        root = (self._roots.get(parent) or thread["sessionId"]) if parent else name
-        self._roots[name] = None if thread["ephemeral"] else root
-        if not (session := self._roots[name]):
+        if thread["ephemeral"]:
+            self._roots[name] = None
             return
+        parent = thread.get("parentThreadId")
         if parent:
-            described = thread.get("agentRole"), thread.get("agentNickname"), thread.get("model")
-            place = None if parent == session else parent, thread.get("path")
-            self._host.observe(seen.SubagentSeen(session, now, name, *described, *place))
+            session = self._roots.get(parent) or thread["sessionId"]
+            self._roots[name] = session
+            self._report_subagent(session, thread)
         else:
-            known, process = self._host.session(name), find_process(self._pid or 0)
-            opened_at = at if known and known.status == "ended" else thread["createdAt"]
-            self._host.observe(
-                *([seen.Hosted(name, opened_at, process)] if process else []),
-                seen.Started(name, opened_at),
-                seen.Described(name, now, thread["cwd"], transcript=thread["path"], headless=False),
-                *self._terminals.opened(name, thread["cwd"], just_now=just_now),
-            )
-            title = thread.get("name") or thread.get("preview") or None
-            settings = seen.Described(name, now, None, thread.get("model"), thread.get("reasoningEffort"), title)
-            self._host.observe(*self._catch_up(name), settings)
+            session = name
+            self._roots[name] = session
+            self._report_session(thread, at, just_now=just_now)
         await self._follow(session, name, thread["status"], at, changed_then=False)
+
+    def _report_subagent(self, session: str, thread: Json) -> None:
+        parent = thread["parentThreadId"]
+        if parent == session:
+            parent = None
+        subagent = seen.SubagentSeen(
+            session,
+            time.time(),
+            thread["id"],
+            type=thread.get("agentRole"),
+            description=thread.get("agentNickname"),
+            model=thread.get("model"),
+            parent=parent,
+            transcript=thread.get("path"),
+        )
+        self._host.observe(subagent)
+
+    def _report_session(self, thread: Json, at: float, *, just_now: bool) -> None:
+        name = thread["id"]
+        now = time.time()
+        known = self._host.session(name)
+        opened_at = thread["createdAt"]
+        if known and known.status == "ended":
+            opened_at = at
+        observations: list[seen.Observation] = []
+        process = find_process(self._pid or 0)
+        if process:
+            observations.append(seen.Hosted(name, opened_at, process))
+        observations.append(seen.Started(name, opened_at))
+        observations.append(seen.Described(name, now, thread["cwd"], transcript=thread["path"], headless=False))
+        observations += self._terminals.opened(name, thread["cwd"], just_now=just_now)
+        self._host.observe(*observations)
+
+        title = thread.get("name") or thread.get("preview") or None
+        settings = seen.Described(name, now, None, thread.get("model"), thread.get("reasoningEffort"), title)
+        self._host.observe(*self._catch_up(name), settings)
 
     def _unload(self, thread: str, at: float) -> None:
         self._active.discard(thread)
         self._subscribed.discard(thread)
         self._terminals.closed(thread)
-        if (session := self._roots.pop(thread, None)) and self._host.session(session):
-            self._host.observe(
-                seen.Ended(thread, at) if session == thread else seen.SubagentStopped(session, at, thread)
-            )
+        session = self._roots.pop(thread, None)
+        if not session or not self._host.session(session):
+            return
+        if session == thread:
+            self._host.observe(seen.Ended(thread, at))
+        else:
+            self._host.observe(seen.SubagentStopped(session, at, thread))
 
     async def _follow(self, session: str, thread: str, status: Json, at: float, *, changed_then: bool) -> None:
-        """A subscriber keeps a thread loaded, so Jarvis is one only for the length of a turn."""
-        active, known = status["type"] == "active", self._host.session(session)
+        """Act on a thread's status. A subscriber keeps a thread loaded, so Jarvis subscribes only during a turn."""
+        active = status["type"] == "active"
+        known = self._host.session(session)
         if active and thread == session and (not known or known.status == "ended"):
             del self._roots[thread]
-            return await self._look_up(thread)
+            await self._look_up(thread)
+            return
         # A thread stays active for a moment after its Stop hook and its last record.
         began = changed_then and thread not in self._active
-        self._active.add(thread) if active else self._active.discard(thread)
+        if active:
+            self._active.add(thread)
+        else:
+            self._active.discard(thread)
         if thread == session and not any(pending.session == session for pending in self._pending.values()):
             if not active:
                 self._host.observe(*self._catch_up(session), seen.Reported(session, at, "idle"))
@@ -224,15 +280,17 @@ class Link:
             self._subscribed.remove(thread)
             self._host.observe(seen.SubagentStopped(session, at, thread))
             await self.request("thread/unsubscribe", threadId=thread)
-        return None
 
     async def _subscribe(self, session: str, thread: str, at: float, *, asking: bool) -> None:
-        """Open requests are replayed. The items that they refer to are not, so the turn is fetched too."""
-        page = {"limit": 1, "itemsView": "full"} if asking else None
+        """Subscribe to a thread. Its open requests are replayed without their items, so the turn is fetched too."""
+        page = None
+        if asking:
+            page = {"limit": 1, "itemsView": "full"}
         try:
             joined = await self.request("thread/resume", threadId=thread, excludeTurns=True, initialTurnsPage=page)
         except RefusedError:  # a new thread cannot be joined until its first record is written
-            self._host.observe(*([seen.Reported(session, at, "permission")] if asking else []))
+            if asking:
+                self._host.observe(seen.Reported(session, at, "permission"))
             return
         self._subscribed.add(thread)
         for turn in (joined.get("initialTurnsPage") or {}).get("data", ()):
@@ -241,17 +299,19 @@ class Link:
 
     def _remember_patch(self, item: Json) -> None:
         if item["type"] == "fileChange":
-            self._patches = dict([*self._patches.items(), (item["id"], item["changes"])][-_KEPT_PATCHES:])
+            self._patches[item["id"]] = item["changes"]
+            if len(self._patches) > _KEPT_PATCHES:
+                del self._patches[next(iter(self._patches))]
 
     def _ask(self, session: str, message: Json) -> None:
-        method, params, key = message["method"], message["params"], self._key(message["id"])
-        item, thread = params.get("itemId"), params["threadId"]
-        request = requests.request_for(key, method, params, self._patches.get(item))
+        params = message["params"]
+        key = self._key(message["id"])
+        request = requests.request_for(key, message["method"], params, self._patches.get(params.get("itemId")))
+        if params["threadId"] != session:
+            request = replace(request, agent=params["threadId"])
         self._pending[key] = _Pending(session, message, asyncio.Event())
-        self._host.observe(
-            seen.Asked(session, time.time(), replace(request, agent=None if thread == session else thread))
-        )
+        self._host.observe(seen.Asked(session, time.time(), request))
 
     def _key(self, number: object) -> str:
-        """Request numbers start again with each daemon."""
+        """Return the key of a request. It holds the daemon's pid, since each daemon numbers its requests anew."""
         return f"{self._pid}:{number}"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from jarvis.core.errors import JarvisError
+from jarvis.core.reading import real_path
 from jarvis.harness.codex import config_dirs
 from jarvis.harness.codex.link import Link
 
@@ -29,7 +30,7 @@ class Links:
         self._links.clear()  # after a fault it is run again, and the links' tasks have ended
         async with asyncio.TaskGroup() as tasks:
             while True:
-                for folder in {folder.resolve() for folder in config_dirs()} - self._links.keys():
+                for folder in {Path(real_path(folder)) for folder in config_dirs()} - self._links.keys():
                     self._links[folder] = self._make(folder)
                     tasks.create_task(self._links[folder].run())
                 await asyncio.sleep(_LOOK_SECONDS)

@@ -18,7 +18,9 @@ def billing(command: Sequence[str], variables: Mapping[str, str]) -> Billing | N
 
     status = asyncio.run(ask())
     if status.get("account"):
-        return "subscription" if status["account"].get("type") == "chatgpt" else "api"
+        if status["account"].get("type") == "chatgpt":
+            return "subscription"
+        return "api"
     if any(name in variables for name in paid_variables()):
         return "api"
     if status.get("requiresOpenaiAuth"):

@@ -16,12 +16,13 @@ class _Named(msgspec.Struct):
 class Names(Tail):
     def __init__(self, account: Path) -> None:
         super().__init__(str(account / "session_index.jsonl"))
-        self._untold: dict[str, str] = {}
+        self._unreported: dict[str, str] = {}
 
     def take(self, session: str) -> str | None:
-        """Its latest name, once."""
-        for line in self.lines() if self.grew() else ():
-            with contextlib.suppress(ValueError):
-                named = msgspec.json.decode(line, type=_Named)
-                self._untold[named.id] = named.thread_name
-        return self._untold.pop(session, None)
+        """Return a session's latest name, unless it has been returned before."""
+        if self.grew():
+            for line in self.lines():
+                with contextlib.suppress(ValueError):
+                    named = msgspec.json.decode(line, type=_Named)
+                    self._unreported[named.id] = named.thread_name
+        return self._unreported.pop(session, None)

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 
+from jarvis.core.reading import real_path
+
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _SIGNS = {"add": "+", "delete": "-"}
 
@@ -13,14 +15,22 @@ def patched_paths(patch: str) -> list[str]:
 
 
 def patched_files(patch: str, cwd: str | None) -> tuple[str, ...]:
-    return tuple(os.path.realpath(os.path.join(cwd or "/", path)) for path in patched_paths(patch))
+    return tuple(real_path(os.path.join(cwd or "/", path)) for path in patched_paths(patch))
 
 
 def unified_diff(changes: Iterable[tuple[str, str, str, str | None]]) -> str:
-    """From (path, kind, text, new path). The text is the whole file for an add or a delete, and otherwise a diff."""
+    """Return one diff of changes that are each a path, a kind, a text and a new path.
+
+    The text is the whole file for an add or a delete, and otherwise a diff.
+    """
     parts = []
     for path, kind, text, moved_to in changes:
         sign = _SIGNS.get(kind, "")
-        before, after = "/dev/null" if sign == "+" else path, "/dev/null" if sign == "-" else moved_to or path
+        before = path
+        after = moved_to or path
+        if kind == "add":
+            before = "/dev/null"
+        elif kind == "delete":
+            after = "/dev/null"
         parts += [f"--- {before}", f"+++ {after}", *(sign + line for line in text.removesuffix("\n").split("\n"))]
     return "\n".join(parts)

@@ -10,10 +10,11 @@ from jarvis.harness import observations as seen
 from jarvis.harness.codex.patches import patched_files
 from jarvis.harness.codex.prompts import user_words
 from jarvis.harness.hooks import Hook, SessionId, signature
-from jarvis.harness.model import STAND_IN, Option, Question, Request, Task, TaskStatus
+from jarvis.harness.model import STAND_IN, Format, Option, Question, Request, Task, TaskStatus
 
 _THREAD_IN_PATH = re.compile(r"/rollout-[\d-]{10}T[\d-]{8}-([\da-f-]{36})[^/]*$")
 _SILENT_EVENTS = {"PermissionRequest", "PreModelRequest", "PostModelRequest"}
+_FORMATS: dict[str, Format] = {"Bash": "command", "apply_patch": "diff"}
 
 
 class Payload(msgspec.Struct):
@@ -32,11 +33,17 @@ class Payload(msgspec.Struct):
     last_assistant_message: str | None = None
 
     def given(self, name: str) -> Any:
-        return self.tool_input.get(name) if isinstance(self.tool_input, dict) else None
+        """Return one of the tool call's arguments."""
+        if not isinstance(self.tool_input, dict):
+            return None
+        return self.tool_input.get(name)
 
     @property
     def command(self) -> str:
-        return command if isinstance(command := self.given("command"), str) else ""
+        command = self.given("command")
+        if not isinstance(command, str):
+            return ""
+        return command
 
     @property
     def signature(self) -> str:
@@ -46,7 +53,9 @@ class Payload(msgspec.Struct):
     def headline(self) -> str:
         if self.tool_name == "apply_patch":
             return f"Edit: {', '.join(patched_files(self.command, self.cwd))}"
-        return f"{self.tool_name}: {self.command}" if self.command else self.tool_name
+        if self.command:
+            return f"{self.tool_name}: {self.command}"
+        return self.tool_name
 
 
 class _Step(msgspec.Struct):
@@ -63,11 +72,15 @@ class _Question(msgspec.Struct):
 
 def questions_of(listed: Any) -> tuple[Question, ...]:
     return tuple(
-        Question(
-            q.question or q.title, q.header, tuple(Option(o) if isinstance(o, str) else o for o in q.options or ())
-        )
-        for q in msgspec.convert(listed, list[_Question])
+        Question(each.question or each.title, each.header, tuple(map(_as_option, each.options or ())))
+        for each in msgspec.convert(listed, list[_Question])
     )
+
+
+def _as_option(option: str | Option) -> Option:
+    if isinstance(option, str):
+        return Option(option)
+    return option
 
 
 def question_request(key: str, listed: Any, **fields: Any) -> Request:
@@ -76,7 +89,7 @@ def question_request(key: str, listed: Any, **fields: Any) -> Request:
 
 
 def _is_from_a_review(payload: Payload) -> bool:
-    """A review is a subagent whose hooks do not say so. They name the session, and a rollout of the review's own."""
+    """Return whether a hook is a review's. Such hooks name the session, but a rollout of the review's own."""
     found = _THREAD_IN_PATH.search(payload.transcript_path or "")
     return bool(found and found[1] != payload.session_id)
 
@@ -88,7 +101,7 @@ def describe(payload: Payload, at: float) -> seen.Described:
 
 
 def terminal_request(hook: Hook, payload: Payload) -> Request | None:
-    """Codex shows no dialog while a hook waits, so a request that is known only from hooks is the terminal's."""
+    """Return the request in a hook call, if any. Only the terminal can answer, as a waiting hook hides the dialog."""
     common = {"remote": False, "call": payload.signature, "agent": payload.agent_id, "cwd": payload.cwd}
     key = STAND_IN + hook.key
     if (hook.event, payload.tool_name) == ("PreToolUse", "request_user_input"):
@@ -96,20 +109,28 @@ def terminal_request(hook: Hook, payload: Payload) -> Request | None:
     if hook.event != "PermissionRequest":
         return None
     reason = payload.given("description")
+    if not isinstance(reason, str):
+        reason = None
+    summary = payload.headline
+    if payload.tool_name == "Bash":
+        summary = payload.command
     request = Request(
         key=key,
         kind="permission",
-        summary=payload.command if payload.tool_name == "Bash" else payload.headline,
+        summary=summary,
         detail=payload.command or msgspec.json.format(msgspec.json.encode(payload.tool_input)).decode(),
-        format="command" if payload.tool_name == "Bash" else "diff" if payload.tool_name == "apply_patch" else "text",
+        format=_FORMATS.get(payload.tool_name, "text"),
         tool=payload.tool_name,
-        reason=reason if isinstance(reason, str) else None,
+        reason=reason,
     )
     return msgspec.structs.replace(request, **common)
 
 
 def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
-    session, at, agent = payload.session_id, hook.at, payload.agent_id
+    """Yield what a hook's event says has happened."""
+    session = payload.session_id
+    at = hook.at
+    agent = payload.agent_id
     match hook.event:
         case "SessionStart":
             if payload.source != "compact":
@@ -128,22 +149,31 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
         case "Stop":
             yield seen.Stopped(session, at, payload.last_assistant_message or "")
         case "Interrupt" | "SubagentStop":
-            yield seen.SubagentStopped(session, at, agent) if agent else seen.Interrupted(session, at)
+            if agent:
+                yield seen.SubagentStopped(session, at, agent)
+            else:
+                yield seen.Interrupted(session, at)
         case "SubagentStart":
             if agent:
                 yield seen.SubagentSeen(
                     session, at, agent, payload.agent_type, None, payload.model, None, payload.transcript_path
                 )
-        case "PreCompact" | "PostCompact":
+        case "PreCompact":
             if not agent:
-                yield seen.Working(session, at, "Compacting the conversation" if hook.event == "PreCompact" else "")
+                yield seen.Working(session, at, "Compacting the conversation")
+        case "PostCompact":
+            if not agent:
+                yield seen.Working(session, at, "")
         case event if event not in _SILENT_EVENTS:
             raise ValueError("Jarvis does not know this event")
 
 
 def _tool_done(payload: Payload, at: float) -> Iterator[seen.Observation]:
-    session, tool = payload.session_id, payload.tool_name
-    edited = patched_files(payload.command, payload.cwd) if tool == "apply_patch" else ()
+    session = payload.session_id
+    tool = payload.tool_name
+    edited: tuple[str, ...] = ()
+    if tool == "apply_patch":
+        edited = patched_files(payload.command, payload.cwd)
     yield seen.ToolFinished(session, at, payload.tool_use_id, payload.signature, edited)
     if tool == "update_plan" and not payload.agent_id:
         steps = msgspec.convert(payload.given("plan"), list[_Step])

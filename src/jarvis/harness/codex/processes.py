@@ -9,6 +9,7 @@ from typing import NamedTuple
 import psutil
 
 from jarvis.core.processes import UNREADABLE, command_line
+from jarvis.core.reading import bounded, real_path
 from jarvis.harness.codex import config_dirs
 
 _TAKE_A_VALUE = {
@@ -29,7 +30,7 @@ class Program(NamedTuple):
 
 
 def subcommand(arguments: list[str]) -> str | None:
-    """The first word that is neither an option nor its value. After `--` there is only a prompt."""
+    """Return the first argument that is neither an option nor its value. After `--` there is only a prompt."""
     words = iter(arguments)
     for word in words:
         if word == "--":
@@ -46,10 +47,12 @@ def is_headless(arguments: list[str]) -> bool:
 
 
 def folder_named(arguments: list[str]) -> str:
+    """Return the folder that `-C` or `--cd` names, or nothing."""
     for word, following in pairwise((*arguments, "")):
         if word == "--":
             break
-        if found := re.fullmatch(r"-C=?(.*)|--cd(?:=(.*))?", word):
+        found = re.fullmatch(r"-C=?(.*)|--cd(?:=(.*))?", word)
+        if found:
             return found[1] or found[2] or following
     return ""
 
@@ -59,7 +62,7 @@ def is_shared_daemon(arguments: list[str]) -> bool:
 
 
 def runs_command(pid: int, command: str, since: float) -> bool:
-    """Whether Codex has started this command. It is the only sign of a Yes in the terminal until the command ends."""
+    """Return whether Codex has started this command. Until it ends, that is the only sign of a Yes in the terminal."""
     with contextlib.suppress(psutil.Error):
         for child in psutil.Process(pid).children():
             line = " ".join(command_line(child.pid))
@@ -69,7 +72,7 @@ def runs_command(pid: int, command: str, since: float) -> bool:
 
 
 class Programs:
-    """Only processes that are new since the last scan are examined."""
+    """Finds the running Codex programs. Only processes that are new since the last scan are examined."""
 
     def __init__(self) -> None:
         self._seen: set[int] = set()
@@ -84,20 +87,23 @@ class Programs:
                 if process.name().startswith(("codex-x86", "codex-aarch")) or process.name() == "codex":
                     arguments = process.cmdline()[1:]
                     named = folder_named(arguments)
-                    self._found[pid] = Program(pid, arguments, os.path.realpath(os.path.join(process.cwd(), named)))
+                    self._found[pid] = Program(pid, arguments, real_path(os.path.join(process.cwd(), named)))
         self._seen = pids
         return list(self._found.values())
 
     def terminals_in(self, folder: str) -> dict[int, Program]:
-        folder = os.path.realpath(folder)
+        """Return the terminals in a folder that use the shared daemon, by pid."""
+        folder = real_path(folder)
         return {
             p.pid: p for p in self.scan() if p.is_terminal and p.folder == folder and "--no-daemon" not in p.arguments
         }
 
 
 def open_rollouts(pid: int) -> list[str]:
-    folders = tuple(os.path.realpath(folder / "sessions") + "/" for folder in config_dirs())
-    with contextlib.suppress(*UNREADABLE):
-        paths = (file.path for file in psutil.Process(pid).open_files())
+    """Return the rollouts that a process holds open."""
+    folders = tuple(real_path(folder / "sessions") + "/" for folder in config_dirs())
+    with contextlib.suppress(TimeoutError, *UNREADABLE):
+        files = bounded(f"/proc/{pid}/fd", psutil.Process(pid).open_files)  # it asks for the status of each
+        paths = (file.path for file in files)
         return [path for path in paths if path.startswith(folders) and path.endswith(".jsonl")]
     return []

@@ -1,12 +1,14 @@
-"""Codex writes its quota into the rollout after every response."""
+"""Reads the quota that Codex writes into the rollout after every response."""
 
 import contextlib
-import os
+import functools
+import io
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from jarvis.core import reading
 from jarvis.core.home import Home
 from jarvis.harness.codex import config_dir, config_dir_of
 from jarvis.harness.codex.conversation import parse_record
@@ -21,28 +23,38 @@ _NEWEST_FILES = 20
 def readings(home: Home, since: float, transcripts: Sequence[str]) -> Iterator[Reading]:
     for path in transcripts[:_NEWEST_FILES]:
         with contextlib.suppress(OSError):
-            if (stat := os.stat(path)).st_mtime > since and path.endswith(".jsonl"):
-                with open(path, "rb") as rollout:
-                    if f'"model_provider":"{LANE_PROVIDER}"'.encode() in rollout.readline(_TAIL_BYTES):
-                        continue
-                    rollout.seek(max(0, stat.st_size - _TAIL_BYTES))
-                    lines = [line for line in rollout if b'"used_percent"' in line]
-                account = account_of(config_dir_of(Path(path)) or config_dir())
-                for record in filter(None, map(parse_record, lines)):
-                    if record.type == "event_msg" and record.payload.get("type") == "token_count":
-                        at = record.at or stat.st_mtime
-                        limits: Any = record.payload.get("rate_limits")
-                        for window in windows_of(limits, at):
-                            yield Reading("codex", account, *window, at, "rollout", tier_in(limits.get("plan_type")))
+            modified_at = reading.stat(path).st_mtime
+            if modified_at > since and path.endswith(".jsonl"):
+                yield from _readings_in(path, modified_at)
+
+
+def _readings_in(path: str, modified_at: float) -> Iterator[Reading]:
+    lines = reading.bounded(path, functools.partial(_lines_with_limits, path))
+    account = account_of(config_dir_of(Path(path)) or config_dir())
+    for record in map(parse_record, lines):
+        if record and record.type == "event_msg" and record.payload.get("type") == "token_count":
+            at = record.at or modified_at
+            limits: Any = record.payload.get("rate_limits")
+            for window in windows_of(limits, at):
+                yield Reading("codex", account, *window, at, "rollout", tier_in(limits.get("plan_type")))
+
+
+def _lines_with_limits(path: str) -> list[bytes]:
+    with reading.open_regular(path) as rollout:
+        if f'"model_provider":"{LANE_PROVIDER}"'.encode() in rollout.readline(_TAIL_BYTES):
+            return []
+        size = rollout.seek(0, io.SEEK_END)
+        rollout.seek(max(0, size - _TAIL_BYTES))
+        return [line for line in rollout if b'"used_percent"' in line]
 
 
 def from_stream(line: bytes, at: float) -> Iterator[Reading]:
-    """`codex exec --json` prints no limits. Its rollout has them."""
+    """Yield nothing, as `codex exec --json` prints no limits. Its rollout has them."""
     yield from ()
 
 
 def windows_of(limits: Any, at: float) -> Iterator[tuple[Window, float, float | None]]:
-    """Windows are known by their length, since some plans have the weekly one as primary."""
+    """Yield each window with its use and reset time. It is known by its length, as either can be the primary one."""
     if not isinstance(limits, dict) or limits.get("limit_id") not in (None, "codex"):  # others are for one model
         return
     for limit in (limits.get("primary"), limits.get("secondary")):
@@ -54,7 +66,9 @@ def windows_of(limits: Any, at: float) -> Iterator[tuple[Window, float, float | 
 
 
 def tier_in(plan: object) -> str | None:
-    return plan if isinstance(plan, str) and plan != "unknown" and re.fullmatch(TIER, plan) else None
+    if isinstance(plan, str) and plan != "unknown" and re.fullmatch(TIER, plan):
+        return plan
+    return None
 
 
 def _reset_time(limit: Any, at: float) -> float | None:

@@ -22,22 +22,23 @@ _DECISIONS = {"approve": "accept", "approve_session": "acceptForSession", "deny"
 
 
 def request_for(key: str, method: str, params: Json, changes: list[Json] | None) -> Request:
-    """`changes` are those of the item that a file change request refers to, if they could be found."""
+    """Return the request to show the user. `changes` are those that a file change request refers to, if known."""
     if method == QUESTION:
         secret = any(question.get("isSecret") for question in params["questions"])  # answers are kept in the audit log
         return question_request(key, params["questions"], remote=not secret)
     request = Request(key=key, kind="permission", summary="", reason=params.get("reason"), cwd=params.get("cwd"))
-    return msgspec.structs.replace(request, **_particulars(method, params, changes))
+    return msgspec.structs.replace(request, **_fields_of(method, params, changes))
 
 
-def _particulars(method: str, params: Json, changes: list[Json] | None) -> Json:
-    if method == COMMAND and (network := params.get("networkApprovalContext")):
-        summary = f"Network access to {network['host']}"
+def _fields_of(method: str, params: Json, changes: list[Json] | None) -> Json:
+    if method == COMMAND and params.get("networkApprovalContext"):
+        summary = f"Network access to {params['networkApprovalContext']['host']}"
         return {"summary": summary, "detail": f"{summary}\n{params.get('command') or ''}", "session_scope": "this host"}
     if method == COMMAND and params.get("command"):
         script = script_in(params["command"])
-        extra = params.get("additionalPermissions")
-        detail = f"{script}\n\n# with these permissions: {_pretty(extra)}" if extra else script
+        detail = script
+        if params.get("additionalPermissions"):
+            detail += f"\n\n# with these permissions: {_pretty(params['additionalPermissions'])}"
         return {
             "summary": script,
             "detail": detail,
@@ -48,7 +49,9 @@ def _particulars(method: str, params: Json, changes: list[Json] | None) -> Json:
     if method == FILE_CHANGE and changes:
         diff = unified_diff((c["path"], c["kind"]["type"], c["diff"], c["kind"].get("move_path")) for c in changes)
         summary = f"Edit: {', '.join(change['path'] for change in changes)}"
-        scope = f"edits under {params['grantRoot']}" if params.get("grantRoot") else "edits to these files"
+        scope = "edits to these files"
+        if params.get("grantRoot"):
+            scope = f"edits under {params['grantRoot']}"
         return {"summary": summary, "detail": diff, "format": "diff", "tool": "Edit", "session_scope": scope}
     if method == PERMISSIONS:
         detail = _pretty(params["permissions"])
@@ -56,7 +59,9 @@ def _particulars(method: str, params: Json, changes: list[Json] | None) -> Json:
     if method == ELICITATION:  # with no fields to fill in, it is the approval of an MCP tool
         plain = params.get("mode") == "form" and not params["requestedSchema"].get("properties")
         summary = params.get("message") or params.get("title") or "An MCP server asks for input"
-        detail = f"{summary}\n{_pretty(params['_meta'])}" if params.get("_meta") else summary
+        detail = summary
+        if params.get("_meta"):
+            detail += f"\n{_pretty(params['_meta'])}"
         return {"summary": summary, "detail": detail, "tool": params["serverName"], "remote": plain}
     return {"summary": "An approval whose content Jarvis cannot show", "remote": False}
 
@@ -64,8 +69,9 @@ def _particulars(method: str, params: Json, changes: list[Json] | None) -> Json:
 async def send_answer(
     server: AppServer, asked: Json, answer: Answer, pass_on: Callable[[str], Awaitable[None]] | None = None
 ) -> None:
-    """`pass_on` gets a reason that the thread itself will not take, as a subagent's does not."""
-    method, params = asked["method"], asked["params"]
+    """Answer a request. `pass_on` gets a reason that the thread itself will not take, as a subagent's does not."""
+    method = asked["method"]
+    params = asked["params"]
     if answer.reason and method != QUESTION:  # a refusal has no field for its reason
         try:
             await _give_reason(server, params, answer.reason)
@@ -89,16 +95,24 @@ async def _give_reason(server: AppServer, params: Json, reason: str) -> None:
 
 
 def result_for(method: str, params: Json, answer: Answer) -> Json:
+    """Return an answer in the form that this kind of request takes."""
     denied = answer.choice == "deny"
     if method == QUESTION:
         refusal = (f"The user declined to answer. {answer.reason}".strip(),)
-        picks = [refusal] * len(params["questions"]) if denied else answer.picks
+        picks = answer.picks
+        if denied:
+            picks = (refusal,) * len(params["questions"])
         return {"answers": {q["id"]: {"answers": given} for q, given in zip(params["questions"], picks, strict=True)}}
     if method == PERMISSIONS:
-        granted = {} if denied else {name: value for name, value in params["permissions"].items() if value}
-        return {"permissions": granted, "scope": "session" if answer.choice == "approve_session" else "turn"}
+        if denied:
+            return {"permissions": {}, "scope": "turn"}
+        granted = {name: value for name, value in params["permissions"].items() if value}
+        scope = "session" if answer.choice == "approve_session" else "turn"
+        return {"permissions": granted, "scope": scope}
     if method == ELICITATION:
-        return {"action": "decline" if denied else "accept", "content": None if denied else {}, "_meta": None}
+        if denied:
+            return {"action": "decline", "content": None, "_meta": None}
+        return {"action": "accept", "content": {}, "_meta": None}
     return {"decision": _DECISIONS[answer.choice]}
 
 

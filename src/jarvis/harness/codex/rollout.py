@@ -4,12 +4,13 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from jarvis.core import reading
 from jarvis.harness import observations as seen
 from jarvis.harness.codex.conversation import Json, parse_record, text_of
 from jarvis.harness.codex.prompts import user_words
 from jarvis.harness.codex.quota import windows_of
 from jarvis.harness.codex.releases import FIRST_TO_RECORD_ERRORS
-from jarvis.harness.installer import version_in
+from jarvis.harness.installer import is_older, version_in
 from jarvis.harness.model import Request
 from jarvis.harness.tail import Tail
 
@@ -18,16 +19,22 @@ _UNANSWERED = "The turn ended with no answer. This release of Codex shows the re
 
 
 def _heading(path: str) -> Json:
-    with open(path, "rb") as rollout:
-        record = parse_record(rollout.readline(_FIRST_LINE_BYTES))
-    return record.payload if record and record.type == "session_meta" else {}
+    def first_line() -> bytes:
+        with reading.open_regular(path) as rollout:
+            return rollout.readline(_FIRST_LINE_BYTES)
+
+    record = parse_record(reading.bounded(path, first_line))
+    if record and record.type == "session_meta":
+        return record.payload
+    return {}
 
 
 def session_of(path: str) -> tuple[str, str] | None:
-    """The id and folder of the session that a rollout belongs to. None for a subagent's."""
+    """Return the id and folder of the session that a rollout belongs to, or None if it is a subagent's."""
     match _heading(path):
         case {"id": str(session), "cwd": str(cwd), **rest}:
-            return None if rest.get("parent_thread_id") or isinstance(rest.get("source"), dict) else (session, cwd)
+            if not rest.get("parent_thread_id") and not isinstance(rest.get("source"), dict):
+                return session, cwd
     return None
 
 
@@ -38,20 +45,26 @@ class Rollout(Tail):
         self.in_turn = False
         self._plan: Request | None = None
         self._resets_at: float | None = None
-        self._owes_answer = self._counted = False
-        """Of the turn under way."""
+        self._owes_answer = False
+        """Whether the turn under way began with a prompt, and so should end with an answer."""
+        self._counted = False
+        """Whether the turn under way has reported its tokens and quota."""
         self._review: str | None = None
         """A review's findings come as a message after it, and not with the end of its turn."""
 
     def read(self) -> Iterator[seen.Observation]:
-        if self.grew():
-            records = list(filter(None, map(parse_record, self.lines())))
-            for record, at in zip(records, self.dated([record.at for record in records]), strict=True):
-                payload = record.payload if record.type == "event_msg" else record.payload | {"type": record.type}
-                if payload.get("type") in ("task_started", "task_complete", "turn_aborted"):
-                    self.in_turn = payload["type"] == "task_started"
-                yield from self._observe(payload, at)
-            yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
+        """Yield what the records that were added since the last call say of the session."""
+        if not self.grew():
+            return
+        records = [record for record in map(parse_record, self.lines()) if record]
+        for record, at in zip(records, self.dated([record.at for record in records]), strict=True):
+            payload = record.payload
+            if record.type != "event_msg":
+                payload = payload | {"type": record.type}
+            if payload.get("type") in ("task_started", "task_complete", "turn_aborted"):
+                self.in_turn = payload["type"] == "task_started"
+            yield from self._observe(payload, at)
+        yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
 
     def _observe(self, payload: Json, at: float) -> Iterator[seen.Observation]:
         session = self._session
@@ -61,7 +74,9 @@ class Rollout(Tail):
             case {"type": "thread_settings_applied", "thread_settings": {"model": str(model), **settings}}:
                 yield seen.Described(session, at, model=model, effort=_text(settings.get("reasoning_effort")))
             case {"type": "task_started"}:
-                self._plan, self._owes_answer, self._counted = None, False, False
+                self._plan = None
+                self._owes_answer = False
+                self._counted = False
                 self._review = None
                 yield seen.Prompted(session, at, None)
             case {"type": "item_completed", "item": {"type": "UserMessage", "content": content}}:
@@ -70,7 +85,8 @@ class Rollout(Tail):
                 self._owes_answer = True
                 yield seen.Prompted(session, at, user_words(text))
             case {"type": "exited_review_mode"} | {"type": "item_completed", "item": {"type": "ExitedReviewMode"}}:
-                self._owes_answer, self._review = False, ""
+                self._owes_answer = False
+                self._review = ""
             case {"item": {"type": "AgentMessage", "content": content}} if self._review is not None:
                 self._review = text_of(content)
             case {"type": "agent_message", "message": str(text)} if self._review is not None:
@@ -86,22 +102,25 @@ class Rollout(Tail):
             case {"type": "turn_aborted"}:
                 yield seen.Interrupted(session, at)
             case {"type": "task_complete", "error": {"message": str(message), **error}}:
-                limit = error.get("codex_error_info") == "usage_limit_exceeded"
-                yield seen.Failed(session, at, message, limit, self._resets_at if limit else None)
+                if error.get("codex_error_info") == "usage_limit_exceeded":
+                    yield seen.Failed(session, at, message, limit=True, resets_at=self._resets_at)
+                else:
+                    yield seen.Failed(session, at, message)
             case {"type": "task_complete", "last_agent_message": None} if self._failed_silently():
-                resets_at = self._resets_at if self._counted and (self._resets_at or 0) > at else None
-                message = "The usage limit is reached." if resets_at else _UNANSWERED
-                yield seen.Failed(session, at, message, bool(resets_at), resets_at)
+                if self._counted and self._resets_at and self._resets_at > at:
+                    yield seen.Failed(session, at, "The usage limit is reached.", limit=True, resets_at=self._resets_at)
+                else:
+                    yield seen.Failed(session, at, _UNANSWERED)
             case {"type": "task_complete"}:
                 yield seen.Stopped(session, at, _text(payload.get("last_agent_message")) or self._review or "")
                 if self._plan:
                     yield seen.Asked(session, at, self._plan)
 
     def _failed_silently(self) -> bool:
-        """Older releases end a failed turn just as any other, less its answer."""
+        """Return whether a turn with no answer has failed. Older releases record nothing else of a failure."""
         with contextlib.suppress(OSError):
             if self._owes_answer and not self._plan:
-                return () < version_in(str(_heading(self.path).get("cli_version"))) < FIRST_TO_RECORD_ERRORS
+                return is_older(version_in(str(_heading(self.path).get("cli_version"))), FIRST_TO_RECORD_ERRORS)
         return False
 
     def _counts(self, payload: Json, at: float) -> Iterator[seen.Observation]:
@@ -116,4 +135,6 @@ class Rollout(Tail):
 
 
 def _text(value: Any) -> str | None:
-    return value if isinstance(value, str) else None
+    if isinstance(value, str):
+        return value
+    return None

@@ -12,13 +12,14 @@ from jarvis.harness.codex.appserver import AppServer, Json, RefusedError, spawn_
 from jarvis.harness.codex.quota import LANE_PROVIDER
 from jarvis.harness.codex.settings import table, user_config
 from jarvis.harness.codex.turns import Turns
+from jarvis.harness.installer import is_older
 from jarvis.harness.providers import KEY_VARIABLE, provider_in
 from jarvis.harness.rules import patterns_of
 from jarvis.harness.runner import Ending, Job, Reporter
 from jarvis.harness.toolnames import EDITING_TOOLS, READING_TOOLS
 
 ALSO_GUARDED = (".aws",)
-"""By Codex's sandbox itself, in any folder that it may write."""
+"""What Codex's sandbox itself guards, in any folder that it may write."""
 GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
 
 _SERVER_START_SECONDS = 60
@@ -40,7 +41,7 @@ def variables() -> tuple[str, ...]:
 
 def paid_variables() -> tuple[str, ...]:
     providers = table(user_config(), "model_providers").values()
-    keys = [key for provider in providers if isinstance(key := provider.get("env_key"), str)]
+    keys = [provider["env_key"] for provider in providers if isinstance(provider.get("env_key"), str)]
     return "OPENAI_API_KEY", "CODEX_API_KEY", *keys
 
 
@@ -63,7 +64,8 @@ def judges() -> tuple[tuple[str | None, str | None], ...]:
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:
-    if commands := patterns_of(job.denied_tools, ("Bash",)):
+    commands = patterns_of(job.denied_tools, ("Bash",))
+    if commands:
         return Ending("refused", f"Codex cannot be kept from one command, such as {commands[0]}. Deny all of Bash.")
     if job.trusted_project:
         job = project.equipped(job)
@@ -74,26 +76,16 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         _sandbox_config(job, reporter, server) as confined,
     ):
         sandboxed = _has_shell(job) or job.declares(*EDITING_TOOLS)
-        if sandboxed and sys.platform == "linux" and () < server.version < releases.FIRST_WITH_LINUX_SANDBOX:
+        if sandboxed and sys.platform == "linux" and is_older(server.version, releases.FIRST_WITH_LINUX_SANDBOX):
             return Ending("refused", releases.NO_SANDBOX)
         account = (await server.request("account/read")).get("account") or {}
         if job.billing == "subscription" and not provider and account.get("type") not in (None, "chatgpt"):
             return Ending("refused", "Codex is signed in with an API key, and this lane bills a subscription.")
-        if skills := project.untracked_skills(job):
+        skills = project.untracked_skills(job)
+        if skills:
             with contextlib.suppress(RefusedError):  # an older release has no such request
                 await server.request("skills/extraRoots/set", extraRoots=skills)
-        started = await server.request(
-            "thread/start",
-            _SERVER_START_SECONDS + 20,  # it waits for the required MCP servers
-            cwd=job.cwd,
-            model=job.model,
-            **({"modelProvider": LANE_PROVIDER} if provider else {}),
-            approvalPolicy="on-request",
-            approvalsReviewer="user",
-            permissions=sandbox.PROFILE,
-            config=confined | _config(job) | (_provider_config(provider.url) if provider else {}),
-            developerInstructions=_instructions(job),
-        )
+        started = await _start_thread(server, job, confined)
         if (started.get("activePermissionProfile") or {}).get("id") != sandbox.PROFILE:
             return Ending("refused", "This Codex did not take the run's sandbox profile. Upgrade Codex.")
         thread = started["thread"]["id"]
@@ -101,8 +93,46 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         return await Turns(job, reporter, server, thread, started["model"]).follow(heard)
 
 
+async def _start_thread(server: AppServer, job: Job, sandbox_config: Json) -> Json:
+    """Start the run's thread, where possible in a way that keeps it out of the user's own list of sessions.
+
+    `codex resume --last` would otherwise pick it, and fail on a profile that only the run has. Codex hides a fork that
+    is attached to its source from its first moment, so this holds during the run and after a crash too.
+    """
+    params: Json = {
+        "cwd": job.cwd,
+        "model": job.model,
+        "approvalPolicy": "on-request",
+        "approvalsReviewer": "user",
+        "permissions": sandbox.PROFILE,
+        "config": sandbox_config | _config(job),
+        "developerInstructions": _instructions(job),
+    }
+    provider = provider_in(os.environ)
+    if provider:
+        params["modelProvider"] = LANE_PROVIDER
+        params["config"] |= _provider_config(provider.url)
+    seconds = _SERVER_START_SECONDS + 20  # it waits for the required MCP servers
+    if server.version >= releases.FIRST_WITH_ATTACHED_THREADS and not job.dialogue:
+        with contextlib.suppress(RefusedError):  # as when the user's settings choose the older form of history
+            return await _start_attached_thread(server, params, seconds)
+    return dict(await server.request("thread/start", seconds, **params))
+
+
+async def _start_attached_thread(server: AppServer, params: Json, seconds: float) -> Json:
+    """Fork the run's thread from an empty one. Codex lists no thread that has never had a prompt."""
+    no_servers = {name: {"enabled": False} for name in table(user_config(), "mcp_servers")}
+    empty = params | {"config": params["config"] | {"mcp_servers": no_servers}, "developerInstructions": None}
+    source = (await server.request("thread/start", seconds, **empty))["thread"]["id"]
+    await server.request("thread/name/set", threadId=source, name="Jarvis run")  # which saves it, as a fork requires
+    try:
+        return dict(await server.request("thread/fork", seconds, threadId=source, attachToSource=True, **params))
+    finally:
+        await server.request("thread/archive", threadId=source)
+
+
 async def put_away(job: Job, session: str) -> None:
-    """Archive the run's thread. `codex resume --last` would pick it, and fail on a profile that only the run had."""
+    """Archive the run's thread. On older releases, only this keeps `codex resume --last` from picking it."""
     async with spawn_private(*(job.command or ["codex"])) as server:
         await server.request("thread/archive", threadId=session)
 
@@ -122,16 +152,20 @@ def _config(job: Job) -> Json:
     theirs = user_config()
     known = table(theirs, "mcp_servers")
     servers = {name: _server(name, server, job, known.get(name, {})) for name, server in job.mcp_servers.items()}
-    return {
+    config: Json = {
         # Or Codex would mark the folder as trusted in the user's settings, and run the servers of its .codex.
         "projects": {str(path): {"trust_level": "untrusted"} for path in (job.cwd, *Path(job.cwd).parents)},
         "features.hooks": False,
-        **({"model_context_window": job.context_window} if job.context_window else {}),
         "features.shell_tool": _has_shell(job),
         "mcp_servers": {name: {"enabled": False} for name in known} | servers,
-        **({} if job.declares("WebSearch") else {"web_search": "disabled"}),
-        **({} if job.attended else _UNATTENDED),
     }
+    if job.context_window:
+        config["model_context_window"] = job.context_window
+    if not job.declares("WebSearch"):
+        config["web_search"] = "disabled"
+    if not job.attended:
+        config |= _UNATTENDED
+    return config
 
 
 def _provider_config(url: str) -> Json:
@@ -147,7 +181,7 @@ def _instructions(job: Job) -> str | None:
 
 
 def _server(name: str, server: Json, job: Job, namesake: Json) -> Json:
-    """From the layout of Claude Code's MCP files. Codex merges it with a `namesake` in the user's settings."""
+    """Return Codex's settings for a server in Claude Code's layout. Codex merges them with the user's `namesake`."""
     prefix = f"mcp__{name}__"
     denied = [tool.removeprefix(prefix) for tool in job.denied_tools if tool.startswith(prefix)]
     kept: Json = {key: server[key] for key in _SERVER_KEYS if key in server}
@@ -157,4 +191,6 @@ def _server(name: str, server: Json, job: Job, namesake: Json) -> Json:
         kept |= {"default_tools_approval_mode": "prompt", "tools": asked}
     if name == "jarvis":  # Codex would start the turn without a slow server, and a chief would have no tools
         kept |= {"required": True, "startup_timeout_sec": _SERVER_START_SECONDS}
-    return kept | ({"http_headers": server["headers"]} if "headers" in server else {})
+    if "headers" in server:
+        kept["http_headers"] = server["headers"]
+    return kept

@@ -71,11 +71,14 @@ async def closed_config(
 
 
 def _access(job: Job) -> dict[str, str]:
-    """Codex reads files with its shell, so the sandbox is what tells a reading run from a writing one."""
+    """Return the access to the run's own folder. Codex reads with its shell, so only this keeps a run from writing."""
     read_only = (*job.read_only, *paths_of(patterns_of(job.denied_tools, EDITING_TOOLS), job.cwd))
     hidden = (*job.hidden, *paths_of(patterns_of(job.denied_tools, READING_TOOLS), job.cwd))
     files = {job.cwd: "read"}
-    files |= dict.fromkeys([job.cwd] if job.declares("Bash") else job.editable(), "write")
+    if job.declares("Bash"):
+        files[job.cwd] = "write"
+    else:
+        files |= dict.fromkeys(job.editable(), "write")
     if files[job.cwd] == "write":  # a folder with an entry of its own cannot be renamed
         files |= dict.fromkeys(folders_between(job.cwd, (*read_only, *hidden)), "write")
     # Its sandbox does not start if it is given a link, so what the link leads to is guarded.

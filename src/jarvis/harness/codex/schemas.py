@@ -1,4 +1,4 @@
-"""Codex sends an answer's schema as a strict one, and OpenAI refuses a request whose schema is not in that form."""
+"""Tells whether a JSON Schema is in OpenAI's strict form. Codex sends any schema as one, and others are refused."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ _KEYWORDS = {
     *("type", "title", "description", "enum", "anyOf"),
     *("properties", "required", "additionalProperties", "items", "minItems", "maxItems", "minimum", "maximum"),
 }
-"""Those that it is known to take."""
+"""The keywords that OpenAI is known to take."""
 
 
 def is_strict(schema: Json) -> bool:

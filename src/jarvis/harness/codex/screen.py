@@ -10,15 +10,22 @@ _HINT = re.compile(r"[Ee]nter (to )?(confirm|select|submit|continue)|^ *\w*enter
 
 
 def read_composer(lines: list[str], cursor: int) -> Composer:
-    """The box starts at the last prompt mark, and holds the cursor. In a dialog, that mark points at an option."""
+    """Return what is in the input box, which starts at the last prompt mark and holds the cursor.
+
+    In a dialog, that mark points at an option instead.
+    """
     start = max((number for number, line in enumerate(lines) if line.startswith("›")), default=None)
     if start is None or cursor < start or _OPTION.match(lines[start]):
         return "absent"
     # Up to the cursor is what was typed, unless a dialog has left the cursor on its last line.
     below = lines[cursor + 1 :]
-    if any(map(_HINT.search, below if "".join(below).strip() else lines[start + 1 :])):
+    if not "".join(below).strip():
+        below = lines[start + 1 :]
+    if any(map(_HINT.search, below)):
         return "absent"
-    end = next(
-        (n for n in range(cursor + 1, len(lines)) if not lines[n].startswith("  ") or not lines[n].strip()), None
-    )
-    return "draft" if "".join(lines[start:end])[1:].strip() else "empty"
+    end = cursor + 1
+    while end < len(lines) and lines[end].startswith("  ") and lines[end].strip():
+        end += 1
+    if "".join(lines[start:end])[1:].strip():
+        return "draft"
+    return "empty"

@@ -4,6 +4,7 @@ import contextlib
 import tomllib
 from pathlib import Path
 
+from jarvis.core.reading import read_bytes
 from jarvis.harness.codex import config_dir
 from jarvis.harness.codex.appserver import Json
 
@@ -14,7 +15,7 @@ def user_config() -> Json:
 
 def read_config(folder: Path) -> Json:
     with contextlib.suppress(OSError, ValueError):  # Codex reports a broken one itself
-        return tomllib.loads((folder / "config.toml").read_text("utf-8-sig"))
+        return tomllib.loads(read_bytes(folder / "config.toml").decode("utf-8-sig"))
     return {}
 
 

@@ -11,7 +11,7 @@ def folders() -> list[Path]:
 
 
 def spawner_of(source: object) -> str | None:
-    """The thread that started a subagent, from the `source` in its rollout."""
+    """Return the thread that started a subagent, given the `source` in its rollout."""
     match source:
         case {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}:
             return parent

@@ -1,4 +1,7 @@
-"""Codex runs a hook only if `config.toml` holds the hash of its definition, under a key that names its position."""
+"""Has Codex trust Jarvis's hooks.
+
+Codex runs a hook only if `config.toml` holds the hash of its definition, under a key that names its position.
+"""
 
 import asyncio
 import contextlib
@@ -40,26 +43,34 @@ class _Listing(msgspec.Struct):
 
 @dataclass
 class Trust(Patch):
-    """Only Codex can work out the hashes, and only from hooks that are written, so `grant` follows the patches."""
+    """The trust entries. Only Codex can work out the hashes of written hooks, so `grant` follows the patches."""
 
     hooks: Hooks
     completed_by_activation = True
 
     def apply(self, text: str | None) -> str | None:
-        return text and TomlText(text).text
+        """Only check that the file parses."""
+        if not text:
+            return text
+        return TomlText(text).text
 
     def undo(self, text: str, original: str | None) -> str:
         """Drop our keys. The user's hooks that move up when ours go take their trust along."""
         hooks_text = read_text(self.hooks.path) or ""
         before = list(self.hooks.handlers(open_json(hooks_text)))
         after = (position for position, _ in self.hooks.handlers(open_json(self.hooks.undo(hooks_text, None))))
-        moves = {_suffix(position): None if ours else _suffix(next(after)) for position, ours in before}
+        moves: dict[str, str | None] = {}
+        for position, is_ours in before:
+            moves[_suffix(position)] = None if is_ours else _suffix(next(after))
         config = TomlText(text)
         state = config.get(*_STATE)
+        if not isinstance(state, dict):
+            state = {}
         entries: dict[str, Any] = {}
-        for key, entry in state.items() if isinstance(state, dict) else ():
+        for key, entry in state.items():
             source, *position = key.rsplit(":", 3)
-            if (suffix := ":".join(position)) in moves and self._is_our_file(source):
+            suffix = ":".join(position)
+            if suffix in moves and self._is_our_file(source):
                 entries.setdefault(key, None)
                 if moves[suffix]:
                     entries[f"{source}:{moves[suffix]}"] = entry
@@ -68,7 +79,7 @@ class Trust(Patch):
         return config.text
 
     def listed(self, program: str) -> list[ListedHook]:
-        """Jarvis's hooks, as Codex sees them."""
+        """Return Jarvis's hooks as Codex sees them."""
         return self._ask(program, self._list)
 
     def grant(self, program: str) -> None:
@@ -80,7 +91,8 @@ class Trust(Patch):
     async def _list(self, server: AppServer) -> list[ListedHook]:
         listing = msgspec.convert((await server.request("hooks/list", cwds=[]))["data"][0], _Listing)
         commands = set(map(self.hooks.command, self.hooks.timeouts))
-        if ours := [hook for hook in listing.hooks if hook.command in commands and self._is_our_file(hook.source_path)]:
+        ours = [hook for hook in listing.hooks if hook.command in commands and self._is_our_file(hook.source_path)]
+        if ours:
             return ours
         reason = " ".join(listing.warnings) or "Hooks may be turned off in its settings."
         raise JarvisError(f"Codex does not load Jarvis's hooks from {self.hooks.path}. {reason}")
@@ -88,7 +100,8 @@ class Trust(Patch):
     async def _grant(self, server: AppServer) -> None:
         state = {hook.key: {"trusted_hash": hook.current_hash} for hook in await self._list(server)}
         # Codex's own writer drops CRLF, hard links and the file's mode, but it leaves alone a file that is right.
-        config = TomlText(text := read_text(self.path) or "")
+        text = read_text(self.path) or ""
+        config = TomlText(text)
         for key, entry in state.items():
             config.put(*_STATE, key, "trusted_hash", value=entry["trusted_hash"])
         if config.text != text:
@@ -104,7 +117,7 @@ class Trust(Patch):
         return Path(source).resolve() == self.hooks.path.resolve()
 
     def _ask(self, program: str | None, question: Callable[[AppServer], Awaitable[T]]) -> T:
-        """Through the shared daemon if it runs, because only then do live sessions notice a change."""
+        """Ask Codex something. It goes to the shared daemon if that runs, so that live sessions notice a change."""
 
         async def ask() -> T:
             async with asyncio.timeout(_ANSWER_SECONDS), contextlib.AsyncExitStack() as stack:
@@ -130,7 +143,7 @@ def _suffix(position: Position) -> str:
 
 @contextlib.contextmanager
 def _codex_home(folder: Path) -> Iterator[None]:
-    """Teardown and upkeep also visit folders that were set up under another CODEX_HOME."""
+    """Set CODEX_HOME for the block. Teardown and upkeep also handle folders that were set up under another."""
     earlier = os.environ.get("CODEX_HOME")
     os.environ["CODEX_HOME"] = str(folder)
     try:

@@ -88,8 +88,10 @@ class Turns:
             return Ending("failed", "Codex stopped before its turn had ended.")
         if message["method"] == "told":
             await self._steer(message["text"])
-        elif ending := self._hear(message, message.get("params") or {}):
-            return ending
+        else:
+            ending = self._hear(message, message.get("params") or {})
+            if ending:
+                return ending
         if self._turn:
             return None
         return await self._between_turns()
@@ -177,7 +179,7 @@ class Turns:
                 self._results.append((self._responses, text))
 
     def _note_response(self) -> None:
-        """Codex reports a response's tokens once its tool calls have returned."""
+        """Note that the model has responded. Codex reports that only once the response's tool calls have returned."""
         self._responses += 1
         self._outlasting = set(self._background.running)
         for _ in self._recorded:
@@ -185,18 +187,20 @@ class Turns:
         self._recorded = []
 
     def _note_limits(self, limits: Json) -> None:
-        spelled = {
-            name: {
-                "used_percent": w["usedPercent"],
-                "window_minutes": w["windowDurationMins"],
-                "resets_at": w["resetsAt"],
-            }
-            for name in ("primary", "secondary")
-            if (w := limits.get(name))
-        }
-        now, account = time.time(), account_of(config_dir())
-        windows = windows_of(spelled | {"limit_id": limits.get("limitId")}, now)
-        tier, bank = tier_in(limits.get("planType")), bank_in(os.environ)
+        spelled = {"limit_id": limits.get("limitId")}  # as a rollout spells it
+        for name in ("primary", "secondary"):
+            window = limits.get(name)
+            if window:
+                spelled[name] = {
+                    "used_percent": window["usedPercent"],
+                    "window_minutes": window["windowDurationMins"],
+                    "resets_at": window["resetsAt"],
+                }
+        now = time.time()
+        account = account_of(config_dir())
+        windows = windows_of(spelled, now)
+        tier = tier_in(limits.get("planType"))
+        bank = bank_in(os.environ)
         readings = [Reading("codex", account, *window, now, "stream", tier).filed_in(bank) for window in windows]
         self._resets_at = max((each.resets_at or 0 for each in readings if each.used_percent >= 100), default=None)
         self._reporter.quota(readings)
@@ -209,7 +213,8 @@ class Turns:
     def _count(self, thread: str, total: int, last: Json) -> Ending | None:
         if total != self._totals.get(thread):  # it is repeated after a failed request
             self._totals[thread] = total
-            cached, written = last["cachedInputTokens"], last.get("cacheWriteInputTokens", 0)
+            cached = last["cachedInputTokens"]
+            written = last.get("cacheWriteInputTokens", 0)
             fresh = last["inputTokens"] - cached - written
             self._reporter.used(Tokens(self._model, fresh, last["outputTokens"], cached, written))
             self._requests += 1
@@ -221,17 +226,22 @@ class Turns:
 
     async def _ask(self, number: Any, method: str, params: Json) -> None:
         if method not in requests.METHODS:
-            return await self._server.send({"id": number, "error": {"code": -32601, "message": "Not supported"}})
+            await self._server.send({"id": number, "error": {"code": -32601, "message": "Not supported"}})
+            return
         request = requests.request_for(str(number), method, params, self._patches.get(params.get("itemId", "")))
         tool = (params.get("_meta") or {}).get("tool_name")
         declared = method == requests.ELICITATION and self._job.declares_mcp(params["serverName"], tool)
-        answer = Answer("approve") if request.remote and declared else await self._reporter.ask(request)
-        return await requests.send_answer(self._server, {"id": number, "method": method, "params": params}, answer)
+        if request.remote and declared:
+            answer = Answer("approve")
+        else:
+            answer = await self._reporter.ask(request)
+        await requests.send_answer(self._server, {"id": number, "method": method, "params": params}, answer)
 
     def _failure(self, turn: Json) -> Ending:
         error = turn.get("error") or {}
         text = error.get("message") or f"The turn was {turn['status']}."
-        if limit := limit_in(text, time.time()):
+        limit = limit_in(text, time.time())
+        if limit:
             return Ending("limit", text, resets_at=limit.resets_at)
         if bank_in(os.environ) and "last status: 429" in text:  # Codex drops another provider's words
             return Ending("limit", text)

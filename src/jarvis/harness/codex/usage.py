@@ -25,7 +25,8 @@ class _Tokens(Struct, gc=False):
     output_tokens: Count = 0
 
     def counters(self) -> tuple[int, ...]:
-        cached, written = self.cached_input_tokens or 0, self.cache_write_input_tokens or 0
+        cached = self.cached_input_tokens or 0
+        written = self.cache_write_input_tokens or 0
         return self.input_tokens or 0, cached, written, self.output_tokens or 0
 
 
@@ -94,11 +95,14 @@ class _Thread(Struct):
 
     def describe(self, meta: _Payload, at: Moment) -> None:
         spawner = meta.parent_thread_id or spawner_of(meta.source)
-        self.described, self.created_at = True, milliseconds(at)
+        self.described = True
+        self.created_at = milliseconds(at)
         self.id = str(meta.id or self.id)
         self.session = meta.session_id or spawner or self.id
         self.parent = meta.forked_from_id or spawner or ""
-        self.cwd, self.branch = meta.cwd or "", (meta.git and meta.git.branch) or ""
+        self.cwd = meta.cwd or ""
+        if meta.git:
+            self.branch = meta.git.branch or ""
         # Such a fork starts with its parent's total, and can repeat it before its own first record.
         self.has_records = bool(self.parent) and meta.history_mode == "paginated"
 
@@ -111,9 +115,12 @@ class _Thread(Struct):
 
 def read(lines: Iterable[bytes], reading: Reading) -> None:
     named = reading.name[-_ID_LENGTH:]
-    thread = msgspec.convert(reading.state, _Thread) if reading.state else _Thread(named, named)
+    thread = _Thread(named, named)
+    if reading.state:
+        thread = msgspec.convert(reading.state, _Thread)
     for row in reading.rows(lines, _IRRELEVANT, _Row):
-        payload, at = row.payload, row.timestamp
+        payload = row.payload
+        at = row.timestamp
         if not payload or not at:
             continue
         if row.type == "event_msg" and payload.type == "token_count":
@@ -127,17 +134,23 @@ def read(lines: Iterable[bytes], reading: Reading) -> None:
             thread.has_records = True
             thread.add(reading, payload.response_id or f"{thread.id} {at}", at, payload.model, payload.usage.counters())
         elif row.type == "turn_context":
-            thread.model, thread.cwd = payload.model or thread.model, payload.cwd or thread.cwd
+            thread.model = payload.model or thread.model
+            thread.cwd = payload.cwd or thread.cwd
         elif row.type == "session_meta" and not thread.described:  # any further one is the parent's
             thread.describe(payload, at)
         elif payload.thread_settings:
-            tier = payload.thread_settings.service_tier
-            thread.speed = tier if tier and tier not in ("default", "auto") else ""
+            thread.speed = payload.thread_settings.service_tier or ""
+            if thread.speed in ("default", "auto"):
+                thread.speed = ""
     reading.state = msgspec.to_builtins(thread)
 
 
 def _add_step(info: _Info, at: Moment, thread: _Thread, reading: Reading) -> None:
-    previous, last = thread.total, info.last_token_usage and info.last_token_usage.counters()
+    """Report the request that moved a thread's running total, in a rollout that has no record for each response."""
+    previous = thread.total
+    last = None
+    if info.last_token_usage:
+        last = info.last_token_usage.counters()
     if info.total_token_usage:
         total = info.total_token_usage.counters()
     else:
@@ -147,7 +160,8 @@ def _add_step(info: _Info, at: Moment, thread: _Thread, reading: Reading) -> Non
     thread.total = total
     if not last:
         last = tuple(now - before for now, before in zip(total, previous, strict=True))
-        last = total if min(last) < 0 else last  # the total was reset
+        if min(last) < 0:  # the total was reset
+            last = total
     if any(last):
         thread.steps += 1
         counters = repr(total)

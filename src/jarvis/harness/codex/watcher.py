@@ -17,7 +17,7 @@ from jarvis.harness.codex.names import Names
 from jarvis.harness.codex.rollout import Rollout, session_of
 from jarvis.harness.codex.terminals import Terminals
 from jarvis.harness.hooks import Hook, decode
-from jarvis.harness.model import STAND_IN, Message, Session
+from jarvis.harness.model import STAND_IN, Message, Request, Session
 from jarvis.harness.watcher import Host, Watcher
 
 _SCAN_SECONDS = 3
@@ -51,15 +51,21 @@ class CodexWatcher(CodexControl):
 
     def read_hook(self, hook: Hook) -> Iterator[seen.Observation]:
         payload = decode(hook.payload, payloads.Payload)
-        name, session = payload.session_id, self.host.session(payload.session_id)
+        name = payload.session_id
+        session = self.host.session(name)
         if not session and hook.event == "SessionEnd":
             return
         headless = bool(session and session.headless)
-        if (not session or session.pid != hook.agent_pid) and (process := hook.agent_process()):
+        process = None
+        if not session or session.pid != hook.agent_pid:
+            process = hook.agent_process()
+        if process:
             arguments = command_line(process.pid)[1:]
             headless = processes.is_headless(arguments)
-            self._daemons |= {process.pid} if processes.is_shared_daemon(arguments) else set()
-            yield from (seen.Hosted(name, hook.at, process), seen.Described(name, hook.at, headless=headless))
+            if processes.is_shared_daemon(arguments):
+                self._daemons.add(process.pid)
+            yield seen.Hosted(name, hook.at, process)
+            yield seen.Described(name, hook.at, headless=headless)
         yield payloads.describe(payload, hook.at)
         if hook.event == "Stop" and not headless:
             yield from self._catch_up(name)
@@ -68,11 +74,13 @@ class CodexWatcher(CodexControl):
                 self._stop_heard_at = hook.at
                 return
         for observation in payloads.observe(hook, payload):
-            # The daemon's own word on a start is better: this hook comes late, with the first prompt.
+            # The daemon's own report of a start is better: this hook comes late, with the first prompt.
             if not (isinstance(observation, seen.Started) and self.links.hosts(name)):
                 yield observation
-        if not self.links.hosts(name) and not headless and (request := payloads.terminal_request(hook, payload)):
-            yield seen.Asked(name, hook.at, request)
+        if not self.links.hosts(name) and not headless:
+            request = payloads.terminal_request(hook, payload)
+            if request:
+                yield seen.Asked(name, hook.at, request)
         if hook.event == "SessionEnd":
             yield from (found for found in self._catch_up(name) if isinstance(found, seen.Described))
 
@@ -91,12 +99,14 @@ class CodexWatcher(CodexControl):
         return is_recent and any(rollout.in_turn for rollout in self._rollouts.values())
 
     def rebuild(self, since: float) -> Iterator[seen.Observation]:
-        """Every look at the processes finds the sessions that no hook has told of."""
+        """Bring the next look at the processes forward. It finds the sessions that no hook has told of."""
         self._scan_at = 0
         yield from ()
 
     def _catch_up(self, name: str) -> Iterator[seen.Observation]:
-        if not (session := self.host.session(name)) or not session.transcript:
+        """Yield what a session's rollout has added since it was last read."""
+        session = self.host.session(name)
+        if not session or not session.transcript:
             return
         if name not in self._rollouts or self._rollouts[name].path != session.transcript:
             self._rollouts[name] = Rollout(name, session.transcript)
@@ -107,7 +117,8 @@ class CodexWatcher(CodexControl):
                 yield replace(observation, request=replace(observation.request, remote=self.links.hosts(name)))
 
     def _scan(self, live: dict[str, Session]) -> Iterator[seen.Observation]:
-        programs, now = self._programs.scan(), time.time()
+        programs = self._programs.scan()
+        now = time.time()
         self._daemons = {program.pid for program in programs if processes.is_shared_daemon(program.arguments)}
         accounted = self._daemons | {s.pid for s in live.values()} | {self.terminals.sole(name) for name in live}
         for program in programs:
@@ -115,24 +126,35 @@ class CodexWatcher(CodexControl):
                 yield from self._discover(program, now)
         yield from self.terminals.check()
         for session in live.values():
-            if title := self._new_name(session):
+            title = self._new_name(session)
+            if title:
                 yield seen.Described(session.id, now, title=title)
             for request in self.host.requests(session.id):
-                approved = request.key.startswith(STAND_IN) and request.format == "command" and session.pid
-                if approved and processes.runs_command(approved, request.summary, session.since):
+                if _was_approved_in_terminal(request, session):
                     yield seen.Resolved(session.id, now, request.key)
 
     def _new_name(self, session: Session) -> str | None:
-        if self.links.hosts(session.id) or not (account := config_dir_of(Path(session.transcript or ""))):
+        account = config_dir_of(Path(session.transcript or ""))
+        if self.links.hosts(session.id) or not account:
             return None
         return self._names.setdefault(account, Names(account)).take(session.id)
 
     def _discover(self, program: processes.Program, now: float) -> Iterator[seen.Observation]:
-        """A session outside the shared daemon that began before setup has no hooks, but holds its rollout open."""
+        """Find a session that has no hooks, as it began before setup, by the rollout that its process holds open."""
         for path in processes.open_rollouts(program.pid):
             with contextlib.suppress(OSError):
-                if (found := session_of(path)) and (process := find_process(program.pid)):
-                    (name, cwd), headless = found, processes.is_headless(program.arguments)
-                    if not self.links.hosts(name):
-                        yield seen.Hosted(name, now, process)
-                        yield seen.Described(name, now, cwd, headless=headless, transcript=path)
+                found = session_of(path)
+                process = find_process(program.pid)
+                if not found or not process:
+                    continue
+                name, cwd = found
+                if not self.links.hosts(name):
+                    headless = processes.is_headless(program.arguments)
+                    yield seen.Hosted(name, now, process)
+                    yield seen.Described(name, now, cwd, headless=headless, transcript=path)
+
+
+def _was_approved_in_terminal(request: Request, session: Session) -> bool:
+    if not request.key.startswith(STAND_IN) or request.format != "command" or not session.pid:
+        return False
+    return processes.runs_command(session.pid, request.summary, session.since)
