@@ -1,10 +1,11 @@
 """`jarvis doctor` and `jarvis service`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import click
 
-from jarvis.cli.output import json_option, plain, print_json
+from jarvis.cli.output import json_option, plain, print_result
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
@@ -17,12 +18,17 @@ _COLOURS = {"ok": "green", "warning": "yellow", "broken": "red"}
 
 
 def print_checks(checks: Sequence[Check]) -> None:
+    for line in _check_lines(checks):
+        click.echo(line)
+
+
+def _check_lines(checks: Sequence[Check]) -> Iterator[str]:
     width = max((len(check.part) for check in checks), default=0)
     for check in checks:
         status = click.style(f"{check.status:7}", fg=_COLOURS[check.status])
-        click.echo(f"{status}  {check.part:{width}}  {plain(check.detail)}")
+        yield f"{status}  {check.part:{width}}  {plain(check.detail)}"
         if check.fix:
-            click.secho(f"{'':7}  {'':{width}}  {check.fix}", bold=True)
+            yield click.style(f"{'':7}  {'':{width}}  {check.fix}", bold=True)
 
 
 @click.command()
@@ -32,11 +38,9 @@ def doctor(self_test: bool, as_json: bool) -> None:
     """Check each part, and say how to fix it."""
     client = Client()
     checks = examine(client.home, client, self_test=self_test)
-    if as_json:
-        print_json([check._asdict() for check in checks])
-    else:
-        print_checks(checks)
-    if broken := [check.part for check in checks if check.status == "broken"]:
+    print_result([check._asdict() for check in checks], lambda _: _check_lines(checks), as_json)
+    broken = [check.part for check in checks if check.status == "broken"]
+    if broken:
         raise JarvisError(f"Broken: {', '.join(broken)}.")
 
 
@@ -65,7 +69,10 @@ def install() -> None:
 @service.command()
 def remove() -> None:
     """Stop the login service, and remove it."""
-    click.echo("The login service is removed." if login_service(Home()).remove() else "No login service is installed.")
+    if login_service(Home()).remove():
+        click.echo("The login service is removed.")
+    else:
+        click.echo("No login service is installed.")
 
 
 @service.command()
@@ -75,9 +82,12 @@ def status(as_json: bool) -> None:
     login = login_service(Home())
     installed = login.is_installed()
     active = installed and login.is_active()
-    if as_json:
-        print_json({"installed": installed, "active": active, "path": str(login.path)})
-    elif installed:
-        click.echo(f"Installed and {'running' if active else 'not running'} ({login.path}).")
-    else:
-        click.echo("Not installed. `jarvis service install` starts the daemon at each login.")
+    print_result({"installed": installed, "active": active, "path": str(login.path)}, _describe_service, as_json)
+
+
+def _describe_service(service: dict[str, Any]) -> str:
+    if service["active"]:
+        return f"Installed and running ({service['path']})."
+    if service["installed"]:
+        return f"Installed and not running ({service['path']})."
+    return "Not installed. `jarvis service install` starts the daemon at each login."

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from jarvis.cli.arguments import FREE_TEXT, item_argument, optional_item_argument
-from jarvis.cli.output import age, coloured, json_option, plain, print_json
+from jarvis.cli.output import age, coloured, json_option, plain, print_result
 from jarvis.client import Client
 from jarvis.core.errors import NotFoundError
 
@@ -29,16 +29,15 @@ _COMMANDS = {
 @json_option
 def inbox(item: str | None, as_json: bool) -> None:
     """Show what needs you, or one item in full."""
-    items = [_open_item(item)] if item else Client().call("inbox.list")
-    if as_json:
-        return print_json(items)
-    blocks = ("\n".join(_lines(found, whole=bool(item))) for found in items)
-    return click.echo("\n\n".join(blocks) or "Nothing needs you.")
+    if item:
+        print_result([_open_item(item)], lambda items: _describe(items, whole=True), as_json)
+    else:
+        print_result(Client().call("inbox.list"), lambda items: _describe(items, whole=False), as_json)
 
 
 @click.command()
 @item_argument
-@click.option("--session", "for_session", is_flag=True, help="Also allow the like for the rest of the session.")
+@click.option("--session", "for_session", is_flag=True, help="Also allow similar requests for the rest of the session.")
 def approve(item: str, for_session: bool) -> None:
     """Allow a permission request, or accept a plan."""
     click.echo(Client().call("inbox.approve", id=item, for_session=for_session))
@@ -51,10 +50,11 @@ def approve(item: str, for_session: bool) -> None:
 def deny(item: str, words: tuple[str, ...], reason: str | None) -> None:
     """Refuse a request. The agent is told the reason."""
     if words in (("--help",), ("-h",)):
-        return click.echo(click.get_current_context().get_help())
+        click.echo(click.get_current_context().get_help())
+        return
     # After the id only a first word can be an option, since a reason may quote a command with its own.
     text = re.sub(r"^(-m |--reason[ =]|-- )", "", " ".join(words))
-    return click.echo(Client().call("inbox.deny", id=item, reason=" ".join(filter(None, (reason, text)))))
+    click.echo(Client().call("inbox.deny", id=item, reason=" ".join(filter(None, (reason, text)))))
 
 
 @click.command(context_settings=FREE_TEXT)
@@ -73,7 +73,9 @@ def answer(item: str, answers: tuple[str, ...]) -> None:
 def dismiss(item: str | None) -> None:
     """Mark a result or a failure as read, or all results."""
     client = Client()
-    ids = [item] if item else [found["id"] for found in client.call("inbox.list") if found["kind"] == "result"]
+    ids = [item]
+    if not item:
+        ids = [found["id"] for found in client.call("inbox.list") if found["kind"] == "result"]
     for name in ids:
         client.call("inbox.dismiss", id=name)
     click.echo("dismissed" if ids else "There are no unread results.")
@@ -86,26 +88,60 @@ def _open_item(item: str) -> Json:
     raise NotFoundError(f"Request {item} is no longer open, or never was.")
 
 
+def _describe(items: list[Json], *, whole: bool) -> str:
+    blocks = ("\n".join(_lines(item, whole=whole)) for item in items)
+    return "\n\n".join(blocks) or "Nothing needs you."
+
+
 def _lines(item: Json, *, whole: bool) -> Iterator[str]:
     where = plain(" · ".join(filter(None, (item["project"], item["harness"], item["tool"], age(item["opened_at"])))))
     yield f"{click.style(item['id'], bold=True)}  {coloured(item['kind'])}  {where}"
+    body = _body(item)
     # What is being approved is never cut short.
-    shown = whole or item["kind"] == "permission"
-    body = plain(item["detail"] or ("" if item["questions"] else item["summary"])).splitlines()
-    if item["kind"] == "failure" and item["detail"] and " ".join(item["detail"].split())[:40] not in item["summary"]:
-        body.insert(0, plain(item["summary"]))
-    for line in body if shown else body[:_PREVIEW_LINES]:
-        yield "  " + click.style(line, fg=_DIFF_COLOURS.get(line[:1]) if item["format"] == "diff" else None)
+    is_cut = not whole and item["kind"] != "permission" and len(body) > _PREVIEW_LINES
+    if is_cut:
+        body = body[:_PREVIEW_LINES]
+    for line in body:
+        colour = _DIFF_COLOURS.get(line[:1]) if item["format"] == "diff" else None
+        yield "  " + click.style(line, fg=colour)
     for question in item["questions"]:
-        yield f"  {plain(question['text'])}{' (one or more)' * question['multiple']}"
-        for number, option in enumerate(question["options"], 1):
-            yield f"    {number}. {plain(option['label'])}  {click.style(plain(option['description']), dim=True)}"
-    commands = " | ".join(f"jarvis {_COMMANDS[choice].format(id=item['id'])}" for choice in item["choices"])
-    notes = (
-        not shown and len(body) > _PREVIEW_LINES and f"… the rest: jarvis inbox {item['id']}",
-        item["reason"],
-        item["kind"] == "permission" and item["cwd"] and f"in {item['cwd']}",
-        "approve_session" in item["choices"] and f"--session also allows {item['session_scope']}",
-        commands or f"{item['note']} jarvis jump {item['session']}",
-    )
-    yield from (click.style(f"  {plain(note)}", dim=True) for note in notes if note)
+        yield from _question_lines(question)
+    for note in _notes(item, is_cut=is_cut):
+        yield click.style(f"  {plain(note)}", dim=True)
+
+
+def _body(item: Json) -> list[str]:
+    detail = item["detail"]
+    if not detail:
+        if item["questions"]:
+            return []
+        return plain(item["summary"]).splitlines()
+    lines = plain(detail).splitlines()
+    summary_repeats_it = " ".join(detail.split())[:40] in item["summary"]
+    if item["kind"] == "failure" and not summary_repeats_it:
+        lines.insert(0, plain(item["summary"]))
+    return lines
+
+
+def _question_lines(question: Json) -> Iterator[str]:
+    heading = f"  {plain(question['text'])}"
+    if question["multiple"]:
+        heading += " (one or more)"
+    yield heading
+    for number, option in enumerate(question["options"], 1):
+        yield f"    {number}. {plain(option['label'])}  {click.style(plain(option['description']), dim=True)}"
+
+
+def _notes(item: Json, *, is_cut: bool) -> Iterator[str]:
+    if is_cut:
+        yield f"… the rest: jarvis inbox {item['id']}"
+    if item["reason"]:
+        yield item["reason"]
+    if item["kind"] == "permission" and item["cwd"]:
+        yield f"in {item['cwd']}"
+    if "approve_session" in item["choices"]:
+        yield f"--session also allows {item['session_scope']}"
+    if item["choices"]:
+        yield " | ".join(f"jarvis {_COMMANDS[choice].format(id=item['id'])}" for choice in item["choices"])
+    else:
+        yield f"{item['note']} jarvis jump {item['session']}"

@@ -71,13 +71,17 @@ def setup(yes: bool, dry_run: bool, skip: tuple[str, ...], **flags: Any) -> None
     It adds Jarvis's hooks and has Codex trust those hooks alone; --yes agrees to both. It is safe to repeat, and an
     option stays as you last set it.
     """
-    home, choices = Home(), {name: flags[name.replace("-", "_")] for name in OPTIONS}
+    home = Home()
+    choices = {name: flags[name.replace("-", "_")] for name in OPTIONS}
     _show_setup(home, choices, skip, diff=dry_run)
     if dry_run:
         return
     agree(yes, "Set Jarvis up?", "setup", default=True)
-    print_checks(checks := set_up(home, choices, skip))
-    done = "Jarvis is set up" + (", apart from the above." if any(c.status == "broken" for c in checks) else ".")
+    checks = set_up(home, choices, skip)
+    print_checks(checks)
+    done = "Jarvis is set up."
+    if any(check.status == "broken" for check in checks):
+        done = "Jarvis is set up, apart from the above."
     click.echo(f"{done} Run `jarvis` to open the panel, or `jarvis teardown` to undo this.")
     if choices[shim.OPTION]:
         click.echo("The tmux shim takes effect in new terminals.")
@@ -90,14 +94,19 @@ def setup(yes: bool, dry_run: bool, skip: tuple[str, ...], **flags: Any) -> None
 def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
     """Undo setup, and stop the daemon and the login service."""
     client = Client()
-    home, login = client.home, login_service(client.home)
+    home = client.home
+    login = login_service(home)
     changes = plan_teardown(home)
-    click.echo("Teardown stops the daemon" + (" and takes Jarvis out of these files:" if changes else "."))
+    if changes:
+        click.echo("Teardown stops the daemon and takes Jarvis out of these files:")
+    else:
+        click.echo("Teardown stops the daemon.")
     for change in changes:
         click.echo(f"  {short(change.path)}")
     if login.is_installed():
         click.echo(f"It removes the login service, {short(login.path)}.")
-    if under_way := halting.count_under_way(home):
+    under_way = halting.count_under_way(home)
+    if under_way:
         click.echo(f"It cancels {counted(under_way, 'run')} under way.")
     if purge:
         click.echo(f"It deletes {short(home.root)}, with all history, settings and backups.")

@@ -1,4 +1,4 @@
-"""The list of sessions. It does without click: see `entry`."""
+"""Prints the list of sessions. It does not import click, so that `entry` can run it quickly."""
 
 import json
 from typing import Any
@@ -12,7 +12,10 @@ Json = dict[str, Any]
 
 def print_sessions(as_json: bool) -> None:
     listed = Client().call("sessions.list")
-    print_line(json.dumps(listed) if as_json else "\n".join(session_lines(listed)))
+    if as_json:
+        print_line(json.dumps(listed))
+    else:
+        print_line("\n".join(session_lines(listed)))
 
 
 def session_lines(listed: list[Json]) -> list[str]:
@@ -22,15 +25,13 @@ def session_lines(listed: list[Json]) -> list[str]:
     length = next(n for n in (8, 13, 18, 23, 200) if len({name[:n] for name in ids}) == len(ids))
     rows = [
         (
-            "@".join(filter(None, (session["id"].partition("@")[0][:length], session["host"]))),
+            _short_id(session, length),
             session["status"],
             age(session["since"]),
             session["project"],
             session["branch"],
             session["harness"],
-            " ".join(
-                filter(None, ((session["model"] or "").removeprefix(f"{session['harness']}-"), session["effort"]))
-            ),
+            _model(session),
             context_fill(session),
             _doing(session),
         )
@@ -41,16 +42,36 @@ def session_lines(listed: list[Json]) -> list[str]:
 
 
 def context_fill(session: Json) -> str | None:
-    tokens, window = session["context_tokens"], session["context_window"]
-    return f"{tokens / window:.0%}" if tokens and window else None
+    """Return how full a session's context is, as a percentage, if that is known."""
+    tokens = session["context_tokens"]
+    window = session["context_window"]
+    if not tokens or not window:
+        return None
+    return f"{tokens / window:.0%}"
+
+
+def _short_id(session: Json, length: int) -> str:
+    name: str = session["id"].partition("@")[0][:length]
+    if session["host"]:
+        return f"{name}@{session['host']}"
+    return name
+
+
+def _model(session: Json) -> str:
+    model = (session["model"] or "").removeprefix(f"{session['harness']}-")
+    return f"{model} {session['effort'] or ''}".strip()
 
 
 def _doing(session: Json) -> str:
-    tasks = session["tasks"]
-    parts = (
-        session["conflicts"] and "[file conflict]",
-        tasks and f"[{sum(task['status'] == 'completed' for task in tasks)}/{len(tasks)}]",
-        session["headless"] and "[headless]",
-        session["activity"] or session["title"],
-    )
-    return " ".join(filter(None, parts))
+    parts = []
+    if session["conflicts"]:
+        parts.append("[file conflict]")
+    if session["tasks"]:
+        statuses = [task["status"] for task in session["tasks"]]
+        parts.append(f"[{statuses.count('completed')}/{len(statuses)}]")
+    if session["headless"]:
+        parts.append("[headless]")
+    text = session["activity"] or session["title"]
+    if text:
+        parts.append(text)
+    return " ".join(parts)

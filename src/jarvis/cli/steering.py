@@ -25,8 +25,11 @@ def reply(session: str, words: tuple[str, ...]) -> None:
     Prints `delivered` once the model has it, or `queued` while a turn, a dialog or a draft is in the way.
     With - as TEXT, the message is read from standard input.
     """
-    words = words[1:] if words[0] == "--" and len(words) > 1 else words
-    text = sys.stdin.buffer.read().decode(errors="surrogateescape") if words == ("-",) else " ".join(words)
+    if words[0] == "--" and len(words) > 1:
+        words = words[1:]
+    text = " ".join(words)
+    if words == ("-",):
+        text = sys.stdin.buffer.read().decode(errors="surrogateescape")
     click.echo(Client().call("sessions.reply", session=session, text=text))
 
 
@@ -59,10 +62,10 @@ def effort(session: str, level: str | None) -> None:
 def command(session: str, words: tuple[str, ...]) -> None:
     """Run a slash command in a session, or list them."""
     if words:
-        return click.echo(plain(Client().call("sessions.command", session=session, command=" ".join(words))))
+        click.echo(plain(Client().call("sessions.command", session=session, command=" ".join(words))))
+        return
     for found in Client().call("sessions.menu", session=session)["commands"]:
         click.echo(plain(f"/{found['name']:24} {' '.join(found['description'].split())[:90]}"))
-    return None
 
 
 @click.command()
@@ -100,21 +103,29 @@ def clear(session: str | None) -> None:
 
 
 def _configure(session: str, setting: str, value: str | None) -> None:
+    """Change a session's model or effort, or list the choices if no value is given."""
+    if not value:
+        _list_choices(session, setting)
+        return
     client = Client()
-    changed = value and client.call("sessions.configure", session=session, **{setting: value})
+    chosen = client.call("sessions.configure", session=session, **{setting: value})[setting]
     choices = client.call("sessions.menu", session=session)[f"{setting}s"]
-    if not changed and not choices:
+    click.echo(plain(f"The {setting} of this session is now {chosen}. Your defaults are unchanged."))
+    if chosen not in choices:  # a gateway's own names are in no list
+        click.echo(plain(f"It is not a listed {setting}. If it is misspelt, the next turn will fail."), err=True)
+
+
+def _list_choices(session: str, setting: str) -> None:
+    client = Client()
+    choices = client.call("sessions.menu", session=session)[f"{setting}s"]
+    if not choices:
         hint = client.call("sessions.get", session=session)["abilities"]["configure"]["hint"]
         raise JarvisError(f"This session offers no {setting} to choose. {hint or ''}".strip())
-    if not changed:
-        return click.echo(plain("\n".join(choices)))
-    click.echo(plain(f"The {setting} of this session is now {changed[setting]}. Your defaults are unchanged."))
-    if changed[setting] not in choices:  # a gateway's own names are in no list
-        click.echo(plain(f"It is not a listed {setting}. If it is misspelt, the next turn will fail."), err=True)
-    return None
+    click.echo(plain("\n".join(choices)))
 
 
 def launch(action: str, detach: bool, call: Callable[..., Any] | None = None, **params: Any) -> None:
+    """Open a session by an action. In a terminal, and unless detached, the agent replaces this process."""
     here = not detach and sys.stdin.isatty() and sys.stdout.isatty()
     opened = (call or Client().call)(action, here=here, **params)
     if here:

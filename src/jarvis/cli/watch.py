@@ -51,7 +51,7 @@ def watch(as_json: bool, after: int | None) -> None:
 
 
 def _follow(client: Client, position: int | None) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Every event once, across restarts of the daemon."""
+    """Yield every event once with its position, across restarts of the daemon."""
     while True:
         try:
             for position, event in client.events(position):  # noqa: B020
@@ -63,10 +63,12 @@ def _follow(client: Client, position: int | None) -> Iterator[tuple[int, dict[st
 
 def _screen(client: Client) -> list[str]:
     try:
-        listed, items = client.call("sessions.list"), client.call("inbox.list")
+        listed = client.call("sessions.list")
+        items = client.call("inbox.list")
     except JarvisError as error:
         return [click.style(plain(str(error)), fg="red"), "Waiting for it to come back. Ctrl-C leaves."]
-    counts = (f"{sum(s['status'] == status for s in listed)} {status}" for status in ("waiting", "working", "done"))
+    statuses = [session["status"] for session in listed]
+    counts = (f"{statuses.count(status)} {status}" for status in ("waiting", "working", "done"))
     lines = [f"{click.style('Jarvis', bold=True)}  {' · '.join(counts)}  {click.style('Ctrl-C leaves', dim=True)}", ""]
     if items:
         rows = [(i["id"], i["kind"], age(i["opened_at"]), i["project"], i["summary"]) for i in items]

@@ -1,12 +1,13 @@
 """Commands that show sessions."""
 
 import time
+from collections.abc import Iterator
 
 import click
 
 from jarvis.cli.arguments import session_argument
-from jarvis.cli.listing import context_fill, print_sessions
-from jarvis.cli.output import age, coloured, json_option, plain, print_json
+from jarvis.cli.listing import Json, context_fill, print_sessions
+from jarvis.cli.output import age, coloured, json_option, plain, print_result
 from jarvis.client import Client
 
 _TASK_MARKS = {"completed": "✓", "in_progress": "▸", "pending": "·"}
@@ -25,10 +26,16 @@ def sessions(as_json: bool) -> None:
 @json_option
 def show(session: str, as_json: bool) -> None:
     """Show one session, and what Jarvis can do with it."""
-    found = Client().call("sessions.get", session=session)
-    if as_json:
-        return print_json(found)
-    context = found["context_tokens"] and f"{found['context_tokens']:,} tokens {context_fill(found) or ''}"
+    print_result(Client().call("sessions.get", session=session), _session_lines, as_json)
+
+
+def _session_lines(found: Json) -> Iterator[str]:
+    context = None
+    if found["context_tokens"]:
+        context = f"{found['context_tokens']:,} tokens {context_fill(found) or ''}"
+    resets = None
+    if found["resets_at"]:
+        resets = time.strftime("%a %H:%M", time.localtime(found["resets_at"]))
     facts = {
         "Session": [f"{found['id']} ({found['harness']})"],
         "Title": [found["title"]],
@@ -38,7 +45,7 @@ def show(session: str, as_json: bool) -> None:
         "Effort": [found["effort"]],
         "Context": [context],
         "Doing": [found["activity"]],
-        "Resets": [found["resets_at"] and time.strftime("%a %H:%M", time.localtime(found["resets_at"]))],
+        "Resets": [resets],
         "Tasks": [f"{_TASK_MARKS[task['status']]} {task['text']}" for task in found["tasks"]],
         "Subagents": [
             f"{'✓' if agent['ended_at'] else '▸'} {agent['description'] or agent['type'] or agent['id']}"
@@ -49,11 +56,11 @@ def show(session: str, as_json: bool) -> None:
         "Can": [f"{name} (via {how['via']})" for name, how in found["abilities"].items() if how["via"]],
         "Cannot": [f"{name}: {how['hint']}" for name, how in found["abilities"].items() if how["hint"]],
     }
-    click.echo(f"{click.style('Status'.ljust(10), dim=True)} {coloured(found['status'])} for {age(found['since'])}")
+    yield f"{click.style('Status'.ljust(10), dim=True)} {coloured(found['status'])} for {age(found['since'])}"
     for label, values in facts.items():
-        for number, value in enumerate(filter(None, values)):
-            click.echo(f"{click.style(('' if number else label).ljust(10), dim=True)} {plain(' '.join(value.split()))}")
-    return None
+        for value in filter(None, values):
+            yield f"{click.style(label.ljust(10), dim=True)} {plain(' '.join(value.split()))}"
+            label = ""  # only the first value has it
 
 
 @click.command()
@@ -63,13 +70,19 @@ def show(session: str, as_json: bool) -> None:
 def conversation(session: str, limit: int, as_json: bool) -> None:
     """Print the end of a session's conversation."""
     messages = Client().call("sessions.conversation", session=session, limit=limit)["messages"]
-    if as_json:
-        return print_json(messages)
+    print_result(messages, _message_lines, as_json)
+
+
+def _message_lines(messages: list[Json]) -> Iterator[str]:
+    if not messages:
+        yield "Nothing has been said yet."
     for message in messages:
-        role, text = message["role"], plain(message["text"])
+        role = message["role"]
+        text = plain(message["text"])
         if role in _SPEAKERS:
-            click.echo(f"\n{click.style(role, fg=_SPEAKERS[role], bold=True)}\n{text}")
+            yield f"\n{click.style(role, fg=_SPEAKERS[role], bold=True)}\n{text}"
         elif role != "result" or message["failed"]:
-            line = f"{plain(message['tool'])} {text}" if message["tool"] else text
-            click.secho(f"  {line.strip().partition(chr(10))[0]}", dim=True, fg="red" if message["failed"] else None)
-    return None if messages else click.echo("Nothing has been said yet.")
+            if message["tool"]:
+                text = f"{plain(message['tool'])} {text}"
+            first_line = text.strip().partition("\n")[0]
+            yield click.style(f"  {first_line}", dim=True, fg="red" if message["failed"] else None)

@@ -1,4 +1,4 @@
-"""The daemon's child: carries out one of the setup actions."""
+"""Carries out one of the panel's setup actions, in a child process of the daemon."""
 
 import contextlib
 import sys
@@ -19,7 +19,8 @@ from jarvis.install.shapes import Finding, FoundAgent, Place, SetupPreview, Setu
 
 
 def _status(home: Home) -> SetupStatus:
-    checks, service = examine(home, None, self_test=False), login_service(home)
+    checks = examine(home, None, self_test=False)
+    service = login_service(home)
     healthy = {check.part for check in checks if check.status == "ok"}
     unhealthy = {check.part for check in checks if check.status != "ok"}
     agents: list[Agent] = []
@@ -53,7 +54,8 @@ def _service(home: Home) -> SetupStatus:
 
 def _work(home: Home, asked: Any) -> object:
     name, params = asked
-    if unknown := params.get("options", {}).keys() - OPTIONS.keys():
+    unknown = params.get("options", {}).keys() - OPTIONS.keys()
+    if unknown:
         raise InvalidError(f"Setup has no option {min(unknown)!r}. It has: {', '.join(OPTIONS)}.")
     actions: dict[str, Any] = {"status": _status, "preview": _preview, "apply": _apply, "service": _service}
     return to_builtins(actions[name](home, **params))

@@ -1,4 +1,4 @@
-"""The health of each part, and the fix."""
+"""Checks the health of each part of Jarvis, and says how to fix it."""
 
 import contextlib
 import json
@@ -16,11 +16,12 @@ from jarvis.core.damage import LOSSES, damaged_copies
 from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
 from jarvis.core.home import Home
+from jarvis.core.processes import environment
 from jarvis.core.settings import read_settings
 from jarvis.core.sockets import check_room_for_sockets
 from jarvis.core.store import damage_in
 from jarvis.harness.hooks import SELF_TEST, hook_command
-from jarvis.harness.installer import Check
+from jarvis.harness.installer import Check, installer_of
 from jarvis.install.plan import plan_changes
 from jarvis.install.record import Record, read_record, shims_folder
 from jarvis.install.runtime import hook_script
@@ -34,6 +35,7 @@ _DATABASES = ("jarvis.db", "usage.db", "search.db", "quota.db", "voice.db", "pri
 _SMALLEST_FREE_BYTES = 50 << 20
 _RECENT_SECONDS = 3600
 _SELF_TEST_SECONDS = 5
+_NETWORK_VARIABLES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE")
 
 
 class Daemon(Protocol):
@@ -42,7 +44,7 @@ class Daemon(Protocol):
 
 
 def examine(home: Home, daemon: Daemon | None, *, self_test: bool) -> list[Check]:
-    """`daemon` is None when the daemon itself asks."""
+    """Return a check of every part. `daemon` is None when the daemon itself asks."""
     checks = _guarded("home", lambda: _home(home))
     if any(check.status == "broken" for check in checks):
         return checks
@@ -52,13 +54,16 @@ def examine(home: Home, daemon: Daemon | None, *, self_test: bool) -> list[Check
     checks += _guarded("agents", lambda: _agents(home))
     checks += [Check("plugins", "broken", problem, _PLUGINS) for problem in plugins.problems.values()]
     checks += _guarded("tmux shim", lambda: _shim(home))
-    checks += _guarded("daemon", lambda: _daemon(home, daemon)) if daemon else []
+    if daemon:
+        checks += _guarded("daemon", lambda: _daemon(home, daemon))
     checks += _guarded("service", lambda: _service(home))
-    return checks + (_guarded("self-test", lambda: _self_test(home, daemon)) if daemon and self_test else [])
+    if daemon and self_test:
+        checks += _guarded("self-test", lambda: _self_test(home, daemon))
+    return checks
 
 
 def _guarded(part: str, look: Callable[[], Iterator[Check]]) -> list[Check]:
-    """A part that cannot be examined is broken, and the error says what to do."""
+    """Return a part's checks. A part that cannot be examined is broken, and the error says what to do."""
     try:
         return list(look())
     except (JarvisError, OSError) as error:
@@ -80,7 +85,10 @@ def _home(home: Home) -> Iterator[Check]:
 
 def _settings(home: Home) -> Iterator[Check]:
     read_settings(home.settings)
-    yield Check("settings", "ok", str(home.settings) if home.settings.exists() else "The defaults.")
+    if home.settings.exists():
+        yield Check("settings", "ok", str(home.settings))
+    else:
+        yield Check("settings", "ok", "The defaults.")
 
 
 def _databases(home: Home) -> Iterator[Check]:
@@ -108,17 +116,20 @@ def _hook(home: Home) -> Iterator[Check]:
 
 
 def _agents(home: Home) -> Iterator[Check]:
-    record, agents = read_record(home) or Record(), all_agents(home)
+    record = read_record(home) or Record()
+    agents = all_agents(home)
     if not agents:
         titles = " or ".join(map(harness.title, harness.offering("installer")))
         yield Check("agents", "warning", "No agent is installed.", f"Install {titles}, then run `jarvis setup`.")
     for agent in agents:
         for check in _guarded(agent.target.harness, lambda: _agent(record, agent)):  # noqa: B023
-            yield check._replace(fix=check.fix and check.fix.replace("`jarvis setup`", f"`{_setup_for(agent)}`"))
+            if check.fix:
+                check = check._replace(fix=check.fix.replace("`jarvis setup`", f"`{_setup_for(agent)}`"))
+            yield check
 
 
 def _setup_for(agent: Agent) -> str:
-    """Setup mends only the config folder that its environment names."""
+    """Return the command that sets up this agent. Setup mends only the config folder that its environment names."""
     installer = agent.installer
     if installer.folder.resolve() == installer.current_folder().resolve():
         return "jarvis setup"
@@ -126,7 +137,8 @@ def _setup_for(agent: Agent) -> str:
 
 
 def _agent(record: Record, agent: Agent) -> Iterator[Check]:
-    name, patches = agent.target.harness, agent.patches(agent.target.options)
+    name = agent.target.harness
+    patches = agent.patches(agent.target.options)
     stale = [str(change.path) for change in plan_changes(record, patches, patches) if change.before != change.after]
     if stale and not any(map(agent.target.is_same, record.targets)):
         yield Check(name, "warning" if record.targets else "broken", f"{agent.title} is not set up.", _SETUP)
@@ -160,20 +172,39 @@ def _daemon(home: Home, daemon: Daemon) -> Iterator[Check]:
         yield Check("daemon", "warning", detail, "Run `jarvis stop`, then `jarvis`.")
     else:
         yield Check("daemon", "ok", f"Running as process {status['pid']}, with the panel on port {status['port']}.")
+        yield from _network(status["pid"])
         yield from _voice(daemon)
     for problem in status["problems"][-5:]:
         if time.time() - problem["at"] < _RECENT_SECONDS:
             yield Check("daemon", "warning", problem["message"], f"See {home.log}.")
 
 
+def _network(daemon_pid: int) -> Iterator[Check]:
+    """Warn if runs would lack a proxy, a certificate or a provider that agents get in this shell."""
+    names = list(_NETWORK_VARIABLES)
+    for name in harness.offering("installer"):
+        names += installer_of(name).connection_variables
+    daemons = environment(daemon_pid, "HOME", *names)
+    missing = [name for name in names if os.environ.get(name) and name not in daemons]
+    if missing and daemons:  # nothing at all means that its environment cannot be read
+        detail = f"This shell sets {', '.join(missing)}, but the daemon does not, so its runs may not reach a model."
+        fix = "Run `jarvis stop` and then `jarvis` in this shell, or set them in the agent's own settings."
+        yield Check("network", "warning", detail, fix)
+
+
 def _voice(daemon: Daemon) -> Iterator[Check]:
     for part in daemon.call("voice.state")["parts"]:
-        if part["on"]:
-            yield Check(part["name"], "warning" if part["problem"] else "ok", part["problem"] or part["detail"])
+        if not part["on"]:
+            continue
+        if part["problem"]:
+            yield Check(part["name"], "warning", part["problem"])
+        else:
+            yield Check(part["name"], "ok", part["detail"])
 
 
 def _service(home: Home) -> Iterator[Check]:
-    if not (service := login_service(home)).is_installed():
+    service = login_service(home)
+    if not service.is_installed():
         return
     if service.is_active():
         yield Check("service", "ok", str(service.path))
@@ -182,7 +213,7 @@ def _service(home: Home) -> Iterator[Check]:
 
 
 def _self_test(home: Home, daemon: Daemon) -> Iterator[Check]:
-    """A made-up session starts and ends, through the very command that the agents run."""
+    """Start and end a made-up session, through the very command that the agents run."""
     if not daemon.is_running():
         yield Check("self-test", "broken", "It needs the daemon.", _START)
         return

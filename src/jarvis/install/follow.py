@@ -26,10 +26,11 @@ def follow(home: Home) -> list[str]:
 
 
 def _has_hooks(agent: Agent) -> bool:
-    """A user who took all of them out by hand has torn down, too."""
+    """Return whether any of Jarvis's hooks are left. A user who took them all out by hand has torn down, too."""
     hooks = agent.installer.patches()[0]
     with naming(hooks.path):
-        return (text := read_text(hooks.path)) is not None and hooks.undo(text, None) != text
+        text = read_text(hooks.path)
+        return text is not None and hooks.undo(text, None) != text
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from jarvis.core.child import Child
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Audit
+from jarvis.core.records import Records
 from jarvis.install.record import read_record
 from jarvis.install.shapes import Finding, SetupPreview, SetupStatus
 
@@ -23,7 +24,7 @@ _AUDITS_READ = 500
 
 
 class Progress(Struct, frozen=True):
-    """`closed`: the user has put the guide away."""
+    """How far a new user has come. `closed` means that they have put the guide away."""
 
     reached: dict[Milestone, bool]
     closed: bool
@@ -39,7 +40,7 @@ class Onboarding(Feature):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._child = Child(context, "jarvis.install")
-        self._noted = context.journal.load("onboarding", bool)
+        self._noted = Records(context.journal, "onboarding", bool)
         context.journal.listen(self._hear)  # now, as the spool is read before any feature runs
 
     @action("setup.progress", "read")
@@ -87,6 +88,5 @@ class Onboarding(Feature):
 
     def _note(self, name: str) -> None:
         if name not in self._noted:
-            self._noted[name] = True
-            self.context.journal.put("onboarding", name, True)
+            self._noted.put(name, True)
             self.context.journal.commit()

@@ -30,7 +30,7 @@ class Change(NamedTuple):
 
 
 def plan_changes(record: Record, wanted: Sequence[Patch], installed: Sequence[Patch]) -> list[Change]:
-    """One change for each file: `installed` patches that are not `wanted` go, and the wanted ones are applied."""
+    """Return one change for each file, which applies the `wanted` patches and undoes other `installed` ones."""
     return [
         _plan_file(path, record, [p for p in wanted if p.path == path], [p for p in installed if p.path == path])
         for path in dict.fromkeys(patch.path for patch in (*wanted, *installed))
@@ -38,7 +38,8 @@ def plan_changes(record: Record, wanted: Sequence[Patch], installed: Sequence[Pa
 
 
 def _plan_file(path: Path, record: Record, wanted: list[Patch], installed: list[Patch]) -> Change:
-    before, known = read_text(path), record.files.get(str(path))
+    before = read_text(path)
+    known = record.files.get(str(path))
     earlier = known.original if known else None
     with naming(path):
         if known and known.digest == _digest(before):
@@ -47,7 +48,9 @@ def _plan_file(path: Path, record: Record, wanted: list[Patch], installed: list[
             original = _undo(installed, before, earlier)
             if known and earlier is None and (original or "").strip() in _NOTHING_LEFT:
                 original = None
-        after = _undo([patch for patch in installed if patch not in wanted], before, original) if wanted else original
+        after = original
+        if wanted:
+            after = _undo([patch for patch in installed if patch not in wanted], before, original)
         for patch in wanted:
             after = patch.apply(after)
     first = (wanted or installed)[0]
@@ -56,6 +59,7 @@ def _plan_file(path: Path, record: Record, wanted: list[Patch], installed: list[
 
 @contextlib.contextmanager
 def naming(path: Path) -> Iterator[None]:
+    """Add the file's name to an error about its content."""
     try:
         yield
     except InvalidError as error:
@@ -86,7 +90,7 @@ def backups_folder(home: Home) -> Path:
 
 
 def note_changes(record: Record, changes: Iterable[Change]) -> None:
-    """Before they are made, so that teardown can finish a setup that was cut short."""
+    """Record changes before they are made, so that teardown can finish a setup that was cut short."""
     for change in changes:
         if change.patches and not change.is_ours:
             record.files[str(change.path)] = Edited(change.original, _digest(change.after))
@@ -99,13 +103,14 @@ def note_changes(record: Record, changes: Iterable[Change]) -> None:
 def note_completion(record: Record, change: Change, patch: Patch) -> None:
     """Count the file's present text as setup's own, unless something besides `patch` has changed it too."""
     text = read_text(change.path)
-    now, planned = ((_undo([patch], version, None) or "").split() for version in (text, change.after))
-    if now == planned:
+    now = _undo([patch], text, None) or ""
+    planned = _undo([patch], change.after, None) or ""
+    if now.split() == planned.split():
         record.files[str(change.path)].digest = _digest(text)
 
 
 def make_changes(record: Record, changes: Iterable[Change]) -> None:
-    """If one fails, those already made are taken back."""
+    """Write the changes. If one fails, those already made are taken back."""
     with contextlib.ExitStack() as undo:
         for change in changes:
             if change.before == change.after:
@@ -119,7 +124,10 @@ def make_changes(record: Record, changes: Iterable[Change]) -> None:
 
 def _put(record: Record, change: Change, text: str | None) -> None:
     if text is None:
-        (change.path if change.is_ours else change.path.resolve()).unlink(missing_ok=True)  # the user's link stays
+        if change.is_ours:
+            change.path.unlink(missing_ok=True)
+        else:
+            change.path.resolve().unlink(missing_ok=True)  # the user's link stays
         for folder in change.path.parents:
             if any(map(folder.is_relative_to, record.created_folders)):
                 with contextlib.suppress(OSError):  # it holds something else
@@ -131,9 +139,12 @@ def _put(record: Record, change: Change, text: str | None) -> None:
 
 def _undo(patches: Iterable[Patch], text: str | None, original: str | None) -> str | None:
     for patch in patches:
-        text = None if text is None else patch.undo(text, original)
+        if text is not None:
+            text = patch.undo(text, original)
     return text
 
 
 def _digest(text: str | None) -> str:
-    return "" if text is None else hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+    if text is None:
+        return ""
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()

@@ -24,13 +24,14 @@ class Plugin(NamedTuple):
 
 
 def find_plugins(home: Home) -> list[Plugin]:
-    """None of them is imported."""
+    """Return the plugins that are installed or enabled, without importing any."""
     on = set(map(normal, enabled(home)))
     found: dict[str, Plugin] = {}
     for kind in get_args(Kind):
         for entry in entry_points(group=f"jarvis.{kind}"):
             if entry.dist:
-                if (name := normal(entry.dist.name)) not in found:
+                name = normal(entry.dist.name)
+                if name not in found:
                     found[name] = _described(home, entry.dist, is_on=name in on)
                 found[name].adds.setdefault(kind, []).append(entry.name)
     return sorted([*found.values(), *(Plugin(name, None, True, {}) for name in on - found.keys())])
@@ -50,7 +51,7 @@ def turn_on(home: Home, name: str, shown: Needs) -> None:
 
 
 def turn_off(home: Home, plugin: Plugin) -> None:
-    """It first takes its hooks out of its agent's files."""
+    """Disable a plugin, after taking its hooks out of its agent's files."""
     home.claim()
     take_out(home, plugin.adds.get("harnesses", ()))
     _write(home, set(map(normal, enabled(home))) - {plugin.name})
@@ -59,11 +60,15 @@ def turn_off(home: Home, plugin: Plugin) -> None:
 def _described(home: Home, distribution: Distribution, *, is_on: bool) -> Plugin:
     plugin = Plugin(normal(distribution.name), distribution.version, is_on, {})
     try:
-        plugin = plugin._replace(needs=(needs := needs_of(distribution)))
-        more = needs.beyond(agreed_to(home, plugin.name)) if is_on else []
+        needs = needs_of(distribution)
+        plugin = plugin._replace(needs=needs)
+        if is_on:
+            more = needs.beyond(agreed_to(home, plugin.name))
+            if more:
+                return plugin._replace(held=f"It now also needs {'; '.join(more)}.")
     except InvalidError as error:
         return plugin._replace(held=str(error))
-    return plugin._replace(held=f"It now also needs {'; '.join(more)}." if more else None)
+    return plugin
 
 
 def _write(home: Home, names: set[str]) -> None:

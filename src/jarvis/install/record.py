@@ -30,11 +30,13 @@ class Target(msgspec.Struct):
         return self.harness == other.harness and Path(self.folder).resolve() == Path(other.folder).resolve()
 
     def find_program(self, home: Home) -> str | None:
-        """Where setup found it, or else on PATH: the daemon's PATH may be shorter than the user's."""
-        return (self.program and shutil.which(self.program)) or find_on_path(home, self.harness)
+        """Return the program where setup found it, or else on PATH. The daemon's may be shorter than the user's."""
+        if self.program and shutil.which(self.program):
+            return self.program
+        return find_on_path(home, self.harness)
 
     def current_stamp(self, home: Home) -> str:
-        """Changes when the program or Jarvis is installed anew."""
+        """Return a value that changes when the program or Jarvis is installed anew."""
         files = (os.stat(path) for path in (__file__, self.find_program(home)) if path)
         return " ".join((__version__, *(f"{file.st_size}:{file.st_ctime_ns}" for file in files)))
 
@@ -67,14 +69,16 @@ def shims_folder(home: Home) -> Path:
 
 
 def find_on_path(home: Home, program: str) -> str | None:
-    """The real program, never Jarvis's shim for it."""
+    """Return the real program on PATH, and never Jarvis's shim for it."""
     folders = (folder for folder in os.get_exec_path() if Path(folder) != shims_folder(home))
     found = shutil.which(program, path=os.pathsep.join(folders))
-    return found and os.path.abspath(found)
+    if not found:
+        return None
+    return os.path.abspath(found)
 
 
 def read_record(home: Home) -> Record | None:
-    """None unless Jarvis is set up."""
+    """Return the record of setup, or None unless Jarvis is set up."""
     return read_json(record_path(home), Record, exact=True)
 
 
@@ -86,7 +90,7 @@ def write_record(home: Home, record: Record) -> None:
 
 @contextlib.contextmanager
 def locked(home: Home) -> Iterator[None]:
-    """Setup, teardown and upkeep take turns."""
+    """Hold the lock by which setup, teardown and upkeep take turns."""
     if not home.root.exists():
         yield
         return

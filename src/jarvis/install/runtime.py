@@ -15,7 +15,8 @@ def install_runtime(home: Home) -> None:
     home.claim()
     for folder in (home.hook.parent, home.spool, home.spool.with_suffix(".answers")):
         folder.mkdir(mode=0o700, exist_ok=True)
-    if read_text(home.hook) != (script := hook_script()):
+    script = hook_script()
+    if read_text(home.hook) != script:
         write_text(home.hook, script, 0o700)
     if not home.hook.stat().st_mode & 0o100:
         home.hook.chmod(0o700)

@@ -29,18 +29,24 @@ class Service(ABC):
         self.home = home
 
     def is_installed(self) -> bool:
-        """For this home: a user has one service, and it may serve another."""
+        """Return whether the service is installed for this home. A user has only one, which may serve another."""
         return self._home_entry() in (read_text(self.path) or "")
 
     def install(self, *, start: bool = True) -> None:
-        """Without `start`, it first runs at the next login."""
+        """Write the service's file and start it. Without `start`, it first runs at the next login."""
         earlier = read_text(self.path)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         write_text(self.path, self.definition(), 0o644)
         try:
-            self.start() if start else self._enable()
+            if start:
+                self.start()
+            else:
+                self._enable()
         except JarvisError as error:
-            self.path.unlink() if earlier is None else write_text(self.path, earlier)
+            if earlier is None:
+                self.path.unlink()
+            else:
+                write_text(self.path, earlier)
             raise JarvisError(f"The login service was not installed. {error}") from error
 
     def check_free(self) -> None:
@@ -48,7 +54,7 @@ class Service(ABC):
             raise JarvisError(f"{self.path} does not serve {self.home.root}, so it was left untouched.")
 
     def remove(self) -> bool:
-        """Return whether there was one."""
+        """Stop and remove the service, and return whether there was one."""
         if not self.is_installed():
             return False
         with contextlib.suppress(JarvisError):  # it is not loaded, or this login has no service manager
@@ -63,7 +69,7 @@ class Service(ABC):
 
     @abstractmethod
     def definition(self) -> str:
-        """It restarts only after a failure, and leaves alone the agents that the daemon started."""
+        """Return the service's file. It restarts only after a failure, and spares the agents that were started."""
 
     @abstractmethod
     def is_active(self) -> bool: ...
@@ -180,9 +186,11 @@ class Launchd(Service):
 
 
 def login_service(home: Home) -> Service:
-    return Launchd(home) if sys.platform == "darwin" else Systemd(home)
+    if sys.platform == "darwin":
+        return Launchd(home)
+    return Systemd(home)
 
 
 def _quoted(word: str) -> str:
-    """One word of a systemd unit file."""
+    """Return a text quoted as one word of a systemd unit file."""
     return '"' + word.translate(str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "%": "%%"})) + '"'

@@ -39,7 +39,8 @@ class Agent(NamedTuple):
         return [patch for patch in (*self.installer.patches(), shim_file) if patch.option in (None, *options)]
 
     def checks(self) -> list[Check]:
-        name, checks = self.target.harness, self.installer.checks()
+        name = self.target.harness
+        checks = self.installer.checks()
         if not self.installer.version:
             detail = f"`{name} --version` gives no version, so it has only what every version accepts."
             checks.append(Check("version", "warning", detail, f"Put {name} on PATH, then run `jarvis setup`."))
@@ -47,11 +48,12 @@ class Agent(NamedTuple):
 
 
 class Setup:
-    """Plans on creation, and changes nothing until `apply`."""
+    """A plan to set up some agents. It changes nothing until `apply` is called."""
 
     def __init__(self, home: Home, agents: list[Agent], choices: Mapping[str, bool | None]) -> None:
-        """An option that `choices` leaves open stays as it was."""
-        self.home, self.agents = home, agents
+        """Work out the changes. An option that `choices` leaves open stays as it was."""
+        self.home = home
+        self.agents = agents
         self._earlier = read_record(home)
         self.record = read_record(home) or Record()
         chosen = {name: choice for name, choice in choices.items() if choice is not None}
@@ -77,7 +79,7 @@ class Setup:
         self.changes = plan.plan_changes(self.record, wanted, installed)
 
     def apply(self) -> dict[str, str]:
-        """Return, by harness, why it could not be activated. The caller holds the lock."""
+        """Make the changes, and return the reason for each harness that was not activated. The caller holds the lock."""
         plan.check_writable(self.changes)
         install_runtime(self.home)
         plan.back_up(self.home, self.record, self.changes)
@@ -87,9 +89,17 @@ class Setup:
             plan.make_changes(self.record, self.changes)
         except (JarvisError, OSError):
             with contextlib.suppress(JarvisError):
-                write_record(self.home, self._earlier) if self._earlier else record_path(self.home).unlink()
+                if self._earlier:
+                    write_record(self.home, self._earlier)
+                else:
+                    record_path(self.home).unlink()
             raise
-        return {agent.target.harness: reason for agent in self.agents if (reason := self._activate(agent))}
+        failures = {}
+        for agent in self.agents:
+            reason = self._activate(agent)
+            if reason:
+                failures[agent.target.harness] = reason
+        return failures
 
     def _activate(self, agent: Agent) -> str | None:
         try:
@@ -109,7 +119,7 @@ class Setup:
 
 
 def plan_setup(home: Home, choices: Mapping[str, bool | None], skip: Collection[str] = ()) -> Setup:
-    """For each harness that has a program on PATH or a config folder."""
+    """Return the plan for each harness that has a program on PATH or a config folder."""
     home.check_ours()
     check_room_for_sockets(home)
     agents = [agent for agent in current_agents(home) if agent.target.harness not in skip]
@@ -119,15 +129,16 @@ def plan_setup(home: Home, choices: Mapping[str, bool | None], skip: Collection[
 
 
 def needs_setup(home: Home) -> bool:
-    """At first use, and when a harness has been installed since."""
-    if not (record := read_record(home)):
+    """Return whether to offer setup, which is at first use and when a harness has been installed since."""
+    record = read_record(home)
+    if not record:
         return True
     known = {*record.skipped, *(target.harness for target in record.targets)}
     return any(agent.target.harness not in known for agent in current_agents(home))
 
 
 def set_up(home: Home, choices: Mapping[str, bool | None], skip: Collection[str] = ()) -> list[Check]:
-    """Return what needs the user's attention. It plans afresh: files may have changed while the user read the plan."""
+    """Set up, and return what needs attention. It plans afresh, as files may have changed while the user read."""
     home.claim()
     with locked(home):
         setup = plan_setup(home, choices, skip)
@@ -138,8 +149,9 @@ def set_up(home: Home, choices: Mapping[str, bool | None], skip: Collection[str]
 
 
 def current_agents(home: Home) -> list[Agent]:
-    """The harnesses that this environment has."""
-    record, agents = read_record(home) or Record(), []
+    """Return the agents that this environment has."""
+    record = read_record(home) or Record()
+    agents = []
     for name in harness.offering("installer"):
         target = Target(name, str(installer_of(name).current_folder().absolute()))
         target = next(filter(target.is_same, record.targets), target)
@@ -150,14 +162,14 @@ def current_agents(home: Home) -> list[Agent]:
 
 
 def all_agents(home: Home) -> list[Agent]:
-    """Those of this environment, and those that were set up under another and still have their folder."""
+    """Return this environment's agents, and those that were set up under another and still have their folder."""
     agents = current_agents(home)
     recorded = [target for target in reachable(read_record(home) or Record()) if Path(target.folder).is_dir()]
     return agents + [agent_for(home, t) for t in recorded if not any(t.is_same(agent.target) for agent in agents)]
 
 
 def reachable(record: Record) -> list[Target]:
-    """Without those whose plugin is gone. Their hooks stay, and are silent after a teardown."""
+    """Return the targets that still have an installer. A removed plugin's hooks stay, but fall silent at teardown."""
     return [target for target in record.targets if target.harness in harness.offering("installer")]
 
 
@@ -167,8 +179,9 @@ def agent_for(home: Home, target: Target) -> Agent:
 
 
 def _record_or_guess(home: Home) -> Record:
-    """If the home was deleted, Jarvis's entries can still be found in the usual places."""
-    if record := read_record(home):
+    """Return the record of setup, or a guess at it. Without a home, the entries are still in the usual places."""
+    record = read_record(home)
+    if record:
         return record
     record = Record([agent.target for agent in current_agents(home)])
     for target in record.targets:
@@ -187,7 +200,8 @@ def plan_teardown(home: Home) -> list[Change]:
 
 def tear_down(home: Home) -> None:
     with locked(home):
-        record, changes = _record_or_guess(home), plan_teardown(home)
+        record = _record_or_guess(home)
+        changes = plan_teardown(home)
         plan.check_writable(changes)
         plan.make_changes(record, changes)
         record_path(home).unlink(missing_ok=True)
@@ -197,10 +211,11 @@ def tear_down(home: Home) -> None:
 
 
 def take_out(home: Home, harnesses: Collection[str]) -> None:
-    """A teardown for these harnesses alone."""
+    """Undo setup for these harnesses alone."""
     with locked(home):
         record = read_record(home) or Record()
-        if targets := [target for target in reachable(record) if target.harness in harnesses]:
+        targets = [target for target in reachable(record) if target.harness in harnesses]
+        if targets:
             changes = plan.plan_changes(record, [], _installed(home, targets))
             plan.check_writable(changes)
             plan.make_changes(record, changes)

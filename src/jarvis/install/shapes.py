@@ -15,7 +15,7 @@ class Finding(Struct, frozen=True):
 
 
 class FoundAgent(Struct, frozen=True):
-    """`set_up`: Jarvis's entries are all in place, and up to date."""
+    """An agent on this machine. `set_up` means that Jarvis's entries are all in place and up to date."""
 
     title: str
     folder: str
@@ -23,7 +23,7 @@ class FoundAgent(Struct, frozen=True):
 
 
 class SetupStatus(Struct, frozen=True):
-    """`options` are those that are on for some agent."""
+    """The state of setup. `options` are those that are on for some agent."""
 
     agents: list[FoundAgent]
     options: list[str]

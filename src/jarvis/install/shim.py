@@ -16,7 +16,8 @@ from jarvis.install.record import shims_folder
 
 OPTION = "tmux-shim"
 
-_BEGIN, _END = "# >>> jarvis tmux shim >>>", "# <<< jarvis tmux shim <<<"
+_BEGIN = "# >>> jarvis tmux shim >>>"
+_END = "# <<< jarvis tmux shim <<<"
 _BLOCK = re.compile(f"^{_BEGIN}\r?\n(?:.*\n){{1,2}}{_END}\r?$\n?", re.MULTILINE)
 
 
@@ -33,8 +34,9 @@ def script(home: Home, name: str, installer: Installer) -> Patch:
 
 
 def shell_file() -> Path:
-    """What the user's shell reads when a terminal opens."""
-    shell, home = Path(os.environ.get("SHELL", "")).name, Path.home()
+    """Return the file that the user's shell reads when a terminal opens."""
+    shell = Path(os.environ.get("SHELL", "")).name
+    home = Path.home()
     if shell == "zsh":
         return Path(os.environ.get("ZDOTDIR") or home) / ".zshrc"
     if shell == "fish":
@@ -57,17 +59,26 @@ class _PathBlock(Patch):
     folder: Path
 
     def apply(self, text: str | None) -> str:
-        text, block = text or "", "\n".join((_BEGIN, *self._lines(), _END, ""))
+        text = text or ""
+        block = "\n".join((_BEGIN, *self._lines(), _END, ""))
         if self.undo(text, None) != text:
             return self._replace(text, block)
-        return text + ("\n" if text and not text.endswith("\n") else "") + block
+        if text and not text.endswith("\n"):
+            text += "\n"
+        return text + block
 
     def undo(self, text: str, original: str | None) -> str:
         return self._replace(text, "")
 
     def _replace(self, text: str, block: str) -> str:
-        """The block of another Jarvis home stays."""
-        return _BLOCK.sub(lambda found: block if shlex.quote(str(self.folder)) in found[0] else found[0], text)
+        """Return the text with this home's block replaced. The block of another Jarvis home stays."""
+
+        def replacement(found: re.Match[str]) -> str:
+            if shlex.quote(str(self.folder)) in found[0]:
+                return block
+            return found[0]
+
+        return _BLOCK.sub(replacement, text)
 
     def _lines(self) -> list[str]:
         folder = shlex.quote(str(self.folder))

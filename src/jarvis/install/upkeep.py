@@ -7,7 +7,7 @@ import sys
 from jarvis.core import commands
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Feature
-from jarvis.install.record import read_record
+from jarvis.install.record import Record, read_record
 
 _LOOK_SECONDS = 60
 _FOLLOW_SECONDS = 180
@@ -15,13 +15,11 @@ _FOLLOW_SECONDS = 180
 
 class Upkeep(Feature):
     async def run(self) -> None:
-        home, journal = self.context.home, self.context.journal
+        journal = self.context.journal
         tried: list[str] = []
         while True:
             try:
-                record = read_record(home)
-                targets = record.targets if record else []
-                stamps = [stamp for target in targets if (stamp := target.current_stamp(home)) != target.stamp]
+                stamps = await asyncio.to_thread(self._new_stamps)  # it searches PATH, which may hold a dead mount
                 if stamps and stamps != tried:  # a failure is told once; `jarvis doctor` keeps showing its effect
                     tried = stamps
                     await asyncio.to_thread(self._follow)
@@ -30,7 +28,18 @@ class Upkeep(Feature):
                 journal.commit()
             await asyncio.sleep(_LOOK_SECONDS)
 
+    def _new_stamps(self) -> list[str]:
+        """Return the stamp of each agent whose program, or Jarvis itself, was installed anew since its setup."""
+        home = self.context.home
+        record = read_record(home) or Record()
+        stamps = []
+        for target in record.targets:
+            stamp = target.current_stamp(home)
+            if stamp != target.stamp:
+                stamps.append(stamp)
+        return stamps
+
     def _follow(self) -> None:
-        """In a process of its own, so that the daemon never loads the installers."""
+        """Repeat setup in a process of its own, so that the daemon never loads the installers."""
         environment = {**os.environ, "JARVIS_HOME": str(self.context.home.root)}
         commands.run(sys.executable, "-P", "-m", "jarvis.install.follow", timeout=_FOLLOW_SECONDS, env=environment)

@@ -1,4 +1,4 @@
-"""What the source that this installation came from holds now."""
+"""Looks for a newer Jarvis in the source that this installation came from."""
 
 import os
 import re
@@ -28,24 +28,27 @@ class Offer(NamedTuple):
 
 
 def look(installed: Distribution) -> Offer:
-    """Asks that one source, and installs nothing."""
+    """Return what the installation's own source offers. It asks no other source, and installs nothing."""
     origin = origin_of(installed)
     if origin.vcs_info and origin.vcs_info.vcs == "git":
         return _from_git(origin, origin.vcs_info)
     if not origin.url.startswith("file:") or origin.vcs_info:
         raise JarvisError(f"Jarvis came from {origin.url}, which names one release. Install a newer one the same way.")
-    path = origin.path
-    return _from_folder(path, origin.dir_info) if origin.dir_info else _from_wheels(path.parent, installed.version)
+    if origin.dir_info:
+        return _from_folder(origin.path, origin.dir_info)
+    return _from_wheels(origin.path.parent, installed.version)
 
 
 def _from_git(origin: Origin, vcs: Vcs) -> Offer:
-    revision, have = vcs.requested_revision or "HEAD", vcs.commit_id
+    revision = vcs.requested_revision or "HEAD"
+    have = vcs.commit_id
     if re.fullmatch("[0-9a-f]{7,}", revision) and have.startswith(revision):
         return Offer(f"Jarvis is pinned to commit {have[:10]} of {origin.url}.")
     listed = _git("ls-remote", "--", origin.url, revision, f"{revision}^{{}}")
     commits = {name: commit for commit, name in (line.split("\t") for line in listed.splitlines())}
     names = (f"refs/heads/{revision}", f"refs/tags/{revision}^{{}}", f"refs/tags/{revision}", revision)
-    if not (newest := next(filter(None, map(commits.get, names)), None)):
+    newest = next((commits[name] for name in names if name in commits), None)
+    if not newest:
         raise JarvisError(f"{origin.url} no longer has {revision}, from which Jarvis came.")
     if newest == have:
         return Offer(f"Jarvis is up to date with {origin.url}, at {have[:10]}.")
@@ -56,15 +59,20 @@ def _from_folder(folder: Path, kind: Folder) -> Offer:
     if not (folder / "src/jarvis/__init__.py").is_file():
         raise JarvisError(f"Jarvis came from {folder}, which no longer holds it.")
     offer = Offer(f"Jarvis came from {folder}.", folder.as_uri(), folder if kind.editable else None)
-    if (folder / ".git").exists() and shutil.which("git") and (upstream := _upstream(folder)):
+    upstream = _upstream(folder)
+    if upstream:
         _git("-C", folder, "fetch", "--quiet")
-        if count := int(_git("-C", folder, "rev-list", "--count", "HEAD..@{upstream}")):
+        count = int(_git("-C", folder, "rev-list", "--count", "HEAD..@{upstream}"))
+        if count:
             news = f"It is {counted(count, 'commit')} behind {upstream}: an upgrade pulls, then installs it."
             return offer._replace(message=f"{offer.message} {news}", behind=folder)
     return offer._replace(message=f"{offer.message} There is nothing to pull: an upgrade installs it as it stands.")
 
 
 def _upstream(folder: Path) -> str | None:
+    """Return the branch that a clone follows, if the folder is such a clone."""
+    if not (folder / ".git").exists() or not shutil.which("git"):
+        return None
     try:
         return _git("-C", folder, "rev-parse", "--abbrev-ref", "@{upstream}").strip()
     except JarvisError:
@@ -78,7 +86,8 @@ def _from_wheels(folder: Path, have: str) -> Offer:
             wheels[parse_wheel_filename(path.name)[1]] = path
         except InvalidWheelFilename:
             continue
-    if (newest := max(wheels, default=Version(have))) <= Version(have):
+    newest = max(wheels, default=Version(have))
+    if newest <= Version(have):
         return Offer(f"Jarvis {have} came from {folder}, which has no newer wheel.")
     if wheels[newest].stat().st_uid not in (os.getuid(), 0):  # the folder may be one that all can write to
         raise JarvisError(f"{wheels[newest]} belongs to another user, so it was not installed.")

@@ -15,7 +15,7 @@ def purge_home(home: Home) -> None:
 
 
 def _forget(worktree: Path) -> None:
-    """Or its branch could be neither checked out nor deleted once the folder is gone."""
+    """Have a repository forget a worktree. Otherwise its branch could be neither checked out nor deleted."""
     with contextlib.suppress(OSError, ValueError):
         entry = worktree / (worktree / ".git").read_text().strip().removeprefix("gitdir: ")
         named = entry / (entry / "gitdir").read_text().strip()

@@ -13,20 +13,25 @@ _START_SECONDS = 20
 
 @contextlib.contextmanager
 def restarted(client: Client) -> Iterator[None]:
-    """It starts again even if the change fails. Agents and runs carry on meanwhile."""
+    """Stop the daemon for the block, and start it again even if that fails. Agents and runs carry on meanwhile."""
     login = login_service(client.home)
     as_service = login.is_installed() and login.is_active()
     was_running = client.stop_daemon()
     try:
         yield
     finally:
-        if was_running:
-            start_service(client, login) if as_service else client.start_daemon()
+        if was_running and as_service:
+            start_service(client, login)
+        elif was_running:
+            client.start_daemon()
 
 
 def start_service(client: Client, login: Service, *, anew: bool = False) -> None:
-    """With `anew` its file is written first, from this environment."""
-    login.install() if anew else login.start()
+    """Start the login service and wait for its daemon. With `anew`, its file is first written from this environment."""
+    if anew:
+        login.install()
+    else:
+        login.start()
     deadline = time.monotonic() + _START_SECONDS
     while not client.is_running():
         if time.monotonic() > deadline:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from jarvis import __version__
 from jarvis.assistant import memory
@@ -27,23 +26,23 @@ STORES: dict[str, Sequence[Migration]] = {
 
 
 def settle(home: Home) -> list[str]:
-    """Return what went wrong. Each store also migrates when it is first opened; this shows a failure at once."""
+    """Migrate the stores and hooks, and return what went wrong. Left to itself, a store would fail only when used."""
     home.check_ours()
     if not home.root.exists():
         return []
-    return [*filter(None, (_migrate(home.root / name, steps) for name, steps in STORES.items())), *follow(home)]
-
-
-def _migrate(path: Path, migrations: Sequence[Migration]) -> str | None:
-    try:
-        if path.exists():
-            open_store(path, migrations).close()
-    except JarvisError as error:
-        return str(error)
-    return None
+    problems = []
+    for name, migrations in STORES.items():
+        path = home.root / name
+        try:
+            if path.exists():
+                open_store(path, migrations).close()
+        except JarvisError as error:
+            problems.append(str(error))
+    return problems + follow(home)
 
 
 if __name__ == "__main__":
-    if problems := settle(Home()):
-        sys.exit(f"Jarvis {__version__} is installed, but: {' '.join(problems)}")
+    found = settle(Home())
+    if found:
+        sys.exit(f"Jarvis {__version__} is installed, but: {' '.join(found)}")
     print(f"Jarvis {__version__} is installed, and your data is in its format.")

@@ -32,7 +32,7 @@ _INSTALL_SECONDS = 1800
 
 
 def upgrade_to(offer: Offer, client: Client) -> str:
-    """Return the new code's own report. Nothing runs meanwhile that could load half of each version."""
+    """Install the offer, and return the new code's report. Nothing runs meanwhile that could load half of each."""
     with _without_tray(client.home), restarted(client):
         try:
             if offer.behind:
@@ -46,7 +46,8 @@ def upgrade_to(offer: Offer, client: Client) -> str:
 
 def _install(offer: Offer) -> None:
     installed = installation()
-    before, wanted = origin_of(installed), requirement(offer.url, offer.editable, set(extras_of(installed)))
+    before = origin_of(installed)
+    wanted = requirement(offer.url, offer.editable, set(extras_of(installed)))
     if offer.editable:  # as `make run` does
         wanted += ["--constraint", str(offer.editable / "constraints.txt")]
     if is_from_uv(installed):
@@ -62,7 +63,7 @@ def _install(offer: Offer) -> None:
 
 
 def update_records(environment: Path, before: Origin, installed: Distribution) -> None:
-    """Or `uv tool upgrade` and `pipx upgrade` would put the old wheel back, over data in the new format.
+    """Update uv's or pipx's record of the installation, or their own upgrade would put the old wheel back.
 
     Installing through those two instead would drop the plugins and options that their records hold.
     """
@@ -89,5 +90,5 @@ def _without_tray(home: Home) -> Iterator[None]:
 
 
 def _run(*argv: str) -> str:
-    """Not in the user's folder, where uv would take its indexes from that project's settings."""
+    """Run a command outside the user's folder, where uv would take its indexes from that project's settings."""
     return commands.run(*argv, timeout=_INSTALL_SECONDS, cwd="/")

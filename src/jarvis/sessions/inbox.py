@@ -126,6 +126,7 @@ class Inbox(Feature):
 
 
 def _checked(request: Request, choices: tuple[Choice, ...], answer: Answer, typed: tuple[str, ...]) -> Answer:
+    """Return the answer to send, with typed text read as picks, or raise an error if it does not fit the request."""
     if typed:
         answer = Answer("answer", picks=picks_in(typed, request.questions))
     if not choices:

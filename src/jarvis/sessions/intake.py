@@ -12,6 +12,7 @@ from jarvis.core import git
 from jarvis.core.feature import Context, Feature, keep_running
 from jarvis.core.processes import is_alive
 from jarvis.harness.hooks import SELF_TEST, Hook
+from jarvis.harness.model import Session
 from jarvis.harness.observations import Ended, Observation
 from jarvis.sessions.spool import Entry, Spool
 from jarvis.sessions.state import State, has_unread
@@ -22,7 +23,7 @@ _LOOK_SECONDS_WHILE_ASKED = 0.5
 _LOOK_SECONDS_FOR_NEWS = 0.05
 _LOOK_SECONDS_AT_REST = 2.0
 _RESTING_AFTER_SECONDS = 60
-_CLOSE_LOOKS = 5  # sessions whose process and branch are checked in full at each look
+_CLOSE_LOOKS = 5  # how many sessions have their process and branch checked in full at each look
 _TIDY_SECONDS = 600
 _BATCH = 200
 _KEPT_ENDED = 200
@@ -42,7 +43,7 @@ class Intake(Feature):
         self._applied = set(self._journal.load("spool", list[str]).get("applied", ()))
         self._lock = asyncio.Lock()
         self._look_now = asyncio.Event()
-        self._rota: collections.deque[str] = collections.deque()
+        self._due_a_close_look: collections.deque[str] = collections.deque()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -54,8 +55,9 @@ class Intake(Feature):
         async with self._lock:
             await self._drain()
             if session_id:
-                self._rota.appendleft(session_id)
-            if (since := self._spool.take_gap()) is not None:
+                self._due_a_close_look.appendleft(session_id)
+            since = self._spool.take_gap()
+            if since is not None:
                 self._journal.report(
                     "Some hook events were dropped, as the spool was full. Rebuilding from transcripts."
                 )
@@ -72,7 +74,10 @@ class Intake(Feature):
             self._journal.commit()
 
     async def _listen(self) -> None:
-        loop, rung, bell = asyncio.get_running_loop(), asyncio.Event(), self._spool.open_bell()
+        """Apply the spool's events each time that a hook rings the bell."""
+        loop = asyncio.get_running_loop()
+        rung = asyncio.Event()
+        bell = self._spool.open_bell()
 
         def hear() -> None:
             os.read(bell, 4096)
@@ -108,15 +113,20 @@ class Intake(Feature):
         return any(watcher.expects_news() for watcher in self._tracker.watchers.values())
 
     def _pause(self) -> float:
+        """Return how many seconds to wait before the next look."""
         if self._expects_news():
             return _LOOK_SECONDS_FOR_NEWS
-        live, lately = self._tracker.live(), time.time() - _RESTING_AFTER_SECONDS
+        live = self._tracker.live()
+        lately = time.time() - _RESTING_AFTER_SECONDS
         if any(state.requests for state in live):
             return _LOOK_SECONDS_WHILE_ASKED
         is_resting = all(state.phase != "working" and state.session.since < lately for state in live)
-        return _LOOK_SECONDS_AT_REST if live and is_resting else _LOOK_SECONDS
+        if live and is_resting:
+            return _LOOK_SECONDS_AT_REST
+        return _LOOK_SECONDS
 
     async def _drain(self) -> None:
+        """Apply every finished event in the spool, and delete each file once its effects are saved."""
         entries = self._spool.scan()
         if self._applied:
             self._applied &= {entry.key for entry in entries}
@@ -132,15 +142,18 @@ class Intake(Feature):
                     self._applied.discard(entry.key)
 
     def _take(self, entry: Entry) -> bool:
+        """Apply an entry unless that has been done, and return whether its file can go."""
         if entry.key not in self._applied:
-            if not (hook := self._spool.read(entry)):
+            hook = self._spool.read(entry)
+            if not hook:
                 return False
             self._applied.add(entry.key)
             self._apply(hook)
         return True
 
     def _apply(self, hook: Hook) -> None:
-        if watcher := self._tracker.watchers.get(hook.harness):
+        watcher = self._tracker.watchers.get(hook.harness)
+        if watcher:
             what = f"a {hook.event} event of {hook.harness}"
             self._tracker.apply(hook.harness, self._guarded(what, lambda: watcher.read_hook(hook)))
         else:
@@ -149,7 +162,7 @@ class Intake(Feature):
             hook.waiter.release()
 
     def _guarded(self, what: str, read: Callable[[], Iterable[Observation]]) -> list[Observation]:
-        """A harness's input can be anything, and one bad piece must not hold up the rest."""
+        """Return what `read` observes, or report its error. One bad piece of input must not hold up the rest."""
         try:
             return list(read())
         except (ValueError, RecursionError, OSError) as error:
@@ -162,28 +175,38 @@ class Intake(Feature):
     def _look_at_processes(self) -> list[State]:
         """Return the sessions whose process is gone. Zombies and reused pids cost more to see, so they take turns."""
         live = {state.session.id: state for state in self._tracker.live()}
-        if not self._rota:
-            self._rota.extend(live)
-        closely = {self._rota.popleft() for _ in range(min(_CLOSE_LOOKS, len(self._rota)))} & live.keys()
+        due = self._due_a_close_look
+        if not due:
+            due.extend(live)
+        closely = {due.popleft() for _ in range(min(_CLOSE_LOOKS, len(due)))} & live.keys()
         for name in closely:
-            session = live[name].session
-            if session.cwd and (branch := git.branch_of(session.cwd)) != session.branch:
-                with self._tracker.editing(name) as state:
-                    state.session.branch = branch
-        return [
-            state
-            for name, state in live.items()
-            if state.process and not (is_alive(state.process) if name in closely else _exists(state.process.pid))
-        ]
+            self._update_branch(live[name].session)
+        dead = []
+        for name, state in live.items():
+            if not state.process:
+                continue
+            if not _exists(state.process.pid) or (name in closely and not is_alive(state.process)):
+                dead.append(state)
+        return dead
+
+    def _update_branch(self, session: Session) -> None:
+        if not session.cwd:
+            return
+        branch = git.branch_of(session.cwd)
+        if branch != session.branch:
+            with self._tracker.editing(session.id) as state:
+                state.session.branch = branch
 
     def _forget_self_tests(self) -> None:
-        """One that an agent ran may not clear its session, and one that was cut short does not."""
+        """Remove the sessions of self-tests that could not clear their own, such as one that an agent ran."""
         for name in [name for name in self._tracker.states if name.startswith(SELF_TEST)]:
             if time.time() - self._tracker.states[name].session.since > _SELF_TEST_SECONDS:
                 self._tracker.remove(name)
 
     def _tidy(self) -> None:
-        now, tracker = time.time(), self._tracker
+        """Remove sessions that ended long ago, or that have no process and have long been silent."""
+        now = time.time()
+        tracker = self._tracker
         kept_seconds = self.context.settings.current().keep_ended_hours * 3600
         ended = [session for session in tracker.own_sessions() if session.status == "ended"]
         for rank, session in enumerate(ended):

@@ -25,27 +25,32 @@ def new_state(session_id: str, harness: str, at: float) -> State:
 
 
 def draft(state: State) -> State:
-    """A copy that is safe to assign to. Everything below the first level is immutable."""
+    """Return a copy of the state that is safe to assign to. Everything below the first level is immutable."""
     return replace(state, session=copy.copy(state.session))
 
 
 def reduce(state: State, observation: seen.Observation, now: float) -> State:
+    """Return the state after one observation."""
     state = draft(state)
     if max(state.active_at, state.settled_at, state.resolved_at) > now + 1:  # the clock was set back
-        state.active_at = state.settled_at = state.resolved_at = 0
+        state.active_at = 0
+        state.settled_at = 0
+        state.resolved_at = 0
         state.requests = tuple(replace(entry, at=0) for entry in state.requests)
     if observation.at > now:
         observation = replace(observation, at=now)
     _HANDLERS[type(observation)](state, observation)
-    state.closed_by_user &= state.phase == "ended"
+    if state.phase != "ended":
+        state.closed_by_user = False
     status = _status(state)
     if status != state.session.status:
-        state.session.status, state.session.since = status, observation.at
+        state.session.status = status
+        state.session.since = observation.at
     return state
 
 
 def add_failure(state: State, key: str, message: str, at: float, detail: str = "") -> None:
-    """A failure that stays until it is dismissed, whatever the session does next."""
+    """Add a failure that stays until it is dismissed, whatever the session does next."""
     notice = Open(Request(key=key, kind="failure", summary=message, detail=detail), at)
     state.notices = (*state.notices[-_KEPT:], notice)
 
@@ -55,28 +60,37 @@ def one_line(text: str) -> str:
 
 
 def _status(state: State) -> Status:
-    needs_you = any(entry.request.blocking or state.phase in ("idle", "done") for entry in state.requests)
-    return "waiting" if needs_you else state.phase
+    for entry in state.requests:
+        if entry.request.blocking or state.phase in ("idle", "done"):
+            return "waiting"
+    return state.phase
 
 
 def _begin(state: State, at: float) -> bool:
-    """Note a sign of work, unless something newer is known."""
+    """Note a sign of work, unless something newer is known. Return whether it is the newest sign."""
     if state.phase == "ended" or at < state.settled_at or (state.phase != "working" and at <= state.active_at):
         return False
-    fresh, state.active_at = at >= state.active_at, max(at, state.active_at)
+    is_newest = at >= state.active_at
+    state.active_at = max(at, state.active_at)
     if state.phase != "working":
         state.session.turn_started_at = at
-    state.phase, state.outcome, state.session.resets_at = "working", "", None
+    state.phase = "working"
+    state.outcome = ""
+    state.session.resets_at = None
     _clear_outcome(state)
-    return fresh
+    return is_newest
 
 
 def _settle(state: State, phase: Status, at: float) -> None:
-    state.phase, state.settled_at, state.session.activity = phase, max(at, state.settled_at), None
+    """End the turn in this phase, and close the requests that it was waiting on."""
+    state.phase = phase
+    state.settled_at = max(at, state.settled_at)
+    state.session.activity = None
     _close(state, at, lambda entry: entry.request.blocking and not entry.request.agent and entry.at <= at)
 
 
 def _close(state: State, at: float, closes: Callable[[Open], object]) -> None:
+    """Close the requests that `closes` accepts."""
     if any(map(closes, state.requests)):
         state.requests = tuple(entry for entry in state.requests if not closes(entry))
         state.resolved_at = max(at, state.resolved_at)
@@ -87,29 +101,37 @@ def _clear_outcome(state: State) -> None:
 
 
 def _raise_outcome(state: State, kind: Literal["result", "failure"], message: str, at: float) -> None:
+    """Put a turn's result or failure in the inbox, unless it is the one that is already known."""
     outcome = digest(kind, " ".join(message.split()))
     if outcome == state.outcome:
         return
     state.outcome = outcome
     _clear_outcome(state)
     if not state.session.headless:  # a script reads that one's output, and a person does not
-        summary, detail = one_line(message) or "Finished.", message[:_RESULT_CHARACTERS]
+        summary = one_line(message) or "Finished."
+        detail = message[:_RESULT_CHARACTERS]
         request = Request(key=f"{_OUTCOME}{outcome}{at}", kind=kind, summary=summary, detail=detail, format="markdown")
         state.notices += (Open(request, at),)
 
 
 def _end_subagents(state: State, at: float, ends: Callable[[str], bool]) -> None:
-    state.session.subagents = tuple(
-        replace(agent, ended_at=at) if agent.ended_at is None and agent.started_at <= at and ends(agent.id) else agent
-        for agent in state.session.subagents
-    )
+    agents = []
+    for agent in state.session.subagents:
+        if agent.ended_at is None and agent.started_at <= at and ends(agent.id):
+            agent = replace(agent, ended_at=at)
+        agents.append(agent)
+    state.session.subagents = tuple(agents)
     _close(state, at, lambda entry: entry.request.agent and entry.at <= at and ends(entry.request.agent))
 
 
 def _described(state: State, event: seen.Described) -> None:
     for name in _DESCRIBED:
-        if (value := getattr(event, name)) is not None:
-            setattr(state.session, name, one_line(value) if name in ("title", "model", "effort") else value)
+        value = getattr(event, name)
+        if value is None:
+            continue
+        if name in ("title", "model", "effort"):
+            value = one_line(value)
+        setattr(state.session, name, value)
     state.first_cwd = state.first_cwd or event.cwd
 
 
@@ -126,7 +148,8 @@ def _hosted(state: State, event: seen.Hosted) -> None:
         if state.phase == "ended" and event.process.started >= 0:  # it was resumed, and no hook said so
             state.settled_at = min(state.settled_at, event.at)
             _started(state, seen.Started(event.session, event.at))
-        state.process, state.session.pid = event.process, event.process.pid
+        state.process = event.process
+        state.session.pid = event.process.pid
 
 
 def _prompted(state: State, event: seen.Prompted) -> None:
@@ -155,7 +178,8 @@ def _tool_started(state: State, event: seen.ToolStarted) -> None:
         if event.call in state.finished_calls:
             return
         state.session.tool_calls += 1
-        state.calls = (*state.calls[-_KEPT:], (event.call, event.signature)) if event.call else state.calls
+        if event.call:
+            state.calls = (*state.calls[-_KEPT:], (event.call, event.signature))
     if not event.agent:  # a subagent can work on after its parent's turn
         _working(state, seen.Working(event.session, event.at, event.activity))
 
@@ -164,7 +188,8 @@ def _tool_finished(state: State, event: seen.ToolFinished) -> None:
     running = any(call == event.call for call, _ in state.calls)
     overtook_its_start = event.call and event.signature and not running and event.call not in state.finished_calls
     if running or overtook_its_start:  # a transcript's news has no signature, and may be of a call long past
-        state.session.tool_calls += not running
+        if not running:
+            state.session.tool_calls += 1
         if running and len(state.calls) == 1 and state.phase == "working" and not _awaits_subagents(state):
             state.session.activity = None
         state.calls = tuple(entry for entry in state.calls if entry[0] != event.call)
@@ -197,6 +222,7 @@ def _asked(state: State, event: seen.Asked) -> None:
 
 
 def _is_vague(request: Request) -> bool:
+    """Return whether a request only says that some dialog is open, and not for which call."""
     return request.key.startswith(STAND_IN) and not request.call
 
 
@@ -210,10 +236,12 @@ def _resolved(state: State, event: seen.Resolved) -> None:
 
 
 def _released(state: State, event: seen.Released) -> None:
-    state.requests = tuple(
-        replace(entry, request=replace(entry.request, remote=False)) if entry.request.key == event.key else entry
-        for entry in state.requests
-    )
+    entries = []
+    for entry in state.requests:
+        if entry.request.key == event.key:
+            entry = replace(entry, request=replace(entry.request, remote=False))
+        entries.append(entry)
+    state.requests = tuple(entries)
 
 
 def _reported(state: State, event: seen.Reported) -> None:
@@ -230,16 +258,24 @@ def _reported(state: State, event: seen.Reported) -> None:
             _begin(state, event.at)
     elif event.state == "still_busy":
         if state.phase == "idle" and event.at >= state.settled_at:
-            state.phase, state.session.turn_started_at = "working", event.at
-    elif (
-        not any(entry.request.blocking for entry in state.requests)
-        and event.at >= max(state.resolved_at, state.settled_at)
-        and (event.state != "dialog" or state.phase == "working")  # an idle session's menu was opened by its user
-    ):
-        kind: Literal["permission", "question"] = "permission" if event.state == "permission" else "question"
-        summary = event.summary or state.session.activity or "A dialog is open."
-        request = Request(key=f"{STAND_IN}{event.at}", kind=kind, summary=summary, remote=False)
-        state.requests += (Open(request, event.at),)
+            state.phase = "working"
+            state.session.turn_started_at = event.at
+    else:
+        _note_dialog(state, event)
+
+
+def _note_dialog(state: State, event: seen.Reported) -> None:
+    """Open a request for a dialog that only the terminal can answer, unless a real request accounts for it."""
+    if any(entry.request.blocking for entry in state.requests):
+        return
+    if event.at < max(state.resolved_at, state.settled_at):
+        return
+    if event.state == "dialog" and state.phase != "working":  # an idle session's menu was opened by its user
+        return
+    kind: Literal["permission", "question"] = "permission" if event.state == "permission" else "question"
+    summary = event.summary or state.session.activity or "A dialog is open."
+    request = Request(key=f"{STAND_IN}{event.at}", kind=kind, summary=summary, remote=False)
+    state.requests += (Open(request, event.at),)
 
 
 def _stopped(state: State, event: seen.Stopped) -> None:
@@ -247,7 +283,8 @@ def _stopped(state: State, event: seen.Stopped) -> None:
         return
     if state.phase in ("done", "error", "limit") and event.at <= state.settled_at:
         return
-    if (awaiting := event.awaiting) is not None:
+    awaiting = event.awaiting
+    if awaiting is not None:
         _end_subagents(state, event.at, lambda agent: agent not in awaiting)
     if awaiting:
         _begin(state, event.at)
@@ -260,7 +297,9 @@ def _stopped(state: State, event: seen.Stopped) -> None:
 
 def _interrupted(state: State, event: seen.Interrupted) -> None:
     if state.phase != "ended" and event.at >= state.active_at:
-        _settle(state, "idle" if state.phase == "working" else state.phase, event.at)
+        if state.phase == "working":
+            state.phase = "idle"
+        _settle(state, state.phase, event.at)
         state.active_at = event.at
 
 
@@ -275,12 +314,15 @@ def _failed(state: State, event: seen.Failed) -> None:
 
 def _subagent_seen(state: State, event: seen.SubagentSeen) -> None:
     agents = {agent.id: agent for agent in state.session.subagents}
-    tasks, described = state.session.tasks, (event.description or "").casefold()
+    tasks = state.session.tasks
+    described = (event.description or "").casefold()
     under_way = [task.id for task in tasks if task.status == "in_progress"]
     named = next((task.id for task in tasks if described and described in task.text.casefold()), None)
-    known = agents.get(event.agent) or Subagent(
-        event.agent, event.at, task=under_way[0] if len(under_way) == 1 else None
-    )
+    known = agents.get(event.agent)
+    if not known:
+        known = Subagent(event.agent, event.at)
+        if len(under_way) == 1:
+            known = replace(known, task=under_way[0])
     agents[event.agent] = replace(
         known,
         type=event.type or known.type,
@@ -315,7 +357,11 @@ def _ended(state: State, event: seen.Ended) -> None:
     cut_short = not event.expected and state.session.status in ("working", "waiting")
     _end_subagents(state, event.at, lambda _: True)
     _settle(state, "ended", event.at)
-    state.requests, state.calls, state.finished_calls, state.edits, state.dialog = (), (), (), (), False
+    state.requests = ()
+    state.calls = ()
+    state.finished_calls = ()
+    state.edits = ()
+    state.dialog = False
     if cut_short:
         _raise_outcome(state, "failure", "The session ended unexpectedly, in the middle of a turn.", event.at)
     elif event.expected:

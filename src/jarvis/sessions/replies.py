@@ -1,4 +1,4 @@
-"""Replies: held in order until the session can take them, sent at most once, and confirmed by the prompt."""
+"""Sends replies. Each waits its turn until the session can take it, goes at most once, and is then confirmed."""
 
 import asyncio
 import collections
@@ -45,9 +45,10 @@ def require(ability: Ability, what: str) -> None:
 
 
 def typed_text(text: str) -> str:
-    """Text that means the same on every route. In a terminal, control characters would be keys."""
+    """Return text that means the same on every route. It refuses control characters, which would be keys."""
     text = text.replace("\r\n", "\n").removeprefix("\ufeff").strip()
-    if found := re.search(CONTROL_CHARACTER, text):
+    found = re.search(CONTROL_CHARACTER, text)
+    if found:
         raise InvalidError(f"The text holds the control character {found[0]!r}. Nothing was sent.")
     return text
 
@@ -76,7 +77,9 @@ class Replies(Feature):
         return reply.text
 
     async def send(self, session_id: str, text: str) -> Receipt:
-        if not (text := typed_text(text)):
+        """Queue a reply, and hand it over at once if nothing is in the way."""
+        text = typed_text(text)
+        if not text:
             raise InvalidError("The reply is empty.")
         await self._intake.refresh(session_id)
         async with self._turns[session_id]:
@@ -84,23 +87,26 @@ class Replies(Feature):
             require(session.abilities.reply, "reply to")
             if len(session.queued) >= _QUEUE_LENGTH:
                 raise InvalidError(f"{_QUEUE_LENGTH} replies are already queued for this session.")
-            reply, first = QueuedReply(secrets.token_hex(4), text), all(other.sent_at for other in session.queued)
+            reply = QueuedReply(secrets.token_hex(4), text)
+            is_next = all(other.sent_at for other in session.queued)
             with self._tracker.editing(session_id) as state:
                 state.session.queued += (reply,)
             self._queued.set()
             try:
                 if self.context.journal.write_error:
                     raise JarvisError(self.context.journal.write_error)
-                sent = first and await self._hand_over(session, reply)
+                sent = is_next and await self._hand_over(session, reply)
             except JarvisError:
                 self._update(session_id, reply, None)
                 raise
             if sent and session.status != "working":
                 await self._await_receipt(session_id, reply)
-            return "queued" if self._queued_reply(session_id, reply.id) else "delivered"
+            if self._queued_reply(session_id, reply.id):
+                return "queued"
+            return "delivered"
 
     async def send_now(self, session_id: str, text: str, before_sending: Callable[[], None]) -> None:
-        """For words that would be wrong later: they are never queued. Raises NotNowError when nothing was sent."""
+        """Send words that would be wrong later, and so are never queued. Raise NotNowError if nothing was sent."""
         async with self._turns[session_id]:
             state = self._tracker.find(session_id)
             require(state.session.abilities.reply, "reply to")
@@ -120,8 +126,10 @@ class Replies(Feature):
             await asyncio.gather(*(self._advance(name) for name in names if not self._turns[name].locked()))
 
     async def _advance(self, session_id: str) -> None:
+        """Send a session's next queued reply, and give up on those that can no longer arrive."""
         async with self._turns[session_id]:
-            if not (state := self._tracker.states.get(session_id)):
+            state = self._tracker.states.get(session_id)
+            if not state:
                 return
             session = state.session
             at_rest = session.status not in ("working", "waiting")
@@ -139,7 +147,9 @@ class Replies(Feature):
                     self._give_up(session_id, reply, "it was handed over, but never seen to start a turn")
 
     async def _hand_over(self, session: Session, reply: QueuedReply) -> bool:
-        state, watcher = self._tracker.states[session.id], self._tracker.watcher_of(session)
+        """Try to send a queued reply, and return whether it went."""
+        state = self._tracker.states[session.id]
+        watcher = self._tracker.watcher_of(session)
         if state.dialog or any(entry.request.blocking for entry in state.requests):
             return False
         try:
@@ -165,12 +175,20 @@ class Replies(Feature):
 
     def _queued_reply(self, session_id: str, reply_id: str) -> QueuedReply | None:
         state = self._tracker.states.get(session_id)
-        return next((reply for reply in state.session.queued if reply.id == reply_id), None) if state else None
+        if not state:
+            return None
+        return next((reply for reply in state.session.queued if reply.id == reply_id), None)
 
     def _update(self, session_id: str, reply: QueuedReply, new: QueuedReply | None) -> None:
+        """Replace a queued reply, or with None remove it."""
         with self._tracker.editing(session_id) as state:
-            updated = (new if other.id == reply.id else other for other in state.session.queued)
-            state.session.queued = tuple(filter(None, updated))
+            queued = []
+            for other in state.session.queued:
+                if other.id != reply.id:
+                    queued.append(other)
+                elif new:
+                    queued.append(new)
+            state.session.queued = tuple(queued)
 
     def _give_up(self, session_id: str, reply: QueuedReply, why: str) -> None:
         with self._tracker.editing(session_id) as state:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from jarvis.core.journal import Journal
+from jarvis.core.records import Records
 from jarvis.harness.model import Answer, Request
 from jarvis.sessions.events import InboxClosed, InboxItem, InboxOpened
 from jarvis.sessions.reducer import one_line
@@ -13,14 +14,14 @@ _KEPT_NOTICES = 100
 
 
 class Source:
-    """Its requests follow from its own state. Its notices are stored until they are read. The caller commits."""
+    """Puts items in the inbox. Requests follow from the source's own state, and notices are stored until read.
+
+    The caller commits each change.
+    """
 
     def __init__(self, journal: Journal, kind: str) -> None:
         self._journal = journal
-        self._kind = kind
-        self._notices = dict(
-            sorted(journal.load(kind, tuple[Request, InboxItem]).items(), key=lambda e: e[1][1].opened_at)
-        )
+        self._notices = Records(journal, kind, tuple[Request, InboxItem], order=lambda entry: entry[1].opened_at)
         self.requests: dict[str, Entry] = {}
 
     async def resolve(self, item: InboxItem, request: Request, answer: Answer) -> None:
@@ -37,22 +38,25 @@ class Source:
             await self.resolve(item, request, answer)
 
     def show(self, requests: Iterable[Entry], *, silently: bool = False) -> None:
-        before, self.requests = self.requests, {entry[1].id: entry for entry in requests}
+        """Replace the open requests. With `silently`, new ones raise no event, as when they are loaded at start."""
+        before = self.requests
+        self.requests = {item.id: (request, item) for request, item in requests}
         for gone in before.keys() - self.requests.keys():
             self._journal.emit(InboxClosed(gone))
-        for new in () if silently else self.requests.keys() - before.keys():
-            self._journal.emit(InboxOpened(self.requests[new][1]))
+        if not silently:
+            for new in self.requests.keys() - before.keys():
+                self._journal.emit(InboxOpened(self.requests[new][1]))
 
     def post(self, entry: Entry) -> None:
-        self._notices[entry[1].id] = entry
-        self._journal.put(self._kind, entry[1].id, entry)
-        self._journal.emit(InboxOpened(entry[1]))
-        for old in list(self._notices)[:-_KEPT_NOTICES]:
-            self.withdraw(old)
+        """Add a notice, and drop the oldest if there are too many."""
+        _, item = entry
+        self._notices.put(item.id, entry)
+        self._journal.emit(InboxOpened(item))
+        for _, old in self._notices.trim(_KEPT_NOTICES):
+            self._journal.emit(InboxClosed(old.id))
 
     def withdraw(self, item_id: str) -> None:
-        if self._notices.pop(item_id, None):
-            self._journal.put(self._kind, item_id, None)
+        if self._notices.delete(item_id):
             self._journal.emit(InboxClosed(item_id))
 
 

@@ -13,7 +13,7 @@ _STATUS_ORDER = ("waiting", "error", "limit", "done", "working", "idle", "ended"
 
 
 class Open(Struct, frozen=True):
-    """A request, or a failure or result dressed as one, and when it opened."""
+    """An open request and when it opened. A failure or a result is stored in the same form."""
 
     request: Request
     at: float
@@ -52,16 +52,22 @@ def item_id(state: State, request: Request) -> str:
 
 
 def choices_for(request: Request) -> tuple[Choice, ...]:
+    """Return the ways in which Jarvis can answer a request."""
     if request.kind in ("failure", "result"):
         return ("dismiss",)
     if not request.blocking:  # nothing tells Jarvis when one of these is waved away in the terminal
-        offered: tuple[Choice, ...] = ("answer",) if request.kind == "question" else ("approve", "deny")
-        return (*offered, "dismiss") if request.remote else ("dismiss",)
+        if not request.remote:
+            return ("dismiss",)
+        if request.kind == "question":
+            return ("answer", "dismiss")
+        return ("approve", "deny", "dismiss")
     if not request.remote:
         return ()
     if request.kind == "question":
         return ("answer", "deny")
-    return ("approve", "approve_session", "deny") if request.session_scope else ("approve", "deny")
+    if request.session_scope:
+        return ("approve", "approve_session", "deny")
+    return ("approve", "deny")
 
 
 def items_of(state: State) -> list[InboxItem]:
@@ -99,8 +105,11 @@ def by_urgency(item: InboxItem) -> tuple[int, float]:
 
 
 def by_need(session: Session) -> tuple[int, float]:
-    """The longest wait comes first, and otherwise the newest change."""
-    return _STATUS_ORDER.index(session.status), session.since if session.status == "waiting" else -session.since
+    """Return a session's sort key. Within a status the newest change comes first, except that the longest wait does."""
+    rank = _STATUS_ORDER.index(session.status)
+    if session.status == "waiting":
+        return rank, session.since
+    return rank, -session.since
 
 
 def has_unread(state: State) -> bool:

@@ -10,7 +10,7 @@ from msgspec import Meta
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
-from jarvis.harness import windows
+from jarvis.harness import DEFAULT_HARNESS, windows
 from jarvis.harness.launch import Launch, as_before, launch
 from jarvis.harness.model import Session
 from jarvis.sessions.intake import Intake
@@ -75,9 +75,8 @@ class Steering(Feature):
             raise InvalidError("Name a model or an effort.")
         session = await self._fresh(params.session)
         require(session.abilities.configure, "change the model or effort of")
-        await self._tracker.watcher_of(session).configure(
-            session, params.model, params.effort and params.effort.lower()
-        )
+        effort = params.effort.lower() if params.effort else None
+        await self._tracker.watcher_of(session).configure(session, params.model, effort)
         return self._tracker.find(session.id).session
 
     @action("sessions.command", "control")
@@ -86,8 +85,10 @@ class Steering(Feature):
         words = typed_text(params.command).removeprefix("/").split(maxsplit=1)
         if not words:
             raise InvalidError("Name a slash command, such as /compact.")
-        name, arguments = words[0], "".join(words[1:])
-        if (setting := name.lower()) in ("model", "effort"):  # in a harness, these would also change its defaults
+        name = words[0]
+        arguments = "".join(words[1:])
+        setting = name.lower()
+        if setting in ("model", "effort"):  # in a harness, these would also change its defaults
             if not arguments:
                 raise InvalidError(f"Name the {setting} too. `jarvis {setting} SESSION` lists the choices.")
             await self.configure(Configure(params.session, **{setting: arguments}))
@@ -103,7 +104,8 @@ class Steering(Feature):
         """Bring a session's terminal to the front."""
         session = await self._fresh(params.session)
         require(session.abilities.jump, "jump to")
-        if not (pid := await asyncio.to_thread(self._tracker.watcher_of(session).terminal_pid, session)):
+        pid = await asyncio.to_thread(self._tracker.watcher_of(session).terminal_pid, session)
+        if not pid:
             raise JarvisError("Jarvis cannot tell which terminal shows this session.")
         return await asyncio.to_thread(windows.focus, pid)
 
@@ -112,7 +114,7 @@ class Steering(Feature):
         """Start a session in a folder, in a new terminal. The harness defaults to the first one installed."""
         watchers = self._tracker.watchers
         installed = (name for name, watcher in watchers.items() if shutil.which(watcher.launch_command()[0]))
-        harness = (params.harness or next(installed, next(iter(watchers)))).lower()
+        harness = (params.harness or next(installed, DEFAULT_HARNESS)).lower()
         if harness not in watchers:
             raise InvalidError(f"There is no harness called {harness!r}. There are: {', '.join(watchers)}.")
         command = watchers[harness].launch_command(prompt=typed_text(params.prompt or "") or None)
@@ -125,10 +127,8 @@ class Steering(Feature):
         if session.status != "ended":
             raise InvalidError("That session is still open. `jarvis jump` leads to it.")
         command = self._tracker.watcher_of(session).launch_command(resume=session.id)
-        cwd, variables = (
-            self._tracker.states[session.id].first_cwd or "",
-            as_before(session.harness, session.transcript),
-        )
+        cwd = self._tracker.states[session.id].first_cwd or ""
+        variables = as_before(session.harness, session.transcript)
         now = time.monotonic()
         self._reopened = {key: at for key, at in self._reopened.items() if now - at < _REOPEN_SECONDS}
         ending = (session.id, session.since)
@@ -143,6 +143,7 @@ class Steering(Feature):
             raise
 
     async def _fresh(self, name: str) -> Session:
+        """Return a session after bringing it up to date."""
         session_id = self._tracker.find(name).session.id
         await self._intake.refresh(session_id)
         return self._tracker.find(session_id).session

@@ -10,6 +10,7 @@ from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.feature import Context
 from jarvis.core.printable import shortened
 from jarvis.core.processes import environment, is_alive, lineage
+from jarvis.core.records import Records
 from jarvis.harness.model import Abilities, Ability, Conflict, Request, Session
 from jarvis.harness.observations import Hosted, Observation
 from jarvis.harness.runner import RUN_VARIABLE
@@ -26,14 +27,20 @@ _ENDED_ABILITIES = Abilities(_ENDED, _ENDED, _ENDED, _ENDED, _ENDED, _ENDED, reo
 
 
 class Tracker:
-    def __init__(self, context: Context, factories: Mapping[str, WatcherFactory]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        factories: Mapping[str, WatcherFactory],
+        screen: Callable[[Observation], Observation] = lambda observation: observation,
+    ) -> None:
+        """`screen` takes the words that the user has erased out of each observation, before it is applied."""
         self.journal = context.journal
-        self.states = self.journal.load("session", State)
+        self.states = Records(self.journal, "session", State)
         self.sources: list[Source] = []
         self.elsewhere: dict[str, Session] = {}
-        self.screen: Callable[[Observation], Observation] = lambda observation: observation
-        """Takes the words that the user has erased out of an observation."""
-        self._of_runs: deque[str] = deque(maxlen=1000)
+        """The sessions of other machines."""
+        self.screen = screen
+        self._run_sessions: deque[str] = deque(maxlen=1000)
         self.watchers = {name: create(_Host(self, name, context)) for name, create in factories.items()}
         self._absent = Absent(_Host(self, "", context))
 
@@ -41,7 +48,7 @@ class Tracker:
         return sorted([*(state.session for state in self.states.values()), *self.elsewhere.values()], key=by_need)
 
     def own_sessions(self) -> list[Session]:
-        """Without those of other machines, which have no state here and whose folders are not this machine's."""
+        """Return the sessions of this machine. Those of others have no state here, and their folders are not here."""
         return [session for session in self.sessions() if not session.host]
 
     def inbox(self) -> list[events.InboxItem]:
@@ -52,7 +59,7 @@ class Tracker:
         return [state for state in self.states.values() if state.phase != "ended"]
 
     def find(self, name: str) -> State:
-        """By id, project or id prefix. A name that fits one live session means that one."""
+        """Return the session with this id, project, id prefix or worktree. Live sessions win over ended ones."""
         if name in self.states:
             return self.states[name]
         wanted = name.strip().casefold()
@@ -70,8 +77,7 @@ class Tracker:
         if not matches:
             raise NotFoundError(f"No session has the id, id prefix or project {name!r}. See `jarvis sessions`.")
         if len(matches) > 1:
-            shown = (state.session for state in matches[:5])
-            names = ", ".join(each.id + f" {shortened(each.title or '', 40)!r}" * bool(each.title) for each in shown)
+            names = ", ".join(_label(state.session) for state in matches[:5])
             raise InvalidError(f"{name!r} fits {len(matches)} sessions ({names}). Name one by its id.")
         return matches[0]
 
@@ -86,7 +92,7 @@ class Tracker:
         return pids.union(*(watcher.agent_pids() for watcher in self.watchers.values()))
 
     def apply(self, harness: str, observations: Iterable[Observation]) -> None:
-        """Each session that they touch gets one change. The caller commits."""
+        """Apply observations, with one change for each session that they touch. The caller commits."""
         changed: dict[str, State] = {}
         for observation in map(self.screen, observations):
             name = observation.session
@@ -107,19 +113,21 @@ class Tracker:
         self.journal.commit()
 
     def remove(self, session_id: str) -> None:
-        for item in items_of(self.states.pop(session_id)):
+        for item in items_of(self.states[session_id]):
             self.journal.emit(events.InboxClosed(item.id))
-        self.journal.put("session", session_id, None)
+        self.states.delete(session_id)
         self.journal.emit(events.SessionRemoved(session_id))
 
     def _belongs_to_run(self, observation: Observation) -> bool:
-        """A run shows as a run. Its session is listed only if someone later resumes it elsewhere."""
+        """Return whether an observation is of a run. Its session is listed only if someone resumes it elsewhere."""
         name = observation.session
         if isinstance(observation, Hosted) and is_alive(observation.process):  # a dead one's mark cannot be read
-            marked = bool(environment(observation.process.pid, RUN_VARIABLE))
-            if marked != (name in self._of_runs):
-                self._of_runs.append(name) if marked else self._of_runs.remove(name)
-        return name in self._of_runs
+            is_run = bool(environment(observation.process.pid, RUN_VARIABLE))
+            if is_run and name not in self._run_sessions:
+                self._run_sessions.append(name)
+            elif not is_run and name in self._run_sessions:
+                self._run_sessions.remove(name)
+        return name in self._run_sessions
 
     def _store(self, state: State) -> None:
         session = state.session
@@ -127,14 +135,14 @@ class Tracker:
         self._derive(state, before)
         if state == before:
             return
-        self.states[session.id] = state
-        self.journal.put("session", session.id, state)
+        self.states.put(session.id, state)
         if not before or session != before.session:
             self.journal.emit(events.SessionChanged(session))
         if not before or (state.requests, state.notices) != (before.requests, before.notices):
             self._emit_inbox(state, before)
 
     def _derive(self, state: State, before: State | None) -> None:
+        """Fill in what follows from a change: the project, branch, parent, conflicts and abilities."""
         session = state.session
         if session.cwd and (not before or session.cwd != before.session.cwd or state.phase != before.phase):
             # A session keeps its name when its agent steps into another folder.
@@ -145,15 +153,21 @@ class Tracker:
             parents = [other.session.id for other in self.live() if other.session.pid in above]
             session.parent = parents[0] if len(parents) == 1 else None
         if state.edits and (not before or state.edits is not before.edits):
-            self._warn_of_conflicts(state, set(state.edits) - set(before.edits if before else ()))
-        ended = state.phase == "ended"
-        session.abilities = _ENDED_ABILITIES if ended else self.watcher_of(session).abilities(session)
+            new_edits = set(state.edits)
+            if before:
+                new_edits -= set(before.edits)
+            self._warn_of_conflicts(state, new_edits)
+        if state.phase == "ended":
+            session.abilities = _ENDED_ABILITIES
+        else:
+            session.abilities = self.watcher_of(session).abilities(session)
 
     def _warn_of_conflicts(self, state: State, edits: set[tuple[str, float]]) -> None:
         session = state.session
         for path, at in edits:
             for other in self.live():
-                conflict, theirs = Conflict(path, other.session.id), other.session
+                theirs = other.session
+                conflict = Conflict(path, theirs.id)
                 related = theirs.id in (session.id, session.parent) or theirs.parent == session.id
                 recent = any(edit[0] == path and at - edit[1] < _CONFLICT_SECONDS for edit in other.edits)
                 if recent and not related and conflict not in session.conflicts:
@@ -164,7 +178,9 @@ class Tracker:
                     self.journal.emit(events.FileConflict(path, (theirs.id, session.id)))
 
     def _emit_inbox(self, state: State, before: State | None) -> None:
-        old = {item.id: item for item in items_of(before)} if before else {}
+        old = {}
+        if before:
+            old = {item.id: item for item in items_of(before)}
         new = {item.id: item for item in items_of(state)}
         for gone in old.keys() - new.keys():
             self.journal.emit(events.InboxClosed(gone))
@@ -175,7 +191,15 @@ class Tracker:
                 self.journal.emit(events.InboxChanged(item))
 
 
+def _label(session: Session) -> str:
+    if not session.title:
+        return session.id
+    return f"{session.id} {shortened(session.title, 40)!r}"
+
+
 class _Host:
+    """The part of the tracker that one harness's watcher may use."""
+
     def __init__(self, tracker: Tracker, harness: str, context: Context) -> None:
         self._tracker = tracker
         self._harness = harness
@@ -195,7 +219,9 @@ class _Host:
 
     def requests(self, session_id: str) -> list[Request]:
         state = self._tracker.states.get(session_id)
-        return [entry.request for entry in state.requests] if state else []
+        if not state:
+            return []
+        return [entry.request for entry in state.requests]
 
     def report(self, message: str) -> None:
         self._tracker.journal.report(message)

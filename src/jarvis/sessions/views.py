@@ -8,8 +8,9 @@ from msgspec import Meta
 
 from jarvis.core.actions import Params, action
 from jarvis.core.changes import Changes, changes_in
-from jarvis.core.errors import InvalidError, NotFoundError
+from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature
+from jarvis.core.reading import bounded, open_regular
 from jarvis.harness.conversation import Page, Parser, read_after, read_before
 from jarvis.harness.model import Menu, Session
 from jarvis.sessions.state import has_unread
@@ -68,7 +69,9 @@ class Views(Feature):
     async def changes(self, params: OneSession) -> Changes | None:
         """What is uncommitted in a session's repository, or null outside one."""
         cwd = self._tracker.find(params.session).session.cwd
-        return await asyncio.to_thread(changes_in, cwd) if cwd else None
+        if not cwd:
+            return None
+        return await asyncio.to_thread(changes_in, cwd)
 
     @action("sessions.menu", "read")
     async def menu(self, params: OneSession) -> Menu:
@@ -102,10 +105,23 @@ class Views(Feature):
 
 
 def read_page(path: str | None, parse: Parser, params: Paging) -> Page:
-    if not path or not os.path.isfile(path):
+    """Return one page of a transcript, or an empty one if there is no such file. It blocks."""
+    if not path:
         return Page([], 0, 0)
-    with open(path, "rb") as transcript:
-        size = os.path.getsize(path)
+    try:
+        return bounded(path, lambda: _read_page(path, parse, params))
+    except OSError as error:
+        raise JarvisError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _read_page(path: str, parse: Parser, params: Paging) -> Page:
+    if not os.path.isfile(path):
+        return Page([], 0, 0)
+    with open_regular(path) as transcript:
+        size = os.fstat(transcript.fileno()).st_size
         if params.after is not None:
             return read_after(transcript, parse, min(params.after, size), params.limit)
-        return read_before(transcript, parse, size if params.before is None else min(params.before, size), params.limit)
+        before = size
+        if params.before is not None:
+            before = min(params.before, size)
+        return read_before(transcript, parse, before, params.limit)

@@ -21,9 +21,11 @@ class Payload(msgspec.Struct):
 class GeminiWatcher(Watcher):
     def read_hook(self, hook: Hook) -> Iterator[seen.Observation]:
         payload = decode(hook.payload, Payload)
-        session, at = payload.session_id, hook.at
+        session = payload.session_id
+        at = hook.at
         yield seen.Described(session, at, cwd=payload.cwd)
-        if process := hook.agent_process():
+        process = hook.agent_process()
+        if process:
             yield seen.Hosted(session, at, process)
         match hook.event:
             case "SessionStart":
