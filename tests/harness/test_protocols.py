@@ -40,11 +40,11 @@ def test_only_an_overloaded_codex_is_asked_again(code, tries):
     async def story():
         answers = asyncio.Queue()
 
-        async def send(text):
-            if "id" in (message := json.loads(text)):
+        async def send(message):
+            if "id" in message:
                 asked.append(message["method"])
                 outcome = {"error": {"code": code, "message": "No"}} if len(asked) == 2 else {"result": {"turn": 1}}
-                answers.put_nowait(json.dumps({"id": message["id"]} | outcome))
+                answers.put_nowait({"id": message["id"]} | outcome)
 
         async def messages():
             while True:

@@ -5,6 +5,7 @@ import threading
 import psutil
 import pytest
 
+from jarvis.core.processes import find_process
 from tests.rig import anthropic, openai
 from tests.rig.releases import has, needs_sandbox
 from tests.rig.waiting import until
@@ -65,7 +66,7 @@ def test_claude_continues_the_users_own_conversation_after_a_run(machine, shop):
     terminal.submit("[mine]")
     terminal.shows("Your own answer.")
     terminal.submit("/exit")
-    until(lambda: not psutil.pid_exists(terminal.pid))
+    until(lambda: not find_process(terminal.pid), terminal.screen)  # tmux may be slow to reap it
     machine.jarvis("run", "Hello")
     shop.claude.open("--continue", ready="Your own answer.")
 

@@ -79,7 +79,7 @@ class Setup:
         self.changes = plan.plan_changes(self.record, wanted, installed)
 
     def apply(self) -> dict[str, str]:
-        """Make the changes, and return the reason for each harness that was not activated. The caller holds the lock."""
+        """Make the changes, and return the reason for each harness that was not activated. Call it under the lock."""
         plan.check_writable(self.changes)
         install_runtime(self.home)
         plan.back_up(self.home, self.record, self.changes)
