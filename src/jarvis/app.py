@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable, Mapping
 
-from jarvis import harness
 from jarvis.alerts.feature import Alerts
 from jarvis.assistant.wiring import assistant_features
 from jarvis.core import plugins
@@ -17,6 +16,8 @@ from jarvis.core.preferences import Preferences
 from jarvis.core.settings import SettingsFile, read_settings
 from jarvis.fleet.shifts.wiring import shift_features
 from jarvis.fleet.wiring import FleetParts
+from jarvis.harness.watcher import watcher_factories
+from jarvis.history.erasures import ErasureFilter
 from jarvis.history.feature import History
 from jarvis.install.onboarding import Onboarding
 from jarvis.install.upkeep import Upkeep
@@ -50,8 +51,8 @@ class App:
         settings = SettingsFile(home.settings, journal.report, keeps_copy=True)
         self.context = context = Context(home, journal, settings)
         self.gate = Gate(journal, context.settings)
-        watchers = watchers or {name: harness.part(name, "watcher").create for name in harness.offering("watcher")}
-        self.tracker = tracker = Tracker(context, watchers)
+        erasures = ErasureFilter(home)
+        self.tracker = tracker = Tracker(context, watchers or watcher_factories(), erasures.screen)
         self.intake = intake = Intake(context, tracker)
         replies = Replies(context, tracker, intake)
         views, steering, usage = Views(context, tracker), Steering(context, tracker, intake), Usage(context)
@@ -67,7 +68,7 @@ class App:
 
         launcher.watchers.append(on_progress)
         power = Power(context, tracker, launcher=launcher)
-        history = History(context, tracker, functools.partial(erase_runs, journal, launcher.runs))
+        history = History(context, tracker, erasures, functools.partial(erase_runs, journal, launcher.runs))
         telegram = Telegram(context, self.gate.run)
         self.phone = phone = Phone(context)
         channels = plugins.load(home, "channels", lambda _, create: create(context))

@@ -6,7 +6,6 @@ A harness is a package whose `HARNESS` record names the parts that it has. CONTR
 import functools
 from importlib import import_module
 from types import ModuleType
-from typing import Any
 
 from jarvis.core import plugins
 from jarvis.core.home import Home
@@ -54,19 +53,6 @@ def title(name: str) -> str:
 def config_folders() -> list[str]:
     """Return the config folder of each account of the built-in harnesses, with its login, settings and transcripts."""
     return [str(folder) for harness in _BUILT_IN.values() for folder in harness.config_dirs()]
-
-
-def part(harness: str, name: str) -> Any:
-    """Return one module of a harness, untyped. New code uses the record from `find`."""
-    if harness in (*BUILT_IN, ACP) and name != "watcher":
-        return import_module(f"{__name__}.{harness}.{name}")
-    record = find(harness)
-    loaded = record.load(getattr(record, name), f"load the {name} of")
-    if name == "watcher":
-        from types import SimpleNamespace
-
-        return SimpleNamespace(create=loaded)
-    return loaded
 
 
 @functools.cache

@@ -52,6 +52,23 @@ def blank(state: State, erasure: Erasure) -> Erasure:
     return replace(erasure, tasks=tuple(sorted(tasks)))
 
 
+class ErasureFilter:
+    """Takes the words that the user has erased out of what the harnesses report."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._erasures = read_erasures(home)
+
+    def reload(self) -> None:
+        self._erasures = read_erasures(self._home)
+
+    def screen(self, observation: seen.Observation) -> seen.Observation:
+        erasure = self._erasures.get(observation.session)
+        if erasure is None:
+            return observation
+        return screened(observation, erasure)
+
+
 def screened(observation: seen.Observation, erasure: Erasure) -> seen.Observation:
     """Return the observation without erased words. What it says of the session's status is kept."""
     is_erased = observation.at <= erasure.until

@@ -11,8 +11,7 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.signals import Signal
 from jarvis.harness import offering
 from jarvis.harness.launch import Launch
-from jarvis.harness.observations import Observation
-from jarvis.history.erasures import read_erasures, screened, write_erasures
+from jarvis.history.erasures import ErasureFilter, write_erasures
 from jarvis.history.reading import PastPage
 from jarvis.history.reboots import Presence
 from jarvis.history.shapes import Exported, Hit, IndexStatus, PastSession, Role
@@ -89,12 +88,11 @@ class EraseHistory(Params, frozen=True):
 
 
 class History(Feature):
-    def __init__(self, context: Context, tracker: Tracker, erase_runs: RunEraser) -> None:
+    def __init__(self, context: Context, tracker: Tracker, erasures: ErasureFilter, erase_runs: RunEraser) -> None:
         super().__init__(context)
         self._tracker = tracker
         self._erase_runs = erase_runs
-        self._erasures = read_erasures(context.home)
-        tracker.screen = self._screen
+        self._erasures = erasures
         self.erased = Signal[[Erased]]()
         """Sent after an erasure, for the features that keep copies of a session's words."""
         self._child = Child(context, "jarvis.history")
@@ -165,7 +163,7 @@ class History(Feature):
                 erase_runs=self._erase_runs,
             )
         finally:
-            self._erasures = read_erasures(self.context.home)
+            self._erasures.reload()
         self.erased.send(erased)
         return await self.status(Params())
 
@@ -174,11 +172,5 @@ class History(Feature):
         """Index again what was erased, as far as its transcripts still exist."""
         status = await self._child.ask(("restore", params), IndexStatus)
         write_erasures(self.context.home, {})
-        self._erasures = {}
+        self._erasures.reload()
         return status
-
-    def _screen(self, observation: Observation) -> Observation:
-        erasure = self._erasures.get(observation.session)
-        if erasure is None:
-            return observation
-        return screened(observation, erasure)

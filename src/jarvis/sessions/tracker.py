@@ -39,7 +39,7 @@ class Tracker:
         self.sources: list[Source] = []
         self.elsewhere: dict[str, Session] = {}
         """The sessions of other machines."""
-        self.screen = screen
+        self._screen = screen
         self._run_sessions: deque[str] = deque(maxlen=1000)
         self.watchers = {name: create(_Host(self, name, context)) for name, create in factories.items()}
         self._absent = Absent(_Host(self, "", context))
@@ -94,7 +94,7 @@ class Tracker:
     def apply(self, harness: str, observations: Iterable[Observation]) -> None:
         """Apply observations, with one change for each session that they touch. The caller commits."""
         changed: dict[str, State] = {}
-        for observation in map(self.screen, observations):
+        for observation in map(self._screen, observations):
             name = observation.session
             if name not in self.states and self._belongs_to_run(observation):
                 continue
