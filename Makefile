@@ -19,7 +19,7 @@ demo: .venv/product
 
 test: .venv/tools tests/agents/node_modules
 	@scripts/install-test-programs
-	$(BIN)/pytest -n 3 -m "not system" || $(BIN)/pytest --last-failed -m "not system"
+	$(BIN)/pytest -n 3 -m "not system"
 
 test-system: .venv/tools tests/agents/node_modules editors/vscode/node_modules
 	@scripts/install-test-programs
@@ -27,7 +27,7 @@ test-system: .venv/tools tests/agents/node_modules editors/vscode/node_modules
 	@scripts/install-package-managers
 	@scripts/install-code-server
 	@scripts/install-voice-test-programs
-	$(BIN)/pytest -n 2 -m system || $(BIN)/pytest --last-failed -m system
+	$(BIN)/pytest -n 2 -m system
 
 check: .venv/tools editors/vscode/node_modules
 	$(BIN)/ruff check

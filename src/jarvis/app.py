@@ -14,8 +14,9 @@ from jarvis.core.home import Home
 from jarvis.core.journal import Journal
 from jarvis.core.preferences import Preferences
 from jarvis.core.settings import SettingsFile, read_settings
-from jarvis.fleet.shifts.wiring import shift_features
-from jarvis.fleet.wiring import FleetParts
+from jarvis.fleet.admission.shift import CurrentShift
+from jarvis.fleet.tickets.board import Board
+from jarvis.fleet.wiring import fleet_features
 from jarvis.harness.watcher import watcher_factories
 from jarvis.history.erasures import ErasureFilter
 from jarvis.history.feature import History
@@ -45,39 +46,46 @@ from jarvis.voice.wiring import voice_features
 
 class App:
     def __init__(self, home: Home, watchers: Mapping[str, WatcherFactory] | None = None) -> None:
-        """`watchers` stands in for the real harnesses, as in the demo."""
+        """Build every feature. `watchers` stands in for the real harnesses, as in the demo."""
         read_settings(home.settings)  # with a mistake there, it would start with none of the user's limits
         journal = Journal(home.database)
         settings = SettingsFile(home.settings, journal.report, keeps_copy=True)
-        self.context = context = Context(home, journal, settings)
-        self.gate = Gate(journal, context.settings)
+        context = Context(home, journal, settings)
+        self.context = context
+        self.gate = Gate(journal, settings)
+
         erasures = ErasureFilter(home)
-        self.tracker = tracker = Tracker(context, watchers or watcher_factories(), erasures.screen)
-        self.intake = intake = Intake(context, tracker)
+        tracker = Tracker(context, watchers or watcher_factories(), erasures.screen)
+        intake = Intake(context, tracker)
+        self.tracker = tracker
+        self.intake = intake
         replies = Replies(context, tracker, intake)
-        views, steering, usage = Views(context, tracker), Steering(context, tracker, intake), Usage(context)
+        views = Views(context, tracker)
+        steering = Steering(context, tracker, intake)
         resume = Resume(context, tracker, intake, replies)
-        self.launcher = launcher = Launcher(context)
-        quota, fleet = Quota(context, tracker, usage), FleetParts(context, tracker, launcher)
-        launcher.on_readings = quota.record
-        spending = Spending(context, tracker, usage)
+        usage = Usage(context)
+        quota = Quota(context, tracker, usage)
+        self._spending = Spending(context, tracker, usage)
 
-        def on_progress(_: str, progress: Progress) -> None:
-            if progress.ending or progress.answered == progress.asked:
-                spending.note_spend()
-
-        launcher.watchers.append(on_progress)
-        power = Power(context, tracker, launcher=launcher)
+        launcher = Launcher(context, quota.record)
+        launcher.progressed.connect(self._note_spend)
+        self.launcher = launcher
+        board = Board(journal)
+        shift = CurrentShift(journal, board)
+        power = Power(context, tracker, launcher=launcher, also_awake_when=shift.is_under_way)
         history = History(context, tracker, erasures, functools.partial(erase_runs, journal, launcher.runs))
+
         telegram = Telegram(context, self.gate.run)
-        self.phone = phone = Phone(context)
+        self.phone = Phone(context)
         channels = plugins.load(home, "channels", lambda _, create: create(context))
         confined = []
-        if with_manifests := [plugin for plugin in plugins.admitted(home) if plugin.manifest]:
+        with_manifests = [plugin for plugin in plugins.admitted(home) if plugin.manifest]
+        if with_manifests:
             from jarvis.plugins.host import confine
 
             confined = confine(context, self.gate, with_manifests)
             channels += [channel for plugin in confined for channel in plugin.channels]
+
         self.features: list[Feature] = [
             intake,
             replies,
@@ -90,18 +98,17 @@ class App:
             history,
             usage,
             quota,
-            spending,
+            self._spending,
             resume,
             power,
-            Alerts(context, tracker, self.gate.run, [telegram, phone.push, *channels]),
-            phone,
+            Alerts(context, tracker, self.gate.run, [telegram, self.phone.push, *channels]),
+            self.phone,
             telegram,
             *voice_features(context, tracker, intake, self.gate.run, history.erased),
             *assistant_features(context, launcher, self.gate, history.erased),
             Handoff(context, tracker, views, steering, resume),
-            *run_features(context, tracker, launcher),
-            *fleet.features,
-            *shift_features(context, tracker, self.gate, fleet, launcher, power),
+            *run_features(context, tracker, launcher, self.gate.run),
+            *fleet_features(context, tracker, launcher, power, board, shift),
             Remotes(context, tracker, self.gate),
             Catalog(context, self.gate),
         ]
@@ -114,6 +121,11 @@ class App:
             plugin.check_calls()
         for problem in plugins.problems.values():
             journal.report(problem)
+
+    def _note_spend(self, run_id: str, progress: Progress) -> None:
+        """Have the budgets looked at whenever a run has finished a turn."""
+        if progress.ending or progress.answered == progress.asked:
+            self._spending.note_spend()
 
     def _plug_in(self, name: str, create: Callable[[Context, RunAction], Feature]) -> Feature:
         feature = create(self.context, self.gate.run)

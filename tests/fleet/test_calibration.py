@@ -3,7 +3,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from jarvis.fleet.admission.lane_records import Showing, after_step
+from jarvis.fleet.admission.lane_records import TicketScore, after_step
 from jarvis.fleet.tickets import transitions
 from jarvis.fleet.tickets.model import Checked, Go, Ticket, Verdict
 from tests.rig import anthropic
@@ -30,21 +30,23 @@ FAILED, PASSED = Checked("c", False, "make"), Checked("c", True, "make")
 def test_only_a_lanes_own_fault_is_a_miss(state, change, result, rounds):
     before = replace(TICKET, state=state)
     assert (
-        after_step(Showing("x"), before, transitions.sent_back(replace(before, **change), "Why", rounds)).result
+        after_step(TicketScore("x"), before, transitions.sent_back(replace(before, **change), "Why", rounds)).result
         == result
     )
 
 
 def test_a_pull_request_that_conflicts_is_no_miss():
     before = replace(TICKET, state="review")
-    assert after_step(Showing("x"), before, transitions.sent_back(before, "It conflicts with main.", 3)).result is None
+    assert (
+        after_step(TicketScore("x"), before, transitions.sent_back(before, "It conflicts with main.", 3)).result is None
+    )
 
 
 def test_a_failing_target_is_no_miss_and_a_merge_that_jarvis_did_not_check_is_no_pass():
     before = replace(TICKET, state="checking")
-    assert after_step(Showing("x"), before, transitions.moved(before, "ready", checked=FAILED)).result is None
-    assert after_step(Showing("x"), before, transitions.moved(before, "merged")).result is None
-    assert after_step(Showing("x"), before, transitions.moved(before, "merged", checked=PASSED)).result == "pass"
+    assert after_step(TicketScore("x"), before, transitions.moved(before, "ready", checked=FAILED)).result is None
+    assert after_step(TicketScore("x"), before, transitions.moved(before, "merged")).result is None
+    assert after_step(TicketScore("x"), before, transitions.moved(before, "merged", checked=PASSED)).result == "pass"
 
 
 @pytest.mark.system

@@ -1,23 +1,29 @@
 """The fleet's pure decisions."""
 
 import sys
+import tomllib
+from pathlib import Path
+from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from jarvis.core import languages
 from jarvis.core.errors import ForbiddenError, InvalidError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings
 from jarvis.core.settings.runs import Lane, RunSettings
-from jarvis.fleet.jobs.protocol import Attempted, Reviewed, Verified
 from jarvis.fleet.judging.guarded import guarded_among
+from jarvis.fleet.steering.chief_briefs import chief_brief
 from jarvis.fleet.tickets import transitions
-from jarvis.fleet.tickets.model import ENDED, Checked, Chief, Go, Grant, Ticket, Verdict
+from jarvis.fleet.tickets.model import Checked, Chief, Go, Grant, Ticket, Verdict
 from jarvis.fleet.tickets.options import Terms, lanes_of, within_limits
+from jarvis.fleet.tickets.results import Attempted, Reviewed, Verified
 from jarvis.fleet.tickets.signing import Signer
-from jarvis.fleet.working import briefs, grants
+from jarvis.fleet.tickets.states import ENDED, TicketState
+from jarvis.fleet.working import grants
 from jarvis.runs.model import Run
 
 NAMES = ("id", "title", "text", "repository", "target", "branch", "worktree", "lane")
@@ -157,7 +163,17 @@ def test_a_chief_is_offered_only_installed_lanes_and_what_they_are_for(monkeypat
     settings = Settings(runs=RunSettings(lanes=lanes))
     chief = Chief(id="", goal="", repository="", lane="claude", budget_usd=1, created_at=0)
 
-    brief = briefs.chief_brief(chief, (), lanes_of(chief, settings), (), {"claude": "Good.", "quick": "New."})
+    brief = chief_brief(chief, (), lanes_of(chief, settings), (), {"claude": "Good.", "quick": "New."})
     assert brief.endswith("## Lanes\n\n- claude (claude)\n  Good.\n- quick (acp, small, low effort): Renames\n  New.")
     with pytest.raises(ForbiddenError, match="these lanes: claude, quick"):
         within_limits(chief, Terms(lane="codex"), settings)
+
+
+@pytest.mark.parametrize("state", get_args(TicketState))
+def test_each_state_has_a_label_and_is_in_the_manual(state):
+    assert state in tomllib.loads(Path(languages.__file__).with_name("en.toml").read_text())["common"]
+    assert f"`{state}`" in (Path(__file__).parents[2] / "docs" / "fleet.md").read_text()
+
+
+def test_scripts_can_rely_on_three_end_states():
+    assert sorted(ENDED) == ["cancelled", "merged", "parked"]

@@ -26,7 +26,7 @@ def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
     page = open_panel()
     page.keyboard.type("gl")
     check_screen(page, page.get_by_text("No tickets yet"))
-    press_when_ready(page, "=", "Raise the cap")
+    press_when_ready(page, "=", "More workers")
     expect(page.get_by_text("0 of 5 at work")).to_be_visible()
     page.keyboard.press("Shift+S")
     fill_in(page, {})

@@ -12,12 +12,12 @@ def test_a_night_from_its_report_to_the_next_shift(demo, open_panel):
     expect(details(page)).to_contain_text("changes an assertion")
     page.go_back()
 
-    button(page, "Arm a session…").click()
+    button(page, "Timer for a session…").click()
     page.get_by_label("When", exact=True).fill("3h")
     fill_in(page, {"Message": MARKUP})
     timer = page.get_by_role("list", name="Timers").get_by_role("listitem").filter(has_text=MARKUP)
-    timer.get_by_role("button", name="Disarm").click()
-    expect(timer).to_contain_text("Disarmed")
+    timer.get_by_role("button", name="Cancel").click()
+    expect(timer).to_contain_text("Cancelled")
 
     lessons = page.get_by_role("list", name="Lessons").get_by_role("listitem")
     lessons.filter(has_text="rounding").get_by_role("button", name="Replace…").click()
@@ -25,8 +25,8 @@ def test_a_night_from_its_report_to_the_next_shift(demo, open_panel):
     lessons.filter(has_text="Migrate stored totals.").get_by_role("button", name="Audit").click()
     expect(lessons.filter(has_text="Migrate stored totals.")).to_contain_text("Its audit ended as refused")
 
-    pool = page.get_by_role("list", name="Pools")
-    pool.get_by_role("button", name="Audit the pool").click()
+    pool = page.get_by_role("list", name="Lessons by project")
+    pool.get_by_role("button", name="Audit them").click()
     check_screen(page, pool.get_by_text("Its run ended as refused"))
 
     page.keyboard.type("p")

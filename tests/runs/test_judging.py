@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from jarvis.fleet.working.briefs import VERDICT_SCHEMA
+from jarvis.fleet.judging.judges import VERDICT_SCHEMA
 from jarvis.runs.judging import answer_in
 
 GO, NO = (json.dumps({"ruling": ruling, "findings": [], "evidence": 'Read {"a": 1}'}) for ruling in ("go", "no_go"))

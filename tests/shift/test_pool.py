@@ -5,8 +5,7 @@ import pytest
 
 from jarvis.core.journal import Journal
 from jarvis.fleet.lessons import audits
-from jarvis.fleet.lessons.audits import Mark, Pool, PoolAudit
-from jarvis.fleet.lessons.feature import Evidence, Lesson
+from jarvis.fleet.lessons.model import Evidence, Lesson, Mark, Pool, PoolAudit
 from tests.rig import anthropic
 from tests.rig.fleet import Yard, prompt_of
 from tests.rig.lanes import hours_from

@@ -2,14 +2,14 @@ import pytest
 from markdown_it import MarkdownIt
 
 from jarvis.fleet.admission.shift import Shift, ShiftTerms
-from jarvis.fleet.shifts.report import Page
+from jarvis.fleet.shifts.report_page import Page
 from jarvis.fleet.tickets.model import Ticket
 
 
-def report_of(*, russian=False, **fields):
+def report_of(*, language="en", **fields):
     names = dict.fromkeys(("id", "title", "text", "repository", "target", "branch", "worktree", "lane"), "x")
     ticket = Ticket(**names, budget_usd=1, created_at=0, since=0, **fields)
-    return Page(russian=russian).render(None, [ticket], [], 1000)
+    return Page(language).render(None, [ticket], [], 1000)
 
 
 def tokens_for(reason, **fields):
@@ -18,11 +18,11 @@ def tokens_for(reason, **fields):
 
 @pytest.mark.parametrize(("state", "jobs"), [("queued", 0), ("ready", 3)])
 @pytest.mark.parametrize(
-    ("russian", "opening"),
-    [(False, "## Decisions\n\n- **x** (x) waits for you"), (True, "## Решения\n\n- **x** (x) ждёт вас")],
+    ("language", "opening"),
+    [("en", "## Decisions\n\n- **x** (x) waits for you"), ("ru", "## Решения\n\n- **x** (x) ждёт вас")],
 )
-def test_a_ticket_that_needs_the_user_is_listed_once_among_the_decisions(state, jobs, russian, opening):
-    report = report_of(russian=russian, state=state, jobs=jobs, needs_user=True, reason="Commit a.txt.")
+def test_a_ticket_that_needs_the_user_is_listed_once_among_the_decisions(state, jobs, language, opening):
+    report = report_of(language=language, state=state, jobs=jobs, needs_user=True, reason="Commit a.txt.")
     assert f"{opening}: Commit a.txt. `jarvis fleet show x`" in report
     assert report.count("**x**") == 1
     assert "no tickets" not in report
@@ -63,5 +63,5 @@ def test_a_shifts_report_holds_only_what_merged_during_it():
         for title, at in moments.items()
     ]
     shift = Shift(id="night", terms=ShiftTerms(30, 30, 200, None, 1), state="over", started_at=100, ended_at=200)
-    report = Page(russian=False).render(shift, tickets, [], 300)
+    report = Page("en").render(shift, tickets, [], 300)
     assert [title for title in moments if f"**{title}**" in report] == ["during"]

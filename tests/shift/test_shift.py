@@ -1,4 +1,5 @@
 import dataclasses
+import re
 import threading
 import time
 
@@ -13,13 +14,18 @@ from tests.rig.waiting import stays, until
 pytestmark = pytest.mark.system
 
 
+def confirm_the_lesson(request):
+    [name] = re.findall(r'\\"id\\": \\"(\w+)\\", \\"lesson', prompt_of(request))
+    return anthropic.tool("StructuredOutput", marks=[{"id": name, "finding": "confirmed", "reason": "It shows."}])
+
+
 def test_a_short_shift_from_preflight_to_report(machine):
     yard = Yard(machine, {"check": "! test -e broken"}, fleet={"cap": 1})
     model, resets_at = yard.claude.model, int(time.time()) + 7200
     model.headers = anthropic.limit_headers(resets_at, 0.2)
     yard.worker("MERGE", "echo rough > a", "echo polished > a")
     yard.rule = lambda prompt, _: verdict("no_go", "Rough *work*.") if "+rough" in prompt else verdict("go")
-    model.script("You audit a lesson", anthropic.tool("StructuredOutput", finding="confirmed", reason="It shows."))
+    model.script("You audit the lessons", confirm_the_lesson)
     yard.worker("DESIGN", anthropic.tool("mcp__jarvis__fleet_ask", text="Tabs or <b>spaces?", about="design"))
     yard.worker("IDLE", anthropic.tool("mcp__jarvis__fleet_ask", text="May I go on?"))
     near_the_cap = dataclasses.replace(
@@ -59,13 +65,13 @@ def test_a_short_shift_from_preflight_to_report(machine):
     assert [each.partition("\n")[0] for each in sections] == [
         "Decisions",
         "Merged",
-        "Parked",
+        "Set aside",
         "Never started",
         "Cost and quota",
     ]
     assert f"Tabs or \\<b\\>spaces? `jarvis fleet answer {design} TEXT`" in sections[0]
     assert all(
-        part in sections[1] for part in (yard.tickets()[merge]["commit"][:10], "passed ! test", "GO from claude")
+        part in sections[1] for part in (yard.tickets()[merge]["commit"][:10], "passed ! test", "approved by claude")
     )
     assert "five-hour window: 30% left" in sections[4]
     assert "It is done." not in report
@@ -95,7 +101,7 @@ def test_initiative_ships_a_finished_session_and_timers_fire_once(machine):
     yard = Yard(machine, {"check": "test -e made", "target": "main"})
     yard.git("checkout", "-qb", "feature")
     yard.claude.model.script("FINISH", anthropic.say("Finished.", gate := threading.Event()))
-    yard.claude.model.script("The worker's account", anthropic.say("Taken up."))
+    yard.claude.model.script("The worker's summary", anthropic.say("Taken up."))
     machine.watch()
     yard.claude.open("FINISH")
     machine.jarvis("shift", "--initiative")
@@ -138,7 +144,7 @@ def test_a_stop_during_the_preflight_holds(machine):
     yard = Yard(machine, {"check": "touch begun; until test -e go; do sleep 0.1; done"})
     machine.start_daemon()
     assert "budget" in machine.refused("shift", "--budget", "0")
-    assert "Terms go with" in machine.refused("shift", "stop", "--until", "2h")
+    assert "Limits go with" in machine.refused("shift", "stop", "--until", "2h")
     assert "is for a session" in machine.refused("arm", "README", "--at", "2h", "--message", "Lost")
     machine.jarvis("fleet", "stop")
     yard.add("WORK", None)

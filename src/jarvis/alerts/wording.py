@@ -26,10 +26,6 @@ class Subject(NamedTuple):
     item: InboxItem | None = None
 
 
-def is_russian(settings: Settings) -> bool:
-    return choose_language(settings.language) == "ru"
-
-
 def phrases_for(settings: Settings) -> Phrases:
     return Phrases("alerts", choose_language(settings.language))
 

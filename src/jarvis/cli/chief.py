@@ -1,13 +1,12 @@
 """`jarvis chief`."""
 
 import os
-import time
-from typing import Any
 
 import click
 
-from jarvis.cli.following import lane_option, started_client
-from jarvis.cli.output import json_option, plain, print_json, table
+from jarvis.cli.fleet_text import post_line
+from jarvis.cli.following import Json, lane_option, started_client
+from jarvis.cli.output import json_option, print_result, table
 from jarvis.cli.projects import client_for_project
 from jarvis.core.printable import money
 
@@ -34,37 +33,37 @@ def chief(
     as_json: bool,
 ) -> None:
     """Give a chief a goal for this repository. With no goal, show what it has been told and has said."""
-    if sum(map(bool, (goal, tell, stop, listing))) > 1:
+    if len([given for given in (goal, tell, stop, listing) if given]) > 1:
         raise click.UsageError("Give one of a goal, --tell, --stop and --list.")
-    client = client_for_project() if goal else started_client()
     if goal:
+        client = client_for_project()
         found = client.call("chief.start", goal=goal, repository=os.getcwd(), check=check, budget_usd=budget, lane=lane)
-        doing = f"waits. {found['reason']}" if found["reason"] else "is making a plan."
-        lines = [f"Chief {found['id']} {doing} Follow it with `jarvis chief` and `jarvis fleet list`."]
-    elif tell or stop:
-        found = client.call("chief.message", id=chief_id, text=tell) if tell else client.call("chief.stop", id=chief_id)
-        lines = ["queued" if tell else "stopped"]
+        print_result(found, _started, as_json)
+    elif tell:
+        print_result(started_client().call("chief.message", id=chief_id, text=tell), lambda _: "queued", as_json)
+    elif stop:
+        print_result(started_client().call("chief.stop", id=chief_id), lambda _: "stopped", as_json)
     elif listing:
-        found = client.call("chief.list")
-        rows = [
-            (
-                c["id"],
-                c["state"],
-                money(c["cost_usd"]),
-                os.path.basename(c["repository"]),
-                " · ".join(filter(None, (c["goal"], c["reason"]))),
-            )
-            for c in found
-        ]
-        lines = (
-            table(("ID", "STATE", "COST", "PROJECT", "GOAL"), rows, right=(2,), colour=1) if rows else ["No chiefs."]
-        )
+        print_result(started_client().call("chief.list"), _chief_table, as_json)
     else:
-        found = client.call("chief.messages", id=chief_id)
-        lines = [post_line(post) for post in found]
-    print_json(found) if as_json else click.echo("\n".join(lines))
+        posts = started_client().call("chief.messages", id=chief_id)
+        print_result(posts, lambda _: [post_line(post) for post in posts], as_json)
 
 
-def post_line(post: dict[str, Any]) -> str:
-    head = f"{time.strftime('%H:%M', time.localtime(post['at']))} {post['sender']} → {post['recipient']}"
-    return f"{click.style(head + ' RETASK' * (post['kind'] == 'retask'), dim=True)} {plain(post['text'])}"
+def _started(found: Json) -> str:
+    doing = "is making a plan."
+    if found["reason"]:
+        doing = f"waits. {found['reason']}"
+    return f"Chief {found['id']} {doing} Follow it with `jarvis chief` and `jarvis fleet list`."
+
+
+def _chief_table(chiefs: list[Json]) -> list[str]:
+    if not chiefs:
+        return ["No chiefs."]
+    rows = []
+    for each in chiefs:
+        goal = each["goal"]
+        if each["reason"]:
+            goal += f" · {each['reason']}"
+        rows.append((each["id"], each["state"], money(each["cost_usd"]), os.path.basename(each["repository"]), goal))
+    return table(("ID", "STATE", "COST", "PROJECT", "GOAL"), rows, right=(2,), colour=1)

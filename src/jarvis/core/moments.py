@@ -5,25 +5,22 @@ from datetime import datetime, timedelta
 
 from jarvis.core.errors import InvalidError
 
-_CLOCK = re.compile(r"(\d{1,2})(?:[:.](\d\d))? ?([ap])\.?m\.?|(\d{1,2})[:.](\d\d)")
+_CLOCK = re.compile(r"(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d))?(?: ?(?P<half>[ap])\.?m\.?)?")
 _SPAN = re.compile(r"(?:in |\+)?(?:(\d{1,4}(?:\.\d+)?) ?h)? ?(?:(\d{1,5}) ?m(?:in)?)? ?(?:(\d{1,6}) ?s)?")
 _FURTHEST_DAYS = 31
 
 
 def moment_of(text: str, now: float) -> float:
-    """A time of day means the next time that the local clock shows it."""
-    typed, today = " ".join(text.lower().split()), datetime.fromtimestamp(now)
+    """Return the moment that a time of day, a span or a date means. A time of day is the next one on the clock."""
+    typed = " ".join(text.lower().split())
+    clock = _CLOCK.fullmatch(typed)
+    span = _SPAN.fullmatch(typed)
     try:
-        if clock := _CLOCK.fullmatch(typed):
-            hour = (
-                int(clock[4]) if clock[4] else int(clock[1]) % 12 + 12 * (clock[3] == "p") + 24 * (int(clock[1]) > 12)
-            )
-            first = today.replace(hour=hour, minute=int(clock[2] or clock[5] or 0), second=0, microsecond=0)
-            moment = next(at for days in (0, 1, 2) if (at := (first + timedelta(days=days)).timestamp()) > now)
-        elif (span := _SPAN.fullmatch(typed)) and any(span.groups()):
-            moment = now + sum(
-                float(amount or 0) * unit for amount, unit in zip(span.groups(), (3600, 60, 1), strict=True)
-            )
+        if clock:
+            moment = _next_time_of_day(clock, now)
+        elif span and any(span.groups()):
+            hours, minutes, seconds = span.groups("0")
+            moment = now + float(hours) * 3600 + float(minutes) * 60 + float(seconds)
         else:
             moment = datetime.fromisoformat(typed.upper()).timestamp()
     except (ValueError, OverflowError) as error:
@@ -31,3 +28,19 @@ def moment_of(text: str, now: float) -> float:
     if not now < moment <= now + _FURTHEST_DAYS * 86400:
         raise InvalidError(f"{text} is not within the next {_FURTHEST_DAYS} days.")
     return moment
+
+
+def _next_time_of_day(clock: re.Match[str], now: float) -> float:
+    hour = int(clock["hour"])
+    if clock["half"]:
+        if hour > 12:
+            raise ValueError("an hour above 12 has no am or pm")
+        hour %= 12
+    elif not clock["minute"]:
+        raise ValueError("a bare number could be a time or a span")
+    if clock["half"] == "p":
+        hour += 12
+    moment = datetime.fromtimestamp(now).replace(hour=hour, minute=int(clock["minute"] or 0), second=0, microsecond=0)
+    while moment.timestamp() <= now:
+        moment += timedelta(days=1)
+    return moment.timestamp()

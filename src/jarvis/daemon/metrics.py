@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from jarvis.core.gate import Caller, Gate
 from jarvis.fleet.steering.tickets import FleetStatus
-from jarvis.fleet.tickets.model import TicketState
+from jarvis.fleet.tickets.states import TicketState
 from jarvis.harness import offering
 from jarvis.harness.model import Kind, Status
 

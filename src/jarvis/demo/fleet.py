@@ -18,7 +18,8 @@ from jarvis.fleet.tickets.survey import RULES_FILE
 
 PROJECT = "ledger"
 
-_CHIEF, _CHECK = "c41ef7a0", "sh test.sh"
+_CHIEF = "c41ef7a0"
+_CHECK = "sh test.sh"
 _RULES = Rules(setup="true", check=_CHECK)  # the demo installs nothing
 _BEFORE = {
     "ledger/money.py": "def to_cents(amount):\n    return int(amount.quantize(CENT, rounding=ROUND_HALF_UP) * 100)\n",
@@ -29,11 +30,14 @@ _HANDOVER = """\
 Currencies are stored with each entry, and that has merged. Rates and the export are being worked on.
 
 - The report waits for the rates.
-- The rounding change alters a test, so it is the user's to rule on."""
+- The rounding change alters a test, so it is the user's to approve."""
 
 
 def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> None:
-    board, now, root = Board(context.journal), time.time(), str(folder_of(PROJECT).resolve())
+    """Store a chief and its tickets. `start_worker` takes a title and a ticket's id, and returns a run's id."""
+    board = Board(context.journal)
+    now = time.time()
+    root = str(folder_of(PROJECT).resolve())
     base, commit = _commits()
 
     def add(name: str, title: str, minutes: float, **fields: Any) -> Ticket:
@@ -52,7 +56,7 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
             rules=_RULES,
             trusted=True,
             chief=_CHIEF,
-            jobs=int("state" in fields),
+            jobs=1 if "state" in fields else 0,
         )
         if fields.get("state") == "working":
             fields["run"] = start_worker(title, name)
@@ -91,7 +95,7 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
         need=Need("question", "q", question, now),
     )
     failure = Checked(base, False, _CHECK, "FAILED tests/test_migrate.py::test_old_files - KeyError: 'currency'")
-    reason = "After 3 rounds: the check still fails on files from before 2019."
+    reason = "After 3 attempts: the check still fails on files from before 2019."
     add(
         "c3386e04",
         "Migrate old ledger files",
@@ -126,7 +130,7 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
 
 
 def _commits() -> tuple[str, str]:
-    """The target's, and that of the ticket that waits for a ruling. Without git, only its diff is lost."""
+    """Make the target's commit, and that of the ticket that waits for a verdict. Without git, its diff is empty."""
     folder = folder_of(PROJECT)
 
     def git(*arguments: str) -> str:

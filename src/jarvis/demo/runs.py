@@ -121,7 +121,7 @@ def write_work(home: Home) -> None:
                 subject = str(project.resolve() / ".jarvis" / "agents" / f"{name}.md")
             _record(context, kind, name, subject, hours_ago, Ending(outcome, text))
         _write_build(context)
-        launcher = DemoLauncher(context)
+        launcher = DemoLauncher(context, record_readings=lambda readings: None)
         fleet.write_fleet(context, lambda title, ticket: launcher.keep_working("worker", title, ticket))
         shift.write_shift(context)
         journal.commit()

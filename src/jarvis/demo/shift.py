@@ -8,8 +8,8 @@ from jarvis.core.settings.runs import Billing
 from jarvis.demo.fleet import PROJECT
 from jarvis.demo.workspace import folder_of
 from jarvis.fleet.admission.shift import Shift, ShiftTerms
-from jarvis.fleet.lessons.feature import Evidence, Lesson
-from jarvis.fleet.shifts import preflight
+from jarvis.fleet.lessons.model import Evidence, Lesson
+from jarvis.fleet.shifts import preflight_checks
 from jarvis.fleet.tickets.model import Ticket
 from jarvis.runs.timers import Timer
 
@@ -25,9 +25,11 @@ class _SimulatedLogin:
 
 
 def write_shift(context: Context) -> None:
-    """From here on, no preflight in this process asks a real agent about its login."""
-    vars(preflight)["login_of"] = _SimulatedLogin
-    journal, now, root = context.journal, time.time(), str(folder_of(PROJECT).resolve())
+    """Store the shift. From here on, no preflight in this process asks a real agent about its login."""
+    vars(preflight_checks)["login_of"] = _SimulatedLogin
+    journal = context.journal
+    now = time.time()
+    root = str(folder_of(PROJECT).resolve())
     shift = Shift(
         id="7e3b90c4",
         terms=ShiftTerms(20, 20, now - 60, 40, 8),
@@ -35,7 +37,7 @@ def write_shift(context: Context) -> None:
         state="over",
         cost_usd=6.35,
         runs=17,
-        reason="It is past the stop time.",
+        reason="The stop time has come.",
         ended_at=now - 60,
     )
     for name in ("latest", "worked"):

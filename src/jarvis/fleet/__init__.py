@@ -1,1 +1,1 @@
-"""The fleet: tickets, workers in worktrees, a judge, a merge queue and a chief."""
+"""The fleet: it takes tickets from a brief to a merged commit. docs/architecture.md follows one through the parts."""

@@ -83,7 +83,6 @@ class Power(Feature):
         self._state = PowerState()
         self._updating = asyncio.Lock()
         self._changed = asyncio.Event()
-        self.reasons: list[Callable[[], bool]] = []
 
     @action("power.state", "read")
     async def state(self, params: Params) -> PowerState:
@@ -153,9 +152,7 @@ class Power(Feature):
             if settings.while_working and self._agents_work():
                 self._worked_at = time.monotonic()
             working = settings.while_working and time.monotonic() - self._worked_at <= settings.linger_seconds + 0.1
-            awake = (
-                working or self._hold is not None or self._also_awake_when() or any(reason() for reason in self.reasons)
-            )
+            awake = working or self._hold is not None or self._also_awake_when()
             drained = awake and settings.closed_lid and _battery_is_low()
             await self._want("awake", awake, self._system.awake)
             was_closed_lid = "lid" in self._locks

@@ -1,6 +1,7 @@
 """The features of this package, put together."""
 
 from jarvis.core.feature import Context, Feature
+from jarvis.core.gate import RunAction
 from jarvis.runs.agents.feature import Agents
 from jarvis.runs.agents.triggers import Triggers
 from jarvis.runs.builds.feature import Builds
@@ -8,12 +9,14 @@ from jarvis.runs.feature import Runs
 from jarvis.runs.inbox import RunInbox
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.projects import Projects
+from jarvis.runs.timers import Timers
 from jarvis.runs.todos.feature import Todos
 from jarvis.sessions.tracker import Tracker
 
 
-def run_features(context: Context, tracker: Tracker, launcher: Launcher) -> list[Feature]:
-    inbox, agents = RunInbox(context, launcher), Agents(context, launcher)
+def run_features(context: Context, tracker: Tracker, launcher: Launcher, act: RunAction) -> list[Feature]:
+    inbox = RunInbox(context, launcher)
+    agents = Agents(context, launcher)
     triggers = Triggers(context, launcher, agents)
     projects = Projects(context, tracker, triggers.wake)
     tracker.sources.append(inbox)
@@ -26,4 +29,5 @@ def run_features(context: Context, tracker: Tracker, launcher: Launcher) -> list
         triggers,
         Todos(context, launcher),
         Builds(context, launcher, inbox),
+        Timers(context, tracker, act),
     ]

@@ -54,7 +54,7 @@ export interface Actions {
   "fleet.add_issues": { params: FromIssues; result: Ticket[] };
   "fleet.add_todos": { params: FromTodos; result: Ticket[] };
   "fleet.answer": { params: Settle; result: Ticket };
-  "fleet.approve": { params: Rule; result: Ticket };
+  "fleet.approve": { params: OneCommit; result: Ticket };
   "fleet.ask": { params: Query; result: string };
   "fleet.cancel": { params: OneTicket; result: Ticket };
   "fleet.continue": { params: OneTicket; result: Ticket };
@@ -201,7 +201,7 @@ export interface Actions {
   "voice.transcribe": { params: Recording; result: Transcript };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertTested | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | VisitChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
+export type StreamEvent = AlertChanged | AlertRaised | AlertTested | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | RemoteRunChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
 
 export interface Abilities {
   answer: Ability;
@@ -959,6 +959,12 @@ export interface Hold {
   process: Process | null;
 }
 
+export interface HostFailure {
+  repository: string;
+  lane: string;
+  why: string;
+}
+
 export interface InProject {
   project: string;
 }
@@ -1115,6 +1121,13 @@ export interface Listen {
   seconds?: number;
 }
 
+export interface MachineTally {
+  name: string;
+  runs: number;
+  cost_usd: number;
+  setbacks: HostFailure[];
+}
+
 export interface Machines {
   serving: boolean;
   others: string[] | null;
@@ -1246,6 +1259,11 @@ export interface OneChief {
   id?: string | null;
 }
 
+export interface OneCommit {
+  id: string;
+  commit: string;
+}
+
 export interface OneDevice {
   device: string;
 }
@@ -1320,12 +1338,6 @@ export interface OrbitImage {
 export interface OrbitImageData {
   mime: string;
   data: string;
-}
-
-export interface Outlook {
-  topic: "baseline" | "billing" | "disk" | "login" | "power" | "quota" | "sandbox" | "work";
-  level: "ok" | "stop" | "warning";
-  text: string;
 }
 
 export interface Page {
@@ -1486,6 +1498,12 @@ export interface PowerState {
   hold: Hold | null;
   working: boolean;
   problem: string | null;
+}
+
+export interface PreflightItem {
+  topic: "baseline" | "billing" | "disk" | "login" | "power" | "quota" | "sandbox" | "work";
+  level: "ok" | "stop" | "warning";
+  text: string;
 }
 
 export interface Preview {
@@ -1656,6 +1674,10 @@ export interface Remote {
   problem: string | null;
 }
 
+export interface RemoteRunChanged {
+  type: "fleet.visit";
+}
+
 export interface Reopen {
   session: string;
   here?: boolean;
@@ -1726,11 +1748,6 @@ export interface Retry {
   folder?: string | null;
   target?: string | null;
   fixes_target?: boolean;
-}
-
-export interface Rule {
-  id: string;
-  commit: string;
 }
 
 export interface Rules {
@@ -1964,12 +1981,6 @@ export interface SetUp {
   options?: Record<string, boolean>;
 }
 
-export interface Setback {
-  repository: string;
-  lane: string;
-  why: string;
-}
-
 export interface Settings {
   language?: "auto" | "en" | "ru";
   port?: number;
@@ -2029,13 +2040,13 @@ export interface Shift {
   started_at: number;
   state: "checked" | "closing" | "on" | "over" | "preflight" | "refused";
   check_only: boolean;
-  findings: Outlook[];
+  findings: PreflightItem[];
   cost_usd: number;
   unpriced_runs: number;
   unpriced_lanes: Record<string, string>;
   runs: number;
   blind: Record<string, number>;
-  machines: Record<string, Stint>;
+  machines: Record<string, MachineTally>;
   reason: string | null;
   ended_at: number | null;
 }
@@ -2210,13 +2221,6 @@ export interface StepRecipe {
   splits_into: string | null;
 }
 
-export interface Stint {
-  name: string;
-  runs: number;
-  cost_usd: number;
-  setbacks: Setback[];
-}
-
 export interface StreamedReading {
   harness: string;
   account: string;
@@ -2309,60 +2313,60 @@ export interface Ticket {
   lane: string;
   budget_usd: number;
   created_at: number;
-  since: number;
-  rules: Rules;
-  recipe: Recipe;
-  trusted: boolean;
-  check_is_detected: boolean;
-  dropped_check: string | null;
-  skips_install: boolean;
   check: string | null;
   subfolder: string;
   after: string[];
   chief: string | null;
   source: string | null;
   fixes_target: boolean;
-  state: "cancelled" | "checking" | "judging" | "merged" | "parked" | "queued" | "ready" | "review" | "waiting" | "working";
-  reason: string | null;
-  needs_user: boolean;
-  paused: boolean;
-  not_before: number;
-  round: number;
-  outages: number;
-  jobs: number;
+  start: string | null;
+  rules: Rules;
+  recipe: Recipe;
+  trusted: boolean;
+  check_is_detected: boolean;
+  dropped_check: string | null;
+  skips_install: boolean;
+  passed_on_target: boolean;
   job: string | null;
   interrupted: boolean;
   hand_over_by: number | null;
-  start: string | null;
+  answered: boolean;
+  gave_up: string | null;
+  round: number;
+  jobs: number;
+  outages: number;
   run: string | null;
   port: number | null;
   cost_usd: number;
   unpriced: boolean;
+  feedback: string;
+  told_to: number;
+  grants: Grant[];
   commit: string | null;
   base: string | null;
   files: string[];
   left_out: string[];
   summary: string;
   message: string;
-  told_to: number;
-  passed_on_target: boolean;
+  checked: Checked | null;
   verified: string | null;
   concerns: string[];
-  feedback: string;
-  need: Need | null;
-  answered: boolean;
-  gave_up: string | null;
-  grants: Grant[];
   tier: number;
   verdict: Verdict | null;
   vetoed: string[];
   go: Go | null;
-  hold: HeldAt | null;
-  checked: Checked | null;
   pushed: string | null;
   pull: number | null;
   pull_url: string | null;
   merged_as: string | null;
+  since: number;
+  state: "cancelled" | "checking" | "judging" | "merged" | "parked" | "queued" | "ready" | "review" | "waiting" | "working";
+  reason: string | null;
+  needs_user: boolean;
+  need: Need | null;
+  hold: HeldAt | null;
+  paused: boolean;
+  not_before: number;
 }
 
 export interface TicketChanged {
@@ -2464,10 +2468,6 @@ export interface Verdict {
   evidence: string;
   flags: string[];
   run: string | null;
-}
-
-export interface VisitChanged {
-  type: "fleet.visit";
 }
 
 export interface VoiceHeard {

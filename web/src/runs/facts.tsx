@@ -76,5 +76,5 @@ function LaneOptions() {
   );
 }
 
-export const laneField = (half = false): Field => ({ label: w().lane, Options: LaneOptions, half });
+export const laneField = (half = false): Field => ({ label: w().laneChoice, Options: LaneOptions, half });
 export const budgetField = (): Field => ({ label: w().budgetField, kind: "number", hint: w().usual, half: true });

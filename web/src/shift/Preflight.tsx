@@ -1,13 +1,13 @@
 import { CircleCheck, OctagonX, TriangleAlert } from "lucide-preact";
-import type { Outlook } from "../api/generated";
+import type { PreflightItem } from "../api/generated";
 import { withCode } from "../ui/Empty";
 import { w } from "./words";
 
 const LOOKS = { stop: [OctagonX, "red"], warning: [TriangleAlert, "amber"], ok: [CircleCheck, "green"] } as const;
 
 /** The worst come first. When `brief`, those that passed are only counted. */
-export function Preflight({ findings, brief }: { findings: Outlook[]; brief: boolean }) {
-  const at = (level: Outlook["level"]) => findings.filter((each) => each.level === level);
+export function Preflight({ findings, brief }: { findings: PreflightItem[]; brief: boolean }) {
+  const at = (level: PreflightItem["level"]) => findings.filter((each) => each.level === level);
   if (!findings.length) return null;
   return (
     <>

@@ -12,7 +12,7 @@ import { w } from "./words";
 const LOOKS: Record<string, [LucideIcon, tone: string]> = {
   Decisions: [CirclePause, "amber"],
   Merged: [CircleCheck, "green"],
-  Parked: [CircleSlash, "red"],
+  "Set aside": [CircleSlash, "red"],
   Unfinished: [CircleDotDashed, "blue"],
   "Never started": [CircleDashed, "muted"],
 };

@@ -7,9 +7,12 @@ from msgspec import Meta
 from jarvis.core.settings.group import Dollars, Group
 
 Arm = Literal["git-push", "git-url", "gh", "network"]
+"""The kind of access that a grant gives."""
 
 
 class Tier(Group, frozen=True):
+    """One judge. What it leaves out is taken from the ticket's lane."""
+
     lane: str | None = None
     model: str | None = None
     effort: str | None = None
@@ -20,9 +23,10 @@ class FleetSettings(Group, frozen=True):
     cap: Annotated[int, Meta(ge=1, le=50, description="How many workers run at once. Lowering it ends none.")] = 4
     budget_usd: Annotated[Dollars, Meta(description="What a ticket may cost, its judges included.")] = 10
     chief_budget_usd: Annotated[Dollars, Meta(description="What a chief's own turns may cost.")] = 10
-    rounds: Annotated[int, Meta(ge=1, le=20, description="How many tries a worker has before it is parked.")] = 3
+    rounds: Annotated[int, Meta(ge=1, le=20, description="How many attempts a ticket has before it is set aside.")] = 3
     judges: Annotated[
-        tuple[Tier, ...] | None, Meta(description="The ladder, cheapest first. Null is two tiers on the ticket's lane.")
+        tuple[Tier, ...] | None,
+        Meta(description="The judges, cheapest first. Null is two models of the ticket's lane."),
     ] = None
     batch: Annotated[int, Meta(ge=1, le=200, description="The most tickets that are checked together.")] = 50
     check_timeout_seconds: Annotated[float, Meta(gt=0, description="For one check or set-up command.")] = 1800
@@ -30,7 +34,7 @@ class FleetSettings(Group, frozen=True):
     private_only: Annotated[
         bool, Meta(description="Merge a pull request only in a private repository. Any other waits for you.")
     ] = False
-    chief_may_grant: Annotated[tuple[Arm, ...], Meta(description="The arms on which a chief may grant.")] = ()
+    chief_may_grant: Annotated[tuple[Arm, ...], Meta(description="The kinds of access that a chief may grant.")] = ()
     first_port: Annotated[int, Meta(ge=1024, le=50000, description="Each worktree gets ten ports from here up.")] = (
         21000
     )

@@ -1,4 +1,4 @@
-"""Each lane's record, from what judges and checks found of its work. A worker's own account plays no part."""
+"""Each lane's record, from what judges and checks found of its work. A worker's own summary plays no part."""
 
 import itertools
 import time
@@ -12,16 +12,18 @@ from jarvis.core.actions import Params, action
 from jarvis.core.feature import Context, Feature
 from jarvis.core.plural import counted
 from jarvis.core.printable import money
+from jarvis.core.records import Records
 from jarvis.core.settings.runs import Lane
 from jarvis.fleet.tickets.board import Board
 from jarvis.fleet.tickets.model import Ticket
+from jarvis.fleet.tickets.transitions import CONFLICT
 from jarvis.runs.lanes import all_lanes
 from jarvis.sessions.state import digest
 
 _KEPT_EACH = 100
 
 
-class Showing(Struct, frozen=True):
+class TicketScore(Struct, frozen=True):
     """How a lane did on one ticket. `result` is set once: by the first fault, or by a merge without one."""
 
     setup: str
@@ -37,7 +39,7 @@ class Showing(Struct, frozen=True):
 
 
 class LaneRecord(Struct, frozen=True, kw_only=True):
-    """Over a lane's latest 100 tickets. `rounds` and `cost_usd` are for each merged one, and null while unknown."""
+    """A lane's latest 100 tickets. `rounds` and `cost_usd` are for each merged one, and null while unknown."""
 
     lane: str
     tickets: int
@@ -54,16 +56,19 @@ class LaneRecord(Struct, frozen=True, kw_only=True):
         if not self.tickets:
             return "no tickets yet"
         facts = [f"{self.first_time} of {counted(self.tickets, 'ticket')} passed first time, {self.merged} merged"]
-        facts += [f"{self.rounds:g} rounds a merge"] if self.rounds else []
-        return ", ".join(facts + ([] if self.cost_usd is None else [f"{money(self.cost_usd)} a merge"]))
+        if self.rounds:
+            facts.append(f"{self.rounds:g} attempts a merge")
+        if self.cost_usd is not None:
+            facts.append(f"{money(self.cost_usd)} a merge")
+        return ", ".join(facts)
 
 
-class Calibration(Feature):
+class LaneRecords(Feature):
     def __init__(self, context: Context, board: Board) -> None:
         super().__init__(context)
-        self._showings = context.journal.load("lane showing", Showing)
-        self._best_streaks = context.journal.load("lane streak", int)
-        board.listeners.append(self._follow)
+        self._scores = Records(context.journal, "lane showing", TicketScore)
+        self._best_streaks = Records(context.journal, "lane streak", int)
+        board.changed.connect(self._on_ticket_changed)
 
     @action("fleet.lanes", "read")
     async def lanes(self, params: Params) -> list[LaneRecord]:
@@ -72,100 +77,112 @@ class Calibration(Feature):
 
     def record_of(self, name: str) -> LaneRecord:
         lane = self._lanes()[name]
-        shown = list(self._results(_setup_of(name, lane)).values())
-        merged = [each for each in shown if each.merged]
-        is_priced = merged and not any(each.unpriced for each in shown)
+        scores = list(self._results(_setup_of(name, lane)).values())
+        merged = [score for score in scores if score.merged]
+        rounds = None
+        cost_usd = None
+        if merged:
+            rounds = round(sum(score.rounds for score in merged) / len(merged), 1)
+        if merged and not any(score.unpriced for score in scores):
+            cost_usd = sum(score.cost_usd for score in scores) / len(merged)
         return LaneRecord(
             lane=name,
-            tickets=len(shown),
-            first_time=sum(each.result == "pass" for each in shown),
+            tickets=len(scores),
+            first_time=len([score for score in scores if score.result == "pass"]),
             merged=len(merged),
-            rounds=round(sum(each.rounds for each in merged) / len(merged), 1) if merged else None,
-            cost_usd=sum(each.cost_usd for each in shown) / len(merged) if is_priced else None,
-            streak=_streak(shown),
+            rounds=rounds,
+            cost_usd=cost_usd,
+            streak=_streak(scores),
             passes_needed=lane.passes_needed,
             proven=not self.why_unproven(name),
         )
 
     def why_unproven(self, name: str) -> str | None:
-        """A lane that has once had its passes stays proven."""
+        """Return why a chief or a shift may not choose a lane yet. One that has once had its passes stays proven."""
         lane = self._lanes().get(name)
-        if not lane or self._best_streaks.get(setup := _setup_of(name, lane), 0) >= lane.passes_needed:
+        if not lane:
             return None
+        setup = _setup_of(name, lane)
+        if self._best_streaks.get(setup, 0) >= lane.passes_needed:
+            return None
+        streak = _streak(list(self._results(setup).values()))
         return (
-            f"The lane {name} has {_streak(list(self._results(setup).values()))} of the {lane.passes_needed} passes in "
-            f"a row that it needs. It earns them on tickets from `jarvis fleet add --lane {name}`."
+            f"The lane {name} has {streak} of the {lane.passes_needed} passes in a row that it needs. "
+            f"It earns them on tickets from `jarvis fleet add --lane {name}`."
         )
 
     def _lanes(self) -> dict[str, Lane]:
         return all_lanes(self.context.settings.current().runs)
 
-    def _results(self, setup: str) -> dict[str, Showing]:
-        own = ((name, each) for name, each in self._showings.items() if each.setup == setup and each.result)
+    def _results(self, setup: str) -> dict[str, TicketScore]:
+        """Return a lane's scores that have a result, oldest first."""
+        own = [(name, score) for name, score in self._scores.items() if score.setup == setup and score.result]
         return dict(sorted(own, key=lambda pair: pair[1].at))
 
-    def _follow(self, before: Ticket | None, ticket: Ticket) -> None:
+    def _on_ticket_changed(self, before: Ticket | None, ticket: Ticket) -> None:
         if not before or ticket.start:  # shipped work is not the lane's
             return
-        showing = known = self._showings.get(ticket.id)
-        if ticket.state == "working" and ticket.jobs > before.jobs and (lane := self._lanes().get(ticket.lane)):
-            setup = _setup_of(ticket.lane, lane)
-            showing = showing or Showing(setup, shared=before.jobs > 0)
-            showing = replace(showing, shared=showing.shared or showing.setup != setup)
-        if showing and not showing.shared:
-            showing = after_step(showing, before, ticket)
-        if showing and not showing.result and ticket.state == "merged":
-            self._save(ticket.id, None)
-        elif showing and showing != known:
-            self._save(ticket.id, showing)
-            if showing.result and not (known and known.result):
-                self._settle(showing.setup)
+        known = self._scores.get(ticket.id)
+        score = known
+        if ticket.state == "working" and ticket.jobs > before.jobs and ticket.lane in self._lanes():
+            setup = _setup_of(ticket.lane, self._lanes()[ticket.lane])
+            score = score or TicketScore(setup, shared=before.jobs > 0)
+            if score.setup != setup:
+                score = replace(score, shared=True)
+        if not score:
+            return
+        if not score.shared:
+            score = after_step(score, before, ticket)
 
-    def _settle(self, setup: str) -> None:
+        if not score.result and ticket.state == "merged":
+            self._scores.delete(ticket.id)
+        elif score != known:
+            self._scores.put(ticket.id, score)
+            if score.result and not (known and known.result):
+                self._count_new_result(score.setup)
+
+    def _count_new_result(self, setup: str) -> None:
         results = self._results(setup)
-        if (streak := _streak(list(results.values()))) > self._best_streaks.get(setup, 0):
-            self._best_streaks[setup] = streak
-            self.context.journal.put("lane streak", setup, streak)
+        streak = _streak(list(results.values()))
+        if streak > self._best_streaks.get(setup, 0):
+            self._best_streaks.put(setup, streak)
         for old in list(results)[:-_KEPT_EACH]:
-            self._save(old, None)
-
-    def _save(self, ticket_id: str, showing: Showing | None) -> None:
-        self.context.journal.put("lane showing", ticket_id, showing)
-        if showing:
-            self._showings[ticket_id] = showing
-        else:
-            self._showings.pop(ticket_id, None)
+            self._scores.delete(old)
 
 
-def after_step(showing: Showing, before: Ticket, ticket: Ticket) -> Showing:
+def after_step(score: TicketScore, before: Ticket, ticket: Ticket) -> TicketScore:
+    """Return a ticket's score after one change to the ticket."""
     merged = ticket.state == "merged"
-    if not showing.result and _is_at_fault(before, ticket):
-        showing = replace(showing, result="miss", at=time.time())
-    elif not showing.result and merged and ticket.go and ticket.checked and ticket.checked.passed:
-        showing = replace(showing, result="pass", at=time.time())
-    is_sent_back = ticket.round > before.round or (before.state, ticket.state) == ("parked", "queued")
-    return replace(
-        showing, rounds=showing.rounds + is_sent_back, merged=merged, cost_usd=ticket.cost_usd, unpriced=ticket.unpriced
-    )
+    if not score.result and _is_at_fault(before, ticket):
+        score = replace(score, result="miss", at=time.time())
+    elif not score.result and merged and ticket.go and ticket.checked and ticket.checked.passed:
+        score = replace(score, result="pass", at=time.time())
+    was_retried = before.state == "parked" and ticket.state == "queued"
+    if ticket.round > before.round or was_retried:
+        score = replace(score, rounds=score.rounds + 1)
+    return replace(score, merged=merged, cost_usd=ticket.cost_usd, unpriced=ticket.unpriced)
 
 
 def _is_at_fault(before: Ticket, ticket: Ticket) -> bool:
-    """A conflict, a failing target, a usage limit and a judge that gave no verdict are not the lane's doing."""
+    """Return whether a change shows a fault in the lane's work.
+
+    A conflict, a failing target, a usage limit and a judge that gave no verdict are not the lane's doing.
+    """
     if ticket.verdict != before.verdict and ticket.verdict and ticket.verdict.ruling == "no_go":
         return True
     is_sent_back = ticket.round > before.round or (ticket.state == "parked" and ticket.feedback != before.feedback)
+    is_a_conflict = ticket.feedback.startswith(CONFLICT)
     if before.state in ("judging", "checking"):
         has_failed_a_check = ticket.checked is not None and not ticket.checked.passed
-        is_a_conflict = ticket.feedback.startswith("It conflicts with")
         return is_sent_back and has_failed_a_check and ticket.verdict == before.verdict and not is_a_conflict
     if before.state == "review":
-        return is_sent_back and not ticket.feedback.startswith("It conflicts with")
+        return is_sent_back and not is_a_conflict
     has_run_out = ticket.state == "parked" and bool(before.gave_up or ticket.cost_usd >= ticket.budget_usd)
     return before.state == "working" and (is_sent_back or has_run_out)
 
 
-def _streak(shown: Sequence[Showing]) -> int:
-    return len(list(itertools.takewhile(lambda each: each.result == "pass", reversed(shown))))
+def _streak(scores: Sequence[TicketScore]) -> int:
+    return len(list(itertools.takewhile(lambda each: each.result == "pass", reversed(scores))))
 
 
 def _setup_of(name: str, lane: Lane) -> str:

@@ -1,45 +1,51 @@
-"""When a shift may start a run, and when its runs must stop. It is pure, and goes by the wall clock alone."""
+"""The rules that keep a shift within its quota reserve, its budget and its stop time. All of them are pure."""
 
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from jarvis.core.languages import Phrases
 from jarvis.fleet.admission.shift import ShiftTerms
-from jarvis.fleet.shifts.phrases import phrase
 from jarvis.harness.quota import SAME_WINDOW_SECONDS, Reading, Window, end_of
 
 FRESH_SECONDS = 900
-_NAMES: dict[Window, str] = {"five_hour": "five-hour", "seven_day": "weekly"}
+in_english = Phrases("report")
+"""Why a shift has ended is stored in English, and the report translates it."""
+
+WINDOW_NAMES: dict[Window, str] = {"five_hour": "five-hour", "seven_day": "weekly"}
 # What a run may still use between the last reading and the end of its handover, in points of a window.
 _IN_FLIGHT: dict[Window, float] = {"five_hour": 0.4, "seven_day": 0.1}
 
 
 class LaneView(NamedTuple):
-    """`running` counts the fleet's runs on the lane's account or bank. An API key with no bank has no quota."""
+    """One lane on one machine. `running` counts the fleet's runs on its quota. An API key with no bank has none."""
 
     name: str
     has_quota: bool
     readings: Sequence[Reading]
     running: int
     blind_starts: int
+    """How many runs have started on it since its last fresh reading."""
     is_metered: bool = False
     """It is billed by use, so it needs a budget."""
     machine: str = ""
-    """Its name, unless it is this one."""
+    """The machine's name, unless it is this one."""
     key: str = ""
-    """Under which its blind starts are counted."""
+    """The key under which the shift counts its blind starts."""
     shared_readings: Sequence[Reading] = ()
-    """From machines that may be on the same account. They can bar a start, but cannot allow one."""
+    """Readings from machines that may be on the same account. They can bar a start, but cannot allow one."""
     running_elsewhere: int = 0
-    """On those machines."""
+    """The fleet's runs on those machines."""
 
     @property
     def title(self) -> str:
-        return f"{self.name} on {self.machine}" if self.machine else self.name
+        if self.machine:
+            return f"{self.name} on {self.machine}"
+        return self.name
 
 
 def are_apart(ours: Sequence[Reading], theirs: Sequence[Reading], now: float) -> bool:
-    """Whether two machines are known to be on different accounts: none of their open windows reset together."""
+    """Return whether two machines are known to be on different accounts: none of their windows reset together."""
     gaps = [
         abs(own.resets_at - other.resets_at)
         for own in ours
@@ -53,23 +59,32 @@ def are_apart(ours: Sequence[Reading], theirs: Sequence[Reading], now: float) ->
 
 
 def why_closed(terms: ShiftTerms, spent: float, now: float) -> str | None:
+    """Return why the shift may start nothing more, if that is so."""
     if now >= terms.stop_at:
-        return phrase("time is up")
-    return phrase("budget is spent", terms.budget_usd) if terms.budget_usd and spent >= terms.budget_usd else None
+        return in_english("time is up")
+    if terms.budget_usd and spent >= terms.budget_usd:
+        return in_english("budget is spent", terms.budget_usd)
+    return None
 
 
 def uncounted(lane: str, model: str) -> str:
-    what = f"{model}, which has no known price" if model else "a model that tells no cost"
+    """Return the message for a lane whose cost a budget cannot count."""
+    what = "a model that tells no cost"
+    if model:
+        what = f"{model}, which has no known price"
     return f"The lane {lane} runs {what}, so the budget cannot count it. Give it a price in prices.json."
 
 
 def why_not_start(terms: ShiftTerms, lane: LaneView, now: float) -> str | None:
+    """Return why the lane's quota does not allow one more run, if it does not."""
     if not lane.has_quota:
         return None
     for reading in _binding(lane, now):
         if _margin(reading, lane.running + lane.running_elsewhere) > _ceiling(terms, reading) - reading.used_percent:
-            until = time.strftime(" until %a %H:%M", time.localtime(reading.resets_at)) if reading.resets_at else ""
-            return f"The lane {lane.title} keeps its {_NAMES[reading.window]} reserve{until}."
+            until = ""
+            if reading.resets_at:
+                until = time.strftime(" until %a %H:%M", time.localtime(reading.resets_at))
+            return f"The lane {lane.title} keeps its {WINDOW_NAMES[reading.window]} reserve{until}."
     if is_blind(lane, now) and lane.blind_starts >= terms.blind_runs:
         return f"The lane {lane.title} has had its {terms.blind_runs} runs with no fresh reading of its quota."
     if is_blind(lane, now) and lane.running:
@@ -78,13 +93,19 @@ def why_not_start(terms: ShiftTerms, lane: LaneView, now: float) -> str | None:
 
 
 def must_hand_over(terms: ShiftTerms, lane: LaneView, now: float) -> bool:
-    """Whether the lane's runs would reach into the reserve if they went on."""
-    readings, running = _binding(lane, now) if lane.has_quota else (), lane.running + lane.running_elsewhere
+    """Return whether the lane's runs would reach into the reserve if they went on."""
+    if not lane.has_quota:
+        return False
+    readings = _binding(lane, now)
+    running = lane.running + lane.running_elsewhere
     return any(each.used_percent + _IN_FLIGHT[each.window] * running >= _ceiling(terms, each) for each in readings)
 
 
 def is_blind(lane: LaneView, now: float) -> bool:
-    """An old reading still bars a start, as use never falls within a window. But it cannot allow one."""
+    """Return whether the lane has no fresh reading of its quota.
+
+    An old reading still bars a start, as use never falls within a window, but it cannot allow one.
+    """
     if not lane.has_quota:
         return False
     fresh = [each for each in _unexpired(lane, now) if abs(now - each.observed_at) <= FRESH_SECONDS]
@@ -92,13 +113,16 @@ def is_blind(lane: LaneView, now: float) -> bool:
 
 
 def _margin(reading: Reading, running: int) -> float:
-    """The room that one more run needs. A whole percent may hide nearly one more, and a finer reading a tenth."""
-    rounding, in_flight = 0.1 if round(reading.used_percent, 3) % 1 else 1, _IN_FLIGHT[reading.window]
+    """Return how many points of a window must be free for one more run to start."""
+    in_flight = _IN_FLIGHT[reading.window]
+    rounding = 1.0  # a whole percent may hide nearly one more
+    if round(reading.used_percent, 3) % 1:
+        rounding = 0.1
     return max(rounding, in_flight) + in_flight * running
 
 
 def _has_reset_unseen(reading: Reading, lane: LaneView, now: float) -> bool:
-    """The window has reset, and nothing has been read since."""
+    """Return whether the reading's window has reset, with nothing read since."""
     return max(each.observed_at for each in lane.readings) < end_of(reading) <= now
 
 
@@ -111,4 +135,6 @@ def _binding(lane: LaneView, now: float) -> list[Reading]:
 
 
 def _ceiling(terms: ShiftTerms, reading: Reading) -> float:
-    return 100 - (terms.reserve_percent if reading.window == "five_hour" else terms.weekly_reserve_percent)
+    if reading.window == "five_hour":
+        return 100 - terms.reserve_percent
+    return 100 - terms.weekly_reserve_percent

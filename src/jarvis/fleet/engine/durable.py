@@ -9,23 +9,28 @@ from dbos import DBOS
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_Workflow = Callable[[Any], Coroutine[Any, Any, Any]]
 
 _RECOVERIES = 1000  # each restart of the daemon is one
 
 
-def workflow(work: Callable[[Any], Awaitable[object]]) -> Callable[[Any], Coroutine[Any, Any, Any]]:
-    """It is started with its `job` as plain JSON, and its result is stored as such."""
-    shape = get_type_hints(work)["job"]
+def workflow(stored_as: str) -> Callable[[Callable[[Any], Awaitable[object]]], _Workflow]:
+    """Declare a workflow under a name that must never change. Its `job` and its result are stored as plain JSON."""
 
-    @functools.wraps(work)
-    async def stored(given: Any) -> Any:
-        return msgspec.to_builtins(await work(msgspec.convert(given, shape)))
+    def declare(work: Callable[[Any], Awaitable[object]]) -> _Workflow:
+        shape = get_type_hints(work)["job"]
 
-    return DBOS.workflow(name=work.__name__, max_recovery_attempts=_RECOVERIES)(stored)
+        @functools.wraps(work)
+        async def stored(given: Any) -> Any:
+            return msgspec.to_builtins(await work(msgspec.convert(given, shape)))
+
+        return DBOS.workflow(name=stored_as, max_recovery_attempts=_RECOVERIES)(stored)
+
+    return declare
 
 
 def step(work: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
-    """Its result is stored as plain JSON, under the function's name."""
+    """Declare a step. Its result is stored as plain JSON under the function's name, which must never change."""
     shape: type[T] = get_type_hints(work)["return"]
 
     @functools.wraps(work)

@@ -1,134 +1,145 @@
-"""Which machines are serving the shared queue. DBOS has no heartbeat, so this is one, by the database's own clock.
+"""How the machines of a fleet know of each other.
 
-Each beat also carries a worker machine's bulletin one way, and the directions for its visits the other.
+Each has one DBOS workflow that does nothing, and rewrites that workflow's attributes every second. DBOS stamps each
+write by the database's clock, so the machines' own clocks need not agree. Events and messages would not serve here,
+because they carry no time and keep a history.
 """
 
 import asyncio
 import contextlib
-import math
 import socket
 import time
-from dataclasses import dataclass, field
 
 import msgspec
-import psycopg
+from dbos import DBOS, SetWorkflowID, WorkflowStatus, error
+from msgspec import Struct
 from msgspec.structs import replace
+from sqlalchemy.exc import SQLAlchemyError
 
-from jarvis.fleet.engine.daemon import parent
-from jarvis.fleet.jobs.protocol import Bulletin, Bulletins, CallOff, Hosts
+from jarvis.fleet.engine.daemon import daemon
+from jarvis.fleet.engine.leases import leases
+from jarvis.fleet.jobs.protocol import Direction, Hosts, HostStatus
 from jarvis.sessions.state import digest
 
+HOSTED_SUFFIX = "-visit"
+"""The workflow that a worker machine runs for a job has the job's id and this."""
+
+_MACHINE_PREFIX = "machine-"
 _BEAT_SECONDS = 1
-_TABLES = """
-    SELECT pg_advisory_xact_lock(hashtext('jarvis tables'));
-    CREATE TABLE IF NOT EXISTS jarvis_hosts (id text PRIMARY KEY, name text NOT NULL, seen_at timestamptz NOT NULL);
-    CREATE TABLE IF NOT EXISTS jarvis_called_off (id text PRIMARY KEY, at timestamptz NOT NULL DEFAULT now());
-    DELETE FROM jarvis_called_off WHERE at < now() - interval '30 days';
-    CREATE TABLE IF NOT EXISTS jarvis_bulletins (id text PRIMARY KEY, body text NOT NULL, at timestamptz NOT NULL);
-    CREATE TABLE IF NOT EXISTS jarvis_directions (id text PRIMARY KEY, word text NOT NULL, at timestamptz NOT NULL);
-    DELETE FROM jarvis_bulletins WHERE at < now() - interval '30 days';
-    DELETE FROM jarvis_directions WHERE at < now() - interval '30 days';
-"""
-_BEAT = "INSERT INTO jarvis_hosts VALUES (%s, %s, now()) ON CONFLICT (id) DO UPDATE SET seen_at = now()"
-_LIVE = "SELECT id, name FROM jarvis_hosts WHERE seen_at > now() - make_interval(secs => %s) ORDER BY id"
-_CALLED_OFF = "SELECT id FROM jarvis_called_off WHERE id = ANY(%s) OR split_part(id, '-', 1) = ANY(%s)"
-_POST = """INSERT INTO jarvis_bulletins VALUES (%s, %s, now())
-    ON CONFLICT (id) DO UPDATE SET body = EXCLUDED.body, at = now()"""
-_POSTED = "SELECT id, body FROM jarvis_bulletins WHERE id = ANY(%s) AND at > now() - make_interval(secs => %s)"
-_DIRECT = """INSERT INTO jarvis_directions SELECT *, now() FROM unnest(%s::text[], %s::text[])
-    ON CONFLICT (id) DO UPDATE SET word = EXCLUDED.word, at = now()"""
-_DIRECTED = "SELECT id, word, extract(epoch FROM now() - at)::float FROM jarvis_directions WHERE id = ANY(%s)"
 
 
-@dataclass
-class Stay:
-    """A visit on this host. Its sender's `word` holds until `lapses_at`, on the monotonic clock."""
+class _Presence(Struct, frozen=True):
+    """What a machine publishes. It has a `status` only while it takes tickets."""
 
-    called_off: asyncio.Event = field(default_factory=asyncio.Event)
-    is_asking: bool = False
-    word: str | None = None
-    lapses_at: float = math.inf
+    status: HostStatus | None = None
+    directions: dict[str, Direction] = {}
 
 
-class Roll:
+@DBOS.workflow(name="machine")
+async def _machine() -> None:
+    """Do nothing. This workflow exists to carry a machine's presence."""
+
+
+class Heartbeat:
     def __init__(self) -> None:
-        self.live: dict[str, str] | None = None
-        """Each host's name by its id. None while the database has not been reached for long enough to tell."""
-        self.to_call_off: set[str] = set()
-        self.visits: dict[str, Stay] = {}
-        self.bulletin: Bulletin | None = None
-        self.directions: dict[str, str] = {}
-        self._told: Bulletins | None = None
-        self.leaving = False
-        self.to_leave: asyncio.Event | None = None
-        """It is set once this host is off the roll."""
+        self.status: HostStatus | None = None
+        """This machine's, as its daemon last reported it."""
+        self.live: set[str] | None = None
+        """The ids of the machines that take tickets, this one included. It is None until the first beat."""
+        self._own_id = ""
+        self._serves = False
+        self._publishing = asyncio.Lock()
+        self._last_beat_at = time.monotonic()
+        self._lenient_until = 0.0
+        self._hosts: Hosts | None = None
 
-    async def keep(self, url: str, own_id: str | None) -> None:
-        """`own_id` is given on a host that serves."""
-        options = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
-        patience = 0.0
+    async def keep(self, own_id: str, *, serves: bool) -> None:
+        self._own_id = own_id
+        self._serves = serves
+        while serves and not self.status:  # noqa: ASYNC110 (without a status, the others would give its jobs up)
+            await asyncio.sleep(0.05)
+        self._last_beat_at = time.monotonic()
         while True:
-            with contextlib.suppress(psycopg.OperationalError):
-                async with await psycopg.AsyncConnection.connect(
-                    psycopg.conninfo.make_conninfo(url, **options), autocommit=True
-                ) as database:
-                    await database.execute(_TABLES)
-                    while True:
-                        await self._beat(database, own_id, may_judge=patience <= 0)
-                        patience -= _BEAT_SECONDS
-                        await asyncio.sleep(_BEAT_SECONDS)
-            # After an outage of the database, every host looks dead until it has had time to beat again.
-            self.live, patience = None, parent.settings().fleet.host_timeout_seconds
+            with contextlib.suppress(SQLAlchemyError):
+                await self._publish()
+                await self._read_others()
+                await self._find_cancelled()
             await asyncio.sleep(_BEAT_SECONDS)
 
-    async def _beat(self, database: psycopg.AsyncConnection, own_id: str | None, *, may_judge: bool) -> None:
-        timeout = parent.settings().fleet.host_timeout_seconds
-        await self._exchange(database, own_id, timeout)
-        if own_id and self.to_leave:
-            await database.execute("DELETE FROM jarvis_hosts WHERE id = %s", (own_id,))
-            self.to_leave.set()
-        elif own_id:
-            await database.execute(_BEAT, (own_id, socket.gethostname()))
-        for name in list(self.to_call_off):
-            await database.execute("INSERT INTO jarvis_called_off VALUES (%s) ON CONFLICT DO NOTHING", (name,))
-            self.to_call_off.discard(name)
-        await self._end_called_off(database)
-        live: dict[str, str] = dict(await (await database.execute(_LIVE, (timeout,))).fetchall())
-        if not own_id:
-            await self._read_bulletins(database, list(live), timeout)
-        if may_judge and live != self.live:
-            self.live = live
-            parent.tell(Hosts(tuple(name for host, name in live.items() if host != own_id)))
+    async def sign_off(self) -> None:
+        """Tell the others that this machine takes no more tickets."""
+        self._serves = False
+        await self._publish()
 
-    async def _end_called_off(self, database: psycopg.AsyncConnection) -> None:
-        """A run outlives its daemon. If its visit was given up meanwhile, DBOS does not bring that back to end it."""
-        tickets = {run.id: run.subject for run in (self.bulletin.runs if self.bulletin else ()) if not run.ended_at}
-        async for (name,) in await database.execute(_CALLED_OFF, (list(self.visits), list(tickets.values()))):
-            if stay := self.visits.get(name):
-                stay.called_off.set()
-            elif digest(name) in tickets:
-                parent.tell(CallOff(name))
+    async def _publish(self) -> None:
+        async with self._publishing:
+            presence = _Presence(directions=daemon.directions)
+            if self._serves and self.status:
+                waiting = tuple(job_id for job_id, lease in leases.by_job.items() if lease.is_waiting)
+                presence = replace(presence, status=replace(self.status, name=socket.gethostname(), waiting=waiting))
+            workflow_id = _MACHINE_PREFIX + self._own_id
+            attributes = {"presence": msgspec.json.encode(presence).decode()}
+            try:
+                await DBOS.update_workflow_attributes_async(workflow_id, attributes)
+            except error.DBOSNonExistentWorkflowError:
+                with SetWorkflowID(workflow_id):
+                    await DBOS.start_workflow_async(_machine)
+                await DBOS.update_workflow_attributes_async(workflow_id, attributes)
 
-    async def _exchange(self, database: psycopg.AsyncConnection, own_id: str | None, timeout: float) -> None:
-        if own_id and self.bulletin:
-            asking = tuple(name for name, stay in self.visits.items() if stay.is_asking)
-            body = msgspec.json.encode(replace(self.bulletin, name=socket.gethostname(), asking=asking))
-            await database.execute(_POST, (own_id, body.decode()))
-        if self.directions:
-            await database.execute(_DIRECT, (list(self.directions), list(self.directions.values())))
-        if self.visits:
-            async for name, word, age in await database.execute(_DIRECTED, (list(self.visits),)):
-                stay = self.visits.get(name, Stay())
-                stay.word, stay.lapses_at = word, time.monotonic() + timeout - age
+    async def _read_others(self) -> None:
+        """Renew the leases of hosted jobs, and tell the daemon which machines take tickets."""
+        timeout = daemon.settings().fleet.host_timeout_seconds
+        records = await DBOS.list_workflows_async(
+            workflow_id_prefix=_MACHINE_PREFIX, load_input=False, load_output=False
+        )
+        if time.monotonic() - self._last_beat_at > _BEAT_SECONDS + timeout / 2:
+            # After an outage of the database, every machine looks dead until it has had time to beat again.
+            self._lenient_until = time.monotonic() + timeout
+        self._last_beat_at = time.monotonic()
 
-    async def _read_bulletins(self, database: psycopg.AsyncConnection, hosts: list[str], timeout: float) -> None:
-        found = {}
-        async for host, body in await database.execute(_POSTED, (hosts, timeout)):
-            with contextlib.suppress(msgspec.DecodeError):  # another release's, so that host is sent nothing of its own
-                found[host] = msgspec.json.decode(body, type=Bulletin)
-        if (news := Bulletins(found)) != self._told:
-            self._told = news
-            parent.tell(news)
+        now_ms = max((record.updated_at or 0 for record in records), default=0)
+        statuses = {}
+        for record in records:
+            host = record.workflow_id.removeprefix(_MACHINE_PREFIX)
+            presence = _presence_in(record)
+            seconds_left = timeout - (now_ms - (record.updated_at or 0)) / 1000
+            for job_id in presence.directions.keys() & leases.by_job.keys():
+                leases.by_job[job_id].renew(presence.directions[job_id], seconds_left)
+            is_excused = time.monotonic() < self._lenient_until and host in (self.live or ())
+            if presence.status and (seconds_left > 0 or is_excused):
+                statuses[host] = presence.status
+        self.live = set(statuses)
+        self._tell_daemon(statuses)
+
+    def _tell_daemon(self, statuses: dict[str, HostStatus]) -> None:
+        others = {host: status for host, status in sorted(statuses.items()) if host != self._own_id}
+        if self._serves:  # only the machine that holds the tickets acts on the others' quota
+            others = {host: HostStatus(name=status.name) for host, status in others.items()}
+        if Hosts(others) != self._hosts:
+            self._hosts = Hosts(others)
+            daemon.send(self._hosts)
+
+    async def _find_cancelled(self) -> None:
+        """Stop the hosted jobs that their sender has given up, including those whose runs outlived a daemon here."""
+        runs = [run for run in (self.status or HostStatus()).runs if not run.ended_at]
+        prefixes = [*leases.by_job, *(f"{run.subject}-" for run in runs)]
+        cancelled = []
+        if prefixes:
+            cancelled = await DBOS.list_workflows_async(
+                workflow_id_prefix=prefixes, status="CANCELLED", load_input=False, load_output=False
+            )
+        job_ids = {record.workflow_id.removesuffix(HOSTED_SUFFIX) for record in cancelled}
+        for job_id in job_ids & leases.by_job.keys():
+            leases.by_job[job_id].direction = "stop"
+        run_ids = {run.id for run in runs}
+        leases.abandoned = {job_id for job_id in job_ids if digest(job_id) in run_ids}
 
 
-roll = Roll()
+def _presence_in(record: WorkflowStatus) -> _Presence:
+    try:
+        return msgspec.json.decode((record.attributes or {}).get("presence", "{}"), type=_Presence)
+    except msgspec.DecodeError:  # it is another release's, so that machine is sent nothing
+        return _Presence()
+
+
+heartbeat = Heartbeat()

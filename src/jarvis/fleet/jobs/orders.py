@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from jarvis import harness
 from jarvis.core.feature import Context
 from jarvis.core.home import Home
 from jarvis.fleet.jobs.protocol import Launch
-from jarvis.fleet.tickets.model import Chief
-from jarvis.harness import BUILT_IN
+from jarvis.fleet.tickets.model import Chief, Ticket
 from jarvis.harness.runner import RUN_VARIABLE, Job
 from jarvis.harness.toolnames import READING_TOOLS
 from jarvis.runs import log
@@ -20,12 +20,15 @@ from jarvis.runs.order import Order
 from jarvis.sessions.reducer import one_line
 
 JUDGED_LATER = Proof(survives_denials=True)
+"""For a run whose work is checked afterwards, so that a denied tool call does not fail it."""
 
 
 def order_for(launch: Launch, context: Context) -> Order:
-    ticket, job = launch.ticket, launch.job
-    if choose_lane(context.settings.current().runs, launch.lane)[1].harness not in BUILT_IN:
-        # Jarvis can turn a sandbox on only in the harnesses that it knows, and any other works without a shell.
+    """Return the order for a worker or a judge that the engine has asked for."""
+    ticket = launch.ticket
+    job = launch.job
+    _, lane = choose_lane(context.settings.current().runs, launch.lane)
+    if not harness.find(lane.harness).has_sandbox:  # then it works without a shell
         job = replace(job, tools=tuple(tool for tool in job.tools if tool.partition("(")[0] != "Bash"))
     if launch.kind == "worker":
         job = with_actions(job, launch.id, context.home)
@@ -45,7 +48,8 @@ def order_for(launch: Launch, context: Context) -> Order:
 
 
 def order_for_chief(chief: Chief, run_id: str, brief: str, home: Home) -> Order:
-    left = max(round(chief.budget_usd - chief.cost_usd, 4), 0.0001)
+    """Return the order for one turn of a chief."""
+    left = budget_left(chief)
     job = Job(prompt=brief, cwd=chief.repository, tools=READING_TOOLS, attended=False, budget_usd=left)
     return Order(
         kind="chief",
@@ -62,8 +66,13 @@ def order_for_chief(chief: Chief, run_id: str, brief: str, home: Home) -> Order:
     )
 
 
+def budget_left(spender: Ticket | Chief) -> float:
+    """Return what its next run may cost. That is never zero, which would mean no limit."""
+    return max(round(spender.budget_usd - spender.cost_usd, 4), 0.0001)
+
+
 def with_actions(job: Job, run_id: str, home: Home) -> Job:
-    """Gives a run `jarvis mcp`, which offers it the actions of its role."""
+    """Give a run `jarvis mcp`, which offers it the actions of its role."""
     server: dict[str, Any] = {
         "command": sys.executable,
         "args": ["-P", "-m", "jarvis", "mcp"],
@@ -73,5 +82,5 @@ def with_actions(job: Job, run_id: str, home: Home) -> Job:
 
 
 def logs_in(home: Home) -> Path:
-    """They hold tokens, so they are where no run can read."""
+    """Return the folder of the fleet's logs. They hold tokens, so no run can read it."""
     return home.root / "private" / "fleet-logs"

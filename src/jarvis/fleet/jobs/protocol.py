@@ -1,19 +1,25 @@
-"""What the daemon and the engine say to each other, one JSON line at a time. DBOS stores these, so fields only grow."""
+"""What the daemon and the engine say to each other, one JSON line at a time.
 
-from typing import Any
+The daemon sends a job, and the engine answers with `Done`. A job that needs an agent sends `Launch` meanwhile, and is
+answered with `Finished`. The remaining messages each state how things stand now, so only the latest one counts.
+
+Jobs are stored, so each keeps its tag and the names of its fields, and a new field needs a default.
+"""
+
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from jarvis.core.settings.fleet import Tier
 from jarvis.core.settings.runs import Billing
-from jarvis.fleet.tickets.model import Checked, Ticket, Verdict
+from jarvis.fleet.tickets.model import Ticket
 from jarvis.harness.quota import Reading
 from jarvis.harness.runner import Job
 from jarvis.runs.model import Run, RunKind
 
 
 class Attempt(Struct, frozen=True, tag="attempt"):
-    """Prepare the ticket's worktree, run its worker, and commit what that leaves."""
+    """Prepare the ticket's worktree, run its worker, and commit what that leaves. It returns `Attempted`."""
 
     id: str
     ticket: Ticket
@@ -22,95 +28,58 @@ class Attempt(Struct, frozen=True, tag="attempt"):
     """The part of the brief that says what to do."""
 
 
-class Errand(Struct, frozen=True, tag="errand"):
-    """An attempt for any machine that serves the shared queue."""
+class RemoteAttempt(Struct, frozen=True, tag="errand"):
+    """Have another machine make an attempt. It returns `Attempted`."""
 
     id: str
     ticket: Ticket
     brief: str
     url: str = ""
+    """The git remote through which its commits travel."""
     host: str | None = None
-    """Or for this machine alone, where it then starts and goes on only by its sender's `Directions`."""
+    """The one machine that may take it, and then works only while it is told to go. With None, any machine may."""
     scope: str = ""
 
 
-class Attempted(Struct, frozen=True):
-    commit: str
-    base: str
-    files: tuple[str, ...]
-    run: Run | None = None
-    complaint: str | None = None
-    """Why the commit is not worth judging."""
-    obstacle: str | None = None
-    """Why no worker could start, or why its work did not arrive."""
-    handed_back: bool = False
-    """The machine that had it stopped serving or lost touch, which is no fault of the ticket's."""
-    baseline: Checked | None = None
-    """How the target did on the ticket's checks. If it failed, no worker started."""
-    left_out: tuple[str, ...] = ()
-
-
 class Verify(Struct, frozen=True, tag="verify"):
-    """Check a ticket's commit on the target, before it is judged."""
+    """Check a ticket's commit on the target, before it is judged. It returns `Verified`."""
 
     id: str
     ticket: Ticket
 
 
-class Verified(Struct, frozen=True):
-    """`commit` is the ticket's, or a newer one if a hook has rewritten its files."""
-
-    commit: str
-    files: tuple[str, ...]
-    conflicts: tuple[str, ...] = ()
-    checked: Checked | None = None
-    target_failure: Checked | None = None
-    """The target fails in the same way without the change."""
-    is_sound: bool = False
-    """Nothing is left for its worker to mend."""
-    message: str = ""
-    concerns: tuple[str, ...] = ()
-    has_secret: bool = False
-
-
 class Review(Struct, frozen=True, tag="review"):
+    """Have a judge read a ticket's commit. It returns `Reviewed`."""
+
     id: str
     ticket: Ticket
     tier: Tier
     is_top: bool
+    """No stronger judge comes after this one."""
     scope: str
 
 
-class Reviewed(Struct, frozen=True):
-    verdict: Verdict
-    run: Run | None
-
-
 class Trial(Struct, frozen=True, tag="trial"):
-    """Merge tickets on top of `base`, away from any branch, and find how many of them pass together."""
+    """Merge tickets on top of `base`, away from any branch, and find how many pass together. It returns `Tried`."""
 
     id: str
     base: str
     tickets: tuple[Ticket, ...]
 
 
-class Tried(Struct, frozen=True):
-    """A ticket that is named nowhere here is simply tried again."""
-
-    passed: tuple[str, ...] = ()
-    proof: Checked | None = None
-    culprit: str | None = None
-    failure: Checked | None = None
-    conflicts: dict[str, str] = {}
-    commits: dict[str, str] = {}
-    """The commit that would land each ticket."""
+FleetJob = Attempt | RemoteAttempt | Verify | Review | Trial
 
 
-FleetJob = Attempt | Errand | Verify | Review | Trial
+class Done(Struct, frozen=True, tag="done"):
+    """The job with this id has ended, with its result or with an error."""
+
+    id: str
+    result: Any = None
+    error: str | None = None
 
 
 class Launch(Struct, frozen=True, tag="launch"):
-    """The engine asks for a run, and is answered with `Finished`. Asking again adopts the same run."""
+    """Start the run with this id for a job. Asking again adopts the same run."""
 
     id: str
     job_id: str
@@ -118,35 +87,31 @@ class Launch(Struct, frozen=True, tag="launch"):
     ticket: Ticket
     lane: str
     job: Job
-    is_guest: bool = False
+    is_hosted: bool = False
     """Its ticket is another machine's."""
 
 
 class Finished(Struct, frozen=True, tag="finished"):
-    """`run` is null if the job was called off before it had started."""
+    """The run with this id has ended. `run` is None if it was never started."""
 
     id: str
     run: Run | None
     error: str | None = None
 
 
-class CallOff(Struct, frozen=True, tag="call off"):
-    """End this job's run, on whichever machine it is."""
-
-    id: str
+Direction = Literal["go", "hand over", "stop"]
 
 
-class Leave(Struct, frozen=True, tag="leave"):
-    """Hand back the tickets of other machines. The engine answers in kind when it has."""
+class Directions(Struct, frozen=True, tag="directions"):
+    """What each job that is under way should do now.
 
-    id: str = ""
+    The daemon sends those of its own jobs. On a worker machine, the engine passes on those that other machines give.
+    """
+
+    by_job: dict[str, Direction]
 
 
-class Hosts(Struct, frozen=True, tag="hosts"):
-    names: tuple[str, ...]
-
-
-class Offer(Struct, frozen=True):
+class LaneOffer(Struct, frozen=True):
     """A lane as a worker machine has it."""
 
     harness: str
@@ -155,38 +120,25 @@ class Offer(Struct, frozen=True):
     readings: tuple[Reading, ...]
 
 
-class Bulletin(Struct, frozen=True, tag="bulletin"):
-    """A worker machine's lanes and guests. Its engine adds its name, and the errands that wait for their `go`."""
+class HostStatus(Struct, frozen=True, tag="status"):
+    """A worker machine's lanes, and its runs on other machines' tickets. Its engine fills in the rest."""
 
-    offers: dict[str, Offer]
-    runs: tuple[Run, ...]
+    offers: dict[str, LaneOffer] = {}
+    runs: tuple[Run, ...] = ()
     name: str = ""
-    asking: tuple[str, ...] = ()
-    id: str = ""
+    waiting: tuple[str, ...] = ()
+    """The jobs that are set up there, and wait to be told to go."""
 
 
-class Bulletins(Struct, frozen=True, tag="bulletins"):
-    by_host: dict[str, Bulletin]
+class Hosts(Struct, frozen=True, tag="hosts"):
+    """The other machines that take tickets now, by their ids."""
+
+    by_id: dict[str, HostStatus]
 
 
-class Directions(Struct, frozen=True, tag="directions"):
-    """`go` or `hand over`, for each errand that may be at work."""
-
-    by_job: dict[str, str]
-    id: str = ""
+class Leave(Struct, frozen=True, tag="leave"):
+    """Hand back the tickets of other machines. The engine answers with the same message when it has."""
 
 
-class HandOver(Struct, frozen=True, tag="hand over"):
-    """Ask this job's worker for its handover."""
-
-    id: str
-
-
-class Done(Struct, frozen=True, tag="done"):
-    id: str
-    result: Any = None
-    error: str | None = None
-
-
-ToEngine = FleetJob | Finished | CallOff | Leave | Bulletin | Directions
-ToDaemon = Launch | Done | Hosts | CallOff | Leave | Bulletins | HandOver
+ToEngine = FleetJob | Finished | Directions | HostStatus | Leave
+ToDaemon = Done | Launch | Directions | Hosts | Leave

@@ -25,7 +25,7 @@ _RUNS_THE_PROJECT = re.compile(
     r"\b(python[\d.]*|pytest|tox|nox|uv|poetry|node|np[mx]|pnpm|yarn|bun|cargo|go|mvnw?|make|just|task|mise)\b"
 )
 
-_turns: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
+_locks: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
 
 async def try_target(home: Home, settings: Settings, ticket: Ticket, target: str, scope: str) -> Checked | None:
@@ -38,7 +38,8 @@ async def try_target(home: Home, settings: Settings, ticket: Ticket, target: str
     diagnosed = []
     for failed in failures:
         is_own = failed.stage == "check" and failed.command != ticket.rules.check
-        failed = replace(failed, problem=await _diagnose(failed, ticket, target, scope if is_own else ""))
+        may_be_added = scope if is_own else ""  # what its own check lacks, the ticket may be there to add
+        failed = replace(failed, problem=await _diagnose(failed, ticket, target, may_be_added))
         if failed.stage == "set-up":
             return replace(failed, is_needless=await _needs_no_install(home, settings, ticket, target))
         if failed.stage == "hook" or (is_own and failed.problem):
@@ -48,8 +49,10 @@ async def try_target(home: Home, settings: Settings, ticket: Ticket, target: str
     failed = diagnosed[0]
     if failed.command != ticket.rules.check:
         return None
+    if not ticket.check_is_detected and failed.problem:
+        return failed
     if not ticket.check_is_detected:
-        return failed if failed.problem else None
+        return None
     own_fails_too = len(diagnosed) > 1
     if not failed.problem and (own_fails_too or _ABOUT_A_FAILURE.search(scope)):
         return None
@@ -63,12 +66,14 @@ async def try_target(home: Home, settings: Settings, ticket: Ticket, target: str
 
 
 async def _failures(home: Home, settings: Settings, ticket: Ticket, target: str) -> list[Checked]:
+    """Return how the set-up, each check and the user's hooks fail on the target."""
     async with checks.checker_for(home, settings, target, target, [ticket]) as checker:
         # Tickets that start together wait for the first one's result, and then need not run that check themselves.
-        async with _turns[ticket.repository, ticket.checks[0]]:
-            failed = await checker.set_up() if checker.workspace.lacks_snapshot() else None
-            if failed:
-                return [failed]
+        async with _locks[ticket.repository, ticket.checks[0]]:
+            if checker.workspace.lacks_snapshot():
+                failed = await checker.set_up()
+                if failed:
+                    return [failed]
             results = [await checker.check(ticket.checks[:1])]
             if results[0].stage == "set-up":
                 return results
@@ -113,7 +118,9 @@ async def hook_failure_on_target(checker: Checker, hooks: Path, target: str) -> 
     latest = ("log", "-1", "--no-merges", "--no-show-signature", "--format=%B", target, "--")
     message = await asyncio.to_thread(git, checker.bench.repository, *latest)
     failure = (await run_hooks(checker.workspace, checker.bench, hooks, target, message)).failure
-    return checker.failed(failure, "hook") if failure else None
+    if not failure:
+        return None
+    return checker.failed(failure, "hook")
 
 
 async def _diagnose(failed: Checked, ticket: Ticket, target: str, scope: str) -> str | None:

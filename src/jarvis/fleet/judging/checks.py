@@ -48,7 +48,9 @@ class Checker:
         Where a worker has changed what defines a check, the target's own version of it must pass as well.
         """
         pending = [command for command in commands if again or not self.passes.has(command)]
-        failed = await self.set_up() if pending or again else None
+        failed = None
+        if pending or again:
+            failed = await self.set_up()
         failed = failed or await self._run(pending, self.passes, "check")
         if pending and self._commit == self._base:
             await asyncio.to_thread(note_outputs, self.home, self.bench)
@@ -111,12 +113,12 @@ class Checker:
         self.bench.open_for_commands(self._commit, self._tickets[0].target)
 
     def _changed_definitions(self) -> list[str]:
-        """Return the changed files that define a check. The user's own GO accepts such a change."""
+        """Return the changed files that define a check. The user's own approval accepts such a change."""
         repository = self.bench.repository
         changed = git(repository, "diff", "-z", "--name-only", "--no-renames", self._base, self._commit, "--")
         files = set(changed.split("\0")[:-1])
-        approved = {name for ticket in self._tickets if ticket.is_approved for name in ticket.files}
-        unapproved = {name for ticket in self._tickets if not ticket.is_approved for name in ticket.files}
+        approved = {name for ticket in self._tickets if ticket.is_approved_by_user for name in ticket.files}
+        unapproved = {name for ticket in self._tickets if not ticket.is_approved_by_user for name in ticket.files}
         files -= approved - unapproved
         guarded = {name for ticket in self._tickets for name in guarded_among(files, ticket)}
 
@@ -128,7 +130,7 @@ class Checker:
         )
 
     def _undo_changes_to_checks(self) -> None:
-        """A set-up command runs the worker's code, which could rewrite a check that the diff leaves alone."""
+        """Restore the files that define a check, as a set-up command runs the worker's code and could rewrite them."""
         changed = self.bench.paths("diff", "--name-only", "--no-renames", self._commit, "--")
         files = sorted({name for ticket in self._tickets for name in guarded_among(changed, ticket)})
         if files:
@@ -139,6 +141,7 @@ class Checker:
 async def checker_for(
     home: Home, settings: Settings, base: str, commit: str, tickets: Sequence[Ticket]
 ) -> AsyncIterator[Checker]:
+    """Lend a checker on a free bench, which is a folder that is kept for running checks."""
     await require_sandbox()
     with free_bench(home, tickets[0].repository) as bench:
         yield await asyncio.to_thread(Checker, home, settings, bench, base, commit, tickets)
@@ -154,6 +157,7 @@ async def check(
     *,
     again: bool = False,
 ) -> Checked:
+    """Run commands on one commit, and return the first failure or else a pass."""
     async with checker_for(home, settings, base, commit, tickets) as checker:
         return await checker.check(commands, again=again)
 

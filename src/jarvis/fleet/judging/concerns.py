@@ -1,4 +1,4 @@
-"""What in a change only a person may let through. It blocks."""
+"""Finding what in a change only a person may let through, such as a secret. These functions block."""
 
 import re
 from collections import defaultdict
@@ -35,6 +35,7 @@ class Concerns(NamedTuple):
 
 
 def concerns_of(ticket: Ticket, base: str, commit: str, message: str) -> Concerns:
+    """Return what is worrying about the change from `base` to `commit`, and about its commit message."""
     repository = ticket.repository
     written = paths(repository, "diff", "--name-only", "--no-renames", "--diff-filter=d", base, commit, "--")
     added = paths(repository, "diff", "--name-only", "--find-renames", "--diff-filter=A", base, commit, "--")

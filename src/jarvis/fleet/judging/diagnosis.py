@@ -85,7 +85,9 @@ def _missing(patterns: Sequence[str], output: str, brief: str) -> str | None:
         if found:
             name = found["name"].rstrip(".,")
             word = re.escape(PurePosixPath(name).name)
-            return None if re.search(rf"(?i)(?<![\w-]){word}(?![\w-])", brief) else name
+            if re.search(rf"(?i)(?<![\w-]){word}(?![\w-])", brief):
+                return None
+            return name
     return None
 
 
@@ -95,7 +97,9 @@ def _install(name: str) -> str:
 
 def _instead(name: str, known: Sequence[str]) -> str:
     close = difflib.get_close_matches(name, known, n=1, cutoff=0.7)
-    return f"Did you mean {close[0]}?" if close and name not in known else ""
+    if not close or name in known:
+        return ""
+    return f"Did you mean {close[0]}?"
 
 
 def _misspelt_path(name: str, files: Sequence[str]) -> str | None:
@@ -107,7 +111,9 @@ def _misspelt_path(name: str, files: Sequence[str]) -> str | None:
         return None
     siblings = {_telling_part(place): place for place in existing if place.parent == absent.parent}
     close = difflib.get_close_matches(_telling_part(absent), siblings, n=1, cutoff=0.8)
-    return f"There is no {absent}. Did you mean {siblings[close[0]]}?" if close else None
+    if not close:
+        return None
+    return f"There is no {absent}. Did you mean {siblings[close[0]]}?"
 
 
 def _telling_part(path: PurePosixPath) -> str:

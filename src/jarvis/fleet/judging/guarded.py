@@ -47,20 +47,32 @@ _SKIP = re.compile(r"\b(skip\w*|xfail|xit|xdescribe)\b|\.only\b|#\[ignore|@(Disa
 
 
 def guarded_among(files: Iterable[str], ticket: Ticket) -> list[str]:
-    """Those that a check runs or is set up by. A file that it only reads, as `grep` does, is what it checks."""
-    protected = (*ticket.rules.protect, *map(glob.escape, definitions_of(Path(ticket.repository))))  # moved since, too
-    patterns = [*_ALWAYS, *(each for pattern in protected for each in (pattern, f"{pattern.rstrip('/')}/*"))]
+    """Return the files that a check runs or is set up by, or that the project protects."""
+    patterns = list(_ALWAYS)
+    definitions = [glob.escape(folder) for folder in definitions_of(Path(ticket.repository))]  # they may have moved
+    for pattern in (*ticket.rules.protect, *definitions):
+        patterns += [pattern, f"{pattern.rstrip('/')}/*"]
     for check in ticket.checks:
-        folder = ""
-        for command in re.split(r"[;&|()\n]+", check):
-            words = [word.strip("'\"") for word in command.replace("!", " ").split()] or [""]
-            if words[0] == "cd" and words[1:]:
-                folder = os.path.join(folder, words[1])
-            elif words[0] not in _READERS:
-                named = (name for word in words for name in (word, *_RECIPES.get(os.path.basename(word), ())))
-                patterns += [os.path.normpath(os.path.join(folder, name)) for name in named]
+        patterns += _patterns_of(check)
     # On a Mac's disk, MAKEFILE is the Makefile.
     return [file for file in files if any(fnmatchcase(file.casefold(), pattern.casefold()) for pattern in patterns)]
+
+
+def _patterns_of(check: str) -> list[str]:
+    """Return the files that a check names, and their programs' config. What `grep` only reads does not count."""
+    patterns = []
+    folder = ""
+    for command in re.split(r"[;&|()\n]+", check):
+        words = [word.strip("'\"") for word in command.replace("!", " ").split()]
+        if not words or words[0] in _READERS:
+            continue
+        if words[0] == "cd" and len(words) > 1:
+            folder = os.path.join(folder, words[1])
+            continue
+        for word in words:
+            for name in (word, *_RECIPES.get(os.path.basename(word), ())):
+                patterns.append(os.path.normpath(os.path.join(folder, name)))
+    return patterns
 
 
 def changes_more_than_dependencies(repository: str, base: str, commit: str, file: str) -> bool:
@@ -68,9 +80,8 @@ def changes_more_than_dependencies(repository: str, base: str, commit: str, file
     if os.path.basename(file) not in ("package.json", "pyproject.toml", "Cargo.toml", "pom.xml"):
         return True
     try:
-        before, after = (
-            _without_dependencies(file, git(repository, "show", f"{each}:{file}")) for each in (base, commit)
-        )
+        before = _without_dependencies(file, git(repository, "show", f"{base}:{file}"))
+        after = _without_dependencies(file, git(repository, "show", f"{commit}:{file}"))
     except (JarvisError, ValueError):  # it is new, deleted or broken
         return True
     return bool(before != after)
@@ -79,19 +90,25 @@ def changes_more_than_dependencies(repository: str, base: str, commit: str, file
 def _without_dependencies(file: str, text: str) -> Any:
     if file.endswith(".xml"):
         return _MAVEN_DEPENDENCIES.sub("", text)
-    return _pruned(json.loads(text) if file.endswith(".json") else tomllib.loads(text))
+    if file.endswith(".json"):
+        return _pruned(json.loads(text))
+    return _pruned(tomllib.loads(text))
 
 
 def _pruned(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    kept = {
-        key: item if key == "scripts" else _pruned(item) for key, item in value.items() if not _DEPENDENCIES.search(key)
-    }
+    kept = {}
+    for key, item in value.items():
+        if key == "scripts":
+            kept[key] = item
+        elif not _DEPENDENCIES.search(key):
+            kept[key] = _pruned(item)
     return {key: item for key, item in kept.items() if item != {}}
 
 
 def flags_of(diff: str, ticket: Ticket) -> tuple[str, ...]:
+    """Return what a judge should look at twice in a ticket's diff."""
     flags = [f"It changes {file}, which defines a check or CI." for file in guarded_among(ticket.files, ticket)]
     flags += [
         f"{file} is new in the worktree, but was taken for a tool's output and left out." for file in ticket.left_out
@@ -99,7 +116,6 @@ def flags_of(diff: str, ticket: Ticket) -> tuple[str, ...]:
     for part in re.split(r"(?m)^diff --git ", diff)[1:]:
         head, _, body = part.partition("\n@@")
         file = head.partition("\n")[0].rpartition(" b/")[2]
-        added, removed = ([line for line in body.split("\n") if line.startswith(sign)] for sign in "+-")
         if ("\nBinary files " in head and "\ndeleted file mode" not in head) or _LFS_POINTER in body:
             flags.append(f"The diff does not show what is in {file}. Read that file itself.")
         if _TEST_SETTINGS.search(file):
@@ -107,10 +123,18 @@ def flags_of(diff: str, ticket: Ticket) -> tuple[str, ...]:
         if _TEST_FILE.search(file) and "\ndeleted file mode" in head:
             flags.append(f"It deletes the test file {file}.")
         elif _TEST_FILE.search(file):
-            kept = {line[1:].strip() for line in added}
-            if lost := [line for line in removed if _ASSERTION.search(line) and line[1:].strip() not in kept]:
-                lines, example = counted(len(lost), "test line"), lost[0][1:].strip()[:120]
-                flags.append(f"It removes or alters {lines} in {file}, such as: {example}")
-            if any(map(_SKIP.search, added)):
-                flags.append(f"It skips or narrows tests in {file}.")
+            flags += _weakened_tests(file, body)
     return tuple(flags[:100])
+
+
+def _weakened_tests(file: str, hunks: str) -> list[str]:
+    lines = hunks.split("\n")
+    added = {line[1:].strip() for line in lines if line.startswith("+")}
+    removed = [line[1:].strip() for line in lines if line.startswith("-")]
+    lost = [line for line in removed if _ASSERTION.search(line) and line not in added]
+    flags = []
+    if lost:
+        flags.append(f"It removes or alters {counted(len(lost), 'test line')} in {file}, such as: {lost[0][:120]}")
+    if any(_SKIP.search(line) for line in added):
+        flags.append(f"It skips or narrows tests in {file}.")
+    return flags

@@ -10,7 +10,7 @@ _FRESH_SECONDS = 1800
 
 
 class Passes:
-    """`conditions` are the tree and all else that the result depends on. No sandbox can write the folder."""
+    """Records passes as files that no sandbox can write. `conditions` are all that a result depends on."""
 
     def __init__(self, store: Path, *conditions: str) -> None:
         self._folder = store / "passes"

@@ -13,13 +13,13 @@ from msgspec.structs import replace
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings
-from jarvis.fleet.jobs.protocol import Verified
 from jarvis.fleet.judging import baseline, checks
 from jarvis.fleet.judging.concerns import concerns_of
 from jarvis.fleet.judging.diagnosis import why_it_cannot_run
 from jarvis.fleet.merging import trials
 from jarvis.fleet.merging.messages import message_for
 from jarvis.fleet.tickets.model import Checked, Ticket
+from jarvis.fleet.tickets.results import Verified
 from jarvis.fleet.working import worktrees
 from jarvis.workspace import changes
 from jarvis.workspace.benches import Bench, free_bench
@@ -87,6 +87,7 @@ def _quoted(failed: Checked) -> str:
 
 
 def _on_target(home: Home, ticket: Ticket, target: str, message: str) -> tuple[str, list[str]]:
+    """Return a commit of the ticket's change on the target, and the files that conflict."""
     with free_bench(home, ticket.repository, "merge") as bench:
         merged = trials.merge_of(bench, ticket, target)
     author = identity(ticket.repository)
@@ -135,11 +136,13 @@ async def _hooks(
     failure, message = await run_hooks(checker.workspace, bench, hooks, target, message)
     files = await asyncio.to_thread(bench.paths, "diff-tree", "-r", "--name-only", target, commit)
     has_rewritten = may_rewrite and await asyncio.to_thread(_take_rewrites, bench, ticket, files)
-    return _Hooked(checker.failed(failure, "hook") if failure else None, message, has_rewritten)
+    if failure:
+        return _Hooked(checker.failed(failure, "hook"), message, has_rewritten)
+    return _Hooked(None, message, has_rewritten)
 
 
 def _take_lock_files(bench: Bench, ticket: Ticket) -> bool:
-    """The install has brought them up to date with the ticket's manifests. The owner's next one would do the same."""
+    """Copy in the lock files that the install has updated for the ticket. Return whether there were any."""
     if not any(PurePosixPath(name).name in MANIFESTS for name in ticket.files) or not os.path.isdir(ticket.worktree):
         return False
     stale_before = changes.record_of(ticket.worktree).rewritten
@@ -170,7 +173,9 @@ async def _target_failure(
     earlier = ticket.failure_in_queue
     if ticket.fixes_target or not should_pass or (earlier and earlier.on_a_pass):
         return None
-    commands = [] if failed.stage == "set-up" else [failed.command]
+    commands = []
+    if failed.stage != "set-up":
+        commands.append(failed.command)
     for _ in range(2):  # one failure may be a flaky test's
         checked = await checks.check(home, settings, target, target, [ticket], commands, again=True)
         if checked.passed:

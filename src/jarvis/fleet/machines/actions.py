@@ -8,8 +8,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.preferences import announce_setting, change_setting
-from jarvis.fleet.jobs.client import Engine
-from jarvis.fleet.machines.hosts import Outposts
+from jarvis.fleet.machines.hosts import WorkerHosts
 from jarvis.fleet.tickets.board import Board
 
 
@@ -19,7 +18,7 @@ class Serve(Params, frozen=True):
 
 
 class Machines(Struct, frozen=True):
-    """`others` is null until the shared database has answered. `runs` are this fleet's that are under way there."""
+    """The other machines of this fleet, and its runs on them. `others` is null until the database has answered."""
 
     serving: bool
     others: tuple[str, ...] | None
@@ -27,18 +26,21 @@ class Machines(Struct, frozen=True):
     cost_usd: float
 
 
-class Sharing(Feature):
-    def __init__(self, context: Context, board: Board, engine: Engine, outposts: Outposts) -> None:
+class MachineActions(Feature):
+    def __init__(self, context: Context, board: Board, hosts: WorkerHosts) -> None:
         super().__init__(context)
         self._board = board
-        self._engine = engine
-        self._outposts = outposts
+        self._hosts = hosts
 
     @action("fleet.machines", "read")
     async def machines(self, params: Params) -> Machines:
         """Whether this machine serves a shared queue, and which others do. Those are known only while it has work."""
-        serves, runs = self.context.settings.current().fleet.serves, self._outposts.runs()
-        return Machines(serves, self._engine.hosts, len(runs), sum(run.cost_usd or 0 for run in runs))
+        serves = self.context.settings.current().fleet.serves
+        runs = self._hosts.runs()
+        others = None
+        if self._hosts.live is not None:
+            others = tuple(status.name for status in self._hosts.live.values())
+        return Machines(serves, others, len(runs), sum(run.cost_usd or 0 for run in runs))
 
     @action("fleet.serve", "private")
     async def serve(self, params: Serve) -> Machines:

@@ -1,62 +1,87 @@
-"""Workers on other machines' tickets. What one asks is kept until its run ends, and goes home with that run."""
+"""The attempts that this machine makes on other machines' tickets."""
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from jarvis.core.gate import current_caller
 from jarvis.core.journal import Journal
+from jarvis.core.records import Records
+from jarvis.fleet.jobs.client import EngineClient
+from jarvis.fleet.jobs.protocol import Directions
 from jarvis.fleet.tickets.model import Need, Ticket
+from jarvis.fleet.working.briefs import HAND_OVER
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
+from jarvis.sessions.state import digest
+
+_KEPT_FINISHED = 100
 
 
-class Word(Struct, frozen=True):
-    """What a worker abroad has to say to its ticket's own machine."""
+class WorkerMessages(Struct, frozen=True):
+    """What a remote worker has said with the fleet's tools. It goes to the ticket's machine when the run ends."""
 
     need: Need | None = None
     gave_up: str | None = None
     remarks: tuple[str, ...] = ()
 
 
-class Guest(Struct, frozen=True):
+class HostedAttempt(Struct, frozen=True):
     run: str
     ticket: Ticket
-    word: Word = Word()
+    messages: WorkerMessages = field(default=WorkerMessages(), name="word")  # the name under which it is stored
 
 
-class Guests:
-    def __init__(self, journal: Journal, launcher: Launcher) -> None:
+class HostedAttempts:
+    """Keeps what hosted workers say, and obeys the directions that their tickets' machines give."""
+
+    def __init__(self, journal: Journal, engine: EngineClient, launcher: Launcher) -> None:
         self._journal = journal
-        self._guests = journal.load("fleet guest", Guest)
-        launcher.finishers.append(self._send_off)
+        self._engine = engine
+        self._launcher = launcher
+        self._attempts = Records(journal, "fleet guest", HostedAttempt)
+        self._called_off: set[str] = set()
+        engine.directions_received.connect(self._obey)
 
-    def welcome(self, run_id: str, ticket: Ticket) -> None:
-        self._save(Guest(run_id, ticket))
+    def may_start(self, job_id: str) -> bool:
+        return self._engine.serves and job_id not in self._called_off
 
-    def calling(self) -> Guest | None:
+    def add(self, run_id: str, ticket: Ticket) -> None:
+        self._attempts.put(run_id, HostedAttempt(run_id, ticket))
+        active = {run.id for run in self._launcher.active()}
+        self._attempts.trim(_KEPT_FINISHED, where=lambda attempt: attempt.run not in active)
+
+    def calling(self) -> HostedAttempt | None:
+        """Return the attempt whose worker is calling an action, if a hosted worker is."""
         run = current_caller().run
-        return self._guests.get(run.id) if run else None
+        if not run:
+            return None
+        return self._attempts.get(run.id)
 
-    def note(self, guest: Guest, word: Word) -> None:
-        self._save(replace(guest, word=word))
+    def keep_messages(self, attempt: HostedAttempt, messages: WorkerMessages) -> None:
+        self._attempts.put(attempt.run, replace(attempt, messages=messages))
         self._journal.commit()
 
-    def _save(self, guest: Guest) -> None:
-        self._guests[guest.run] = guest
-        self._journal.put("fleet guest", guest.run, guest)
-
-    def _send_off(self, run: Run) -> Run:
-        """A worker gives no structured answer, so that field of its run is free to carry its word."""
-        if not (guest := self._guests.pop(run.id, None)):
+    def with_messages(self, run: Run) -> Run:
+        """Return a run with what its hosted worker said, as its structured answer. A worker gives none itself."""
+        if run.id not in self._attempts:
             return run
-        self._journal.put("fleet guest", run.id, None)
-        return replace(run, structured=msgspec.to_builtins(guest.word))
+        return replace(run, structured=msgspec.to_builtins(self._attempts[run.id].messages))
+
+    def _obey(self, directions: Directions) -> None:
+        active = {run.id: run for run in self._launcher.active()}
+        for job_id, direction in directions.by_job.items():
+            run = active.get(digest(job_id))
+            if run and direction == "stop":
+                self._launcher.cancel_soon(run)
+            elif run and direction == "hand over" and job_id not in self._called_off:
+                self._launcher.tell_soon(run, HAND_OVER)
+            if direction != "go":
+                self._called_off.add(job_id)  # if it is still being set up, it gets no run
 
 
-def word_of(run: Run | None) -> Word:
-    """A machine on an earlier release sends none."""
-    try:
-        return msgspec.convert(run and run.structured, Word)
-    except msgspec.ValidationError:
-        return Word()
+def messages_in(run: Run | None) -> WorkerMessages:
+    """Return the messages that a remote worker sent with its run."""
+    if not run or not run.structured:
+        return WorkerMessages()
+    return msgspec.convert(run.structured, WorkerMessages)

@@ -1,4 +1,4 @@
-"""Moving the target branch in the user's own repository, without disturbing what they have not committed. It blocks."""
+"""Moving the target branch in the user's own repository, without disturbing their work. These functions block."""
 
 import os
 from pathlib import Path, PurePosixPath
@@ -25,6 +25,7 @@ class Checkout(NamedTuple):
     """Changed, staged, untracked and ignored. An ignored folder is one entry, which ends in a slash."""
 
     def obstacle(self, ticket: Ticket) -> str | None:
+        """Return what the user must do before the ticket can merge here, if anything."""
         if self.busy:
             return f"A merge, rebase or bisection of yours is under way in {self.folder}. Finish it to go on."
         touched = [file for file in ticket.files if self._is_in_the_way(file)]
@@ -33,47 +34,54 @@ class Checkout(NamedTuple):
         return f"It changes {', '.join(touched[:5])}, where you have uncommitted work. Commit or stash that to go on."
 
     def _is_in_the_way(self, file: str) -> bool:
-        above, place = [str(each) for each in PurePosixPath(file).parents], f"{self.folder}/{file}"
-        return (
-            not self.uncommitted.isdisjoint((file, *above))
-            or (any(f"{each}/" in self.uncommitted for each in above) and os.path.lexists(place))
-            or (os.path.isdir(place) and any(each.startswith(f"{file}/") for each in self.uncommitted))
-        )
+        folders = [str(folder) for folder in PurePosixPath(file).parents]
+        path = f"{self.folder}/{file}"
+        if not self.uncommitted.isdisjoint((file, *folders)):
+            return True
+        is_in_ignored_folder = any(f"{folder}/" in self.uncommitted for folder in folders)
+        if is_in_ignored_folder and os.path.lexists(path):
+            return True
+        return os.path.isdir(path) and any(entry.startswith(f"{file}/") for entry in self.uncommitted)
 
 
 def checkout_of(home: Home, ticket: Ticket) -> Checkout:
+    """Find where the user has the ticket's target checked out, and what they are doing there."""
     with locked(home, "worktrees.lock"):
-        listed = git(ticket.repository, "worktree", "list", "--porcelain").split("\n\n")
+        worktrees = git(ticket.repository, "worktree", "list", "--porcelain").split("\n\n")
     own_git_folder = git(ticket.repository, "rev-parse", "--absolute-git-dir")
-    for first, *facts in (entry.split("\n") for entry in listed):
-        folder, on_target = first.removeprefix("worktree "), f"branch {ticket.base_ref}" in facts
+    for worktree in worktrees:
+        first_line, *facts = worktree.split("\n")
+        folder = first_line.removeprefix("worktree ")
         if folder == own_git_folder:  # git lists a --separate-git-dir in place of its checkout
             folder = ticket.repository
-        if (
-            (on_target or "detached" in facts)
-            and os.path.isdir(folder)
-            and not folder.startswith(f"{home.root.resolve()}/")
-        ):
-            state = git(folder, "rev-parse", "--absolute-git-dir")
-            busy = any(os.path.exists(f"{state}/{name}") for name in _UNDER_WAY)
-            if on_target:
-                entries = paths(
-                    folder, "status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignored=matching"
-                )
-                return Checkout(folder, busy, frozenset(entry[3:] for entry in entries))
-            if busy and (folder == ticket.repository or _will_return_to(state, ticket)):
-                return Checkout(folder, busy)
+        is_on_target = f"branch {ticket.base_ref}" in facts
+        if not is_on_target and "detached" not in facts:
+            continue
+        if not os.path.isdir(folder) or folder.startswith(f"{home.root.resolve()}/"):
+            continue
+
+        state = git(folder, "rev-parse", "--absolute-git-dir")
+        busy = any(os.path.exists(f"{state}/{name}") for name in _UNDER_WAY)
+        if is_on_target:
+            options = ("--porcelain", "--no-renames", "--untracked-files=all", "--ignored=matching")
+            entries = paths(folder, "status", *options)
+            return Checkout(folder, busy, frozenset(entry[3:] for entry in entries))
+        if busy and (folder == ticket.repository or _will_return_to(state, ticket)):
+            return Checkout(folder, busy)
     return Checkout()
 
 
 def _will_return_to(state: str, ticket: Ticket) -> bool:
-    """During a rebase or a bisection no branch is checked out, but git has noted which one it was."""
+    """Return whether a rebase or a bisection, during which no branch is checked out, began on the target."""
     notes = (Path(state, name) for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"))
     return any((read_text(note) or "").strip() in (ticket.base_ref, ticket.target) for note in notes)
 
 
 def advance(home: Home, ticket: Ticket, base: str, commit: str) -> None:
-    """Only ever forward. Git itself refuses to overwrite a change, or to move a branch that is being rebased."""
+    """Move the target forward from `base` to `commit`.
+
+    Git itself refuses to overwrite a change, or to move a branch that is being rebased.
+    """
     checkout = checkout_of(home, ticket)
     if checkout.busy or commit_of(ticket.repository, ticket.base_ref) != base:
         raise JarvisError(checkout.obstacle(ticket) or f"{ticket.target} moved while it was being checked.")

@@ -10,7 +10,6 @@ from jarvis.workspace.git import git, identity, user_setting
 _SAMPLE = 30
 _SUBJECT_CHARACTERS = 72
 _BODY_CHARACTERS = 3000
-_BLOCK = re.compile(r"^```commit[ \t]*\r?\n(.+?)\r?\n```[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 _CONVENTIONAL = re.compile(r"(feat|fix|docs|test|chore|build|ci|refactor|perf|style|revert)(\([^)]*\))?!?: ")
 _TYPES = {
     "fix": r"fix|mend|correct|repair|resolve|handle|prevent|reject|stop|bug",
@@ -28,16 +27,6 @@ def _recent_messages(repository: str, target: str) -> list[str]:
     entries = git(repository, "log", f"--max-count={_SAMPLE * 2}", *people, target, "--").split("\0")[:-1]
     authored = (entry.partition("\x01") for entry in entries)
     return [message.strip() for author, _, message in authored if not author.endswith("[bot]")][:_SAMPLE]
-
-
-def proposed_in(account: str) -> str:
-    """Return the message that a worker's last words hold in a `commit` block, if they have one."""
-    blocks = _BLOCK.findall(account)
-    return blocks[-1].strip() if blocks else ""
-
-
-def without_proposal(account: str) -> str:
-    return _BLOCK.sub("", account).strip()
 
 
 def message_for(ticket: Ticket, target: str) -> str:
@@ -68,7 +57,9 @@ def from_brief(title: str, text: str, recent: Sequence[str]) -> str:
             subject = f"{kind}: {subject}"
     first_line, _, rest = text.partition("\n")
     is_whole = len(subject) <= _SUBJECT_CHARACTERS and len(first_line) <= _SUBJECT_CHARACTERS
-    body = rest if is_whole else text
+    body = text
+    if is_whole:
+        body = rest
     return f"{shortened(subject, _SUBJECT_CHARACTERS)}\n\n{body.strip()[:_BODY_CHARACTERS]}".strip()
 
 

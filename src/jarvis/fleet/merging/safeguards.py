@@ -13,7 +13,7 @@ from jarvis.workspace.git import contains, git
 
 
 def verify_stack(base: str, top: str, tickets: Sequence[Ticket]) -> None:
-    """What was checked must be the target with one commit for each ticket that has a GO, and nothing else."""
+    """Fail unless `top` is the target with one commit for each approved ticket, and nothing else."""
     repository = tickets[0].repository
     chain = ("--first-parent", "--reverse", "--no-show-signature", "--format=%B", "-z", f"{base}..{top}")
     messages = git(repository, "log", *chain, "--").split("\0")[:-1]
@@ -23,9 +23,11 @@ def verify_stack(base: str, top: str, tickets: Sequence[Ticket]) -> None:
 
 
 def audit(journal: Journal, tickets: Sequence[Ticket], result: str) -> None:
-    """No record, no merge."""
-    records = (msgspec.json.encode({"go": each.go, "target": each.target, "as": result}).decode() for each in tickets)
-    caller = Caller("user", "merge queue")
-    written = (journal.audit(Audit(time.time(), caller, "fleet.merge", each, "begun")) for each in records)
-    if not journal.commit() or not all(written):
-        raise JarvisError("The audit record could not be written, so nothing was merged.")
+    """Write the audit record of each merge, and fail if that cannot be done."""
+    failure = JarvisError("The audit record could not be written, so nothing was merged.")
+    if not journal.commit():
+        raise failure
+    for ticket in tickets:
+        details = msgspec.json.encode({"go": ticket.go, "target": ticket.target, "as": result}).decode()
+        if not journal.audit(Audit(time.time(), Caller("user", "merge queue"), "fleet.merge", details, "begun")):
+            raise failure

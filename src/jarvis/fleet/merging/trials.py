@@ -1,4 +1,4 @@
-"""Making the commits that would land, away from any branch. It blocks."""
+"""Making the commits that would land, away from any branch. These functions block."""
 
 import os
 from collections.abc import Sequence
@@ -74,6 +74,7 @@ def stack(home: Home, trial: Trial) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _landing_commit(committer: Committer, ticket: Ticket, tree: str, top: str) -> str:
+    """Return the commit that puts a ticket on `top`. The user's own commits are merged, and not squashed."""
     merge_message = f"Merge {ticket.title}\n\nTicket: {ticket.id}\n"
     if ticket.start and ticket.keeps_commits and contains(ticket.repository, top, ticket.base or top):
         if not ticket.rules.merges_locally and contains(ticket.repository, ticket.start, top):

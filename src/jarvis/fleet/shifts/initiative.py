@@ -1,4 +1,4 @@
-"""Initiative: at a completion point, the ship steps follow without being asked for."""
+"""What a shift with `--initiative` does unasked: it ships the work of sessions that finish, and writes handovers."""
 
 import asyncio
 import contextlib
@@ -7,81 +7,88 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.core.files import write_text
+from jarvis.fleet.admission.shift import CurrentShift
 from jarvis.fleet.merging import github
-from jarvis.fleet.shifts.feature import Shifts
-from jarvis.fleet.steering.intake import Ship
+from jarvis.fleet.steering.intake import Intake, Ship
+from jarvis.fleet.tickets.board import Board
 from jarvis.fleet.tickets.model import Ticket, TicketChanged
-from jarvis.fleet.wiring import FleetParts
 from jarvis.harness.model import Session
 from jarvis.sessions.events import SessionChanged
 from jarvis.workspace.git import contains
 
 
 class Initiative(Feature):
-    """The review, the pull request and the merge are the fleet's own. This adds what comes before and after."""
-
-    def __init__(self, context: Context, fleet: FleetParts, shifts: Shifts) -> None:
+    def __init__(self, context: Context, board: Board, shift: CurrentShift, intake: Intake) -> None:
         super().__init__(context)
-        self._fleet = fleet
-        self._shifts = shifts
-        self._points: asyncio.Queue[Session | Ticket] = asyncio.Queue()
+        self._board = board
+        self._shift = shift
+        self._intake = intake
+        self._finished: asyncio.Queue[Session | Ticket] = asyncio.Queue()
         self._seen: set[tuple[str, float]] = set()
 
     async def run(self) -> None:
-        stop_listening = self.context.journal.listen(self._hear)
+        stop_listening = self.context.journal.listen(self._on_event)
         try:
             while True:
-                point = await self._points.get()
-                if isinstance(point, Session):
-                    with contextlib.suppress(JarvisError):  # it has nothing that is ready to ship
-                        if not await self._was_called_off(point):
-                            await self._fleet.intake.ship(Ship(repository=point.cwd, text=point.title))
+                finished = await self._finished.get()
+                if isinstance(finished, Session):
+                    await self._ship(finished)
                 else:
-                    await self._close(point)
+                    await self._hand_over(finished)
         finally:
             stop_listening()
 
-    async def _was_called_off(self, session: Session) -> bool:
-        """Work whose ticket was cancelled is shipped again only by hand."""
-        cancelled = [
-            (t.start, t.base_ref) for t in self._fleet.board.tickets.values() if t.start and t.state == "cancelled"
-        ]
-        cwd = session.cwd or "/"
-        return await asyncio.to_thread(
-            any, (contains(cwd, "HEAD", start) and not contains(cwd, target, start) for start, target in cancelled)
-        )
-
-    def _hear(self, event: Event) -> None:
-        if not (shift := self._shifts.last_worked) or not shift.terms.initiative or shift.state == "over":
+    def _on_event(self, event: Event) -> None:
+        shift = self._shift.last_worked
+        if not shift or not shift.terms.initiative or shift.state == "over":
             return
-        point: Session | Ticket | None = None
-        if isinstance(event, SessionChanged) and event.session.status == "done" and shift.state == "on":
-            is_finished = all(task.status == "completed" for task in event.session.tasks)
-            point = event.session if is_finished and not event.session.host else None  # its folder may exist here too
+        if isinstance(event, SessionChanged) and shift.state == "on" and _has_finished_here(event.session):
+            self._queue_once(event.session)
         elif isinstance(event, TicketChanged) and event.ticket.state in ("merged", "parked"):
-            point = event.ticket
-        if point and (point.id, point.since) not in self._seen:
-            self._seen.add((point.id, point.since))
-            self._points.put_nowait(point)
+            self._queue_once(event.ticket)
 
-    async def _close(self, ticket: Ticket) -> None:
-        facts = (
-            f"Merged into {ticket.target} as {ticket.merged_as}."
-            if ticket.merged_as
-            else f"Parked on the branch {ticket.branch}."
-        )
+    def _queue_once(self, finished: Session | Ticket) -> None:
+        if (finished.id, finished.since) not in self._seen:
+            self._seen.add((finished.id, finished.since))
+            self._finished.put_nowait(finished)
+
+    async def _ship(self, session: Session) -> None:
+        """Make a ticket of a session's branch. Work whose ticket was cancelled is shipped again only by hand."""
+        cancelled = [ticket for ticket in self._board.tickets.values() if ticket.state == "cancelled"]
+        with contextlib.suppress(JarvisError):  # it has nothing that is ready to ship
+            if not await asyncio.to_thread(_holds_work_of, session.cwd or "/", cancelled):
+                await self._intake.ship(Ship(repository=session.cwd, text=session.title))
+
+    async def _hand_over(self, ticket: Ticket) -> None:
+        """Write an ended ticket's handover note, and comment on its issue."""
+        state = f"Set aside on the branch {ticket.branch}."
+        if ticket.merged_as:
+            state = f"Merged into {ticket.target} as {ticket.merged_as}."
+        parts = [f"# {ticket.title}", ticket.text, "## State", state]
+        if ticket.reason:
+            parts.append(ticket.reason)
+        parts += ["## The worker's summary", ticket.summary]
         try:
-            (folder := self.context.home.root / "handovers").mkdir(exist_ok=True)
-            parts = (
-                f"# {ticket.title}",
-                ticket.text,
-                f"## State\n\n{facts}",
-                ticket.reason,
-                f"## The worker's account\n\n{ticket.summary}",
-            )
-            write_text(folder / f"{ticket.id}.md", "\n\n".join(filter(None, parts)) + "\n")
-            if number := github.issue_of(ticket):
-                await asyncio.to_thread(github.api, ticket, f"issues/{number}/comments", "POST", body=facts)
+            folder = self.context.home.root / "handovers"
+            folder.mkdir(exist_ok=True)
+            write_text(folder / f"{ticket.id}.md", "\n\n".join(parts) + "\n")
+            issue = github.issue_of(ticket)
+            if issue:
+                await asyncio.to_thread(github.api, ticket, f"issues/{issue}/comments", "POST", body=state)
         except (JarvisError, OSError) as error:
-            self.context.journal.report(f"The ship steps of ticket {ticket.id} were not finished. {error}")
+            self.context.journal.report(f"The handover of ticket {ticket.id} was not finished. {error}")
             self.context.journal.commit()
+
+
+def _has_finished_here(session: Session) -> bool:
+    """Return whether a session has finished its tasks. One on another machine does not count, whatever its folder."""
+    return session.status == "done" and not session.host and all(task.status == "completed" for task in session.tasks)
+
+
+def _holds_work_of(folder: str, tickets: list[Ticket]) -> bool:
+    """Return whether a folder's branch holds the unmerged work that one of these tickets shipped. It blocks."""
+    for ticket in tickets:
+        start = ticket.start
+        if start and contains(folder, "HEAD", start) and not contains(folder, ticket.base_ref, start):
+            return True
+    return False

@@ -1,4 +1,4 @@
-"""What the fleet puts in the inbox: questions, grants, commits to rule on, and news."""
+"""What the fleet puts in the inbox: questions, grants, commits to approve, and news."""
 
 import os
 import textwrap
@@ -7,10 +7,12 @@ import time
 from msgspec.structs import replace
 
 from jarvis.core.journal import Journal
-from jarvis.fleet.steering.tickets import Fleet, Reject, Rule
-from jarvis.fleet.steering.workers import Crew, GiveGrant, Settle
+from jarvis.fleet.steering.chiefs import Chiefs
+from jarvis.fleet.steering.tickets import OneCommit, Reject, TicketActions
+from jarvis.fleet.steering.workers import GiveGrant, Settle, WorkerActions
 from jarvis.fleet.tickets.board import Board
-from jarvis.fleet.tickets.model import ENDED, Chief, Need, Ticket
+from jarvis.fleet.tickets.model import Chief, Need, Ticket
+from jarvis.fleet.tickets.states import ENDED
 from jarvis.harness.model import Answer, Question, Request
 from jarvis.sessions.events import InboxItem
 from jarvis.sessions.reducer import one_line
@@ -19,76 +21,86 @@ from jarvis.sessions.state import Open, item_of
 
 
 class FleetInbox(Source):
-    def __init__(self, journal: Journal, board: Board, fleet: Fleet, crew: Crew) -> None:
+    def __init__(
+        self, journal: Journal, board: Board, tickets: TicketActions, workers: WorkerActions, chiefs: Chiefs
+    ) -> None:
         super().__init__(journal, "fleet notice")
         self._board = board
-        self._fleet = fleet
-        self._crew = crew
-        self._waits = {
-            ticket.id: _entry(ticket, _waiting(ticket), 0)[1].id for ticket in board.open() if ticket.needs_user
-        }
+        self._tickets = tickets
+        self._workers = workers
+        self._waits = {ticket.id: _item_id(ticket, _waiting(ticket)) for ticket in board.open() if ticket.needs_user}
         """The notice of each ticket that needs the user. It stays up while the ticket is merely tried again."""
         self.show(self._asked(), silently=True)
-        board.listeners.append(self._follow)
-
-    def tell_of_chief(self, chief: Chief) -> None:
-        text = f"The chief has stopped. {chief.reason}" if chief.reason else f"The chief is done. {chief.handover}"
-        request = notice(f"turn {chief.turns}", text, failed=bool(chief.reason))
-        self.post(
-            (
-                request,
-                item_of(
-                    Open(request, time.time()), chief.id, "fleet", os.path.basename(chief.repository), chief.repository
-                ),
-            )
-        )
+        board.changed.connect(self._on_ticket_changed)
+        chiefs.ended.connect(self._on_chief_ended)
 
     async def resolve(self, item: InboxItem, request: Request, answer: Answer) -> None:
-        name, denied, need = item.session, answer.choice == "deny", self._board.tickets[item.session].need
+        """Carry out the user's answer to a ticket's need."""
+        ticket_id = item.session
+        need = self._board.tickets[ticket_id].need
         assert need
-        if need.kind == "question":
-            text = f"Decide for yourself. {answer.reason}" if denied else ", ".join(answer.picks[0])
-            await self._crew.answer(Settle(name, text))
+        is_denied = answer.choice == "deny"
+        if need.kind == "question" and is_denied:
+            await self._workers.answer(Settle(ticket_id, f"Decide for yourself. {answer.reason}"))
+        elif need.kind == "question":
+            await self._workers.answer(Settle(ticket_id, ", ".join(answer.picks[0])))
+        elif need.kind == "grant" and is_denied:
+            await self._workers.refuse(Settle(ticket_id, answer.reason))
         elif need.kind == "grant":
-            await (self._crew.refuse(Settle(name, answer.reason)) if denied else self._crew.grant(GiveGrant(name)))
-        elif denied:
-            findings = answer.reason or f"No reason was given. They were shown this: {need.text}"
-            await self._fleet.reject(Reject(name, need.key.split()[0], findings))
+            await self._workers.grant(GiveGrant(ticket_id))
         else:
-            await self._fleet.approve(Rule(name, need.key.split()[0]))
+            commit, _, _ = need.key.partition(" ")
+            if is_denied:
+                findings = answer.reason or f"No reason was given. They were shown this: {need.text}"
+                await self._tickets.reject(Reject(ticket_id, commit, findings))
+            else:
+                await self._tickets.approve(OneCommit(ticket_id, commit))
 
-    def _follow(self, before: Ticket | None, ticket: Ticket) -> None:
-        if before and before.state != ticket.state:
+    def _on_chief_ended(self, chief: Chief) -> None:
+        text = f"The chief is done. {chief.handover}"
+        if chief.reason:
+            text = f"The chief has stopped. {chief.reason}"
+        request = notice(f"turn {chief.turns}", text, failed=bool(chief.reason))
+        project = os.path.basename(chief.repository)
+        self.post((request, item_of(Open(request, time.time()), chief.id, "fleet", project, chief.repository)))
+
+    def _on_ticket_changed(self, before: Ticket | None, ticket: Ticket) -> None:
+        if not before:
+            return
+        if before.state != ticket.state:
             if before.state == "parked":
-                self.withdraw(_entry(before, _parked(before), 0)[1].id)
+                self.withdraw(_item_id(before, _parked(before)))
             if ticket.state == "parked":
                 self.post(_entry(ticket, _parked(ticket), ticket.since))
             elif ticket.state == "merged" and not ticket.chief:
                 self.post(_entry(ticket, _merged(ticket), ticket.since))
-        if before and before.need != ticket.need:
+        if before.need != ticket.need:
             self.show(self._asked())
-        if before and ticket.needs_user:
+        if ticket.needs_user:
             self._tell_of_wait(ticket)
-        elif before and ticket.id in self._waits and _has_got_on(before, ticket):
+        elif ticket.id in self._waits and _has_got_on(before, ticket):
             self.withdraw(self._waits.pop(ticket.id))
 
     def _tell_of_wait(self, ticket: Ticket) -> None:
         """Post what the user must do. Of the tickets behind one failing target, only the first is posted."""
-        entry = _entry(ticket, _waiting(ticket), time.time())
-        if self._waits.get(ticket.id) == entry[1].id:
+        item_id = _item_id(ticket, _waiting(ticket))
+        if self._waits.get(ticket.id) == item_id:
             return
         others = (self._board.tickets.get(name) for name in self._waits if name != ticket.id)
         if ticket.hold and any(other and other.hold and other.hold.base == ticket.hold.base for other in others):
             return
         self.withdraw(self._waits.get(ticket.id, ""))
-        self._waits[ticket.id] = entry[1].id
-        self.post(entry)
+        self._waits[ticket.id] = item_id
+        self.post(_entry(ticket, _waiting(ticket), time.time()))
         if ticket.hold and ticket.chief:
             self._board.post("jarvis", ticket.chief, f"Add a ticket with fixes_target. {ticket.reason}")
 
     def _asked(self) -> list[Entry]:
-        needs = ((ticket, ticket.need) for ticket in self._board.tickets.values() if ticket.need)
-        return [_entry(ticket, _request(ticket, need), need.at) for ticket, need in needs if not need.with_chief]
+        entries = []
+        for ticket in self._board.tickets.values():
+            if ticket.need and not ticket.need.with_chief:
+                entries.append(_entry(ticket, _request(ticket, ticket.need), ticket.need.at))
+        return entries
 
 
 def _parked(ticket: Ticket) -> Request:
@@ -98,7 +110,7 @@ def _parked(ticket: Ticket) -> Request:
         headline += f" To go on, run `{retry} --budget DOLLARS`."
     elif retry not in headline:
         headline += f" To go on, run `{retry}`."
-    text = f"Parked: {ticket.title}\n\n{headline}\n\n{_as_code(output)}"
+    text = f"Set aside: {ticket.title}\n\n{headline}\n\n{_as_code(output)}"
     return notice(f"parked {ticket.jobs}", text.strip(), failed=True)
 
 
@@ -112,7 +124,7 @@ def _merged(ticket: Ticket) -> Request:
 
 
 def _waiting(ticket: Ticket) -> Request:
-    """A check's output differs from run to run, so the key holds only the reason's first line."""
+    """Return the notice of what the user must do. Its key leaves out a check's output, which varies."""
     headline, _, output = (ticket.reason or "").partition("\n")
     text = f"{headline}\n\nThe ticket is {ticket.id}: {ticket.title}\n\n{_as_code(output)}"
     return notice(f"waits {ticket.hold and ticket.hold.base} {headline}", text.strip(), failed=True)
@@ -128,6 +140,7 @@ def _as_code(output: str) -> str:
 
 
 def _request(ticket: Ticket, need: Need) -> Request:
+    """Return a ticket's need as a request: a question, a permission, or a commit to approve."""
     if need.kind == "question":
         return Request(
             key=need.key,
@@ -137,7 +150,7 @@ def _request(ticket: Ticket, need: Need) -> Request:
             reason=ticket.title,
         )
     if need.kind == "grant":
-        reason = f"{ticket.title}: one use on the {need.arm} arm, within 30 minutes. {need.text}"
+        reason = f"{ticket.title}: one use of {need.arm} access, within 30 minutes. {need.text}"
         return Request(
             key=need.key,
             kind="permission",
@@ -147,7 +160,9 @@ def _request(ticket: Ticket, need: Need) -> Request:
             reason=reason,
             tool="Grant",
         )
-    flags = ticket.verdict.flags if ticket.verdict and ticket.verdict.commit == ticket.commit else ()
+    flags: tuple[str, ...] = ()
+    if ticket.verdict and ticket.verdict.commit == ticket.commit:
+        flags = ticket.verdict.flags
     parts = (
         need.text,
         *(concern for concern in ticket.concerns if concern not in need.text),
@@ -157,6 +172,11 @@ def _request(ticket: Ticket, need: Need) -> Request:
     )
     summary = f"Merge {ticket.title} at {(ticket.commit or '')[:10]}?"
     return Request(key=need.key, kind="plan", summary=summary, detail="\n\n".join(parts), format="markdown")
+
+
+def _item_id(ticket: Ticket, request: Request) -> str:
+    _, item = _entry(ticket, request, 0)
+    return item.id
 
 
 def _entry(ticket: Ticket, request: Request, at: float) -> Entry:

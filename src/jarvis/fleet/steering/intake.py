@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -16,11 +15,12 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.git import branch_of
 from jarvis.core.home import Home
 from jarvis.core.printable import shortened
-from jarvis.fleet.admission.lane_records import Calibration
+from jarvis.fleet.admission.lane_records import LaneRecords
 from jarvis.fleet.merging import github
+from jarvis.fleet.steering.chiefs import Chiefs
 from jarvis.fleet.tickets.board import Board
 from jarvis.fleet.tickets.callers import calling_chief
-from jarvis.fleet.tickets.model import Chief, Ticket
+from jarvis.fleet.tickets.model import Ticket
 from jarvis.fleet.tickets.options import (
     Terms,
     Text,
@@ -38,7 +38,8 @@ from jarvis.runs.todos.briefing import describe, settings_of
 from jarvis.runs.todos.lists import Lists
 from jarvis.workspace.git import commit_of, git, is_branch
 
-OPEN_TICKETS, CHIEF_TICKETS = 10_000, 100
+OPEN_TICKETS = 10_000
+CHIEF_TICKETS = 100
 _TITLE_CHARACTERS = 72
 
 
@@ -67,14 +68,12 @@ class FromIssues(Terms, frozen=True):
 
 
 class Intake(Feature):
-    def __init__(
-        self, context: Context, board: Board, chief_of: Callable[[str], Chief], calibration: Calibration
-    ) -> None:
+    def __init__(self, context: Context, board: Board, chiefs: Chiefs, lane_records: LaneRecords) -> None:
         super().__init__(context)
         self._board = board
-        self._chief_of = chief_of
-        self._calibration = calibration
-        board.listeners.append(self._tick_source)
+        self._chiefs = chiefs
+        self._lane_records = lane_records
+        board.changed.connect(self._tick_source)
 
     @action("fleet.survey", "read")
     async def survey(self, params: InRepository) -> Survey:
@@ -84,27 +83,24 @@ class Intake(Feature):
     @action("fleet.add", "control", roles=("chief",))
     async def add(self, params: AddTicket) -> Ticket:
         """Queue a ticket. It starts when a slot is free and those that it comes after have merged."""
-        chief = self._chief_of(name) if (name := calling_chief()) else None
-        terms = within_limits(chief, params, self.context.settings.current()) if chief else params
-        draft = await self._draft(terms, chief.subfolder if chief else None)
-        if chief and self._calibration.why_unproven(draft.lane):
-            raise ForbiddenError(f"The lane {draft.lane} has not had its passes yet. Name one from your list of lanes.")
-        after = [self._board.find(prefix) for prefix in params.after]
-        mine = [ticket for ticket in self._board.tickets.values() if chief and ticket.chief == chief.id]
-        if twin := next(
-            (each for each in mine if each.text == params.text.strip() and each.state != "cancelled"), None
-        ):
-            return twin  # its last turn was cut off after adding this
-        if len(mine) >= CHIEF_TICKETS:
-            raise InvalidError(f"A chief may add {CHIEF_TICKETS} tickets.")
-        draft = replace(draft, after=tuple(each.id for each in after), fixes_target=params.fixes_target, chief=name)
+        draft = await self._draft_for_caller(params)
+        after = tuple(self._board.find(prefix).id for prefix in params.after)
+        if draft.chief:
+            earlier = self._chiefs.tickets_of(draft.chief)
+            for ticket in earlier:
+                if ticket.text == params.text.strip() and ticket.state != "cancelled":
+                    return ticket  # the chief's last turn was cut off after adding this
+            if len(earlier) >= CHIEF_TICKETS:
+                raise InvalidError(f"A chief may add {CHIEF_TICKETS} tickets.")
+        draft = replace(draft, after=after, fixes_target=params.fixes_target)
         return self._queue([(draft, params.text)])[0]
 
     @action("fleet.ship", "control")
     async def ship(self, params: Ship) -> Ticket:
-        """Put the branch that is checked out through the gate, as it is. The branch itself is left alone."""
+        """Have the branch that is checked out checked, judged and merged as it is. The branch itself is left alone."""
         draft = await self._draft(params)
-        root, head = draft.repository, await asyncio.to_thread(commit_of, draft.repository, "HEAD") or ""
+        root = draft.repository
+        head = await asyncio.to_thread(commit_of, root, "HEAD") or ""
         if branch_of(root) == draft.target:
             raise InvalidError("Name the branch to merge into with --target, or as `target` in .jarvis/fleet.json.")
         if await asyncio.to_thread(git, root, "status", "--porcelain"):
@@ -112,8 +108,11 @@ class Intake(Feature):
         subjects = await asyncio.to_thread(
             git, root, "log", "--reverse", "--format=%s", f"refs/heads/{draft.target}..{head}"
         )
-        text = f"{params.text}\n\n{subjects}" if params.text else subjects
-        if not subjects or not (added := self._queue([(replace(draft, start=head, source=f"commit:{head}"), text)])):
+        added = []
+        if subjects:
+            text = f"{params.text or ''}\n\n{subjects}"
+            added = self._queue([(replace(draft, start=head, source=f"commit:{head}"), text)])
+        if not added:
             raise InvalidError(f"This branch has nothing that {draft.target} lacks, or has been shipped already.")
         return added[0]
 
@@ -123,14 +122,16 @@ class Intake(Feature):
         draft = await self._draft(params)
         if not params.file:
             check_trusted(self.context.home, Path(draft.repository))
-        lists = await asyncio.to_thread(Lists, Path(draft.repository), Path(params.file) if params.file else None)
+        lists = await asyncio.to_thread(_lists_of, draft, params.file)
         if lists.broken:
             raise InvalidError(lists.broken[0].message)
         drafts = []
         for todo in lists.open_by_priority():
             entry, source = lists.find(todo.id)
             check = both_checks(draft.check, settings_of(entry, source)[0].check)
-            origin = f"todo:{todo.id}" + (f":{params.file}" if params.file else "")
+            origin = f"todo:{todo.id}"
+            if params.file:
+                origin += f":{params.file}"
             drafts.append((replace(draft, source=origin, check=check), describe(entry).removeprefix("Task: ")))
         return self._queue(drafts)
 
@@ -143,23 +144,41 @@ class Intake(Feature):
         issues = [await asyncio.to_thread(github.api, draft, f"issues/{number}") for number in params.numbers]
         if params.label:
             issues += await asyncio.to_thread(github.pages, draft, "issues", labels=params.label, state="open")
-        issues = [issue for issue in {each["number"]: each for each in issues}.values() if "pull_request" not in issue]
-        return self._queue(
-            [(replace(draft, source=f"github:{i['number']}"), f"{i['title']}\n\n{i['body'] or ''}") for i in issues]
-        )
+        drafts = {}
+        for issue in issues:
+            if "pull_request" not in issue:
+                source = f"github:{issue['number']}"
+                drafts[source] = (replace(draft, source=source), f"{issue['title']}\n\n{issue['body'] or ''}")
+        return self._queue(list(drafts.values()))
+
+    async def _draft_for_caller(self, terms: Terms) -> Ticket:
+        """Return a draft. If a chief asks for it, it is held to what the user gave that chief."""
+        chief_id = calling_chief()
+        if not chief_id:
+            return await self._draft(terms)
+        chief = self._chiefs.chiefs[chief_id]
+        draft = await self._draft(within_limits(chief, terms, self.context.settings.current()), chief.subfolder)
+        if self._lane_records.why_unproven(draft.lane):
+            raise ForbiddenError(f"The lane {draft.lane} has not had its passes yet. Name one from your list of lanes.")
+        return replace(draft, chief=chief_id)
 
     async def _draft(self, terms: Terms, subfolder: str | None = None) -> Ticket:
-        """A ticket that has its terms and the start of its branch's name, and no text or id yet.
+        """Return a ticket that has its options and the start of its branch's name, and no text or id yet.
 
         `subfolder` is for a check that already goes there by itself.
         """
         settings = self.context.settings.current()
         found = await asyncio.to_thread(survey_for, terms, self.context.home)
         root = found.repository
+        branch_prefix = "jarvis/"
+        if await asyncio.to_thread(is_branch, root, "jarvis"):  # git cannot keep both `jarvis` and `jarvis/x`
+            branch_prefix = "jarvis-"
         draft = Ticket(
-            **dict.fromkeys(("id", "title", "text", "worktree"), ""),  # type: ignore[arg-type]
-            # Git cannot keep both `jarvis` and `jarvis/x`.
-            branch="jarvis-" if await asyncio.to_thread(is_branch, root, "jarvis") else "jarvis/",
+            id="",
+            title="",
+            text="",
+            worktree="",
+            branch=branch_prefix,
             repository=root,
             target=found.target,
             lane=choose_lane(settings.runs, terms.lane or found.rules.lane)[0],
@@ -172,7 +191,7 @@ class Intake(Feature):
         return configured(draft, found)
 
     def _queue(self, drafts: list[tuple[Ticket, str]]) -> list[Ticket]:
-        """All of them, or none."""
+        """Add a ticket for each draft and its text, except where its source has one. If one is refused, all are."""
         known = {
             (each.repository, each.source)
             for each in self._board.tickets.values()
@@ -190,17 +209,28 @@ class Intake(Feature):
         return added
 
     def _tick_source(self, before: Ticket | None, ticket: Ticket) -> None:
-        kind, todo_id, *file = (ticket.source or ":").split(":", 2)
-        if kind == "todo" and ticket.state == "merged" and before and before.state != "merged":
-            try:
-                lists = Lists(Path(ticket.repository), Path(file[0]) if file else None)
-                lists.tick(todo_id, lists.find(todo_id)[0].todo.text, was_alone=False)
-            except JarvisError as error:
-                self.context.journal.report(f"Ticket {ticket.id} merged, but its task was not ticked. {error}")
+        """Tick the task from which a ticket was made, once that has merged."""
+        source = ticket.source or ""
+        if not source.startswith("todo:") or ticket.state != "merged" or not before or before.state == "merged":
+            return
+        todo_id, _, file = source.removeprefix("todo:").partition(":")
+        try:
+            lists = _lists_of(ticket, file)
+            entry, _ = lists.find(todo_id)
+            lists.tick(todo_id, entry.todo.text, was_alone=False)
+        except JarvisError as error:
+            self.context.journal.report(f"Ticket {ticket.id} merged, but its task was not ticked. {error}")
+
+
+def _lists_of(ticket: Ticket, file: str | None) -> Lists:
+    """Read one task list, or with no `file` those of the ticket's project."""
+    return Lists(Path(ticket.repository), Path(file) if file else None)
 
 
 def _named(draft: Ticket, text: str, home: Home) -> Ticket:
-    name, now = secrets.token_hex(4), time.time()
+    """Complete a draft with its id, title, branch and worktree."""
+    name = secrets.token_hex(4)
+    now = time.time()
     title = " ".join(text.partition("\n")[0].replace("\0", "").lstrip("# ").split())
     title = shortened(title, _TITLE_CHARACTERS)
     return replace(

@@ -22,9 +22,10 @@ from jarvis.fleet.merging.queue import MergeQueue
 from jarvis.fleet.tickets import transitions
 from jarvis.fleet.tickets.board import Board
 from jarvis.fleet.tickets.callers import calling_chief, reachable, speaker
-from jarvis.fleet.tickets.model import ENDED, Post, Ticket, TicketState, Verdict
+from jarvis.fleet.tickets.model import Post, Ticket, Verdict
 from jarvis.fleet.tickets.options import Terms, Text, configured, require_a_check, survey_for
 from jarvis.fleet.tickets.signing import Signer
+from jarvis.fleet.tickets.states import CLOSED, ENDED, TicketState
 from jarvis.fleet.tickets.survey import in_subfolder
 from jarvis.workspace import git
 
@@ -52,11 +53,11 @@ class Retry(OneTicket, frozen=True):
     fixes_target: Annotated[bool, Meta(description="It is to mend what fails on the target.")] = False
 
 
-class Rule(OneTicket, frozen=True):
+class OneCommit(OneTicket, frozen=True):
     commit: Annotated[str, Meta(min_length=7, description="The commit that you have read, or its first letters.")]
 
 
-class Reject(Rule, frozen=True):
+class Reject(OneCommit, frozen=True):
     findings: Text = "No reason was given."
 
 
@@ -70,14 +71,14 @@ class FleetStatus(Struct, frozen=True):
 
 
 class TicketView(Struct, frozen=True):
-    """`diff` is that of `ticket.commit`, cut at a million characters."""
+    """A ticket in full. `diff` is that of `ticket.commit`, cut at a million characters."""
 
     ticket: Ticket
     posts: list[Post]
     diff: str
 
 
-class Fleet(Feature):
+class TicketActions(Feature):
     def __init__(self, context: Context, board: Board, queue: MergeQueue, signer: Signer) -> None:
         super().__init__(context)
         self._board = board
@@ -86,23 +87,30 @@ class Fleet(Feature):
 
     @action("fleet.status", "read", roles=("chief",))
     async def status(self, params: Params) -> FleetStatus:
-        """The fleet's size against its cap, and how many tickets are in each state."""
-        settings, tickets = self.context.settings.current().fleet, self._board.tickets.values()
-        states, cost = Counter(ticket.state for ticket in tickets), sum(ticket.cost_usd for ticket in tickets)
+        """How many workers are at work and may be, how many tickets are in each state."""
+        settings = self.context.settings.current().fleet
+        tickets = self._board.tickets.values()
+        states = Counter(ticket.state for ticket in tickets)
+        cost = sum(ticket.cost_usd for ticket in tickets)
         return FleetStatus(settings.cap, states["working"], self._board.stopped, settings.dry_run, dict(states), cost)
 
     @action("fleet.list", "read", roles=("chief",))
     async def tickets(self, params: ListTickets) -> list[Ticket]:
         """Tickets, oldest first."""
-        root, chief = None, calling_chief()
-        if params.repository and not (root := root_of(os.path.realpath(params.repository))):
-            return []
-        return [t for t in self._board.tickets.values() if root in (None, t.repository) and chief in (None, t.chief)]
+        tickets = list(self._board.tickets.values())
+        if params.repository:
+            root = root_of(os.path.realpath(params.repository))
+            tickets = [ticket for ticket in tickets if ticket.repository == root]
+        chief = calling_chief()
+        if chief:
+            tickets = [ticket for ticket in tickets if ticket.chief == chief]
+        return tickets
 
     @action("fleet.get", "read", roles=("chief",))
     async def get(self, params: OneTicket) -> TicketView:
         """A ticket, with its messages and its diff."""
-        ticket, diff = reachable(self._board, params.id), ""
+        ticket = reachable(self._board, params.id)
+        diff = ""
         with contextlib.suppress(JarvisError):  # its repository may be gone
             if ticket.commit:
                 diff = await asyncio.to_thread(
@@ -113,20 +121,22 @@ class Fleet(Feature):
     @action("fleet.retask", "control", roles=("chief",))
     async def retask(self, params: Retask) -> Ticket:
         """Change a ticket's scope. Its worker starts again from what it has done. Its permissions stay as they are."""
-        async with self._changing(params.id, "merged", "cancelled") as ticket:
+        async with self._changing(params.id, *CLOSED) as ticket:
             token = self._board.token_of(ticket)
             if current_caller().role != "user" and not hmac.compare_digest(params.token.encode(), token.encode()):
-                raise ForbiddenError("A RETASK must carry the ticket's token.")
+                raise ForbiddenError("A change of scope must carry the ticket's token.")
             self._board.post(speaker(), ticket.id, params.text, "retask")
             return self._board.save(
-                transitions.moved(_cut_short(ticket), "queued", round=1, vetoed=(), feedback="", message="")
+                transitions.moved(
+                    transitions.interrupted(ticket), "queued", round=1, vetoed=(), feedback="", message=""
+                )
             )
 
     @action("fleet.pause", "control", roles=("chief",))
     async def pause(self, params: OneTicket) -> Ticket:
         """Hold a ticket where it is. A worker is stopped, its work is committed, and its slot is freed."""
         async with self._changing(params.id, *ENDED) as ticket:
-            return self._board.save(replace(_cut_short(ticket), paused=True))
+            return self._board.save(replace(transitions.interrupted(ticket), paused=True))
 
     @action("fleet.continue", "control", roles=("chief",))
     async def carry_on(self, params: OneTicket) -> Ticket:
@@ -137,12 +147,12 @@ class Fleet(Feature):
     @action("fleet.cancel", "control", roles=("chief",))
     async def cancel(self, params: OneTicket) -> Ticket:
         """End a ticket. Its work stays on its branch."""
-        async with self._changing(params.id, "merged", "cancelled") as ticket:
-            return self._board.save(transitions.moved(_cut_short(ticket), "cancelled"))
+        async with self._changing(params.id, *CLOSED) as ticket:
+            return self._board.save(transitions.moved(transitions.interrupted(ticket), "cancelled"))
 
     @action("fleet.retry", "control", roles=("chief",))
     async def retry(self, params: Retry) -> Ticket:
-        """Read the project's config again, and give a stopped ticket new rounds, or have a held one checked again."""
+        """Read the project's config again, and give a stopped ticket new attempts, or have a held one checked again."""
         async with self._changing(params.id, "merged") as ticket:
             if calling_chief() and (params.budget_usd or params.check or params.target or ticket.state == "cancelled"):
                 raise ForbiddenError("Only the user raises a budget, changes a check or a target, or undoes a cancel.")
@@ -157,14 +167,15 @@ class Fleet(Feature):
                     f"That ticket is {ticket.state}, and neither its checks nor its set-up have changed."
                 )
             after = tuple(name for name in ticket.after if self._board.tickets[name].state != "cancelled")
-            changed = replace(_cut_short(changed), budget_usd=budget, after=after)
+            changed = replace(transitions.interrupted(changed), budget_usd=budget, after=after)
             return self._board.save(transitions.retried(ticket, changed))
 
     async def _reconfigured(self, ticket: Ticket, params: Retry) -> Ticket:
         """Return the ticket with the project's config as it is now, and with what the retry changes."""
-        is_typed_here = params.check and root_of(os.path.realpath(params.folder or "/")) == ticket.repository
-        folder = params.folder if is_typed_here else ticket.repository
-        if not params.check and os.path.isdir(f"{ticket.repository}/{ticket.subfolder}"):
+        folder: str | None = ticket.repository
+        if params.check and root_of(os.path.realpath(params.folder or "/")) == ticket.repository:
+            folder = params.folder
+        elif not params.check and os.path.isdir(f"{ticket.repository}/{ticket.subfolder}"):
             folder = f"{ticket.repository}/{ticket.subfolder}"
         terms = Terms(repository=folder, target=params.target or ticket.target, check=params.check or ticket.check)
         found = await asyncio.to_thread(survey_for, terms, self.context.home)
@@ -185,10 +196,12 @@ class Fleet(Feature):
         return changed
 
     @action("fleet.approve", "private")
-    async def approve(self, params: Rule) -> Ticket:
-        """Give a commit your own GO, in place of a judge's. The checks must still pass."""
-        async with self._ruling(params) as ticket:
-            ticket = replace(_cut_short(ticket), verdict=Verdict(ticket.commit or "", "user", "go"), not_before=0)
+    async def approve(self, params: OneCommit) -> Ticket:
+        """Approve a commit yourself, in place of a judge. The checks must still pass."""
+        async with self._judging(params) as ticket:
+            ticket = replace(
+                transitions.interrupted(ticket), verdict=Verdict(ticket.commit or "", "user", "go"), not_before=0
+            )
             go = self._signer.sign(ticket, "user")
             if ticket.verified == ticket.commit:
                 return self._board.save(transitions.moved(ticket, "ready", go=go))
@@ -197,21 +210,22 @@ class Fleet(Feature):
     @action("fleet.reject", "control")
     async def reject(self, params: Reject) -> Ticket:
         """Send a commit back to its worker, with your findings."""
-        async with self._ruling(params) as ticket:
+        async with self._judging(params) as ticket:
             ticket = replace(
-                _cut_short(ticket), verdict=Verdict(ticket.commit or "", "user", "no_go", (params.findings,))
+                transitions.interrupted(ticket),
+                verdict=Verdict(ticket.commit or "", "user", "no_go", (params.findings,)),
             )
             return self._board.save(
-                transitions.refused(ticket, f"The user ruled no.\n{params.findings}", ticket.round + 1)
+                transitions.refused(ticket, f"The user rejected it.\n{params.findings}", ticket.round + 1)
             )
 
     @action("fleet.stop", "control")
     async def stop(self, params: Params) -> FleetStatus:
         """Stop every worker, judge and chief, and merge nothing more. All work is kept."""
-        async with self._queue.turn:
+        async with self._queue.lock:
             self._board.switch(stopped=True)
             for ticket in self._board.open():
-                self._board.save(_cut_short(ticket))
+                self._board.save(transitions.interrupted(ticket))
         self.context.journal.commit()
         return await self.status(params)
 
@@ -223,26 +237,23 @@ class Fleet(Feature):
         return await self.status(params)
 
     @contextlib.asynccontextmanager
-    async def _changing(self, prefix: str, *barred: str) -> AsyncIterator[Ticket]:
-        async with self._queue.turn:
-            if (ticket := reachable(self._board, prefix)).state == "checking":
-                await self._queue.has_landed(ticket)
-            if (ticket := self._board.tickets[ticket.id]).state in barred:
+    async def _changing(self, prefix: str, *barred: TicketState) -> AsyncIterator[Ticket]:
+        """Lend a ticket to be changed while nothing merges, and commit afterwards. Refuse one in a barred state."""
+        async with self._queue.lock:
+            ticket = reachable(self._board, prefix)
+            if ticket.state == "checking":
+                await self._queue.notice_if_landed(ticket)
+                ticket = self._board.tickets[ticket.id]
+            if ticket.state in barred:
                 raise InvalidError(f"That ticket is {ticket.state}.")
             yield ticket
             self.context.journal.commit()
 
     @contextlib.asynccontextmanager
-    async def _ruling(self, params: Rule) -> AsyncIterator[Ticket]:
-        async with self._changing(params.id, "working", "merged", "cancelled") as ticket:
-            if (
-                not ticket.files
-                or not (ticket.commit or "").startswith(params.commit)
-                or (ticket.job and ticket.state != "judging")
-            ):
+    async def _judging(self, params: OneCommit) -> AsyncIterator[Ticket]:
+        """Lend a ticket for the user's verdict, if the commit that they have read is still its latest work."""
+        async with self._changing(params.id, "working", *CLOSED) as ticket:
+            may_still_change = ticket.job and ticket.state != "judging"
+            if not ticket.files or not (ticket.commit or "").startswith(params.commit) or may_still_change:
                 raise InvalidError("That commit is not the ticket's latest work. See `jarvis fleet show`.")
             yield ticket
-
-
-def _cut_short(ticket: Ticket) -> Ticket:
-    return replace(ticket, interrupted=bool(ticket.job))

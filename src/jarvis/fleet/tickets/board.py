@@ -1,107 +1,114 @@
-"""The fleet's stored state: tickets, their tokens, and the message bus."""
+"""The fleet's stored state: its tickets, their tokens, its messages, and whether it is stopped."""
 
 import asyncio
 import secrets
 import time
-from collections.abc import Callable
 from typing import Literal
 
 from msgspec.structs import replace
 
 from jarvis.core.journal import Journal
 from jarvis.core.prefixes import by_prefix
-from jarvis.fleet.tickets.model import ENDED, FleetSwitched, Post, Posted, Ticket, TicketChanged
+from jarvis.core.records import Records
+from jarvis.core.signals import Signal
+from jarvis.fleet.tickets.model import FleetSwitched, Post, Posted, Ticket, TicketChanged
+from jarvis.fleet.tickets.states import ENDED
 
-_KEPT_CLOSED = 1000
-_KEPT_POSTS = 5000
+_KEPT_MERGED = 1000
+_KEPT_MESSAGES = 5000
 
 
 class Board:
-    """Changes are saved with the journal's next commit, which is the caller's to make."""
+    """Holds every ticket. Changes are saved with the journal's next commit, which is the caller's to make."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self.tickets = dict(sorted(journal.load("ticket", Ticket).items(), key=lambda pair: pair[1].created_at))
-        self.posts = sorted(journal.load("fleet post", Post).values(), key=lambda post: post.number)
+        self.tickets = Records(journal, "ticket", Ticket, order=lambda ticket: ticket.created_at)
+        """Change a ticket only through `save`."""
+        self.changed: Signal[[Ticket | None, Ticket]] = Signal()
+        """Sent with a ticket as it was, or None if it is new, and as it is now."""
         self.stopped = journal.load("fleet", bool).get("stopped", False)
         self.stops = 0
-        """How often it has been told to stop, also when it was stopped already."""
-        self.listeners: list[Callable[[Ticket | None, Ticket], None]] = []
-        self._tokens = journal.load("ticket token", str)
+        """How often the fleet has been told to stop, also when it was stopped already."""
+        self._tokens = Records(journal, "ticket token", str)
+        self._posts = Records(journal, "fleet post", Post, order=lambda post: post.number)
+        self.latest_post = max((post.number for post in self._posts.values()), default=0)
         self._alarms: list[asyncio.Event] = []
 
     def find(self, prefix: str) -> Ticket:
         return by_prefix(self.tickets, prefix, "tickets", "jarvis fleet list")
 
     def open(self) -> list[Ticket]:
+        """Return the tickets that have not ended, oldest first."""
         return [ticket for ticket in self.tickets.values() if ticket.state not in ENDED]
 
     def save(self, ticket: Ticket) -> Ticket:
+        """Store a ticket and announce it, unless nothing has changed. Return it as it was stored."""
         before = self.tickets.get(ticket.id)
-        if ticket != before:
-            ticket = replace(ticket, since=time.time()) if before and before.state != ticket.state else ticket
-            self.tickets[ticket.id] = ticket
-            self._journal.put("ticket", ticket.id, ticket)
-            self._journal.emit(TicketChanged(ticket))
-            for listener in self.listeners:
-                listener(before, ticket)
-            if ticket.state == "merged":
-                self._forget_old()
-            self.stir()
+        if ticket == before:
+            return ticket
+        if before and before.state != ticket.state:
+            ticket = replace(ticket, since=time.time())
+        self.tickets.put(ticket.id, ticket)
+        self._journal.emit(TicketChanged(ticket))
+        self.changed.send(before, ticket)
+        if ticket.state == "merged":
+            self._forget_old()
+        self.wake()
         return ticket
 
     def token_of(self, ticket: Ticket) -> str:
-        """It is kept apart from the ticket, which anyone may read."""
+        """Return the secret that a change of the ticket's scope must carry. Anyone may read the ticket itself."""
         if ticket.id not in self._tokens:
-            self._tokens[ticket.id] = secrets.token_hex(16)
-            self._journal.put("ticket token", ticket.id, self._tokens[ticket.id])
+            self._tokens.put(ticket.id, secrets.token_hex(16))
         return self._tokens[ticket.id]
 
     def post(self, sender: str, recipient: str, text: str, kind: Literal["message", "retask"] = "message") -> Post:
-        post = Post(self.latest_post + 1, time.time(), sender, recipient, text, kind)
-        self.posts.append(post)
-        self._journal.put("fleet post", str(post.number), post)
+        """Send a message, or with `retask` a change of scope."""
+        self.latest_post += 1
+        post = Post(self.latest_post, time.time(), sender, recipient, text, kind)
+        self._posts.put(str(post.number), post)
+        self._posts.trim(_KEPT_MESSAGES, where=lambda old: old.kind == "message")
         self._journal.emit(Posted(post))
-        if len(self.posts) > _KEPT_POSTS and (old := next((p for p in self.posts if p.kind == "message"), None)):
-            self._drop(old)
-        self.stir()
+        self.wake()
         return post
 
-    @property
-    def latest_post(self) -> int:
-        return self.posts[-1].number if self.posts else 0
-
     def posts_of(self, name: str) -> list[Post]:
-        return [post for post in self.posts if name in (post.sender, post.recipient)]
+        """Return what a ticket or a chief has sent and been sent."""
+        return [post for post in self._posts.values() if name in (post.sender, post.recipient)]
+
+    def messages_to(self, name: str, after: int = 0) -> list[Post]:
+        """Return the messages to a ticket or a chief whose number is above `after`."""
+        if after >= self.latest_post:
+            return []
+        posts = self._posts.values()
+        return [post for post in posts if post.number > after and post.recipient == name and post.kind == "message"]
 
     def switch(self, *, stopped: bool) -> None:
+        """Stop the whole fleet, or let it go on."""
         self.stopped = stopped
-        self.stops += stopped
+        if stopped:
+            self.stops += 1
         self._journal.put("fleet", "stopped", stopped)
         self._journal.emit(FleetSwitched(stopped))
-        self.stir()
+        self.wake()
 
     def alarm(self) -> asyncio.Event:
-        """An event of the caller's own, which is set at every change."""
-        self._alarms.append(asyncio.Event())
-        return self._alarms[-1]
+        """Return a new event that `wake` sets, for a loop that sleeps until the board changes."""
+        alarm = asyncio.Event()
+        self._alarms.append(alarm)
+        return alarm
 
-    def stir(self, but: asyncio.Event | None = None) -> None:
+    def wake(self, but: asyncio.Event | None = None) -> None:
+        """Wake every loop that waits for the board, except the one whose alarm is `but`."""
         for alarm in self._alarms:
             if alarm is not but:
                 alarm.set()
 
-    def _drop(self, post: Post) -> None:
-        self.posts.remove(post)
-        self._journal.put("fleet post", str(post.number), None)
-
     def _forget_old(self) -> None:
-        """Only merged tickets are forgotten, as the others still hold work."""
+        """Delete the oldest merged tickets. All others are kept, as they still hold work."""
         needed = {name for ticket in self.tickets.values() if ticket.state != "merged" for name in ticket.after}
-        for old in [t for t in self.tickets.values() if t.state == "merged" and t.id not in needed][:-_KEPT_CLOSED]:
-            del self.tickets[old.id]
-            self._tokens.pop(old.id, None)
-            self._journal.put("ticket", old.id, None)
-            self._journal.put("ticket token", old.id, None)
+        for old in self.tickets.trim(_KEPT_MERGED, where=lambda each: each.state == "merged" and each.id not in needed):
+            self._tokens.delete(old.id)
             for post in self.posts_of(old.id):
-                self._drop(post)
+                self._posts.delete(str(post.number))

@@ -1,7 +1,7 @@
-"""A ticket's change is what its branch has done since its base, the commit of the target that it last took in.
+"""A ticket's branch and its base, which is the commit of the target that it last took in. These functions block.
 
-The base has a ref of its own. Without it, a commit that the user has reset or amended away would look like the
-ticket's work. It blocks.
+The ticket's change is what its branch has done since the base. The base has a ref of its own, because otherwise a
+commit that the user has reset or amended away would look like the ticket's work.
 """
 
 from jarvis.fleet.tickets.model import Ticket
@@ -13,7 +13,9 @@ def base_of(ticket: Ticket, tip: str) -> str:
     recorded = commit_of(ticket.repository, _ref_of_base(ticket))
     if not recorded and ticket.base:
         recorded = commit_of(ticket.repository, ticket.base)
-    candidates = [ticket.base_ref, recorded] if recorded else [ticket.base_ref]
+    candidates = [ticket.base_ref]
+    if recorded:
+        candidates.append(recorded)
     return git(ticket.repository, "merge-base", tip, *candidates)
 
 
@@ -30,6 +32,7 @@ def delete_branch(ticket: Ticket) -> None:
 
 
 def no_target(ticket: Ticket) -> str:
+    """Return the message for a ticket whose target branch is gone."""
     advice = f"Name another with `jarvis fleet retry {ticket.id} --target BRANCH`."
     return f"{ticket.repository} has no branch {ticket.target}. {advice}"
 

@@ -8,16 +8,23 @@ from jarvis.sessions.state import digest
 
 
 def calling_chief() -> str | None:
+    """Return the id of the chief that is calling, if a chief is."""
     run = current_caller().run
-    return run.subject if run and run.kind == "chief" else None
+    if run and run.kind == "chief":
+        return run.subject
+    return None
 
 
 def speaker() -> str:
+    """Return the name under which the caller's messages are posted."""
     caller = current_caller()
-    return caller.run.subject if caller.run and caller.run.kind in ("chief", "worker") else caller.role
+    if caller.run and caller.run.kind in ("chief", "worker"):
+        return caller.run.subject
+    return caller.role
 
 
 def reachable(board: Board, prefix: str) -> Ticket:
+    """Find a ticket for the caller. A chief can reach only its own."""
     ticket = board.find(prefix)
     if calling_chief() not in (None, ticket.chief):
         raise ForbiddenError("That ticket is not one of this chief's.")
@@ -25,8 +32,10 @@ def reachable(board: Board, prefix: str) -> Ticket:
 
 
 def own_ticket(board: Board) -> Ticket:
+    """Return the ticket on which the calling worker is at work."""
     run = current_caller().run
-    ticket = board.tickets.get(run.subject) if run and run.kind == "worker" else None
-    if not run or not ticket or digest(ticket.job or "") != run.id or ticket.interrupted:
-        raise ForbiddenError("This is for a worker that is at work on its ticket.")
-    return ticket
+    if run and run.kind == "worker":
+        ticket = board.tickets.get(run.subject)
+        if ticket and ticket.job and digest(ticket.job) == run.id and not ticket.interrupted:
+            return ticket
+    raise ForbiddenError("This is for a worker that is at work on its ticket.")

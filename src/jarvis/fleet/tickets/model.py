@@ -1,4 +1,7 @@
-"""Tickets and what belongs to them. They are stored, so a new field needs a default."""
+"""Tickets and what belongs to them.
+
+They are stored and are part of the API, so a field keeps its name and a new one needs a default.
+"""
 
 from typing import Annotated, Literal
 
@@ -6,17 +9,14 @@ from msgspec import Meta, Struct
 
 from jarvis.core.events import Event
 from jarvis.core.settings.fleet import Arm
+from jarvis.fleet.tickets.states import TicketState
 from jarvis.workspace.project import Project
 from jarvis.workspace.recipe import Recipe
 
-TicketState = Literal[
-    "queued", "working", "waiting", "judging", "ready", "checking", "review", "merged", "parked", "cancelled"
-]
 About = Literal["design", "priority", "destructive", "protection", "other"]
-"""The only things for which unattended work stops for a person, and all the rest."""
+"""What a question is about. In a shift, only the first four are worth keeping a ticket waiting for."""
 Stage = Literal["set-up", "check", "target's version", "hook"]
 """`target's version` is a check run again with the target's own copy of the files that define it."""
-ENDED = ("merged", "parked", "cancelled")
 
 
 class Rules(Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +39,8 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Verdict(Struct, frozen=True):
+    """What a judge or the user made of one commit. `go` approves it, and `no_go` rejects it."""
+
     commit: str
     judge: str
     ruling: Literal["go", "no_go", "above_my_tier", "needs_a_person", "unreadable"]
@@ -50,6 +52,8 @@ class Verdict(Struct, frozen=True):
 
 
 class Go(Struct, frozen=True):
+    """A signed approval, which lets one commit of one ticket merge."""
+
     repository: str
     ticket: str
     commit: str
@@ -58,7 +62,7 @@ class Go(Struct, frozen=True):
 
 
 class Checked(Struct, frozen=True):
-    """`commit` is the result of the merge. `command` is the one that failed, or else all of them."""
+    """The result of running checks on `commit`. `command` is the one that failed, or else all of them."""
 
     commit: str
     passed: bool
@@ -75,6 +79,8 @@ class Checked(Struct, frozen=True):
 
 
 class Grant(Struct, frozen=True):
+    """Permission to run one shape of command outside the sandbox. `arm` is the kind of access that it needs."""
+
     arm: Arm
     shape: str
     expires_at: float
@@ -83,7 +89,7 @@ class Grant(Struct, frozen=True):
 
 
 class Need(Struct, frozen=True):
-    """What a ticket waits for someone to decide. A chief has the first word, where there is one."""
+    """What a ticket waits for someone to decide. If it has a chief, the chief is asked first."""
 
     kind: Literal["question", "grant", "verdict"]
     key: str
@@ -96,7 +102,7 @@ class Need(Struct, frozen=True):
 
 
 class HeldAt(Struct, frozen=True):
-    """Why a ticket is passed over while the target stays at `base`: the target fails, or it is a dry run."""
+    """Why a ticket is passed over while the target stays at `base`: the target fails (red), or it is a dry run."""
 
     kind: Literal["red", "dry"]
     base: str
@@ -104,7 +110,12 @@ class HeldAt(Struct, frozen=True):
     """When it is tried again all the same, since the cause may be outside the repository."""
 
 
-class Ticket(Struct, frozen=True, kw_only=True):
+# A ticket is stored and served as one flat object. Its fields are declared in groups, each built on the one before.
+
+
+class _Request(Struct, frozen=True, kw_only=True):
+    """What was asked for, and where the work is kept."""
+
     id: str
     title: str
     text: str
@@ -115,7 +126,23 @@ class Ticket(Struct, frozen=True, kw_only=True):
     lane: str
     budget_usd: float
     created_at: float
-    since: float
+    check: str | None = None
+    """Its own check, besides the project's."""
+    subfolder: str = ""
+    """Where its own check was typed."""
+    after: tuple[str, ...] = ()
+    """The tickets that must merge first."""
+    chief: str | None = None
+    source: str | None = None
+    """`todo:ID`, `github:NUMBER` or `commit:HASH`."""
+    fixes_target: bool = False
+    start: str | None = None
+    """Work that was done elsewhere, and is judged as it is."""
+
+
+class _ProjectConfig(_Request, frozen=True, kw_only=True):
+    """How its project is set up and checked, as that was read when the ticket was added or last retried."""
+
     rules: Rules = Rules()
     recipe: Recipe = Recipe()
     trusted: bool = False
@@ -124,36 +151,43 @@ class Ticket(Struct, frozen=True, kw_only=True):
     dropped_check: str | None = None
     """The recipe's check, if it fails on the target and the user has named another."""
     skips_install: bool = False
-    check: str | None = None
-    subfolder: str = ""
-    """Where its own check was typed."""
-    after: tuple[str, ...] = ()
-    chief: str | None = None
-    source: str | None = None
-    """`todo:ID` or `github:NUMBER`."""
-    fixes_target: bool = False
-    state: TicketState = "queued"
-    reason: str | None = None
-    """What it waits for, or why it was parked."""
-    needs_user: bool = False
-    """What it waits for is the user's to do."""
-    paused: bool = False
-    not_before: float = 0
-    round: int = 1
-    outages: int = 0
-    """How many of its runs in a row have met an outage."""
-    jobs: int = 0
+    passed_on_target: bool = False
+    """All its checks have once passed on the target."""
+
+
+class _OpenJob(_ProjectConfig, frozen=True, kw_only=True):
+    """The job that the engine has for it now. `transitions.job_closed` clears all of these."""
+
     job: str | None = None
     interrupted: bool = False
-    """Its job is being cut short, and only the work and the cost will be kept of it."""
+    """The job is being cut short, and only its work and its cost will be kept."""
     hand_over_by: float | None = None
-    """Its worker is asked to write its handover, and is cut short if it has not by then."""
-    start: str | None = None
-    """Work that was done elsewhere, and is judged as it is."""
+    """The worker is asked to write its handover, and is cut short if it has not by then."""
+    answered: bool = False
+    """An answer or a message came while the worker was at work, and the worker has not seen it."""
+    gave_up: str | None = None
+    """Why the worker gave up."""
+
+
+class _Attempts(_OpenJob, frozen=True, kw_only=True):
+    """What its workers have been told, have made and have cost so far."""
+
+    round: int = 1
+    """Which attempt this is. Only a fault in the work uses one up."""
+    jobs: int = 0
+    """How many jobs it has had, of any kind."""
+    outages: int = 0
+    """How many of its runs in a row have met an outage."""
     run: str | None = None
+    """Its latest run, which is a worker's or a judge's."""
     port: int | None = None
     cost_usd: float = 0
     unpriced: bool = False
+    feedback: str = ""
+    """What the next worker must mend."""
+    told_to: int = 0
+    """The number of the latest message that its worker has been given."""
+    grants: tuple[Grant, ...] = ()
     commit: str | None = None
     base: str | None = None
     """Where `commit` branches off the target."""
@@ -162,40 +196,58 @@ class Ticket(Struct, frozen=True, kw_only=True):
     """New files in its worktree that were taken for a tool's output, and not committed."""
     summary: str = ""
     message: str = ""
-    """For the commit that lands it."""
-    told_to: int = 0
-    """The number of the latest message that its worker has been given."""
-    passed_on_target: bool = False
-    """All its checks have once passed on the target."""
+    """The message of the commit that lands it."""
+
+
+class _Outcome(_Attempts, frozen=True, kw_only=True):
+    """How its commit has been checked, judged and merged."""
+
+    checked: Checked | None = None
     verified: str | None = None
     """The commit that has passed its checks and the user's hooks, so that a judge may read it."""
     concerns: tuple[str, ...] = ()
     """What in that commit only the user may let through."""
-    feedback: str = ""
-    need: Need | None = None
-    answered: bool = False
-    """Its need was met while its worker was still at work."""
-    gave_up: str | None = None
-    grants: tuple[Grant, ...] = ()
     tier: int = 0
+    """Which judge reads it next, counted from the cheapest."""
     verdict: Verdict | None = None
     vetoed: tuple[str, ...] = ()
+    """The commits that were rejected."""
     go: Go | None = None
-    hold: HeldAt | None = None
-    checked: Checked | None = None
     pushed: str | None = None
     """The head of its pull request: the change that was judged, as one commit on the target."""
     pull: int | None = None
     pull_url: str | None = None
     merged_as: str | None = None
 
+
+class Ticket(_Outcome, frozen=True, kw_only=True):
+    """One task for the fleet. `since` is when it entered its state."""
+
+    since: float
+    state: TicketState = "queued"
+    reason: str | None = None
+    """What it waits for, or why it was set aside."""
+    needs_user: bool = False
+    """What it waits for is the user's to do."""
+    need: Need | None = None
+    hold: HeldAt | None = None
+    paused: bool = False
+    not_before: float = 0
+
+    @property
+    def is_judged_as_it_is(self) -> bool:
+        """Whether this is the first job of work that was done elsewhere, which needs no worker."""
+        return self.start is not None and self.jobs == 1
+
     @property
     def checks(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(each for each in (self.rules.check, self.check) if each and each.strip()))
+        """The commands that must pass: the project's check, and then its own."""
+        commands = [command for command in (self.rules.check, self.check) if command and command.strip()]
+        return tuple(dict.fromkeys(commands))
 
     @property
     def base_ref(self) -> str:
-        """With pull requests, the target that counts is the remote's."""
+        """The ref of the target. With pull requests, the target that counts is the remote's."""
         if self.rules.merges_locally:
             return f"refs/heads/{self.target}"
         return f"refs/remotes/{self.rules.remote}/{self.target}"
@@ -213,7 +265,7 @@ class Ticket(Struct, frozen=True, kw_only=True):
         )
 
     @property
-    def is_approved(self) -> bool:
+    def is_approved_by_user(self) -> bool:
         return self.go is not None and self.go.judge == "user"
 
     @property
@@ -230,7 +282,7 @@ class Ticket(Struct, frozen=True, kw_only=True):
 
 
 class Post(Struct, frozen=True):
-    """A message on the bus. A sender or recipient is `user`, `jarvis`, or the id of a ticket or a chief."""
+    """A message within the fleet. A sender or recipient is `user`, `jarvis`, or the id of a ticket or a chief."""
 
     number: int
     at: float
@@ -241,7 +293,7 @@ class Post(Struct, frozen=True):
 
 
 class Chief(Struct, frozen=True, kw_only=True):
-    """It is `thinking` while it has a run, and `listening` between runs."""
+    """An agent that turns a goal into tickets. It is `thinking` while it has a run, and `listening` between runs."""
 
     id: str
     goal: str
@@ -277,12 +329,12 @@ class ChiefChanged(Event, frozen=True, tag="chief.changed"):
 
 
 class Posted(Event, frozen=True, tag="fleet.posted"):
-    """A message went on the fleet's bus."""
+    """A message was sent within the fleet."""
 
     post: Post
 
 
-class VisitChanged(Event, frozen=True, tag="fleet.visit"):
+class RemoteRunChanged(Event, frozen=True, tag="fleet.visit"):
     """A run on another machine began, spent something or came back. `fleet.machines` has the sums."""
 
 

@@ -1,4 +1,4 @@
-"""The terms of a ticket: where it merges, what checks it, and what a chief may ask for."""
+"""The options of a ticket: where it merges, what checks it, and what a chief may ask for."""
 
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -18,6 +18,11 @@ from jarvis.runs.lanes import all_lanes, is_installed
 from jarvis.runs.project import check_trusted
 
 Text = Annotated[str, Meta(min_length=1, max_length=100_000)]
+MessageText = Annotated[str, Meta(min_length=1, max_length=20_000)]
+
+
+class Remark(Params, frozen=True):
+    text: MessageText
 
 
 class Terms(Params, frozen=True, kw_only=True):
@@ -31,9 +36,9 @@ class Terms(Params, frozen=True, kw_only=True):
 T = TypeVar("T", bound=Terms)
 
 
-def survey_for(terms: Terms, home: Home) -> Survey:
-    """Read the project that the terms name. Its own rules are used only once it is trusted. It blocks."""
-    found = survey(home, terms.repository, terms.target, has_typed_check=bool(terms.check))
+def survey_for(options: Terms, home: Home) -> Survey:
+    """Read the project that the options name. Its own rules are used only once it is trusted. It blocks."""
+    found = survey(home, options.repository, options.target, has_typed_check=bool(options.check))
     if found.has_rules:
         check_trusted(home, Path(found.repository))
     return found
@@ -63,6 +68,7 @@ def configured(ticket: Ticket, found: Survey) -> Ticket:
 
 
 def require_a_check(ticket: Ticket) -> None:
+    """Refuse a ticket that nothing would check."""
     if ticket.checks:
         return
     if ticket.trusted:
@@ -83,19 +89,21 @@ def both_checks(first: str | None, second: str | None) -> str | None:
 
 
 def lanes_of(chief: Chief, settings: Settings) -> dict[str, Lane]:
-    """A chief never moves work onto an API key that the user has not set a lane up for, or onto a lane for judging."""
-    own = (chief.lane, *settings.runs.lanes)
-    return {
-        name: lane
-        for name, lane in all_lanes(settings.runs).items()
-        if lane.billing == "subscription" or name in own
-        if lane.kind != "critic" or name == chief.lane
-        if is_installed(lane) or name == chief.lane or settings.fleet.database_url  # another machine may have it
-    }
+    """Return the lanes that a chief may give work to.
+
+    They leave out a lane for judging, and an API key that the user has not set a lane up for.
+    """
+    lanes = {}
+    for name, lane in all_lanes(settings.runs).items():
+        bills_unasked = lane.billing != "subscription" and name not in settings.runs.lanes
+        may_be_installed = is_installed(lane) or settings.fleet.database_url  # another machine may have it
+        if name == chief.lane or (may_be_installed and not bills_unasked and lane.kind != "critic"):
+            lanes[name] = lane
+    return lanes
 
 
 def within_limits(chief: Chief, asked: T, settings: Settings) -> T:
-    """What a chief asks for, held to what the user gave it."""
+    """Return the options that a chief asks for, held within what the user gave it."""
     if asked.lane and asked.lane not in lanes_of(chief, settings):
         raise ForbiddenError(f"A chief may pick these lanes: {', '.join(lanes_of(chief, settings))}.")
     return replace(

@@ -1,4 +1,4 @@
-"""A GO: the daemon's signed word that one commit of one ticket may be merged."""
+"""Approvals. The daemon signs each one, and the merge queue takes only a commit whose approval verifies."""
 
 import functools
 import hmac
@@ -15,11 +15,12 @@ class Signer:
         self._path = home.root / "private" / "go.key"
 
     def sign(self, ticket: Ticket, judge: str) -> Go:
+        """Return an approval of the ticket's commit."""
         assert ticket.commit
         return self._go(ticket, ticket.commit, judge)
 
     def holds(self, ticket: Ticket, tip: str | None) -> bool:
-        """`tip` is where the ticket's branch is now, so any new commit voids its GO."""
+        """Return whether the ticket's approval is valid for `tip`, the commit at which its branch is now."""
         if not ticket.go or not tip or tip != ticket.commit:
             return False
         return hmac.compare_digest(ticket.go.signature, self._go(ticket, tip, ticket.go.judge).signature)
@@ -30,7 +31,9 @@ class Signer:
 
     @functools.cached_property
     def _key(self) -> bytes:
-        if not (key := read_text(self._path)):
+        key = read_text(self._path)
+        if not key:
+            key = secrets.token_hex(32)
             self._path.parent.mkdir(mode=0o700, exist_ok=True)
-            write_text(self._path, key := secrets.token_hex(32))
+            write_text(self._path, key)
         return key.encode()

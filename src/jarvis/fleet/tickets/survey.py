@@ -23,7 +23,10 @@ RULES_FILE = ".jarvis/fleet.json"
 
 
 class Survey(Struct, frozen=True, kw_only=True):
-    """`rules` are those of the project's .jarvis/fleet.json, and win over the `recipe` that was worked out."""
+    """What Jarvis found in a project.
+
+    `rules` are those of the project's .jarvis/fleet.json, and win over the `recipe` that was worked out.
+    """
 
     repository: str
     target: str
@@ -38,7 +41,9 @@ def survey(home: Home, folder: str | None, target: str | None = None, *, has_typ
     """Read the project around a folder, and run nothing of it. It blocks."""
     from jarvis.workspace.detection import recipe_of
 
-    root = root_of(os.path.realpath(folder)) if folder and os.path.isdir(folder) else None
+    root = None
+    if folder and os.path.isdir(folder):
+        root = root_of(os.path.realpath(folder))
     if not folder or not root:
         raise InvalidError(f"{folder} is not in a git repository.")
     written = read_json(Path(root, RULES_FILE), Rules)
@@ -50,7 +55,9 @@ def survey(home: Home, folder: str | None, target: str | None = None, *, has_typ
     if not is_branch(root, target):
         raise InvalidError(f"{root} has no commit on a branch {target}. Commit first, or name the target.")
 
-    subfolder = os.path.realpath(folder).removeprefix(root).strip("/") if has_typed_check else ""
+    subfolder = ""
+    if has_typed_check:
+        subfolder = os.path.realpath(folder).removeprefix(root).strip("/")
     return Survey(
         repository=root,
         target=target,
@@ -68,7 +75,9 @@ def in_subfolder(check: str | None, subfolder: str) -> str | None:
         raise InvalidError("A command cannot hold a NUL character.")
     if not check or not check.strip() or not subfolder:
         return check
-    return f"cd {shlex.quote(f'./{subfolder}' if subfolder.startswith('-') else subfolder)} || exit; {check}"
+    if subfolder.startswith("-"):
+        subfolder = f"./{subfolder}"
+    return f"cd {shlex.quote(subfolder)} || exit; {check}"
 
 
 def findings(found: Survey) -> dict[str, list[str]]:
@@ -76,11 +85,14 @@ def findings(found: Survey) -> dict[str, list[str]]:
     rules = found.rules
     recipe = found.recipe
     check = rules.check or recipe.check
+    setup = [*recipe.install, *recipe.setup]
+    if rules.setup:
+        setup = [rules.setup]
     rows = {
-        "Found": [", ".join(recipe.found)] if recipe.found else [],
-        "Set-up": [rules.setup] if rules.setup else [*recipe.install, *recipe.setup],
+        "Found": [", ".join(recipe.found)],
+        "Set-up": setup,
         "Check": [check or "None was found. Give each ticket a check of its own."],
-        "Copies": [", ".join(recipe.copied)] if recipe.copied else [],
+        "Copies": [", ".join(recipe.copied)],
         "Reaches": [", ".join((*recipe.hosts, *rules.registries, *(f"localhost:{port}" for port in rules.services)))],
     }
     return {label: lines for label, lines in rows.items() if any(lines)}

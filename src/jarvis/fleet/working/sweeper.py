@@ -10,7 +10,8 @@ from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.home import Home
 from jarvis.fleet.tickets.board import Board
 from jarvis.fleet.tickets.branches import delete_branch
-from jarvis.fleet.tickets.model import ENDED, Ticket
+from jarvis.fleet.tickets.model import Ticket
+from jarvis.fleet.tickets.states import ENDED
 from jarvis.workspace import changes
 from jarvis.workspace.folders import remove_tree, store_path
 from jarvis.workspace.git import commit_of, common_folder, succeeds
@@ -22,20 +23,20 @@ _LOOK_SECONDS = 6 * 3600
 
 
 class Sweeper(Feature):
-    """`steering` is the lock that is held while a ticket is changed, so none is retried as its worktree goes."""
+    """Sweeps every few hours. It holds the merge queue's lock, so that no ticket is retried as its worktree goes."""
 
-    def __init__(self, context: Context, board: Board, steering: asyncio.Lock) -> None:
+    def __init__(self, context: Context, board: Board, lock: asyncio.Lock) -> None:
         super().__init__(context)
         self._board = board
-        self._steering = steering
+        self._lock = lock
         self._cancelled = asyncio.Event()
-        board.listeners.append(self._follow)
+        board.changed.connect(self._on_ticket_changed)
 
     async def run(self) -> None:
         while True:
             self._cancelled.clear()
             for name in [name for name, ticket in self._board.tickets.items() if _is_at_rest(ticket)]:
-                async with self._steering:
+                async with self._lock:
                     ticket = self._board.tickets.get(name)
                     if ticket and _is_at_rest(ticket):
                         await asyncio.to_thread(sweep_ticket, self.context.home, ticket, time.time())
@@ -43,7 +44,7 @@ class Sweeper(Feature):
             await asyncio.to_thread(sweep_stores, self.context.home, in_use, time.time())
             await pause_for(self._cancelled, _LOOK_SECONDS)
 
-    def _follow(self, before: Ticket | None, ticket: Ticket) -> None:
+    def _on_ticket_changed(self, before: Ticket | None, ticket: Ticket) -> None:
         if ticket.state == "cancelled" and not ticket.job:
             self._cancelled.set()
 

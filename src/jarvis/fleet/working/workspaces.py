@@ -10,6 +10,7 @@ from jarvis.workspace.workspace import Workspace
 
 
 def workspace_for_worker(home: Home, settings: Settings, ticket: Ticket) -> Workspace:
+    """Return the workspace of the ticket's own worktree."""
     return Workspace(
         home,
         ticket.project,
@@ -23,7 +24,7 @@ def workspace_for_worker(home: Home, settings: Settings, ticket: Ticket) -> Work
 
 
 def workspace_for_checks(home: Home, settings: Settings, ticket: Ticket, folder: str, commit: str) -> Workspace:
-    """Nothing on a bench is used afterwards, so none of its files needs a guard."""
+    """Return the workspace in which a commit is checked. Nothing in it is used afterwards, so no file is guarded."""
     bounds = replace(sandbox_for(str(home.root), home, settings.runs), readable=settings.runs.may_read, pinned=())
     return Workspace(
         home,

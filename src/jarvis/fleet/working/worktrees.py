@@ -7,10 +7,10 @@ from pathlib import Path
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
-from jarvis.fleet.jobs.protocol import Attempted
 from jarvis.fleet.merging.github import fetch_target
 from jarvis.fleet.tickets.branches import base_of, move_branch, no_target
 from jarvis.fleet.tickets.model import Ticket
+from jarvis.fleet.tickets.results import Attempted
 from jarvis.workspace import changes, submodules
 from jarvis.workspace.git import changed_files, commit_of, contains, git, identity, succeeds
 from jarvis.workspace.merging import marked_files, merge_into
@@ -42,13 +42,12 @@ def prepare(home: Home, ticket: Ticket) -> list[str]:
     work = commit(home, ticket, [])
 
     was_cut_off = changes.record_of(folder).is_setting_up
-    is_judged_as_it_is = ticket.start and ticket.jobs == 1
     conflicts: list[str] = []
     changes.begin_set_up(folder)
     try:
         if was_cut_off:
             git(folder, "reset", "--quiet", "--hard")
-        if work.base != target and not is_judged_as_it_is:
+        if work.base != target and not ticket.is_judged_as_it_is:
             conflicts = _bring_in(ticket, work, target)
         submodules.fill(ticket.repository, folder)
     finally:
