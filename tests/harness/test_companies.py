@@ -11,6 +11,7 @@ from tests.rig import anthropic
 from tests.rig.agents import Claude
 from tests.rig.model_server import Reply
 from tests.rig.runs import Workshop
+from tests.rig.terminal import Terminal
 
 CLOUDS = {
     "VERTEX": {"ANTHROPIC_VERTEX_PROJECT_ID": "p", "CLOUD_ML_REGION": "eu"},
@@ -57,6 +58,18 @@ def test_setup_and_doctor_name_the_managed_setting_that_turns_hooks_off(machine,
     found = findings(machine)["claude hooks"]
     assert found["status"] == "broken"
     assert f"{setting} in /etc/claude-code/{file}" in found["detail"]
+
+
+@pytest.mark.system
+@pytest.mark.skipif(not psutil.LINUX, reason="it needs a mount namespace")
+def test_a_session_whose_hooks_are_turned_off_still_shows_that_it_waits(machine, claude):
+    manage(machine, "managed-settings.json", allowManagedHooksOnly=True)
+    machine.watch()
+    claude.model.script("WORK", anthropic.shell("touch made"))
+    terminal = Terminal(machine, "jarvis", "start", "--prompt", "WORK")
+    terminal.shows(claude.dialog, timeout=90)
+    machine.session(status="waiting")
+    assert [(item["kind"], item["choices"]) for item in machine.inbox()] == [("permission", [])]
 
 
 @pytest.mark.system
