@@ -56,7 +56,7 @@ def test_erasing_a_session_erases_what_the_assistant_and_dictation_kept_of_it(ma
 
     if not with_daemon:
         machine.stop_daemon()
-    machine.jarvis("search-index", "erase", "--session", session)
+    machine.jarvis("search-index", "erase", "--session", session, "--yes")
     stores = ("assistant.db", "voice.db")
     assert not [path for path in files_holding(machine, "zq4711") if path.name.startswith(stores)]
     assert not dictations.recording(sent.id).exists()

@@ -8,7 +8,7 @@ import pytest
 from tests.desktop.test_windows import PANEL, open_panel, ready, wait_for_hotkey
 from tests.rig.agents import Claude, Codex
 from tests.rig.audio import Overheard, Room, clip, install_models
-from tests.rig.desktop import Screen, launch, need
+from tests.rig.desktop import Screen, launch, need, start_bus
 from tests.rig.terminal import Terminal
 from tests.rig.waiting import stays, until
 from tests.voice.test_room import hold, words
@@ -99,6 +99,7 @@ def test_nothing_is_typed_while_an_agent_asks_to_trust_its_folder(machine, room,
 def test_with_no_tray_a_notification_names_the_destination_while_the_key_is_held(machine, room, claude):
     need("dunst")
     screen = Screen(machine, tray_host=False)
+    start_bus(machine)
     launch(machine, "dunst")
     until(lambda: machine.run("dunstctl", "count", check=False).returncode == 0, "dunst")
     machine.watch()

@@ -131,7 +131,7 @@ def test_the_morning_report_comes_by_itself_and_a_voice_note_goes_once_it_is_rea
     heard = bot.shows("Heard: ", timeout=120)
     assert "audio" in bot.sent[-2]["text"]
     assert "run the tests" not in str(claude.model.user_texts())
-    stored = b"".join(file.read_bytes() for file in machine.home.root.glob("jarvis.db*"))
+    stored = b"".join(file.read_bytes() for file in machine.state.root.glob("jarvis.db*"))
     assert heard["text"].removeprefix("Heard: ").encode() not in stored
     bot.tap(OWNER, heard, "Send")
     until(lambda: heard["text"].removeprefix("Heard: ") in claude.model.user_texts())

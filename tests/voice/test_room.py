@@ -1,7 +1,6 @@
 """Real models, a real sound server, and a virtual microphone."""
 
 import base64
-import contextlib
 import re
 import subprocess
 import sys
@@ -97,11 +96,7 @@ def test_the_wake_word_is_heard_but_not_in_its_own_voice(machine, room):
 
     machine.client.call("voice.say", text="This is a long answer that goes on and on. " * 30)
     overheard.wait("voice.level", source="speaker")
-    for _ in range(5):  # about one call in five is missed in noise, and a person would call again
-        room.talk(clip("Hey Jarvis."))
-        with contextlib.suppress(AssertionError):
-            until(lambda: overheard.of("voice.woke"), "the wake word", 6)
-            break
+    room.talk(clip("Hey Jarvis."))
     overheard.wait("voice.woke")
     assert overheard.wait("voice.heard")["text"] == ""
     until(lambda: machine.client.call("voice.state")["phase"] == "dormant", "speech to have stopped", 10)

@@ -153,10 +153,13 @@ class Conversation(Feature):
 
     def _show_phase(self) -> None:
         heard = self._voice.phase
+        is_busy = self.turn is not None or heard == "transcribing"
         if heard == "listening" or heard == "speaking":
             phase = AssistantPhase(heard)
-        elif self.turn or heard == "transcribing":
-            phase = AssistantPhase("tooling" if self._tool else "thinking", self._tool)
+        elif is_busy and self._tool:
+            phase = AssistantPhase("tooling", self._tool)
+        elif is_busy:
+            phase = AssistantPhase("thinking")
         elif heard == "dormant":
             phase = AssistantPhase("dormant")
         else:

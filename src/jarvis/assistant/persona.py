@@ -59,8 +59,10 @@ def instructions(home: Home, blocks: PrimitiveList, project: str | None) -> str:
             if question.default is not None:
                 line += f" (optional; the default is {question.default!r})"
             lines.append(line)
-    where = f"The user's project is {project}." if project else ""
-    return "\n".join([*lines, "# Today", f"It is {time.strftime('%A, %Y-%m-%d')}. {where}"])
+    today = f"It is {time.strftime('%A, %Y-%m-%d')}."
+    if project:
+        today += f" The user's project is {project}."
+    return "\n".join([*lines, "# Today", today])
 
 
 def memories(recalled: Recollection, builds: list[Build]) -> str:

@@ -32,7 +32,10 @@ async def status(call: Call, turn: Turn) -> None:
 
 async def summary(call: Call, session: Session, turn: Turn) -> None:
     if not await _needs(call, turn, session.id):
-        turn.tell("finished" if session.status == "done" else session.status, name_of(session))
+        if session.status == "done":
+            turn.tell("finished", name_of(session))
+        else:
+            turn.tell(session.status, name_of(session))
     if session.tasks:
         completed = [task for task in session.tasks if task.status == "completed"]
         turn.tell("tasks", len(completed), len(session.tasks))
@@ -101,7 +104,9 @@ def _period_in_words(period: str, turn: Turn) -> str:
     if period in ("all", "today", "yesterday") or period.endswith((" week", " month")):
         return turn.words(period)
     first, _ = days_of(period, date.today())
-    return turn.words("since" if period.startswith("since ") else "on", first)
+    if period.startswith("since "):
+        return turn.words("since", first)
+    return turn.words("on", first)
 
 
 def _clock(moment: datetime, turn: Turn) -> str:

@@ -144,7 +144,9 @@ class Screen(Feature):
     async def recolour(self, params: ScreenRecolour) -> ScreenLook:
         """Change the colours of the assistant's page."""
         wanted = _hex(params.background)
-        background = _darkened(wanted) if wanted else self.look.background
+        background = self.look.background
+        if wanted:
+            background = _darkened(wanted)
         return self._show(colour=_hex(params.colour) or self.look.colour, background=background)
 
     @action("screen.resize", "control", roles=_BRAIN)

@@ -97,4 +97,6 @@ def _language_of(heard: str, preferred: str) -> str:
     """Return the language in which to answer, which goes by the alphabet of what was heard."""
     if not any(map(str.isalpha, heard)):
         return preferred
-    return language_written_in("cyrillic" if is_cyrillic(heard) else "latin", preferred)
+    if is_cyrillic(heard):
+        return language_written_in("cyrillic", preferred)
+    return language_written_in("latin", preferred)

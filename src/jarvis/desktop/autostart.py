@@ -32,7 +32,10 @@ def switch(home: Home, on: bool) -> None:
 
     environment = login_service(home).environment()  # for the daemon, which the tray may have to start
     path(home).parent.mkdir(parents=True, exist_ok=True)
-    text = _launch_agent(path(home).stem, environment) if sys.platform == "darwin" else _desktop_entry(environment)
+    if sys.platform == "darwin":
+        text = _launch_agent(path(home).stem, environment)
+    else:
+        text = _desktop_entry(environment)
     write_text(path(home), text, 0o644)
 
 

@@ -111,7 +111,10 @@ class Card(QWidget):
         for button in self.buttons:
             button.hide()
             button.deleteLater()
-        self.buttons = self._typing_buttons() if self.typing else self._buttons()
+        if self.typing:
+            self.buttons = self._typing_buttons()
+        else:
+            self.buttons = self._buttons()
         for place, button in enumerate(self.buttons):
             self._bar.insertWidget(place, button)
         self._enable_buttons()
@@ -135,13 +138,18 @@ class Card(QWidget):
                     widely = partial(self._resolve, "approve", for_session=True)
                     offers.append(Button(phrase("approve_session"), widely, key="⇧A"))
         if "answer" in choices:
-            is_last = len(self._picks) == len(item["questions"])
-            offers.append(Button(phrase("answer" if is_last else "next"), self._proceed, "primary", "↵"))
+            label = phrase("next")
+            if len(self._picks) == len(item["questions"]):
+                label = phrase("answer")
+            offers.append(Button(label, self._proceed, "primary", "↵"))
             offers.append(Button(phrase("own"), partial(self._type, "own"), key="R"))
         if "deny" in choices:
             offers.append(Button(phrase("deny") + "…", partial(self._type, "deny"), key="D"))
         if self.entry.can("reply") and "answer" not in choices:
-            offers.append(Button(phrase("reply"), partial(self._type, "reply"), "plain" if offers else "primary", "R"))
+            look = "primary"
+            if offers:
+                look = "plain"
+            offers.append(Button(phrase("reply"), partial(self._type, "reply"), look, "R"))
         if "dismiss" in choices:
             offers.append(Button(phrase("dismiss"), partial(self._resolve, "dismiss"), key="E"))
         return offers

@@ -87,11 +87,14 @@ class Detail(QTextBrowser):
         notes = []
         if len(questions) > 1:
             notes.append(phrase("step", step + 1, len(questions)))
+        unpicked_mark = "○"
+        picked_mark = "●"
         if question["multiple"]:
             notes.append(phrase("several"))
+            unpicked_mark = "□"
+            picked_mark = "■"
         if notes:
             self._paragraph(" · ".join(notes), "muted", font(12), above=2)
-        unpicked_mark, picked_mark = "□■" if question["multiple"] else "○●"
         for number, option in enumerate(question["options"]):
             self._paragraph("")
             self._write(f"{number + 1}  ", font(12, mono=True), "muted", number)

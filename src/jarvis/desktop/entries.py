@@ -44,6 +44,12 @@ class Entry(NamedTuple):
             return plain(self.item["summary"])
         return plain(self.session["title"] or self.session["branch"] or "")
 
+    @property
+    def since(self) -> float:
+        if self.item:
+            return float(self.item["opened_at"])
+        return float(self.session["since"])
+
     def can(self, ability: str) -> bool:
         return bool(self.session and self.session["abilities"][ability]["via"])
 
@@ -52,8 +58,10 @@ def entries_of(link: Link) -> list[Entry]:
     asking = {item["session"] for item in link.inbox}
     entries = []
     for item in link.inbox:
-        session = {} if item.get("run") else link.sessions.get(item["session"], {})
-        entries.append(Entry(item, session))
+        if item.get("run"):
+            entries.append(Entry(item, {}))
+        else:
+            entries.append(Entry(item, link.sessions.get(item["session"], {})))
     for session in sorted(link.sessions.values(), key=lambda session: -session["started_at"]):
         if session["status"] != "ended" and session["id"] not in asking:
             entries.append(Entry({}, session))
@@ -120,7 +128,7 @@ class _Row(QStyledItemDelegate):
         draw_sign(painter, row.sign, QRectF(box.left() + 10, box.top() + 9, 16, 16))
         line = QRectF(box.left() + 36, box.top() + 7, box.width() - 46, 20)
         draw_line(painter, line.translated(0, 19), row.summary, font(), "soft")
-        since = age(row.item["opened_at"] if row.item else row.session["since"])
+        since = age(row.since)
         width = QFontMetrics(font(12)).horizontalAdvance(since) + 2
         draw_line(painter, line.adjusted(line.width() - width, 0, 0, 0), since, font(12), "muted")
         line.adjust(0, 0, -width - 8, 0)

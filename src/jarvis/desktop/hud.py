@@ -73,15 +73,23 @@ class Hud(Floating):
         if self._cancel:
             right = self._cancel.x() - 8
         width = right - _TEXT_LEFT
-        keep = Qt.TextElideMode.ElideLeft if self._words else Qt.TextElideMode.ElideRight  # the newest words
+        keep = Qt.TextElideMode.ElideRight
+        if self._words:
+            keep = Qt.TextElideMode.ElideLeft  # the newest words
+        bar_colour = "muted"
+        if self._phase == "listening":
+            bar_colour = "accent"
         text = QFontMetrics(font()).elidedText(text, keep, width)
         with QPainter(self) as painter:
             for number, share in enumerate(_BARS):
                 height = 6 + 26 * share * self._level
                 bar = QRectF(_PADDING + 8 * number, (_HEIGHT - height) / 2, 6, height)
-                draw_box(painter, bar, 2.5, "accent" if self._phase == "listening" else "muted")
-            draw_line(painter, QRectF(_TEXT_LEFT, 10 if text else 20, width, 20), heading, font(bold=True), "text")
-            draw_line(painter, QRectF(_TEXT_LEFT, 30, width + 1, 20), text, font(), "soft")
+                draw_box(painter, bar, 2.5, bar_colour)
+            if text:
+                draw_line(painter, QRectF(_TEXT_LEFT, 10, width, 20), heading, font(bold=True), "text")
+                draw_line(painter, QRectF(_TEXT_LEFT, 30, width + 1, 20), text, font(), "soft")
+            else:
+                draw_line(painter, QRectF(_TEXT_LEFT, 20, width, 20), heading, font(bold=True), "text")
 
     def _lines(self) -> tuple[str, str]:
         """Return the heading and the text under it."""

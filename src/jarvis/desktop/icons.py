@@ -58,7 +58,9 @@ def counter(waiting: int, working: int, *, connected: bool) -> QIcon:
                 _tile(painter, whole, QColor("#80838f"))
                 _stroke(painter, "cross", QColor("white"), whole)
             for place, (count, ground, ink) in enumerate(tiles):
-                width = size if len(tiles) == 1 else size * 0.46  # with a gap, or 4 and 2 would read as 42
+                width: float = size
+                if len(tiles) > 1:
+                    width = size * 0.46  # with a gap, or 4 and 2 would read as 42
                 part = QRectF(place * (size - width), 0, width, size)
                 text = str(min(count, 99))
                 _tile(painter, part, QColor(ground))

@@ -101,7 +101,10 @@ class QuickPanel(Floating):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         code = Qt.Key(event.key())
         held = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        key = "↵" if code in ENTER else event.text().upper().translate(_LATIN)
+        if code in ENTER:
+            key = "↵"
+        else:
+            key = event.text().upper().translate(_LATIN)
         if self._alone.isActive() and not event.isAutoRepeat():
             self._alone.stop()
             self._settling.disturb()

@@ -104,9 +104,12 @@ class Tray(QSystemTrayIcon):
         menu = self._awake
         hold = link.power.get("hold")
         menu.clear()
-        menu.setTitle(phrase("awake_now" if link.power.get("awake") else "awake"))
         if hold and hold["until"]:
             menu.setTitle(phrase("awake_until", time.strftime("%H:%M", time.localtime(hold["until"]))))
+        elif link.power.get("awake"):
+            menu.setTitle(phrase("awake_now"))
+        else:
+            menu.setTitle(phrase("awake"))
         self._add_switch(menu, "awake_auto", "power.while_working", link.settings.power.while_working)
         menu.addSeparator()
         for hours in _AWAKE_HOURS:

@@ -24,8 +24,12 @@ def draw_line(painter: QPainter, box: QRectF, text: str, face: QFont, tone: str)
 
 def draw_box(painter: QPainter, box: QRectF, radius: float, ground: str | None, edge: str | None = None) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(colour(edge) if edge else Qt.GlobalColor.transparent)
-    painter.setBrush(colour(ground) if ground else Qt.GlobalColor.transparent)
+    painter.setPen(Qt.GlobalColor.transparent)
+    painter.setBrush(Qt.GlobalColor.transparent)
+    if edge:
+        painter.setPen(colour(edge))
+    if ground:
+        painter.setBrush(colour(ground))
     painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
 
 

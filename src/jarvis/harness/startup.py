@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import psutil
 
+from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.processes import UNREADABLE, environment
 from jarvis.harness import find, offering
@@ -19,15 +20,20 @@ def agent_asking_for_trust(sessions: Sequence[Session]) -> str | None:
         with contextlib.suppress(*UNREADABLE, JarvisError):
             programs = [os.path.basename(argument) for argument in process.cmdline()[:2]]  # a script is the second
             harness = next((harnesses[name] for name in programs if name in harnesses), None)
-            if not harness or not harness.asks_for_trust or not process.terminal():
+            if not harness or not harness.asks_for_trust:
                 continue
             if environment(process.pid, "HOME").get("HOME") != os.environ.get("HOME"):
                 continue
             folder = process.cwd()
             has_session = any(each.harness == harness.name and _is_in(each, process, folder) for each in sessions)
-            if not has_session and harness.asks_for_trust(folder):
+            if not has_session and harness.asks_for_trust(folder) and _has_terminal(process.pid):
                 return harness.title
     return None
+
+
+def _has_terminal(pid: int) -> bool:
+    """Ask `ps`, since psutil knows only the terminals that existed when it was first asked."""
+    return not run("ps", "-o", "tty=", "-p", str(pid)).strip().startswith("?")
 
 
 def _is_in(session: Session, process: psutil.Process, folder: str) -> bool:

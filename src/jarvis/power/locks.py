@@ -77,6 +77,9 @@ class Logind:
         return ["Keep a closed laptop on a hard surface and out of bags: it may be unable to cool itself."]
 
     async def _inhibit(self, what: str) -> Lock:
-        program = "elogind-inhibit" if shutil.which("elogind-inhibit") else "systemd-inhibit"
+        if shutil.which("elogind-inhibit"):
+            program = "elogind-inhibit"
+        else:
+            program = "systemd-inhibit"
         about = ("--who=Jarvis", "--why=Coding agents are at work", "--mode=block")
         return await Lock.take(program, f"--what={what}", *about, "/bin/sh", "-c", HOLD)

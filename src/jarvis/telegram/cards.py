@@ -81,6 +81,8 @@ def _question(item: InboxItem, lines: list[str], phrase: Phrases) -> Card:
     if len(item.questions) == 1 and not item.questions[0].multiple and "answer" in item.choices:
         for option in item.questions[0].options[:_OPTIONS]:
             buttons.append(Button(safe(option.label, 60), "answer", option.label))
-    hint = phrase("answer each" if len(item.questions) > 1 else "answer one")
+    hint = phrase("answer one")
+    if len(item.questions) > 1:
+        hint = phrase("answer each")
     text = safe("\n".join(lines), _DETAIL_UNITS)
     return Card(f"{text}\n\n{item.note or hint}", tuple(buttons))

@@ -56,8 +56,10 @@ async def _status(act: Act, phrase: Phrases) -> str:
     lines = [counted(Counter(session.status for session in sessions)) or phrase("no sessions")]
     lines += [f"{session.project}: {phrase(session.status)}" for session in sessions[:_ROWS]]
     fleet = await act("fleet.status")
-    if fleet.states:
-        lines.append(phrase("stopped fleet" if fleet.stopped else "fleet", counted(fleet.states)))
+    if fleet.states and fleet.stopped:
+        lines.append(phrase("stopped fleet", counted(fleet.states)))
+    elif fleet.states:
+        lines.append(phrase("fleet", counted(fleet.states)))
     return "\n".join(lines)
 
 

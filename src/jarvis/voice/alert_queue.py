@@ -62,6 +62,9 @@ def _facts(item: InboxItem, state: State | None, now: float) -> Facts:
     next_task = ""
     if left:
         next_task = (started or left)[0].text
+    lifts_in = None
+    if session.resets_at:
+        lifts_in = session.resets_at - now
     changed_at = [at for _, at in state.edits if at >= (session.turn_started_at or 0)]
     return Facts(
         kind=kind,
@@ -71,5 +74,5 @@ def _facts(item: InboxItem, state: State | None, now: float) -> Facts:
         tasks=len(session.tasks),
         next_task=next_task,
         files=len(changed_at),
-        lifts_in=session.resets_at - now if session.resets_at else None,
+        lifts_in=lifts_in,
     )

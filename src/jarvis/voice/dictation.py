@@ -146,9 +146,9 @@ class Dictation(Feature):
         self._show()
 
     def _show(self) -> None:
-        recording = any(not recording.finish.is_set() for recording in self._recordings)
+        is_recording = any(not recording.finish.is_set() for recording in self._recordings)
         self._coordinator.show("dictated", "transcribing" if self._recordings else None)
-        self._coordinator.show("dictation", "listening" if recording else None)
+        self._coordinator.show("dictation", "listening" if is_recording else None)
 
     def _begin(self, params: StartDictation, *, by_key: bool = False) -> _Recording:
         if self._coordinator.is_on("dictation"):
@@ -220,8 +220,11 @@ class Dictation(Feature):
             if earlier:
                 await asyncio.wait([earlier.task])
             outcome, error = await self._hand_over(recording, report.heard.text)
-            session = None if recording.target == "none" else recording.session
-            project = session.project if session else None
+            session = None
+            project = None
+            if recording.session and recording.target != "none":
+                session = recording.session
+                project = session.project
             entry = self._store.add(report.heard, report.audio, project, outcome, error, session=session)
         except JarvisError as failure:
             self._tell(str(failure))

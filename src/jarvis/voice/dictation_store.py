@@ -80,7 +80,10 @@ class DictationStore:
             number = inserted.lastrowid or 0
             self._recordings.mkdir(exist_ok=True)
             if (settings.keep_history or unread) and settings.keep_audio:
-                self.recording(number).with_suffix(".wav" if audio[:4] == b"RIFF" else ".flac").write_bytes(audio)
+                path = self.recording(number)
+                if audio.startswith(b"RIFF"):
+                    path = path.with_suffix(".wav")
+                path.write_bytes(audio)
             newest_first = sorted(filter(_is_recording, self._recordings.iterdir()), reverse=True)
             for old in newest_first[settings.keep_audio :]:
                 old.unlink()

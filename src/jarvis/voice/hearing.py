@@ -198,7 +198,9 @@ class Hearing(Feature):
                     if wanted != current:
                         await _end(watching)
                         current = wanted
-                        watching = asyncio.create_task(self._keep_watch()) if wanted else None
+                        watching = None
+                        if wanted:
+                            watching = asyncio.create_task(self._keep_watch())
                     await pause_for(changed, _EDIT_SECONDS if watching else None)
         finally:
             await _end(watching)

@@ -109,7 +109,10 @@ class ModelStore:
             state = "partial"
         try:
             recommended = self.named(model.kind) == model
-            in_use = self._usable(model.setting) == model if model.setting else is_here and recommended
+            if model.setting:
+                in_use = self._usable(model.setting) == model
+            else:
+                in_use = is_here and recommended
         except NotFoundError:  # a mistake in the settings must not hide the list of right names
             recommended = False
             in_use = False

@@ -68,7 +68,9 @@ def with_vocabulary(text: str, vocabulary: Sequence[str]) -> str:
                 continue
             spelling = spellings.get(_sound(run))
             if spelling:
-                parts[at:end] = [run if run.casefold() == spelling else spelling]
+                if run.casefold() == spelling:  # keep the capital that begins a sentence
+                    spelling = run
+                parts[at:end] = [spelling]
                 break
         at += 2
     return "".join(parts)

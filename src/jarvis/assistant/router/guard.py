@@ -85,7 +85,9 @@ def needed_chance(label: str, words: list[str], unfamiliar: list[int]) -> float:
     if any(0 < at < _OBJECT_BY and words[at - 1] in _BEFORE_OBJECTS for at in unfamiliar):
         return 0.97 if family == "screen" else 0.999
     if not unfamiliar:
-        return 0.45 if family == "screen" and "thing" not in kinds else 0.6
+        if family == "screen" and "thing" not in kinds:
+            return 0.45
+        return 0.6
     if family == "screen" and "effect" not in label:
         return 0.62
     return 0.85 if len(unfamiliar) == 1 else 0.98

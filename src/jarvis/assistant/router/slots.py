@@ -29,8 +29,10 @@ def part_of_page(sentence: Sentence) -> Intent | None:
     for part, names in _PARTS.items():
         pattern = rf"((?P<hide>hide|скрой|спрячь)|show|unhide|покажи) (the )?({names})( again)?"
         found = re.fullmatch(pattern, " ".join(sentence.plain))
+        if found and found["hide"]:
+            return Intent("screen.parts", {"part": part, "state": "hide"})
         if found:
-            return Intent("screen.parts", {"part": part, "state": "hide" if found["hide"] else "show"})
+            return Intent("screen.parts", {"part": part, "state": "show"})
     return None
 
 
@@ -73,7 +75,9 @@ def _of_effect(value: str, words: list[str]) -> Slots | None:
     effects = lexicon.values(words, "effect")
     if not effects:
         return None
-    return {"effect": value if value in effects else effects[0]}
+    if value in effects:
+        return {"effect": value}
+    return {"effect": effects[0]}
 
 
 def _of_app(words: list[str]) -> Slots | None:

@@ -56,7 +56,9 @@ def examples(each: int) -> Iterator[tuple[str, list[str]]]:
     def with_aside(text: str) -> str:
         forms = (text, f"{draw(rules['before'])} {text}", f"{text} {draw(rules['after'])}")
         russian = (text, f"{draw(rules['до'])} {text}", f"{text} {draw(rules['после'])}")
-        return chance.choices(forms if text.isascii() else russian, (10, 1, 1))[0]
+        if not text.isascii():
+            forms = russian
+        return chance.choices(forms, (10, 1, 1))[0]
 
     for label, templates in sections.items():
         for template in templates:

@@ -64,8 +64,7 @@ def sentence_of(text: str, names: Sequence[str] = ()) -> Sentence:
 
 def _with_names(text: str, words: list[Word], names: Sequence[str]) -> list[Word]:
     """Return the words with each run that names a session replaced by one word, NAME."""
-    # What the user says must not pass for one of the placeholders.
-    marked = [[word._replace(text=word.text[1:]) if word.text in _PLACEHOLDERS else word] for word in words]
+    marked = [[_escaped(word)] for word in words]
     taken: set[int] = set()
     for first, last, name in _mentions(text, words, names):
         span = range(first, last + 1)
@@ -78,6 +77,13 @@ def _with_names(text: str, words: list[Word], names: Sequence[str]) -> list[Word
         if _POSSESSIVE.search(text[:end]):
             marked[first].append(Word("s", end, end))
     return [word for each in marked for word in each]
+
+
+def _escaped(word: Word) -> Word:
+    """Change a word that would pass for one of the placeholders."""
+    if word.text in _PLACEHOLDERS:
+        return word._replace(text=word.text[1:])
+    return word
 
 
 def _mentions(text: str, words: list[Word], names: Sequence[str]) -> list[tuple[int, int, str]]:

@@ -37,7 +37,10 @@ def listen(bindings: Bindings, report: Report) -> None:
         hotkey = _HotKeyId()
         size = c_ulong(ctypes.sizeof(_HotKeyId))
         if not carbon.GetEventParameter(c_void_p(event), _DIRECT_OBJECT, _HOT_KEY_ID, None, size, None, byref(hotkey)):
-            report("press" if carbon.GetEventKind(c_void_p(event)) == _PRESSED else "release", names[hotkey.id])
+            if carbon.GetEventKind(c_void_p(event)) == _PRESSED:
+                report("press", names[hotkey.id])
+            else:
+                report("release", names[hotkey.id])
         return 0
 
     handler = _Handler(handle)

@@ -35,14 +35,19 @@ def listen(bindings: Bindings, report: Report) -> None:
 def _grab(display: Any, bindings: Bindings, report: Report) -> dict[tuple[int, int], str]:
     names = {}
     for name, (modifiers, key) in bindings.items():
-        code = display.keysym_to_keycode(XK.string_to_keysym(key.upper() if key[1:].isdigit() else key))
+        if key[1:].isdigit():  # X spells a function key as F8
+            key = key.upper()
+        code = display.keysym_to_keycode(XK.string_to_keysym(key))
         mask = sum(_MASKS[modifier] for modifier in modifiers)
         refusal = CatchError()
         if code:  # code 0 would mean every key
             for locks in _LOCKS:
                 display.screen().root.grab_key(code, mask | locks, False, X.GrabModeAsync, X.GrabModeAsync, refusal)
         display.sync()
-        report("bound" if code and not refusal.get_error() else "taken", name)
+        if code and not refusal.get_error():
+            report("bound", name)
+        else:
+            report("taken", name)
         names[code, mask] = name
     return names
 

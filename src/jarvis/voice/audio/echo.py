@@ -51,7 +51,17 @@ class _Filter:
         for at in range(0, len(heard) - size + 1, size):
             self._cancel(self._state, heard[at : at + size], played[at : at + size], out)
             cleaned[at : at + size] = out.raw
+        # Once the echo has gone, as when headphones are plugged in, subtracting it would add Jarvis's voice instead.
+        if _energy(bytes(cleaned)) > _energy(heard):
+            return heard
         return bytes(cleaned)
+
+
+def _energy(pcm: bytes) -> float:
+    from jarvis.voice.audio.sound import from_pcm
+
+    samples = from_pcm(pcm)
+    return float(samples @ samples)
 
 
 @dataclass
@@ -74,8 +84,9 @@ class Echo:
         from jarvis.voice.audio import sound
 
         self._playing = None
-        speex = library() if time.monotonic() - self._heard_at < 1 else None
-        if speex:
+        is_microphone_open = time.monotonic() - self._heard_at < 1
+        speex = library()
+        if is_microphone_open and speex:
             self._filter = self._filter or _Filter(speex)
             self._playing = _Playing(sound.to_pcm(clip.at(RATE)))
         try:

@@ -93,7 +93,10 @@ def _enrol(job: Job) -> JobReport:
         pcm = listening.passage(job)
     from jarvis.voice.audio import sound, speaker
 
-    samples = sound.read(Path(job.request.path)) if job.request.path else sound.from_pcm(pcm)
+    if job.request.path:
+        samples = sound.read(Path(job.request.path))
+    else:
+        samples = sound.from_pcm(pcm)
     made = speaker.enrol(samples, job.models)
     job.check()
     voiceprint.save(job.models.home, made)

@@ -216,7 +216,10 @@ def _utterance(job: Job, take: Take, call: bytes, patience: float) -> "Transcrib
     call_seconds = _seconds_of(call)
     pcm = call + take() + take()  # the names come meanwhile
     patience += len(pcm) / 2 / RATE  # from now, however long the call took to confirm
-    heard = _transcriber(job, "Jarvis") if call else _transcriber(job)
+    if call:
+        heard = _transcriber(job, "Jarvis")
+    else:
+        heard = _transcriber(job)
     _follow(job, heard, pcm)
     while heard.seconds < _LONGEST_UTTERANCE_SECONDS and not job.finishing.is_set():
         ended = heard.spoke_until(since=call_seconds)

@@ -30,7 +30,9 @@ class Recogniser(Protocol):
 
 
 def load(model: Model, models: ModelStore) -> Recogniser:
-    make: Callable[[Path], Recogniser] = Whisper if model.name.startswith("whisper") else Parakeet
+    make: Callable[[Path], Recogniser] = Parakeet
+    if model.name.startswith("whisper"):
+        make = Whisper
     return resident("recogniser", models.folder(model), make)
 
 

@@ -50,10 +50,11 @@ def recognise(samples: Samples, hints: Sequence[str], models: ModelStore) -> str
     assert dictation.server_url
     form = {
         "model": dictation.server_model,
-        "language": None if dictation.language == "auto" else dictation.language,
         "prompt": ", ".join(hints)[:_PROMPT_CHARACTERS],
         "response_format": "json",  # llama.cpp has no other, and mlx-audio's default is a stream
     }
+    if dictation.language != "auto":
+        form["language"] = dictation.language
     form = {name: value for name, value in form.items() if value}
     files = {"file": ("speech.wav", sound.encode(Clip(samples), "WAV"), "audio/wav")}
     answer = _post("dictation", dictation.server_url, "transcriptions", models, data=form, files=files)

@@ -110,7 +110,10 @@ class Transcriber:
 
     def _settle_long_speech(self) -> None:
         """Cut speech longer than Whisper's half a minute where it is least like speech."""
-        while (voiced := self._voiced(self._start, len(self._frames))) and voiced[-1] - voiced[0] > _LONGEST:
+        while True:
+            voiced = self._voiced(self._start, len(self._frames))
+            if not voiced or voiced[-1] - voiced[0] <= _LONGEST:
+                return
             middle = voiced[0] + _LONGEST // 2
             later_half = self._scores[middle : voiced[0] + _LONGEST]
             cut = middle + int(np.argmin(later_half))
