@@ -108,7 +108,7 @@ class App:
             *assistant_features(context, launcher, self.gate, history.erased),
             Handoff(context, tracker, views, steering, resume),
             *run_features(context, tracker, launcher, self.gate.run),
-            *fleet_features(context, tracker, launcher, power, board, shift),
+            *fleet_features(context, tracker, launcher, power, board, shift, self.gate),
             Remotes(context, tracker, self.gate),
             Catalog(context, self.gate),
         ]

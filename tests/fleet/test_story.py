@@ -69,4 +69,4 @@ def test_a_goal_becomes_three_tickets_on_both_harnesses(machine):
     assert {go["ticket"] for go in audited} == {first, second}
     assert machine.sessions() == []
     assert [row["key"] for row in machine.json("usage", "--by", "project")["rows"]] == ["project"]
-    assert "Verdict  go by claude sonnet" in machine.jarvis("fleet", "show", first, "--diff").stdout
+    assert "Verdict  Approved by claude sonnet" in machine.jarvis("fleet", "show", first, "--diff").stdout

@@ -115,7 +115,7 @@ def test_a_shift_keeps_a_banks_reserve_apart_from_the_subscriptions(machine):
     assert yard.ticket(name, state="merged", lane="glm")["go"]["judge"] == "glm glm-5"
     assert "$0.00" not in machine.jarvis("fleet", "list").stdout
     assert used(machine) == {("claude", "five_hour"): 95, ("claude", "seven_day"): 10, ("glm", "five_hour"): 10}
-    assert "The bank glm, five-hour window: 90% left" in machine.jarvis("fleet", "report").stdout
+    assert "The quota account glm, five-hour window: 90% left" in machine.jarvis("fleet", "report").stdout
 
 
 @pytest.mark.system

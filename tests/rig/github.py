@@ -64,6 +64,8 @@ class GitHub:
             case "POST", "issues", number, "comments":
                 self.comments.append((int(number), body["body"]))
                 return 201, body
+            case "GET", "issues", number, "comments":
+                return 200, _page([each for each in self._pull(number).comments if "path" not in each], query)
             case "POST", "", "graphql":
                 return 200, self._graphql(body["query"], body["variables"])
             case _, "pulls", *rest:
@@ -92,6 +94,8 @@ class GitHub:
             case "GET", number, "reviews":
                 reviews = [{"user": {"login": login}, "state": state} for login, state in self._pull(number).reviews]
                 return 200, _page(reviews, query)
+            case "GET", number, "comments":
+                return 200, _page([each for each in self._pull(number).comments if "path" in each], query)
             case "PUT", number, "merge":
                 return 200, self._pull(number).merge(body)
         raise RefusedError(404, "Not Found")

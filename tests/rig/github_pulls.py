@@ -62,6 +62,7 @@ class Pull:
     """The head that GitHub still shows, just after a push."""
     computing: bool = False
     reviews: list = field(default_factory=list)
+    comments: list = field(default_factory=list)
     """Pairs of a login and a state."""
     threads_resolved: list = field(default_factory=list)
     queued: bool = False

@@ -60,7 +60,7 @@ def test_a_short_shift_from_preflight_to_report(machine):
     assert "Rough *work*." in moved
     machine.jarvis("shift", "stop")
     report = machine.item(kind="result", project="shift")["detail"]
-    assert report.splitlines()[0] == "Morning report: 1 waiting for you, 2 merged, 1 parked, 1 never started"
+    assert report.splitlines()[0] == "Morning report: 1 waiting for you, 2 merged, 1 set aside, 1 never started"
     sections = machine.jarvis("fleet", "report").stdout.split("\n## ")[1:]
     assert [each.partition("\n")[0] for each in sections] == [
         "Decisions",

@@ -18,7 +18,7 @@ from jarvis.core.printable import money
 @click.option("--list", "listing", is_flag=True, help="List the chiefs.")
 @click.option("--id", "chief_id", help="Which chief, when several are at work.")
 @click.option("--check", help="A shell command that every ticket must pass, besides the project's.")
-@click.option("--budget", type=float, help="In dollars, for the chief's own turns.")
+@click.option("--budget", type=float, help="In dollars, for the chief and all its tickets together.")
 @lane_option
 @json_option
 def chief(

@@ -9,10 +9,11 @@ from typing import Any
 import click
 
 from jarvis.cli.fleet_text import headline, lane_table, ticket_page, ticket_table
-from jarvis.cli.following import Json, lane_option, started_client
+from jarvis.cli.following import Json, events, lane_option, started_client
 from jarvis.cli.output import json_option, plain, print_result
 from jarvis.cli.projects import client_for_project, remember_this_terminal
 from jarvis.cli.settings import store
+from jarvis.cli.steering import detach_option, launch
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 
@@ -28,7 +29,7 @@ def _ticket_options(command: Callable[..., None]) -> Callable[..., None]:
         json_option,
         click.option("--target", help="The branch to merge into. By default, the current one."),
         click.option("--budget", "budget_usd", type=float, help="In dollars, for each ticket."),
-        lane_option,
+        click.option("--review", is_flag=True, help="Once it has passed, wait in your inbox for your own approval."),
         click.option(
             "--check", help="A shell command that must pass, besides the project's tests. It runs in this folder."
         ),
@@ -49,15 +50,21 @@ def fleet(ctx: click.Context) -> None:
 @click.argument("text")
 @click.option("--after", multiple=True, metavar="ID", help="A ticket that must merge first.")
 @click.option("--fix", "fixes_target", is_flag=True, help="It mends a target branch that fails its check.")
+@click.option(
+    "--lane", "lanes", multiple=True, help="An agent, a model and a way of paying. With several, you pick one."
+)
 @_ticket_options
-def add(as_json: bool, **given: Any) -> None:
+def add(as_json: bool, lanes: tuple[str, ...], **given: Any) -> None:
     """Queue a ticket for this repository, and print its id."""
+    if lanes:
+        given |= {"lane": lanes[0], "also_on": lanes[1:]}
     ticket = client_for_project(given["target"]).call("fleet.add", repository=os.getcwd(), **given)
-    print_result(ticket, _id_of, as_json)
+    print_result(ticket, lambda _: [ticket["id"], *ticket["rivals"]], as_json)
 
 
 @fleet.command()
 @click.argument("text", required=False)
+@lane_option
 @_ticket_options
 def ship(as_json: bool, **given: Any) -> None:
     """Have the branch that is checked out judged, checked and merged."""
@@ -82,6 +89,7 @@ def lanes(as_json: bool) -> None:
 
 @fleet.command("add-todos")
 @click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path))
+@lane_option
 @_ticket_options
 def add_todos(file: Path | None, as_json: bool, **given: Any) -> None:
     """Queue the open tasks of a Markdown list, or of .jarvis/todos."""
@@ -93,6 +101,7 @@ def add_todos(file: Path | None, as_json: bool, **given: Any) -> None:
 @fleet.command("add-issues")
 @click.argument("numbers", nargs=-1, type=int)
 @click.option("--label", help="Every open issue with this label.")
+@lane_option
 @_ticket_options
 def add_issues(as_json: bool, **given: Any) -> None:
     """Queue GitHub issues, through `gh`."""
@@ -115,8 +124,14 @@ def list_tickets(here: bool, as_json: bool) -> None:
 @click.option("--diff", "with_diff", is_flag=True, help="With the diff of its latest commit.")
 @json_option
 def show(ticket: str, with_diff: bool, as_json: bool) -> None:
-    """Show a ticket: its brief, commit, verdict, check and messages."""
-    view = Client().call("fleet.get", id=ticket)
+    """Show a ticket: its brief, its evidence, its timeline and what to do next."""
+    client = Client()
+    view = client.call("fleet.get", id=ticket)
+    if view["ticket"]["state"] == "review":
+        try:
+            view["pull"] = client.call("fleet.pull", id=ticket)
+        except JarvisError as error:
+            click.echo(plain(f"Its pull request could not be read. {error}"), err=True)
     print_result(view, lambda _: ticket_page(view, with_diff), as_json)
 
 
@@ -143,9 +158,11 @@ _verb("retask", "text", summary="Change a ticket's scope. Its worker starts agai
 _verb("message", "text", summary="Send a worker a message, at once if it is running. It does not change its scope.")
 _verb("answer", "text", summary="Answer a worker's question.")
 _verb("pause", summary="Hold a ticket, and free its slot.")
-_verb("continue", summary="Let a paused ticket go on.")
+_verb("continue", summary="Let a paused ticket go on, or hand back one that you took over.")
 _verb("cancel", summary="End a ticket. Its work stays on its branch.")
-_verb("approve", "commit", summary="Approve the commit that you have read. The checks must still pass.")
+_verb(
+    "approve", summary="Approve the commit that waits for you, or the one that you name. The checks must still pass."
+).params += [click.Argument(["commit"], required=False)]
 _verb("reject", "commit", "findings", summary="Send a commit back to its worker.")
 _verb("refuse", "text", summary="Refuse the grant that a worker asks for, and say why.")
 _verb("grant", summary="Grant the command that a worker asks for.").params += [
@@ -166,6 +183,40 @@ def retry(ticket: str, **given: Any) -> None:
     client = Client()
     remember_this_terminal(client.home)
     click.echo(client.call("fleet.retry", id=ticket, folder=os.getcwd(), **given)["state"])
+
+
+@fleet.command("take-over")
+@ticket_argument
+@detach_option
+def take_over(ticket: str, detach: bool) -> None:
+    """Stop a ticket, and open its worker's conversation in its workspace. `continue` hands it back."""
+    launch("fleet.take_over", detach, id=ticket)
+
+
+@fleet.command()
+@ticket_argument
+@json_option
+def revert(ticket: str, as_json: bool) -> None:
+    """Undo a merged ticket with a new commit, once the project's checks have passed on that."""
+    client = started_client()
+    remember_this_terminal(client.home)
+    undoing = client.call("fleet.revert", id=ticket)
+    for event in events(client):
+        if event["type"] in ("snapshot", "ticket.changed"):
+            undoing = client.call("fleet.get", id=undoing["id"])["ticket"]
+            has_stalled = undoing["needs_user"] or undoing["hold"] or client.call("fleet.status")["stopped"]
+            if has_stalled or undoing["state"] in ("merged", "parked", "cancelled", "review", "waiting"):
+                break
+    if undoing["state"] not in ("merged", "review"):
+        reason = undoing["reason"] or "The fleet is stopped."
+        raise JarvisError(f"The revert is the ticket {undoing['id']}, which has not merged. {reason}")
+    print_result(undoing, _revert_line, as_json)
+
+
+def _revert_line(undoing: Json) -> str:
+    if undoing["state"] == "review":
+        return plain(f"The revert waits in its pull request: {undoing['pull_url']}")
+    return plain(f"Reverted on {undoing['target']} by {undoing['merged_as'][:10]}.")
 
 
 @fleet.command()

@@ -9,6 +9,7 @@ from jarvis.cli.hits import SHORT_ID, perform_here, print_hits
 from jarvis.cli.output import age, json_option, plain, print_result, table
 from jarvis.cli.steering import detach_option, launch
 from jarvis.client import Client
+from jarvis.core.errors import NotFoundError
 from jarvis.core.home import Home
 from jarvis.harness import offering
 from jarvis.history.rules import project_name
@@ -73,7 +74,10 @@ def export(session: str, output: Path | None, tools: bool) -> None:
     """Print a past conversation as Markdown."""
     from jarvis.core.files import write_text
 
-    markdown = perform_here("export", session=session, tools=tools)["markdown"]
+    try:
+        markdown = perform_here("export", session=session, tools=tools)["markdown"]
+    except NotFoundError:  # it may name a ticket, which only the daemon knows
+        markdown = _perform("export", session=session, tools=tools)["markdown"]
     if output:
         write_text(output, markdown)
     else:

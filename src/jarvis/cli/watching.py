@@ -6,9 +6,11 @@ from collections.abc import Iterator
 import click
 
 from jarvis.cli.arguments import session_argument
+from jarvis.cli.fleet_text import ticket_page
 from jarvis.cli.listing import Json, context_fill, print_sessions
 from jarvis.cli.output import age, coloured, json_option, plain, print_result
 from jarvis.client import Client
+from jarvis.core.errors import JarvisError
 
 _TASK_MARKS = {"completed": "✓", "in_progress": "▸", "pending": "·"}
 _SPEAKERS = {"user": "cyan", "assistant": "green"}
@@ -25,8 +27,14 @@ def sessions(as_json: bool) -> None:
 @session_argument
 @json_option
 def show(session: str, as_json: bool) -> None:
-    """Show one session, and what Jarvis can do with it."""
-    print_result(Client().call("sessions.get", session=session), _session_lines, as_json)
+    """Show one session and what Jarvis can do with it, or one ticket."""
+    client = Client()
+    try:
+        print_result(client.call("sessions.get", session=session), _session_lines, as_json)
+    except JarvisError:
+        if not session or not any(ticket["id"].startswith(session) for ticket in client.call("fleet.list")):
+            raise
+        print_result(client.call("fleet.get", id=session), lambda view: ticket_page(view, with_diff=False), as_json)
 
 
 def _session_lines(found: Json) -> Iterator[str]:

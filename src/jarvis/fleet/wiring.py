@@ -1,6 +1,7 @@
 """The fleet's parts, put together from the lowest to the highest. None of them loads DBOS."""
 
 from jarvis.core.feature import Context, Feature
+from jarvis.core.gate import Gate
 from jarvis.fleet.admission.holds import Holds
 from jarvis.fleet.admission.lane_records import LaneRecords
 from jarvis.fleet.admission.lanes import LaneViews
@@ -25,12 +26,16 @@ from jarvis.fleet.shifts.initiative import Initiative
 from jarvis.fleet.shifts.preflight import Preflight
 from jarvis.fleet.shifts.report import Reports
 from jarvis.fleet.steering.chiefs import Chiefs
+from jarvis.fleet.steering.evidence import EvidenceActions
+from jarvis.fleet.steering.goals import GoalBudgets
 from jarvis.fleet.steering.inbox import FleetInbox
 from jarvis.fleet.steering.intake import Intake
+from jarvis.fleet.steering.takeover import Takeovers
 from jarvis.fleet.steering.tickets import TicketActions
 from jarvis.fleet.steering.workers import WorkerActions
 from jarvis.fleet.tickets.board import Board
 from jarvis.fleet.tickets.signing import Signer
+from jarvis.fleet.tickets.timeline import Timelines
 from jarvis.fleet.working.sweeper import Sweeper
 from jarvis.power.feature import Power
 from jarvis.runs.launcher import Launcher
@@ -38,7 +43,7 @@ from jarvis.sessions.tracker import Tracker
 
 
 def fleet_features(
-    context: Context, tracker: Tracker, launcher: Launcher, power: Power, board: Board, shift: CurrentShift
+    context: Context, tracker: Tracker, launcher: Launcher, power: Power, board: Board, shift: CurrentShift, gate: Gate
 ) -> list[Feature]:
     journal = context.journal
     signer = Signer(context.home)
@@ -58,7 +63,8 @@ def fleet_features(
 
     chiefs = Chiefs(context, board, launcher, lane_records, admission)
     intake = Intake(context, board, chiefs, lane_records)
-    tickets = TicketActions(context, board, queue, signer)
+    tickets = TicketActions(context, board, queue, signer, Timelines(journal, board), tracker)
+    goals = GoalBudgets(journal, board, chiefs, launcher)
     workers = WorkerActions(context, board, chiefs, hosted)
     inbox = FleetInbox(journal, board, tickets, workers, chiefs)
     tracker.sources.append(inbox)
@@ -82,13 +88,15 @@ def fleet_features(
     )
     return [
         engine,
-        Dispatcher(context, board, engine, hosts, admission, lesson_store),
+        Dispatcher(context, board, engine, hosts, admission, lesson_store, goals, signer),
         Director(context, board, engine, hosts, launcher, admission),
         queue,
         tickets,
         intake,
         workers,
         chiefs,
+        EvidenceActions(context, board),
+        Takeovers(context, board, tickets, launcher, tracker, gate),
         lane_records,
         MachineActions(context, board, hosts),
         StatusReporter(context, board, engine, launcher),

@@ -45,6 +45,8 @@ class Harness(NamedTuple):
     """Whether its runner can send requests to the `base_url` of a lane."""
     asks_for_trust: Callable[[str], bool] | None = None
     """Returns whether it opens a dialog about trust when it starts in a folder. Dictation then types nothing."""
+    resuming_a_run: tuple[str, ...] = ()
+    """More arguments for opening a run's conversation in a terminal, so that the run's own settings do not apply."""
 
     watcher: "Callable[[], WatcherFactory] | None" = None
     installer: "Callable[[], type[Installer]] | None" = None

@@ -94,6 +94,12 @@ class Launcher(Feature):
         return [run for run in self.runs.values() if run.status != "finished"]
 
     def find(self, prefix: str) -> Run:
+        """Find a run by the first letters of its id, or a ticket's latest run by those of the ticket's."""
+        if prefix and not any(name.startswith(prefix) for name in self.runs):
+            of_tickets = [run for run in self.runs.values() if run.kind in ("worker", "judge")]
+            latest = {run.subject: run for run in of_tickets if run.subject.startswith(prefix)}
+            if len(latest) == 1:
+                return latest.popitem()[1]
         return by_prefix(self.runs, prefix, "runs", "jarvis runs")
 
     def start(self, order: Order) -> Run:

@@ -58,6 +58,7 @@ export interface Actions {
   "fleet.ask": { params: Query; result: string };
   "fleet.cancel": { params: OneTicket; result: Ticket };
   "fleet.continue": { params: OneTicket; result: Ticket };
+  "fleet.evidence": { params: OfChange; result: ChangeEvidence };
   "fleet.get": { params: OneTicket; result: TicketView };
   "fleet.give_up": { params: Remark; result: string };
   "fleet.grant": { params: GiveGrant; result: Ticket };
@@ -66,6 +67,7 @@ export interface Actions {
   "fleet.machines": { params: Params; result: Machines };
   "fleet.message": { params: Tell; result: Post };
   "fleet.pause": { params: OneTicket; result: Ticket };
+  "fleet.pull": { params: OneTicket; result: PullDiscussion };
   "fleet.refuse": { params: Settle; result: Ticket };
   "fleet.reject": { params: Reject; result: Ticket };
   "fleet.report": { params: ReportIn; result: string };
@@ -73,12 +75,14 @@ export interface Actions {
   "fleet.request_grant": { params: AskGrant; result: string };
   "fleet.retask": { params: Retask; result: Ticket };
   "fleet.retry": { params: Retry; result: Ticket };
+  "fleet.revert": { params: OneTicket; result: Ticket };
   "fleet.serve": { params: Serve; result: Machines };
   "fleet.ship": { params: Ship; result: Ticket };
   "fleet.start": { params: Params; result: FleetStatus };
   "fleet.status": { params: Params; result: FleetStatus };
   "fleet.stop": { params: Params; result: FleetStatus };
   "fleet.survey": { params: InRepository; result: Survey };
+  "fleet.take_over": { params: TakeOver; result: Launch };
   "fleet.use_grant": { params: PlainCommand; result: string };
   "history.conversation": { params: ReadPast; result: PastPage };
   "history.erase": { params: EraseHistory; result: IndexStatus };
@@ -227,11 +231,13 @@ export interface AddTicket {
   text: string;
   after?: string[];
   fixes_target?: boolean;
+  also_on?: string[];
   repository?: string | null;
   check?: string | null;
   lane?: string | null;
   budget_usd?: number | null;
   target?: string | null;
+  review?: boolean;
 }
 
 export interface Address {
@@ -569,6 +575,16 @@ export interface Change {
   value: unknown;
 }
 
+export interface ChangeEvidence {
+  weakened_tests: string[];
+  ticket: string | null;
+  checked: Checked | null;
+  checked_with_target: boolean;
+  verdict: Verdict | null;
+  findings: JudgeFinding[];
+  new_tests: NewTests | null;
+}
+
 export interface ChangedFile {
   path: string;
   status: "added" | "conflicted" | "deleted" | "modified" | "untracked";
@@ -597,6 +613,7 @@ export interface Checked {
   problem: string | null;
   is_needless: boolean;
   on_a_pass: boolean;
+  change: string | null;
 }
 
 export interface Chief {
@@ -609,6 +626,7 @@ export interface Chief {
   target: string | null;
   check: string | null;
   subfolder: string;
+  review: boolean;
   state: "done" | "listening" | "stopped" | "thinking";
   reason: string | null;
   handover: string;
@@ -868,6 +886,7 @@ export interface FromIssues {
   lane?: string | null;
   budget_usd?: number | null;
   target?: string | null;
+  review?: boolean;
 }
 
 export interface FromTodos {
@@ -877,6 +896,7 @@ export interface FromTodos {
   lane?: string | null;
   budget_usd?: number | null;
   target?: string | null;
+  review?: boolean;
 }
 
 export interface Gauge {
@@ -1025,6 +1045,12 @@ export interface IndexStatus {
 export interface Invitation {
   bot: string;
   code: string;
+}
+
+export interface JudgeFinding {
+  text: string;
+  path: string | null;
+  line: number | null;
 }
 
 export interface KeepAwake {
@@ -1240,6 +1266,19 @@ export interface NewFolders {
   todo_logs?: string | null;
 }
 
+export interface NewTests {
+  commit: string;
+  files: string[];
+  command: string;
+  fail_without_source: boolean;
+}
+
+export interface OfChange {
+  repository: string;
+  base: string;
+  tree: string;
+}
+
 export interface OfProject {
   project?: string | null;
 }
@@ -1261,7 +1300,7 @@ export interface OneChief {
 
 export interface OneCommit {
   id: string;
-  commit: string;
+  commit?: string | null;
 }
 
 export interface OneDevice {
@@ -1551,6 +1590,24 @@ export interface Project {
   folders: Folders | null;
 }
 
+export interface PullCheck {
+  name: string;
+  outcome: "cancelled" | "failed" | "needs_approval" | "passed" | "pending" | "skipped";
+}
+
+export interface PullComment {
+  author: string;
+  at: string;
+  text: string;
+  path: string | null;
+  line: number | null;
+}
+
+export interface PullDiscussion {
+  checks: PullCheck[];
+  comments: PullComment[];
+}
+
 export interface PushKeys {
   p256dh: string;
   auth: string;
@@ -1654,7 +1711,7 @@ export interface Recording {
 
 export interface Reject {
   id: string;
-  commit: string;
+  commit?: string | null;
   findings?: string;
 }
 
@@ -1761,6 +1818,7 @@ export interface Rules {
   remote?: string;
   services?: number[];
   registries?: string[];
+  review?: boolean;
 }
 
 export interface Run {
@@ -2073,6 +2131,7 @@ export interface Ship {
   lane?: string | null;
   budget_usd?: number | null;
   target?: string | null;
+  review?: boolean;
 }
 
 export interface SlashCommand {
@@ -2169,6 +2228,7 @@ export interface StartChief {
   lane?: string | null;
   budget_usd?: number | null;
   target?: string | null;
+  review?: boolean;
 }
 
 export interface StartDictation {
@@ -2261,6 +2321,11 @@ export interface Survey {
   subfolder: string;
 }
 
+export interface TakeOver {
+  id: string;
+  here?: boolean;
+}
+
 export interface Talking {
   seconds: number;
 }
@@ -2320,6 +2385,10 @@ export interface Ticket {
   source: string | null;
   fixes_target: boolean;
   start: string | null;
+  review: boolean;
+  rivals: string[];
+  reverts: string | null;
+  has_own_budget: boolean;
   rules: Rules;
   recipe: Recipe;
   trusted: boolean;
@@ -2334,6 +2403,7 @@ export interface Ticket {
   gave_up: string | null;
   round: number;
   jobs: number;
+  worked: number;
   outages: number;
   run: string | null;
   port: number | null;
@@ -2351,6 +2421,7 @@ export interface Ticket {
   checked: Checked | null;
   verified: string | null;
   concerns: string[];
+  new_tests: NewTests | null;
   tier: number;
   verdict: Verdict | null;
   vetoed: string[];
@@ -2364,8 +2435,10 @@ export interface Ticket {
   reason: string | null;
   needs_user: boolean;
   need: Need | null;
+  deferred: Need | null;
   hold: HeldAt | null;
   paused: boolean;
+  taken_over: boolean;
   not_before: number;
 }
 
@@ -2378,6 +2451,8 @@ export interface TicketView {
   ticket: Ticket;
   posts: Post[];
   diff: string;
+  timeline: TimelineStep[];
+  rivals: Ticket[];
 }
 
 export interface Tier {
@@ -2385,6 +2460,18 @@ export interface Tier {
   model?: string | null;
   effort?: string | null;
   calls_per_hour?: number;
+}
+
+export interface TimelineStep {
+  at: number;
+  attempt: number;
+  kind: "check" | "merge" | "verdict" | "work";
+  passed: boolean | null;
+  by: string;
+  text: string;
+  commit: string | null;
+  run: string | null;
+  cost_usd: number;
 }
 
 export interface Timer {

@@ -1,4 +1,4 @@
-import type { Ticket } from "../api/generated";
+import type { Ticket, TimelineStep } from "../api/generated";
 import { t } from "../i18n";
 import { RunLinks } from "../runs/facts";
 import { useRunsOf } from "../runs/state";
@@ -11,13 +11,22 @@ import { dollars } from "../ui/numbers";
 import { href } from "../ui/route";
 import { currentTime, moment } from "../ui/time";
 import { awaitsChecks, costOf, Headline, phaseOf, reasonOf, short, standingOf, TicketIcon, TicketLinks } from "./facts";
+import { Tests, VERDICT_TONES } from "./ticket/Evidence";
+import { Pull } from "./ticket/Pull";
+import { Rivals } from "./ticket/Rivals";
+import { Timeline } from "./ticket/Timeline";
 import { w } from "./words";
 
-const RULING_TONES = { go: "green", no_go: "red", unreadable: "red", above_my_tier: "amber", needs_a_person: "amber" };
 const BEFORE_CHECKS: Ticket["state"][] = ["queued", "working", "checking"];
 const code = (text: string | null) => text && <code>{revealAll(text)}</code>;
 
-export function Overview({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<string, Ticket> }) {
+interface Props {
+  ticket: Ticket;
+  all: ReadonlyMap<string, Ticket>;
+  timeline: TimelineStep[];
+}
+
+export function Overview({ ticket, all, timeline }: Props) {
   const { need, reason, commit, pull_url } = ticket;
   const history = useRunsOf((run) => run.subject === ticket.id);
   const before = ticket.after.flatMap((id) => all.get(id) ?? []);
@@ -37,7 +46,10 @@ export function Overview({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<str
         ))}
         {need?.command && <Code text={need.command} />}
       </div>
-      <Gate ticket={ticket} />
+      <Rivals ticket={ticket} all={all} />
+      {ticket.state === "review" && <Pull key={ticket.id} ticket={ticket} />}
+      <Judgement ticket={ticket} />
+      <Timeline steps={timeline} />
       {before.length > 0 && (
         <Part title={w().after}>
           <TicketLinks of={before} />
@@ -114,7 +126,7 @@ export function Overview({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<str
           ],
         ]}
       />
-      <RunLinks runs={history} />
+      {!timeline.length && <RunLinks runs={history} />}
     </Body>
   );
 }
@@ -130,7 +142,7 @@ function Reason({ ticket }: { ticket: Ticket }) {
   );
 }
 
-function Gate({ ticket }: { ticket: Ticket }) {
+function Judgement({ ticket }: { ticket: Ticket }) {
   const { verdict, checked } = ticket;
   const commands = checked?.command || [...new Set([ticket.rules.check, ticket.check])].filter(Boolean).join("\n");
   const isUnderWay = phaseOf(ticket) === "checking";
@@ -150,13 +162,18 @@ function Gate({ ticket }: { ticket: Ticket }) {
           }
         >
           <Code text={[commands, checked?.output.trim()].filter(Boolean).join("\n\n")} />
+          {ticket.new_tests?.commit === ticket.commit && ticket.new_tests.fail_without_source && (
+            <ul class="observed">
+              <Tests of={ticket.new_tests} />
+            </ul>
+          )}
         </Part>
       )}
       {verdict && (
         <Part
           title={
             <>
-              {w().verdict} <span class={RULING_TONES[verdict.ruling]}>{w().rulings[verdict.ruling]}</span>
+              {w().verdict} <span class={VERDICT_TONES[verdict.ruling]}>{w().rulings[verdict.ruling]}</span>
             </>
           }
         >

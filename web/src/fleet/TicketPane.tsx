@@ -23,7 +23,9 @@ const view = signal<(typeof VIEWS)[number]>("overview");
 
 export function TicketPane({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<string, Ticket> }) {
   const { id } = ticket;
-  const outcome = useAction("fleet.get", { id }, `${ticket.commit} ${ticket.base} ${usePostCount(id)}`);
+  const progress = [ticket.commit, ticket.base, ticket.state, ticket.job, ticket.verdict?.judge];
+  const revision = [...progress, usePostCount(id)].join();
+  const outcome = useAction("fleet.get", { id }, revision);
   useCommands(
     VIEWS.map((name, at) => ({ title: w().views[name], keys: [String(at + 1)], run: () => (view.value = name) })),
   );
@@ -38,7 +40,7 @@ export function TicketPane({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<s
         <Segments label={w().view} titles={w().views} value={view.value} set={(name) => (view.value = name)} />
       </div>
       {view.value === "overview" ? (
-        <Overview ticket={ticket} all={all} />
+        <Overview ticket={ticket} all={all} timeline={outcome.stale ? [] : (outcome.result?.timeline ?? [])} />
       ) : view.value === "log" ? (
         <RunLog id={ticket.run} />
       ) : (

@@ -2,13 +2,14 @@
 import { call } from "../api/client";
 import type { Ticket } from "../api/generated";
 import { t } from "../i18n";
-import { budgetField, laneField } from "../runs/facts";
+import { budgetField, laneField, useLaneOptions } from "../runs/facts";
 import { trustQuestion } from "../runs/trust";
 import { w as runWords } from "../runs/words";
 import { ask, listOf, numberOf } from "../ui/ask";
 import { go } from "../ui/route";
 import { toast } from "../ui/toasts";
 import { chiefs, tickets } from "./state";
+import { w as ticketWords } from "./ticket/words";
 import { w } from "./words";
 
 const termFields = (folder?: string) => ({
@@ -33,6 +34,8 @@ async function askForTrust({ repository, target }: { repository: string; target:
   return trustQuestion(await call("projects.get", { project: found.repository }), found);
 }
 
+const OtherLanes = () => useLaneOptions(ticketWords().noOtherLane);
+
 const tellOf = (added: Ticket[]) => toast(w().added(added.length));
 
 export const addTicket = (folder?: string) =>
@@ -42,13 +45,16 @@ export const addTicket = (folder?: string) =>
     fields: {
       text: { label: w().brief, kind: "lines", hint: w().briefHint, required: true },
       ...termFields(folder),
+      rival: { label: ticketWords().compareWith, Options: OtherLanes },
       after: { label: w().after, hint: w().afterHint },
       fixes: { label: w().fixes, kind: "tick" },
+      review: { label: ticketWords().holdForReview, kind: "tick" },
     },
     askFirst: askForTrust,
     async work(given) {
       const own = { text: given.text, after: listOf(given.after), fixes_target: !!given.fixes };
-      go("fleet", tickets.add(await call("fleet.add", { ...own, ...termsOf(given) })));
+      const review = { review: !!given.review, also_on: given.rival ? [given.rival] : [] };
+      go("fleet", tickets.add(await call("fleet.add", { ...own, ...review, ...termsOf(given) })));
     },
   });
 

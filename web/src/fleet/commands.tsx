@@ -1,5 +1,17 @@
 // What the user can do to a ticket. Each dialog keeps the commit or the request that was on screen when it opened.
-import { Ban, Check, CircleOff, MessageSquare, Pause, PencilLine, Play, Reply, RotateCcw } from "lucide-preact";
+import {
+  Ban,
+  Check,
+  CircleOff,
+  MessageSquare,
+  Pause,
+  PencilLine,
+  Play,
+  Reply,
+  RotateCcw,
+  SquareTerminal,
+  Undo2,
+} from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { call } from "../api/client";
 import type { Need, Ticket } from "../api/generated";
@@ -11,7 +23,11 @@ import { ask, numberOf } from "../ui/ask";
 import { confirm, Confirm } from "../ui/confirm";
 import { Warning, type Offered } from "../ui/Detail";
 import { dialog } from "../ui/Dialog";
+import { go } from "../ui/route";
+import { toast } from "../ui/toasts";
 import { hasEnded, Headline, short } from "./facts";
+import { tickets } from "./state";
+import { w as ticketWords } from "./ticket/words";
 import { w } from "./words";
 
 const CHANGE_OF_FOLDER = /^cd .+? \|\| exit; /;
@@ -70,7 +86,8 @@ export function retry(ticket: Ticket): void {
 
 /** `shown` is the commit whose diff has been loaded. */
 export function commandsOf(ticket: Ticket, shown: string | null | undefined): (Offered | false)[] {
-  const { id, state, need } = ticket;
+  const { id, state } = ticket;
+  const need = ticket.need ?? ticket.deferred;
   const open = state !== "merged" && state !== "cancelled";
   return [
     ...(need && need.kind !== "verdict" ? answers(ticket, need) : open ? rulings(ticket, shown) : []),
@@ -78,12 +95,18 @@ export function commandsOf(ticket: Ticket, shown: string | null | undefined): (O
       title: w().retry,
       keys: ["r"],
       icon: RotateCcw,
-      look: state === "parked" || ticket.needs_user ? "primary" : undefined,
+      look: (state === "parked" && !need) || ticket.needs_user ? "primary" : undefined,
       run: () => retry(ticket),
     },
     !hasEnded(ticket) &&
       (ticket.paused
-        ? { title: runWords().carryOn, keys: ["p"], icon: Play, run: () => call("fleet.continue", { id }) }
+        ? {
+            title: ticket.taken_over ? ticketWords().handBack : runWords().carryOn,
+            look: ticket.taken_over ? "primary" : undefined,
+            keys: ["p"],
+            icon: Play,
+            run: () => call("fleet.continue", { id }),
+          }
         : { title: runWords().pause, keys: ["p"], icon: Pause, run: () => call("fleet.pause", { id }) }),
     open && {
       title: w().message,
@@ -97,6 +120,24 @@ export function commandsOf(ticket: Ticket, shown: string | null | undefined): (O
       keys: ["e"],
       icon: PencilLine,
       run: () => askForText(w().retask, w().scope, w().retaskHelp, (text) => call("fleet.retask", { id, text })),
+    },
+    open &&
+      !!ticket.run && {
+        title: ticketWords().takeOver,
+        keys: ["o"],
+        icon: SquareTerminal,
+        run: async () => toast((await call("fleet.take_over", { id })).message, "hint"),
+      },
+    state === "merged" && {
+      title: ticketWords().revertAsk,
+      icon: Undo2,
+      run: () =>
+        confirm(
+          ticketWords().revert,
+          reveal(ticketWords().revertHelp(ticket.title, ticket.target)),
+          ticketWords().revert,
+          async () => go("fleet", tickets.add(await call("fleet.revert", { id }))),
+        ),
     },
     open && {
       title: w().cancel,
@@ -144,7 +185,14 @@ function answers({ id, title }: Ticket, need: Need): Offered[] {
 
 function rulings(ticket: Ticket, shown: string | null | undefined): Offered[] {
   const { id, commit, state, verdict } = ticket;
-  if (!commit || !ticket.files.length || state === "working" || (ticket.job && state !== "judging")) return [];
+  if (
+    ticket.taken_over ||
+    !commit ||
+    !ticket.files.length ||
+    state === "working" ||
+    (ticket.job && state !== "judging")
+  )
+    return [];
   const approve = () =>
     (dialog.value = (
       <Confirm

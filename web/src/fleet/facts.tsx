@@ -20,6 +20,7 @@ import { cost } from "../ui/numbers";
 import { href } from "../ui/route";
 import { moment } from "../ui/time";
 import { chiefs, tickets } from "./state";
+import { w as ticketWords } from "./ticket/words";
 import { w } from "./words";
 
 export const GROUPS = ["you", "parked", "working", "gate", "queued", "ended"] as const;
@@ -65,12 +66,14 @@ export function TicketIcon({ ticket }: { ticket: Ticket }) {
 /** Its phase, or whom it waits for. */
 export function standingOf(ticket: Ticket, all?: ReadonlyMap<string, Ticket>): string {
   const { need, state } = ticket;
-  if (need) return w().waitsFor(w().needs[need.kind], need.with_chief);
-  if (isPaused(ticket)) return w().paused;
+  // In the list, only the lane tells rivals apart.
+  const lane = all && ticket.rivals.length ? `${ticket.lane} · ` : "";
+  if (need) return lane + w().waitsFor(w().needs[need.kind], need.with_chief);
+  if (isPaused(ticket)) return ticket.taken_over ? ticketWords().takenOver : w().paused;
   const unmet = ticket.after.flatMap((id) => all?.get(id) ?? []).filter((other) => other.state !== "merged");
   if (state === "queued" && unmet.length) return w().comesAfter(unmet.map(({ title }) => title).join(", "));
   const phase = ticket.needs_user ? w().waitsForYou : w().states[phaseOf(ticket)];
-  return [phase, reasonOf(ticket).split("\n")[0]!.replaceAll("`", "")].filter(Boolean).join(" · ");
+  return lane + [phase, reasonOf(ticket).split("\n")[0]!.replaceAll("`", "")].filter(Boolean).join(" · ");
 }
 
 /** The first line of its reason, which is prose with commands in backticks. */

@@ -62,11 +62,14 @@ export function RunLinks({ runs }: { runs: Run[] }) {
   );
 }
 
-function LaneOptions() {
+const LaneOptions = () => useLaneOptions(w().usual);
+
+/** The options of a choice of lane. `none` names the empty one. */
+export function useLaneOptions(none: string) {
   const lanes = useAction("runs.lanes", {}).result?.lanes ?? {};
   return (
     <>
-      <option value="">{w().usual}</option>
+      <option value="">{none}</option>
       {Object.entries(lanes).map(([name, { billing }]) => (
         <option value={name}>
           {name} · {w().billings[billing ?? "subscription"]}

@@ -22,7 +22,7 @@ class Tier(Group, frozen=True):
 class FleetSettings(Group, frozen=True):
     cap: Annotated[int, Meta(ge=1, le=50, description="How many workers run at once. Lowering it ends none.")] = 4
     budget_usd: Annotated[Dollars, Meta(description="What a ticket may cost, its judges included.")] = 10
-    chief_budget_usd: Annotated[Dollars, Meta(description="What a chief's own turns may cost.")] = 10
+    chief_budget_usd: Annotated[Dollars, Meta(description="What a goal may cost: its chief and all its tickets.")] = 50
     rounds: Annotated[int, Meta(ge=1, le=20, description="How many attempts a ticket has before it is set aside.")] = 3
     judges: Annotated[
         tuple[Tier, ...] | None,

@@ -17,10 +17,12 @@ from jarvis.fleet.jobs.protocol import Attempt, RemoteAttempt, Review, Verify
 from jarvis.fleet.judging.judges import judges_for
 from jarvis.fleet.lessons.store import LessonStore
 from jarvis.fleet.machines.hosts import WorkerHosts
+from jarvis.fleet.steering.goals import GoalBudgets
 from jarvis.fleet.tickets import transitions
 from jarvis.fleet.tickets.board import Board
 from jarvis.fleet.tickets.model import Ticket
 from jarvis.fleet.tickets.prompts import scope_of
+from jarvis.fleet.tickets.signing import Signer
 from jarvis.fleet.working import briefs
 from jarvis.workspace.git import commit_of
 from jarvis.workspace.project import PORTS_EACH
@@ -38,6 +40,8 @@ class Dispatcher(Feature):
         hosts: WorkerHosts,
         admission: Admission,
         lessons: LessonStore,
+        goals: GoalBudgets,
+        signer: Signer,
     ) -> None:
         super().__init__(context)
         self._board = board
@@ -45,6 +49,8 @@ class Dispatcher(Feature):
         self._hosts = hosts
         self._admission = admission
         self._lessons = lessons
+        self._goals = goals
+        self._signer = signer
         self._alarm = board.alarm()
         self._judge_calls = Records(context.journal, "judge calls", list[float])
 
@@ -83,13 +89,20 @@ class Dispatcher(Feature):
             elif step == "checks":  # they call no model, so neither a quota nor a budget holds them back
                 if slots.take_for_checks():
                     self._start_checks(ticket)
-            elif ticket.cost_usd >= ticket.budget_usd:
-                reason = f"It has used its budget of ${ticket.budget_usd:g}."
-                self._board.save(transitions.moved(ticket, "parked", reason))
+            elif step == "judge" and ticket.is_plain_revert:  # asking for the revert was the user's approval
+                self._board.save(transitions.moved(ticket, "ready", go=self._signer.sign(ticket, "user")))
+            elif ticket.is_plain_revert and not ticket.jobs:  # it calls no model either
+                self._start_worker(ticket, None)
             else:
                 self._start_run(ticket, step, slots)
 
     def _start_run(self, ticket: Ticket, step: Literal["worker", "judge"], slots: Slots) -> None:
+        why_spent = self._goals.why_spent(ticket)
+        if ticket.cost_usd >= ticket.budget_usd:
+            why_spent = f"It has used its budget of ${ticket.budget_usd:g}."
+        if why_spent:
+            self._board.save(transitions.moved(ticket, "parked", why_spent))
+            return
         placement = slots.take(ticket, step)
         if not placement:
             return
@@ -111,6 +124,7 @@ class Dispatcher(Feature):
         scope = scope_of(ticket, posts)
         lessons = self._lessons.for_brief(ticket.repository)
         brief = briefs.worker_brief(ticket, self._board.token_of(ticket), posts, lessons)
+        ticket = self._within_goal(ticket)
         if host is None:
             self._engine.open(Attempt(job_id, ticket, brief, scope))
             return
@@ -143,12 +157,19 @@ class Dispatcher(Feature):
                 job_id, ticket = _with_new_job(ticket)
                 ticket = self._board.save(replace(ticket, tier=number))
                 scope = scope_of(ticket, self._board.posts_of(ticket.id))
-                self._engine.open(Review(job_id, ticket, judge, number == len(judges) - 1, scope))
+                self._engine.open(Review(job_id, self._within_goal(ticket), judge, number == len(judges) - 1, scope))
                 return
         why = "No judge could decide on it."
         if ticket.tier < len(judges):
             why = "Every judge has used its calls for this hour."
         self._board.save(transitions.to_the_user(ticket, why, now))
+
+    def _within_goal(self, ticket: Ticket) -> Ticket:
+        """Return the ticket as its job should see it, with no more budget than its goal has left."""
+        left = self._goals.left_for(ticket)
+        if left is None:
+            return ticket
+        return replace(ticket, budget_usd=min(ticket.budget_usd, ticket.cost_usd + left))
 
     def _port_for(self, ticket: Ticket) -> int:
         """Return the first of ten ports that no other open job has. A ticket keeps its own if it can."""

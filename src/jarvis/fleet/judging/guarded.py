@@ -5,7 +5,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -113,21 +113,45 @@ def flags_of(diff: str, ticket: Ticket) -> tuple[str, ...]:
     flags += [
         f"{file} is new in the worktree, but was taken for a tool's output and left out." for file in ticket.left_out
     ]
-    for part in re.split(r"(?m)^diff --git ", diff)[1:]:
-        head, _, body = part.partition("\n@@")
-        file = head.partition("\n")[0].rpartition(" b/")[2]
-        if ("\nBinary files " in head and "\ndeleted file mode" not in head) or _LFS_POINTER in body:
+    for file, head, hunks in _files_in(diff):
+        if ("\nBinary files " in head and "\ndeleted file mode" not in head) or _LFS_POINTER in hunks:
             flags.append(f"The diff does not show what is in {file}. Read that file itself.")
-        if _TEST_SETTINGS.search(file):
-            flags.append(f"It changes {file}, which sets up the tests.")
-        if _TEST_FILE.search(file) and "\ndeleted file mode" in head:
-            flags.append(f"It deletes the test file {file}.")
-        elif _TEST_FILE.search(file):
-            flags += _weakened_tests(file, body)
+    flags += weakened_tests(diff)
+    new_tests = ticket.current_new_tests
+    if new_tests and not new_tests.fail_without_source:
+        flags.append(
+            f"Its tests in {', '.join(new_tests.files)} also pass without its other changes, so they prove nothing."
+        )
     return tuple(flags[:100])
 
 
-def _weakened_tests(file: str, hunks: str) -> list[str]:
+def is_test_file(name: str) -> bool:
+    return bool(_TEST_FILE.search(name))
+
+
+def weakened_tests(diff: str) -> list[str]:
+    """Return a sentence for each way in which a diff deletes, skips or alters tests, or changes how they are run."""
+    warnings = []
+    for file, head, hunks in _files_in(diff):
+        if _TEST_SETTINGS.search(file):
+            warnings.append(f"It changes {file}, which sets up the tests.")
+        if is_test_file(file) and "\ndeleted file mode" in head:
+            warnings.append(f"It deletes the test file {file}.")
+        elif is_test_file(file):
+            warnings += _weakened_in(file, hunks)
+    return warnings[:100]
+
+
+def _files_in(diff: str) -> Iterator[tuple[str, str, str]]:
+    """Yield the name, the header and the hunks of each file in a diff that has no renames."""
+    for part in re.split(r"(?m)^diff --git ", diff)[1:]:
+        head, _, hunks = part.partition("\n@@")
+        both_names = head.partition("\n")[0]
+        name = both_names[len(both_names) // 2 + 1 :]  # the two are the same, whatever they hold
+        yield name.strip('"').removeprefix("b/"), head, hunks
+
+
+def _weakened_in(file: str, hunks: str) -> list[str]:
     lines = hunks.split("\n")
     added = {line[1:].strip() for line in lines if line.startswith("+")}
     removed = [line[1:].strip() for line in lines if line.startswith("-")]

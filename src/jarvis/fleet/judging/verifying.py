@@ -16,6 +16,7 @@ from jarvis.core.settings import Settings
 from jarvis.fleet.judging import baseline, checks
 from jarvis.fleet.judging.concerns import concerns_of
 from jarvis.fleet.judging.diagnosis import why_it_cannot_run
+from jarvis.fleet.judging.new_tests import try_new_tests
 from jarvis.fleet.merging import trials
 from jarvis.fleet.merging.messages import message_for
 from jarvis.fleet.tickets.model import Checked, Ticket
@@ -65,9 +66,13 @@ async def verify(home: Home, settings: Settings, ticket: Ticket, *, may_rewrite:
         return replace(result, checked=hooked.failed)
     if hooked.failed:
         concerns.append(f"Your {hooked.failed.command} fails, also without this change.\n\n{_quoted(hooked.failed)}")
+    new_tests = None
+    if checked.passed and not found.secrets and not ticket.current_new_tests and not ticket.is_plain_revert:
+        new_tests = await try_new_tests(home, settings, ticket, target, commit)
     return replace(
         result,
         checked=checked,
+        new_tests=new_tests,
         is_sound=True,
         message=hooked.message,
         concerns=tuple(concerns),

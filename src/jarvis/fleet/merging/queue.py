@@ -181,7 +181,9 @@ class MergeQueue(Feature):
 
     async def _land(self, base: str, proof: Checked, tickets: list[Ticket], commits: Mapping[str, str]) -> None:
         """Merge the tickets that passed together on `base`, or open their pull requests."""
-        tickets = [self._board.save(replace(ticket, checked=proof)) for ticket in tickets]
+        tickets = [
+            self._board.save(replace(ticket, checked=replace(proof, change=ticket.commit))) for ticket in tickets
+        ]
         first = tickets[0]
         if await asyncio.to_thread(contains, first.repository, first.base_ref, proof.commit):
             await self._mark_merged(tickets, proof.commit, commits)

@@ -181,12 +181,18 @@ class Shifts(Feature):
         need = ticket.need
         if not need or ticket.state != "waiting" or need.with_chief or need.about != "other":
             return
+        if need.kind == "verdict" and ticket.awaits_review:  # the user has asked to see it
+            return
         openings = {
             "question": "It asked",
             "grant": f"It needs a grant for `{need.command}`",
             "verdict": "It needs your verdict",
         }
-        self._board.save(transitions.moved(ticket, "parked", f"{openings[need.kind]}: {need.text}"))
+        reason = f"{openings[need.kind]}: {need.text}"
+        if need.kind == "verdict":
+            self._board.save(transitions.moved(ticket, "parked", reason))
+        else:
+            self._board.save(transitions.moved(ticket, "parked", reason, deferred=need))
 
     def _reset_blind_starts(self, shift: Shift, now: float) -> None:
         """Forget how many runs started without a reading, for each lane that has one again."""

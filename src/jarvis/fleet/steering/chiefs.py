@@ -84,6 +84,7 @@ class Chiefs(Feature):
             created_at=time.time(),
             check=check,
             subfolder=found.subfolder,
+            review=params.review,
         )
         if not self._lanes_of(chief):
             raise InvalidError(
@@ -106,7 +107,7 @@ class Chiefs(Feature):
     async def message(self, params: TellChief) -> Chief:
         """Tell a chief something. One that has finished or stopped takes up its goal again."""
         chief = self._find(params.id)
-        if chief.cost_usd >= chief.budget_usd:
+        if self.spent_by(chief) >= chief.budget_usd:
             raise InvalidError(f"That chief has used its budget of ${chief.budget_usd:g}. Start another.")
         self._board.post(speaker(), chief.id, params.text)
         if not _is_live(chief):
@@ -133,6 +134,13 @@ class Chiefs(Feature):
 
     def tickets_of(self, chief_id: str) -> list[Ticket]:
         return [ticket for ticket in self._board.tickets.values() if ticket.chief == chief_id]
+
+    def spent_by(self, chief: Chief) -> float:
+        """Return what a goal has cost: the chief's turns, its tickets, and their runs that are under way."""
+        tickets = self.tickets_of(chief.id)
+        open_jobs = {digest(ticket.job) for ticket in tickets if ticket.job}
+        runs = [self._launcher.runs[name] for name in (*open_jobs, chief.run) if name and name in self._launcher.runs]
+        return chief.cost_usd + sum(ticket.cost_usd for ticket in tickets) + sum(run.cost_usd or 0 for run in runs)
 
     def can_answer(self, ticket: Ticket) -> bool:
         """Return whether the ticket has a chief that could take a turn soon."""
@@ -161,7 +169,7 @@ class Chiefs(Feature):
         why_unavailable = self._admission.why_unavailable(chief.lane)
         if why_unavailable != chief.reason:
             chief = self._save(replace(chief, reason=why_unavailable))
-        if chief.cost_usd >= chief.budget_usd or chief.turns >= _MOST_TURNS:
+        if self.spent_by(chief) >= chief.budget_usd or chief.turns >= _MOST_TURNS:
             self._end(chief, "stopped", f"It has used its budget of ${chief.budget_usd:g}, or its {_MOST_TURNS} turns.")
             return
         if not self._admission.admit(chief.lane):
@@ -171,7 +179,7 @@ class Chiefs(Feature):
         tickets = [(ticket, self._board.token_of(ticket)) for ticket in self.tickets_of(chief.id)]
         lanes = self._lanes_of(chief)
         brief = chief_brief(chief, tickets, lanes, news, {lane: self._standing_of(lane) for lane in lanes})
-        order = order_for_chief(chief, run_id, brief, self.context.home)
+        order = order_for_chief(replace(chief, cost_usd=self.spent_by(chief)), run_id, brief, self.context.home)
         chief = self._save(
             replace(chief, state="thinking", reason=None, run=run_id, turns=chief.turns + 1, shown_to=news[-1].number)
         )

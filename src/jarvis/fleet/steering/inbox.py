@@ -106,7 +106,9 @@ class FleetInbox(Source):
 def _parked(ticket: Ticket) -> Request:
     headline, _, output = (ticket.reason or "").partition("\n")
     retry = f"jarvis fleet retry {ticket.id}"
-    if ticket.cost_usd >= ticket.budget_usd:
+    if ticket.deferred and ticket.deferred.kind == "question":
+        headline += f" To answer, run `jarvis fleet answer {ticket.id} TEXT`."
+    elif ticket.cost_usd >= ticket.budget_usd:
         headline += f" To go on, run `{retry} --budget DOLLARS`."
     elif retry not in headline:
         headline += f" To go on, run `{retry}`."
@@ -118,6 +120,8 @@ def _merged(ticket: Ticket) -> Request:
     parts = [f"Merged into {ticket.target}: {ticket.title}"]
     if ticket.dropped_check:
         parts.append(f"`{ticket.dropped_check}` was not run, because it fails on {ticket.target}.")
+    if ticket.current_new_tests and not ticket.current_new_tests.fail_without_source:
+        parts.append("Its tests also pass without its other changes, so they prove nothing.")
     if ticket.left_out:
         parts.append(f"These were left out, as a tool's output: {', '.join(ticket.left_out)}")
     return notice("merged", "\n\n".join(parts), failed=False)
@@ -168,6 +172,7 @@ def _request(ticket: Ticket, need: Need) -> Request:
         *(concern for concern in ticket.concerns if concern not in need.text),
         *flags,
         f"It changes {', '.join(ticket.files[:30])}.",
+        *(f"Approving it cancels {rival}, the same ticket on another lane." for rival in ticket.rivals),
         f"Read it with `jarvis fleet show {ticket.id} --diff`.",
     )
     summary = f"Merge {ticket.title} at {(ticket.commit or '')[:10]}?"

@@ -16,8 +16,10 @@ from jarvis.core.git import branch_of
 from jarvis.core.home import Home
 from jarvis.core.printable import shortened
 from jarvis.fleet.admission.lane_records import LaneRecords
-from jarvis.fleet.merging import github
+from jarvis.fleet.merging import github, reverts
 from jarvis.fleet.steering.chiefs import Chiefs
+from jarvis.fleet.steering.tickets import OneTicket
+from jarvis.fleet.tickets import transitions
 from jarvis.fleet.tickets.board import Board
 from jarvis.fleet.tickets.callers import calling_chief
 from jarvis.fleet.tickets.model import Ticket
@@ -30,7 +32,9 @@ from jarvis.fleet.tickets.options import (
     survey_for,
     within_limits,
 )
+from jarvis.fleet.tickets.states import CLOSED
 from jarvis.fleet.tickets.survey import Survey, in_subfolder, survey
+from jarvis.fleet.working.worktrees import target_of
 from jarvis.runs.builds.plan import slug
 from jarvis.runs.lanes import choose_lane
 from jarvis.runs.project import check_trusted
@@ -47,6 +51,10 @@ class AddTicket(Terms, frozen=True):
     text: Annotated[Text, Meta(description="The brief. Its first line is the title.")]
     after: Annotated[tuple[str, ...], Meta(description="The ids of tickets that must merge first.")] = ()
     fixes_target: Annotated[bool, Meta(description="It mends a target branch that fails its check.")] = False
+    also_on: Annotated[
+        tuple[str, ...],
+        Meta(max_length=7, description="More lanes that each get the same ticket, for you to pick one."),
+    ] = ()
 
 
 class InRepository(Params, frozen=True):
@@ -93,7 +101,29 @@ class Intake(Feature):
             if len(earlier) >= CHIEF_TICKETS:
                 raise InvalidError(f"A chief may add {CHIEF_TICKETS} tickets.")
         draft = replace(draft, after=after, fixes_target=params.fixes_target)
+        if params.also_on:
+            return self._queue_rivals(draft, params)
         return self._queue([(draft, params.text)])[0]
+
+    @action("fleet.revert", "private")
+    async def revert(self, params: OneTicket) -> Ticket:
+        """Undo a merged ticket with a new commit, once the project's checks have passed on that. It calls no model."""
+        merged = self._board.find(params.id)
+        if merged.state != "merged":
+            raise InvalidError(f"That ticket is {merged.state}, so there is nothing to revert.")
+        target = await asyncio.to_thread(target_of, self.context.home, merged)
+        commit = await asyncio.to_thread(reverts.revert_commit, self.context.home, merged, target)
+        draft = await self._draft(Terms(repository=merged.repository, target=merged.target))
+        for other in self._board.tickets.values():
+            if other.reverts == merged.id and other.state not in CLOSED:
+                raise InvalidError(f"The ticket {other.id} is reverting it already.")
+        if merged.dropped_check:
+            draft = transitions.without_detected_check(draft)
+        if not draft.checks:  # the ticket's own check looks for the very change that is being undone
+            draft = replace(draft, check="true", skips_install=True)
+        message = reverts.message_of(merged)
+        draft = replace(draft, start=commit, reverts=merged.id, message=message)
+        return self._queue([(draft, message)])[0]
 
     @action("fleet.ship", "control")
     async def ship(self, params: Ship) -> Ticket:
@@ -151,6 +181,15 @@ class Intake(Feature):
                 drafts[source] = (replace(draft, source=source), f"{issue['title']}\n\n{issue['body'] or ''}")
         return self._queue(list(drafts.values()))
 
+    def _queue_rivals(self, draft: Ticket, params: AddTicket) -> Ticket:
+        """Queue a ticket on each of several lanes, and return the first. All of them wait for the user's review."""
+        if draft.chief:
+            raise ForbiddenError("Only the user gives one ticket to several lanes.")
+        settings = self.context.settings.current().runs
+        lanes = [draft.lane, *(choose_lane(settings, name)[0] for name in params.also_on)]
+        drafts = [(replace(draft, lane=lane, review=True), params.text) for lane in lanes]
+        return self._queue(drafts, as_rivals=True)[0]
+
     async def _draft_for_caller(self, terms: Terms) -> Ticket:
         """Return a draft. If a chief asks for it, it is held to what the user gave that chief."""
         chief_id = calling_chief()
@@ -160,7 +199,7 @@ class Intake(Feature):
         draft = await self._draft(within_limits(chief, terms, self.context.settings.current()), chief.subfolder)
         if self._lane_records.why_unproven(draft.lane):
             raise ForbiddenError(f"The lane {draft.lane} has not had its passes yet. Name one from your list of lanes.")
-        return replace(draft, chief=chief_id)
+        return replace(draft, chief=chief_id, review=draft.review or chief.review)
 
     async def _draft(self, terms: Terms, subfolder: str | None = None) -> Ticket:
         """Return a ticket that has its options and the start of its branch's name, and no text or id yet.
@@ -187,10 +226,11 @@ class Intake(Feature):
             since=0,
             check=in_subfolder(terms.check, found.subfolder),
             subfolder=subfolder or found.subfolder,
+            review=terms.review,
         )
         return configured(draft, found)
 
-    def _queue(self, drafts: list[tuple[Ticket, str]]) -> list[Ticket]:
+    def _queue(self, drafts: list[tuple[Ticket, str]], *, as_rivals: bool = False) -> list[Ticket]:
         """Add a ticket for each draft and its text, except where its source has one. If one is refused, all are."""
         known = {
             (each.repository, each.source)
@@ -204,7 +244,12 @@ class Intake(Feature):
             raise InvalidError("A ticket needs a text.")
         if len(self._board.open()) + len(drafts) > OPEN_TICKETS:
             raise InvalidError(f"At most {OPEN_TICKETS:,} tickets can be open.")
-        added = [self._board.save(_named(draft, text, self.context.home)) for draft, text in drafts]
+        tickets = [_named(draft, text, self.context.home) for draft, text in drafts]
+        added = []
+        for ticket in tickets:
+            if as_rivals:
+                ticket = replace(ticket, rivals=tuple(other.id for other in tickets if other.id != ticket.id))
+            added.append(self._board.save(ticket))
         self.context.journal.commit()
         return added
 

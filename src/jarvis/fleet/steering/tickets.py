@@ -6,6 +6,7 @@ import hmac
 import os
 from collections import Counter
 from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -27,9 +28,12 @@ from jarvis.fleet.tickets.options import Terms, Text, configured, require_a_chec
 from jarvis.fleet.tickets.signing import Signer
 from jarvis.fleet.tickets.states import CLOSED, ENDED, TicketState
 from jarvis.fleet.tickets.survey import in_subfolder
+from jarvis.fleet.tickets.timeline import Timelines, TimelineStep
+from jarvis.sessions.tracker import Tracker
 from jarvis.workspace import git
 
 _DIFF_CHARACTERS = 1_000_000
+_HANDED_BACK = "I have worked in your worktree myself. Keep my changes, and finish whatever is left of the ticket."
 
 
 class ListTickets(Params, frozen=True):
@@ -54,7 +58,12 @@ class Retry(OneTicket, frozen=True):
 
 
 class OneCommit(OneTicket, frozen=True):
-    commit: Annotated[str, Meta(min_length=7, description="The commit that you have read, or its first letters.")]
+    commit: Annotated[
+        Annotated[str, Meta(min_length=7)] | None,
+        Meta(
+            description="The commit that you have read, or its first letters. By default, the one that waits for you."
+        ),
+    ] = None
 
 
 class Reject(OneCommit, frozen=True):
@@ -76,14 +85,20 @@ class TicketView(Struct, frozen=True):
     ticket: Ticket
     posts: list[Post]
     diff: str
+    timeline: list[TimelineStep] = []
+    rivals: list[Ticket] = []
 
 
 class TicketActions(Feature):
-    def __init__(self, context: Context, board: Board, queue: MergeQueue, signer: Signer) -> None:
+    def __init__(
+        self, context: Context, board: Board, queue: MergeQueue, signer: Signer, timelines: Timelines, tracker: Tracker
+    ) -> None:
         super().__init__(context)
         self._board = board
         self._queue = queue
         self._signer = signer
+        self._timelines = timelines
+        self._tracker = tracker
 
     @action("fleet.status", "read", roles=("chief",))
     async def status(self, params: Params) -> FleetStatus:
@@ -108,7 +123,7 @@ class TicketActions(Feature):
 
     @action("fleet.get", "read", roles=("chief",))
     async def get(self, params: OneTicket) -> TicketView:
-        """A ticket, with its messages and its diff."""
+        """A ticket, with its messages, its diff and its timeline."""
         ticket = reachable(self._board, params.id)
         diff = ""
         with contextlib.suppress(JarvisError):  # its repository may be gone
@@ -116,7 +131,8 @@ class TicketActions(Feature):
                 diff = await asyncio.to_thread(
                     git.diff, ticket.repository, ticket.base or ticket.base_ref, ticket.commit
                 )
-        return TicketView(ticket, self._board.posts_of(ticket.id), diff[:_DIFF_CHARACTERS])
+        posts = self._board.posts_of(ticket.id)
+        return TicketView(ticket, posts, diff[:_DIFF_CHARACTERS], self._timelines.of(ticket), self._rivals_of(ticket))
 
     @action("fleet.retask", "control", roles=("chief",))
     async def retask(self, params: Retask) -> Ticket:
@@ -140,9 +156,32 @@ class TicketActions(Feature):
 
     @action("fleet.continue", "control", roles=("chief",))
     async def carry_on(self, params: OneTicket) -> Ticket:
-        """Let a paused ticket go on."""
+        """Let a paused ticket go on, or hand one that you took over back to a worker."""
         async with self._changing(params.id, *ENDED) as ticket:
-            return self._board.save(replace(ticket, paused=False))
+            if not ticket.taken_over:
+                return self._board.save(replace(ticket, paused=False))
+            self._require_user_is_done(ticket)
+            self._board.post("user", ticket.id, _HANDED_BACK)
+            return self._board.save(transitions.handed_back(ticket))
+
+    async def hold_for_user(self, ticket_id: str) -> None:
+        """Stop a ticket, for the user to work in its worktree."""
+        async with self._changing(ticket_id, *CLOSED) as ticket:
+            self._board.save(transitions.taken_over(ticket))
+
+    def _require_user_is_done(self, ticket: Ticket) -> None:
+        """Refuse to put a worker beside a session of the user's that is still at work in the ticket's worktree."""
+        if not ticket.taken_over:
+            return
+        if current_caller().role != "user":
+            raise ForbiddenError("The user has taken that ticket over, and only they can hand it back.")
+        for session in self._tracker.sessions():
+            is_there = session.cwd and not session.host and Path(session.cwd).is_relative_to(ticket.worktree)
+            if is_there and session.status in ("working", "waiting"):
+                raise InvalidError("Your session in its worktree is still at work. Let that finish, or interrupt it.")
+
+    def _rivals_of(self, ticket: Ticket) -> list[Ticket]:
+        return [self._board.tickets[name] for name in ticket.rivals if name in self._board.tickets]
 
     @action("fleet.cancel", "control", roles=("chief",))
     async def cancel(self, params: OneTicket) -> Ticket:
@@ -156,6 +195,7 @@ class TicketActions(Feature):
         async with self._changing(params.id, "merged") as ticket:
             if calling_chief() and (params.budget_usd or params.check or params.target or ticket.state == "cancelled"):
                 raise ForbiddenError("Only the user raises a budget, changes a check or a target, or undoes a cancel.")
+            self._require_user_is_done(ticket)
             budget = params.budget_usd or ticket.budget_usd
             if budget <= ticket.cost_usd and ticket.state in ENDED:
                 raise InvalidError(f"It has cost {money(ticket.cost_usd)}. Give it a larger budget.")
@@ -168,6 +208,8 @@ class TicketActions(Feature):
                 )
             after = tuple(name for name in ticket.after if self._board.tickets[name].state != "cancelled")
             changed = replace(transitions.interrupted(changed), budget_usd=budget, after=after)
+            if params.budget_usd and params.budget_usd != ticket.budget_usd:
+                changed = replace(changed, has_own_budget=True)
             return self._board.save(transitions.retried(ticket, changed))
 
     async def _reconfigured(self, ticket: Ticket, params: Retry) -> Ticket:
@@ -203,6 +245,10 @@ class TicketActions(Feature):
                 transitions.interrupted(ticket), verdict=Verdict(ticket.commit or "", "user", "go"), not_before=0
             )
             go = self._signer.sign(ticket, "user")
+            for rival in self._rivals_of(ticket):
+                if rival.state not in CLOSED:
+                    reason = f"You picked {ticket.id}, on the lane {ticket.lane}."
+                    self._board.save(transitions.moved(transitions.interrupted(rival), "cancelled", reason))
             if ticket.verified == ticket.commit:
                 return self._board.save(transitions.moved(ticket, "ready", go=go))
             return self._board.save(transitions.moved(ticket, "judging", go=go, checked=None))
@@ -253,7 +299,9 @@ class TicketActions(Feature):
     async def _judging(self, params: OneCommit) -> AsyncIterator[Ticket]:
         """Lend a ticket for the user's verdict, if the commit that they have read is still its latest work."""
         async with self._changing(params.id, "working", *CLOSED) as ticket:
-            may_still_change = ticket.job and ticket.state != "judging"
-            if not ticket.files or not (ticket.commit or "").startswith(params.commit) or may_still_change:
+            if not params.commit and not (ticket.need and ticket.need.kind == "verdict"):
+                raise InvalidError("That ticket does not wait for your verdict. Name the commit that you have read.")
+            may_still_change = ticket.taken_over or (ticket.job and ticket.state != "judging")
+            if not ticket.files or not (ticket.commit or "").startswith(params.commit or "") or may_still_change:
                 raise InvalidError("That commit is not the ticket's latest work. See `jarvis fleet show`.")
             yield ticket

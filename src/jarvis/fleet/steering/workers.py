@@ -225,9 +225,10 @@ class WorkerActions(Feature):
     def _needing(self, prefix: str, kind: str, key: str | None = None) -> tuple[Ticket, Need]:
         """Find a ticket and its open need, which must be the one that the caller has read."""
         ticket = reachable(self._board, prefix)
-        if not ticket.need or ticket.need.kind != kind or key not in (None, ticket.need.key):
+        need = ticket.need or ticket.deferred
+        if not need or need.kind != kind or key not in (None, need.key):
             raise NotFoundError(f"That ticket has no such open {kind}. Nothing was sent.")
-        return ticket, ticket.need
+        return ticket, need
 
     def _reply(self, ticket: Ticket, text: str) -> Ticket:
         """Answer a ticket's need. A worker that has not ended its turn yet is started again, to see the answer."""

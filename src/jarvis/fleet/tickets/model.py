@@ -32,6 +32,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     remote: str = "origin"
     services: tuple[Annotated[int, Meta(ge=1024, le=65535)], ...] = ()
     registries: tuple[str, ...] = ()
+    review: bool = False
 
     @property
     def merges_locally(self) -> bool:
@@ -76,6 +77,18 @@ class Checked(Struct, frozen=True):
     """Jarvis chose this command, and the ticket can do without it."""
     on_a_pass: bool = False
     """The commit just under it passed the same checks in the same trial, and merged."""
+    change: str | None = None
+    """The ticket's own commit, whose change was checked."""
+
+
+class NewTests(Struct, frozen=True):
+    """How the project's check did with a commit's test files alone, without the rest of its change."""
+
+    commit: str
+    files: tuple[str, ...]
+    command: str
+    fail_without_source: bool
+    """If they pass either way, they prove nothing about the change."""
 
 
 class Grant(Struct, frozen=True):
@@ -138,6 +151,14 @@ class _Request(Struct, frozen=True, kw_only=True):
     fixes_target: bool = False
     start: str | None = None
     """Work that was done elsewhere, and is judged as it is."""
+    review: bool = False
+    """Once it has passed, it waits for the user's own approval."""
+    rivals: tuple[str, ...] = ()
+    """The tickets that were given the same brief on other lanes. Approving one cancels the others."""
+    reverts: str | None = None
+    """The merged ticket that it undoes."""
+    has_own_budget: bool = False
+    """The user has given it a budget, so its goal's no longer limits it."""
 
 
 class _ProjectConfig(_Request, frozen=True, kw_only=True):
@@ -176,6 +197,8 @@ class _Attempts(_OpenJob, frozen=True, kw_only=True):
     """Which attempt this is. Only a fault in the work uses one up."""
     jobs: int = 0
     """How many jobs it has had, of any kind."""
+    worked: int = 0
+    """How many workers have run on it."""
     outages: int = 0
     """How many of its runs in a row have met an outage."""
     run: str | None = None
@@ -207,6 +230,7 @@ class _Outcome(_Attempts, frozen=True, kw_only=True):
     """The commit that has passed its checks and the user's hooks, so that a judge may read it."""
     concerns: tuple[str, ...] = ()
     """What in that commit only the user may let through."""
+    new_tests: NewTests | None = None
     tier: int = 0
     """Which judge reads it next, counted from the cheapest."""
     verdict: Verdict | None = None
@@ -230,8 +254,12 @@ class Ticket(_Outcome, frozen=True, kw_only=True):
     needs_user: bool = False
     """What it waits for is the user's to do."""
     need: Need | None = None
+    deferred: Need | None = None
+    """The question or the grant that a shift has set it aside for, which can still be answered."""
     hold: HeldAt | None = None
     paused: bool = False
+    taken_over: bool = False
+    """It is paused because the user is working in its worktree."""
     not_before: float = 0
 
     @property
@@ -271,7 +299,24 @@ class Ticket(_Outcome, frozen=True, kw_only=True):
     @property
     def keeps_commits(self) -> bool:
         """Whether it is the user's own work as they committed it, with no worker's changes."""
-        return self.start is not None and self.start == self.commit
+        return self.start is not None and self.start == self.commit and not self.reverts
+
+    @property
+    def is_plain_revert(self) -> bool:
+        """Whether it is a revert on which no worker has been, and so needs neither a judge nor a model."""
+        return self.reverts is not None and not self.worked
+
+    @property
+    def awaits_review(self) -> bool:
+        """Whether the user must approve it themselves, whatever the judge says."""
+        return (self.review or self.rules.review) and not self.is_approved_by_user
+
+    @property
+    def current_new_tests(self) -> NewTests | None:
+        """`new_tests`, unless that is about an earlier commit."""
+        if self.new_tests and self.new_tests.commit == self.commit:
+            return self.new_tests
+        return None
 
     @property
     def failure_in_queue(self) -> Checked | None:
@@ -304,6 +349,7 @@ class Chief(Struct, frozen=True, kw_only=True):
     target: str | None = None
     check: str | None = None
     subfolder: str = ""
+    review: bool = False
     state: Literal["thinking", "listening", "done", "stopped"] = "listening"
     reason: str | None = None
     handover: str = ""

@@ -31,6 +31,7 @@ class Terms(Params, frozen=True, kw_only=True):
     lane: str | None = None
     budget_usd: Dollars | None = None
     target: Annotated[str | None, Meta(description="The branch to merge into. By default, the current one.")] = None
+    review: Annotated[bool, Meta(description="Once it has passed, wait for your own approval.")] = False
 
 
 T = TypeVar("T", bound=Terms)

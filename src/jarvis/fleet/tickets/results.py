@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from jarvis.fleet.tickets.model import Checked, Verdict
+from jarvis.fleet.tickets.model import Checked, NewTests, Verdict
 from jarvis.runs.model import Run
 
 
@@ -38,6 +38,7 @@ class Verified(Struct, frozen=True):
     message: str = ""
     concerns: tuple[str, ...] = ()
     has_secret: bool = False
+    new_tests: NewTests | None = None
 
 
 class Reviewed(Struct, frozen=True):

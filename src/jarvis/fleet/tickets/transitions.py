@@ -34,7 +34,7 @@ def moved(ticket: Ticket, state: TicketState, reason: str | None = None, **field
     """Put a ticket in a state, and clear what belonged to the last one. `fields` are set afterwards."""
     if reason:
         reason = reason[:_TEXT_CHARACTERS]
-    ticket = replace(ticket, state=state, reason=reason, hold=None, needs_user=False)
+    ticket = replace(ticket, state=state, reason=reason, hold=None, needs_user=False, deferred=None)
     if state not in KEEPS_APPROVAL:
         ticket = replace(ticket, go=None)
     if state != "waiting":
@@ -45,6 +45,8 @@ def moved(ticket: Ticket, state: TicketState, reason: str | None = None, **field
 def sent_back(ticket: Ticket, feedback: str, rounds: int) -> Ticket:
     """Queue a ticket for its next attempt, or set it aside if that was its last."""
     feedback = feedback[:_TEXT_CHARACTERS]
+    if ticket.is_plain_revert:  # the user asked for an undo, and not for a model's work
+        return moved(ticket, "parked", f"The revert was not merged. {feedback}", feedback=feedback)
     if ticket.round >= rounds:
         return moved(ticket, "parked", f"After {counted(ticket.round, 'attempt')}: {feedback}", feedback=feedback)
     return moved(ticket, "queued", feedback=feedback, round=ticket.round + 1)
@@ -80,6 +82,16 @@ def handing_over(ticket: Ticket, now: float) -> Ticket:
     return replace(ticket, hand_over_by=now + _HANDOVER_SECONDS, reason="Its worker is writing its handover.")
 
 
+def taken_over(ticket: Ticket) -> Ticket:
+    """Pause a ticket for the user to work on. Whatever it waited for is theirs to settle now."""
+    return moved(interrupted(ticket), "queued", "You have taken it over.", paused=True, taken_over=True)
+
+
+def handed_back(ticket: Ticket) -> Ticket:
+    """Queue a ticket that the user had taken over, with new attempts."""
+    return moved(ticket, "queued", paused=False, taken_over=False, round=1, not_before=0, feedback="")
+
+
 def after_attempt(ticket: Ticket, result: Attempted, rounds: int, now: float) -> Ticket:
     """Take in a worker's result. If nothing is wrong with it, the ticket goes on to `judging`."""
     run = result.run
@@ -87,7 +99,7 @@ def after_attempt(ticket: Ticket, result: Attempted, rounds: int, now: float) ->
     was_interrupted = ticket.interrupted or ticket.hand_over_by
     has_missed_a_message = ticket.answered or (run and run.unheard)
     ticket = _with_work(job_closed(ticket, run), result)
-    if ticket.state in ENDED:
+    if ticket.state in ENDED or ticket.taken_over:
         return ticket
     if result.baseline and not result.baseline.passed:
         return _behind_a_failing_target(moved(ticket, "queued"), result.baseline, now)
@@ -121,7 +133,7 @@ def _with_work(ticket: Ticket, result: Attempted) -> Ticket:
     """Record what an attempt has left on the ticket's branch, and what its worker said of it."""
     run = result.run
     if run:
-        ticket = replace(ticket, checked=None)
+        ticket = replace(ticket, checked=None, worked=ticket.worked + 1)
     if run and run.outcome == "success" and run.result and not result.obstacle:
         ticket = replace(ticket, summary=_COMMIT_BLOCK.sub("", run.result).strip())
         ticket = replace(ticket, message=proposed_message(run.result) or ticket.message)
@@ -163,7 +175,7 @@ def after_verify(ticket: Ticket, result: Verified, rounds: int, now: float) -> T
         return _behind_a_failing_target(replace(ticket, checked=None), result.target_failure, now)
 
     assert result.checked
-    ticket = replace(ticket, checked=result.checked)
+    ticket = replace(ticket, checked=replace(result.checked, change=result.commit))
     if not result.is_sound:
         feedback = f"`{result.checked.command}` failed on the merge.\n{result.checked.output}"
         if ticket.left_out:
@@ -173,6 +185,7 @@ def after_verify(ticket: Ticket, result: Verified, rounds: int, now: float) -> T
     known = {concern.partition("\n")[0] for concern in ticket.concerns}
     has_new_concern = any(concern.partition("\n")[0] not in known for concern in result.concerns)
     ticket = replace(ticket, verified=result.commit, message=result.message, concerns=result.concerns, reason=None)
+    ticket = replace(ticket, new_tests=result.new_tests or ticket.current_new_tests)
     if ticket.is_approved_by_user and not has_new_concern:
         return moved(ticket, "ready")
     if ticket.go or result.has_secret:
@@ -182,13 +195,15 @@ def after_verify(ticket: Ticket, result: Verified, rounds: int, now: float) -> T
 
 def after_failure_in_queue(ticket: Ticket, failure: Checked) -> Ticket:
     """Have a ticket checked by itself, with its approval kept. The failure may be a flaky test's or the target's."""
-    return moved(ticket, "judging", go=ticket.go, checked=failure, verified=None)
+    return moved(ticket, "judging", go=ticket.go, checked=replace(failure, change=ticket.commit), verified=None)
 
 
 def _after_approval(ticket: Ticket, now: float) -> Ticket:
-    """Put an approved ticket in the merge queue, unless it holds something that only the user may let through."""
+    """Put an approved ticket in the merge queue, unless only the user may let it through."""
     if ticket.concerns:
         return to_the_user(ticket, "\n\n".join(ticket.concerns)[:_TEXT_CHARACTERS], now)
+    if ticket.awaits_review:
+        return to_the_user(ticket, "It has passed its checks and the judge, and waits for your review.", now)
     return moved(ticket, "ready")
 
 
@@ -261,7 +276,7 @@ def is_reconfigured(before: Ticket, ticket: Ticket) -> bool:
 def retried(before: Ticket, ticket: Ticket) -> Ticket:
     """Return a ticket that the user has retried, perhaps with another config. Work that may pass needs no new run."""
     has_changed = is_reconfigured(before, ticket)
-    ticket = replace(ticket, not_before=0, paused=False, outages=0)
+    ticket = replace(ticket, not_before=0, paused=False, taken_over=False, outages=0)
     if ticket.state == "judging" or (ticket.go and has_changed):
         return moved(ticket, "judging", go=ticket.go, checked=None, verified=None)
     if ticket.state == "working":

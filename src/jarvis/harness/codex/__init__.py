@@ -107,6 +107,7 @@ HARNESS = Harness(
     has_sandbox=True,
     takes_provider=True,
     asks_for_trust=_asks_for_trust,
+    resuming_a_run=("--sandbox", "workspace-write"),  # the run's permission profile no longer exists
     watcher=_watcher,
     installer=_installer,
     launch=_launch,
