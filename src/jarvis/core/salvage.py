@@ -27,7 +27,7 @@ def copy_readable_rows(damaged: Path, fresh: sqlite3.Connection) -> None:
             if has_rowid:
                 rows = _Table(source, table, names).rows()
             else:
-                rows = _rows_until_damage(source, f"SELECT {names} FROM {table}")
+                rows = _rows_from_both_ends(source, table, names)
             insert = f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({', '.join('?' * len(columns))})"
             fresh.executemany(insert, rows)
 
@@ -51,6 +51,16 @@ def _columns(database: sqlite3.Connection, table: str) -> list[str]:
 def _rows_until_damage(database: sqlite3.Connection, query: str) -> Iterator[Row]:
     with suppress(sqlite3.Error):
         yield from database.execute(query)
+
+
+def _rows_from_both_ends(database: sqlite3.Connection, table: str, columns: str) -> Iterator[Row]:
+    """Yield the rows of a table without rowids up to its first damaged page, and then back to its last. Some repeat."""
+    keys = [name for _, _, name in _rows_until_damage(database, f"PRAGMA index_info({table})")]
+    if not keys:
+        return
+    for direction in ("ASC", "DESC"):
+        order = ", ".join(f'"{key}" {direction}' for key in keys)
+        yield from _rows_until_damage(database, f"SELECT {columns} FROM {table} ORDER BY {order}")
 
 
 class _Table:
