@@ -1,10 +1,11 @@
-"""A rebuild keeps the rows on both sides of the damage."""
+"""What is kept of a damaged database."""
 
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from jarvis.assistant.memory import Memory
 from jarvis.core.store import open_store, repair, transaction
 
 _ROWS = 5000
@@ -28,3 +29,15 @@ def test_one_zeroed_page_costs_only_the_rows_near_it(tmp_path, kind):
     with closing(sqlite3.connect(path)) as database:
         (kept,) = database.execute("SELECT count(*) FROM costs").fetchone()
     assert _ROWS - 100 < kept < _ROWS
+
+
+def test_forgetting_an_unknown_id_keeps_the_damaged_copy(machine):
+    machine.state.claim()
+    copy = machine.state.root / "private" / "damaged-20270103-014210-assistant.db"
+    copy.parent.mkdir(exist_ok=True)
+    copy.write_bytes(b"what was remembered")
+    with closing(Memory(machine.state)) as memory:
+        assert memory.forget("mistyped", None, everything=False) == 0
+        assert copy.exists()
+        memory.forget(None, None, everything=True)
+    assert not copy.exists()

@@ -128,7 +128,6 @@ class Memory:
 
     def forget(self, entry_id: str | None, project: str | None, *, everything: bool) -> int:
         """Delete one exchange or note, a project's, or all of them, and return how many went."""
-        delete_damaged_copies(self._path)
         chosen = {"id": entry_id, "project": project, "everything": everything}
         with self._store() as store:
             with transaction(store):
@@ -136,6 +135,8 @@ class Memory:
                 gone = sum(store.execute(erasure, chosen).rowcount for erasure in _ERASURES)
                 gone += _forget_echoes(store, forgotten)
             store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if gone or not entry_id:  # a mistyped id must not cost the user what a damaged copy still holds
+            delete_damaged_copies(self._path)
         return gone
 
     def erase(self, erased: Erased) -> None:
