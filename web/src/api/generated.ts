@@ -2126,6 +2126,7 @@ export interface ShiftTerms {
 
 export interface Ship {
   text?: string | null;
+  branch?: string | null;
   repository?: string | null;
   check?: string | null;
   lane?: string | null;

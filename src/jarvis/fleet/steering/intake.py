@@ -64,6 +64,7 @@ class InRepository(Params, frozen=True):
 
 class Ship(Terms, frozen=True):
     text: Annotated[str | None, Meta(description="What the work is for. By default, its commits' subjects.")] = None
+    branch: Annotated[str | None, Meta(description="By default, the one that is checked out.")] = None
 
 
 class FromTodos(Terms, frozen=True):
@@ -127,14 +128,18 @@ class Intake(Feature):
 
     @action("fleet.ship", "control")
     async def ship(self, params: Ship) -> Ticket:
-        """Have the branch that is checked out checked, judged and merged as it is. The branch itself is left alone."""
+        """Have a branch checked, judged and merged as it is. The branch itself is left alone."""
         draft = await self._draft(params)
         root = draft.repository
-        head = await asyncio.to_thread(commit_of, root, "HEAD") or ""
-        if branch_of(root) == draft.target:
+        head = await asyncio.to_thread(commit_of, root, f"refs/heads/{params.branch}" if params.branch else "HEAD")
+        if not head:
+            raise InvalidError("That branch does not exist, or has no commits.")
+        if (params.branch or branch_of(root)) == draft.target:
             raise InvalidError("Name the branch to merge into with --target, or as `target` in .jarvis/fleet.json.")
-        if await asyncio.to_thread(git, root, "status", "--porcelain"):
-            raise InvalidError("Commit the work first.")
+        if not params.branch:
+            uncommitted = await asyncio.to_thread(git, root, "status", "--porcelain")
+            if uncommitted:
+                raise InvalidError("Commit the work first.")
         subjects = await asyncio.to_thread(
             git, root, "log", "--reverse", "--format=%s", f"refs/heads/{draft.target}..{head}"
         )
