@@ -78,3 +78,22 @@ def test_erasing_takes_a_runs_prompt_result_and_log(machine, daemon, by):
     spared = by != "--all"
     assert ("Bravo." in shop.log(other["id"])) == spared
     assert [item["run"] for item in machine.json("inbox")] == ([other["id"]] if spared else [])
+
+
+@pytest.mark.parametrize("daemon", ["running", "stopped", "down throughout"])
+def test_a_project_with_no_transcript_is_erased_and_a_mistyped_one_is_refused(machine, daemon):
+    if daemon == "down throughout":
+        machine.start_daemon()
+        machine.stop_daemon()
+    else:
+        machine.start_daemon()
+    take_turn(machine, "one", f"keep {SECRET}", f"Kept {SECRET}.")
+    if daemon != "down throughout":
+        machine.item(session="one", summary=f"Kept {SECRET}.")
+    if daemon == "stopped":
+        machine.stop_daemon()
+
+    assert "No session belongs" in machine.refused("search-index", "erase", "--project", "porject", "--yes")
+    assert on_disk(machine)
+    machine.jarvis("search-index", "erase", "--project", "project", "--yes")
+    assert not on_disk(machine)

@@ -67,8 +67,8 @@ def erase(index: Index, session: str | None, project: str | None, everything: bo
         sessions = [find_session(database, session, or_project=False)]
     else:
         sessions = list(Scope(project=project).sessions(database))
-        if project and not sessions:
-            raise NotFoundError(f"No session belongs to the project {project!r}. See `jarvis history`.")
+        if project and not sessions:  # the daemon may know some that have no transcript
+            return {}
     now = time.time()
     erased: dict[str, float] = {}
     for each in sessions:

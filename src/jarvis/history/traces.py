@@ -2,12 +2,13 @@
 
 import contextlib
 import json
+import os
 import re
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from jarvis.core.errors import JarvisError
+from jarvis.core.errors import JarvisError, NotFoundError
 from jarvis.core.git import checkout_of, project_of, repository_of
 from jarvis.core.home import Home
 from jarvis.core.journal import Journal
@@ -65,7 +66,10 @@ def erase_traces(
     journal.drop_events()
 
     erasures = read_erasures(home)
-    closed = _withdraw_notices(sources, erase_runs(erased))
+    runs = erase_runs(erased)
+    if erased.project and not moments and not runs:
+        raise NotFoundError(f"No session belongs to the project {erased.project!r}. See `jarvis history`.")
+    closed = _withdraw_notices(sources, runs)
     for name, until in moments.items():
         erasure = erasures.get(name, Erasure(0))
         erasure = Erasure(max(until, erasure.until), erasure.tasks)
@@ -91,7 +95,7 @@ def erase_without_daemon(
     """Erase what a daemon left behind, and the hook events that wait for the next one."""
     if is_held(home.pid_file):
         raise JarvisError("The daemon does not answer, and still holds the text. Run `jarvis stop`, then erase again.")
-    _erase_from_spool(home, erased)
+    erased = erased._replace(sessions=_erase_from_spool(home, erased) | erased.sessions)
     states = journal.load("session", State)
 
     def editing(name: str) -> contextlib.AbstractContextManager[State]:
@@ -124,20 +128,43 @@ def _without_words(entry: dict[str, Any], spared: set[str]) -> dict[str, Any]:
     return entry | {"params": json.dumps(target, separators=(",", ":")), "outcome": entry["outcome"].partition(":")[0]}
 
 
-def _erase_from_spool(home: Home, erased: Erased) -> None:
+def _erase_from_spool(home: Home, erased: Erased) -> dict[str, float]:
+    """Delete the waiting hook events that an erasure takes in. Return the sessions of those taken by folder."""
+    sessions = {}
     for path in home.spool.glob("*"):
         with contextlib.suppress(FileNotFoundError):
-            if erased.everything or _is_erased(path.read_bytes(), path.stat().st_mtime, home, erased):
+            data = path.read_bytes()
+            at = path.stat().st_mtime
+            texts = _texts_in(data, at, home)
+            if _is_erased(data, texts, at, erased):
                 path.unlink()
+                if "session_id" in texts and erased.takes_in(texts.get("cwd")):
+                    sessions[texts["session_id"]] = time.time()
+    _blank_tally(home)
+    return sessions
 
 
-def _is_erased(data: bytes, at: float, home: Home, erased: Erased) -> bool:
+def _blank_tally(home: Home) -> None:
+    """Zero the file whose size bounds the spool. The hook grows it with a copy of each event."""
+    with contextlib.suppress(FileNotFoundError), home.spool.with_suffix(".tally").open("r+b") as tally:
+        size = tally.seek(0, os.SEEK_END)
+        tally.truncate(0)
+        tally.truncate(size)
+
+
+def _texts_in(data: bytes, at: float, home: Home) -> dict[str, str]:
+    """Return the text fields of a spooled event's payload. One that was cut short has none."""
     hook = Hook.parse(data, at, "", home.spool)
     try:
         payload = decode(hook.payload if hook else data, dict[str, Any])
-    except (ValueError, RecursionError):  # cut short
-        return any(name.encode() in data for name in erased.sessions)
-    texts = {name: value for name, value in payload.items() if isinstance(value, str)}
+    except (ValueError, RecursionError):
+        return {}
+    return {name: value for name, value in payload.items() if isinstance(value, str)}
+
+
+def _is_erased(data: bytes, texts: dict[str, str], at: float, erased: Erased) -> bool:
     if erased.takes_in(texts.get("cwd")):
         return True
+    if not texts:
+        return any(name.encode() in data for name in erased.sessions)
     return any(at <= erased.sessions.get(value, 0) for value in texts.values())
