@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from jarvis.harness.claude import managed
 from tests.rig import anthropic
 from tests.rig.agents import Claude
 from tests.rig.model_server import Reply
@@ -39,6 +40,12 @@ def manage(machine, name, **settings):
     program.unlink()
     program.write_text(f'#!/bin/sh\nexec unshare --map-root-user --mount sh -c {shlex.quote(inside)} sh "$@"\n')
     program.chmod(0o700)
+
+
+def test_a_later_file_of_managed_settings_adds_to_the_variables_of_an_earlier_one(monkeypatch, tmp_path):
+    files = [(tmp_path, {"env": {"ANTHROPIC_BASE_URL": "gateway", "A": "1"}}), (tmp_path, {"env": {"A": "2"}})]
+    monkeypatch.setattr(managed, "_sources", lambda _: files)
+    assert managed.settings()["env"] == {"ANTHROPIC_BASE_URL": "gateway", "A": "2"}
 
 
 def findings(machine, **options):

@@ -40,6 +40,7 @@ end run""",
 }
 _CONFIRM_SECONDS = 2
 _STARTING_SECONDS = 2.5  # an agent that cannot resume, or is misconfigured, exits within about a second
+_BLANK_SECONDS = 15  # on a busy machine, it can take this long to draw anything
 _LINUX_TERMINALS = (("xdg-terminal-exec",), ("gnome-terminal", "--"), ("konsole", "-e"), ("foot",), ("xterm", "-e"))
 
 
@@ -124,11 +125,14 @@ def _launch_script(command: list[str], cwd: str, variables: Variables) -> str:
 
 def _watch_start(tmux: list[str], name: str, program: str) -> None:
     """Raise an error with the program's last lines if it fails at once in this new tmux session."""
-    deadline = time.monotonic() + _STARTING_SECONDS
+    began = time.monotonic()
+    deadline = began + _STARTING_SECONDS
     state = ("display", "-pt", name, "#{pane_dead_status} #{pane_dead_signal}")
     try:
         while not run(*tmux, *state).strip() and time.monotonic() < deadline:
             time.sleep(0.1)
+            if time.monotonic() < began + _BLANK_SECONDS and not run(*tmux, "capture-pane", "-pt", name).strip():
+                deadline = time.monotonic() + _STARTING_SECONDS
         ending = run(*tmux, "set-option", "-wu", "-t", name, "remain-on-exit", ";", *state).strip()
         if not ending:
             return

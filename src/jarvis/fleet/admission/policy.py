@@ -1,4 +1,4 @@
-"""The one answer to "may this run start?", for workers, judges, chiefs and audits alike."""
+"""The one answer to "may this run start?", for workers, judges, chiefs and a shift's audits alike."""
 
 import time
 from typing import NamedTuple

@@ -27,7 +27,10 @@ def settings() -> dict[str, Any]:
     """Return the managed settings for the current account."""
     merged: dict[str, Any] = {}
     for _, found in _sources(config_dir()):
+        variables = merged.get("env")
         merged |= found
+        if isinstance(variables, dict) and isinstance(found.get("env"), dict):  # a drop-in adds to these
+            merged["env"] = variables | found["env"]
     return merged
 
 
