@@ -39,6 +39,7 @@ from jarvis.sessions.replies import Replies
 from jarvis.sessions.steering import Steering
 from jarvis.sessions.tracker import Tracker, WatcherFactory
 from jarvis.sessions.views import Views
+from jarvis.sessions.waits import Waits
 from jarvis.telegram.feature import Telegram
 from jarvis.usage.feature import Usage
 from jarvis.voice.wiring import voice_features
@@ -92,6 +93,7 @@ class App:
             views,
             Inbox(context, tracker, intake, replies),
             steering,
+            Waits(context, tracker),
             Upkeep(context),
             Onboarding(context),
             Preferences(context, self.gate.actions),

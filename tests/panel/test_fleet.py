@@ -82,7 +82,8 @@ def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
     fill_in(page, {"Goal": "Mend the HOUSE", "Repository": str(machine.project)})
     expect(details(page)).to_contain_text("Planned.", timeout=90_000)
     page.keyboard.press("m")
-    fill_in(page, {"Message": "The roof leaks"})
+    expect(page.get_by_label("Tell the chief")).to_be_focused()
+    page.keyboard.type("The roof leaks\n")
     expect(details(page)).to_contain_text("Roof first.", timeout=90_000)
 
 

@@ -23,7 +23,7 @@ def test_a_night_from_its_report_to_the_next_shift(demo, open_panel):
     lessons.filter(has_text="rounding").get_by_role("button", name="Replace…").click()
     fill_in(page, {"Lesson": "Migrate stored totals."})
     lessons.filter(has_text="Migrate stored totals.").get_by_role("button", name="Audit").click()
-    expect(lessons.filter(has_text="Migrate stored totals.")).to_contain_text("Its audit ended as refused")
+    expect(lessons.filter(has_text="Migrate stored totals.")).to_contain_text("Its run ended as refused")
 
     pool = page.get_by_role("list", name="Lessons by project")
     pool.get_by_role("button", name="Audit them").click()

@@ -1,4 +1,4 @@
-"""A terminal program with Claude Code's input box and hook, for mishaps that the real one cannot be made to have.
+"""A terminal program with Claude Code's input box and hook, for faults that the real one cannot be made to have.
 
     python claude.py HOOK SESSION MODE
 

@@ -94,9 +94,9 @@ def test_builds_go_by_steps_split_and_read_the_project(machine, lane):
     machine.refused("build", "start", "readme-writer")
     assert source.read_text() == "Tangerine"
 
-    (shelf := machine.state.root / "primitives").mkdir()
-    (shelf / "book.md").write_text(BOOK)
-    (shelf / "chapter.md").write_text(CHAPTER)
+    (blocks := machine.state.root / "primitives").mkdir()
+    (blocks / "book.md").write_text(BOOK)
+    (blocks / "chapter.md").write_text(CHAPTER)
     lane.model.script("DIVIDE", lane.say(json.dumps({"parts": [{"name": "One", "answers": {"about": "rye"}}]})))
     lane.model.script("CHAPTER on rye", lane.write("text.md", "Rye"))
     machine.jarvis("build", "start", "book")

@@ -56,8 +56,8 @@ def test_a_shift_uses_another_machine_and_reports_its_work(machine):
     shift, far = machine.json("shift"), sum(run["cost_usd"] for run in pair.away.call("runs.list"))
     assert shift["runs"] == 6
     assert shift["cost_usd"] == pytest.approx(far + sum(run["cost_usd"] for run in pair.yard.call("runs.list")))
-    [stint] = shift["machines"].values()
-    assert stint["cost_usd"] == pytest.approx(far)
+    [share] = shift["machines"].values()
+    assert share["cost_usd"] == pytest.approx(far)
     report = machine.jarvis("fleet", "report").stdout
     assert "3 merged" in report
     assert "for 2 runs." in report.partition("Of that, on ")[2].splitlines()[0]
@@ -169,7 +169,7 @@ def test_codex_works_on_two_other_machines_and_the_panel_counts_it(machine):
     until(lambda: machine.json("shift")["state"] == "over", yard.tickets, timeout=90)
     assert len(yard.merges()) == 3
     assert machine.json("shift")["cost_usd"] == pytest.approx(sum(costs()))
-    assert [stint["runs"] for stint in machine.json("shift")["machines"].values()] == [1, 1]
+    assert [share["runs"] for share in machine.json("shift")["machines"].values()] == [1, 1]
 
 
 def test_a_lane_that_names_no_bank_elsewhere_is_not_used_there(machine):

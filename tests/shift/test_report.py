@@ -9,7 +9,8 @@ from jarvis.fleet.tickets.model import Ticket
 def report_of(*, language="en", **fields):
     names = dict.fromkeys(("id", "title", "text", "repository", "target", "branch", "worktree", "lane"), "x")
     ticket = Ticket(**names, budget_usd=1, created_at=0, since=0, **fields)
-    return Page(language).render(None, [ticket], [], 1000)
+    page = Page(language)
+    return page.markdown(page.outline(None, [ticket], [], 1000))
 
 
 def tokens_for(reason, **fields):
@@ -63,5 +64,5 @@ def test_a_shifts_report_holds_only_what_merged_during_it():
         for title, at in moments.items()
     ]
     shift = Shift(id="night", terms=ShiftTerms(30, 30, 200, None, 1), state="over", started_at=100, ended_at=200)
-    report = Page("en").render(shift, tickets, [], 300)
+    report = Page("en").markdown(Page("en").outline(shift, tickets, [], 300))
     assert [title for title in moments if f"**{title}**" in report] == ["during"]

@@ -84,6 +84,9 @@ def test_a_short_shift_from_preflight_to_report(machine):
     machine.jarvis("lessons", "supersede", lesson["id"], "Polish first.")
     assert [each["state"] for each in machine.json("lessons")] == ["superseded", "proposed"]
 
+    machine.jarvis("fleet", "answer", idle, "Yes, go on.")  # the shift set it aside, and its question still stands
+    assert yard.tickets()[idle]["state"] == "queued"
+
 
 def test_no_run_starts_after_the_stop_time_even_one_that_was_being_set_up(machine):
     yard = Yard(machine, {"setup": "sleep 12"})

@@ -65,7 +65,10 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
     passed = Checked(base, True, _CHECK, "42 passed in 1.31s")
     merged = {"commit": base, "merged_as": base, "go": Go(root, "5a1c90e3", base, "claude-sonnet-4-5", "")}
     add("5a1c90e3", "Store a currency with each entry", 48, state="merged", cost_usd=1.12, checked=passed, **merged)
-    rates = add("8d24b6f1", "Fetch and cache daily exchange rates", 6, state="working", cost_usd=0.64, round=2)
+    first = ("5a1c90e3",)
+    rates = add(
+        "8d24b6f1", "Fetch and cache daily exchange rates", 6, state="working", cost_usd=0.64, round=2, after=first
+    )
     add("e07f3a52", "Show totals in the home currency", 52, after=(rates.id,))
     why = "The change is right, but it alters what an existing test expects."
     flag = "It changes an assertion in tests/test_money.py."
@@ -92,6 +95,7 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
         2,
         state="waiting",
         cost_usd=0.31,
+        after=first,
         need=Need("question", "q", question, now),
     )
     failure = Checked(base, False, _CHECK, "FAILED tests/test_migrate.py::test_old_files - KeyError: 'currency'")
@@ -117,7 +121,7 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
         goal=goal,
         repository=root,
         lane="claude",
-        budget_usd=10,
+        budget_usd=50,
         created_at=now - 7300,
         target="main",
         handover=_HANDOVER,

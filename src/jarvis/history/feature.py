@@ -55,6 +55,7 @@ class ListHistory(_Scoped, frozen=True):
     before_reboot: Annotated[bool, Meta(description="Only those that were open when the machine last went down.")] = (
         False
     )
+    sessions: Annotated[tuple[str, ...], Meta(max_length=1000, description="Only those with these ids.")] = ()
     limit: Limit = 20
 
 

@@ -1,9 +1,10 @@
 """Carrying out a history action, in the daemon's child or in the CLI. Each part loads only when it is asked for."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from jarvis.core.home import Home
-from jarvis.history.catalog import Scope, recent
+from jarvis.history.catalog import Scope, describe, recent
 from jarvis.history.index import Index, Progress, open_index
 
 
@@ -48,11 +49,21 @@ def _result(index: Index, name: str, params: dict[str, Any]) -> Any:
     return privacy.status(index)
 
 
-def _list(index: Index, harness: str | None, project: str | None, before_reboot: bool, limit: int) -> Any:
+def _list(
+    index: Index,
+    harness: str | None,
+    project: str | None,
+    before_reboot: bool,
+    limit: int,
+    sessions: Sequence[str] = (),
+) -> Any:
+    if sessions:
+        known = set(Scope(harness, project).sessions(index.database))
+        return [describe(index.database, session) for session in sessions if session in known][:limit]
     if not before_reboot:
         return recent(index.database, Scope(harness, project), limit)
     from jarvis.history.reboots import open_before_reboot
 
     were_open = open_before_reboot(index.home)
-    sessions = recent(index.database, Scope(harness, project), None)
-    return [each for each in sessions if each["session"] in were_open][:limit]
+    past = recent(index.database, Scope(harness, project), None)
+    return [each for each in past if each["session"] in were_open][:limit]

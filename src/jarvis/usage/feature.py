@@ -3,7 +3,7 @@
 from jarvis.core.actions import Params, action
 from jarvis.core.child import Child
 from jarvis.core.feature import Context, Feature
-from jarvis.usage.report import Grouping, Report
+from jarvis.usage.report import Grouping, Report, Stack
 
 _FIRST_REFRESH_SECONDS = 5
 
@@ -20,6 +20,7 @@ class ReportParams(Params, frozen=True):
     branch: str | None = None
     model: str | None = None
     session: str | None = None
+    stack: Stack | None = None
 
 
 class Usage(Feature):

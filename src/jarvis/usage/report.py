@@ -17,6 +17,7 @@ from jarvis.usage.prices import Prices
 from jarvis.usage.tables import QUARTER_MS, SUMS, totals_of
 
 Grouping = Literal["day", "week", "month", "block", "session", "project", "branch", "model", "harness"]
+Stack = Literal["model", "project"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 
 _QUARTERS_IN_HOUR = 4
@@ -51,6 +52,8 @@ class Query(NamedTuple):
     branch: str | None = None
     model: str | None = None
     session: str | None = None
+    stack: Stack | None = None
+    """Split each row into its `parts`, by this."""
 
     def bounds(self) -> tuple[int | None, int | None]:
         return find_bounds(self.since, self.until, find_zone(self.tz))
@@ -77,6 +80,7 @@ class SpendRow(Spend):
     reported_cost_usd: NotRequired[float | None]
     ends_at: NotRequired[str]
     active: NotRequired[bool]
+    parts: NotRequired[dict[str, Spend]]
 
 
 class Report(TypedDict):
@@ -94,7 +98,7 @@ def build_report(database: sqlite3.Connection, prices: Prices, query: Query, pro
     zone = find_zone(query.tz)
     start, end = query.bounds()
     values = query._asdict() | {"start": start or 0, "end": _END_OF_TIME if end is None else end}
-    if query.project is not None or query.by in ("project", "branch", "session"):
+    if query.project is not None or query.stack == "project" or query.by in ("project", "branch", "session"):
         labels = labels_of(database)
         database.create_function("label", 2, lambda *project: labels[project], deterministic=True)
         if query.project is not None:
@@ -107,11 +111,13 @@ def build_report(database: sqlite3.Connection, prices: Prices, query: Query, pro
         apart_by = _PROJECT
     chosen = _chosen(values)
     key = _key(database, query.by, zone)
+    stacked_by = {"model": "model", "project": _PROJECT, None: "''"}[query.stack]
     groups: defaultdict[tuple[Any, str], list[tuple[Any, ...]]] = defaultdict(list)
+    layers: defaultdict[tuple[Any, str], dict[str, list[tuple[Any, ...]]]] = defaultdict(dict)
     unpriced = set()
-    for name, qualifier, model, speed, day, above, requests, *amounts in database.execute(
-        f"""SELECT {key}, {apart_by}, model, speed, quarter / {_QUARTERS_IN_DAY}, above, {SUMS}
-        {chosen} GROUP BY 1, 2, 3, 4, 5, 6""",
+    for name, qualifier, layer, model, speed, day, above, requests, *amounts in database.execute(
+        f"""SELECT {key}, {apart_by}, {stacked_by}, model, speed, quarter / {_QUARTERS_IN_DAY}, above, {SUMS}
+        {chosen} GROUP BY 1, 2, 3, 4, 5, 6, 7""",
         values,
     ):
         rate = prices.rate(model, speed, day, above)
@@ -123,7 +129,13 @@ def build_report(database: sqlite3.Connection, prices: Prices, query: Query, pro
             if speed:
                 label += f" ({speed})"
             unpriced.add(label)
-    rows = [_row(database, query.by, zone, *group, _spend(parts)) for group, parts in sorted(groups.items())]
+        if query.stack:
+            layers[name, qualifier].setdefault(layer or "unknown", []).append(groups[name, qualifier][-1])
+    rows = []
+    for group, parts in sorted(groups.items()):
+        rows.append(_row(database, query.by, zone, *group, _spend(parts)))
+        if query.stack:
+            rows[-1]["parts"] = {layer: _spend(sums) for layer, sums in layers[group].items()}
     if query.by not in (*PERIODS, "block"):
         rows.sort(key=lambda row: -(row["cost_usd"] or 0))
     billed = (

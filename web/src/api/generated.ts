@@ -72,6 +72,7 @@ export interface Actions {
   "fleet.reject": { params: Reject; result: Ticket };
   "fleet.report": { params: ReportIn; result: string };
   "fleet.report_in": { params: Remark; result: Post[] };
+  "fleet.report_outline": { params: ReportIn; result: ReportOutline };
   "fleet.request_grant": { params: AskGrant; result: string };
   "fleet.retask": { params: Retask; result: Ticket };
   "fleet.retry": { params: Retry; result: Ticket };
@@ -99,6 +100,7 @@ export interface Actions {
   "inbox.deny": { params: Deny; result: string };
   "inbox.dismiss": { params: OneItem; result: string };
   "inbox.list": { params: Params; result: InboxItem[] };
+  "inbox.waits": { params: Days; result: ProjectWait[] };
   "lessons.audit": { params: OneLesson; result: Lesson };
   "lessons.audit_pool": { params: AuditPool; result: Pool };
   "lessons.list": { params: Params; result: Lesson[] };
@@ -678,6 +680,11 @@ export interface DaemonStatus {
   problems: Problem[];
 }
 
+export interface Days {
+  since?: string | null;
+  until?: string | null;
+}
+
 export interface DeleteDictations {
   ids?: number[];
   all?: boolean;
@@ -1125,6 +1132,7 @@ export interface LessonChanged {
 
 export interface ListHistory {
   before_reboot?: boolean;
+  sessions?: string[];
   limit?: number;
   harness?: string | null;
   project?: string | null;
@@ -1590,6 +1598,12 @@ export interface Project {
   folders: Folders | null;
 }
 
+export interface ProjectWait {
+  project: string;
+  requests: number;
+  seconds: number;
+}
+
 export interface PullCheck {
   name: string;
   outcome: "cancelled" | "failed" | "needs_approval" | "passed" | "pending" | "skipped";
@@ -1757,6 +1771,12 @@ export interface ReportIn {
   language?: "en" | "ru" | null;
 }
 
+export interface ReportOutline {
+  title: string;
+  period: string;
+  sections: ReportSection[];
+}
+
 export interface ReportParams {
   by?: "block" | "branch" | "day" | "harness" | "model" | "month" | "project" | "session" | "week";
   since?: string | number | null;
@@ -1767,6 +1787,20 @@ export interface ReportParams {
   branch?: string | null;
   model?: string | null;
   session?: string | null;
+  stack?: "model" | "project" | null;
+}
+
+export interface ReportRow {
+  text: string;
+  quoted: string[];
+  command: string;
+  ticket: string | null;
+}
+
+export interface ReportSection {
+  name: "decisions" | "machines" | "merged" | "never started" | "parked" | "spending" | "unfinished";
+  title: string;
+  rows: ReportRow[];
 }
 
 export interface ResumeChanged {
@@ -2189,6 +2223,7 @@ export interface SpendRow {
   input: number;
   key: string;
   output: number;
+  parts: Record<string, Spend>;
   project: string;
   reported_cost_usd: number | null;
   requests: number;

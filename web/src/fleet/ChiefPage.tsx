@@ -1,4 +1,5 @@
-import { Compass, MessageSquare, Plus, ScrollText, Square } from "lucide-preact";
+import { Compass, Plus, ScrollText, Square } from "lucide-preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { call } from "../api/client";
 import type { Chief } from "../api/generated";
 import { useAction } from "../api/useAction";
@@ -7,10 +8,9 @@ import { showRun } from "../runs/facts";
 import { useProject } from "../runs/project";
 import { baseName, useRunsOf } from "../runs/state";
 import { w as runWords } from "../runs/words";
-import { Markdown } from "../text/Markdown";
 import { reveal } from "../text/reveal";
 import { confirm } from "../ui/confirm";
-import { Actions, Body, Detail, Part, Warning } from "../ui/Detail";
+import { Actions, Body, Detail, Warning } from "../ui/Detail";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { dollars } from "../ui/numbers";
@@ -18,9 +18,10 @@ import { Split } from "../ui/Split";
 import { StatusIcon } from "../ui/status";
 import { Age } from "../ui/time";
 import { startChief } from "./adding";
-import { askForText } from "./commands";
-import { Posts, TicketLinks } from "./facts";
+import { ChiefTalk, TellChief } from "./ChiefTalk";
 import { chiefs, tickets, usePostCount } from "./state";
+import { Stopped, useStopped } from "./Stopped";
+import { TicketGraph } from "./TicketGraph";
 import { w } from "./words";
 
 const LIKE = { thinking: "working", listening: "idle", done: "done", stopped: "ended" } as const;
@@ -68,8 +69,10 @@ function ChiefPane({ chief }: { chief: Chief }) {
   const posts = useAction("chief.messages", { id }, usePostCount(id));
   const own = [...(tickets.use().result?.values() ?? [])].filter((ticket) => ticket.chief === id);
   const [last] = useRunsOf((run) => run.subject === id);
-  const tell = () =>
-    askForText(w().tell, w().messageField, reveal(chief.goal), (text) => call("chief.message", { id, text }));
+  const isStopped = useStopped();
+  const spent = own.reduce((sum, ticket) => sum + ticket.cost_usd, chief.cost_usd);
+  const end = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => end.current?.scrollIntoView({ block: "nearest" }), [posts.result?.length]);
   const stop = () => confirm(w().stopChief, w().stopChiefHelp, t().stop, () => call("chief.stop", { id }));
   return (
     <Detail
@@ -79,10 +82,9 @@ function ChiefPane({ chief }: { chief: Chief }) {
         w().chiefStates[state],
         chief.lane,
         w().turns(chief.turns),
-        w().outOf(dollars(chief.cost_usd), dollars(chief.budget_usd)),
+        w().outOf(dollars(spent), dollars(chief.budget_usd)),
       ]}
       actions={[
-        { title: w().tell, keys: ["m"], icon: MessageSquare, look: "primary", run: tell },
         last && { title: runWords().lastLog, keys: ["o"], icon: ScrollText, run: () => showRun(last) },
         (state === "thinking" || state === "listening") && {
           title: w().stopChief,
@@ -92,25 +94,14 @@ function ChiefPane({ chief }: { chief: Chief }) {
         },
       ]}
     >
+      {own.length > 0 && <TicketGraph of={own} />}
       <Body>
+        <Loaded outcome={posts}>{(posts) => <ChiefTalk chief={chief} posts={posts} tickets={own} />}</Loaded>
         {chief.reason && <Warning text={chief.reason} />}
-        <Part title={w().goal}>
-          <Markdown text={chief.goal} />
-        </Part>
-        {chief.handover && (
-          <Part title={w().handover}>
-            <Markdown text={chief.handover} />
-          </Part>
-        )}
-        {own.length > 0 && (
-          <Part title={t().tickets}>
-            <TicketLinks of={own} />
-          </Part>
-        )}
-        <Part title={w().views.messages}>
-          <Loaded outcome={posts}>{(posts) => <Posts posts={posts} />}</Loaded>
-        </Part>
+        {isStopped && <Stopped />}
+        <div ref={end} />
       </Body>
+      <TellChief id={id} />
     </Detail>
   );
 }

@@ -3,7 +3,6 @@ import { useMemo } from "preact/hooks";
 import { call } from "../api/client";
 import { changeSetting, settings } from "../api/followed";
 import type { Ticket } from "../api/generated";
-import { useAction, useEventCount } from "../api/useAction";
 import { t } from "../i18n";
 import { useProject } from "../runs/project";
 import { baseName, runs } from "../runs/state";
@@ -21,6 +20,7 @@ import { addIssues, addTicket, addTodos } from "./adding";
 import { costOf, groupOf, GROUPS, phaseOf, standingOf, TicketIcon } from "./facts";
 import { showLanes } from "./Lanes";
 import { tickets } from "./state";
+import { Stopped, useStopped } from "./Stopped";
 import { TicketPane } from "./TicketPane";
 import { w } from "./words";
 
@@ -44,7 +44,7 @@ function Board({ byId }: { byId: ReadonlyMap<string, Ticket> }) {
     [ticket.id, ticket.title, baseName(ticket.repository), w().states[phaseOf(ticket)]].join(" "),
   );
   const counts = Map.groupBy(found, groupOf);
-  const stopped = useAction("fleet.status", {}, useEventCount("fleet.switched", "snapshot")).result?.stopped;
+  const stopped = useStopped();
   const dryRun = !!settings.value?.values.fleet?.dry_run;
   const add = { title: w().add, icon: Plus, run: () => addTicket(folder) };
   const stop = () => confirm(w().stopAll, w().stopAllHelp, t().stop, () => call("fleet.stop", {}));
@@ -77,12 +77,7 @@ function Board({ byId }: { byId: ReadonlyMap<string, Ticket> }) {
           {field}
           {(stopped || dryRun) && (
             <div class="stack obstacles small">
-              {stopped && (
-                <p class="callout amber">
-                  <OctagonPause /> <span class="grow">{w().stopped}</span>
-                  <Actions offered={[{ title: w().startAll, keys: ["shift+s"], run: () => call("fleet.start", {}) }]} />
-                </p>
-              )}
+              {stopped && <Stopped />}
               {dryRun && (
                 <p class="callout violet">
                   <FlaskConical /> {w().dryRunHelp}

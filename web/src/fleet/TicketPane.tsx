@@ -1,4 +1,3 @@
-import { signal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
 import type { Ticket, TicketView } from "../api/generated";
 import { useAction } from "../api/useAction";
@@ -10,6 +9,7 @@ import { useCommands } from "../ui/commands";
 import { Body, Detail, Warning } from "../ui/Detail";
 import { Segments } from "../ui/inputs";
 import { Loaded } from "../ui/Loaded";
+import { setView, viewOf } from "../ui/route";
 import { commandsOf } from "./commands";
 import { Posts, short } from "./facts";
 import { Overview } from "./Overview";
@@ -18,17 +18,15 @@ import { w } from "./words";
 
 const VIEWS = ["overview", "diff", "log", "messages"] as const;
 const DIFF_CHARACTERS = 1_000_000;
-// It stays as the user moves from ticket to ticket.
-const view = signal<(typeof VIEWS)[number]>("overview");
+const show = (view: string) => setView({ view }, "replaceState");
 
 export function TicketPane({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<string, Ticket> }) {
   const { id } = ticket;
+  const view = viewOf("view", w().views, "overview");
   const progress = [ticket.commit, ticket.base, ticket.state, ticket.job, ticket.verdict?.judge];
   const revision = [...progress, usePostCount(id)].join();
   const outcome = useAction("fleet.get", { id }, revision);
-  useCommands(
-    VIEWS.map((name, at) => ({ title: w().views[name], keys: [String(at + 1)], run: () => (view.value = name) })),
-  );
+  useCommands(VIEWS.map((name, at) => ({ title: w().views[name], keys: [String(at + 1)], run: () => show(name) })));
   return (
     <Detail
       page="fleet"
@@ -37,16 +35,16 @@ export function TicketPane({ ticket, all }: { ticket: Ticket; all: ReadonlyMap<s
       actions={commandsOf(ticket, outcome.result?.ticket.commit)}
     >
       <div class="views">
-        <Segments label={w().view} titles={w().views} value={view.value} set={(name) => (view.value = name)} />
+        <Segments label={w().view} titles={w().views} value={view} set={show} />
       </div>
-      {view.value === "overview" ? (
+      {view === "overview" ? (
         <Overview ticket={ticket} all={all} timeline={outcome.stale ? [] : (outcome.result?.timeline ?? [])} />
-      ) : view.value === "log" ? (
+      ) : view === "log" ? (
         <RunLog id={ticket.run} />
       ) : (
         <Body>
           <Loaded outcome={outcome}>
-            {(read) => (view.value === "diff" ? <Work read={read} /> : <Posts posts={read.posts} />)}
+            {(read) => (view === "diff" ? <Work read={read} /> : <Posts posts={read.posts} />)}
           </Loaded>
         </Body>
       )}

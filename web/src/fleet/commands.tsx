@@ -150,7 +150,7 @@ export function commandsOf(ticket: Ticket, shown: string | null | undefined): (O
   ];
 }
 
-function answers({ id, title }: Ticket, need: Need): Offered[] {
+export function answers({ id, title }: Ticket, need: Need): Offered[] {
   if (need.kind === "question") {
     const run = () =>
       askForText(title, w().answer, reveal(need.text), (text) => call("fleet.answer", { id, key: need.key, text }));

@@ -1,6 +1,6 @@
 import { Wallet } from "lucide-preact";
 import { settings } from "../api/followed";
-import { useAction } from "../api/useAction";
+import { useAction, useEventCount } from "../api/useAction";
 import { Button } from "../ui/Button";
 import { Meter, toneOfFill } from "../ui/inputs";
 import { Loaded } from "../ui/Loaded";
@@ -9,7 +9,9 @@ import { go } from "../ui/route";
 import { w } from "./words";
 
 export function Budgets({ revision }: { revision: number }) {
-  const outcome = useAction("budgets.list", {}, JSON.stringify([revision, settings.value?.values.budgets]));
+  // Those who pay by the token get no quota readings, but each turn that ends opens a result in the inbox.
+  const spends = revision + useEventCount("budget.reached", "inbox.opened");
+  const outcome = useAction("budgets.list", {}, JSON.stringify([spends, settings.value?.values.budgets]));
   return (
     <>
       <div class="line heading">

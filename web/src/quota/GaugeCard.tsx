@@ -19,12 +19,16 @@ export function GaugeCard({ gauge, spender }: { gauge: Gauge; spender?: Spender 
     [soon(epochOf(iso)), epochOf(iso) > now && w().within(timeLeft(epochOf(iso) - now))].filter(Boolean).join(", ");
   const peakLeft = gauge.peak_until ? epochOf(gauge.peak_until) - now : 0;
   const basis = (field: keyof Gauge) => w().bases[gauge.basis[field] ?? "estimated"];
-  const outlook = used >= 100 ? w().spent : runsOut ? when(runsOut) : burn === null ? t().unknown : w().lasts;
+  const forecast = used >= 100 ? w().spent : runsOut ? when(runsOut) : burn === null ? t().unknown : w().lasts;
+  const secondsLeft = runsOut ? Math.max(epochOf(runsOut) - now, 0) : 0;
+  const lasts =
+    used >= 100 ? w().spent : runsOut ? w().lastsFor(timeLeft(secondsLeft)) : burn === null ? "" : w().lasts;
   const share = spender && (spender.share ? percent(spender.share * 100) : cost(spender.cost_usd));
   const facts: [keyof Gauge, string, string, tone?: string][] = [
+    ["used_percent", w().used, percent(used)],
     ["resets_at", w().resets, gauge.resets_at ? when(gauge.resets_at) : t().unknown],
     ["burn_percent_per_hour", w().burn, burn === null ? t().unknown : w().perHour(percent(burn))],
-    ["runs_out_at", w().runsOut, outlook, used >= 100 ? "red" : runsOut ? "amber" : ""],
+    ["runs_out_at", w().runsOut, forecast, used >= 100 ? "red" : runsOut ? "amber" : ""],
     ["biggest_spender", w().spender, spender ? `${spender.project ?? spender.session.slice(0, 8)} · ${share}` : "—"],
   ];
   return (
@@ -42,8 +46,8 @@ export function GaugeCard({ gauge, spender }: { gauge: Gauge; spender?: Spender 
       ) : (
         <>
           <p class="line baseline">
-            <span class="figure">{percent(used)}</span> <span class="grow muted">{w().used}</span>
-            <span class="small muted">{basis("used_percent")}</span>
+            <span class="figure">{w().left(percent(Math.max(100 - used, 0)))}</span>
+            <span class={`grow ${used >= 100 ? "red" : runsOut ? "amber" : "muted"}`}>{lasts}</span>
           </p>
           <Meter fraction={used / 100} tone={toneOfFill(used / 100)} />
           <dl class="facts">

@@ -46,7 +46,7 @@ export function QuotaPage() {
           )
         }
       </Loaded>
-      <Budgets revision={rescans} />
+      <Budgets revision={revision} />
       <Resumes />
     </Page>
   );

@@ -3,7 +3,9 @@ import { translated } from "../i18n";
 const en = {
   windows: { five_hour: "5 hours", seven_day: "Week" },
   bases: { official: "official", recorded: "by hand", estimated: "estimated" },
-  used: "used",
+  used: "Used",
+  left: (share: string) => `${share} left`,
+  lastsFor: (time: string) => `About ${time} at this rate`,
   readAgo: "Age of the reading",
   resets: "Resets",
   within: (time: string) => `in ${time}`,
@@ -46,7 +48,9 @@ const en = {
 export const w = translated(en, {
   windows: { five_hour: "5 часов", seven_day: "Неделя" },
   bases: { official: "официально", recorded: "вручную", estimated: "оценка" },
-  used: "израсходовано",
+  used: "Израсходовано",
+  left: (share) => `Осталось ${share}`,
+  lastsFor: (time) => `При таком темпе примерно ${time}`,
   readAgo: "Давность данных",
   resets: "Сброс",
   within: (time) => `через ${time}`,

@@ -23,18 +23,18 @@ type Listed = Build | (Primitive & { id: string });
 
 export function BuildsPage() {
   const { result: project, revision } = useProject();
-  const shelf = useAction("builds.primitives", project === undefined ? null : { project: project?.path }, revision);
+  const blocks = useAction("builds.primitives", project === undefined ? null : { project: project?.path }, revision);
   const made = builds.use();
   const entries = useMemo(
     (): Listed[] => [
-      ...(shelf.result?.primitives ?? []).map((primitive) => ({ ...primitive, id: `new ${primitive.name}` })),
+      ...(blocks.result?.primitives ?? []).map((primitive) => ({ ...primitive, id: `new ${primitive.name}` })),
       ...[...(made.result?.values() ?? [])].sort((a, b) => b.started_at - a.started_at),
     ],
-    [shelf.result, made.result],
+    [blocks.result, made.result],
   );
   if (!made.result) return <Loaded outcome={made}>{() => null}</Loaded>;
   return (
-    <Loaded outcome={shelf}>
+    <Loaded outcome={blocks}>
       {({ broken }) => (
         <Split
           page="builds"

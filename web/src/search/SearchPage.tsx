@@ -8,6 +8,7 @@ import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
+import { route, setView } from "../ui/route";
 import { Split } from "../ui/Split";
 import { Age } from "../ui/time";
 import { Filters } from "./Filters";
@@ -22,11 +23,18 @@ const LEAD_CHARACTERS = 40;
 
 export function SearchPage() {
   const { harness, project, role, since, every, beforeReboot } = query.value;
-  const text = useAfterPause(query.value.text.trim());
+  const only = route.value.view.session; // as from a row on the Usage page
+  const typed = useAfterPause(query.value.text.trim());
+  const text = only ? "" : typed;
+  useEffect(() => void (only && typed !== query.value.text.trim() && setView({ session: null })), [query.value.text]);
   const scope = { harness: harness || null, project: project || null, limit: LIMIT };
   const wanted = { ...scope, text, role: role || null, since: since || null, every };
   const hits = useAction("history.search", text ? wanted : null, indexChanges.value);
-  const past = useAction("history.list", text ? null : { ...scope, before_reboot: beforeReboot }, indexChanges.value);
+  const past = useAction(
+    "history.list",
+    text ? null : { ...scope, before_reboot: beforeReboot, sessions: only ? [only] : [] },
+    indexChanges.value,
+  );
   const entries = useMemo<Found[]>(
     () =>
       (text

@@ -12,8 +12,8 @@ export function Progress({ shift }: { shift: Shift }) {
   const { stop_at: stopAt, budget_usd: budget, reserve_percent, weekly_reserve_percent } = shift.terms;
   const gauges = useAction("quota.list", { spenders: false }, useEventCount("quota.changed")).result ?? [];
   const active = [...(runs.use().result?.values() ?? [])].filter((run) => run.trigger === "fleet" && !run.ended_at);
-  const abroad = useAction("fleet.machines", {}, useEventCount("fleet.visit")).result;
-  const spent = active.reduce((sum, run) => sum + (run.cost_usd ?? 0), shift.cost_usd + (abroad?.cost_usd ?? 0));
+  const remote = useAction("fleet.machines", {}, useEventCount("fleet.visit")).result;
+  const spent = active.reduce((sum, run) => sum + (run.cost_usd ?? 0), shift.cost_usd + (remote?.cost_usd ?? 0));
   const now = currentTime();
   return (
     <>
@@ -28,7 +28,7 @@ export function Progress({ shift }: { shift: Shift }) {
         >
           {budget ? spent / budget : undefined}
         </Tile>
-        <Tile title={w().atWork} figure={String(active.length + (abroad?.runs ?? 0))} note={w().started(shift.runs)} />
+        <Tile title={w().atWork} figure={String(active.length + (remote?.runs ?? 0))} note={w().started(shift.runs)} />
       </ul>
       <ul class="cards">
         {gauges.map((gauge) => (

@@ -1,81 +1,84 @@
-// The morning report. The daemon writes it as Markdown; here its sections become lists, and its commands links.
+// The morning report: its decisions first, each with its button.
 import { CircleCheck, CircleDashed, CircleDotDashed, CirclePause, CircleSlash, Gauge } from "lucide-preact";
 import type { LucideIcon } from "lucide-preact";
+import type { ReportRow, ReportSection, Ticket } from "../api/generated";
 import { useAction, useEventCount } from "../api/useAction";
+import { answers, retry } from "../fleet/commands";
+import { tickets } from "../fleet/state";
+import { w as fleetWords } from "../fleet/words";
 import { language } from "../i18n";
 import { Markdown } from "../text/Markdown";
 import { reveal } from "../text/reveal";
+import { Actions } from "../ui/Detail";
 import { Loaded } from "../ui/Loaded";
 import { href } from "../ui/route";
 import { w } from "./words";
 
-const LOOKS: Record<string, [LucideIcon, tone: string]> = {
-  Decisions: [CirclePause, "amber"],
-  Merged: [CircleCheck, "green"],
-  "Set aside": [CircleSlash, "red"],
-  Unfinished: [CircleDotDashed, "blue"],
-  "Never started": [CircleDashed, "muted"],
+const LOOKS: Partial<Record<ReportSection["name"], [LucideIcon, tone: string]>> = {
+  decisions: [CirclePause, "amber"],
+  merged: [CircleCheck, "green"],
+  parked: [CircleSlash, "red"],
+  unfinished: [CircleDotDashed, "blue"],
+  "never started": [CircleDashed, "muted"],
 };
-const COMMAND = / `jarvis fleet (?:answer|grant|show|retry) (\w+)[^`]*`$/;
-const INBOX = / `jarvis inbox`$/;
-
-/** An indented line belongs to the row above it. */
-const rowsOf = (section: string) =>
-  section
-    .split(/\n(?!  )/)
-    .filter(Boolean)
-    .map((row) => row.replaceAll("\n  ", "\n"));
 
 export function Report({ title }: { title: string }) {
   const changes = useEventCount("shift.changed", "ticket.changed", "quota.changed", "inbox.opened", "inbox.closed");
-  const outcome = useAction("fleet.report", { language: language.value }, changes);
+  const outcome = useAction("fleet.report_outline", { language: language.value }, changes);
+  const known = tickets.use().result;
   return (
     <Loaded outcome={outcome}>
-      {(text) => {
-        const [head = [], ...sections] = text.split("\n## ").map(rowsOf);
-        return (
-          <section class="stack report" aria-label={title}>
-            <div class="heading">
-              <h2>{title}</h2>
-              <p class="muted">{reveal(head.slice(1).join(" "))}</p>
-            </div>
-            {sections.map(([title = "", ...rows]) => (
-              <Section key={title} title={title} rows={rows.filter((row) => row.startsWith("- "))} />
-            ))}
-          </section>
-        );
-      }}
+      {({ period, sections }) => (
+        <section class="stack report" aria-label={title}>
+          <div class="heading">
+            <h2>{title}</h2>
+            <p class="muted">{reveal(period)}</p>
+          </div>
+          {sections.map((section) => (
+            <Section key={section.name} section={section} known={known} />
+          ))}
+        </section>
+      )}
     </Loaded>
   );
 }
 
-function Section({ title, rows }: { title: string; rows: string[] }) {
-  const name = Object.keys(LOOKS).find((each) => w().sections[each] === title) ?? title;
-  const [Icon, tone] = LOOKS[name] ?? [Gauge, "muted"];
+function Section({ section, known }: { section: ReportSection; known?: ReadonlyMap<string, Ticket> }) {
+  const [Icon, tone] = LOOKS[section.name] ?? [Gauge, "muted"];
   return (
     <div class="stack part">
       <h3 class="line">
-        <Icon class={tone} /> {title}
+        <Icon class={tone} /> {section.title}
       </h3>
-      {!rows.length && <p class="muted">{w().noDecisions}</p>}
+      {!section.rows.length && <p class="muted">{w().noDecisions}</p>}
       <ul class="records">
-        {rows.map((row) => {
-          const [first = "", ...quoted] = row.slice(2).split("\n");
-          const ticket = COMMAND.exec(first)?.[1];
-          return (
-            <li class="centred">
-              <div class="grow">
-                <Markdown text={[first.replace(COMMAND, "").replace(INBOX, ""), ...quoted].join("\n")} />
-              </div>
-              {(ticket || INBOX.test(first)) && (
-                <a class="button" href={ticket ? href("fleet", ticket) : href("inbox")}>
-                  {w().open}
-                </a>
-              )}
-            </li>
-          );
-        })}
+        {section.rows.map((row) => (
+          <li class="centred wraps">
+            <div class="grow">
+              <Markdown text={[row.text, ...row.quoted].join("\n")} />
+            </div>
+            <NextStep row={row} ticket={known?.get(row.ticket ?? "")} />
+          </li>
+        ))}
       </ul>
     </div>
   );
+}
+
+function NextStep({ row, ticket }: { row: ReportRow; ticket?: Ticket }) {
+  const link = (title: string, to: string, look = "") => (
+    <a class={`button ${look}`} href={to}>
+      {title}
+    </a>
+  );
+  if (!ticket) return row.command ? link(w().open, href(row.command === "jarvis inbox" ? "inbox" : "fleet")) : null;
+  const need = ticket.need ?? ticket.deferred;
+  const diff = href("fleet", ticket.id, { view: "diff" });
+  if (ticket.state === "merged") return link(fleetWords().views.diff, diff);
+  if (need?.kind === "verdict") return link(w().review, diff, "primary");
+  // Several rows have the same buttons, so none of them has a key.
+  if (need) return <Actions offered={answers(ticket, need).map((each) => ({ ...each, keys: undefined }))} />;
+  if (ticket.state === "parked" || ticket.needs_user)
+    return <Actions offered={[{ title: fleetWords().retry, run: () => retry(ticket) }]} />;
+  return link(w().open, href("fleet", ticket.id));
 }

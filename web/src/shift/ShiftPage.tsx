@@ -2,6 +2,7 @@ import { CircleStop, ListChecks, Moon } from "lucide-preact";
 import { call } from "../api/client";
 import type { Shift } from "../api/generated";
 import { useAction, useEventCount } from "../api/useAction";
+import { Stopped, useStopped } from "../fleet/Stopped";
 import { t } from "../i18n";
 import { reveal } from "../text/reveal";
 import { confirm } from "../ui/confirm";
@@ -22,9 +23,11 @@ const isAtWork = (shift?: Shift | null) => shift?.state === "on" || shift?.state
 
 export function ShiftPage() {
   const outcome = useAction("shift.state", {}, useEventCount("shift.changed"));
+  const isStopped = useStopped();
   return (
     <Page title={t().shift}>
       <Loaded outcome={outcome}>{(shift) => <Standing shift={shift} />}</Loaded>
+      {isStopped && <Stopped />}
       <Report title={isAtWork(outcome.result) ? w().reportSoFar : w().report} />
       <Timers />
       <Lessons />

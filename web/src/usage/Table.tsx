@@ -4,12 +4,23 @@ import { t } from "../i18n";
 import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { compact, whole } from "../ui/numbers";
-import { costOf, isTimed, kindsOf, nameOf, qualifierOf, tokensOf, type Grouping } from "./rows";
+import { href } from "../ui/route";
+import { isPartial, spanOf } from "./ranges";
+import { costOf, isTimed, kindsOf, labelOf, nameOf, qualifierOf, tokensOf, type Titles } from "./rows";
+import { showDays, type UsageView } from "./view";
 import { w } from "./words";
 
 const ROWS_AT_ONCE = 100;
 
-export function Table({ by, report, narrow }: { by: Grouping; report: Report; narrow: (row: SpendRow) => void }) {
+interface Props {
+  view: UsageView;
+  report: Report;
+  titles: Titles;
+  narrow: (row: SpendRow) => void;
+}
+
+export function Table({ view, report, titles, narrow }: Props) {
+  const { by } = view;
   const [shown, setShown] = useState(ROWS_AT_ONCE);
   const rows = isTimed(by) ? report.rows.toReversed() : report.rows;
   return (
@@ -30,13 +41,7 @@ export function Table({ by, report, narrow }: { by: Grouping; report: Report; na
           {rows.slice(0, shown).map((row) => (
             <tr>
               <th scope="row">
-                {isTimed(by) || row.key === "unknown" ? (
-                  nameOf(by, row.key)
-                ) : (
-                  <button class="link" title={w().only(row.key)} onClick={() => narrow(row)}>
-                    {reveal(nameOf(by, row.key))}
-                  </button>
-                )}{" "}
+                <Name view={view} row={row} titles={titles} narrow={narrow} />{" "}
                 <span class="muted">{reveal(qualifierOf(row))}</span> {row.active && <span class="tag">{w().now}</span>}
               </th>
               <Figures spend={row} />
@@ -51,6 +56,35 @@ export function Table({ by, report, narrow }: { by: Grouping; report: Report; na
         </tfoot>
       </table>
       {rows.length > shown && <Button title={w().more} run={() => setShown(shown + ROWS_AT_ONCE)} />}
+    </>
+  );
+}
+
+/** A day leads to its sessions, a session to its conversation, and anything else to its own days. */
+function Name({ view: { by, days, today }, row, titles, narrow }: Omit<Props, "report"> & { row: SpendRow }) {
+  const name = reveal(labelOf(by, row, titles));
+  if (by === "block" || row.key === "unknown") return <>{name}</>;
+  if (by === "day" || by === "week" || by === "month")
+    return (
+      <>
+        <button class="link" onClick={() => showDays(spanOf(by, row.key))}>
+          {name}
+        </button>{" "}
+        {isPartial(by, row.key, days, today) && <span class="tag">{w().partial}</span>}
+      </>
+    );
+  const only = (
+    <button class="link" title={w().only(row.key)} onClick={() => narrow(row)}>
+      {reveal(nameOf(by, row.key))}
+    </button>
+  );
+  if (!titles.has(row.key) || by !== "session") return only;
+  return (
+    <>
+      <a class="link" href={href("search", undefined, { session: row.key })}>
+        {name}
+      </a>{" "}
+      <span class="muted">{only}</span>
     </>
   );
 }

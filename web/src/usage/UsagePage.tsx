@@ -1,6 +1,5 @@
-import { signal } from "@preact/signals";
-import { ChartColumn, RefreshCw, TriangleAlert, X } from "lucide-preact";
-import type { Report, ReportParams, SpendRow } from "../api/generated";
+import { ChartColumn, Download, RefreshCw, TriangleAlert, X } from "lucide-preact";
+import type { Report, Spend, SpendRow } from "../api/generated";
 import { useAction } from "../api/useAction";
 import { t } from "../i18n";
 import { reveal } from "../text/reveal";
@@ -11,57 +10,78 @@ import { nextOf, Segments, Select } from "../ui/inputs";
 import { Loaded } from "../ui/Loaded";
 import { compact, percent, whole } from "../ui/numbers";
 import { Page } from "../ui/Page";
+import { setView } from "../ui/route";
+import { Beyond } from "./Beyond";
 import { Ranking, Timeline } from "./Charts";
-import { costOf, isTimed, nameOf, tokensOf, type Grouping, type Measure } from "./rows";
+import { saveAsCsv } from "./csv";
+import type { Days } from "./ranges";
+import { costOf, isTimed, nameOf, tokensOf, type Grouping, type Titles } from "./rows";
 import { Table } from "./Table";
+import { FILTERS, usageView, type UsageView } from "./view";
 import { w } from "./words";
 
-type Range = keyof ReturnType<typeof w>["ranges"];
-
-const by = signal<Grouping>("day");
-const range = signal<Range>("30d");
-const dates = signal({ since: "", until: "" });
-const measure = signal<Measure>("cost");
-const filters = signal<Partial<Record<Grouping, string>>>({});
-
-function bounds(): ReportParams {
-  if (range.value === "custom") return { since: dates.value.since || null, until: dates.value.until || null };
-  return range.value === "all" ? {} : { since: range.value };
-}
+const TITLED = 500;
 
 export function UsagePage() {
-  const outcome = useAction("usage.report", { by: by.value, ...bounds(), ...filters.value });
+  const view = usageView();
+  const { by, range, measure, filters } = view;
+  const common = { by, tz: Intl.DateTimeFormat().resolvedOptions().timeZone, ...filters };
+  const stack = isTimed(by) && view.stack !== "kind" ? view.stack : null;
+  const outcome = useAction("usage.report", { ...common, ...view.days, stack });
+  const earlier = useAction("usage.report", view.before && { ...common, ...view.before });
+  const shownBy = outcome.answers?.by ?? by;
+  const sessions = shownBy === "session" ? outcome.result?.rows.slice(0, TITLED).map((row) => row.key) : undefined;
+  const past = useAction("history.list", sessions?.length ? { sessions, limit: TITLED } : null).result;
+  const titles: Titles = new Map(past?.map(({ session, title }) => [session, title]));
   useCommands([
-    { title: w().nextGrouping, keys: ["b"], run: () => (by.value = nextOf(w().groupings, by.value)) },
-    { title: w().nextRange, keys: ["d"], run: () => (range.value = nextOf(w().ranges, range.value)) },
-    { title: w().nextMeasure, keys: ["m"], run: () => (measure.value = nextOf(w().measures, measure.value)) },
-    ...(Object.entries(w().groupings) as [Grouping, string][]).map(([name, title]) => ({
+    { title: w().nextGrouping, keys: ["b"], run: () => setView({ by: nextOf(w().groupings, usageView().by) }) },
+    { title: w().nextRange, keys: ["d"], run: () => setView({ range: nextOf(w().ranges, usageView().range) }) },
+    { title: w().nextMeasure, keys: ["m"], run: () => setView({ measure: nextOf(w().measures, measure) }) },
+    ...Object.entries(w().groupings).map(([name, title]) => ({
       title: `${w().groupBy}: ${title}`,
       icon: ChartColumn,
-      run: () => (by.value = name),
+      run: () => setView({ by: name }),
     })),
   ]);
+  const save = () => saveAsCsv(shownBy, outcome.result?.rows ?? []);
   const tools = (
     <>
-      <Select label={w().range} titles={w().ranges} value={range.value} set={(next) => (range.value = next)} />
+      <Select label={w().range} titles={w().ranges} value={range} set={(next) => setView({ range: next })} />
+      <Button title={w().export} keys={["e"]} icon={Download} look="quiet square" paused={!outcome.result} run={save} />
       <Button title={t().refresh} keys={["r"]} icon={RefreshCw} look="quiet square" run={outcome.reload} />
     </>
   );
   return (
     <Page title={t().usage} tools={tools} wide>
       <div class="buttons">
-        <Segments label={w().groupBy} titles={w().groupings} value={by.value} set={(next) => (by.value = next)} />
-        {range.value === "custom" && <Dates />}
-        {(Object.entries(filters.value) as [Grouping, string][]).map(([name, value]) => (
-          <Button key={name} title={w().unfilter(value)} keys={["x"]} icon={X} run={() => unfilter(name)}>
-            <span class="clip">{reveal(`${w().groupings[name]}: ${nameOf(name, value)}`)}</span>
-          </Button>
-        ))}
+        <Segments label={w().groupBy} titles={w().groupings} value={by} set={(next) => setView({ by: next })} />
+        {range === "custom" && <Dates days={view.days} />}
+        {FILTERS.map((name) => {
+          const value = filters[name];
+          return (
+            value && (
+              <Button
+                key={name}
+                title={w().unfilter(value)}
+                keys={["x"]}
+                icon={X}
+                run={() => setView({ [name]: null })}
+              >
+                <span class="clip">{reveal(`${w().groupings[name]}: ${nameOf(name, value)}`)}</span>
+              </Button>
+            )
+          );
+        })}
       </div>
       <Loaded outcome={outcome} waiting={w().scanning}>
         {(report) => (
           <div class="stack" aria-busy={outcome.stale}>
-            <Reported by={outcome.answers!.by!} report={report} />
+            <Reported
+              view={{ ...view, by: shownBy }}
+              report={report}
+              earlier={view.before && !earlier.stale && !outcome.stale ? earlier.result : undefined}
+              titles={titles}
+            />
           </div>
         )}
       </Loaded>
@@ -69,19 +89,14 @@ export function UsagePage() {
   );
 }
 
-function unfilter(name: Grouping): void {
-  const { [name]: _, ...others } = filters.value;
-  filters.value = others;
-}
-
-function Dates() {
+function Dates({ days }: { days: Days }) {
   const field = (end: "since" | "until", label: string) => (
     <input
       class="field"
       type="date"
       aria-label={label}
-      value={dates.value[end]}
-      onInput={(event) => (dates.value = { ...dates.value, [end]: event.currentTarget.value })}
+      value={days[end] ?? ""}
+      onInput={(event) => setView({ [end]: event.currentTarget.value }, "replaceState")}
     />
   );
   return (
@@ -91,19 +106,20 @@ function Dates() {
   );
 }
 
-function Reported({ by: grouping, report }: { by: Grouping; report: Report }) {
-  const { rows, total, unpriced_models: unpriced } = report;
-  const read = tokensOf(total) - total.output;
-  const tiles = [
-    [report.api_equivalent ? w().apiEquivalent : w().measures.cost, costOf(total)],
-    [w().measures.tokens, compact(tokensOf(total))],
-    [w().requests, whole(total.requests)],
-    [w().cached, percent(read && (total.cache_read / read) * 100)],
-  ];
+interface Props {
+  view: UsageView;
+  report: Report;
+  /** The same report for the days before. */
+  earlier?: Report;
+  titles: Titles;
+}
+
+function Reported({ view, report, earlier, titles }: Props) {
+  const { by, measure } = view;
+  const { rows, unpriced_models: unpriced } = report;
   function narrow(row: SpendRow) {
-    const project = grouping === "branch" && row.project !== "unknown" ? { project: row.project } : {};
-    filters.value = { ...filters.value, ...project, [grouping]: row.key };
-    by.value = "day";
+    const project = by === "branch" && row.project !== "unknown" ? { project: row.project } : {};
+    setView({ ...project, [by satisfies Grouping]: row.key, by: "day" });
   }
   const warnings = [...(unpriced.length ? [w().unpricedHelp(unpriced.join(", "))] : []), ...report.problems].map(
     (text) => (
@@ -121,33 +137,61 @@ function Reported({ by: grouping, report }: { by: Grouping; report: Report }) {
     );
   return (
     <>
-      <dl class="tiles">
-        {tiles.map(([title, figure]) => (
-          <div class="card">
-            <dt class="small muted">{title}</dt>
-            <dd class="figure">{figure}</dd>
-          </div>
-        ))}
-      </dl>
+      <Tiles report={report} earlier={earlier?.total} before={view.before} />
       <div class="card stack">
-        <div class="line">
-          <h2 class="grow clip">{`${w().measures[measure.value]} · ${w().groupings[grouping]}`}</h2>
+        <div class="buttons">
+          <h2 class="grow clip">{`${w().measures[measure]} · ${w().groupings[by]}`}</h2>
+          {isTimed(by) && (
+            <Select label={w().stackBy} titles={w().stacks} value={view.stack} set={(stack) => setView({ stack })} />
+          )}
           <Segments
             label={w().measure}
             titles={w().measures}
-            value={measure.value}
-            set={(next) => (measure.value = next)}
+            value={measure}
+            set={(next) => setView({ measure: next })}
           />
         </div>
-        {isTimed(grouping) ? (
-          <Timeline by={grouping} rows={rows} measure={measure.value} />
+        {isTimed(by) ? (
+          <Timeline view={view} by={by} rows={rows} earlier={earlier?.rows} />
         ) : (
-          <Ranking by={grouping} rows={rows} measure={measure.value} />
+          <Ranking view={view} rows={rows} titles={titles} />
         )}
       </div>
       {warnings}
-      <Table key={grouping} by={grouping} report={report} narrow={narrow} />
+      <Beyond view={view} />
+      <Table key={by} view={view} report={report} titles={titles} narrow={narrow} />
       {report.api_equivalent && <p class="small muted">{w().apiEquivalentHelp}</p>}
     </>
+  );
+}
+
+function Tiles({ report, earlier, before }: { report: Report; earlier?: Spend; before: Days | null }) {
+  const read = (spend: Spend) => tokensOf(spend) - spend.output;
+  const tiles: [title: string, figure: (spend: Spend) => string, amount?: (spend: Spend) => number][] = [
+    [report.api_equivalent ? w().apiEquivalent : w().measures.cost, costOf, (spend) => spend.cost_usd ?? 0],
+    [w().measures.tokens, (spend) => compact(tokensOf(spend)), tokensOf],
+    [w().requests, (spend) => whole(spend.requests), (spend) => spend.requests],
+    [w().cached, (spend) => percent(read(spend) && (spend.cache_read / read(spend)) * 100)],
+  ];
+  const period =
+    before && [...new Set([before.since, before.until])].map((day) => nameOf("day", day!, true)).join(" – ");
+  return (
+    <dl class="tiles">
+      {tiles.map(([title, figure, amount]) => {
+        const change = earlier && amount?.(earlier) ? (amount(report.total) / amount(earlier) - 1) * 100 : null;
+        return (
+          <div class="card">
+            <dt class="small muted">{title}</dt>
+            <dd class="line baseline">
+              <span class="figure">{figure(report.total)}</span>
+              {change !== null && (
+                <span class="small soft">{`${change < 0 ? "−" : "+"}${percent(Math.abs(change))}`}</span>
+              )}
+            </dd>
+            {period && <dd class="small muted">{w().before(earlier ? figure(earlier) : "…", period)}</dd>}
+          </div>
+        );
+      })}
+    </dl>
   );
 }

@@ -3,10 +3,14 @@ import type { ReportParams, Spend, SpendRow } from "../api/generated";
 import { language } from "../i18n";
 import { harnessTitle } from "../sessions/facts";
 import { compact, cost } from "../ui/numbers";
+import type { Days } from "./ranges";
 
 export type Grouping = NonNullable<ReportParams["by"]>;
 export type Measure = "cost" | "tokens";
 export type Timed = "day" | "week" | "month" | "block";
+
+/** Each session's title, by its id. */
+export type Titles = ReadonlyMap<string, string | null>;
 
 const MOST_COLUMNS = 400;
 
@@ -25,7 +29,7 @@ export const amountOf = (spend: Spend, measure: Measure) =>
 export const figureOf = (spend: Spend, measure: Measure) =>
   measure === "cost" ? costOf(spend) : compact(tokensOf(spend));
 
-/** A day's key is a date in the daemon's zone, which must not shift in the browser's. */
+/** A day's key is a date, which no time zone may shift. */
 export function nameOf(by: Grouping, key: string, brief = false): string {
   if (by === "harness") return harnessTitle({ harness: key });
   if (by === "session") return key.slice(0, 8);
@@ -38,14 +42,18 @@ export function nameOf(by: Grouping, key: string, brief = false): string {
   return date.toLocaleString(language.value, { ...day, ...rest });
 }
 
+export const labelOf = (by: Grouping, row: SpendRow, titles: Titles) =>
+  (by === "session" && titles.get(row.key)) || nameOf(by, row.key);
+
 export const qualifierOf = (row: SpendRow) =>
   [row.project, row.harness && harnessTitle(row)].filter(Boolean).join(" · ");
 
 /** The latest rows, with a gap for each day, week or month in which nothing was spent. */
-export function columnsOf(by: Timed, rows: SpendRow[]): { key: string; row?: SpendRow }[] {
+export function columnsOf(by: Timed, rows: SpendRow[], days: Days): { key: string; row?: SpendRow }[] {
   if (by === "block") return rows.slice(-MOST_COLUMNS).map((row) => ({ key: row.key, row }));
   const byKey = new Map(rows.map((row) => [row.key, row]));
-  const [first, last] = [rows[0]!.key, rows.at(-1)!.key];
+  const first = (by === "day" && days.since) || rows[0]!.key;
+  const last = (by === "day" && days.until) || rows.at(-1)!.key;
   const columns = [];
   for (const date = new Date(last); date >= new Date(first) && columns.length < MOST_COLUMNS;) {
     const key = date.toISOString().slice(0, last.length);

@@ -12,7 +12,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.feature import Context, Feature
 from jarvis.core.languages import Language, choose_language
 from jarvis.fleet.admission.shift import CurrentShift, Shift
-from jarvis.fleet.shifts.report_page import DAY_SECONDS, Page
+from jarvis.fleet.shifts.report_page import DAY_SECONDS, Page, ReportOutline
 from jarvis.fleet.steering.inbox import FleetInbox
 from jarvis.fleet.tickets.board import Board
 from jarvis.quota.gauges import Gauge, current_gauges
@@ -38,22 +38,30 @@ class Reports(Feature):
     @action("fleet.report", "read", roles=("chief",))
     async def report(self, params: ReportIn) -> str:
         """The morning report, as Markdown: of the latest shift, or of the last day if that was longer ago."""
+        return self._page(params.language).markdown(await self.outline(params))
+
+    @action("fleet.report_outline", "read")
+    async def outline(self, params: ReportIn) -> ReportOutline:
+        """The morning report in sections and rows, each with its ticket."""
         now = time.time()
         shift = self._shift.last_worked
         if shift and shift.ended_at and shift.ended_at <= now - DAY_SECONDS:
             shift = None
         gauges = await asyncio.to_thread(current_gauges, self.context.home, now)
-        return self._render(shift, gauges, now, params.language)
+        return self._outline(self._page(params.language), shift, gauges, now)
 
     def announce(self, shift: Shift) -> None:
         """Put the report of a shift that has ended in the inbox."""
         now = time.time()
-        text = self._render(shift, current_gauges(self.context.home, now), now)
+        page = self._page(None)
+        text = page.markdown(self._outline(page, shift, current_gauges(self.context.home, now), now))
         request = notice(shift.id, text.removeprefix("# "), failed=False)
         self._inbox.post((request, item_of(Open(request, now), shift.id, "fleet", "shift", None)))
 
-    def _render(self, shift: Shift | None, gauges: Sequence[Gauge], now: float, language: str | None = None) -> str:
-        page = Page(language or choose_language(self.context.settings.current().language))
+    def _page(self, language: str | None) -> Page:
+        return Page(language or choose_language(self.context.settings.current().language))
+
+    def _outline(self, page: Page, shift: Shift | None, gauges: Sequence[Gauge], now: float) -> ReportOutline:
         tickets = self._board.tickets
         requests = [item for item in self._tracker.inbox() if item.kind in WAITING and item.session not in tickets]
-        return page.render(shift, list(tickets.values()), gauges, now, len(requests))
+        return page.outline(shift, list(tickets.values()), gauges, now, len(requests))

@@ -4,6 +4,9 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
 
 from jarvis.core.languages import Phrases
 from jarvis.core.printable import money, plain, shortened
@@ -25,13 +28,39 @@ _ENDINGS = ("time is up", "budget is spent", "work is done", "you ended it")
 _COMMANDS = {"question": "answer {} TEXT", "grant": "grant {}", "verdict": "show {} --diff"}
 
 
+SectionName = Literal["decisions", "merged", "parked", "unfinished", "never started", "machines", "spending"]
+
+
+class ReportRow(Struct, frozen=True):
+    """One line of Markdown, the lines of a code block under it, and the command that acts on it."""
+
+    text: str
+    quoted: tuple[str, ...] = ()
+    command: str = ""
+    ticket: str | None = None
+
+
+class ReportSection(Struct, frozen=True):
+    name: SectionName
+    title: str
+    rows: list[ReportRow]
+
+
+class ReportOutline(Struct, frozen=True):
+    """The morning report in parts. Only the section of decisions is there when it has no rows."""
+
+    title: str
+    period: str
+    sections: list[ReportSection]
+
+
 class Page:
     def __init__(self, language: str) -> None:
         self._say = Phrases("report", language)
 
-    def render(
+    def outline(
         self, shift: Shift | None, tickets: Sequence[Ticket], gauges: Sequence[Gauge], now: float, requests: int = 0
-    ) -> str:
+    ) -> ReportOutline:
         """Return the report of a shift, or of the last day. `requests` counts what sessions and runs ask."""
         say = self._say
         since = now - DAY_SECONDS
@@ -41,24 +70,37 @@ class Page:
             until = shift.ended_at or now
         shown = [ticket for ticket in tickets if ticket.state not in CLOSED or since <= ticket.since <= until]
         groups = self._groups(shown)
-        period = say("period", self._clock(since), self._clock(until))
-        lines = [f"# {self._title(groups, requests)}", "", f"{period} {self._ending(shift)}".strip()]
+        title = self._title(groups, requests)
+        period = f"{say('period', self._clock(since), self._clock(until))} {self._ending(shift)}".strip()
 
         if requests:
-            groups["decisions"].insert(0, f"- {say('requests', requests)}. `jarvis inbox`")
-        if not groups["decisions"]:
-            groups["decisions"].append(say("none"))
-        for name, rows in groups.items():
-            lines += self._section(name, rows[:_ROWS])
+            groups["decisions"].insert(0, ReportRow(f"{say('requests', requests)}.", command="jarvis inbox"))
+        for rows in groups.values():
             if len(rows) > _ROWS:
-                lines.append(f"- {say('more', len(rows) - _ROWS)}: `jarvis fleet list`")
+                rows[_ROWS:] = [ReportRow(f"{say('more', len(rows) - _ROWS)}:", command="jarvis fleet list")]
         if shift:
-            lines += self._section("machines", list(self._host_failures(shift))[:_ROWS])
+            groups["machines"] = list(self._host_failures(shift))[:_ROWS]
         spending = [*self._costs(shift, shown), *self._quotas(gauges)]
-        lines += self._section("spending", [f"- {line[0].upper()}{line[1:]}" for line in spending])
+        groups["spending"] = [ReportRow(line[0].upper() + line[1:]) for line in spending]
+        sections = [
+            ReportSection(name, say(name), rows) for name, rows in groups.items() if rows or name == "decisions"
+        ]
+        return ReportOutline(title, period, sections)
+
+    def markdown(self, outline: ReportOutline) -> str:
+        lines = [f"# {outline.title}", "", outline.period]
+        for section in outline.sections:
+            lines += ["", f"## {section.title}", ""]
+            if not section.rows:
+                lines.append(self._say("none"))
+            for row in section.rows:
+                line = f"- {row.text}"
+                if row.command:
+                    line += f" `{row.command}`"
+                lines.append("\n  ".join([line, *row.quoted]))
         return "\n".join(lines) + "\n"
 
-    def _groups(self, tickets: Sequence[Ticket]) -> dict[str, list[str]]:
+    def _groups(self, tickets: Sequence[Ticket]) -> dict[SectionName, list[ReportRow]]:
         under_way = [ticket for ticket in tickets if ticket.state not in ENDED and not _waits_for_user(ticket)]
         return {
             "decisions": [self._decision(ticket) for ticket in tickets if _waits_for_user(ticket)],
@@ -68,7 +110,7 @@ class Page:
             "never started": [self._open(ticket) for ticket in under_way if not ticket.jobs],
         }
 
-    def _title(self, groups: dict[str, list[str]], requests: int) -> str:
+    def _title(self, groups: dict[SectionName, list[ReportRow]], requests: int) -> str:
         say = self._say
         counts = []
         for name, rows in groups.items():
@@ -81,11 +123,6 @@ class Page:
                 counts.append(say("count", size, label))
         return say("title", ", ".join(counts) or say("no tickets"))
 
-    def _section(self, name: str, rows: Sequence[str]) -> list[str]:
-        if not rows:
-            return []
-        return ["", f"## {self._say(name)}", "", *rows]
-
     def _ending(self, shift: Shift | None) -> str:
         """Return why the shift ended, translated from the English in which that is stored."""
         if not shift or not shift.reason:
@@ -96,17 +133,20 @@ class Page:
                 return self._say(name, budget)
         return shift.reason
 
-    def _decision(self, ticket: Ticket) -> str:
+    def _decision(self, ticket: Ticket) -> ReportRow:
         need = ticket.need
         if not need:
             opening = f"{_name(ticket)} {self._say('needs you')}:"
-            return _row(opening, ticket.reason or "", f"`jarvis fleet show {ticket.id}`")
+            return _row(opening, ticket.reason or "", f"jarvis fleet show {ticket.id}", ticket.id)
         asked = self._say(need.kind, _text(need.command))
-        return _row(f"{_name(ticket)} {asked}:", need.text, f"`jarvis fleet {_COMMANDS[need.kind].format(ticket.id)}`")
+        command = f"jarvis fleet {_COMMANDS[need.kind].format(ticket.id)}"
+        return _row(f"{_name(ticket)} {asked}:", need.text, command, ticket.id)
 
-    def _merged(self, ticket: Ticket) -> str:
+    def _merged(self, ticket: Ticket) -> ReportRow:
         say = self._say
         facts = [say("commits", (ticket.commit or "")[:10], (ticket.merged_as or "")[:10])]
+        if ticket.commit == ticket.merged_as:
+            facts = [f"`{(ticket.commit or '')[:10]}`"]
         if ticket.checked and ticket.checked.passed:
             facts.append(say("passed", _text(ticket.checked.command)))
         else:
@@ -119,23 +159,26 @@ class Page:
             facts.append(say("unknown cost"))
         else:
             facts.append(self._cost(ticket.cost_usd, partial=ticket.unpriced))
-        return f"- {_name(ticket)}: {', '.join(facts)}"
+        return ReportRow(f"{_name(ticket)}: {', '.join(facts)}", ticket=ticket.id)
 
-    def _parked(self, ticket: Ticket) -> str:
+    def _parked(self, ticket: Ticket) -> ReportRow:
         name = _name(ticket)
         if ticket.commit and ticket.files:
             name += self._say("head", ticket.commit[:10])
-        return _row(f"{name}:", ticket.reason or "", f"`jarvis fleet retry {ticket.id}`")
+        command = f"jarvis fleet retry {ticket.id}"
+        if ticket.deferred:
+            command = f"jarvis fleet {_COMMANDS[ticket.deferred.kind].format(ticket.id)}"
+        return _row(f"{name}:", ticket.reason or "", command, ticket.id)
 
-    def _open(self, ticket: Ticket) -> str:
+    def _open(self, ticket: Ticket) -> ReportRow:
         state: str = ticket.state
         if ticket.paused:
             state = "paused"
         elif state == "judging" and ticket.verified != ticket.commit:
             state = "checking"
-        return _row(f"{_name(ticket)}: {self._say(state)}.", ticket.reason or "")
+        return _row(f"{_name(ticket)}: {self._say(state)}.", ticket.reason or "", ticket=ticket.id)
 
-    def _host_failures(self, shift: Shift) -> Iterator[str]:
+    def _host_failures(self, shift: Shift) -> Iterator[ReportRow]:
         for machine in shift.machines.values():
             for failure in machine.setbacks:
                 project = os.path.basename(failure.repository)
@@ -195,20 +238,20 @@ def _name(ticket: Ticket) -> str:
     return f"**{_text(ticket.title)}** ({place})"
 
 
-def _row(opening: str, text: str, command: str = "") -> str:
-    """Return a list item with a text's first line, and its further lines in a code block."""
+def _row(opening: str, text: str, command: str = "", ticket: str | None = None) -> ReportRow:
+    """Return a row with a text's first line, and its further lines in a code block."""
     uncoloured = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text)
     first, *rest = [line for line in uncoloured.splitlines() if line.strip()] or [""]
-    row = " ".join(part for part in ("-", opening, _text(first, _HEADLINE_CHARACTERS), command) if part)
+    headline = f"{opening} {_text(first, _HEADLINE_CHARACTERS)}".strip()
     if not rest:
-        return row
+        return ReportRow(headline, (), command, ticket)
     if len(rest) > _QUOTED_LINES:  # cut in the middle, as a check's result comes last
         rest = [*rest[:2], "…", *rest[3 - _QUOTED_LINES :]]
     quoted = [shortened(plain(line.expandtabs(4).rstrip()), _CHARACTERS) for line in rest]
     fence = "```"
     while any(fence in line for line in quoted):
         fence += "`"
-    return "\n  ".join([row, fence, *quoted, fence])
+    return ReportRow(headline, (fence, *quoted, fence), command, ticket)
 
 
 def _text(text: str, most: int = _CHARACTERS) -> str:
