@@ -32,10 +32,12 @@ from jarvis.remote.feature import Remotes
 from jarvis.runs.erasing import erase_runs
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Progress
+from jarvis.runs.project import is_in_trusted_project
 from jarvis.runs.wiring import run_features
 from jarvis.sessions.inbox import Inbox
 from jarvis.sessions.intake import Intake
 from jarvis.sessions.replies import Replies
+from jarvis.sessions.ruling import Ruling
 from jarvis.sessions.steering import Steering
 from jarvis.sessions.tracker import Tracker, WatcherFactory
 from jarvis.sessions.views import Views
@@ -92,6 +94,7 @@ class App:
             replies,
             views,
             Inbox(context, tracker, intake, replies),
+            Ruling(context, tracker, self.gate.run, functools.partial(is_in_trusted_project, home)),
             steering,
             Waits(context, tracker),
             Upkeep(context),

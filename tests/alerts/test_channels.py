@@ -41,7 +41,7 @@ def test_a_push_is_redacted_survives_an_outage_and_goes_once(running):
     [push] = until(lambda: service.requests, "the push")
     assert push["title"] == "project needs permission"
     assert push["message"].startswith(
-        "TOKEN=••• ssh me@host say @\u200beveryone <\u200b!here> [docs]\u200b(x)\nmain · "
+        "TOKEN=••• ssh me@host say @\u200beveryone <\u200b!here> [docs]\u200b(x)\nreaches outside · go · main · "
     )
     until(lambda: "did not take" not in running.jarvis("alerts").stdout, "the outage to clear")
     running.stop_daemon(kill=True)

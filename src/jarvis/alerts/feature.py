@@ -15,7 +15,8 @@ from jarvis.alerts.model import Alert, AlertChanged, AlertRaised, AlertTested, A
 from jarvis.alerts.native import native_notifications
 from jarvis.alerts.policy import SentAlert, after_sleep, decide, is_quiet
 from jarvis.alerts.push import Push
-from jarvis.alerts.wording import Subject, compose
+from jarvis.alerts.spend import SpendInbox
+from jarvis.alerts.wording import Subject, compose, phrases_for
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event
@@ -68,6 +69,8 @@ class Alerts(Feature):
         self._queues = [DeliveryQueue(channel, context.journal) for channel in (native, Push(context), *channels)]
         self._told = context.journal.load("alerts", list[SentAlert]).get("told", [])
         self._active = Records(context.journal, "alert", Alert)
+        self._spend_inbox = SpendInbox(context.journal)
+        tracker.sources.append(self._spend_inbox)
         self._news: list[Subject] = []
         self._changed = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -153,6 +156,8 @@ class Alerts(Feature):
         if news:
             self._news.append(news)
             self._changed.set()
+            if news.need.kind in ("quota", "budget"):
+                self._spend_inbox.tell(news, phrases_for(self.context.settings.current()))
 
     def _decide(self, now: float, *, slept: bool) -> float | None:
         """Raise, reword and withdraw alerts as the policy says, and return when the next one falls due."""

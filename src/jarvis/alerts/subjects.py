@@ -1,6 +1,7 @@
 """The subjects of alerts: inbox items, and news that needs no answer."""
 
 from jarvis.alerts.policy import Need
+from jarvis.alerts.spend import SPEND
 from jarvis.alerts.wording import Subject, phrases_for
 from jarvis.core.events import Event
 from jarvis.core.settings import SettingsFile
@@ -16,12 +17,14 @@ from jarvis.sessions.tracker import Tracker
 def from_inbox(tracker: Tracker) -> list[Subject]:
     found = []
     for item in tracker.inbox():
+        if item.session == SPEND:
+            continue
         text = item.summary
         # The summary of a result is cut short, and a secret that is cut in half would not be recognised.
         if item.format == "markdown" and item.detail:
             text = item.detail
         state = tracker.states.get(item.session)
-        need = Need(item.id, item.kind, item.project, item.opened_at)
+        need = Need(item.id, "question" if item.asks else item.kind, item.project, item.opened_at)
         found.append(Subject(need, text, state.session if state else None, item))
     return found
 

@@ -7,6 +7,7 @@ from jarvis.alerts.model import Alert
 from jarvis.alerts.policy import WAITING, Need, SentAlert
 from jarvis.core.invisible import reveal
 from jarvis.core.languages import Phrases, choose_language
+from jarvis.core.previews import preview
 from jarvis.core.printable import plain, shortened
 from jarvis.core.redact import redact
 from jarvis.core.settings import Settings
@@ -14,6 +15,7 @@ from jarvis.harness.model import Session
 from jarvis.sessions.events import InboxItem
 
 _BODY_CHARACTERS = 200
+_TITLE_CHARACTERS = 40
 _NAMED_PROJECTS = 5
 
 
@@ -51,6 +53,8 @@ def compose(sent: SentAlert, subjects: list[Subject], settings: Settings) -> Ale
         else:
             title = phrase(first.need.kind, first.need.project or phrase("session"))
             body = _safe(first.text)
+            if item and item.format == "markdown":
+                body = _safe(preview(redact(first.text), _BODY_CHARACTERS))
             facts = _safe(_facts(first, settings))
     return Alert(
         id=sent.id,
@@ -77,6 +81,8 @@ def _projects(subjects: list[Subject]) -> str:
 
 
 def _shows_whole_command(body: str, item: InboxItem) -> bool:
+    if item.risk == "destructive":  # a notification may cut off even a short body
+        return False
     return "approve" in item.choices and item.format == "command" and body == item.detail == reveal(item.detail)
 
 
@@ -88,7 +94,7 @@ def _summary(subjects: list[Subject], phrase: Phrases) -> str:
 
 
 def _facts(subject: Subject, settings: Settings) -> str:
-    """Return the fields of the session that the user chose, on one line."""
+    """Return the request's risk, the session's title and the fields that the user chose, on one line."""
     session = subject.session
     if not session:
         return ""
@@ -99,6 +105,10 @@ def _facts(subject: Subject, settings: Settings) -> str:
     if session.turn_started_at:
         values["duration"] = _duration(max(subject.need.opened_at - session.turn_started_at, 0), phrase)
     chosen = [values.get(field) for field in settings.alerts.fields]
+    if session.title:
+        chosen.insert(0, shortened(redact(session.title), _TITLE_CHARACTERS))
+    if subject.item and subject.item.risk:
+        chosen.insert(0, Phrases("risks", choose_language(settings.language))(subject.item.risk))
     return " · ".join(value for value in chosen if value)
 
 

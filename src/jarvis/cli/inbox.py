@@ -10,10 +10,16 @@ from jarvis.cli.arguments import FREE_TEXT, item_argument, optional_item_argumen
 from jarvis.cli.output import age, coloured, json_option, plain, print_result
 from jarvis.client import Client
 from jarvis.core.errors import NotFoundError
+from jarvis.core.printable import shortened
 
 Json = dict[str, Any]
 
 _PREVIEW_LINES = 12
+RISK_COLOURS = {
+    **dict.fromkeys(("read", "check"), "green"),
+    **dict.fromkeys(("write", "unknown"), "yellow"),
+    **dict.fromkeys(("outward", "destructive"), "red"),
+}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _COMMANDS = {
     "approve": "approve {id}",
@@ -37,10 +43,12 @@ def inbox(item: str | None, as_json: bool) -> None:
 
 @click.command()
 @item_argument
+@click.argument("others", metavar="[ID]...", nargs=-1)
 @click.option("--session", "for_session", is_flag=True, help="Also allow similar requests for the rest of the session.")
-def approve(item: str, for_session: bool) -> None:
-    """Allow a permission request, or accept a plan."""
-    click.echo(Client().call("inbox.approve", id=item, for_session=for_session))
+def approve(item: str, others: tuple[str, ...], for_session: bool) -> None:
+    """Allow permission requests, or accept a plan."""
+    for name in (item, *others):
+        click.echo(Client().call("inbox.approve", id=name, for_session=for_session))
 
 
 @click.command(context_settings=FREE_TEXT)
@@ -75,7 +83,7 @@ def dismiss(item: str | None) -> None:
     client = Client()
     ids = [item]
     if not item:
-        ids = [found["id"] for found in client.call("inbox.list") if found["kind"] == "result"]
+        ids = [found["id"] for found in client.call("inbox.list") if found["kind"] == "result" and not found["asks"]]
     for name in ids:
         client.call("inbox.dismiss", id=name)
     click.echo("dismissed" if ids else "There are no unread results.")
@@ -94,7 +102,8 @@ def _describe(items: list[Json], *, whole: bool) -> str:
 
 
 def _lines(item: Json, *, whole: bool) -> Iterator[str]:
-    where = plain(" · ".join(filter(None, (item["project"], item["harness"], item["tool"], age(item["opened_at"])))))
+    facts = (item["project"], shortened(item["title"] or "", 40), item["harness"], item["tool"], age(item["opened_at"]))
+    where = plain(" · ".join(filter(None, facts)))
     yield f"{click.style(item['id'], bold=True)}  {coloured(item['kind'])}  {where}"
     body = _body(item)
     # What is being approved is never cut short.
@@ -104,10 +113,23 @@ def _lines(item: Json, *, whole: bool) -> Iterator[str]:
     for line in body:
         colour = _DIFF_COLOURS.get(line[:1]) if item["format"] == "diff" else None
         yield "  " + click.style(line, fg=colour)
+    if item["risk"]:
+        yield "  " + click.style(plain(_risk_line(item)), fg=RISK_COLOURS[item["risk"]])
     for question in item["questions"]:
         yield from _question_lines(question)
     for note in _notes(item, is_cut=is_cut):
         yield click.style(f"  {plain(note)}", dim=True)
+
+
+def _risk_line(item: Json) -> str:
+    line = f"risk: {item['risk']}"
+    if item["risk_reason"]:
+        line += f", {item['risk_reason']}"
+    if item["risk_span"]:
+        start, end = item["risk_span"]
+        if item["detail"][start:end] != item["detail"]:
+            line += f": {shortened(' '.join(item['detail'][start:end].split()), 200)}"
+    return line
 
 
 def _body(item: Json) -> list[str]:
@@ -135,12 +157,16 @@ def _question_lines(question: Json) -> Iterator[str]:
 def _notes(item: Json, *, is_cut: bool) -> Iterator[str]:
     if is_cut:
         yield f"… the rest: jarvis inbox {item['id']}"
+    if is_cut and item["asks"]:
+        yield item["summary"]
     if item["reason"]:
         yield item["reason"]
     if item["kind"] == "permission" and item["cwd"]:
         yield f"in {item['cwd']}"
     if "approve_session" in item["choices"]:
         yield f"--session also allows {item['session_scope']}"
+    if item["project_folder"]:
+        yield f"always: jarvis rules allow {item['id']}"
     if item["choices"]:
         yield " | ".join(f"jarvis {_COMMANDS[choice].format(id=item['id'])}" for choice in item["choices"])
     else:

@@ -15,6 +15,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "See": {"watching": ("sessions", "show", "conversation"), "watch": ("watch",), "bars": ("count", "metrics")},
     "Answer": {
         "inbox": ("inbox", "approve", "deny", "answer", "dismiss"),
+        "rules": ("rules",),
         "alerts": ("alerts",),
         "telegram": ("telegram",),
         "phone": ("phone",),

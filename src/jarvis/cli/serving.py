@@ -47,6 +47,13 @@ def audit(limit: int, as_json: bool) -> None:
     print_result(Client().call("daemon.audit", limit=limit), _audit_table, as_json)
 
 
+def _audited_subject(entry: dict[str, Any]) -> str:
+    about = entry.get("about")
+    if not about:
+        return str(entry["params"])
+    return " · ".join(filter(None, (about["text"], about["project"], about["title"])))
+
+
 def _audit_table(entries: list[dict[str, Any]]) -> list[str]:
     rows = [
         (
@@ -54,7 +61,7 @@ def _audit_table(entries: list[dict[str, Any]]) -> list[str]:
             f"{entry['caller']['role']} ({entry['caller']['via']})",
             entry["action"],
             entry["outcome"].partition(":")[0],
-            entry["params"],
+            _audited_subject(entry),
         )
         for entry in entries
     ]

@@ -44,12 +44,33 @@ def current_caller() -> Caller:
     return _caller.get()
 
 
+class CallSubject(msgspec.Struct, frozen=True):
+    """What a call was about, in words that still mean something once its ids are gone."""
+
+    text: str
+    project: str | None = None
+    session: str | None = None
+    title: str | None = None
+    ran_in: str | None = None
+    """Set when the text is a command: the folder that it was to run in."""
+
+
+_described: ContextVar[list[CallSubject]] = ContextVar("described")
+
+
+def describe_call(text: str, **facts: str | None) -> None:
+    """Say, for the audit log, what the action that is being run is about."""
+    about = CallSubject(redact(text)[:_AUDITED_CHARACTERS], **facts)
+    _described.get([]).append(msgspec.structs.replace(about, title=about.title and redact(about.title)))
+
+
 class Audit(msgspec.Struct, frozen=True):
     at: float
     caller: Caller
     action: str
     params: str
     outcome: str
+    about: CallSubject | None = None
 
 
 CallListener = Callable[[Caller, str, Any, Any], Awaitable[None]]
@@ -91,6 +112,8 @@ class Gate:
         """Run an action for a caller who is allowed to, and audit the attempt."""
         declared = self._find(name)
         outcome = "failed"
+        described: list[CallSubject] = []
+        outer = _described.set(described)
         try:
             reason = self.refusal(declared, caller)
             if reason:
@@ -104,9 +127,10 @@ class Gate:
             outcome = f"{error.code}: {error}"
             raise
         finally:
+            _described.reset(outer)
             if declared.risk == "control" or (declared.risk == "private" and (given or outcome != "ok")):
                 entry = Audit(time.time(), caller, name, _audited_input(declared, given), outcome[:_AUDITED_CHARACTERS])
-                self._journal.audit(entry)
+                self._journal.audit(msgspec.structs.replace(entry, about=next(iter(described), None)))
 
     async def perform(self, name: str, given: Any, caller: Caller) -> Any:
         """Check the input and call the action, without checking the caller.

@@ -1,8 +1,9 @@
 """Actions about the daemon itself."""
 
+import itertools
 import os
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -12,6 +13,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.events import Problem
 from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import Audit
+from jarvis.core.journal import KEPT_AUDITS
 from jarvis.daemon.guard import Access
 
 
@@ -34,6 +36,9 @@ class Scraper(Struct, frozen=True):
 
 class Latest(Params, frozen=True):
     limit: Annotated[int, Meta(ge=1, le=10_000)] = 50
+    before: Annotated[float | None, Meta(description="Only entries older than this time, for the next page.")] = None
+    containing: Annotated[str, Meta(max_length=200, description="Only entries that hold all of these words.")] = ""
+    by: Literal["user", "rule", "agent"] | None = None
 
 
 class About(Feature):
@@ -70,4 +75,17 @@ class About(Feature):
     @action("daemon.audit", "private")
     async def audit(self, params: Latest) -> list[Audit]:
         """The latest actions that changed something or were refused, newest first."""
-        return self.context.journal.audits(Audit, params.limit)
+        entries = self.context.journal.audits(Audit, KEPT_AUDITS)
+        return list(itertools.islice((entry for entry in entries if _fits(entry, params)), params.limit))
+
+
+def _fits(entry: Audit, wanted: Latest) -> bool:
+    if wanted.before is not None and entry.at >= wanted.before:
+        return False
+    by = "rule" if entry.caller.via.startswith("rule:") else entry.caller.role
+    if wanted.by not in (None, by):
+        return False
+    text = f"{entry.action} {entry.caller.via} {entry.params} "
+    if entry.about:
+        text += " ".join(filter(None, (entry.about.text, entry.about.project, entry.about.title, entry.about.session)))
+    return all(word in text.casefold() for word in wanted.containing.casefold().split())

@@ -130,6 +130,8 @@ class Request(Struct, frozen=True, kw_only=True):
     reason: str | None = None
     cwd: str | None = None
     questions: tuple[Question, ...] = ()
+    paths: tuple[str, ...] = ()
+    """The files that it would edit or read, if that is all that it does."""
     session_scope: str | None = None
     """What approving for the session would allow, where that is on offer."""
     remote: bool = True

@@ -85,8 +85,15 @@ def erase_traces(
         if closed.intersection(alert.get("items", ())):
             journal.put("alert", name, None)
     spared = by_id.keys() - moments.keys()
-    journal.rewrite_audits(lambda entry: _without_words(entry, spared))
+    journal.rewrite_audits(lambda entry: _without_subject(_without_words(entry, spared), spared))
     journal.scrub()
+
+
+def _without_subject(entry: dict[str, Any], spared: set[str]) -> dict[str, Any]:
+    """Return an audit entry without the request that it quotes, unless that is of a session which is not erased."""
+    if entry.get("about") and entry["about"]["session"] not in spared:
+        return entry | {"about": None}
+    return entry
 
 
 def erase_without_daemon(

@@ -11,7 +11,7 @@ from jarvis.core import reading
 from jarvis.core.actions import Params
 from jarvis.core.errors import ForbiddenError, InvalidError
 from jarvis.core.files import write_text
-from jarvis.core.git import root_of
+from jarvis.core.git import repository_of, root_of
 from jarvis.core.home import Home
 from jarvis.core.jsonfile import read_json
 from jarvis.runs import exposure
@@ -89,6 +89,12 @@ def is_trusted(home: Home, project: Path) -> bool:
     except ForbiddenError:
         return False
     return True
+
+
+def is_in_trusted_project(home: Home, folder: str) -> bool:
+    """Return whether the checkout around a folder is trusted, or the repository of which it is a worktree."""
+    places = (root_of(folder) or folder, repository_of(folder))
+    return any(is_trusted(home, Path(reading.real_path(place))) for place in places)
 
 
 def _check_unexposed(home: Home, project: Path) -> None:

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from jarvis.core.events import Event
 from jarvis.harness.model import Choice, Format, Kind, Question, Session
+from jarvis.rules.model import CommandRisk
 
 
 class InboxItem(Struct, frozen=True, kw_only=True):
@@ -30,6 +31,19 @@ class InboxItem(Struct, frozen=True, kw_only=True):
     host: str | None = None
     ticket: str | None = None
     """Set when it is a ticket's of the fleet."""
+    title: str | None = None
+    """The title of its session."""
+    asks: bool = False
+    """It is a result that ends with a question, and so it ranks as one. A reply to the session answers it."""
+    fingerprint: str = ""
+    """Changes whenever what is asked for does. `inbox.approve` takes it, to approve only what was shown."""
+    risk: CommandRisk | None = None
+    """The worst that a permission request would do."""
+    risk_reason: str = ""
+    risk_span: tuple[int, int] | None = None
+    """Where the part that has this risk starts and ends in `detail`, counted in code points."""
+    project_folder: str | None = None
+    """Set when a rule could allow requests like it: the folder to give `rules.add` as the project."""
 
 
 class Snapshot(Event, frozen=True, tag="snapshot"):

@@ -10,13 +10,14 @@ from msgspec import Meta
 from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.feature import Context, Feature
+from jarvis.core.gate import describe_call
 from jarvis.harness.model import Answer, Choice, Question, Request
 from jarvis.harness.observations import Resolved
 from jarvis.sessions.events import InboxItem
 from jarvis.sessions.intake import Intake
 from jarvis.sessions.picks import picks_in
 from jarvis.sessions.replies import Replies, Text
-from jarvis.sessions.state import State, choices_for, item_id
+from jarvis.sessions.state import State, choices_for, item_id, items_of
 from jarvis.sessions.tracker import Tracker
 
 _VERBS = {
@@ -34,6 +35,7 @@ class OneItem(Params, frozen=True):
 
 class Approve(OneItem, frozen=True):
     for_session: Annotated[bool, Meta(description="Also allow what the item's `session_scope` describes.")] = False
+    fingerprint: Annotated[str | None, Meta(description="The item's, as shown. It fails if that has changed.")] = None
 
 
 class Deny(OneItem, frozen=True):
@@ -68,7 +70,8 @@ class Inbox(Feature):
     @action("inbox.approve", "control")
     async def approve(self, params: Approve) -> str:
         """Allow a permission request, or accept a plan."""
-        return await self._answer(params.id, Answer("approve_session" if params.for_session else "approve"))
+        answer = Answer("approve_session" if params.for_session else "approve")
+        return await self._answer(params.id, answer, shown=params.fingerprint)
 
     @action("inbox.deny", "control")
     async def deny(self, params: Deny) -> str:
@@ -87,10 +90,11 @@ class Inbox(Feature):
         """Mark a result or a failure as read."""
         return await self._answer(params.id, Answer("dismiss"))
 
-    async def _answer(self, item: str, answer: Answer, typed: tuple[str, ...] = ()) -> str:
+    async def _answer(self, item: str, answer: Answer, typed: tuple[str, ...] = (), shown: str | None = None) -> str:
         for source in self._tracker.sources:
             for request, found in source.entries():
                 if found.id == item and item not in self._answering:
+                    _admit(found, shown)
                     answer = _checked(request, found.choices, answer, typed)
                     with self._claimed(item):
                         await source.answer(found, request, answer)
@@ -98,6 +102,7 @@ class Inbox(Feature):
         # The terminal may have answered a moment ago, and the first answer wins.
         await self._intake.refresh(self._find(item)[0].session.id)
         state, request = self._find(item)
+        _admit(next(found for found in items_of(state) if found.id == item), shown)
         answer = _checked(request, choices_for(request), answer, typed)
         session = state.session
         with self._claimed(item):
@@ -123,6 +128,14 @@ class Inbox(Feature):
                 if item_id(state, entry.request) == item and item not in self._answering:
                     return state, entry.request
         raise NotFoundError(f"Request {item} is no longer open, or never was. Nothing was sent.")
+
+
+def _admit(item: InboxItem, shown: str | None) -> None:
+    """Note the item for the audit log, and raise an error if it is no longer what the caller was shown."""
+    ran_in = item.cwd if item.format == "command" and item.project_folder else None
+    describe_call(item.summary, project=item.project, session=item.session, title=item.title, ran_in=ran_in)
+    if shown is not None and shown != item.fingerprint:
+        raise InvalidError(f"Request {item.id} has changed since it was shown. Nothing was sent.")
 
 
 def _checked(request: Request, choices: tuple[Choice, ...], answer: Answer, typed: tuple[str, ...]) -> Answer:

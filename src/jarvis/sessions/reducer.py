@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec.structs import fields, replace
 
 from jarvis.core.plural import counted
+from jarvis.core.previews import preview
 from jarvis.core.printable import shortened
 from jarvis.harness import observations as seen
 from jarvis.harness.model import STAND_IN, TEXT_GUARD, Request, Session, Status, Subagent, Task
@@ -59,6 +60,10 @@ def one_line(text: str) -> str:
     return shortened(" ".join(text[: _LINE_CHARACTERS * 4].split()), _LINE_CHARACTERS)
 
 
+def summary_of(markdown: str) -> str:
+    return preview(markdown, _LINE_CHARACTERS)
+
+
 def _status(state: State) -> Status:
     for entry in state.requests:
         if entry.request.blocking or state.phase in ("idle", "done"):
@@ -108,7 +113,7 @@ def _raise_outcome(state: State, kind: Literal["result", "failure"], message: st
     state.outcome = outcome
     _clear_outcome(state)
     if not state.session.headless:  # a script reads that one's output, and a person does not
-        summary = one_line(message) or "Finished."
+        summary = summary_of(message) or "Finished."
         detail = message[:_RESULT_CHARACTERS]
         request = Request(key=f"{_OUTCOME}{outcome}{at}", kind=kind, summary=summary, detail=detail, format="markdown")
         state.notices += (Open(request, at),)

@@ -6,7 +6,7 @@ from jarvis.core.journal import Journal
 from jarvis.core.records import Records
 from jarvis.harness.model import Answer, Request
 from jarvis.sessions.events import InboxClosed, InboxItem, InboxOpened
-from jarvis.sessions.reducer import one_line
+from jarvis.sessions.reducer import summary_of
 
 Entry = tuple[Request, InboxItem]
 
@@ -62,5 +62,5 @@ class Source:
 
 def notice(key: str, text: str, *, failed: bool) -> Request:
     return Request(
-        key=key, kind="failure" if failed else "result", summary=one_line(text), detail=text, format="markdown"
+        key=key, kind="failure" if failed else "result", summary=summary_of(text), detail=text, format="markdown"
     )

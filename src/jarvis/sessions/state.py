@@ -3,9 +3,12 @@
 import hashlib
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from jarvis.core.previews import closing_question
 from jarvis.core.processes import Process
 from jarvis.harness.model import Choice, Request, Session, Status
+from jarvis.rules.requests import label_of
 from jarvis.sessions.events import InboxItem
 
 _URGENCY = {"permission": 0, "question": 0, "plan": 0, "failure": 1, "result": 2}
@@ -51,6 +54,10 @@ def item_id(state: State, request: Request) -> str:
     return digest(state.session.id, request.key)
 
 
+def fingerprint(request: Request) -> str:
+    return digest(request.summary, request.detail, request.cwd or "", length=16)
+
+
 def choices_for(request: Request) -> tuple[Choice, ...]:
     """Return the ways in which Jarvis can answer a request."""
     if request.kind in ("failure", "result"):
@@ -73,14 +80,20 @@ def choices_for(request: Request) -> tuple[Choice, ...]:
 def items_of(state: State) -> list[InboxItem]:
     session = state.session
     return [
-        item_of(entry, session.id, session.harness, session.project, session.cwd)
+        replace(
+            item_of(entry, session.id, session.harness, session.project, session.cwd, state.first_cwd),
+            title=session.title,
+        )
         for entry in (*state.requests, *state.notices)
     ]
 
 
-def item_of(entry: Open, owner: str, harness: str, project: str | None, cwd: str | None) -> InboxItem:
+def item_of(
+    entry: Open, owner: str, harness: str, project: str | None, cwd: str | None, first_cwd: str | None = None
+) -> InboxItem:
+    """Return the inbox item for a request. `first_cwd` is given for a watched session, which rules apply to."""
     request = entry.request
-    return InboxItem(
+    item = InboxItem(
         id=digest(owner, request.key),
         session=owner,
         kind=request.kind,
@@ -97,11 +110,24 @@ def item_of(entry: Open, owner: str, harness: str, project: str | None, cwd: str
         questions=request.questions,
         session_scope=request.session_scope,
         note=None if request.remote else "Answer in the terminal.",
+        asks=request.kind == "result" and closing_question(request.detail) is not None,
+        fingerprint=fingerprint(request),
     )
+    if request.kind != "permission":
+        return item
+    if not cwd:
+        return replace(item, risk="unknown")
+    label = label_of(request, first_cwd or cwd, request.cwd or cwd)
+    item = replace(item, risk=label.risk, risk_reason=label.why)
+    if label.end and label.risk not in ("read", "check"):
+        item = replace(item, risk_span=(label.start, label.end))
+    if label.understood and request.remote:
+        item = replace(item, project_folder=first_cwd)
+    return item
 
 
 def by_urgency(item: InboxItem) -> tuple[int, float]:
-    return _URGENCY[item.kind], item.opened_at
+    return _URGENCY["question" if item.asks else item.kind], item.opened_at
 
 
 def by_need(session: Session) -> tuple[int, float]:

@@ -11,6 +11,7 @@ from jarvis.core.feature import Context
 from jarvis.core.printable import shortened
 from jarvis.core.processes import environment, is_alive, lineage
 from jarvis.core.records import Records
+from jarvis.core.signals import Signal
 from jarvis.harness.model import Abilities, Ability, Conflict, Request, Session
 from jarvis.harness.observations import Hosted, Observation
 from jarvis.harness.runner import RUN_VARIABLE
@@ -39,6 +40,10 @@ class Tracker:
         self.sources: list[Source] = []
         self.elsewhere: dict[str, Session] = {}
         """The sessions of other machines."""
+        self.asking: Signal[[State, Request]] = Signal()
+        """A request has opened or changed, and is about to be shown."""
+        self.held: set[str] = set()
+        """The items that are kept out of the inbox while a rule answers them."""
         self._screen = screen
         self._run_sessions: deque[str] = deque(maxlen=1000)
         self.watchers = {name: create(_Host(self, name, context)) for name, create in factories.items()}
@@ -52,8 +57,16 @@ class Tracker:
         return [session for session in self.sessions() if not session.host]
 
     def inbox(self) -> list[events.InboxItem]:
-        items = [item for state in self.states.values() for item in items_of(state)]
+        items = [item for state in self.states.values() for item in items_of(state) if item.id not in self.held]
         return sorted(items + [item for source in self.sources for _, item in source.entries()], key=by_urgency)
+
+    def release(self, item_id: str) -> None:
+        """Stop holding an item back, and show it if it is still open."""
+        self.held.discard(item_id)
+        for item in self.inbox():
+            if item.id == item_id:
+                self.journal.emit(events.InboxOpened(item))
+        self.journal.commit()
 
     def live(self) -> list[State]:
         return [state for state in self.states.values() if state.phase != "ended"]
@@ -178,6 +191,9 @@ class Tracker:
                     self.journal.emit(events.FileConflict(path, (theirs.id, session.id)))
 
     def _emit_inbox(self, state: State, before: State | None) -> None:
+        for entry in state.requests:
+            if not before or entry not in before.requests:
+                self.asking.send(state, entry.request)
         old = {}
         if before:
             old = {item.id: item for item in items_of(before)}
@@ -185,6 +201,8 @@ class Tracker:
         for gone in old.keys() - new.keys():
             self.journal.emit(events.InboxClosed(gone))
         for item in new.values():
+            if item.id in self.held:
+                continue
             if item.id not in old:
                 self.journal.emit(events.InboxOpened(item))
             elif item != old[item.id]:

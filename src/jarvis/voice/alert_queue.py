@@ -3,10 +3,14 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from jarvis.core.previews import closing_question
+from jarvis.core.printable import plain, shortened
+from jarvis.core.redact import redact
 from jarvis.sessions.events import InboxItem
 from jarvis.sessions.state import State, by_urgency
 from jarvis.voice.lines import Facts, group_of, line
 
+_QUESTION_CHARACTERS = 200
 _STALE_SECONDS = 120
 
 
@@ -38,7 +42,7 @@ class AlertQueue:
         """Remove and return the next line. Sessions that wait come first, then stopped ones, done ones and news."""
         fresh = [item for item in inbox if item.id in self._items and now - self._items[item.id] < _STALE_SECONDS]
         fresh.sort(key=by_urgency)
-        group = [item for item in fresh if group_of(item.kind) == group_of(fresh[0].kind)]
+        group = [item for item in fresh if _group(item) == _group(fresh[0])]
         self._items = {item.id: self._items[item.id] for item in fresh[len(group) :]}
         if group:
             facts = [_facts(item, states.get(item.session), now) for item in group]
@@ -50,7 +54,14 @@ class AlertQueue:
         return Line(" ".join(news))
 
 
+def _group(item: InboxItem) -> str:
+    return group_of("question" if item.asks else item.kind)
+
+
 def _facts(item: InboxItem, state: State | None, now: float) -> Facts:
+    if item.asks:
+        question = shortened(closing_question(redact(item.detail)) or "", _QUESTION_CHARACTERS)
+        return Facts("question", item.project, question=plain(question))
     if not state:
         return Facts(item.kind, item.project, item.tool)
     session = state.session

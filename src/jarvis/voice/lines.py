@@ -23,6 +23,8 @@ class Facts(NamedTuple):
     next_task: str = ""
     files: int = 0
     lifts_in: float | None = None
+    question: str | None = None
+    """The question with which a result ends."""
 
 
 def group_of(kind: str) -> str:
@@ -33,7 +35,8 @@ def line(needs: Sequence[Facts], language: str) -> str:
     """Return one sentence for needs of the same group."""
     words = _Words(language)
     if len({facts.project for facts in needs}) == 1:
-        return words.of_one(needs[0]) + "."
+        said = words.of_one(needs[0])
+        return said if said.endswith(("?", ".")) else f"{said}."
     names = list(dict.fromkeys(words.name(facts.project) for facts in needs))
     if len(names) > _NAMED_PROJECTS:
         rest = len(names) - _NAMED_PROJECTS
@@ -41,7 +44,8 @@ def line(needs: Sequence[Facts], language: str) -> str:
     listed = names[0]
     if len(names) > 1:
         listed = words.say("and", ", ".join(names[:-1]), names[-1])
-    return words.say(group_of(needs[0].kind), listed) + "."
+    questions = [words.of_one(facts) for facts in needs if facts.question][:_NAMED_PROJECTS]
+    return " ".join([words.say(group_of(needs[0].kind), listed) + ".", *questions])
 
 
 class _Words:
@@ -52,6 +56,8 @@ class _Words:
 
     def of_one(self, facts: Facts) -> str:
         name = self.name(facts.project)
+        if facts.question:
+            return f"{self.say('question', name)}: {facts.question}"
         if facts.kind == "result" and facts.tasks_done < facts.tasks:
             said = self.say("tasks", name, self._spell("tasks", facts.tasks_done), self.count("of tasks", facts.tasks))
             task = _plain(facts.next_task)

@@ -136,6 +136,12 @@ export interface Actions {
   "remote.remove": { params: OneHost; result: Remote[] };
   "resume.cancel": { params: OneSession; result: Plan };
   "resume.list": { params: Params; result: Plan[] };
+  "rules.add": { params: NewRules; result: Rule[] };
+  "rules.list": { params: Params; result: RuleBook };
+  "rules.pause": { params: Pause; result: RuleBook };
+  "rules.preview": { params: NewRules; result: Coverage };
+  "rules.remove": { params: OneRule; result: RuleBook };
+  "rules.suggest": { params: Params; result: Suggestion[] };
   "runs.cancel": { params: OneRun; result: Run };
   "runs.continue": { params: OneRun; result: Run };
   "runs.get": { params: OneRun; result: Run };
@@ -207,7 +213,7 @@ export interface Actions {
   "voice.transcribe": { params: Recording; result: Transcript };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertTested | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | RemoteRunChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
+export type StreamEvent = AlertChanged | AlertRaised | AlertTested | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | RemoteRunChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RulesChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
 
 export interface Abilities {
   answer: Ability;
@@ -330,6 +336,7 @@ export interface AlertsState {
 export interface Approve {
   id: string;
   for_session?: boolean;
+  fingerprint?: string | null;
 }
 
 export interface ArmNote {
@@ -472,6 +479,7 @@ export interface Audit {
   action: string;
   params: string;
   outcome: string;
+  about: CallSubject | null;
 }
 
 export interface AuditPool {
@@ -529,6 +537,14 @@ export interface Build {
 export interface BuildChanged {
   type: "build.changed";
   build: Build;
+}
+
+export interface CallSubject {
+  text: string;
+  project: string | null;
+  session: string | null;
+  title: string | null;
+  ran_in: string | null;
 }
 
 export interface Caller {
@@ -670,6 +686,13 @@ export interface Configure {
 export interface Conflict {
   path: string;
   other: string;
+}
+
+export interface Coverage {
+  rules: Rule[];
+  open: string[];
+  saved: number;
+  examples: string[];
 }
 
 export interface DaemonStatus {
@@ -1031,6 +1054,13 @@ export interface InboxItem {
   run: string | null;
   host: string | null;
   ticket: string | null;
+  title: string | null;
+  asks: boolean;
+  fingerprint: string;
+  risk: "check" | "destructive" | "outward" | "read" | "unknown" | "write" | null;
+  risk_reason: string;
+  risk_span: [number, number] | null;
+  project_folder: string | null;
 }
 
 export interface InboxOpened {
@@ -1102,6 +1132,9 @@ export interface Lanes {
 
 export interface Latest {
   limit?: number;
+  before?: number | null;
+  containing?: string;
+  by?: "agent" | "rule" | "user" | null;
 }
 
 export interface Launch {
@@ -1274,6 +1307,16 @@ export interface NewFolders {
   todo_logs?: string | null;
 }
 
+export interface NewRules {
+  patterns?: string[];
+  preset?: "checks" | "reads" | null;
+  request?: string | null;
+  decision?: "allow" | "deny";
+  project?: string | null;
+  minutes?: number | null;
+  reason?: string;
+}
+
 export interface NewTests {
   commit: string;
   files: string[];
@@ -1341,6 +1384,10 @@ export interface OneOrbitImage {
 
 export interface OneProject {
   project: string;
+}
+
+export interface OneRule {
+  id: string;
 }
 
 export interface OneRun {
@@ -1424,6 +1471,10 @@ export interface PastSession {
   project: string | null;
   session: string;
   title: string | null;
+}
+
+export interface Pause {
+  paused: boolean;
 }
 
 export interface Pending {
@@ -1841,6 +1892,22 @@ export interface Retry {
   fixes_target?: boolean;
 }
 
+export interface Rule {
+  id: string;
+  decision: "allow" | "deny";
+  pattern: string;
+  preset: boolean;
+  risk: "check" | "destructive" | "outward" | "read" | "unknown" | "write";
+  project: string | null;
+  expires_at: number | null;
+  reason: string;
+}
+
+export interface RuleBook {
+  rules: Rule[];
+  paused: boolean;
+}
+
 export interface Rules {
   check?: string | null;
   setup?: string | null;
@@ -1853,6 +1920,10 @@ export interface Rules {
   services?: number[];
   registries?: string[];
   review?: boolean;
+}
+
+export interface RulesChanged {
+  type: "rules.changed";
 }
 
 export interface Run {
@@ -2340,6 +2411,13 @@ export interface Subagent {
 
 export interface SubscribeDevice {
   subscription: PushSubscription | null;
+}
+
+export interface Suggestion {
+  patterns: string[];
+  preset: "checks" | "reads" | null;
+  project: string | null;
+  saved: number;
 }
 
 export interface Supersede {

@@ -8,6 +8,7 @@ from jarvis.core.reading import read_bytes
 from jarvis.harness.claude import tools
 from jarvis.harness.hooks import signature
 from jarvis.harness.model import Answer, Option, Question, Request
+from jarvis.harness.toolnames import EDITING_TOOLS
 
 _OVERWRITTEN_BYTES = 1 << 20
 _ACCEPT_EDITS = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
@@ -41,6 +42,9 @@ def request_for(
         call=signature(tool, tool_input),
         agent=agent,
     )
+    path = tool_input.get("notebook_path" if tool == "NotebookEdit" else "file_path")
+    if tool in (*EDITING_TOOLS, "Read") and isinstance(path, str):
+        asked = msgspec.structs.replace(asked, paths=(path,))
     if tool == "AskUserQuestion":
         listed = msgspec.convert(tool_input.get("questions"), list[_Question])
         questions = tuple(Question(q.question, q.header, q.options, q.multi_select) for q in listed)

@@ -52,7 +52,11 @@ def _fields_of(method: str, params: Json, changes: list[Json] | None) -> Json:
         scope = "edits to these files"
         if params.get("grantRoot"):
             scope = f"edits under {params['grantRoot']}"
-        return {"summary": summary, "detail": diff, "format": "diff", "tool": "Edit", "session_scope": scope}
+        fields: Json = {"summary": summary, "detail": diff, "format": "diff", "tool": "Edit", "session_scope": scope}
+        if not params.get("grantRoot") and all(change["kind"]["type"] != "delete" for change in changes):
+            moved = [change["kind"].get("move_path") for change in changes]
+            fields["paths"] = (*(change["path"] for change in changes), *filter(None, moved))
+        return fields
     if method == PERMISSIONS:
         detail = _pretty(params["permissions"])
         return {"summary": "More sandbox permissions", "detail": detail, "session_scope": "these permissions"}

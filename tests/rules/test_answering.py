@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from jarvis.client import Client
+from jarvis.core.errors import JarvisError
+from tests.rig import anthropic, openai
+
+
+def decisions(machine, *commands):
+    printed = machine.jarvis("rules", "test", stdin="\n".join(map(json.dumps, commands))).stdout
+    return [(row["decision"], row["risk"]) for row in map(json.loads, printed.splitlines())]
+
+
+def test_presets_are_the_users_to_turn_on_and_are_tested_without_a_daemon(running):
+    assert decisions(running, "ls") == [("ask", "read")]
+    with pytest.raises(JarvisError, match="for the user alone"):
+        Client(running.state, as_agent=True).call("rules.add", preset="reads")
+    running.jarvis("rules", "preset", "reads")
+    running.jarvis("rules", "preset", "checks")
+    running.jarvis("rules", "deny", "git push")
+    assert "only one exact" in running.refused("rules", "allow", "rm *", "--yes")
+    running.stop_daemon()
+    assert decisions(running, "ls", "pytest", "ls; git push") == [
+        ("allow", "read"),
+        ("ask", "check"),
+        ("deny", "outward"),
+    ]
+    running.jarvis("trust")
+    assert decisions(running, "pytest") == [("allow", "check")]
+    assert "Line 1 is not a JSON string" in running.refused("rules", "test", stdin="ls")
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex"])
+def test_rules_answer_a_real_agent(machine, request, harness):
+    agent = request.getfixturevalue(harness)
+    commands = ("touch one", "touch two", "touch three", "touch four", "touch five && git push", "touch six; rm one")
+    model = anthropic if harness == "claude" else openai
+    agent.model.script("[go]", *map(model.shell, commands), model.say("**All** done. Shall I `commit`?"))
+    machine.watch()
+    machine.jarvis("rules", "deny", "git push", "-m", "Open a pull request instead")
+    agent.open().submit("[go]")
+
+    for command in commands[:2]:
+        machine.jarvis("approve", machine.item(summary=command, risk="write")["id"])
+    item = machine.item(summary="touch three")
+    assert [(each["patterns"], each["saved"]) for each in machine.client.call("rules.suggest")] == [(["touch *"], 2)]
+    with pytest.raises(JarvisError, match="has changed"):
+        machine.client.call("inbox.approve", id=item["id"], fingerprint="other")
+    assert "would have saved: 2" in machine.jarvis("rules", "allow", item["id"], "--for", "1h", "--yes").stdout
+
+    item = machine.item(summary="touch six; rm one", risk="destructive", risk_span=[11, 17])
+    machine.jarvis("deny", item["id"])
+    machine.item(kind="result", asks=True, summary="All done. Shall I commit?")
+    assert {path.name for path in machine.project.glob("[!.]*")} == {"one", "two", "three", "four"}
+    assert "Open a pull request instead" in json.dumps(agent.model.requests)
+    by_rules = machine.client.call("daemon.audit", by="rule")
+    assert [entry["about"]["text"] for entry in by_rules] == ["touch five && git push", "touch four", "touch three"]
