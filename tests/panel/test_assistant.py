@@ -4,10 +4,13 @@ import base64
 import json
 import re
 import threading
+from pathlib import Path
+from typing import get_args
 
 import pytest
 from playwright.sync_api import expect
 
+from jarvis.assistant.opening import PanelPage
 from tests.panel.steps import MARKUP, button, check_screen, fill_in, press_when_ready, toasts
 from tests.rig.anthropic import say, tool
 from tests.rig.audio import clip, install_models, sounds_like
@@ -214,3 +217,39 @@ def test_the_brain_looks_through_the_camera_and_its_build_opens(machine, browser
     expect(opened.value.get_by_role("heading")).to_have_text("Soup")
     check_screen(page, page.get_by_role("link", name="Open", exact=True))
     assert not panel.faults
+
+
+def test_it_opens_pages_and_sessions_and_its_answers_carry_links_and_buttons(demo, open_panel):
+    page = open_panel()
+    page.keyboard.type("gv")
+    page.keyboard.press("m")
+    tell(page, "Open the morning report, please")
+    expect(page).to_have_url(re.compile("#/shift$"))
+    page.go_back()
+    tell(page, "открой сессию edge-proxy")
+    expect(page).to_have_url(re.compile(f"#/sessions/{demo.session(project='edge-proxy')['id']}$"))
+    page.go_back()
+
+    requests = len(demo.inbox())
+    tell(page, "who needs me")
+    log = page.get_by_role("log")
+    check_screen(page, log.get_by_role("link", name="Inbox"))
+    log.get_by_role("button", name="Approve the request from edge-proxy").click()
+    expect(page.get_by_role("region", name="Waiting for you")).to_contain_text("Allow edge-proxy")
+    assert len(demo.inbox()) == requests
+
+
+def test_every_page_of_the_panel_can_be_asked_for():
+    source = (Path(__file__).parents[2] / "web/src/shell/pages.ts").read_text()
+    assert set(re.findall(r'\bname: "(\w+)"', source)) <= set(get_args(PanelPage))
+
+
+def test_the_brain_opens_a_page_that_was_asked_for_in_other_words(machine, open_panel):
+    model = Workshop(machine).claude.model
+    model.script("money went", tool("mcp__jarvis__assistant_open", page="usage"), say("There."))
+    machine.start_daemon()
+    page = open_panel()
+    page.keyboard.type("gv")
+    page.keyboard.press("m")
+    tell(page, "Could I have a chart of where all that money went, with every detail?")
+    expect(page).to_have_url(re.compile("#/usage$"), timeout=60_000)

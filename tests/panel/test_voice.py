@@ -10,6 +10,7 @@ from jarvis.voice import voiceprint
 from jarvis.voice.dictation_store import DictationStore
 from jarvis.voice.transcript import Transcript
 from tests.panel.steps import MARKUP, button, check_screen, details, fill_in, toasts
+from tests.panel.test_assistant import WATCH_MEDIA
 from tests.rig.audio import Room, clip, install_models, install_tone_deaf_speaker_model
 from tests.rig.waiting import until
 from tests.voice.test_services import JOHN, service  # noqa: F401
@@ -96,6 +97,11 @@ def test_words_show_as_they_come_and_can_be_transcribed_again(machine, open_pane
     button(page, "Test the voice").click()
     expect(toasts(page)).to_contain_text("The test line was spoken", timeout=60_000)
 
+    page.keyboard.type("gz")
+    page.evaluate(WATCH_MEDIA)
+    page.get_by_role("listitem").filter(has_text="en_US-ljspeech-medium").get_by_role("button", name="Listen").click()
+    page.wait_for_function("() => played.length === 1", timeout=60_000)
+
     page.keyboard.type("gv")
     expect(page.get_by_text("to talk.").first).to_be_visible()
     button(page, "Hold to talk").click()
@@ -130,6 +136,13 @@ def test_a_dictation_outlives_the_server_that_failed(machine, service, open_pane
     page.get_by_role("option", name="server").click()
     expect(page.locator(".dictation")).to_contain_text("Both sentences.")
     assert len(service.seen[-1][2]) > len(service.seen[0][2]) + 16_000
+
+    machine.jarvis("settings", "voice.dictation.keep_history", "true")
+    service.answers.append((200, b'{"text": "Um, look at the the login page."}'))
+    machine.jarvis("dictate", "start", "--print")
+    room.talk(clip("Please look at the login page."))
+    assert machine.jarvis("dictate", "stop").stdout.strip() == "Look at the login page."
+    expect(page.locator(".dictation").first).to_contain_text("Um, look at the the login page.")
 
 
 @pytest.mark.system

@@ -11,7 +11,15 @@ from jarvis.voice.alert_queue import AlertQueue
 from jarvis.voice.audio.field import one_line
 from jarvis.voice.lines import Facts, line
 from jarvis.voice.speakable import sentences
-from jarvis.voice.transcript import is_call, tidied, with_vocabulary, without_call, without_halt, without_inventions
+from jarvis.voice.transcript import (
+    is_call,
+    tidied,
+    with_vocabulary,
+    without_call,
+    without_halt,
+    without_hesitations,
+    without_inventions,
+)
 
 
 @pytest.mark.parametrize(
@@ -135,3 +143,19 @@ def test_addresses_and_code_in_other_spellings_are_not_spoken(unspoken):
 def test_only_a_greeting_with_the_name_wakes_it():
     heard = ("Right. Hey, Jarvis, next", "Эй, Джарвис", " Jarvis can then type into", "A Jarvis.", "They, Jarvis")
     assert list(map(is_call, heard)) == [True, True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("heard", "sent"),
+    [
+        ("Um, run the the tests, uh, in .venv", "Run the tests in .venv"),
+        ("Uh. I, I think it is done. Um. Ship it.", "I think it is done. Ship it."),
+        ("Э-э, запусти в в папке тесты", "Запусти в папке тесты"),
+        ("It had had one one two errors, no no no", None),
+        ("Rename um.py to UM and say uh-oh to the the-end", None),
+        ("Wir treffen uns um fünf Uhr.", None),
+        ("git status", None),
+    ],
+)
+def test_a_dictation_loses_its_hesitations_and_nothing_that_means_something(heard, sent):
+    assert without_hesitations(heard) == (sent or heard)

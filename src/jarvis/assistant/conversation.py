@@ -6,6 +6,7 @@ import logging
 from collections.abc import Coroutine
 from typing import Any
 
+from jarvis.assistant import opening
 from jarvis.assistant.asking import Asking
 from jarvis.assistant.brain import Brain
 from jarvis.assistant.building import Building
@@ -62,6 +63,15 @@ class Conversation(Feature):
         self._show_phase()
         return turn, self._spawn(self._answer(turn))
 
+    async def open(self, turn: Turn, page: opening.PanelPage, session: str | None) -> None:
+        """Lead the user to a session if one is named, or else to a page."""
+        link = opening.link_to_page(turn, page)
+        if session:
+            found = await self._call("sessions.get", session=session)
+            turn.sessions.add(found.id)
+            link = opening.link_to_session(found)
+        await opening.lead_to(self._call, turn, link)
+
     def stop(self) -> None:
         if self._voice.phase == "speaking":
             self.context.journal.flash(VoiceHushed())
@@ -80,13 +90,15 @@ class Conversation(Feature):
 
     async def _answer(self, turn: Turn) -> None:
         try:
-            if not await self.asking.take(turn):
+            if not await self.asking.take(turn) and not await opening.open_if_asked(self._call, turn):
                 intent = await self._router.route(turn.exchange.heard, await self._names())
                 turn.is_for(intent.intent)
                 if intent.intent != "ask":
                     await self.skills.perform(turn, intent)
                 elif self.turn is turn:
                     await self.brain.answer(turn, self._show_tool)
+                if turn.on_page:
+                    await opening.add_links(self._call, turn)
         except JarvisError as error:
             turn.fail(error)
         except Exception as error:  # whoever waits for the answer must get one

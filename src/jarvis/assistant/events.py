@@ -62,6 +62,15 @@ class AssistantBuild(Struct, frozen=True):
     url: str | None = None
 
 
+class AssistantLink(Struct, frozen=True):
+    """A link to a `page` of the panel and an `id` on it, or else a button that says `say` for the user."""
+
+    title: str
+    page: str = ""
+    id: str = ""
+    say: str = ""
+
+
 class AssistantPhase(Event, frozen=True, tag="assistant.phase"):
     """`dormant`: waiting for the wake word. A browser that plays the answer knows best when it speaks. Never stored."""
 
@@ -86,6 +95,14 @@ class AssistantSaid(Event, frozen=True, tag="assistant.said"):
     text: str
     voice: Outlet
     failed: bool = False
+
+
+class AssistantLinked(Event, frozen=True, tag="assistant.linked"):
+    """An answer gained a link or a button. With `opens`, the page that asked goes there. Never stored."""
+
+    turn: str
+    link: AssistantLink
+    opens: bool
 
 
 class AssistantSpoken(Event, frozen=True, tag="assistant.spoken"):

@@ -13,6 +13,7 @@ from jarvis.assistant.camera import Camera, CameraRequest
 from jarvis.assistant.conversation import Conversation
 from jarvis.assistant.events import AssistantBuild, AssistantMemoryChanged, Exchange, Outlet, Pending, Phase
 from jarvis.assistant.memory import Folder, Memory, MemoryEntry, MemoryNote, MemoryQuery, Recollection
+from jarvis.assistant.opening import PanelPage
 from jarvis.assistant.persona import persona_file
 from jarvis.assistant.router.intent import Intent
 from jarvis.assistant.screen import Screen, ScreenLook
@@ -85,6 +86,11 @@ class AssistantProposal(Params, frozen=True):
     minutes: Annotated[int | None, Meta(description="To keep the machine awake for.")] = None
 
 
+class AssistantOpen(Params, frozen=True):
+    page: PanelPage = "sessions"
+    session: Annotated[str | None, Meta(description="Its id or project, to open that in place of a page.")] = None
+
+
 class AssistantBuildOrder(Params, frozen=True):
     """Which building block to build, with the answers to its questions."""
 
@@ -154,6 +160,12 @@ class Assistant(Feature):
         slots = {name: value for name, value in asdict(params).items() if value is not None and name != "intent"}
         await self._conversation.skills.perform(turn, Intent(params.intent, slots), self._trace(turn))
         return _READ_BACK
+
+    @action("assistant.open", "private", roles=("assistant",))
+    async def open(self, params: AssistantOpen) -> str:
+        """Open a page of Jarvis's panel, or a session's conversation, when the user asks to see it."""
+        await self._conversation.open(self._brains_turn(), params.page, params.session)
+        return "It is open, and the user has been told."
 
     @action("assistant.build", "private", roles=("assistant",))
     async def build(self, params: AssistantBuildOrder) -> str:

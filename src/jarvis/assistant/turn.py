@@ -8,7 +8,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from jarvis.assistant.events import AssistantAnswered, AssistantSaid, AssistantSpoken, Exchange, Outlet
+from jarvis.assistant.events import (
+    AssistantAnswered,
+    AssistantLink,
+    AssistantLinked,
+    AssistantSaid,
+    AssistantSpoken,
+    Exchange,
+    Outlet,
+)
 from jarvis.assistant.memory import Memory
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
@@ -54,6 +62,9 @@ class Turn:
             self._speech.append(asyncio.create_task(self._speak(text)))
         if self._kept:
             self.end()
+
+    def link(self, link: AssistantLink, *, opens: bool = False) -> None:
+        self._journal.flash(AssistantLinked(self.exchange.id, link, opens))
 
     async def spoken(self) -> bool:
         """Wait for the speaker to finish, and return whether the last sentence was said to its end."""

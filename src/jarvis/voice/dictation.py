@@ -23,6 +23,7 @@ from jarvis.voice.holdkey import follow_key
 from jarvis.voice.keystrokes import Keystrokes
 from jarvis.voice.messages import JobReport, JobRequest
 from jarvis.voice.rescue import RecordingCopy
+from jarvis.voice.transcript import without_hesitations
 
 Target = Literal["auto", "session", "field", "none"]
 
@@ -219,13 +220,16 @@ class Dictation(Feature):
                 return None
             if earlier:
                 await asyncio.wait([earlier.task])
-            outcome, error = await self._hand_over(recording, report.heard.text)
+            text = report.heard.text
+            if not self.context.settings.current().voice.dictation.verbatim:
+                text = without_hesitations(text) or text
+            outcome, error = await self._hand_over(recording, text)
             session = None
             project = None
             if recording.session and recording.target != "none":
                 session = recording.session
                 project = session.project
-            entry = self._store.add(report.heard, report.audio, project, outcome, error, session=session)
+            entry = self._store.add(report.heard, report.audio, project, outcome, error, session=session, text=text)
         except JarvisError as failure:
             self._tell(str(failure))
             return failure

@@ -34,7 +34,7 @@ _COLUMNS = "id, at, text, original, seconds, model, project, outcome, error"
 
 
 class Dictated(Struct, frozen=True):
-    """One dictation. `original` is the wording that was handed over. `id` is 0 if it was not kept."""
+    """One dictation. `original` is the wording that was first heard. `id` is 0 if it was not kept."""
 
     id: int
     at: float
@@ -65,13 +65,14 @@ class DictationStore:
         *,
         unread: bool = False,
         session: Session | None = None,
+        text: str | None = None,
     ) -> Dictated:
-        """Store a dictation and return its entry.
+        """Store a dictation and return its entry. `text` is what was handed over, if not what was heard.
 
         Words that reached nowhere are kept even with the history off, and so is sound that is still `unread`.
         """
         settings = self._settings().voice.dictation
-        row = (time.time(), heard.text, heard.text, heard.seconds, heard.model, project, outcome, error)
+        row = (time.time(), text or heard.text, heard.text, heard.seconds, heard.model, project, outcome, error)
         if not settings.keep_history and not error:
             return self._completed(Dictated(0, *row))
         with self._open() as database:

@@ -32,6 +32,10 @@ class Words(Params, frozen=True):
     text: Annotated[str, Meta(max_length=speakable.MOST_CHARACTERS)]
 
 
+class Render(Words, frozen=True):
+    voice: Annotated[str | None, Meta(description="A downloaded voice, to use in place of the chosen one.")] = None
+
+
 class Say(Words, frozen=True):
     wait: Annotated[bool, Meta(description="Answer only when it has been said.")] = False
 
@@ -97,11 +101,11 @@ class Speech(Feature):
         self._coordinator.interrupt()
 
     @action("voice.render", "control")
-    async def render(self, params: Words) -> Sound:
+    async def render(self, params: Render) -> Sound:
         """Return the same speech as a WAV file in base64, for a browser to play."""
-        return Sound(
-            (await self._coordinator.audio.do(JobRequest(do="render", text=params.text), self._on_report)).audio
-        )
+        request = JobRequest(do="render", text=params.text, model=params.voice)
+        report = await self._coordinator.audio.do(request, self._on_report)
+        return Sound(report.audio)
 
     @action("voice.playing", "control")
     async def playing(self, params: Playing) -> None:

@@ -23,6 +23,15 @@ _CREDITS = re.compile(
 _LOOP = re.compile(r"(\D{1,40}?)\1{5,}")
 _FILLER = re.compile(r"(?:,\s*)?(?<![\w-])(?:u+[hm]+|erm|hm+|э+(?:-э+)*м*|м-м+)(?![\w-]),?", re.IGNORECASE)
 _STUTTER = re.compile(r"\b([^\W\d]+)(?:\s+\1\b)+", re.IGNORECASE)
+# Only these are dropped unasked. Other words are doubled on purpose, as in "had had", "no no" and "one one two".
+_SMALL_WORD_STUTTER = re.compile(
+    r"(?<![\w'./-])(i|the|a|an|to|we|and|of|for|with|я|мы|в|на|и|с|чтобы)(?:,?\s+\1(?![\w'./-]))+", re.IGNORECASE
+)
+_HESITATION = re.compile(
+    r"(?:,\s*)?(?<![\w'./-])(?:[Uu]+h+m*|[Uu]+m+|[Ee]rm|[Hh]mm+|[Ээ]+(?:-э+)*м*|[Мм]-м+)(?=[,.…]*(?:\s|$)),?"
+)
+# "Um" is a word in German and Portuguese, which the usual recogniser also hears.
+_ENGLISH_OR_RUSSIAN = re.compile(r"\b(?:the|to|and|is|it|you|we|of|that|this|please|with)\b|[а-я]", re.IGNORECASE)
 _LATIN = str.maketrans(
     dict(zip("абвгдеёзийклмнопрстуфхыэ", "abvgdeeziiklmnoprstufhie", strict=True))
     | {"c": "k", "q": "k", "x": "ks", "y": "i", "w": "v", "ж": "j", "ш": "sh", "ю": "u", "я": "ia", "ь": ""}
@@ -74,6 +83,19 @@ def with_vocabulary(text: str, vocabulary: Sequence[str]) -> str:
                 break
         at += 2
     return "".join(parts)
+
+
+def without_hesitations(text: str) -> str:
+    """Return the text without the fillers and stutters that cannot carry meaning. It adds no punctuation."""
+    if not _ENGLISH_OR_RUSSIAN.search(text):
+        return text
+    cleaned = _SMALL_WORD_STUTTER.sub(r"\1", _HESITATION.sub("", text))
+    if cleaned == text:
+        return text
+    cleaned = re.sub(r"^[,.… ]+(?<= )|(?<=[.!?]) [.…]+(?= |$)", "", " ".join(cleaned.split()))
+    if text[0].isupper():
+        cleaned = cleaned[:1].upper() + cleaned[1:]
+    return cleaned
 
 
 def tidied(text: str) -> str:

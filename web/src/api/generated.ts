@@ -16,6 +16,7 @@ export interface Actions {
   "assistant.forget": { params: MemoryForget; result: number };
   "assistant.forget_one": { params: MemoryOne; result: number };
   "assistant.history": { params: MemoryQuery; result: Recollection };
+  "assistant.open": { params: AssistantOpen; result: string };
   "assistant.propose": { params: AssistantProposal; result: string };
   "assistant.remember": { params: MemoryEntry; result: string | MemoryNote };
   "assistant.say": { params: AssistantSay; result: Exchange };
@@ -205,7 +206,7 @@ export interface Actions {
   "voice.hush": { params: Params; result: null };
   "voice.listen": { params: Listen; result: Transcript };
   "voice.playing": { params: Playing; result: null };
-  "voice.render": { params: Words; result: Sound };
+  "voice.render": { params: Render; result: Sound };
   "voice.say": { params: Say; result: Spoken };
   "voice.state": { params: Params; result: VoiceState };
   "voice.talking": { params: Talking; result: null };
@@ -213,7 +214,7 @@ export interface Actions {
   "voice.transcribe": { params: Recording; result: Transcript };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertTested | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | RemoteRunChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RulesChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
+export type StreamEvent = AlertChanged | AlertRaised | AlertTested | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantLinked | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | RemoteRunChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RulesChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
 
 export interface Abilities {
   answer: Ability;
@@ -397,8 +398,27 @@ export interface AssistantHeard {
   text: string;
 }
 
+export interface AssistantLink {
+  title: string;
+  page: string;
+  id: string;
+  say: string;
+}
+
+export interface AssistantLinked {
+  type: "assistant.linked";
+  turn: string;
+  link: AssistantLink;
+  opens: boolean;
+}
+
 export interface AssistantMemoryChanged {
   type: "assistant.memory";
+}
+
+export interface AssistantOpen {
+  page?: "activity" | "agents" | "assistant" | "builds" | "chief" | "devices" | "fleet" | "guide" | "inbox" | "memory" | "models" | "quota" | "rules" | "runs" | "search" | "sessions" | "settings" | "shift" | "statistics" | "todos" | "usage" | "voice" | "workspaces";
+  session?: string | null;
 }
 
 export interface AssistantPending {
@@ -772,6 +792,7 @@ export interface DictationSettings {
   target?: "auto" | "field" | "session";
   language?: "auto" | "en" | "ru";
   vocabulary?: string[];
+  verbatim?: boolean;
   suppress_noise?: boolean;
   keep_history?: boolean;
   keep_audio?: number;
@@ -1800,6 +1821,11 @@ export interface RemoteRunChanged {
   type: "fleet.visit";
 }
 
+export interface Render {
+  text: string;
+  voice?: string | null;
+}
+
 export interface Reopen {
   session: string;
   here?: boolean;
@@ -2734,8 +2760,4 @@ export interface WakeSettings {
   enabled?: boolean;
   threshold?: number;
   likeness?: number;
-}
-
-export interface Words {
-  text: string;
 }

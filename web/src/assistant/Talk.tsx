@@ -1,15 +1,16 @@
 // The conversation in words, and the field to type in.
 import { signal } from "@preact/signals";
-import { ArrowUp, CircleStop } from "lucide-preact";
+import { ArrowUp, ArrowUpRight, CircleStop } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { t } from "../i18n";
 import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { useCommands } from "../ui/commands";
 import { isEnter } from "../ui/keys";
+import { href } from "../ui/route";
 import { attempt } from "../ui/toasts";
 import { useGrowth } from "../ui/useGrowth";
-import { interrupt, liveWords, turns } from "./state";
+import { interrupt, links, liveWords, turns } from "./state";
 import { w } from "./words";
 
 export const draft = signal("");
@@ -20,7 +21,7 @@ export function Transcript({ hints, send }: { hints: boolean; send: Send }) {
   const log = useRef<HTMLDivElement>(null);
   const toEnd = () =>
     log.current?.scrollTo({ top: turns.value.length || liveWords.value ? log.current.scrollHeight : 0 });
-  useLayoutEffect(toEnd, [turns.value, liveWords.value]);
+  useLayoutEffect(toEnd, [turns.value, links.value, liveWords.value]);
   useLayoutEffect(() => {
     const sizes = new ResizeObserver(toEnd);
     sizes.observe(log.current!);
@@ -47,9 +48,30 @@ export function Transcript({ hints, send }: { hints: boolean; send: Send }) {
             </p>
           )}
           {answer && <p class={`answer verbatim ${failed ? "red" : ""}`}>{reveal(answer)}</p>}
+          <Links turn={id} send={send} />
         </div>
       ))}
       {liveWords.value && <p class="heard muted">{reveal(liveWords.value)}</p>}
+    </div>
+  );
+}
+
+function Links({ turn, send }: { turn: string; send: Send }) {
+  const all = links.value[turn];
+  if (!all) return null;
+  return (
+    <div class="buttons">
+      {all.map(({ title, page, id, say }) =>
+        say ? (
+          <button type="button" class="button" onClick={() => attempt(() => send(say))}>
+            {reveal(title)}
+          </button>
+        ) : (
+          <a class="button" href={href(page, id)}>
+            <ArrowUpRight /> <span class="clip">{reveal(title)}</span>
+          </a>
+        ),
+      )}
     </div>
   );
 }

@@ -29,9 +29,9 @@ function tellDaemon(seconds: number, text = ""): Promise<unknown> {
   return (telling = telling.then(() => call("voice.playing", told)).catch(() => {}));
 }
 
-export function speak(text: string): void {
+export function speak(text: string, voice?: string): void {
   const stopped = stop.signal;
-  const sound = (rendering = rendering.then(() => (stopped.aborted ? undefined : render(text, stopped))));
+  const sound = (rendering = rendering.then(() => (stopped.aborted ? undefined : render(text, stopped, voice))));
   unspoken.value++;
   playing = playing.then(async () => {
     const buffer = await sound;
@@ -52,9 +52,9 @@ export function hush(): void {
   void tellDaemon(0);
 }
 
-async function render(text: string, stopped: AbortSignal): Promise<AudioBuffer | undefined> {
+async function render(text: string, stopped: AbortSignal, voice?: string): Promise<AudioBuffer | undefined> {
   try {
-    const { wav } = await call("voice.render", { text: text.slice(0, MOST_CHARACTERS) });
+    const { wav } = await call("voice.render", { text: text.slice(0, MOST_CHARACTERS), voice });
     // A sentence of code alone has no sound.
     return await new OfflineAudioContext(1, 1, RATE).decodeAudioData(fromBase64(wav).buffer).catch(() => undefined);
   } catch (error) {

@@ -3,9 +3,17 @@ import { computed, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { call, isRemote } from "../api/client";
 import { settings } from "../api/followed";
-import type { AssistantBuild, AssistantState, Exchange, ScreenEffect, StreamEvent } from "../api/generated";
+import type {
+  AssistantBuild,
+  AssistantLink,
+  AssistantState,
+  Exchange,
+  ScreenEffect,
+  StreamEvent,
+} from "../api/generated";
 import { onEvent } from "../api/state";
 import { disconnected } from "../api/stream";
+import { go } from "../ui/route";
 import { stored } from "../ui/stored";
 import { attempt } from "../ui/toasts";
 import { cancelTalking, microphone, transcribing } from "./microphone";
@@ -18,6 +26,8 @@ export type Turn = Pick<Exchange, "id" | "heard" | "answer" | "failed">;
 
 export const assistant = signal<AssistantState | null>(null);
 export const turns = signal<Turn[]>([]);
+/** The links and buttons under each turn's answer, by its id. */
+export const links = signal<Partial<Record<string, AssistantLink[]>>>({});
 export const tool = signal<string | null>(null);
 export const liveWords = signal("");
 export const effect = signal<ScreenEffect | null>(null);
@@ -123,6 +133,13 @@ function react(event: StreamEvent): void {
       put({ id: event.turn, heard: "", failed: false, ...turn, answer: `${turn?.answer ?? ""} ${event.text}`.trim() });
       const wanted = aloud.value && !silenced.value && !microphone.value;
       if (event.voice === "browser" && ownTurns.has(event.turn) && wanted) speak(event.text);
+      return;
+    }
+    case "assistant.linked": {
+      const { turn, link } = event;
+      const others = links.value[turn]?.filter(({ title }) => title !== link.title) ?? [];
+      links.value = { ...links.value, [turn]: [...others, link] };
+      if (event.opens && ownTurns.has(turn)) go(link.page, link.id);
       return;
     }
     case "assistant.answered":

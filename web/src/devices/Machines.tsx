@@ -6,6 +6,7 @@ import { ask } from "../ui/ask";
 import { Button } from "../ui/Button";
 import { confirm } from "../ui/confirm";
 import { Loaded } from "../ui/Loaded";
+import { Way } from "./Way";
 import { w } from "./words";
 
 export function Machines({ looks }: { looks: number }) {
@@ -22,46 +23,43 @@ export function Machines({ looks }: { looks: number }) {
   const remove = (host: string) =>
     confirm(host, w().removeHelp, w().remove, () => call("remote.remove", { host }).then(outcome.reload));
   return (
-    <>
-      <div class="line heading">
-        <h2 class="grow clip">{w().machines}</h2>
-        {!isRemote && <Button title={w().addMachine} keys={["m"]} run={add} />}
-      </div>
+    <Way
+      icon={Server}
+      title={w().machines}
+      help={w().machinesHelp}
+      steps={!isRemote && outcome.result?.length === 0 && w().machineSteps}
+      buttons={!isRemote && <Button title={w().addMachine} keys={["m"]} run={add} />}
+    >
       <Loaded outcome={outcome}>
         {(remotes) => (
-          <>
-            {!remotes.length && <p class="muted">{w().machinesHelp}</p>}
-            <ul class="records" aria-label={w().machines}>
-              {remotes.map(({ host, problem, sessions }) => (
-                <li key={host}>
-                  <Server class={problem ? "red" : "green"} />
-                  <div class="grow">
-                    <b>{reveal(host)}</b>
-                    <p class={`small ${problem ? "red" : "muted"}`}>{reveal(problem ?? w().connected(sessions))}</p>
-                  </div>
-                  {!isRemote && (
-                    <Button title={`${w().remove} · ${host}`} look="quiet" run={() => remove(host)}>
-                      {w().remove}
-                    </Button>
-                  )}
-                </li>
-              ))}
-              {queue && (queue.serving || !!queue.others?.length) && (
-                <li>
-                  <Network class="muted" />
-                  <div class="grow">
-                    <b>{w().sharedQueue}</b>
-                    {queue.serving && <p class="small muted">{w().serving}</p>}
-                    {!!queue.others?.length && (
-                      <p class="small muted">{reveal(w().workers(queue.others.join(", ")))}</p>
-                    )}
-                  </div>
-                </li>
-              )}
-            </ul>
-          </>
+          <ul class="records" aria-label={w().machines}>
+            {remotes.map(({ host, problem, sessions }) => (
+              <li key={host}>
+                <Server class={problem ? "red" : "green"} />
+                <div class="grow">
+                  <b>{reveal(host)}</b>
+                  <p class={`small ${problem ? "red" : "muted"}`}>{reveal(problem ?? w().connected(sessions))}</p>
+                </div>
+                {!isRemote && (
+                  <Button title={`${w().remove} · ${host}`} look="quiet" run={() => remove(host)}>
+                    {w().remove}
+                  </Button>
+                )}
+              </li>
+            ))}
+            {queue && (queue.serving || !!queue.others?.length) && (
+              <li>
+                <Network class="muted" />
+                <div class="grow">
+                  <b>{w().sharedQueue}</b>
+                  {queue.serving && <p class="small muted">{w().serving}</p>}
+                  {!!queue.others?.length && <p class="small muted">{reveal(w().workers(queue.others.join(", ")))}</p>}
+                </div>
+              </li>
+            )}
+          </ul>
         )}
       </Loaded>
-    </>
+    </Way>
   );
 }

@@ -18,6 +18,7 @@ import { Loaded } from "../ui/Loaded";
 import { moment } from "../ui/time";
 import { attempt, toast } from "../ui/toasts";
 import { canPush, setPush } from "./push";
+import { Way } from "./Way";
 import { w } from "./words";
 
 const CODE_MS = 300_000;
@@ -27,27 +28,28 @@ export function Phones() {
   return (
     <Loaded outcome={outcome}>
       {({ origin, devices }) => (
-        <>
-          <div class="line heading">
-            <h2 class="grow clip">{w().phones}</h2>
-          </div>
-          <p class="muted">{withCode(origin ? w().on(origin) : w().off)}</p>
-          <ul class="records" aria-label={w().phones}>
-            {devices.map((device) => (
-              <Entry key={device.id} device={device} />
-            ))}
-          </ul>
-          {!isRemote && (
-            <div class="buttons">
+        <Way
+          icon={Smartphone}
+          title={w().phones}
+          help={origin ? w().on(origin) : w().off}
+          steps={!origin && w().phoneSteps(location.port)}
+          buttons={
+            !isRemote && (
               <Actions
                 offered={[
                   origin && { title: w().pair, keys: ["p"], icon: QrCode, look: "primary", run: invite },
                   { title: w().setAddress, keys: ["a"], run: () => askAddress(origin) },
                 ]}
               />
-            </div>
-          )}
-        </>
+            )
+          }
+        >
+          <ul class="records" aria-label={w().phones}>
+            {devices.map((device) => (
+              <Entry key={device.id} device={device} />
+            ))}
+          </ul>
+        </Way>
       )}
     </Loaded>
   );

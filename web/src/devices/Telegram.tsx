@@ -8,6 +8,7 @@ import { ask } from "../ui/ask";
 import { Button } from "../ui/Button";
 import { confirm } from "../ui/confirm";
 import { Loaded } from "../ui/Loaded";
+import { Way } from "./Way";
 import { w } from "./words";
 
 export function Telegram({ looks }: { looks: number }) {
@@ -27,11 +28,13 @@ export function Telegram({ looks }: { looks: number }) {
   const unpair = () =>
     confirm("Telegram", w().unpairHelp, w().unpair, () => call("telegram.unpair", {}).then(outcome.reload));
   return (
-    <>
-      <div class="line heading">
-        <h2 class="grow">Telegram</h2>
-        {!isRemote && <Button title={w().pairTelegram} keys={["t"]} run={pair} />}
-      </div>
+    <Way
+      icon={Send}
+      title="Telegram"
+      help={w().telegramHelp}
+      steps={!isRemote && outcome.result && !outcome.result.bot && w().telegramSteps}
+      buttons={!isRemote && <Button title={w().pairTelegram} keys={["t"]} run={pair} />}
+    >
       <Loaded outcome={outcome}>
         {({ bot, paired_with: person, pairing, problem }) =>
           bot ? (
@@ -55,11 +58,9 @@ export function Telegram({ looks }: { looks: number }) {
                 {!isRemote && <Button title={w().unpair} look="quiet" run={unpair} />}
               </li>
             </ul>
-          ) : (
-            <p class="muted">{w().telegramHelp}</p>
-          )
+          ) : null
         }
       </Loaded>
-    </>
+    </Way>
   );
 }

@@ -2,7 +2,22 @@ import { translated } from "../i18n";
 
 const en = {
   phones: "Phones and tablets",
-  off: "Remote access is off. Put an https proxy such as `tailscale serve` in front of this port, and give its address.",
+  off: "Use this panel as an app, with a push when an agent needs you.",
+  phoneSteps: (port: string) => [
+    `Put an https proxy in front of Jarvis. With Tailscale on both devices, run \`tailscale serve --bg ${port}\`.`,
+    "Press Address, and give the address that it prints.",
+    "Pair the device by its QR code.",
+  ],
+  telegramSteps: [
+    "In Telegram, send `/newbot` to @BotFather.",
+    "Press Pair Telegram, and paste the bot's token.",
+    "Open the link that appears here.",
+  ],
+  machineSteps: [
+    "Set Jarvis up on the other machine, and leave its daemon running.",
+    "Check that `ssh HOST` gets in without asking for anything.",
+    "Press Add a machine, and give that host.",
+  ],
   on: (origin: string) => `Paired devices get in at \`${origin}\``,
   setAddress: "Address…",
   address: "Public address",
@@ -48,7 +63,22 @@ const en = {
 
 export const w = translated(en, {
   phones: "Телефоны и планшеты",
-  off: "Удалённый доступ выключен. Поставьте перед этим портом https-прокси, например `tailscale serve`, и укажите его адрес.",
+  off: "Эта панель как приложение, с уведомлением, когда вы нужны агенту.",
+  phoneSteps: (port) => [
+    `Поставьте перед Jarvis https-прокси. Если Tailscale есть на обоих устройствах, выполните \`tailscale serve --bg ${port}\`.`,
+    "Нажмите «Адрес» и укажите адрес, который он выведет.",
+    "Привяжите устройство по QR-коду.",
+  ],
+  telegramSteps: [
+    "В Telegram отправьте @BotFather команду `/newbot`.",
+    "Нажмите «Привязать Telegram» и вставьте токен бота.",
+    "Откройте ссылку, которая появится здесь.",
+  ],
+  machineSteps: [
+    "Настройте Jarvis на другом компьютере и оставьте его демон запущенным.",
+    "Проверьте, что `ssh ХОСТ` входит без вопросов.",
+    "Нажмите «Добавить» и укажите этот хост.",
+  ],
   on: (origin) => `Привязанные устройства входят по адресу \`${origin}\``,
   setAddress: "Адрес…",
   address: "Внешний адрес",

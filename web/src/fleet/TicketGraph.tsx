@@ -6,9 +6,9 @@ import { href } from "../ui/route";
 import { phaseOf, TicketIcon } from "./facts";
 import { w } from "./words";
 
-const WIDTH = 250;
+const WIDTH = 204;
 const HEIGHT = 48;
-const GAP_X = 36;
+const GAP_X = 30;
 const GAP_Y = 10;
 
 /** `of` is oldest first, and a ticket can only come after an older one. */

@@ -1,9 +1,11 @@
-import { Download, Pause, Trash2 } from "lucide-preact";
+import { Download, Pause, Play, Trash2 } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { call } from "../api/client";
 import type { ModelView } from "../api/generated";
 import { onEvent } from "../api/state";
 import { useAction, useEventCount } from "../api/useAction";
+import { allowSound } from "../assistant/sound";
+import { hush, speak } from "../assistant/speaker";
 import { titles } from "../assistant/titles";
 import { Button } from "../ui/Button";
 import { confirm } from "../ui/confirm";
@@ -18,6 +20,15 @@ import { w } from "./words";
 
 export const useModels = () => useAction("models.list", {}, useEventCount("models.changed", "settings.changed"));
 const isHere = ({ state }: ModelView) => state === "downloaded" || state === "included";
+
+// Each is in its voice's language, whatever the panel's is.
+const SAMPLES = { en: "The tests have passed, and one agent needs you.", ru: "Тесты прошли, и вас ждёт один агент." };
+
+function playSample(voice: string): void {
+  hush();
+  allowSound();
+  speak(voice.startsWith("ru") ? SAMPLES.ru : SAMPLES.en, voice);
+}
 
 export function ModelsPage() {
   const models = useModels();
@@ -120,6 +131,9 @@ export function Model({ model, managed }: { model: ModelView; managed?: boolean 
           keysOnly
           run={() => call("models.download", { name })}
         />
+      )}
+      {kind === "speech" && state === "downloaded" && (
+        <Button title={w().listen} icon={Play} keysOnly run={() => playSample(name)} />
       )}
       {managed && state === "downloaded" && !in_use && (
         <Button title={w().use} keysOnly run={() => call("models.use", { name })} />

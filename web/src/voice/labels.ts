@@ -21,6 +21,7 @@ export const VOICE_LABELS: Record<string, [english: string, russian: string, rus
   "voice.dictation.target": ["Dictate into", "Куда диктовать", "`auto`: в выбранную или единственную сессию, иначе в активное поле. `session`: туда, где был последний запрос."],
   "voice.dictation.language": ["Language of dictation", "Язык диктовки", "Какой язык ожидает Whisper или сервер."],
   "voice.dictation.vocabulary": ["Vocabulary", "Словарь", "Ожидаемые термины или исправления вида `услышано=написано`."],
+  "voice.dictation.verbatim": ["Word for word", "Дословно", "Отправлять и слова-паразиты, и повторы."],
   "voice.dictation.suppress_noise": ["Suppress noise", "Подавлять шум", "Убирать из речи ровный шум, например вентилятора."],
   "voice.dictation.keep_history": ["Keep dictations", "Хранить диктовки", "Сохранять продиктованное на этом компьютере."],
   "voice.dictation.keep_audio": ["Recordings to keep", "Хранить записей", "У скольких последних диктовок хранится звук."],

@@ -55,6 +55,7 @@ class DictationSettings(Group, frozen=True):
     vocabulary: Annotated[
         tuple[str, ...], Meta(max_length=200, description="Terms to expect, or corrections as `heard=written`.")
     ] = ()
+    verbatim: Annotated[bool, Meta(description="Send fillers and stutters too.")] = False
     suppress_noise: Annotated[bool, Meta(description="Filter steady noise, such as a fan, from speech.")] = False
     keep_history: Annotated[bool, Meta(description="Keep what you dictate, on this machine.")] = True
     keep_audio: Annotated[int, Meta(ge=0, le=1000, description="How many of the latest keep their sound.")] = 10

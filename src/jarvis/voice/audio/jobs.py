@@ -69,7 +69,12 @@ def _sentences(job: Job) -> Iterator["Clip"]:
 def _render(job: Job) -> JobReport:
     from jarvis.voice.audio import sound
 
-    clips = list(_sentences(job))
+    if job.request.model:
+        from jarvis.voice.audio import voices
+
+        clips = [voices.sample(job.request.text, job.request.model, job.models)]
+    else:
+        clips = list(_sentences(job))
     own_voice.expect(job.request.text, _BROWSER_SECONDS + sum(len(clip.samples) / clip.rate for clip in clips))
     return JobReport(audio=sound.wav(clips))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jarvis.core import commands
 from jarvis.core.errors import InvalidError, JarvisError
-from jarvis.voice import speakable
+from jarvis.voice import catalog, speakable
 from jarvis.voice.audio.loaded import resident
 from jarvis.voice.audio.sound import Clip, decode
 from jarvis.voice.model_store import ModelStore
@@ -31,6 +31,14 @@ def synthesise(text: str, models: ModelStore, warn: Callable[[str], None]) -> It
                 warn(f"{str(error).strip()} Another voice stands in.")
                 engines.remove(engine)
         yield clip or _system(sentence, models)
+
+
+def sample(text: str, name: str, models: ModelStore) -> Clip:
+    """Say a text in one downloaded voice, which is loaded for this alone so that the chosen one stays ready."""
+    from jarvis.voice.audio.piper import Piper
+
+    model = models.require(catalog.find(name, "speech"))
+    return Piper(models.folder(model)).say(text, models.settings.voice.speech.speed)
 
 
 def _fish(sentence: str, models: ModelStore) -> Clip | None:
