@@ -12,7 +12,7 @@ def test_a_change_keeps_the_rest_of_the_file_and_a_mistake_changes_nothing(machi
     assert machine.jarvis("settings", "resume.stop_at", "07:30").stdout == '"07:30"\n'
     saved = b'\xef\xbb\xbf{\r\n\t"port": 0,\r\n\t"resume": {\r\n\t\t"stop_at": "07:30"\r\n\t}\r\n}\r\n'
     assert machine.state.settings.read_bytes() == saved
-    assert "$.resume.stop_at" in machine.refused("settings", "resume.stop_at", "25:00")
+    assert "resume.stop_at must be a time of day" in machine.refused("settings", "resume.stop_at", "25:00")
     assert "Did you mean resume.enabled?" in machine.refused("settings", "resume.enable", "true")
     assert machine.state.settings.read_bytes() == saved
     assert machine.jarvis("settings", "resume.stop_at", "null").stdout == "null\n"

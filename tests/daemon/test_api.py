@@ -77,7 +77,7 @@ def test_the_cookie_opens_the_page_and_no_data(running):
     [
         ("POST", "sessions.get", "{", 400, "not valid JSON"),
         ("POST", "sessions.get", "[" * 100_000, 400, "not valid JSON"),
-        ("POST", "sessions.get", '{"session": 1}', 400, "$.session"),
+        ("POST", "sessions.get", '{"session": 1}', 400, "session must be text"),
         ("POST", "inbox.approve", '{"id": "x", "forsession": true}', 400, "forsession"),
         ("POST", "sessions.get", " " * (2 << 20) + "{}", 400, "larger than 2 MiB"),
         ("GET", "daemon.stop", None, 400, "POST"),

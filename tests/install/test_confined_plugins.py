@@ -115,7 +115,7 @@ def test_it_has_only_what_it_declared(machine, manifest):
     offer = next(each for each in machine.client.call("actions.mine") if each["name"] == "probe.value")
     assert (offer["summary"], offer["input"]["required"]) == ("Works an expression out.", ["python"])
     assert offer["input"]["properties"]["times"] == {"type": "integer", "default": 1}
-    assert "Bad input" in machine.refused("call", "probe.value", '{"python": "1", "times": "many"}')
+    assert "times must be a whole number" in machine.refused("call", "probe.value", '{"python": "1", "times": "many"}')
     assert "Left out inbox of the plugin probe" in machine.jarvis("doctor", check=False).stdout
     machine.client.call("alerts.test")
     assert (machine.state.root / "private/plugins/probe/rung").read_text()

@@ -51,7 +51,7 @@ def test_every_setting_is_shown_and_applies_live(running, open_panel):
     assert shown == dict(flatten(Settings())).keys()
 
     enter("Alerts: Quiet hours from", "25:00")
-    expect(page.get_by_role("alert")).to_contain_text("quiet_from")
+    expect(page.get_by_role("alert")).to_contain_text("Write a time of day")
     enter("Alerts: Quiet hours from", "22:00")
     saved("alerts.quiet_from", "22:00")
     for field in ("Tokens", "Branch", "Model"):

@@ -32,7 +32,7 @@ def test_a_night_from_its_report_to_the_next_shift(demo, open_panel):
     page.keyboard.type("p")
     page.get_by_label("Stop at").fill("soon")
     page.keyboard.press("Enter")
-    check_screen(page, page.get_by_text("is not a time"))
+    check_screen(page, page.get_by_text("Write a time, such as"))
     fill_in(page, {"Stop at": "1h", "Quota to keep": "70"})
     check_screen(page, page.get_by_text("The shift cannot start"))
     expect(page.get_by_role("list", name="Preflight").get_by_role("listitem").first).to_contain_text("Quota")

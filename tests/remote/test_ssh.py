@@ -59,7 +59,7 @@ def test_another_machines_requests_are_answered_here_across_a_dropped_link(machi
     far.watch()
     terminal = claude.open("ASK")
     assert "not found" in machine.refused("remote", "add", "box", "--program", "/missing/jarvis")
-    assert "Bad input" in machine.refused("remote", "add", "--", "-oProxyCommand=x")
+    assert "host must be made of letters" in machine.refused("remote", "add", "--", "-oProxyCommand=x")
     machine.jarvis("remote", "add", "box")
     item = machine.item(kind="permission", project="project@box", summary="touch made")
 

@@ -4,6 +4,7 @@ import os
 
 import click
 
+from jarvis.cli.amounts import DOLLARS
 from jarvis.cli.fleet_text import post_line
 from jarvis.cli.following import Json, lane_option, started_client
 from jarvis.cli.output import json_option, print_result, table
@@ -18,7 +19,7 @@ from jarvis.core.printable import money
 @click.option("--list", "listing", is_flag=True, help="List the chiefs.")
 @click.option("--id", "chief_id", help="Which chief, when several are at work.")
 @click.option("--check", help="A shell command that every ticket must pass, besides the project's.")
-@click.option("--budget", type=float, help="In dollars, for the chief and all its tickets together.")
+@click.option("--budget", type=DOLLARS, help="In dollars, for the chief and all its tickets together.")
 @lane_option
 @json_option
 def chief(

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from jarvis.cli.amounts import DOLLARS, IN_MINUTES
 from jarvis.cli.fleet_text import headline, lane_table, ticket_page, ticket_table
 from jarvis.cli.following import Json, events, lane_option, started_client
 from jarvis.cli.output import json_option, plain, print_result
@@ -28,7 +29,7 @@ def _ticket_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         json_option,
         click.option("--target", help="The branch to merge into. By default, the current one."),
-        click.option("--budget", "budget_usd", type=float, help="In dollars, for each ticket."),
+        click.option("--budget", "budget_usd", type=DOLLARS, help="In dollars, for each ticket."),
         click.option("--review", is_flag=True, help="Once it has passed, wait in your inbox for your own approval."),
         click.option(
             "--check", help="A shell command that must pass, besides the project's tests. It runs in this folder."
@@ -167,7 +168,7 @@ _verb("reject", "commit", "findings", summary="Send a commit back to its worker.
 _verb("refuse", "text", summary="Refuse the grant that a worker asks for, and say why.")
 _verb("grant", summary="Grant the command that a worker asks for.").params += [
     click.Option(["--shape"], help="By default the command as asked. * is one plain word."),
-    click.Option(["--minutes"], type=float, default=30, show_default=True),
+    click.Option(["--minutes"], type=IN_MINUTES, default=30, show_default=True),
     click.Option(["--uses"], type=int, default=1, show_default=True),
 ]
 
@@ -177,7 +178,7 @@ _verb("grant", summary="Grant the command that a worker asks for.").params += [
 @click.option("--check", help="A new check of its own. It runs in this folder.")
 @click.option("--fix", "fixes_target", is_flag=True, help="It is to mend what fails on the target.")
 @click.option("--target", help="Another branch to merge into.")
-@click.option("--budget", "budget_usd", type=float, help="A new budget, in dollars.")
+@click.option("--budget", "budget_usd", type=DOLLARS, help="A new budget, in dollars.")
 def retry(ticket: str, **given: Any) -> None:
     """Read the project's config again, and try a ticket that was set aside or held again."""
     client = Client()

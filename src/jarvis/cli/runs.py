@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from jarvis.cli import following
+from jarvis.cli.amounts import DOLLARS, IN_SECONDS
 from jarvis.cli.following import Json, detach_option, lane_option, see_through, started_client
 from jarvis.cli.output import age, duration, json_option, print_json, print_result, table
 from jarvis.client import Client
@@ -23,8 +24,8 @@ run_argument = click.argument("run_id", metavar="ID")
 @click.option("--effort")
 @click.option("--tools", multiple=True, help="Allowed without asking, inside this folder and the sandbox.")
 @click.option("--unattended", is_flag=True, help="Refuse anything else, rather than ask in the inbox.")
-@click.option("--budget", "budget_usd", type=float, help="In dollars.")
-@click.option("--timeout", "timeout_seconds", type=float, help="In seconds.")
+@click.option("--budget", "budget_usd", type=DOLLARS, help="In dollars.")
+@click.option("--timeout", "timeout_seconds", type=IN_SECONDS, help="In seconds, or such as 1h30m.")
 @click.option("--check", help="A shell command that must pass afterwards.")
 @click.option("--schema", type=click.Path(exists=True, path_type=Path), help="A JSON Schema for the answer.")
 @detach_option

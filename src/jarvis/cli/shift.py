@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from jarvis.cli.amounts import DOLLARS
 from jarvis.cli.following import Json, events, started_client
 from jarvis.cli.output import json_option, plain, print_result
 from jarvis.client import Client
@@ -32,7 +33,7 @@ def _percent(ctx: click.Context, param: click.Parameter, typed: str | None) -> s
     help="The percentage of each quota window to keep.  [default: 20]",
 )
 @click.option("--weekly-reserve", "weekly_reserve_percent", callback=_percent, help="If it differs for the week.")
-@click.option("--budget", "budget_usd", type=float, help="In dollars, at API prices.")
+@click.option("--budget", "budget_usd", type=DOLLARS, help="In dollars, at API prices.")
 @click.option("--lane", "lanes", multiple=True, help="A lane that tickets may move to when theirs has no quota.")
 @click.option("--blind-runs", type=int, help="The most runs on a lane whose quota cannot be read.  [default: 8]")
 @click.option("--initiative", is_flag=True, help="Also ship the branches of sessions that finish.")

@@ -27,3 +27,13 @@ class ForbiddenError(JarvisError):
     """This caller may not do that."""
 
     code = "forbidden"
+
+
+class FieldError(InvalidError):
+    """One field of the input is wrong. A form shows `reason` by that field, in its own language."""
+
+    def __init__(self, message: str, field: str, reason: str, detail: str = "") -> None:
+        super().__init__(message)
+        self.field = field
+        self.reason = reason
+        self.detail = detail

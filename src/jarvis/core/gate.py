@@ -8,7 +8,8 @@ from typing import Any, Literal
 import msgspec
 
 from jarvis.core.actions import Action, Params, actions_of
-from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFoundError
+from jarvis.core.errors import ForbiddenError, JarvisError, NotFoundError
+from jarvis.core.inputs import understood
 from jarvis.core.journal import Journal
 from jarvis.core.redact import redact
 from jarvis.core.settings import SettingsFile
@@ -138,10 +139,7 @@ class Gate:
         Use it only for a call that `run` has let through, here or in the daemon that a plugin's process serves.
         """
         declared = self._find(name)
-        try:
-            params = msgspec.convert(given, declared.params, strict=False)
-        except msgspec.ValidationError as error:
-            raise InvalidError(f"Bad input for {name}: {error}") from error
+        params, _ = understood(given, declared.params, strict=False)
         outer = _caller.set(caller)
         try:
             for forwarder in self._forwarders:

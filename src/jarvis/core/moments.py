@@ -3,14 +3,14 @@
 import re
 from datetime import datetime, timedelta
 
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import FieldError
 
 _CLOCK = re.compile(r"(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d))?(?: ?(?P<half>[ap])\.?m\.?)?")
 _SPAN = re.compile(r"(?:in |\+)?(?:(\d{1,4}(?:\.\d+)?) ?h)? ?(?:(\d{1,5}) ?m(?:in)?)? ?(?:(\d{1,6}) ?s)?")
 _FURTHEST_DAYS = 31
 
 
-def moment_of(text: str, now: float) -> float:
+def moment_of(text: str, now: float, field: str = "") -> float:
     """Return the moment that a time of day, a span or a date means. A time of day is the next one on the clock."""
     typed = " ".join(text.lower().split())
     clock = _CLOCK.fullmatch(typed)
@@ -24,9 +24,10 @@ def moment_of(text: str, now: float) -> float:
         else:
             moment = datetime.fromisoformat(typed.upper()).timestamp()
     except (ValueError, OverflowError) as error:
-        raise InvalidError(f"{text!r} is not a time. Write it like 07:00, 7am, 2h30m or 2030-01-31T07:00.") from error
+        message = f"{text!r} is not a time. Write it like 07:00, 7am, 2h30m or 2030-01-31T07:00."
+        raise FieldError(message, field, "moment") from error
     if not now < moment <= now + _FURTHEST_DAYS * 86400:
-        raise InvalidError(f"{text} is not within the next {_FURTHEST_DAYS} days.")
+        raise FieldError(f"{text} is not within the next {_FURTHEST_DAYS} days.", field, "too_far", str(_FURTHEST_DAYS))
     return moment
 
 

@@ -94,6 +94,7 @@ def _moment(given: str | float, zone: tzinfo | None, days_later: int) -> int:
 
 def _day(text: str, zone: tzinfo | None) -> date | None:
     """Return the day that a text names, or None if it has a time too. `7d` is the first of the last seven days."""
+    text = text.strip().lower()
     recent = re.fullmatch("([1-9][0-9]*)d", {"today": "1d", "yesterday": "2d"}.get(text, text))
     if recent:
         return datetime.now(zone).date() - timedelta(int(recent[1]) - 1)

@@ -2,6 +2,8 @@
 
 import contextlib
 import difflib
+import functools
+import operator
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,10 +12,11 @@ import msgspec
 
 from jarvis.core.actions import Params, action
 from jarvis.core.calls import check_calls
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import FieldError, InvalidError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.core.files import read_text, write_text
+from jarvis.core.inputs import understood
 from jarvis.core.jsonfile import mended
 from jarvis.core.jsontext import JsonText
 from jarvis.core.settings import Settings, check_not_emptied, read_settings
@@ -104,7 +107,15 @@ def change_setting(path: Path, key: str, value: Any) -> None:
         for depth in range(key.count(".") + 1):
             document.expect(dict, *key.split(".")[:depth])
         document.put(*key.split("."), value=value)
-        msgspec.convert(mended(document.get()), Settings)
-    except (InvalidError, msgspec.ValidationError) as error:
+    except InvalidError as error:
         raise InvalidError(f"{path} was not changed: {error}.") from error
+    try:
+        _, meant = understood(mended(document.get()), Settings, strict=True)
+        if meant != mended(document.get()):
+            document.put(*key.split("."), value=functools.reduce(operator.getitem, key.split("."), meant))
+        msgspec.convert(mended(document.get()), Settings)
+    except (FieldError, msgspec.ValidationError) as error:
+        if isinstance(error, FieldError) and f"{error.field}.".startswith(f"{key}."):
+            raise
+        raise InvalidError(f"{path} was not changed: {str(error).removesuffix('.')}.") from error
     write_text(path, document.text)

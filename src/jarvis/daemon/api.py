@@ -18,7 +18,7 @@ from starlette.types import ASGIApp
 
 from jarvis import __version__
 from jarvis.app import App
-from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFoundError
+from jarvis.core.errors import FieldError, ForbiddenError, InvalidError, JarvisError, NotFoundError
 from jarvis.core.gate import Audit
 from jarvis.core.limits import BODY_BYTES
 from jarvis.daemon.guard import SOCKET, Access, Guard, device_cookie
@@ -193,6 +193,9 @@ def _json(value: object, status: int = 200) -> Response:
 
 
 async def _failure(request: Request, error: Exception) -> Response:
+    if isinstance(error, FieldError):
+        particulars = {"field": error.field, "reason": error.reason, "detail": error.detail}
+        return _json({"error": str(error), "code": error.code, **particulars}, _STATUS[error.code])
     if isinstance(error, JarvisError):
         return _json({"error": str(error), "code": error.code}, _STATUS[error.code])
     return _json({"error": f"Jarvis hit a fault: {error!r}. The daemon's log has more.", "code": "fault"}, 500)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from jarvis.core.actions import Params, action
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import FieldError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.settings.group import Dollars
 from jarvis.core.settings.runs import Lane
@@ -94,7 +94,7 @@ class Runs(Feature):
     async def start(self, params: RunPrompt) -> Run:
         """Run a prompt headless in a folder."""
         if not os.path.isdir(params.cwd):
-            raise InvalidError(f"{params.cwd} is not a folder.")
+            raise FieldError(f"{params.cwd} is not a folder.", "cwd", "folder", params.cwd)
         cwd = Path(params.cwd).resolve()
         given = {
             "tools": list(params.tools),

@@ -9,12 +9,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from jarvis.core.errors import FieldError
 from jarvis.core.jsonfile import mended
+from jarvis.core.typed import read_span
 from jarvis.harness.runner import Job
 from jarvis.harness.toolnames import TOOLS
 from jarvis.runs.documents import LineError, line_of_key
 
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 _TOOL = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
 _NO_EFFECT = ("color", "print", "verbose", "outputformat", "p")
 
@@ -52,7 +53,7 @@ class Fields:
     def take(self, read: Callable[[Any], Any], *names: str) -> Any:
         """Take the key that has one of these names, and return its value as `read` converts it."""
         taken = None
-        for key in [key for key in self.rest if _bare(key) in names]:
+        for key in [key for key in self.rest if bare(key) in names]:
             value = self.rest.pop(key)
             if value not in (None, ""):
                 try:
@@ -91,7 +92,7 @@ class Fields:
 
     def parameters(self) -> tuple[dict[str, str], tuple[str, ...]]:
         """Return what is left as values for the prompt, and a warning for each flag. No flag reaches a harness."""
-        flags = [key for key in self.rest if key.startswith("-") or _bare(key) in ("tools", "allowedtools")]
+        flags = [key for key in self.rest if key.startswith("-") or bare(key) in ("tools", "allowedtools")]
         values = {key: _shown(value) for key, value in self.rest.items() if key not in flags}
         return values, tuple(f"The parameter {flag} was ignored: parameters never widen permissions." for flag in flags)
 
@@ -118,7 +119,8 @@ def mapping(value: Any) -> dict[str, Any]:
     return value
 
 
-def _bare(key: str) -> str:
+def bare(key: str) -> str:
+    """Return a key without its letter case, dashes and spaces."""
     return re.sub(r"[-_ ]", "", key).lower()
 
 
@@ -139,6 +141,14 @@ def _tools(value: Any) -> tuple[str, ...]:
     return tuple(re.sub(r"^\w+", lambda name: spellings.get(name[0].lower(), name[0]), tool) for tool in listed)
 
 
+def typed_tools(typed: str) -> tuple[str, ...]:
+    """Read the tools that were typed into a form."""
+    try:
+        return _tools(typed)
+    except ValueError as error:
+        raise FieldError(f"The tools {error}.", "tools", "tools") from error
+
+
 def _number(value: Any, pattern: str, example: str) -> tuple[float, str]:
     """Return a number and its unit. In `pattern`, N stands for the number and the one group for the unit."""
     found = re.fullmatch(pattern.replace("N", r"(\d{1,9}(?:\.\d+)?)"), str(value).strip().lower())
@@ -156,8 +166,7 @@ def _count(value: Any) -> int:
 
 
 def _seconds(value: Any) -> float:
-    amount, unit = _number(value, r"N\s*(s|sec|seconds?|m|min|minutes?|h|hours?|)", "90s, 30m or 2h")
-    return amount * _UNITS[unit[:1]]
+    return read_span(str(value)) or _number(value, "N()", "90s, 30m or 1h30m")[0]
 
 
 def _schema(value: Any) -> dict[str, Any]:

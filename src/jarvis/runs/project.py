@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from jarvis.core import reading
 from jarvis.core.actions import Params
-from jarvis.core.errors import ForbiddenError, InvalidError
+from jarvis.core.errors import FieldError, ForbiddenError, InvalidError
 from jarvis.core.files import write_text
 from jarvis.core.git import repository_of, root_of
 from jarvis.core.home import Home
@@ -43,7 +43,7 @@ def find_project(folder: str, home: Home) -> Path:
 
 def _find_project(folder: str, home: Home) -> Path:
     if not os.path.isdir(folder):
-        raise InvalidError(f"{folder} is not a folder.")
+        raise FieldError(f"{folder} is not a folder.", "folder", "folder", folder)
     start = Path(folder).resolve()
     repository = root_of(str(start))
     ours = home.root.resolve()

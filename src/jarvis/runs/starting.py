@@ -1,10 +1,11 @@
 """The files that a project starts with."""
 
+import os
 import re
 from pathlib import Path
 from typing import Literal
 
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import FieldError
 from jarvis.runs.builds.primitives import SHIPPED
 from jarvis.runs.documents import fill
 from jarvis.runs.folders import check_no_stand_in, folders_of
@@ -41,31 +42,37 @@ def create_file(folder: Path, kind: FileKind, name: str) -> Path:
 
 
 def create_in_project(project: Path, kind: FileKind, name: str) -> Path:
-    return _create(_folder_for(project, kind), kind, name)
+    return _create(folder_for(project, kind), kind, name)
 
 
-def _folder_for(project: Path, kind: FileKind) -> Path:
+def folder_for(project: Path, kind: FileKind) -> Path:
     check_no_stand_in(project)
     folders = folders_of(project)
     return project / {"agent": folders.agents, "todo": folders.todos, "primitive": ".jarvis/primitives"}[kind]
 
 
-def _create(folder: Path, kind: FileKind, name: str) -> Path:
-    """Write a new file from its template. Nothing is overwritten."""
+def new_path(folder: Path, name: str, field: str) -> Path:
+    """Return the path for a new Markdown file with this name, which was typed into `field`."""
     name = name.strip().removesuffix(".md")
     if not re.fullmatch(r"[^\W_][\w .-]{0,59}", name):
-        raise InvalidError("A name has up to 60 letters, digits, spaces, dots and dashes.")
-    template = {"agent": _AGENT, "todo": _TODO}.get(kind) or (SHIPPED / "_template.md").read_text("utf-8")
+        raise FieldError("A name has up to 60 letters, digits, spaces, dots and dashes.", field, "file_name")
     path = folder / f"{name}.md"
+    if os.path.lexists(path):
+        raise FieldError(f"{path} exists already.", field, "taken")
+    return path
+
+
+def _create(folder: Path, kind: FileKind, name: str) -> Path:
+    """Write a new file from its template. Nothing is overwritten."""
+    path = new_path(folder, name, "name")
+    template = {"agent": _AGENT, "todo": _TODO}.get(kind) or (SHIPPED / "_template.md").read_text("utf-8")
     path.parent.mkdir(parents=True, exist_ok=True)
-    if path.exists():
-        raise InvalidError(f"{path} exists already.")
-    path.write_text(fill(template, {"name": name}), "utf-8")
+    path.write_text(fill(template, {"name": path.stem}), "utf-8")
     return path
 
 
 def initialise(project: Path) -> list[Path]:
     """Put an example in each of a project's folders that is missing, and return the files that were made."""
     examples: dict[FileKind, str] = {"agent": "reviewer", "todo": "tasks"}
-    missing = [kind for kind in examples if not _folder_for(project, kind).exists()]
+    missing = [kind for kind in examples if not folder_for(project, kind).exists()]
     return [create_in_project(project, kind, examples[kind]) for kind in missing]

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from jarvis.core.actions import Params, action
-from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
+from jarvis.core.errors import FieldError, InvalidError, JarvisError, NotFoundError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature, pause_for
 from jarvis.core.gate import Caller, RunAction
@@ -113,7 +113,7 @@ class Timers(Feature):
         if not text.strip():
             raise InvalidError(f"{params.file} is empty.")
         if not os.path.isdir(params.cwd):
-            raise InvalidError(f"{params.cwd} is not a folder.")
+            raise FieldError(f"{params.cwd} is not a folder.", "cwd", "folder", params.cwd)
         lane, _ = choose_lane(self.context.settings.current().runs, params.lane)
         return self._set(
             params, title=os.path.basename(params.file), text=text, cwd=params.cwd, lane=lane, tools=params.tools
@@ -170,7 +170,7 @@ class Timers(Feature):
     def _set(self, when: When, **fields: Any) -> Timer:
         if len(self._armed()) >= _MOST_SET:
             raise InvalidError(f"At most {_MOST_SET} timers can be set.")
-        return self._save(Timer(id=secrets.token_hex(4), at=moment_of(when.at, time.time()), **fields))
+        return self._save(Timer(id=secrets.token_hex(4), at=moment_of(when.at, time.time(), "at"), **fields))
 
     def _save(self, timer: Timer) -> Timer:
         self._timers.put(timer.id, timer)

@@ -4,6 +4,7 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import RunAction
 from jarvis.runs.agents.feature import Agents
 from jarvis.runs.agents.triggers import Triggers
+from jarvis.runs.agents.writing import AgentWriting
 from jarvis.runs.builds.feature import Builds
 from jarvis.runs.feature import Runs
 from jarvis.runs.inbox import RunInbox
@@ -11,6 +12,7 @@ from jarvis.runs.launcher import Launcher
 from jarvis.runs.projects import Projects
 from jarvis.runs.timers import Timers
 from jarvis.runs.todos.feature import Todos
+from jarvis.runs.todos.writing import TodoWriting
 from jarvis.sessions.tracker import Tracker
 
 
@@ -27,7 +29,9 @@ def run_features(context: Context, tracker: Tracker, launcher: Launcher, act: Ru
         projects,
         agents,
         triggers,
+        AgentWriting(context, triggers.wake),
         Todos(context, launcher),
+        TodoWriting(context),
         Builds(context, launcher, inbox),
         Timers(context, tracker, act),
     ]

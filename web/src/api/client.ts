@@ -8,7 +8,19 @@ export const token = stored("token", "");
 /** The daemon itself speaks only http, so this is a paired device behind a proxy. */
 export const isRemote = location.protocol === "https:";
 
-export class Refusal extends Error {}
+/** `field` names the part of the input that is at fault, where the daemon knows it, and `reason` says how. */
+export class Refusal extends Error {
+  field: string;
+  reason: string;
+  detail: string;
+
+  constructor(said: { error: string; field?: string; reason?: string; detail?: string }) {
+    super(said.error);
+    this.field = said.field ?? "";
+    this.reason = said.reason ?? "";
+    this.detail = said.detail ?? "";
+  }
+}
 
 /** Fails with a Refusal in the daemon's own words, or with the network's error. */
 export async function request(path: string, init: RequestInit = {}, bearer = token.peek()): Promise<Response> {
@@ -18,7 +30,7 @@ export async function request(path: string, init: RequestInit = {}, bearer = tok
   });
   if (response.ok) return response;
   if (response.status === 401 && bearer === token.peek()) token.value = "";
-  throw new Refusal(((await response.json()) as { error: string }).error);
+  throw new Refusal((await response.json()) as { error: string });
 }
 
 export async function callByName(name: string, body: string): Promise<unknown> {

@@ -4,8 +4,13 @@ export const HARNESSES: Record<string, string> = {"claude": "Claude Code", "code
 
 export interface Actions {
   "actions.mine": { params: Params; result: Offer[] };
+  "agents.add": { params: AddAgent; result: string };
+  "agents.delete": { params: DeleteAgent; result: null };
+  "agents.edit": { params: EditAgent; result: null };
   "agents.follow": { params: Choose; result: TriggerStatus[] };
+  "agents.get": { params: OneAgent; result: AgentDetails };
   "agents.list": { params: InProject; result: AgentList };
+  "agents.move": { params: MoveAgent; result: null };
   "agents.run": { params: RunAgent; result: Run };
   "agents.triggers": { params: InProject; result: TriggerStatus[] };
   "alerts.preview": { params: Preview; result: Alert };
@@ -194,7 +199,12 @@ export interface Actions {
   "timers.arm_session": { params: ArmSession; result: Timer };
   "timers.cancel": { params: OneTimer; result: Timer };
   "timers.list": { params: Params; result: Timer[] };
+  "todos.add": { params: AddTodo; result: Todo };
+  "todos.delete": { params: DeleteTodo; result: null };
+  "todos.edit": { params: EditTodo; result: Todo };
+  "todos.get": { params: OneTodo; result: TodoDetails };
   "todos.list": { params: InProject; result: TodoList };
+  "todos.move": { params: MoveTodo; result: Todo };
   "todos.queue": { params: InProject; result: TodoQueue };
   "todos.run": { params: RunTodo; result: Run };
   "todos.run_all": { params: RunAll; result: TodoQueue };
@@ -231,6 +241,11 @@ export interface Ability {
   hint: string | null;
 }
 
+export interface AddAgent {
+  project: string;
+  agent: AgentForm;
+}
+
 export interface AddHost {
   host: string;
   program?: string;
@@ -247,6 +262,13 @@ export interface AddTicket {
   budget_usd?: number | null;
   target?: string | null;
   review?: boolean;
+}
+
+export interface AddTodo {
+  project: string;
+  task: TaskForm;
+  list?: string;
+  parent?: string | null;
 }
 
 export interface Address {
@@ -266,6 +288,23 @@ export interface Agent {
   on_change: "daily" | "hourly" | "manual" | null;
   watch: string[];
   warnings: string[];
+}
+
+export interface AgentDetails {
+  form: AgentForm;
+  version: string;
+}
+
+export interface AgentForm {
+  name: string;
+  prompt: string;
+  description?: string;
+  tools?: string;
+  check?: string;
+  lane?: string;
+  schedule?: string;
+  on_change?: "daily" | "hourly" | "manual" | null;
+  watch?: string;
 }
 
 export interface AgentList {
@@ -728,9 +767,21 @@ export interface Days {
   until?: string | null;
 }
 
+export interface DeleteAgent {
+  project: string;
+  name: string;
+  version: string;
+}
+
 export interface DeleteDictations {
   ids?: number[];
   all?: boolean;
+}
+
+export interface DeleteTodo {
+  project: string;
+  id: string;
+  version: string;
 }
 
 export interface Deny {
@@ -814,6 +865,20 @@ export interface DictationsChanged {
 export interface Difference {
   count: number;
   files: string[];
+}
+
+export interface EditAgent {
+  project: string;
+  name: string;
+  was: AgentForm;
+  agent: AgentForm;
+}
+
+export interface EditTodo {
+  project: string;
+  id: string;
+  was: TaskForm;
+  task: TaskForm;
 }
 
 export interface Enrolment {
@@ -1299,6 +1364,18 @@ export interface ModelsChanged {
   type: "models.changed";
 }
 
+export interface MoveAgent {
+  project: string;
+  name: string;
+  direction: "down" | "up";
+}
+
+export interface MoveTodo {
+  project: string;
+  id: string;
+  direction: "down" | "up";
+}
+
 export interface NearProject {
   project?: string | null;
 }
@@ -1360,6 +1437,11 @@ export interface Offer {
   risk: "control" | "private" | "read";
   summary: string;
   input: Record<string, unknown>;
+}
+
+export interface OneAgent {
+  project: string;
+  name: string;
 }
 
 export interface OneBuild {
@@ -1424,6 +1506,11 @@ export interface OneTicket {
 }
 
 export interface OneTimer {
+  id: string;
+}
+
+export interface OneTodo {
+  project: string;
   id: string;
 }
 
@@ -2485,6 +2572,16 @@ export interface Task {
   status: "completed" | "in_progress" | "pending";
 }
 
+export interface TaskForm {
+  text: string;
+  notes?: string;
+  done?: boolean;
+  priority?: "high" | "low" | "medium" | null;
+  check?: string;
+  agent?: string;
+  tools?: string;
+}
+
 export interface TelegramSettings {
   button_minutes?: number;
   server?: string;
@@ -2644,10 +2741,19 @@ export interface Todo {
   line: number;
 }
 
+export interface TodoDetails {
+  form: TaskForm;
+  check: string | null;
+  version: string;
+  is_first: boolean;
+  is_last: boolean;
+}
+
 export interface TodoList {
   todos: Todo[];
   broken: Broken[];
   queued: string[];
+  files: string[];
 }
 
 export interface TodoQueue {

@@ -1,5 +1,4 @@
 // The conversation in words, and the field to type in.
-import { signal } from "@preact/signals";
 import { ArrowUp, ArrowUpRight, CircleStop } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { t } from "../i18n";
@@ -8,12 +7,13 @@ import { Button } from "../ui/Button";
 import { useCommands } from "../ui/commands";
 import { isEnter } from "../ui/keys";
 import { href } from "../ui/route";
+import { stored } from "../ui/stored";
 import { attempt } from "../ui/toasts";
 import { useGrowth } from "../ui/useGrowth";
 import { interrupt, links, liveWords, turns } from "./state";
 import { w } from "./words";
 
-export const draft = signal("");
+export const draft = stored("assistant.draft", "");
 
 type Send = (text: string) => Promise<void>;
 

@@ -19,7 +19,7 @@ export function Telegram({ looks }: { looks: number }) {
     ask({
       title: "Telegram",
       submitTitle: w().getCode,
-      fields: { token: { label: w().botToken, hint: outcome.result?.bot ? w().keepsToken : undefined } },
+      fields: { token: { label: w().botToken, secret: true, hint: outcome.result?.bot ? w().keepsToken : undefined } },
       async work({ token }) {
         setInvitation(await call("telegram.pair", { token: token.trim() || null }));
         outcome.reload();

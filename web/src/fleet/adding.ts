@@ -2,20 +2,20 @@
 import { call } from "../api/client";
 import type { Ticket } from "../api/generated";
 import { t } from "../i18n";
-import { budgetField, laneField, useLaneOptions } from "../runs/facts";
+import { budgetField, checkField, folderField, laneField, rememberCheck, useLaneOptions } from "../runs/facts";
 import { trustQuestion } from "../runs/trust";
-import { w as runWords } from "../runs/words";
 import { ask, listOf, numberOf } from "../ui/ask";
 import { go } from "../ui/route";
 import { toast } from "../ui/toasts";
 import { chiefs, tickets } from "./state";
+import { TicketChoice } from "./TicketChoice";
 import { w as ticketWords } from "./ticket/words";
 import { w } from "./words";
 
 const termFields = (folder?: string) => ({
-  repository: { label: w().repository, value: folder, hint: runWords().fullPath, required: true, half: true },
+  repository: { ...folderField(w().repository, folder), half: true },
   target: { label: w().target, hint: w().targetHint, half: true },
-  check: { label: runWords().check, hint: w().checkHint },
+  check: { ...checkField("repository"), hint: w().checkHint },
   lane: laneField(true),
   budget: budgetField(),
 });
@@ -28,7 +28,8 @@ const termsOf = (given: Record<keyof ReturnType<typeof termFields>, string>) => 
   budget_usd: numberOf(given.budget),
 });
 
-async function askForTrust({ repository, target }: { repository: string; target: string }) {
+async function askForTrust({ repository, target, check }: Record<"repository" | "target" | "check", string>) {
+  rememberCheck(repository, check);
   const found = await call("fleet.survey", { repository, target: target || null });
   if (found.trusted) return undefined;
   return trustQuestion(await call("projects.get", { project: found.repository }), found);
@@ -46,7 +47,7 @@ export const addTicket = (folder?: string) =>
       text: { label: w().brief, kind: "lines", hint: w().briefHint, required: true },
       ...termFields(folder),
       rival: { label: ticketWords().compareWith, Options: OtherLanes },
-      after: { label: w().after, hint: w().afterHint },
+      after: { label: w().after, Control: TicketChoice },
       fixes: { label: w().fixes, kind: "tick" },
       review: { label: ticketWords().holdForReview, kind: "tick" },
     },

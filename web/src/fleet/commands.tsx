@@ -24,6 +24,7 @@ import { confirm, Confirm } from "../ui/confirm";
 import { Warning, type Offered } from "../ui/Detail";
 import { dialog } from "../ui/Dialog";
 import { go } from "../ui/route";
+import { shownEntry } from "../ui/Split";
 import { toast } from "../ui/toasts";
 import { hasEnded, Headline, short } from "./facts";
 import { tickets } from "./state";
@@ -41,6 +42,7 @@ export function askForText(
 ): void {
   ask({
     title,
+    about: shownEntry(),
     submitTitle,
     intro: <p class="verbatim soft">{intro}</p>,
     fields: { text: { label, kind: "lines", required: true } },
@@ -55,6 +57,7 @@ export function retry(ticket: Ticket): void {
   const isInSubfolder = !!ticket.check && check !== ticket.check;
   ask({
     title: w().retry,
+    about: id,
     submitTitle: w().retry,
     intro: (
       <>
@@ -159,6 +162,7 @@ export function answers({ id, title }: Ticket, need: Need): Offered[] {
   const grant = () =>
     ask({
       title: w().grantTitle(need.arm!),
+      about: `${id} ${need.key}`,
       submitTitle: w().grant,
       intro: <Code text={need.command} />,
       fields: {

@@ -50,7 +50,7 @@ function Card({ item, chosen }: Props) {
     ]);
     fleet.retry(ticket);
   }
-  const picks = usePicks(item.questions, paused || !choices.includes("answer"), (answers) =>
+  const picks = usePicks(id, item.questions, paused || !choices.includes("answer"), (answers) =>
     resolve(t().answered, () => call("inbox.answer", { id, answers })),
   );
 

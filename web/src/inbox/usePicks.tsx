@@ -5,6 +5,7 @@ import { t } from "../i18n";
 import { reveal } from "../text/reveal";
 import { Keys } from "../ui/Button";
 import { useCommands } from "../ui/commands";
+import { draftNamed } from "../ui/drafts";
 import { isEnter } from "../ui/keys";
 
 interface Picked {
@@ -15,8 +16,11 @@ interface Picked {
 const NUMBERED = 9;
 
 /** `proceed` sends the answers once all are given, and until then moves to the next question that lacks one. */
-export function usePicks(questions: Question[], paused: boolean, send: (answers: string[][]) => unknown) {
-  const [picks, setPicks] = useState<Picked[]>(() => questions.map(() => ({ labels: [], text: "" })));
+export function usePicks(id: string, questions: Question[], paused: boolean, send: (answers: string[][]) => unknown) {
+  const draft = draftNamed<Picked[]>(`picks ${id}`);
+  const read = () => questions.map((_, index) => draft.value?.[index] ?? { labels: [], text: "" });
+  const picks = read();
+  const setPicks = (change: (all: Picked[]) => Picked[]) => void (draft.value = change(read()));
   const [active, setActive] = useState(0);
   const element = useRef<HTMLDivElement>(null);
   const answers = picks.map(({ labels, text }) => (text.trim() ? [...labels, text.trim()] : labels));

@@ -16,9 +16,10 @@ import { Split } from "../ui/Split";
 import { Age, currentTime, moment } from "../ui/time";
 import { useFilter } from "../ui/useFilter";
 import { controlsOf, laneField, RunIcon, RunLinks, showRun } from "./facts";
-import { Chooser, FirstFile, FromFiles, InProject, newFile, Obstacles, whyNot } from "./project";
+import { Chooser, FirstFile, FromFiles, InProject, Obstacles, useAwaitedEntry, whyNot } from "./project";
 import { baseName, isActive, useRunsOf } from "./state";
 import { w } from "./words";
+import { addAgent, agentCommands } from "./writing";
 
 const NAMED_CHANGES = 5;
 type Listed = Agent & { id: string };
@@ -53,6 +54,7 @@ function Agents({ project, revision, list }: { project: Project; revision: numbe
   const { found, field, query, nothing } = useFilter(w().filterAgents, tagged, (agent) =>
     [agent.name, agent.description, ...agent.tags].join(" "),
   );
+  useAwaitedEntry(found);
   return (
     <Split
       page="agents"
@@ -67,7 +69,7 @@ function Agents({ project, revision, list }: { project: Project; revision: numbe
                 keys: ["c"],
                 icon: Plus,
                 look: "quiet square",
-                run: () => newFile(project, "agent"),
+                run: () => addAgent(project),
               },
             ]}
           />
@@ -98,6 +100,7 @@ function Agents({ project, revision, list }: { project: Project; revision: numbe
           key={agent.id}
           project={project}
           agent={agent}
+          files={list.agents.map(({ file }) => file)}
           trigger={triggers.result?.find(({ file }) => file === agent.file)}
           followed={triggers.reload}
         />
@@ -105,7 +108,7 @@ function Agents({ project, revision, list }: { project: Project; revision: numbe
       empty={
         nothing || (
           <Empty icon={Bot} title={w().noAgents} text={w().noAgentsHelp(project.folders?.agents ?? "")}>
-            <FirstFile project={project} kind="agent" />
+            <FirstFile project={project} title={w().firstAgent} run={() => addAgent(project)} />
           </Empty>
         )
       }
@@ -130,11 +133,13 @@ function AgentRow({ entry: agent }: { entry: Listed }) {
 function AgentPane({
   project,
   agent,
+  files,
   trigger,
   followed,
 }: {
   project: Project;
   agent: Listed;
+  files: string[];
   trigger?: TriggerStatus;
   followed: () => void;
 }) {
@@ -168,6 +173,7 @@ function AgentPane({
         ...controlsOf(last),
         last && { title: w().lastLog, keys: ["o"], icon: ScrollText, run: () => showRun(last) },
         { title: w().follow, keys: ["f"], icon: FolderSync, unavailable, run: chooseFollowing },
+        ...agentCommands(project, agent.file, files),
       ]}
     >
       <Body>
@@ -181,7 +187,7 @@ function AgentPane({
             [w().deniedTools, options.denied_tools.join(", ")],
             [w().lane, [options.lane, options.model, options.effort].filter(Boolean).join(" · ")],
             [w().budget, options.budget_usd && dollars(options.budget_usd)],
-            [w().check, options.check],
+            [w().check, options.check ? <code>{reveal(options.check)}</code> : w().noCheck],
             [
               w().parameters,
               Object.entries(agent.parameters)
@@ -216,6 +222,7 @@ function askToRun(which: { project: string; name: string }, agent: Agent): void 
   );
   ask<string>({
     title: agent.name,
+    about: agent.file,
     submitTitle: t().run,
     fields: { ...fields, lane: laneField() },
     work(given) {

@@ -15,7 +15,7 @@ import { Split } from "../ui/Split";
 import { Age, moment } from "../ui/time";
 import { BuildTree, StepIcon } from "./BuildTree";
 import { costOf, laneField, lengthOf } from "./facts";
-import { Chooser, newFile, Obstacles, useProject } from "./project";
+import { Chooser, newPrimitive, Obstacles, useProject } from "./project";
 import { builds } from "./state";
 import { w } from "./words";
 
@@ -49,7 +49,7 @@ export function BuildsPage() {
                     keys: ["c"],
                     icon: Plus,
                     look: "quiet square",
-                    run: () => newFile(project, "primitive"),
+                    run: () => newPrimitive(project),
                   },
                 ]}
               />

@@ -15,7 +15,17 @@ import { Split } from "../ui/Split";
 import { Age, moment } from "../ui/time";
 import { toast } from "../ui/toasts";
 import { useFilter } from "../ui/useFilter";
-import { budgetField, controlsOf, costOf, laneField, RunIcon, showRun, stateOf } from "./facts";
+import {
+  budgetField,
+  checkField,
+  folderField,
+  controlsOf,
+  costOf,
+  laneField,
+  RunIcon,
+  showRun,
+  stateOf,
+} from "./facts";
 import { useProject } from "./project";
 import { RunLog } from "./RunLog";
 import { baseName, isActive, runs } from "./state";
@@ -123,11 +133,11 @@ function newRun(folder: string | undefined): void {
     submitTitle: t().run,
     fields: {
       prompt: { label: w().prompt, kind: "lines", required: true },
-      cwd: { label: t().folder, value: folder, hint: w().fullPath, required: true },
+      cwd: folderField(t().folder, folder),
       lane: laneField(true),
       budget: budgetField(),
       tools: { label: w().tools, hint: "Read, Edit, Bash", half: true },
-      check: { label: w().check, hint: "make test", half: true },
+      check: { ...checkField(), hint: "make test", half: true },
       unattended: { label: w().unattended, kind: "tick" },
     },
     work: ({ prompt, cwd, lane, budget, tools, check, unattended }) =>

@@ -1,22 +1,28 @@
-import { Eye, EyeOff, FastForward, ListTodo, Play, Plus, Square, SquareCheck } from "lucide-preact";
+import { Eye, EyeOff, FastForward, Inbox, ListPlus, ListTodo, Play, Plus, Square, SquareCheck } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
 import { call } from "../api/client";
 import type { Project, Todo, TodoList, TodoQueue } from "../api/generated";
+import { inbox, isRequest } from "../api/state";
 import { useAction, useEventCount } from "../api/useAction";
+import { tickets } from "../fleet/state";
+import { w as fleetWords } from "../fleet/words";
 import { t } from "../i18n";
+import { Markdown } from "../text/Markdown";
 import { reveal } from "../text/reveal";
 import { ask } from "../ui/ask";
 import { Button } from "../ui/Button";
-import { Actions, Body, Detail, Part, Warning } from "../ui/Detail";
+import { useCommands } from "../ui/commands";
+import { Actions, Body, Detail, Facts, Part, Warning } from "../ui/Detail";
 import { Empty } from "../ui/Empty";
-import { href } from "../ui/route";
-import { Split } from "../ui/Split";
+import { go, href } from "../ui/route";
+import { shownEntry, Split } from "../ui/Split";
 import { useFilter } from "../ui/useFilter";
 import { controlsOf, laneField, RunIcon, RunLinks } from "./facts";
-import { Chooser, FirstFile, FromFiles, InProject, newFile, Obstacles, whyNot } from "./project";
+import { Chooser, FirstFile, FromFiles, InProject, Obstacles, useAwaitedEntry, whyNot } from "./project";
 import { RunLog } from "./RunLog";
 import { isActive, runs, useRunsOf } from "./state";
 import { w } from "./words";
+import { addList, addSubtask, addTask, taskCommands } from "./writing";
 
 const TONES = { high: "red", medium: "amber", low: "muted" };
 const [INDENT_PIXELS, DEEPEST_INDENT, LISTED_SUBTASKS] = [18, 6, 50];
@@ -55,6 +61,13 @@ function Todos({ project, list, queue }: { project: Project; list: TodoList; que
     all,
     (todo) => `${todo.text} ${todo.priority ? w().priorities[todo.priority] : ""}`,
   );
+  useAwaitedEntry(found);
+  const nameOf = (file: string) => file.replace(`${project.path}/${project.folders?.todos}/`, "");
+  function add() {
+    const shown = all.find(({ id }) => id === shownEntry());
+    addTask(project, list.files.map(nameOf), shown && nameOf(shown.file));
+  }
+  useCommands([{ title: w().newFiles.todo, keys: ["shift+c"], icon: ListPlus, run: () => addList(project) }]);
   const open = list.todos.filter((todo) => !todo.done).length;
   const runAll = () =>
     ask({
@@ -90,11 +103,11 @@ function Todos({ project, list, queue }: { project: Project; list: TodoList; que
                   run: runAll,
                 },
               {
-                title: w().newFiles.todo,
+                title: w().newTask,
                 keys: ["c"],
                 icon: Plus,
                 look: "quiet square",
-                run: () => newFile(project, "todo"),
+                run: add,
               },
             ]}
           />
@@ -110,7 +123,7 @@ function Todos({ project, list, queue }: { project: Project; list: TodoList; que
       subject={query}
       entries={found}
       rowHeight={38}
-      group={(todo) => todo.file.replace(`${project.path}/${project.folders?.todos}/`, "")}
+      group={(todo) => nameOf(todo.file)}
       Summary={TodoRow}
       detail={(todo) => <TodoPane key={todo.id} project={project} todo={todo} />}
       empty={
@@ -120,7 +133,7 @@ function Todos({ project, list, queue }: { project: Project; list: TodoList; que
             title={list.todos.length ? w().allDone : w().noTodos}
             text={w().noTodosHelp(project.folders?.todos ?? "")}
           >
-            <FirstFile project={project} kind="todo" />
+            <FirstFile project={project} title={w().writeTask} run={add} />
           </Empty>
         )
       }
@@ -168,9 +181,33 @@ function TodoRow({ entry: todo }: { entry: Listed }) {
 function TodoPane({ project, todo }: { project: Project; todo: Listed }) {
   const history = useTodoRuns(todo);
   const active = history.find(isActive);
+  const { result: details, error } = useAction("todos.get", { project: project.path, id: todo.id }, todo);
+  const ticket = [...(tickets.use().result?.values() ?? [])]
+    .filter(({ source, repository }) => source === `todo:${todo.id}` && `${project.path}/`.startsWith(`${repository}/`))
+    .sort((a, b) => b.created_at - a.created_at)[0];
+  const request = inbox.value.find(
+    (item) => isRequest(item) && ((active && item.run === active.id) || (ticket && item.ticket === ticket.id)),
+  );
+  const check = details?.check ? <code>{reveal(details.check)}</code> : <span class="amber">{w().noTaskCheck}</span>;
+  const facts = (
+    <Facts
+      of={[
+        [w().check, details && check],
+        [w().kinds.agent, details?.form.agent],
+        [w().tools, details?.form.tools],
+        [
+          w().ticket,
+          ticket && (
+            <a href={href("fleet", ticket.id)}>{reveal(`${ticket.id} · ${fleetWords().states[ticket.state]}`)}</a>
+          ),
+        ],
+      ]}
+    />
+  );
   const start = () =>
     ask({
       title: w().runTodo,
+      about: todo.id,
       submitTitle: t().run,
       intro: <p>{reveal(todo.text)}</p>,
       fields: { lane: laneField() },
@@ -196,13 +233,29 @@ function TodoPane({ project, todo }: { project: Project; todo: Listed }) {
             run: start,
           },
         ...controlsOf(active),
+        !active && { title: w().newSubtask, keys: ["s"], icon: Plus, run: () => addSubtask(project, todo) },
+        ...(active ? [] : taskCommands(project, todo, details)),
       ]}
     >
+      {active && <div class="stack reading task-facts">{facts}</div>}
+      {request && (
+        <p class="callout amber awaited">
+          <Inbox /> <span class="grow lines">{reveal(`${w().waitsOn}: ${request.summary}`)}</span>
+          <Button title={w().toRequest} keys={["a"]} run={() => go("inbox", request.id)} />
+        </p>
+      )}
       {active ? (
         <RunLog id={active.id} />
       ) : (
         <Body>
           <p class="prose verbatim">{reveal(todo.text)}</p>
+          {error && <Warning tone="red" text={error} />}
+          {facts}
+          {details?.form.notes && (
+            <Part title={w().notes}>
+              <Markdown text={details.form.notes} />
+            </Part>
+          )}
           {todo.children.length > 0 && (
             <Part title={w().subtasks}>
               <div>
@@ -215,7 +268,7 @@ function TodoPane({ project, todo }: { project: Project; todo: Listed }) {
             </Part>
           )}
           <RunLinks runs={history} />
-          {!todo.done && <p class="small muted">{w().tickHelp}</p>}
+          {!todo.done && details?.check && <p class="small muted">{w().tickHelp}</p>}
         </Body>
       )}
     </Detail>

@@ -2,6 +2,7 @@
 import { Pause, Play, Square } from "lucide-preact";
 import { call } from "../api/client";
 import type { Run } from "../api/generated";
+import { sessions } from "../api/state";
 import { useAction } from "../api/useAction";
 import { t } from "../i18n";
 import type { Field } from "../ui/ask";
@@ -10,12 +11,14 @@ import { Part, type Offered } from "../ui/Detail";
 import { dollars } from "../ui/numbers";
 import { go, href } from "../ui/route";
 import { StatusIcon } from "../ui/status";
+import { stored } from "../ui/stored";
 import { moment, timeLeft } from "../ui/time";
 import { reveal } from "../text/reveal";
 import { isActive, runs } from "./state";
 import { w } from "./words";
 
 const LISTED_RUNS = 10;
+const REMEMBERED_CHECKS = 30;
 const LIKE = { running: "working", waiting: "waiting", success: "done", limit: "limit", cancelled: "ended" } as const;
 
 export const stateOf = (run: Run) => run.outcome ?? run.status;
@@ -79,5 +82,48 @@ export function useLaneOptions(none: string) {
   );
 }
 
+/** The folders that Jarvis knows: its projects, and those of the sessions. */
+export function Folders() {
+  const projects = useAction("projects.list", {}).result?.map(({ path }) => path) ?? [];
+  const folders = new Set([...projects, ...sessions.peek().flatMap(({ cwd, host }) => (!host && cwd) || [])]);
+  return (
+    <>
+      {[...folders].map((folder) => (
+        <option value={folder} />
+      ))}
+    </>
+  );
+}
+
+/** The last check that was given in each folder, the latest first. */
+const lastChecks = stored<[folder: string, check: string][]>("checks", []);
+
+export function rememberCheck(folder: string, check: string): void {
+  const others = lastChecks.value.filter(([each]) => each !== folder).slice(0, REMEMBERED_CHECKS);
+  lastChecks.value = check.trim() ? [[folder, check], ...others] : others;
+}
+
+const LastChecks = () => (
+  <>
+    {[...new Set(lastChecks.value.map(([, check]) => check))].map((check) => (
+      <option value={check} />
+    ))}
+  </>
+);
+
+/** With the name of the form's field for a folder, it starts as the last check that was given in that folder. */
+export function checkField(folderField?: string): Field {
+  const field = { label: w().check, hint: w().checkHint, Suggestions: LastChecks };
+  if (!folderField) return field;
+  return { ...field, usual: (given) => lastChecks.value.find(([folder]) => folder === given[folderField])?.[1] };
+}
+
+export const folderField = (label: string, folder?: string): Field => ({
+  label,
+  usual: () => folder,
+  hint: "~/code/shop",
+  required: true,
+  Suggestions: Folders,
+});
 export const laneField = (half = false): Field => ({ label: w().laneChoice, Options: LaneOptions, half });
 export const budgetField = (): Field => ({ label: w().budgetField, kind: "number", hint: w().usual, half: true });

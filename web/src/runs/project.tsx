@@ -5,14 +5,16 @@ import {
   Folder,
   FolderOpen,
   FolderPlus,
+  Plus,
   RefreshCw,
   ShieldAlert,
   ShieldCheck,
   ShieldOff,
 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
 import { call } from "../api/client";
-import type { Broken, NewFile, Project } from "../api/generated";
+import type { Broken, Project } from "../api/generated";
 import { type Outcome, useAction } from "../api/useAction";
 import { t } from "../i18n";
 import { reveal, revealAll } from "../text/reveal";
@@ -26,6 +28,7 @@ import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { Page } from "../ui/Page";
 import { Picker } from "../ui/Picker";
+import { go } from "../ui/route";
 import { stored } from "../ui/stored";
 import { toast } from "../ui/toasts";
 import { useFileRevision } from "./state";
@@ -34,7 +37,23 @@ import { w } from "./words";
 
 const chosen = stored("project", "");
 const edits = signal(0);
-const reread = () => void edits.value++;
+export const reread = () => void edits.value++;
+let awaitedEntry: { page: string; id: string } | undefined;
+
+/** Reads the files again, and opens this entry once the list has it. */
+export function showWhenListed(page: string, id: string): void {
+  awaitedEntry = { page, id };
+  reread();
+}
+
+/** The list's half of `showWhenListed`. */
+export function useAwaitedEntry(entries: { id: string }[]): void {
+  useEffect(() => {
+    if (!awaitedEntry || !entries.some(({ id }) => id === awaitedEntry?.id)) return;
+    go(awaitedEntry.page, awaitedEntry.id, "replaceState");
+    awaitedEntry = undefined;
+  }, [entries]);
+}
 
 /** The chosen one, or else the first that the daemon knows. `revision` rises when its files may have changed. */
 export function useProject() {
@@ -55,7 +74,7 @@ async function openChooser(): Promise<void> {
     run: () => choose(path),
   }));
   const typed = (path: string) =>
-    path.startsWith("/") ? [{ title: path, detail: w().openFolder, icon: FolderOpen, run: () => choose(path) }] : [];
+    /^[/~]/.test(path) ? [{ title: path, detail: w().openFolder, icon: FolderOpen, run: () => choose(path) }] : [];
   dialog.value = <Picker title={w().findProject} options={options} extra={typed} nothing={w().typePath} />;
 }
 
@@ -147,25 +166,31 @@ export function Obstacles({ project, broken }: { project: Project | null; broken
   );
 }
 
-export function newFile({ path }: Project, kind: NewFile["kind"]): void {
+export function newPrimitive({ path }: Project): void {
   ask({
-    title: w().newFiles[kind],
+    title: w().newFiles.primitive,
     submitTitle: w().create,
     fields: { name: { label: w().name, required: true } },
     async work({ name }) {
-      toast(w().created(await call("projects.create", { project: path, kind, name })), "hint");
+      toast(w().created(await call("projects.create", { project: path, kind: "primitive", name })), "hint");
       reread();
     },
   });
 }
 
-/** The way on from an empty list. */
-export function FirstFile({ project, kind }: { project: Project; kind: NewFile["kind"] }) {
+/** The ways on from an empty list. */
+export function FirstFile({ project, title, run }: { project: Project; title: string; run: () => void }) {
   const init = () => call("projects.init", { project: project.path }).then(reread);
-  const first = project.initialised
-    ? { title: w().newFiles[kind], run: () => newFile(project, kind) }
-    : { title: w().init, keys: ["i"], run: init };
-  return <Actions offered={[{ ...first, icon: FolderPlus, look: "primary" }]} />;
+  return (
+    <div class="buttons">
+      <Actions
+        offered={[
+          { title, icon: Plus, look: "primary", run },
+          !project.initialised && { title: w().init, keys: ["i"], icon: FolderPlus, run: init },
+        ]}
+      />
+    </div>
+  );
 }
 
 export const whyNot = (project: Project) => (project.trusted ? undefined : w().untrusted);

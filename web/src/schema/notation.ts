@@ -1,5 +1,6 @@
 // How a value is typed into a text field.
 import { t } from "../i18n";
+import { typedNumber } from "../ui/typed";
 import type { Shape } from "./schema";
 
 export interface Notation {
@@ -12,23 +13,25 @@ export interface Notation {
 const isNumeric = (type?: string) => type === "number" || type === "integer";
 
 function numberOf(text: string): number {
-  const number = Number(text.replace(",", "."));
-  // A thousands separator must not pass for a decimal comma.
-  if (!text.trim() || !Number.isFinite(number) || /,\d{3}/.test(text)) throw new Error(t().notANumber(text));
+  const number = typedNumber(text);
+  if (number === undefined) throw new Error(t().notANumber(text));
   return number;
 }
+
+/** A length of time, such as `1h30m`, goes as text to the daemon, which knows the setting's unit. */
+const amountOf = (text: string) => (/^\s*\d[\d.,]*\s*[dhmsдчмс]/i.test(text) ? text : numberOf(text));
 
 function jsonOf(text: string): unknown {
   try {
     return JSON.parse(text);
-  } catch (error) {
-    throw new Error(t().notJson((error as Error).message));
+  } catch {
+    throw new Error(t().notJson);
   }
 }
 
 export function notationOf({ type, items }: Shape, value: unknown): Notation {
   if (type === "string") return { kind: "text", show: String, read: (text) => text };
-  if (isNumeric(type)) return { kind: "number", show: String, read: numberOf };
+  if (isNumeric(type)) return { kind: "number", show: String, read: amountOf };
   const hasCommas = Array.isArray(value) && value.some((item) => String(item).includes(","));
   if (type === "array" && !hasCommas && (items?.type === "string" || isNumeric(items?.type))) {
     const parts = (text: string) => text.split(",").flatMap((part) => part.trim() || []);

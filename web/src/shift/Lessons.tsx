@@ -51,6 +51,7 @@ function Entry({ lesson }: { lesson: Lesson }) {
   const supersede = () =>
     ask({
       title: w().supersedeTitle,
+      about: id,
       submitTitle: w().replace,
       intro: <p class="muted">{w().supersedeHelp}</p>,
       fields: { text: { label: w().lesson, kind: "lines", value: text } },

@@ -3,7 +3,7 @@ import { call } from "../api/client";
 import type { Timer } from "../api/generated";
 import { sessions } from "../api/state";
 import { useAction, useEventCount } from "../api/useAction";
-import { laneField } from "../runs/facts";
+import { Folders, laneField } from "../runs/facts";
 import { headline, projectOf } from "../sessions/facts";
 import { reveal } from "../text/reveal";
 import { ask, listOf } from "../ui/ask";
@@ -97,12 +97,13 @@ function armSession(): void {
 
 function armNote(): void {
   ask({
+    about: "note",
     title: w().timers,
     submitTitle: w().arm,
     fields: {
       at: when(),
       file: { label: w().file, required: true },
-      cwd: { label: w().folder, required: true },
+      cwd: { label: w().folder, required: true, Suggestions: Folders },
       lane: laneField(true),
       tools: { label: w().tools, hint: "Edit, Bash", half: true },
     },

@@ -13,6 +13,10 @@ const phone = matchMedia("(max-width: 760px)");
 const narrow = signal(phone.matches);
 phone.addEventListener("change", () => (narrow.value = phone.matches));
 
+let shown = "";
+/** The id of the entry that is on screen, also when the address names none. */
+export const shownEntry = () => shown;
+
 interface Props<Entry> {
   page: string;
   title: string;
@@ -42,6 +46,7 @@ export function Split<Entry extends { id: string }>(props: Props<Entry>) {
   const index =
     [asked, find(last.current.id)].find((at) => at >= 0) ?? Math.min(last.current.index, entries.length - 1);
   const selected = narrow.value && asked < 0 ? undefined : entries[index];
+  shown = selected?.id ?? "";
   last.current = { id: selected?.id ?? "", index: selected ? index : 0 };
 
   useLayoutEffect(() => {

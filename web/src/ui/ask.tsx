@@ -1,25 +1,16 @@
 // A dialog of a few fields.
-import type { ComponentChildren, ComponentProps, ComponentType } from "preact";
+import type { ComponentChildren, ComponentProps } from "preact";
 import { useState } from "preact/hooks";
-import { reveal } from "../text/reveal";
+import { t } from "../i18n";
 import { closeDialog, dialog, FormDialog } from "./Dialog";
-import { isEnter } from "./keys";
+import { Input, type Field } from "./Input";
+import { refusalOf } from "./refusals";
+import { typedNumber } from "./typed";
 import { useSettled } from "./useSettled";
 import { useSubmit } from "./useSubmit";
+import { useTyped } from "./useTyped";
 
-export interface Field {
-  label: string;
-  kind?: "lines" | "number" | "tick";
-  value?: string;
-  hint?: string;
-  required?: boolean;
-  /** It makes the field a choice among these options. */
-  Options?: ComponentType;
-  /** It shares a line with its neighbour. */
-  half?: boolean;
-  /** A box that cannot be changed. */
-  fixed?: boolean;
-}
+export type { Field };
 
 /** Something to agree to. `work` runs once the user has. */
 export interface Question {
@@ -32,6 +23,8 @@ export interface Question {
 interface Props<Name extends string> {
   title: string;
   submitTitle: string;
+  /** What the form is for, such as a ticket's id. Each title has a draft for each such thing. */
+  about?: string;
   intro?: ComponentChildren;
   fields: Record<Name, Field>;
   /** An empty field, and a box that is not ticked, give "". */
@@ -44,35 +37,47 @@ export function ask<Name extends string>(props: Props<Name>): void {
   dialog.value = <Asking key={props} {...props} />;
 }
 
-export const numberOf = (text: string) => (text ? Number(text) : undefined);
+export const numberOf = (text: string) => typedNumber(text);
 export const listOf = (text: string) => text.split(",").flatMap((part) => part.trim() || []);
 
-function Asking<Name extends string>({ title, submitTitle, intro, fields, work, askFirst }: Props<Name>) {
-  const entries = Object.entries<Field>(fields) as [Name, Field][];
-  const [given, setGiven] = useState(
-    () => Object.fromEntries(entries.map(([name, { value }]) => [name, value ?? ""])) as Record<Name, string>,
-  );
+function Asking<Name extends string>({ title, submitTitle, about = "", intro, fields, work, askFirst }: Props<Name>) {
+  const entries = Object.entries<Field>(fields);
+  const typed = useTyped(`${title} ${about}`, fields);
+  const given = typed.given as Record<Name, string>;
   const [question, setQuestion] = useState<Question>();
   const backToFields = () => setQuestion(undefined);
-  const form = useSubmit(async () => {
+  const { error, field, ...form } = useSubmit(async () => {
     if (question) return question.work().finally(backToFields);
-    const finish = () => work(given).then(closeDialog);
+    checkFilled(fields, given);
+    const finish = () => work(given).then(typed.forget).then(closeDialog);
     const first = await askFirst?.(given);
     if (!first) return finish();
     setQuestion({ ...first, work: () => first.work().then(finish) });
   });
-  if (question) return <Agreeing {...question} {...form} cancel={backToFields} />;
+  if (question) return <Agreeing {...question} {...form} error={error} cancel={backToFields} />;
+  const refused = field && fieldFor(field, Object.keys(fields));
   return (
-    <FormDialog title={title} submitTitle={submitTitle} {...form}>
+    <FormDialog title={title} submitTitle={submitTitle} {...form} error={refused ? undefined : error}>
       {intro}
+      {typed.restored && (
+        <p class="line small muted">
+          {t().draftRestored}
+          <button type="button" class="button quiet" onClick={typed.discard}>
+            {t().discardDraft}
+          </button>
+        </p>
+      )}
       <div class="fields">
         {entries.map(([name, field], at) => (
           <Input
             key={name}
             field={field}
             first={!at}
-            value={given[name]}
-            set={(value) => setGiven((all) => ({ ...all, [name]: value }))}
+            value={typed.given[name]!}
+            given={given}
+            set={(value) => typed.set(name, value)}
+            refusal={name === refused ? error : undefined}
+            outdated={typed.isOutdated(name)}
           />
         ))}
       </div>
@@ -80,54 +85,24 @@ function Asking<Name extends string>({ title, submitTitle, intro, fields, work, 
   );
 }
 
+/** The browser's own checks would speak its language, which may not be the panel's. */
+function checkFilled(fields: Record<string, Field>, given: Record<string, string>): void {
+  for (const [name, { kind, required }] of Object.entries(fields)) {
+    const text = given[name]!.trim();
+    if (required && !text) throw refusalOf(name, "required");
+    if (kind === "number" && text && typedNumber(text) === undefined) throw refusalOf(name, "number");
+  }
+}
+
+/** The form's field for a part of an action's input, such as `budget` for `budget_usd` or `origin` for `phone.origin`. */
+function fieldFor(refused: string, names: string[]): string | undefined {
+  const last = refused.split(".").at(-1)!;
+  if (last === "folder") return names.find((name) => ["folder", "cwd", "repository"].includes(name));
+  return names.find((name) => name === refused || name === last) ?? names.find((name) => last.startsWith(`${name}_`));
+}
+
 /** It takes the place of the fields, so the second half of a double click must not agree to it. */
 function Agreeing(props: ComponentProps<typeof FormDialog>) {
   const settled = useSettled(false);
   return <FormDialog {...props} busy={props.busy || !settled} />;
-}
-
-function Input({
-  field,
-  first,
-  value,
-  set,
-}: {
-  field: Field;
-  first: boolean;
-  value: string;
-  set: (value: string) => void;
-}) {
-  const { label, kind, hint, required, Options, half } = field;
-  if (kind === "tick") {
-    return (
-      <label class="choice">
-        <input type="checkbox" checked={!!value} disabled={field.fixed} onChange={() => set(value ? "" : "yes")} />{" "}
-        {label}
-      </label>
-    );
-  }
-  const onInput = (event: { currentTarget: { value: string } }) => set(event.currentTarget.value);
-  const shared = { class: "field", value, required, autofocus: first, onInput };
-  // Enter alone starts a new line, as after a ticket's title.
-  function submitOnChord(event: KeyboardEvent) {
-    if (!isEnter(event) || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    (event.target as HTMLTextAreaElement).form!.requestSubmit();
-  }
-  return (
-    <label class={half ? "half" : ""}>
-      <span>{reveal(label)}</span>
-      {Options ? (
-        <select {...shared}>
-          <Options />
-        </select>
-      ) : kind === "lines" ? (
-        <textarea {...shared} rows={4} placeholder={hint} onKeyDown={submitOnChord} />
-      ) : kind === "number" ? (
-        <input {...shared} type="number" min={0} step="any" placeholder={hint} />
-      ) : (
-        <input {...shared} placeholder={hint} autocomplete="off" spellcheck={false} />
-      )}
-    </label>
-  );
 }

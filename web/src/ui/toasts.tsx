@@ -1,7 +1,9 @@
 import { signal } from "@preact/signals";
 import { CircleAlert, CircleCheck, Info, X } from "lucide-preact";
+import { Refusal } from "../api/client";
 import { t } from "../i18n";
 import { reveal } from "../text/reveal";
+import { wordsFor } from "./refusals";
 
 const KINDS = {
   done: { Icon: CircleCheck, tone: "green", ms: 4000 },
@@ -25,6 +27,7 @@ export function toast(text: string, kind: Toast["kind"] = "done"): void {
 }
 
 export function explain(error: unknown): string {
+  if (error instanceof Refusal) return wordsFor(error);
   // A TypeError is how fetch says that nothing answered.
   return error instanceof TypeError ? t().unreachable : error instanceof Error ? error.message : String(error);
 }

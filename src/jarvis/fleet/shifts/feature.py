@@ -83,7 +83,7 @@ class Shifts(Feature):
         terms = ShiftTerms(
             reserve_percent=params.reserve_percent,
             weekly_reserve_percent=weekly_reserve,
-            stop_at=moment_of(params.until, now),
+            stop_at=moment_of(params.until, now, "until"),
             budget_usd=params.budget_usd,
             blind_runs=params.blind_runs,
             lanes=tuple(choose_lane(self.context.settings.current().runs, name)[0] for name in params.lanes),

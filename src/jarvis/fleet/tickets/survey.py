@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import FieldError, InvalidError
 from jarvis.core.git import branch_of, root_of
 from jarvis.core.home import Home
 from jarvis.core.jsonfile import read_json
@@ -45,7 +45,7 @@ def survey(home: Home, folder: str | None, target: str | None = None, *, has_typ
     if folder and os.path.isdir(folder):
         root = root_of(os.path.realpath(folder))
     if not folder or not root:
-        raise InvalidError(f"{folder} is not in a git repository.")
+        raise FieldError(f"{folder} is not in a git repository.", "repository", "repository", str(folder))
     written = read_json(Path(root, RULES_FILE), Rules)
     rules = written or Rules()
     rules = replace(rules, protect=(*rules.protect, *map(glob.escape, folders_of(Path(root)).moved())))

@@ -17,6 +17,7 @@ from jarvis.runs.project import Broken
 
 Frequency = Literal["hourly", "daily", "manual"]
 
+ORDER_FILE = ".order"
 _SHORTHANDS = {"hourly": "0 * * * *", "daily": "0 0 * * *", "weekly": "0 0 * * 0", "monthly": "0 0 1 * *"}
 _LISTED_PARAMETER = re.compile(r"^[ \t]*[-*+][ \t]+[`*]*([\w-]+)[`*]*[ \t]*(?::[`*]*[ \t]*(.*))?$", re.MULTILINE)
 
@@ -56,7 +57,18 @@ def agent_files(project: Path) -> list[Path]:
     folder = project / folders_of(project).agents
     paths = files_in(folder, ".json", ".md")
     own = (path for path in paths if path.parent == folder or path.parent.name == "agents")
-    return [path for path in own if path.name.lower() != "readme.md"]
+    places = _chosen_places(folder)
+    agents = [path for path in own if path.name.lower() != "readme.md"]
+    return sorted(agents, key=lambda path: places.get(path, len(places)))
+
+
+def _chosen_places(folder: Path) -> dict[Path, int]:
+    """Return the place that the user gave each agent. Without one, they go by the names of their files."""
+    try:
+        names = read_document(folder / ORDER_FILE).splitlines()
+    except (InvalidError, OSError):
+        return {}
+    return {folder / name: place for place, name in enumerate(names)}
 
 
 def read_agents(project: Path) -> tuple[list[Agent], list[Broken]]:
@@ -85,12 +97,18 @@ def find_agent(project: Path, name: str) -> Agent:
 
 
 def _read_agent(path: Path) -> Agent:
-    source = read_document(path)
+    return parse_agent(path, read_document(path))
+
+
+def split_agent(path: Path, source: str) -> tuple[dict[str, Any], str]:
+    """Return the keys of an agent's file, and the text that is left."""
     if path.suffix.lower() == ".json":
-        values = _parse_json(source)
-        body = ""
-    else:
-        values, body = split_front_matter(source)
+        return _parse_json(source), ""
+    return split_front_matter(source)
+
+
+def parse_agent(path: Path, source: str) -> Agent:
+    values, body = split_agent(path, source)
     fields = Fields(values, source)
     parameters = fields.nested(fields.take(mapping, "parameters") or {})
     system_prompt = parameters.take(text, "appendsystemprompt", "systemprompt")
@@ -108,7 +126,7 @@ def _read_agent(path: Path) -> Agent:
         parameters=defaults,
         asks=dict(_LISTED_PARAMETER.findall(_section(body, "parameters"))),
         options=options,
-        schedule=fields.take(_schedule, "schedule", "cron"),
+        schedule=fields.take(read_schedule, "schedule", "cron"),
         on_change=fields.take(_frequency, "onchange"),
         watch=fields.take(texts, "watch") or (),
         warnings=(*ignored, *fields.unknown()),
@@ -136,7 +154,8 @@ def _frequency(value: Any) -> Frequency:
     return cast(Frequency, frequency)
 
 
-def _schedule(value: Any) -> str:
+def read_schedule(value: Any) -> str:
+    """Return a schedule as a cron expression."""
     from cronsim import CronSim, CronSimError
 
     expression = _SHORTHANDS.get(text(value).lower().lstrip("@"), text(value).partition(" #")[0].strip())

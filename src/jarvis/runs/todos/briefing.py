@@ -88,14 +88,24 @@ def settings_of(entry: Entry, source: TaskList) -> tuple[Options, str | None, di
 
     Tools come from the file's front matter, never from a task's parameters.
     """
-    shared = Fields(*_front_matter(source.text))
-    block = textwrap.dedent(printable("\n".join(entry.parameters)))
-    own = Fields(parse_yaml(block, entry.parameters_line), block, entry.parameters_line)
+    shared = shared_fields(source)
+    own = own_fields(entry)
     options = replace(own.limits(), lane=own.take(text, "lane"), check=own.take(text, "check")).over(shared.options())
     for_all = shared.take(text, "agent")
     agent = own.take(text, "agent") or for_all
     values, ignored = own.parameters()
     return options, agent, values, (*ignored, *shared.unknown())
+
+
+def shared_fields(source: TaskList) -> Fields:
+    """Return the keys of a list's front matter."""
+    return Fields(*_front_matter(source.text))
+
+
+def own_fields(entry: Entry) -> Fields:
+    """Return the keys of a task's own block of parameters."""
+    block = textwrap.dedent(printable("\n".join(entry.parameters)))
+    return Fields(parse_yaml(block, entry.parameters_line), block, entry.parameters_line)
 
 
 @functools.lru_cache(maxsize=4)

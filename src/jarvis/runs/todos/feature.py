@@ -11,6 +11,7 @@ from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.core.records import Records
+from jarvis.runs.documents import printable
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Run
 from jarvis.runs.project import Broken, InProject, check_trusted, find_project
@@ -25,6 +26,8 @@ class TodoList(Struct, frozen=True):
     todos: list[Todo]
     broken: list[Broken]
     queued: tuple[str, ...]
+    files: list[str]
+    """Every list that could be read, also those with no task."""
 
 
 class RunAll(InProject, frozen=True):
@@ -60,7 +63,8 @@ class Todos(Feature):
         """A project's tasks, and the files that could not be read. A run's `subject` is its task's id."""
         project = find_project(params.project, self.context.home)
         lists = await asyncio.to_thread(Lists, project)
-        return TodoList(lists.roots(), lists.broken, self._queue(project).waiting)
+        files = [printable(str(each.path)) for each in lists.files]
+        return TodoList(lists.roots(), lists.broken, self._queue(project).waiting, files)
 
     @action("todos.queue", "read")
     async def queue(self, params: InProject) -> TodoQueue:

@@ -32,7 +32,7 @@ class Lists:
             self._folder = project / folders_of(project).todos
             paths = files_in(self._folder, ".md", ".markdown")
         self.broken: list[Broken] = []
-        self._lists = list(read_each(paths, self._read, self.broken))
+        self.files = list(read_each(paths, self._read, self.broken))
 
     def roots(self) -> list[Todo]:
         return [entry.todo for entry, _ in self._entries() if len(entry.place) == 2]
@@ -69,7 +69,7 @@ class Lists:
         return {pair[0].todo.id: pair for pair in self._entries()}
 
     def _entries(self) -> Iterator[tuple[Entry, TaskList]]:
-        return ((entry, each) for each in self._lists for entry in each.entries)
+        return ((entry, each) for each in self.files for entry in each.entries)
 
     def _read(self, path: Path) -> TaskList:
         text = read_raw(path).decode(errors="surrogateescape")

@@ -22,7 +22,9 @@ _LINE = re.compile(
     r"|(?P<heading>#{1,6}[ \t].*)"
     r"|(?P<prose>.*))"
 )
-_PRIORITY = re.compile(r"[*_`]{0,2}[\[(] ?(high|medium|med|low)(?: priority)? ?[\])](?!\()[*_`]{0,2}:?", re.IGNORECASE)
+PRIORITY_TAG = re.compile(
+    r"[*_`]{0,2}[\[(] ?(high|medium|med|low)(?: priority)? ?[\])](?!\()[*_`]{0,2}:?", re.IGNORECASE
+)
 _PARAMETERS = re.compile(r"\bagent[-_ ]?param(?:eter)?s?\b", re.IGNORECASE)
 
 
@@ -49,6 +51,9 @@ class Entry(Struct):
     notes: list[str]
     parameters: list[str]
     parameters_line: int = 0
+    note_lines: list[int] = []
+    parameter_lines: list[int] = []
+    """The numbers of the lines that hold its notes and its parameters, with the fences of their code blocks."""
 
 
 def parse(text: str, file: str, name: str) -> list[Entry]:
@@ -76,12 +81,14 @@ class _Parser:
         self._fence = ""
         self._fence_line = 0
         self._fenced: list[str] = []  # where the lines of the open code block go
+        self._fenced_numbers: list[int] = []
 
     def read(self, line: str, number: int) -> None:
         found = _LINE.match(line)
         assert found
         indent = len(found["indent"].expandtabs(4))
         if self._fence:
+            self._fenced_numbers.append(number)
             if (found["fence"] or "").startswith(self._fence) and not found["language"]:
                 self._fence = ""
             else:
@@ -96,7 +103,7 @@ class _Parser:
             self._heading = found["heading"]
             self._above = []
         elif found["prose"]:
-            self._add_note(found["prose"], indent)
+            self._add_note(found["prose"], indent, number)
 
     def finish(self) -> list[Entry]:
         if self._fence:
@@ -124,26 +131,31 @@ class _Parser:
         self._fence = found["fence"]
         self._fence_line = number
         self._fenced = []
+        self._fenced_numbers = []
         if not self._above:
             return
         owner = next((entry for depth, entry in reversed(self._above) if depth < indent), self._above[-1][1])
         if _PARAMETERS.search(found["language"]):
             self._fenced = owner.parameters
+            self._fenced_numbers = owner.parameter_lines
             owner.parameters_line = owner.parameters_line or number + 1
         elif indent > self._above[0][0]:
             self._fenced = owner.notes
+            self._fenced_numbers = owner.note_lines
+        self._fenced_numbers.append(number)
 
-    def _add_note(self, note: str, indent: int) -> None:
+    def _add_note(self, note: str, indent: int, number: int) -> None:
         while self._above and indent <= self._above[-1][0]:
             self._above.pop()
         if self._above:
             self._above[-1][1].notes.append(note)
+            self._above[-1][1].note_lines.append(number)
 
 
 def _todo(found: re.Match[str], file: str, line: int) -> Todo:
     text = found["task"].strip()
     priority = None
-    tag = _PRIORITY.search(text)
+    tag = PRIORITY_TAG.search(text)
     if tag and (tag.start() == 0 or "[" in tag[0]):  # further on, "(low)" is more likely to be prose
         text = f"{text[: tag.start()].rstrip()} {text[tag.end() :].lstrip()}".strip()
         priority = _PRIORITIES[tag[1].lower()]

@@ -1,0 +1,119 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.panel.steps import button, check_screen, details, fill_in, press_when_ready
+
+
+def open_project(machine, open_panel, name):
+    machine.start_daemon()
+    page = open_panel()
+    page.evaluate("path => localStorage['jarvis.project'] = path", json.dumps(str(machine.project)))
+    page.evaluate("name => location.hash = `#/${name}`", name)
+    page.reload()
+    return page
+
+
+def field(page, label):
+    return page.get_by_role("dialog").locator("label", has_text=label).locator(".field").first
+
+
+def submit(page):
+    page.get_by_role("dialog").locator(".primary").click()
+
+
+def test_tasks_are_written_moved_and_deleted_around_edits_made_elsewhere(machine, open_panel):
+    tasks = machine.project / ".jarvis/todos/tasks.md"
+    tasks.parent.mkdir(parents=True)
+    tasks.write_bytes("\ufeff# Shop\r\n\r\n* [ ] Sweep\r\n".encode())
+    page = open_project(machine, open_panel, "todos")
+    expect(details(page)).to_contain_text("ticked on the agent's word alone")
+
+    press_when_ready(page, "c", "New task")
+    fill_in(page, {"Task": "Mop", "Notes": "Use **warm** water.", "Check": "make dry"})
+    check_screen(page, details(page).get_by_text("make dry"))
+    expect(details(page).locator("strong")).to_have_text("warm")
+    press_when_ready(page, "[", "Move up")
+    expect(page.locator(".row")).to_have_text(["Mop", "Sweep"])
+
+    press_when_ready(page, "e", "Edit")
+    field(page, "Notes").fill("Mine")
+    tasks.write_bytes(tasks.read_bytes().replace(b"**warm**", b"cold"))
+    submit(page)
+    expect(page.get_by_role("alert")).to_contain_text("changed elsewhere")
+    assert b"cold" in tasks.read_bytes()
+    page.keyboard.press("Escape")
+    button(page, "Edit").click()
+    check_screen(page, page.get_by_text("It now says: Use cold water."))
+    expect(field(page, "Notes")).to_have_value("Mine")
+    tasks.write_bytes(tasks.read_bytes() + b"* [ ] Dust\r\n")
+    fill_in(page, {})
+    mop = "* [ ] Mop\r\n  Mine\r\n  ```agent-parameters\r\n  check: make dry\r\n  ```\r\n"
+    assert tasks.read_bytes().decode() == f"\ufeff# Shop\r\n\r\n{mop}* [ ] Sweep\r\n* [ ] Dust\r\n"
+
+    expect(details(page)).to_contain_text("Mine")
+    button(page, "Delete…").click()
+    button(page, "Delete").click()
+    expect(page.locator(".row")).to_have_text(["Sweep", "Dust"])
+    assert tasks.read_bytes().decode() == "\ufeff# Shop\r\n\r\n* [ ] Sweep\r\n* [ ] Dust\r\n"
+
+
+def test_agents_are_written_moved_and_deleted(machine, open_panel):
+    folder = machine.project / ".jarvis/agents"
+    page = open_project(machine, open_panel, "agents")
+    button(page, "Write an agent").click()
+    field(page, "Name").fill("auditor")
+    field(page, "Prompt").fill("Audit it.")
+    field(page, "Schedule").fill("sometimes")
+    submit(page)
+    expect(field(page, "Schedule")).to_have_accessible_description(
+        "Write hourly, daily, weekly or monthly, or a cron expression such as 0 7 * * 1-5."
+    )
+    check_screen(page, page.get_by_role("alert"))
+    fill_in(page, {"Schedule": "daily"})
+    expect(details(page)).to_contain_text("Audit it.")
+    press_when_ready(page, "e", "Edit")
+    fill_in(page, {"Prompt": "Audit all.", "Check": "make audit"})
+    assert (folder / "auditor.md").read_text() == (
+        "---\nname: auditor\ntools: Read, Glob, Grep\nschedule: daily\ncheck: make audit\n---\n\nAudit all.\n"
+    )
+
+    press_when_ready(page, "c", "New agent")
+    fill_in(page, {"Name": "writer", "Prompt": "Write it."})
+    expect(details(page)).to_contain_text("Write it.")
+    press_when_ready(page, "[", "Move up")
+    expect(page.locator(".row b")).to_have_text(["writer", "auditor"])
+    button(page, "Delete…").click()
+    button(page, "Delete").click()
+    expect(page.locator(".row b")).to_have_text(["auditor"])
+    assert not (folder / "writer.md").exists()
+
+
+def test_a_draft_outlasts_a_click_outside_back_and_a_reload(machine, open_panel):
+    page = open_project(machine, open_panel, "todos")
+    press_when_ready(page, "c", "New task")
+    field(page, "Task").fill("Half a thought")
+    page.mouse.click(5, 5)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.keyboard.type("gi")
+    page.go_back()
+    page.reload()
+    press_when_ready(page, "c", "New task")
+    expect(field(page, "Task")).to_have_value("Half a thought")
+    fill_in(page, {})
+    expect(details(page)).to_contain_text("Half a thought")
+    press_when_ready(page, "c", "New task")
+    expect(field(page, "Task")).to_have_value("")
+
+
+def test_a_refusal_stands_by_its_field_in_the_language_of_the_panel(machine, open_panel):
+    machine.start_daemon()
+    page = open_panel(locale="ru-RU")
+    page.evaluate("location.hash = '#/settings/budgets'")
+    day = page.locator("[data-key='budgets.day']")
+    day.locator(".field").fill("0")
+    page.keyboard.press("Enter")
+    expect(day.get_by_role("alert")).to_have_text("Введите число больше 0.")
+    day.locator(".field").fill("$70")
+    page.keyboard.press("Enter")
+    expect(day.locator(".field")).to_have_value("70")
