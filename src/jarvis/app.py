@@ -29,6 +29,7 @@ from jarvis.quota.handoff import Handoff
 from jarvis.quota.resume import Resume
 from jarvis.quota.spending import Spending
 from jarvis.remote.feature import Remotes
+from jarvis.review.wiring import review_features
 from jarvis.runs.erasing import erase_runs
 from jarvis.runs.launcher import Launcher
 from jarvis.runs.model import Progress
@@ -114,6 +115,7 @@ class App:
             Handoff(context, tracker, views, steering, resume),
             *run_features(context, tracker, launcher, self.gate.run),
             *fleet_features(context, tracker, launcher, power, board, shift, self.gate),
+            *review_features(context, tracker, board, steering, self.gate.run, history.erased),
             Remotes(context, tracker, self.gate),
             Catalog(context, self.gate),
         ]

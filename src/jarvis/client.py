@@ -26,9 +26,10 @@ class DaemonDownError(JarvisError):
 
 
 class Client:
-    def __init__(self, home: Home | None = None, *, as_agent: bool = False) -> None:
+    def __init__(self, home: Home | None = None, *, as_agent: bool = False, timeout: float = _ANSWER_SECONDS) -> None:
         """With `as_agent`, the client gives up the user's rights, whoever runs it."""
         self.home = home or Home()
+        self._timeout = timeout
         self._headers = "Jarvis-Caller: agent\r\n" if as_agent else ""
 
     def call(self, action: str, /, **params: Any) -> Any:
@@ -39,7 +40,7 @@ class Client:
         """Run an action with exactly these parameters, null ones included."""
         if not re.fullmatch(r"[\w.-]+", action, re.ASCII) or not action.strip("."):
             raise NotFoundError(f"There is no action called {action!r}. GET /api/actions lists them.")
-        return self._fetch(f"POST /api/actions/{action}", _body(params), _ANSWER_SECONDS)
+        return self._fetch(f"POST /api/actions/{action}", _body(params), self._timeout)
 
     def events(self, after: int | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
         """Yield (position, event) until the daemon stops. Without `after`, the first event is a snapshot."""

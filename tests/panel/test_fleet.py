@@ -53,9 +53,9 @@ def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
     ]
 
     machine.item(kind="plan", timeout=90)
-    check_screen(page, details(page).get_by_text(MARKUP))
+    check_screen(page, details(page).get_by_text(MARKUP).first)
     page.keyboard.press("2")
-    expect(details(page)).to_contain_text("+blue")
+    expect(details(page).locator(".added code")).to_have_text("blue")
     press_when_ready(page, "a", "Approve…")
     seen = yard.tickets()[name]["commit"]
     expect(page.get_by_role("dialog")).to_contain_text(seen[:10])
@@ -65,7 +65,7 @@ def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
     expect(page.get_by_role("alert")).to_contain_text("not the ticket's latest work")
     page.keyboard.press("Escape")
 
-    expect(details(page)).to_contain_text("+navy")
+    expect(details(page).locator(".added code")).to_have_text("navy")
     press_when_ready(page, "a", "Approve…")
     fill_in(page, {})
     yard.ticket(name, state="merged")

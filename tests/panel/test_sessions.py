@@ -190,7 +190,7 @@ def test_a_subagent_and_the_git_changes_are_followed_live(running, open_panel):
     expect(page.locator(".now")).to_contain_text("Done")
 
     page.keyboard.press("c")
-    expect(details(page)).to_contain_text("Nothing is uncommitted")
+    expect(details(page)).to_contain_text("No changes here")
     (running.project / "page.html").write_text(f"{MARKUP}\n")
     running.run("git", "add", "page.html", cwd=running.project)
     running.hook("claude", "UserPromptSubmit", session_id="parent", prompt="go on")

@@ -2,6 +2,7 @@ import { commands, Disposable, type ExtensionContext } from "vscode";
 import { registerCommands } from "./commands";
 import { autoExecution } from "./commands/triggers";
 import { diagnostics } from "./documents/diagnostics";
+import { diffs } from "./documents/diffs";
 import { lenses } from "./documents/lenses";
 import { logs } from "./documents/logs";
 import { requests } from "./documents/requests";
@@ -36,6 +37,7 @@ export function activate(context: ExtensionContext): void {
     counter(),
     logs(),
     requests(),
+    diffs(),
     lenses(),
     diagnostics(),
     watching(),

@@ -21,6 +21,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "phone": ("phone",),
     },
     "Steer": {"steering": ("reply", "interrupt", "model", "effort", "command", "jump", "start", "reopen", "clear")},
+    "Review": {"review": ("diff", "undo", "ship", "workspace")},
     "Run": {
         "projects": ("init", "trust", "folders"),
         "agents": ("agent",),
@@ -63,7 +64,7 @@ _MODULES = {name: module for section in _SECTIONS.values() for module, names in 
 # What `jarvis --help` lists. It must fit on a screen of 40 lines.
 _DAILY = {
     "See and answer": ("sessions", "inbox", "approve", "deny", "answer", "reply", "jump"),
-    "Start work": ("start", "run", "todo", "fleet", "shift"),
+    "Start work": ("start", "diff", "run", "todo", "fleet", "shift"),
     "Look back": ("usage", "quota", "search"),
     "Set up": ("setup", "doctor", "settings", "demo"),
 }

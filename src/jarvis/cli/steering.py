@@ -13,6 +13,8 @@ from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 from jarvis.harness import offering
 
+_INSTALL_SECONDS = 7200
+
 detach_option = click.option("--detach", is_flag=True, help="Open it in a new terminal instead of this one.")
 
 
@@ -81,9 +83,16 @@ def jump(session: str) -> None:
     "--harness", type=click.Choice(offering("watcher"), case_sensitive=False), help="Default: the first one installed."
 )
 @click.option("--prompt", help="Its first message.")
+@click.option("--worktree", metavar="NAME", help="Start it in a workspace of its own. NAME then names the session.")
 @detach_option
-def start(folder: str, harness: str | None, prompt: str | None, detach: bool) -> None:
+def start(folder: str, harness: str | None, prompt: str | None, worktree: str | None, detach: bool) -> None:
     """Start a session in a folder."""
+    if worktree is not None:
+        if sys.stderr.isatty():
+            click.echo("Preparing the workspace...", err=True)
+        call = Client(timeout=_INSTALL_SECONDS).call
+        launch("workspaces.start", detach, call, name=worktree, cwd=folder, harness=harness, prompt=prompt)
+        return
     launch("sessions.start", detach, cwd=folder, harness=harness, prompt=prompt)
 
 
@@ -129,6 +138,8 @@ def launch(action: str, detach: bool, call: Callable[..., Any] | None = None, **
     here = not detach and sys.stdin.isatty() and sys.stdout.isatty()
     opened = (call or Client().call)(action, here=here, **params)
     if here:
+        if opened["message"]:
+            click.echo(plain(opened["message"]), err=True)
         os.chdir(opened["cwd"])
         variables = {name: value for name, value in (os.environ | opened["variables"]).items() if value is not None}
         os.execvpe(opened["command"][0], opened["command"], variables)

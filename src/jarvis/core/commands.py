@@ -19,6 +19,17 @@ def run(
     env: Mapping[str, str] | None = None,
 ) -> str:
     """Run a program and return its output, or fail with its error message. It blocks, so the daemon uses a thread."""
+    return run_bytes(*argv, stdin=stdin.encode(), timeout=timeout, cwd=cwd, env=env).decode(errors="replace")
+
+
+def run_bytes(
+    *argv: str | Path,
+    stdin: bytes = b"",
+    timeout: float = 10,
+    cwd: str | Path | None = None,
+    env: Mapping[str, str] | None = None,
+) -> bytes:
+    """Run a program as `run` does, for input and output that need not be text."""
     program = Path(argv[0]).name
     pipe = subprocess.PIPE
     try:
@@ -27,7 +38,7 @@ def run(
         raise JarvisError(f"Cannot run {program}: {error.strerror}.") from error
     with child:
         try:
-            output, complaint = child.communicate(stdin.encode(), timeout)
+            output, complaint = child.communicate(stdin, timeout)
         except subprocess.TimeoutExpired as error:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
@@ -35,7 +46,7 @@ def run(
     if child.returncode:
         reason = (complaint or output).decode(errors="replace").strip()[-500:]
         raise JarvisError(f"{program} failed: {reason or f'exit status {child.returncode}'}")
-    return output.decode(errors="replace")
+    return output
 
 
 def spawn(*argv: str | Path, cwd: str | Path | None = None, env: Mapping[str, str] | None = None) -> None:

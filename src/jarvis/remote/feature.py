@@ -26,6 +26,7 @@ _FIRST_PAUSE_SECONDS = 1
 _LONGEST_PAUSE_SECONDS = 30
 _NOTIFY_AFTER_SECONDS = 120
 # They lead to a terminal, or return a command that the caller would run on this machine.
+_NAMING_FIELDS = {"sessions": "session", "review": "name"}
 _ONLY_THERE = ("sessions.jump", "sessions.reopen", "sessions.handoff")
 
 
@@ -161,14 +162,15 @@ class Remotes(Feature):
 
         Such a session's name ends in `@HOST`, so no name can mean one session here and another there.
         """
-        name = getattr(params, "session", None)
-        if not declared.name.startswith("sessions.") or not isinstance(name, str) or name in self._tracker.states:
+        field = _NAMING_FIELDS.get(declared.name.partition(".")[0], "")
+        name = getattr(params, field, None)
+        if not isinstance(name, str) or name in self._tracker.states:
             return None
         for host, mirror in self._mirrors.items():
             if name.endswith(f"@{host}"):
                 if declared.name in _ONLY_THERE:
                     raise InvalidError(f"That session is on {host}.")
-                given = msgspec.to_builtins(params) | {"session": name.removesuffix(f"@{host}")}
+                given = msgspec.to_builtins(params) | {field: name.removesuffix(f"@{host}")}
                 return self._call(mirror, declared, given)
         return None
 

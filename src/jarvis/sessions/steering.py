@@ -1,6 +1,7 @@
 """Actions that steer a session, open one, or lead to its terminal."""
 
 import asyncio
+import secrets
 import shutil
 import time
 from typing import Annotated
@@ -13,6 +14,8 @@ from jarvis.core.feature import Context, Feature
 from jarvis.harness import DEFAULT_HARNESS, windows
 from jarvis.harness.launch import Launch, as_before, launch
 from jarvis.harness.model import Session
+from jarvis.harness.startup import START_VARIABLE
+from jarvis.sessions.dialogs import StartupDialogs
 from jarvis.sessions.intake import Intake
 from jarvis.sessions.replies import Text, require, typed_text
 from jarvis.sessions.tracker import Tracker
@@ -50,6 +53,8 @@ class Steering(Feature):
         super().__init__(context)
         self._tracker = tracker
         self._intake = intake
+        self._dialogs = StartupDialogs(tracker)
+        tracker.sources.append(self._dialogs)
         self._reopened: dict[tuple[str, float], float] = {}
         """When each was reopened, by its id and the time at which it had ended."""
 
@@ -112,13 +117,25 @@ class Steering(Feature):
     @action("sessions.start", "control")
     async def start(self, params: Start) -> Launch:
         """Start a session in a folder, in a new terminal. The harness defaults to the first one installed."""
+        return await self.open(params, {})
+
+    async def open(self, params: Start, variables: windows.Variables) -> Launch:
+        """Start a session with more variables, and watch for a dialog that holds it up."""
+        harness, command = self.command_for(params)
+        mark = secrets.token_hex(4)
+        variables = variables | {START_VARIABLE: mark}
+        opened = await asyncio.to_thread(launch, command, params.cwd, params.here, self.context.home, variables)
+        self._dialogs.watch(harness, opened.cwd, mark)
+        return opened
+
+    def command_for(self, params: Start) -> tuple[str, list[str]]:
+        """Return the harness that would start, and its command."""
         watchers = self._tracker.watchers
         installed = (name for name, watcher in watchers.items() if shutil.which(watcher.launch_command()[0]))
         harness = (params.harness or next(installed, DEFAULT_HARNESS)).lower()
         if harness not in watchers:
             raise InvalidError(f"There is no harness called {harness!r}. There are: {', '.join(watchers)}.")
-        command = watchers[harness].launch_command(prompt=typed_text(params.prompt or "") or None)
-        return await asyncio.to_thread(launch, command, params.cwd, params.here, self.context.home)
+        return harness, watchers[harness].launch_command(prompt=typed_text(params.prompt or "") or None)
 
     @action("sessions.reopen", "control")
     async def reopen(self, params: Reopen) -> Launch:

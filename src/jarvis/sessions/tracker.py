@@ -82,9 +82,10 @@ class Tracker:
             if wanted
             and (wanted == (state.session.project or "").casefold() or state.session.id.lower().startswith(wanted))
         ]
-        if not matches:  # a worktree's name
-            states = self.states.values()
-            matches = [s for s in states if s.first_cwd and git.checkout_of(s.first_cwd).casefold() == wanted]
+        if not any(wanted == (state.session.project or "").casefold() for state in matches):
+            states = self.states.values()  # a worktree's whole name wins over the start of an id
+            in_worktree = [s for s in states if s.first_cwd and git.checkout_of(s.first_cwd).casefold() == wanted]
+            matches = in_worktree or matches
         live = [state for state in matches if state.phase != "ended"]
         matches = [state for state in live if not state.session.headless] or live or matches
         if not matches:

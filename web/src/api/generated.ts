@@ -142,6 +142,18 @@ export interface Actions {
   "remote.remove": { params: OneHost; result: Remote[] };
   "resume.cancel": { params: OneSession; result: Plan };
   "resume.list": { params: Params; result: Plan[] };
+  "review.comment": { params: AddComment; result: LineComment };
+  "review.diff": { params: ShowDiff; result: ReviewDiff };
+  "review.edit": { params: EditComment; result: string };
+  "review.file": { params: OneBlob; result: string };
+  "review.hunks": { params: OneFileDiff; result: FileDiff };
+  "review.notes": { params: BetweenTrees; result: ReviewNotes };
+  "review.patch": { params: InScope; result: UnifiedDiff };
+  "review.redo": { params: Reviewed; result: string[] };
+  "review.send": { params: FinishReview; result: ReviewSent };
+  "review.ship": { params: ShipSession; result: Ticket };
+  "review.undo": { params: Undo; result: string[] };
+  "review.viewed": { params: MarkViewed; result: Record<string, string> };
   "rules.add": { params: NewRules; result: Rule[] };
   "rules.list": { params: Params; result: RuleBook };
   "rules.pause": { params: Pause; result: RuleBook };
@@ -222,9 +234,12 @@ export interface Actions {
   "voice.talking": { params: Talking; result: null };
   "voice.test": { params: Params; result: Spoken };
   "voice.transcribe": { params: Recording; result: Transcript };
+  "workspaces.archive": { params: OneWorkspace; result: string };
+  "workspaces.list": { params: Params; result: WorkspaceRow[] };
+  "workspaces.start": { params: StartInWorkspace; result: Launch };
 }
 
-export type StreamEvent = AlertChanged | AlertRaised | AlertTested | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantLinked | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | RemoteRunChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | RulesChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords;
+export type StreamEvent = AlertChanged | AlertRaised | AlertTested | AlertWithdrawn | AssistantAnswered | AssistantBuilding | AssistantHeard | AssistantLinked | AssistantMemoryChanged | AssistantPending | AssistantPhase | AssistantSaid | AssistantSpoken | BudgetReached | BuildChanged | CameraChanged | ChiefChanged | DevicesChanged | DictationAimed | DictationsChanged | DictatedToPanel | FileConflict | Posted | FleetSwitched | RemoteRunChanged | InboxChanged | InboxClosed | InboxOpened | LessonChanged | ModelsChanged | ModelProgress | PoolChanged | PowerChanged | Problem | QuotaChanged | QuotaThreshold | ResumeChanged | ReviewChanged | RulesChanged | RunChanged | ScreenChanged | ScreenCleared | ScreenEffect | SessionChanged | SessionRemoved | SettingsChanged | ShiftChanged | Snapshot | TicketChanged | TimerChanged | TodoQueue | VoiceHeard | VoiceHushed | VoiceIgnored | VoiceLevel | VoicePhase | VoiceWoke | VoiceWords | WorkspacesChanged;
 
 export interface Abilities {
   answer: Ability;
@@ -244,6 +259,16 @@ export interface Ability {
 export interface AddAgent {
   project: string;
   agent: AgentForm;
+}
+
+export interface AddComment {
+  name: string;
+  tree: string;
+  path: string;
+  line: number;
+  text: string;
+  end_line?: number | null;
+  side?: "new" | "old";
 }
 
 export interface AddHost {
@@ -546,6 +571,12 @@ export interface AuditPool {
   seed?: number | null;
   size?: number;
   lane?: string | null;
+}
+
+export interface BetweenTrees {
+  name: string;
+  base: string;
+  tree: string;
 }
 
 export interface Brief {
@@ -874,6 +905,12 @@ export interface EditAgent {
   agent: AgentForm;
 }
 
+export interface EditComment {
+  name: string;
+  id: string;
+  text?: string;
+}
+
 export interface EditTodo {
   project: string;
   id: string;
@@ -935,6 +972,21 @@ export interface FileConflict {
   sessions: [string, string];
 }
 
+export interface FileDiff {
+  path: string;
+  old_path: string;
+  status: "added" | "deleted" | "modified" | "renamed";
+  old_blob: string | null;
+  new_blob: string | null;
+  old_mode: string;
+  new_mode: string;
+  added: number;
+  removed: number;
+  binary: boolean;
+  folded: boolean;
+  patch: string | null;
+}
+
 export interface FindDictations {
   search?: string;
   day?: string | null;
@@ -947,6 +999,12 @@ export interface Finding {
   status: "broken" | "ok" | "warning";
   detail: string;
   fix: string | null;
+}
+
+export interface FinishReview {
+  name: string;
+  tree: string;
+  text?: string;
 }
 
 export interface FleetSettings {
@@ -1110,6 +1168,12 @@ export interface InRepository {
   target?: string | null;
 }
 
+export interface InScope {
+  name: string;
+  scope?: "branch" | "since_review" | "turn" | "uncommitted";
+  turn?: number | null;
+}
+
 export interface InboxChanged {
   type: "inbox.changed";
   item: InboxItem;
@@ -1249,6 +1313,19 @@ export interface LessonChanged {
   lesson: Lesson;
 }
 
+export interface LineComment {
+  id: string;
+  path: string;
+  side: "new" | "old";
+  tree: string;
+  line: number;
+  end_line: number;
+  quote: string;
+  text: string;
+  receipt: "delivered" | "queued" | null;
+  outdated: boolean;
+}
+
 export interface ListHistory {
   before_reboot?: boolean;
   sessions?: string[];
@@ -1293,6 +1370,12 @@ export interface Mark {
   finding: "confirmed" | "refuted" | "stale";
   reason: string;
   auditor: string;
+}
+
+export interface MarkViewed {
+  name: string;
+  path: string;
+  blob: string | null;
 }
 
 export interface MemoryEntry {
@@ -1376,6 +1459,17 @@ export interface MoveTodo {
   direction: "down" | "up";
 }
 
+export interface NamedWorkspace {
+  name: string;
+  repository: string;
+  folder: string;
+  branch: string;
+  target: string;
+  port: number;
+  created_at: number;
+  archived: boolean;
+}
+
 export interface NearProject {
   project?: string | null;
 }
@@ -1444,6 +1538,11 @@ export interface OneAgent {
   name: string;
 }
 
+export interface OneBlob {
+  name: string;
+  blob: string;
+}
+
 export interface OneBuild {
   id: string;
 }
@@ -1463,6 +1562,13 @@ export interface OneDevice {
 
 export interface OneDictation {
   id: number;
+}
+
+export interface OneFileDiff {
+  name: string;
+  base: string;
+  tree: string;
+  path: string;
 }
 
 export interface OneHost {
@@ -1512,6 +1618,10 @@ export interface OneTimer {
 export interface OneTodo {
   project: string;
   id: string;
+}
+
+export interface OneWorkspace {
+  name: string;
 }
 
 export interface Option {
@@ -2005,6 +2115,40 @@ export interface Retry {
   fixes_target?: boolean;
 }
 
+export interface ReviewChanged {
+  type: "review.changed";
+  id: string;
+}
+
+export interface ReviewDiff {
+  kind: "session" | "ticket";
+  folder: string;
+  git_dir: string;
+  base: string;
+  tree: string;
+  branch_base: string;
+  target: string | null;
+  files: FileDiff[];
+  turn: number | null;
+  turns: Turn[];
+  notes: string[];
+}
+
+export interface ReviewNotes {
+  comments: LineComment[];
+  viewed: Record<string, string>;
+  can_redo: boolean;
+}
+
+export interface ReviewSent {
+  comments: number;
+  receipt: "delivered" | "queued" | null;
+}
+
+export interface Reviewed {
+  name: string;
+}
+
 export interface Rule {
   id: string;
   decision: "allow" | "deny";
@@ -2353,6 +2497,20 @@ export interface Ship {
   review?: boolean;
 }
 
+export interface ShipSession {
+  name: string;
+  tree?: string | null;
+  message?: string;
+  check?: string | null;
+}
+
+export interface ShowDiff {
+  name: string;
+  scope?: "branch" | "since_review" | "turn" | "uncommitted";
+  turn?: number | null;
+  cached?: boolean;
+}
+
 export interface SlashCommand {
   name: string;
   description: string;
@@ -2454,6 +2612,14 @@ export interface StartChief {
 export interface StartDictation {
   session?: string | null;
   target?: "auto" | "field" | "none" | "session" | null;
+}
+
+export interface StartInWorkspace {
+  cwd: string;
+  harness?: string | null;
+  prompt?: string | null;
+  here?: boolean;
+  name: string;
 }
 
 export interface StartShift {
@@ -2788,6 +2954,25 @@ export interface Trust {
   trusted?: boolean;
 }
 
+export interface Turn {
+  number: number;
+  started_at: number;
+  before: string;
+  after: string | null;
+}
+
+export interface Undo {
+  name: string;
+  base: string;
+  tree: string;
+  path?: string | null;
+}
+
+export interface UnifiedDiff {
+  base64: string;
+  notes: string[];
+}
+
 export interface Unqueue {
   session: string;
   id: string;
@@ -2866,4 +3051,16 @@ export interface WakeSettings {
   enabled?: boolean;
   threshold?: number;
   likeness?: number;
+}
+
+export interface WorkspaceRow {
+  workspace: NamedWorkspace;
+  project: string;
+  state: "archived" | "clean" | "missing" | "open" | "preparing" | "uncommitted" | "unmerged";
+  session: string | null;
+  bytes: number | null;
+}
+
+export interface WorkspacesChanged {
+  type: "workspaces.changed";
 }

@@ -158,17 +158,9 @@ export const en = {
 
   changes: "Git changes",
   changedFiles: plural({ one: "# changed file", other: "# changed files" }),
-  changesHelp: "Everything uncommitted in the repository shows here, whoever changed it.",
-  changesCut: "There is more than can be shown.",
-  noChanges: "Nothing is uncommitted",
-  noRepository: "This folder is not in a git repository",
-  fileStatuses: {
-    modified: "Modified",
-    added: "Added",
-    deleted: "Deleted",
-    untracked: "Untracked",
-    conflicted: "Conflicted",
-  },
+  workspaces: "Workspaces",
+  workspaceName: "Workspace (optional)",
+  workspaceHelp: "A name gives the session a worktree and a branch of its own",
 
   conversation: "Conversation",
   noMessages: "No messages yet",

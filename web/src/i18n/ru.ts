@@ -163,17 +163,9 @@ export const ru: typeof en = {
 
   changes: "Изменения в git",
   changedFiles: plural({ one: "Изменён # файл", few: "Изменены # файла", other: "Изменено # файлов" }),
-  changesHelp: "Здесь видно всё, что не попало в коммит, кто бы это ни изменил.",
-  changesCut: "Показано не всё.",
-  noChanges: "Изменений нет",
-  noRepository: "Эта папка не входит в репозиторий git",
-  fileStatuses: {
-    modified: "Изменён",
-    added: "Добавлен",
-    deleted: "Удалён",
-    untracked: "Не отслеживается",
-    conflicted: "Конфликт",
-  },
+  workspaces: "Рабочие копии",
+  workspaceName: "Рабочая копия (необязательно)",
+  workspaceHelp: "С именем сессия получит свою рабочую копию и ветку",
 
   conversation: "Переписка",
   noMessages: "Сообщений пока нет",

@@ -5,12 +5,12 @@ import { inbox, isRequest, sessionsById } from "../api/state";
 import { Conversation } from "../conversation/Conversation";
 import { t } from "../i18n";
 import { Item } from "../inbox/Item";
+import { Review } from "../review/Review";
 import { reveal, revealAll } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { useCommands } from "../ui/commands";
 import { href } from "../ui/route";
 import { Board } from "./Board";
-import { Changes } from "./Changes";
 import { Composer } from "./Composer";
 import { harnessTitle, projectOf, TaskRing } from "./facts";
 import { SessionBar } from "./SessionBar";
@@ -65,7 +65,10 @@ export function SessionPane({ session, chosen }: { session: Session; chosen: boo
         <div class="pane grow">
           {agent && !changesOpen && <SubagentBar agent={agent} up={() => openAgent(agent.parent)} />}
           {changesOpen ? (
-            <Changes session={session} />
+            <Review
+              name={session.id}
+              revision={[session.tool_calls, session.status, session.activity, session.cwd].join()}
+            />
           ) : (
             <Conversation
               key={`${agent?.id} ${(agent ?? session).transcript}`}

@@ -10,7 +10,7 @@ import { useSubmit } from "../ui/useSubmit";
 export const openStart = () => (dialog.value = <Start />);
 
 function Start() {
-  const [given, setGiven] = useState({ cwd: "", harness: "", prompt: "" });
+  const [given, setGiven] = useState({ cwd: "", harness: "", prompt: "", name: "" });
   const [folders] = useState(() => [...new Set(sessions.peek().flatMap(({ cwd }) => cwd ?? []))]);
   const field = (name: keyof typeof given) => ({
     class: "field",
@@ -18,7 +18,9 @@ function Start() {
     onInput: (event: { currentTarget: { value: string } }) => setGiven({ ...given, [name]: event.currentTarget.value }),
   });
   const form = useSubmit(async () => {
-    const { message } = await call("sessions.start", { ...given, harness: given.harness || null });
+    const { name, ...rest } = given;
+    const asked = { ...rest, harness: given.harness || null };
+    const { message } = await (name ? call("workspaces.start", { ...asked, name }) : call("sessions.start", asked));
     closeDialog();
     toast(message, "hint");
   });
@@ -33,6 +35,10 @@ function Start() {
           <option value={folder} />
         ))}
       </datalist>
+      <label>
+        {t().workspaceName}
+        <input {...field("name")} placeholder={t().workspaceHelp} autocapitalize="off" spellcheck={false} />
+      </label>
       <label>
         {t().agent}
         <select {...field("harness")}>

@@ -18,3 +18,4 @@ export { AssistantPage } from "../assistant/AssistantPage";
 export { MemoryPage } from "../assistant/MemoryPage";
 export { ModelsPage } from "../voice/Models";
 export { VoicePage } from "../voice/VoicePage";
+export { WorkspacesPage } from "../review/WorkspacesPage";

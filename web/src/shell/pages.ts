@@ -9,6 +9,7 @@ import {
   ChartColumn,
   ChartPie,
   Compass,
+  GitBranch,
   Hammer,
   ListTodo,
   MonitorSmartphone,
@@ -66,6 +67,15 @@ export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
     key: "s",
     View: SessionsPage,
     count: () => sessions.value.filter((session) => session.status !== "ended").length,
+  },
+  {
+    name: "workspaces",
+    title: () => t().workspaces,
+    icon: GitBranch,
+    key: "j",
+    View: later("WorkspacesPage"),
+    group: "work",
+    minor: true,
   },
   {
     name: "runs",

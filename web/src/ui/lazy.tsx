@@ -8,9 +8,9 @@ import { Button } from "./Button";
 import { Empty } from "./Empty";
 
 /** A component whose code is fetched when it is first shown. */
-export function lazy(load: () => Promise<ComponentType>): ComponentType {
-  const state = signal<{ View?: ComponentType; failed?: boolean }>({});
-  return function Lazy() {
+export function lazy<Props extends object = {}>(load: () => Promise<ComponentType<Props>>): ComponentType<Props> {
+  const state = signal<{ View?: ComponentType<Props>; failed?: boolean }>({});
+  return function Lazy(props) {
     const { View, failed } = state.value;
     useLayoutEffect(() => {
       load().then(
@@ -18,7 +18,7 @@ export function lazy(load: () => Promise<ComponentType>): ComponentType {
         () => (state.value = { failed: true }),
       );
     }, []);
-    if (View) return <View />;
+    if (View) return <View {...props} />;
     if (!failed) return <p class="empty waits">{t().loading}</p>;
     // A browser does not fetch a module twice, and after an upgrade the old one is gone.
     return (

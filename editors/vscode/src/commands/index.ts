@@ -1,5 +1,6 @@
 import { commands, type Disposable, ProgressLocation, window } from "vscode";
 import { call, DaemonDown, startDaemon } from "../daemon";
+import { showChanges } from "../documents/diffs";
 import { state } from "../state";
 import { plain } from "../text";
 import type { Target } from "../views/tree";
@@ -9,7 +10,7 @@ import { projectCommands } from "./projects";
 import { runCommands } from "./runs";
 import { triggerCommands } from "./triggers";
 
-const NEEDING_THE_DAEMON = { ...runCommands, ...inboxCommands, ...projectCommands, ...triggerCommands };
+const NEEDING_THE_DAEMON = { ...runCommands, ...inboxCommands, ...projectCommands, ...triggerCommands, showChanges };
 
 export function registerCommands(extension: string, reconnect: () => void): Disposable[] {
   return [

@@ -51,7 +51,7 @@ def request_for(
         summary = " ".join(question.text for question in questions)
         return _with(asked, _Memo(tool_input, []), kind="question", summary=summary, questions=questions)
     overwritten = ""
-    if tool == "Write":
+    if tool in ("Write", "Edit", "MultiEdit"):
         overwritten = _current_text(tools.subject(tool_input))
     detail, shape = tools.detail(tool, tool_input, overwritten=overwritten)
     if tool == "ExitPlanMode":

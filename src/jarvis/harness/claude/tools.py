@@ -9,7 +9,7 @@ import msgspec
 from jarvis.core.reading import real_path
 from jarvis.harness.conversation import topic_of
 from jarvis.harness.model import Format, Task, TaskStatus
-from jarvis.harness.textdiff import diff_of
+from jarvis.harness.textdiff import diff_in_file, diff_of
 from jarvis.harness.toolnames import EDITING_TOOLS
 
 Input = dict[str, Any]
@@ -65,7 +65,7 @@ def todos(tool_input: Input) -> tuple[Task, ...] | None:
 
 
 def detail(tool: str, tool_input: Input, *, overwritten: str = "") -> tuple[str, Format]:
-    """Return all that a call would do, and its format. `overwritten` is the text that a Write would replace."""
+    """Return all that a call would do, and its format. `overwritten` is the text of the file that it changes."""
     path = subject(tool_input)
     if tool == "Bash":
         return path, "command"
@@ -78,5 +78,11 @@ def detail(tool: str, tool_input: Input, *, overwritten: str = "") -> tuple[str,
         edits = [edit for edit in edits if isinstance(edit, dict)]
         if any(edit.get("replace_all") for edit in edits):
             path += " (every occurrence)"
+        replacements = []
+        for edit in edits:
+            replacements.append((edit.get("old_string"), edit.get("new_string"), bool(edit.get("replace_all"))))
+        in_place = diff_in_file(path, overwritten, replacements)
+        if in_place:
+            return in_place, "diff"
         return diff_of(path, [(edit.get("old_string"), edit.get("new_string")) for edit in edits]), "diff"
     return json.dumps(tool_input, indent=2, ensure_ascii=False), "text"
