@@ -18,6 +18,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the upgrade test runs the last release from the history
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from jarvis.core.journal import Journal
-from tests.fleet.test_mishaps import CHIEF
+from tests.fleet.test_faults import CHIEF
 from tests.rig import gemini, openai
 from tests.rig.fleet import JUDGE, Yard, verdict
 from tests.rig.releases import needs_sandbox

@@ -1,5 +1,6 @@
 """Chiefs, judges and workers off the usual path."""
 
+import dataclasses
 import re
 import threading
 import time
@@ -143,3 +144,73 @@ def test_a_chief_whose_only_ticket_failed_is_not_done(machine):
     yard.claude.model.script(CHIEF, *by_prompt({"Make the plan": lambda _: [tool("add", text="IDLE")]}))
     machine.jarvis("chief", "A goal")
     machine.item(kind="failure", summary="The chief has stopped. None of its tickets merged. Done.", timeout=120)
+
+
+def held_by_a_dry_run(yard, text, **terms):
+    """Return a ticket that has passed everything. The next commit on its target sends it through the queue again."""
+    name = yard.add(text, **terms)
+    yard.ticket(name, state="ready", reason="Dry run", job=None)
+    return name
+
+
+def test_a_ticket_that_fails_only_beside_a_later_commit_goes_back_to_its_worker(machine):
+    yard = Yard(machine, {"check": "! test -e ours || ! test -e theirs"}, fleet={"dry_run": True})
+    prompts = yard.worker("WORK", "touch ours", "mv ours renamed")
+    machine.start_daemon()
+    name = held_by_a_dry_run(yard, "WORK")
+    yard.commit({"theirs": ""})
+    machine.jarvis("settings", "fleet.dry_run", "false")
+    yard.ticket(name, state="merged", round=2, files=["renamed"])
+    assert "test -e theirs" in prompts[1]
+
+
+def test_a_target_that_is_deleted_is_named_before_the_work_and_after_it(machine):
+    yard = Yard(machine, fleet={"dry_run": True})
+    yard.worker("LATE", "touch late")
+    yard.worker("EARLY", "touch early")
+    yard.git("branch", "dev")
+    machine.start_daemon()
+    late = held_by_a_dry_run(yard, "LATE", target="dev")
+    machine.jarvis("fleet", "stop")
+    early = yard.add("EARLY", target="dev")
+    yard.git("branch", "-D", "dev")
+    machine.jarvis("settings", "fleet.dry_run", "false")
+    machine.jarvis("fleet", "start")
+    for name in (late, early):
+        yard.ticket(name, reason="has no branch dev", job=None)
+        machine.jarvis("fleet", "retry", name, "--target", "main")
+    for name in (late, early):
+        yard.ticket(name, state="merged")
+    assert {"early", "late"} <= set(yard.git("ls-tree", "--name-only", "main").split())
+
+
+def test_a_ticket_that_is_cancelled_while_the_queue_checks_it_does_not_land(machine):
+    yard = Yard(machine, {"check": "! test -e slow || sleep 8"}, fleet={"dry_run": True})
+    yard.worker("WORK", "touch made")
+    yard.worker("NEXT", "rm slow")
+    machine.start_daemon()
+    name = held_by_a_dry_run(yard, "WORK")
+    yard.commit({"slow": ""})
+    machine.jarvis("settings", "fleet.dry_run", "false")
+    yard.ticket(name, state="checking")
+    machine.jarvis("fleet", "cancel", name)
+    yard.ticket(yard.add("NEXT"), state="merged")
+    assert yard.tickets()[name]["state"] == "cancelled"
+    assert "made" not in yard.git("ls-tree", "--name-only", "main").split()
+
+
+def test_a_stopped_chiefs_ticket_brings_its_grant_to_the_user_who_refuses_it(machine):
+    yard = Yard(machine, {"check": "true"})
+    machine.on_close.callback((stopped := threading.Event()).set)
+    asking = dataclasses.replace(tool("request_grant", arm="gh", command="gh run list", reason="To look"), gate=stopped)
+    yard.claude.model.script(CHIEF, *by_prompt({"Make the plan": lambda _: [tool("add", text="WORK")]}))
+    prompts = yard.worker("You are a worker", asking, "touch made")
+    machine.jarvis("chief", "A goal")
+    [name] = until(yard.tickets, timeout=90)
+    [chief] = yard.call("chief.list")
+    assert yard.call("chief.stop", id=chief["id"])["state"] == "stopped"
+    stopped.set()
+    yard.ticket(name, state="waiting", job=None)
+    machine.jarvis("deny", machine.item(kind="permission")["id"], "--reason", "Work without it.")
+    yard.ticket(name, state="merged", files=["made"])
+    assert "The grant was refused. Work without it." in prompts[1]
