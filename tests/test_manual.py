@@ -85,7 +85,7 @@ def test_the_examples_run(machine):
     failures = []
     for line in (line for page in PAGES for line in examples(page)):
         if not any(re.search(pattern, line) for pattern in NOT_RUN):
-            asks = re.search("jarvis (setup|trust)", line)
+            asks = re.search("jarvis (setup|trust|rules allow)", line)
             command = line.replace("billing-api", "api") + " --yes" * bool(asks)
             done = machine.run("bash", "-c", command, check=False, timeout=60)
             failures += [f"{line}: {done.stdout}{done.stderr}"] * bool(done.returncode)

@@ -303,3 +303,31 @@ def test_the_tray_starts_the_daemon_of_a_login_service_that_was_stopped(machine,
     machine.run(sys.executable, "-c", _INSTALL_SERVICE)
     screen.start_tray()
     until(machine.client.is_running, "the daemon")
+
+
+def test_a_toast_denies_and_the_panel_searches_and_steers(machine, claude, screen):
+    claude.model.script("[go]", shell("touch made"), say("I **stopped**."))
+    machine.watch()
+    wait_for_hotkey(screen, screen.start_tray())
+    claude.open().submit("[go] Make the file")
+    machine.item(kind="permission")
+    x, y = ready(screen, ASKS)
+    screen.click(x - 45, y)
+    machine.jarvis("dismiss", machine.item(kind="result")["id"])
+    assert not (machine.project / "made").exists()
+
+    machine.hook("claude", "prompt", session_id="other", prompt="Tidy the docs")
+    open_panel(screen)
+    screen.do("type", "sfile\r")
+    ready(screen)
+    screen.do("key", "c")
+    screen.do("type", "flow\r")
+
+    def steered():
+        return [entry for entry in machine.client.call("daemon.audit") if entry["action"] == "sessions.configure"]
+
+    [entry] = until(steered, "the effort")
+    assert json.loads(entry["params"]) == {
+        "session": machine.session(title="[go] Make the file")["id"],
+        "effort": "low",
+    }

@@ -74,6 +74,8 @@ def test_thresholds_and_budgets_are_each_raised_once(machine):
             machine.start_daemon()
     assert [event["threshold"] for event in events("quota.threshold")] == [80, 95]
     assert [event["period"] for event in events("budget.reached")] == ["day"]
+    until(lambda: any("97% of the five-hour window" in item["summary"] for item in machine.inbox()), "the notice")
+    assert any(item["summary"].startswith("A budget is used up. Today: ") for item in machine.inbox())
     [series, _] = machine.client.call("quota.history")
     assert [percent for _, percent in series["points"]][:4] == [50, 85, 86, 97]
 

@@ -48,6 +48,7 @@ def rule(pattern, decision="allow", **fields):
 
 ALLOWED = r"""
 ls -la src && git status --short | head -20
+rg -t py token
 cd src && cat ../README.md
 grep -rn "def \(a\|b\)$" src 2>/dev/null | sort | uniq -c
 grep -rn token --include=*.{py,md} .
@@ -97,6 +98,8 @@ PATH=.; ls
 for PATH in .; do ls; done
 for path in .; do ls; done
 echo $TOKEN
+echo ../*
+rg -t sh KEY
 env
 sort -ro x README.md
 sort --out=x README.md
@@ -175,6 +178,7 @@ def test_a_repository_whose_settings_run_a_program_is_not_merely_read(tmp_path):
     [
         ("echo ü; ls && rm -rf build", "destructive", "rm -rf build"),
         ("ls | xargs sudo rm", "destructive", "xargs sudo rm"),
+        ("git checkout src", "destructive", "git checkout src"),
         ("git add . && git push", "outward", "git push"),
         ("pytest > log", "write", "> log"),
         ("ls; ./deploy", "unknown", "./deploy"),
@@ -188,6 +192,7 @@ def test_the_riskiest_part_is_marked(place, command, risk, marked):
 def test_a_rule_from_a_request_covers_its_like_and_nothing_riskier(place):
     patterns = patterns_for(parts_of("mkdir -p a && git commit -m 'b' && rm -r a", place))
     assert patterns == {"mkdir *": "write", "git commit *": "write", "rm -r a": "destructive"}
+    assert patterns_for(parts_of("npm install left-pad", place)) == {"npm install left-pad": "write"}
     rules = [rule(pattern, risk=risk) for pattern, risk in patterns.items()] + [rule("git push *", risk="outward")]
     for command in ("mkdir b; rm -r a", "git commit -m \"$(cat <<'EOF'\nIt's done (mostly)\nEOF\n)\"", "git push"):
         assert decision(command, place, *rules) == "allow"

@@ -172,3 +172,19 @@ def test_a_voice_note_that_an_earlier_release_stored_is_dropped(tmp_path):
         drop_stored_voice_notes(journal)
         journal.commit()
         assert journal.load(MESSAGE_RECORDS, dict) == {"7": {"message": 7, "session": "a"}}
+
+
+@pytest.mark.system
+def test_a_conversation_goes_on_in_the_chat(machine, claude, bot):
+    machine.jarvis("settings", "alerts.phone_after_seconds", "3600")
+    claude.model.script("GO", anthropic.shell("touch made"), anthropic.say("I **stopped**. Try `mkdir`?"))
+    claude.open()
+    machine.session(status="idle")
+    bot.say(OWNER, "/new nowhere GO")
+    bot.shows("Jarvis knows these: project")
+    bot.say(OWNER, "@project GO")
+    bot.say(OWNER, "No, don't", to=bot.shows("touch made"))
+    bot.tap(OWNER, bot.shows("still waiting"), "Deny with this reason")
+    assert bot.shows("I stopped. Try mkdir?")["text"].startswith("project: question\nGO")
+    assert "No, don't" in str(claude.model.requests)
+    assert not (machine.project / "made").exists()

@@ -12,6 +12,7 @@ import { agentRows } from "./views/agents";
 import { counter } from "./views/counter";
 import { historyRows } from "./views/history";
 import { inboxRows, needs } from "./views/inbox";
+import { sessionRows } from "./views/sessions";
 import { statisticsRows } from "./views/statistics";
 import { todoRows } from "./views/todos";
 import { byProject, tree } from "./views/tree";
@@ -29,6 +30,7 @@ export function activate(context: ExtensionContext): void {
   context.subscriptions.push(
     new Disposable(() => connection.dispose()),
     tree("inbox", ["inbox"], inboxRows, (view) => (view.badge = { value: needs().length, tooltip: "Waiting for you" })),
+    tree("sessions", ["sessions"], sessionRows),
     tree("agents", ["projects", "runs"], byProject(agentRows)),
     tree("todos", ["projects", "runs"], byProject(todoRows)),
     tree("history", ["projects", "runs"], byProject(historyRows)),

@@ -2,9 +2,9 @@
 import { Disposable, EventEmitter } from "vscode";
 import { call, follow } from "./daemon";
 import { isInside, type OpenProject, readProjects } from "./projects";
-import type { InboxItem, Run, StreamEvent } from "./types";
+import type { InboxItem, Run, Session, StreamEvent } from "./types";
 
-type Part = "projects" | "runs" | "inbox";
+type Part = "projects" | "runs" | "inbox" | "sessions";
 
 const KEPT_RUNS = 1000;
 
@@ -13,6 +13,7 @@ export const state = {
   projects: [] as OpenProject[],
   runs: new Map<string, Run>(),
   inbox: [] as InboxItem[],
+  sessions: [] as Session[],
 };
 
 const changed = new EventEmitter<Part>();
@@ -30,6 +31,7 @@ export function connect(): Disposable {
 
 export const reloadProjects = reloader("projects", readProjects);
 const reloadInbox = reloader("inbox", () => call("inbox.list", {}));
+const reloadSessions = reloader("sessions", () => call("sessions.list", {}));
 
 /** Newest first. */
 export function runsOf(project: OpenProject): Run[] {
@@ -51,7 +53,7 @@ function apply(event: StreamEvent): void {
   if (event.type === "snapshot") {
     state.connected = true;
     state.runs = new Map();
-    void Promise.allSettled([reloadProjects(), reloadInbox(), loadRuns(state.runs)]);
+    void Promise.allSettled([reloadProjects(), reloadInbox(), reloadSessions(), loadRuns(state.runs)]);
   } else if (event.type === "run.changed") {
     const [before, run] = [state.runs.get(event.run.id), event.run];
     state.runs.set(run.id, run);
@@ -61,6 +63,7 @@ function apply(event: StreamEvent): void {
     if (run.outcome && state.projects.some(({ path }) => isInside(run.project, path))) void reloadProjects();
   } else if (event.type === "todos.queue") void reloadProjects();
   else if (event.type.startsWith("inbox.")) void reloadInbox();
+  else if (event.type.startsWith("session.")) void reloadSessions();
 }
 
 async function loadRuns(runs: Map<string, Run>): Promise<void> {
@@ -72,12 +75,12 @@ async function loadRuns(runs: Map<string, Run>): Promise<void> {
 
 function disconnect(): void {
   if (!state.connected) return;
-  Object.assign(state, { connected: false, projects: [], runs: new Map(), inbox: [] });
-  for (const part of ["projects", "runs", "inbox"] as const) changed.fire(part);
+  Object.assign(state, { connected: false, projects: [], runs: new Map(), inbox: [], sessions: [] });
+  for (const part of ["projects", "runs", "inbox", "sessions"] as const) changed.fire(part);
 }
 
 /** One reading at a time, and one more for all that asked meanwhile. */
-function reloader<P extends "projects" | "inbox">(part: P, read: () => Promise<(typeof state)[P]>) {
+function reloader<P extends "projects" | "inbox" | "sessions">(part: P, read: () => Promise<(typeof state)[P]>) {
   let last = Promise.resolve();
   let queued = false;
   const reload = async () => {

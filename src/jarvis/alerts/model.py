@@ -29,6 +29,9 @@ class Alert(Struct, frozen=True, kw_only=True):
     """Every inbox item that it is about."""
     approvable: bool = False
     """The body is the whole command, so it may be approved from the alert."""
+    deniable: bool = False
+    since: float | None = None
+    """When the inbox item opened."""
     discreet: bool = False
     """The screen is being shared: nothing of the work is in the text, and nothing may be spoken."""
 

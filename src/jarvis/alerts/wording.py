@@ -68,6 +68,8 @@ def compose(sent: SentAlert, subjects: list[Subject], settings: Settings) -> Ale
         item=item.id if item else None,
         items=tuple(subject.item.id for subject in subjects if subject.item),
         approvable=item is not None and _shows_whole_command(body, item),
+        deniable=item is not None and not discreet and {"approve", "deny"} <= set(item.choices),
+        since=item.opened_at if item else None,
         discreet=discreet,
     )
 

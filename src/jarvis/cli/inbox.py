@@ -10,6 +10,7 @@ from jarvis.cli.arguments import FREE_TEXT, item_argument, optional_item_argumen
 from jarvis.cli.output import age, coloured, json_option, plain, print_result
 from jarvis.client import Client
 from jarvis.core.errors import NotFoundError
+from jarvis.core.previews import without_markdown
 from jarvis.core.printable import shortened
 
 Json = dict[str, Any]
@@ -138,6 +139,8 @@ def _body(item: Json) -> list[str]:
         if item["questions"]:
             return []
         return plain(item["summary"]).splitlines()
+    if item["format"] == "markdown" and item["kind"] == "result":
+        detail = without_markdown(detail)
     lines = plain(detail).splitlines()
     summary_repeats_it = " ".join(detail.split())[:40] in item["summary"]
     if item["kind"] == "failure" and not summary_repeats_it:

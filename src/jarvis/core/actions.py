@@ -17,6 +17,8 @@ class Params(Struct, frozen=True, forbid_unknown_fields=True):
 
     unaudited: ClassVar[tuple[str, ...]] = ()
     """Fields that are left out of the audit log."""
+    only_reads: ClassVar[bool] = False
+    """For a private action that changes nothing: only a call that fails is audited."""
 
 
 class Action(NamedTuple):

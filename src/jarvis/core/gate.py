@@ -129,7 +129,8 @@ class Gate:
             raise
         finally:
             _described.reset(outer)
-            if declared.risk == "control" or (declared.risk == "private" and (given or outcome != "ok")):
+            changes = bool(given) and not declared.params.only_reads
+            if declared.risk == "control" or (declared.risk == "private" and (changes or outcome != "ok")):
                 entry = Audit(time.time(), caller, name, _audited_input(declared, given), outcome[:_AUDITED_CHARACTERS])
                 self._journal.audit(msgspec.structs.replace(entry, about=next(iter(described), None)))
 

@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
@@ -35,6 +35,7 @@ class Scraper(Struct, frozen=True):
 
 
 class Latest(Params, frozen=True):
+    only_reads: ClassVar[bool] = True
     limit: Annotated[int, Meta(ge=1, le=10_000)] = 50
     before: Annotated[float | None, Meta(description="Only entries older than this time, for the next page.")] = None
     containing: Annotated[str, Meta(max_length=200, description="Only entries that hold all of these words.")] = ""

@@ -4,17 +4,21 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from jarvis.desktop.detail import MOST_CHARACTERS, Detail
 from jarvis.desktop.entries import Entry
 from jarvis.desktop.field import Field
-from jarvis.desktop.link import Link
+from jarvis.desktop.link import Json, Link
 from jarvis.desktop.phrases import phrase
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button
 
 _RECEIPTS = {"approve": "approved", "deny": "denied", "answer": "answered", "dismiss": "dismissed"}
+_STEERING = {"command": ("command", "/"), "model": ("configure", "M"), "effort": ("configure", "F")}
+"""What can be typed for a session: the ability that each needs, and its key."""
+_MESSAGES = 40
 
 
 class Card(QWidget):
@@ -37,6 +41,7 @@ class Card(QWidget):
         self._picks: list[list[str]] = [[]]
         self._is_busy = False
         self._is_read = False
+        self._messages: list[Json] | None = None
         foot = QVBoxLayout()
         self._column = QVBoxLayout(self)
         foot.setContentsMargins(18, 8, 18, 14)
@@ -63,8 +68,37 @@ class Card(QWidget):
         if is_new:
             self._picks = [[]]
             self._is_read = False
+            self._messages = None
         if is_changed:
             self._draw(keep_place=not is_new)
+            if self._messages is not None:
+                self._load_conversation()
+
+    def toggle_conversation(self) -> None:
+        if not self.entry or not self.entry.session:
+            return
+        if self._messages is None:
+            self._messages = []
+            self._load_conversation()
+        else:
+            self._messages = None
+            self._is_read = False
+            self._settling.disturb()
+        self._draw(keep_place=False)
+
+    def _load_conversation(self) -> None:
+        assert self.entry
+        asked_for = self.entry.id
+
+        def show(page: Json) -> None:
+            if self.entry and self.entry.id == asked_for and self._messages is not None:
+                follows = self.detail.is_at_end()
+                self._messages = page["messages"]
+                self._draw(keep_place=True)
+                if follows:
+                    self.detail.moveCursor(QTextCursor.MoveOperation.End)
+
+        self._link.call("sessions.conversation", show, session=self.entry.session["id"], limit=_MESSAGES)
 
     def pick(self, number: int) -> None:
         """Choose an option of the current question, or toggle it if several may be chosen."""
@@ -97,7 +131,7 @@ class Card(QWidget):
         assert self.entry
         bar = self.detail.verticalScrollBar()
         place = bar.value() if keep_place else 0
-        self.detail.present(self.entry, len(self._picks) - 1, self._picks[-1])
+        self.detail.present(self.entry, len(self._picks) - 1, self._picks[-1], self._messages)
         bar.setValue(place)
         self._offer()
 
@@ -128,6 +162,8 @@ class Card(QWidget):
         item = self.entry.item
         offers = []
         choices = item.get("choices", ())
+        if self._messages is not None:  # a request is answered only while it is shown
+            choices = ()
         if "approve" in choices and len(item["detail"]) <= MOST_CHARACTERS:
             if item["format"] == "command" and not (self._is_read or self.detail.is_at_end()):
                 self.pager = Button(phrase("rest"), partial(self.detail.page, 1), "plain", "A")
@@ -152,14 +188,33 @@ class Card(QWidget):
             offers.append(Button(phrase("reply"), partial(self._type, "reply"), look, "R"))
         if "dismiss" in choices:
             offers.append(Button(phrase("dismiss"), partial(self._resolve, "dismiss"), key="E"))
+        if not choices:
+            for what, (ability, key) in _STEERING.items():
+                if self.entry.can(ability):
+                    offers.append(Button(phrase(what), partial(self._steer, what), key=key))
         return offers
+
+    def _steer(self, what: str) -> None:
+        """Open the field for a slash command, a model or an effort, and list what the session offers in it."""
+        assert self.entry
+
+        def list_choices(menu: Json) -> None:
+            commands = [f"/{command['name']}" for command in menu["commands"]]
+            offered = {"command": commands, "model": menu["models"], "effort": menu["efforts"]}[what]
+            if self.typing == what and offered:
+                self.field.setPlaceholderText(", ".join(offered))
+
+        self._type(what)
+        self._link.call("sessions.menu", list_choices, session=self.entry.session["id"])
 
     def _is_ready(self) -> bool:
         return self._settling.settled and not self._is_busy
 
     def _enable_buttons(self) -> None:
         for button in self.buttons:  # opening the field does no harm, and what is typed next must land in it
-            button.setEnabled(self._is_ready() or (button.key in ("R", "D", "Esc") and not self._is_busy))
+            button.setEnabled(
+                self._is_ready() or (button.key in ("R", "D", "M", "F", "/", "Esc") and not self._is_busy)
+            )
         self.field.setReadOnly(self._is_busy)
 
     def _draft_key(self) -> tuple[str, str]:
@@ -187,6 +242,11 @@ class Card(QWidget):
             self._resolve("deny", reason=text)
         elif self.typing == "reply":
             self._send("sessions.reply", None, session=self.entry.session["id"], text=text)
+        elif self.typing == "command":
+            command = f"/{text.removeprefix('/')}"
+            self._send("sessions.command", None, session=self.entry.session["id"], command=command)
+        elif self.typing in _STEERING:
+            self._send("sessions.configure", None, session=self.entry.session["id"], **{self.typing: text})
         elif self.entry.item["questions"][len(self._picks) - 1]["multiple"]:
             self._proceed([*self._picks[-1], text])
         else:
@@ -222,7 +282,9 @@ class Card(QWidget):
                 self.stop_typing()
                 self._drafts.pop(draft, None)
             self._enable_buttons()
-            self.succeeded.emit(f"{phrase(receipt or result)} · {name}")
+            if receipt or action == "sessions.reply":
+                result = phrase(receipt or result)
+            self.succeeded.emit(f"{result} · {name}")
 
         def refused(problem: str) -> None:
             self._is_busy = False

@@ -5,7 +5,9 @@ from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor,
 from PySide6.QtWidgets import QTextBrowser
 
 from jarvis.core.invisible import reveal
-from jarvis.core.printable import plain
+from jarvis.core.languages import Phrases
+from jarvis.core.previews import without_markdown
+from jarvis.core.printable import plain, shortened
 from jarvis.desktop.entries import Entry
 from jarvis.desktop.link import Json
 from jarvis.desktop.look import colour, font
@@ -13,6 +15,9 @@ from jarvis.desktop.phrases import phrase
 from jarvis.harness import title as title_of
 
 MOST_CHARACTERS = 30_000
+_TITLE_CHARACTERS = 70
+_SPEAKERS = {"user": "you", "assistant": "agent"}
+_RISK_TONES = {"read": "green", "check": "green", "outward": "red", "destructive": "red"}
 
 
 class Detail(QTextBrowser):
@@ -38,7 +43,8 @@ class Detail(QTextBrowser):
         bar = self.verticalScrollBar()
         bar.setValue(bar.value() + direction * (self.viewport().height() - 40))
 
-    def present(self, entry: Entry, step: int, picks: list[str]) -> None:
+    def present(self, entry: Entry, step: int, picks: list[str], messages: list[Json] | None = None) -> None:
+        """Show an entry, or its session's conversation if `messages` are given."""
         self.clear()
         self._cursor = QTextCursor(self.document())
         self._cursor.beginEditBlock()
@@ -50,7 +56,11 @@ class Detail(QTextBrowser):
         harness = (item or session)["harness"]
         facts = (title_of(harness), *map(session.get, ("branch", "model", "effort")))
         self._paragraph(" · ".join(fact for fact in facts if fact), "muted", font(12), above=2)
-        if item.get("questions"):
+        if item.get("title"):
+            self._paragraph(shortened(item["title"], _TITLE_CHARACTERS), "soft", font(12), above=2)
+        if messages is not None:
+            self._conversation(messages)
+        elif item.get("questions"):
             self._question(item["questions"], step, picks)
         elif item:
             self._request(item)
@@ -63,17 +73,31 @@ class Detail(QTextBrowser):
         self._cursor.endEditBlock()
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
+    def _conversation(self, messages: list[Json]) -> None:
+        for message in messages:
+            if message["role"] in _SPEAKERS:
+                self._paragraph(phrase(_SPEAKERS[message["role"]]), "accent", font(12, bold=True))
+                self._paragraph(without_markdown(message["text"]), above=2)
+            elif message["role"] == "tool":
+                line = shortened(" ".join(f"{message['tool']} {message['text']}".split()), _TITLE_CHARACTERS)
+                self._paragraph(line, "muted", font(11, mono=True), above=4)
+
     def _request(self, item: Json) -> None:
         detail = item["detail"][:MOST_CHARACTERS]
         is_prose = item["format"] == "markdown"
         if len(item["detail"]) > MOST_CHARACTERS:
             self._paragraph(phrase("too_long"), "amber")
+        if item.get("risk"):
+            risk = Phrases("risks", phrase.language)(item["risk"]).capitalize()
+            self._paragraph(
+                ": ".join(filter(None, (risk, item["risk_reason"]))), _RISK_TONES.get(item["risk"], "amber")
+            )
         if item["reason"]:
             self._paragraph(item["reason"], "soft")
         if not (detail and (is_prose or item["summary"] in detail)):
             self._paragraph(reveal(item["summary"]))
         if detail and is_prose:
-            self._paragraph(detail)
+            self._paragraph(detail if item["kind"] == "plan" else without_markdown(detail))
         elif detail:
             self._code(detail, is_diff=item["format"] == "diff")
         if item["kind"] == "permission" and item["cwd"]:

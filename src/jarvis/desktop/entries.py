@@ -30,7 +30,7 @@ class Entry(NamedTuple):
     def sign(self) -> str:
         """The item's kind, or else the session's status."""
         if self.item:
-            return str(self.item["kind"])
+            return "question" if self.item.get("asks") else str(self.item["kind"])
         return str(self.session["status"])
 
     @property
@@ -49,6 +49,11 @@ class Entry(NamedTuple):
         if self.item:
             return float(self.item["opened_at"])
         return float(self.session["since"])
+
+    def fits(self, query: str) -> bool:
+        """Return whether every word of a search is in its name, summary, title or branch."""
+        text = f"{self.name} {self.summary} {self.session.get('title') or ''} {self.session.get('branch') or ''}"
+        return all(word in text.casefold() for word in query.casefold().split())
 
     def can(self, ability: str) -> bool:
         return bool(self.session and self.session["abilities"][ability]["via"])

@@ -7,13 +7,14 @@ from urllib.parse import quote
 
 from PySide6.QtCore import QEvent, QModelIndex, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QStackedLayout, QVBoxLayout, QWidget
 
 from jarvis.desktop.card import Card
 from jarvis.desktop.entries import Entry, EntryList, entries_of
 from jarvis.desktop.field import ENTER
 from jarvis.desktop.floating import Floating, position, screen_area
 from jarvis.desktop.link import Json, Link
+from jarvis.desktop.look import font
 from jarvis.desktop.phrases import phrase
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button, Line, Sign, rule
@@ -23,11 +24,11 @@ _FRAME_MILLISECONDS = 30
 _FOCUS_MILLISECONDS = 200  # news of a lost focus can be late, and about the last time that it was open
 _FOCUS_MILLISECONDS_WHILE_TYPING = 1000  # the dictation key takes the focus before the daemon can tell of it
 _ALONE_MILLISECONDS = 400  # a letter with another key this soon after it began a phrase
-_OPENS_FIELD = ("R", "D")
+_HARMLESS = ("R", "D", "M", "F", "C")  # they only open a field or a view, so they act at once
 _EMPTY_PAGE = 0
 _LIST_PAGE = 1
 _SAME_CLICK_SECONDS = 0.3
-_LATIN = str.maketrans("ФВУКЕЩОЛ", "ADERTOJK")  # the same keys in the Russian layout
+_LATIN = str.maketrans("ФВУКЕЩОЛСЫЬА", "ADERTOJKCSMF")  # the same keys in the Russian layout
 _MOVES = {"J": 1, "K": -1, Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
 _PAGES = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_Space: 1, Qt.Key.Key_PageUp: -1}
 
@@ -45,6 +46,9 @@ class QuickPanel(Floating):
         self.card = Card(link, self._settling)
         self._list = EntryList()
         self._counts = Line()
+        self.search = QLineEdit()
+        self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.search.textEdited.connect(lambda _: self._refresh())
         self.receipt = Line()
         self._nothing = Line(size=15, bold=True)
         self._hint = Line()
@@ -80,6 +84,9 @@ class QuickPanel(Floating):
         self.receipt.say("", "muted")
         self.card.stop_typing()
         self.card.entry = None
+        self.search.clear()
+        self.search.setPlaceholderText(f"{phrase('search')}  S")
+        self.search.setAccessibleName(phrase("search"))
         self._lay_links()
         self._leaving.stop()
         self.appear()
@@ -110,12 +117,20 @@ class QuickPanel(Floating):
             self._settling.disturb()
             self.receipt.say(phrase("called_off"), "muted")
         step = _MOVES.get(key) or _MOVES.get(code)
-        if code == Qt.Key.Key_Escape and self.card.typing:
+        if self.search.hasFocus():  # it passes on only the keys that it has no use for
+            if code == Qt.Key.Key_Escape:
+                self.search.clear()
+            if code in (Qt.Key.Key_Escape, Qt.Key.Key_Down, *ENTER):
+                self.setFocus()
+                self._refresh()
+        elif code == Qt.Key.Key_Escape and self.card.typing:
             self.card.stop_typing()
         elif code == Qt.Key.Key_Escape:
             self.hide()
         elif self.card.typing or held & ~Qt.KeyboardModifier.ShiftModifier:
             return
+        elif key == "S":
+            self.search.setFocus()
         elif step:
             self._move(step)
         elif code in _PAGES:
@@ -158,7 +173,7 @@ class QuickPanel(Floating):
         if not button:
             if key.isalpha():  # someone is typing a sentence, and its next A is no approval
                 self._settling.disturb()
-        elif not key.isalpha() or key in _OPENS_FIELD or button is self.card.pager:
+        elif not key.isalpha() or key in _HARMLESS or button is self.card.pager:
             button.click()
         elif button.isEnabled() and self._settling.settled:
             self._pressed = (button.key, self.card.entry)
@@ -211,7 +226,7 @@ class QuickPanel(Floating):
             counts = link.counts()
             summary = phrase("counts", counts["waiting"], counts["working"])
         self._counts.say(summary, "muted")
-        self._entries = entries_of(link)
+        self._entries = [entry for entry in entries_of(link) if entry.fits(self.search.text())]
         if self.card.typing and shown:  # what is being answered stays, whatever becomes of it
             self._list.fill(self._entries, shown.id)
             return
@@ -220,6 +235,9 @@ class QuickPanel(Floating):
             state = "empty" if link.connected else "offline"
             self._nothing.say(phrase(state), "text")
             self._hint.say(phrase(f"{state}_hint"), "muted")
+            if link.connected and self.search.text():
+                self._nothing.say(phrase("no_matches"), "text")
+                self._hint.say("", "muted")
             self._link_buttons[0].setEnabled(False)
             self.card.entry = None
             return
@@ -250,7 +268,12 @@ class QuickPanel(Floating):
         for button in self._link_buttons:
             button.hide()
             button.deleteLater()
-        links = (("terminal", self._jump, "T"), ("browser", self._browse, "O"), ("close", self.hide, "Esc"))
+        links = (
+            ("terminal", self._jump, "T"),
+            ("conversation", self.card.toggle_conversation, "C"),
+            ("browser", self._browse, "O"),
+            ("close", self.hide, "Esc"),
+        )
         self._link_buttons = [Button(phrase(name), run, "quiet", key) for name, run, key in links]
         for button in self._link_buttons:
             self._links.addWidget(button)
@@ -279,6 +302,10 @@ class QuickPanel(Floating):
         header.setContentsMargins(16, 9, 10, 9)
         header.setSpacing(10)
         column.addLayout(header)
+        column.addWidget(rule())
+        self.search.setFont(font())
+        self.search.setStyleSheet("border: none; background: transparent; padding: 7px 14px")
+        column.addWidget(self.search)
         column.addWidget(rule())
         column.addLayout(self._pages, 1)
         for layout in (sides, column, self._links):

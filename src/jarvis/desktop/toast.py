@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from jarvis.desktop.floating import Floating
 from jarvis.desktop.link import Json
-from jarvis.desktop.phrases import phrase
+from jarvis.desktop.phrases import age, phrase
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button, Line, Paragraph, Sign
 
@@ -16,6 +16,7 @@ _WIDTH = 380
 _PADDING = 14
 _LINES = 3
 _NOTICE_LINES = 8
+_AGE_MILLISECONDS = 10_000
 
 
 class Toast(Floating):
@@ -46,19 +47,28 @@ class Toast(Floating):
         footer = QHBoxLayout()
         column = QVBoxLayout(self)
         if self.buttons:
-            footer.addWidget(Line(alert.get("facts", ""), "muted", 12), 1)
+            footer.addStretch()
         for button in self.buttons.values():
             footer.addWidget(button)
         self.buttons["close"] = Button("", self._close, "quiet")
         self.buttons["close"].setAccessibleName(phrase("close"))
         heading.addWidget(Sign(alert["kind"]))
         heading.addWidget(Line(alert["title"], bold=True), 1)
+        if alert.get("since"):
+            self.age = Line(age(alert["since"]), "muted", 12)
+            self.age.setFixedWidth(48)
+            heading.addWidget(self.age)
+            ticking = QTimer(self, interval=_AGE_MILLISECONDS)
+            ticking.timeout.connect(self._show_age)
+            ticking.start()
         heading.addWidget(self.buttons["close"])
         column.setContentsMargins(_PADDING, 12, _PADDING, 12)
         column.setSpacing(9)
         column.addLayout(heading)
         if alert["body"]:
             column.addWidget(body)
+        if footer.count() and alert.get("facts"):
+            column.addWidget(Line(alert["facts"], "muted", 12))
         if footer.count():
             footer.setSpacing(6)
             column.addLayout(footer)
@@ -76,6 +86,9 @@ class Toast(Floating):
         elif event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick):
             self._settling.pressed()
         return super().event(event)
+
+    def _show_age(self) -> None:
+        self.age.say(age(self.alert["since"]), "muted")
 
     def _enable_buttons(self) -> None:
         for button in self.buttons.values():

@@ -112,11 +112,11 @@ class Toasts(QObject):
             else:
                 self._open_panel(alert["item"] or alert["session"])
 
-        def approve() -> None:
+        def resolve(action: str) -> None:
             toast = self.shown.get(alert["id"])
             if toast:
                 toast.setEnabled(False)  # the daemon withdraws it
-                link.call("inbox.approve", None, refused, id=alert["item"])
+                link.call(action, None, refused, id=alert["item"])
 
         def refused(problem: str) -> None:
             toast = self.shown.get(alert["id"])
@@ -128,7 +128,9 @@ class Toasts(QObject):
             link.call("sessions.jump", lambda _: self._dismiss(alert["id"]), session=alert["session"])
 
         if alert["approvable"]:
-            return {"open": show, "approve": approve}
+            return {"open": show, "deny": lambda: resolve("inbox.deny"), "approve": lambda: resolve("inbox.approve")}
+        if alert.get("deniable"):
+            return {"open": show, "deny": lambda: resolve("inbox.deny")}
         if session and session["abilities"]["jump"]["via"]:
             return {"terminal": jump, "open": show}
         return {"open": show}

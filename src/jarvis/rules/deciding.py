@@ -14,6 +14,7 @@ from jarvis.rules.requests import EDIT
 
 _GIT_OPTIONS_WITH_VALUES = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 _SAME_OPTIONS = {"--force": "-f", "--force-with-lease": "-f", "--recursive": "-r", "-R": "-r"}
+_INSTALLING = {"install", "i", "add", "get"}
 _SCANNED_WORDS = 40
 _HAS_SUBCOMMANDS = re.compile(r"git|npm|pnpm|yarn|bun|uv|cargo|go|pip3?|poetry|ruff|make|just|python[\d.]*")
 
@@ -66,6 +67,8 @@ def _pattern_for(part: Part) -> str:
     if words[0] == EDIT and part.contained:
         return f"{EDIT} *"
     if not part.contained or part.risk in ("unknown", "outward", "destructive") or words[0] in "<>":
+        return shlex.join(words)
+    if _INSTALLING & set(words[1:3]) and words[0] != "git":  # another package could do anything
         return shlex.join(words)
     if not _HAS_SUBCOMMANDS.fullmatch(words[0]):
         return f"{shlex.quote(words[0])} *"

@@ -43,22 +43,23 @@ def effect_of(arguments: Sequence[str], place: Place) -> Effect:
             raise NotUnderstoodError(f"git's option {option} can make it run another program")
     if not rest:
         raise NotUnderstoodError("it names no git command")
-    effect = _subcommand(rest[0], rest[1:])
+    effect = _subcommand(rest[0], rest[1:], place)
     if effect.risk == "read":
-        _check_repository(place)
+        _check_repository(place, shows_remotes=rest[0] == "remote")
     paths = [*folders]
     for word in possible_paths(rest[1:]):
         paths.append(os.path.join(place.folder, word))
         if effect.risk == "read" and re.search(r"[*?\[]", word) and re.search(r"(^|[/:])\.|env|key|pem|secret", word):
             raise NotUnderstoodError(f"{word} may match a secret")
     if rest[0] in ("diff", "grep") and uses(rest, long="no-index untracked"):
-        paths += place.exposed(".")
+        paths += place.exposed(place.root)
     return effect._replace(paths=tuple(paths))
 
 
-def _subcommand(name: str, arguments: Sequence[str]) -> Effect:
+def _subcommand(name: str, arguments: Sequence[str], place: Place) -> Effect:
     line = " ".join((name, *arguments))
-    if _destroys(name, arguments):
+    names_file = name == "checkout" and any(os.path.lexists(place.resolve(word)) for word in arguments)
+    if names_file or _destroys(name, arguments):
         return Effect("destructive", f"git {name} can discard work")
     options = [word for word in arguments if word.partition("=")[0] not in _HARMLESS_PREFIXES]
     if uses(options, long=_RUNS_PROGRAMS) or (name == "grep" and uses(options, "O")) or re.search("%G|%.sig", line):
@@ -109,7 +110,7 @@ def _only_lists(name: str, arguments: Sequence[str]) -> bool:
     return not given.operands or given.has("l", "list", "contains", "no-contains", "merged", "no-merged")
 
 
-def _check_repository(place: Place) -> None:
+def _check_repository(place: Place, *, shows_remotes: bool) -> None:
     """Refuse a repository whose own settings have git run a program. A clone can carry one as a plain folder."""
     folder = place.folder
     while place.holds(folder):
@@ -122,5 +123,7 @@ def _check_repository(place: Place) -> None:
         config = read_bytes(f"{repository_of(place.folder)}/.git/config", _CONFIG_BYTES)
     except (OSError, ValueError) as error:
         raise NotUnderstoodError("the repository's settings cannot be read") from error
+    if shows_remotes and re.search(rb"https?://[^/\s]*@", config):
+        raise NotUnderstoodError("the address of a remote may hold a secret")
     if _PROGRAM_IN_CONFIG.search(config):
         raise NotUnderstoodError("the repository's settings have git run another program")

@@ -23,6 +23,7 @@ _RIPGREP = (
     "multiline-dotall pcre2 json stats sort= max-depth= max-columns= column vimgrep no-line-number count-matches trim "
     "replace= color="
 )
+_CODE_TYPES = {"py", "js", "ts", "rust", "go", "java", "kotlin", "swift", "c", "cpp", "css", "html", "md"}
 _FIND_FLAGS = re.compile(r"[!(),]|-(print0?|ls|not|o|or|a|and|prune|empty|depth|quit|executable|readable|xdev|true)")
 _FIND_TESTS = re.compile(r"-(i?(name|path|regex|wholename)|type|(max|min)depth|size|[acm](time|min)|perm|user|printf)")
 _SED_ADDRESS = r"(?:\d+|\$|\+\d+|/(?:[^/\\\n\[]|\\.|\[[^\]/\\\n\[]+\])*/)"
@@ -79,7 +80,9 @@ def _ripgrep(arguments: Sequence[str], place: Place) -> Effect:
     given = parse(arguments, "FHINPSUachilnoqsuvwx0e:f:g:m:r:t:A:B:C:M:T:", f"{_SEARCH} {_RIPGREP}")
     files = _searched(given)
     paths = [*files, *given.values("f", "file")]
-    if not given.has("files"):
+    types = set(given.values("t", "type"))
+    only_code = types and types <= _CODE_TYPES and not given.has("g", "glob", "iglob")
+    if not given.has("files") and not only_code:
         chosen = [name.rpartition("/")[2] for name in given.values("g", "glob") if not name.startswith("!")]
         hidden = given.has("hidden", "u", "iglob", "t", "type")  # a type, like a glob, brings in hidden files
         for folder in files or ["."]:

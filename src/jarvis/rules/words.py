@@ -93,7 +93,7 @@ def _matches(text: str, pattern: str, place: Place) -> list[str]:
     if _GLOBS_DIFFER.search(pattern):
         return [DYNAMIC]
     if place.objection(text):
-        return [text]
+        return [text, DYNAMIC]
     matches = glob.iglob(pattern, root_dir=place.folder, recursive=True)
     found = list(itertools.islice(matches, _MATCHES + 1))
     if len(found) > _MATCHES or any(name.startswith("-") for name in found):  # a file named like an option is one

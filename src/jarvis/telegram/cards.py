@@ -6,6 +6,7 @@ import msgspec
 
 from jarvis.core.invisible import reveal
 from jarvis.core.languages import Phrases
+from jarvis.core.previews import closing_question, without_markdown
 from jarvis.core.printable import plain
 from jarvis.core.redact import redact
 from jarvis.harness.model import Choice
@@ -16,6 +17,7 @@ MESSAGE_UNITS = 4096
 
 _DETAIL_UNITS = 3000
 _LINE_UNITS = 200
+_TITLE_UNITS = 80
 _OPTIONS = 8
 
 
@@ -47,9 +49,15 @@ def fingerprint(item: InboxItem) -> str:
 
 def card_of(item: InboxItem, phrase: Phrases) -> Card:
     """Return the card for an item. It has an Approve button only if it shows the whole request."""
-    lines = [safe(f"{item.project or phrase('session')}: {phrase(item.kind)}", _LINE_UNITS)]
+    kind = "question" if item.asks else item.kind
+    lines = [safe(f"{item.project or phrase('session')}: {phrase(kind)}", _LINE_UNITS)]
+    if item.title:
+        lines.append(safe(item.title, _TITLE_UNITS))
     if item.kind == "question":
         return _question(item, lines, phrase)
+    if item.risk:
+        risk = Phrases("risks", phrase.language)(item.risk)
+        lines.append(safe(": ".join(filter(None, (risk.capitalize(), item.risk_reason))), _LINE_UNITS))
     if item.reason:
         lines.append(safe(item.reason, _LINE_UNITS))
     whole = item.detail or item.summary
@@ -58,7 +66,11 @@ def card_of(item: InboxItem, phrase: Phrases) -> Card:
         shown = reveal(whole)
         if item.cwd:
             lines.append(safe(phrase("folder", item.cwd), _LINE_UNITS))
+    elif item.kind in ("result", "failure"):
+        shown = without_markdown(redact(whole))
     shown = safe(shown, _DETAIL_UNITS)
+    if item.asks and shown.endswith("…"):
+        shown += f"\n{safe(closing_question(redact(whole)) or '', _LINE_UNITS)}"
     lines += ["", shown]
     buttons = []
     if "approve" in item.choices:

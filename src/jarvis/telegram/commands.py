@@ -7,11 +7,14 @@ from datetime import date
 from typing import Any
 
 from jarvis.core.languages import Phrases
+from jarvis.core.printable import shortened
+from jarvis.core.redact import redact
 from jarvis.harness import title
 
 Act = Callable[..., Awaitable[Any]]
 
 _ROWS = 30
+_TITLE_CHARACTERS = 60
 
 
 async def answer(name: str, rest: str, act: Act, phrase: Phrases) -> str:
@@ -54,7 +57,9 @@ async def _status(act: Act, phrase: Phrases) -> str:
 
     sessions = [session for session in await act("sessions.list") if session.status != "ended"]
     lines = [counted(Counter(session.status for session in sessions)) or phrase("no sessions")]
-    lines += [f"{session.project}: {phrase(session.status)}" for session in sessions[:_ROWS]]
+    for session in sessions[:_ROWS]:
+        named = shortened(redact(session.title or ""), _TITLE_CHARACTERS)
+        lines.append(f"{session.project}: {phrase(session.status)} · {session.id[:13]} {named}".strip())
     fleet = await act("fleet.status")
     if fleet.states and fleet.stopped:
         lines.append(phrase("stopped fleet", counted(fleet.states)))

@@ -17,7 +17,7 @@ from jarvis.core.gate import Caller, RunAction
 from jarvis.core.pairing import OneTimeCode
 from jarvis.core.records import Records
 from jarvis.fleet.admission.shift import ShiftChanged
-from jarvis.sessions.events import InboxClosed
+from jarvis.sessions.events import InboxChanged, InboxClosed, InboxOpened
 from jarvis.telegram.cards import safe
 from jarvis.telegram.chat import MESSAGE_RECORDS, Chat, Sent, drop_stored_voice_notes
 from jarvis.telegram.commands import as_chat
@@ -204,7 +204,7 @@ class Telegram(Feature):
             self._upkeep_due.set()
 
     async def _do_upkeep(self) -> None:
-        """Send the morning report when one is owed, and remove stale buttons."""
+        """Send the morning report and the answers that are owed, and remove stale buttons."""
         while True:
             await pause_for(self._upkeep_due, _UPKEEP_SECONDS)
             self._upkeep_due.clear()
@@ -213,12 +213,14 @@ class Telegram(Feature):
                     await self._chat.say(as_chat(await self._act("fleet.report")))
                     self._store(replace(self._account, owes_report=False))
                 if self._chat:
+                    await self._chat.bring_answers()
+                if self._chat:
                     await self._chat.remove_stale_buttons()
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, ShiftChanged) and event.shift.state == "over" and self._account and self.is_on():
             self._store(replace(self._account, owes_report=True))
-        if isinstance(event, ShiftChanged | InboxClosed):
+        if isinstance(event, ShiftChanged | InboxOpened | InboxChanged | InboxClosed):
             self._upkeep_due.set()
 
     def _open_chat(self, api: "BotApi") -> None:

@@ -2,19 +2,16 @@
 import { RefreshCw } from "lucide-preact";
 import { useAction, useEventCount } from "../api/useAction";
 import { t } from "../i18n";
-import { reveal, revealAll } from "../text/reveal";
+import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { Page } from "../ui/Page";
 import { StatusIcon } from "../ui/status";
 import { moment } from "../ui/time";
-
-// A merge is recorded as "begun", since its record is written first.
-const WELL = ["ok", "begun"];
+import { AuditLog } from "./AuditLog";
 
 export function ActivityPage() {
   const revision = useEventCount("problem", "inbox.closed");
   const { result: status, error, reload } = useAction("daemon.status", {}, revision);
-  const { result: audit } = useAction("daemon.audit", {}, status);
   return (
     <Page title={t().activity} tools={<Button title={t().refresh} icon={RefreshCw} look="quiet square" run={reload} />}>
       <h2>{t().daemon}</h2>
@@ -34,24 +31,7 @@ export function ActivityPage() {
         </ul>
       )}
       <h2>{t().audit}</h2>
-      {audit?.length === 0 && <p class="muted">{t().noAudit}</p>}
-      <ul class="records">
-        {audit?.map(({ at, action, caller, params, outcome }) => (
-          <li>
-            <StatusIcon of={WELL.includes(outcome) ? "done" : "error"} />
-            <div class="grow">
-              <b>{action}</b> <span class="muted">{`${t().roles[caller.role]} · ${caller.via}`}</span>
-              {params !== "{}" && (
-                <p class="soft">
-                  <code>{revealAll(params)}</code>
-                </p>
-              )}
-              {!WELL.includes(outcome) && <p class="red">{reveal(outcome)}</p>}
-            </div>
-            <span class="age">{moment(at)}</span>
-          </li>
-        ))}
-      </ul>
+      <AuditLog revision={status} />
     </Page>
   );
 }

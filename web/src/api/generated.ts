@@ -353,6 +353,8 @@ export interface Alert {
   item: string | null;
   items: string[];
   approvable: boolean;
+  deniable: boolean;
+  since: number | null;
   discreet: boolean;
 }
 

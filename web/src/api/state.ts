@@ -4,6 +4,7 @@ import type { InboxItem, Session, StreamEvent } from "./generated";
 
 const STATUS_ORDER: Session["status"][] = ["waiting", "error", "limit", "done", "working", "idle", "ended"];
 const URGENCY: Record<InboxItem["kind"], number> = { permission: 0, question: 0, plan: 0, failure: 1, result: 2 };
+const urgency = (item: InboxItem) => URGENCY[item.asks ? "question" : item.kind];
 
 export const loaded = signal(false);
 export const sessionsById = signal<ReadonlyMap<string, Session>>(new Map());
@@ -17,7 +18,7 @@ export const sessions = computed(() =>
   ),
 );
 export const inbox = computed(() =>
-  [...itemsById.value.values()].sort((a, b) => URGENCY[a.kind] - URGENCY[b.kind] || a.opened_at - b.opened_at),
+  [...itemsById.value.values()].sort((a, b) => urgency(a) - urgency(b) || a.opened_at - b.opened_at),
 );
 export const isRequest = (item: InboxItem) => URGENCY[item.kind] === 0;
 export const isDemo = computed(() => sessions.value.some((session) => session.abilities.reply.via === "demo"));

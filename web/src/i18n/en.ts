@@ -214,7 +214,6 @@ export const en = {
     `Jarvis ${version} is running on port ${port}, as process ${pid}.`,
   audit: "Latest actions",
   noAudit: "Nothing has been approved, denied or sent yet.",
-  roles: { user: "You", agent: "An agent" },
   copyLink: "Copy a sign-in address",
   linkCopied: "Copied. It works for ten minutes, on this machine.",
   stopDaemon: "Stop the daemon",

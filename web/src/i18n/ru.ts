@@ -218,7 +218,6 @@ export const ru: typeof en = {
   daemonFacts: (version, port, pid) => `Jarvis ${version} работает на порту ${port}, процесс ${pid}.`,
   audit: "Последние действия",
   noAudit: "Пока ничего не разрешено, не отклонено и не отправлено.",
-  roles: { user: "Вы", agent: "Агент" },
   copyLink: "Скопировать адрес для входа",
   linkCopied: "Скопировано. Адрес действует десять минут, на этом компьютере.",
   stopDaemon: "Остановить демон",

@@ -1,16 +1,19 @@
-import { CheckCheck, Inbox, MessagesSquare, Network, Play, Rocket } from "lucide-preact";
+import { CheckCheck, Inbox, ListChecks, MessagesSquare, Network, Play, Rocket } from "lucide-preact";
 import { call } from "../api/client";
 import { progress, steps } from "../api/followed";
 import type { InboxItem } from "../api/generated";
 import { inbox, isRequest, sessions, sessionsById } from "../api/state";
 import { LazyGuide } from "../guide/LazyGuide";
 import { t } from "../i18n";
+import { Risk } from "../rules/risk";
+import { titles } from "../rules/titles";
 import { Composer } from "../sessions/Composer";
 import { harnessTitle, projectOf } from "../sessions/facts";
 import { NoSessions } from "../sessions/SessionsPage";
 import { SessionBar } from "../sessions/SessionBar";
 import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
+import { dialog } from "../ui/Dialog";
 import { Empty } from "../ui/Empty";
 import { go } from "../ui/route";
 import { Back, Split } from "../ui/Split";
@@ -18,20 +21,43 @@ import { StatusIcon } from "../ui/status";
 import { Age } from "../ui/time";
 import { Item } from "./Item";
 
+const fitsSeveral = (item: InboxItem) =>
+  item.kind === "permission" && item.choices.includes("approve") && item.risk !== "destructive";
+
 export function InboxPage() {
   const unused = !sessions.value.length && !inbox.value.length && !progress.value?.reached.session;
   if (unused && steps.value.open) return <LazyGuide />;
-  const results = inbox.value.filter((item) => item.kind === "result");
+  const results = inbox.value.filter((item) => item.kind === "result" && !item.asks);
+  const several = inbox.value.filter(fitsSeveral);
+  async function approveSeveral() {
+    const { Several } = await import("../shell/later");
+    dialog.value = <Several items={several} />;
+  }
   const readAll = () => Promise.all(results.map(({ id }) => call("inbox.dismiss", { id })));
   return (
     <Split
       page="inbox"
       title={t().inbox}
       tools={
-        results.length > 0 && <Button title={t().dismissResults} icon={CheckCheck} look="quiet square" run={readAll} />
+        <>
+          {several.length > 1 && (
+            <Button
+              title={titles().several}
+              keys={["shift+s"]}
+              icon={ListChecks}
+              look="quiet square"
+              run={approveSeveral}
+            />
+          )}
+          {results.length > 0 && (
+            <Button title={t().dismissResults} icon={CheckCheck} look="quiet square" run={readAll} />
+          )}
+        </>
       }
       entries={inbox.value}
-      group={(item) => (isRequest(item) ? t().needsYou : item.kind === "failure" ? t().failures : t().results)}
+      group={(item) =>
+        isRequest(item) || item.asks ? t().needsYou : item.kind === "failure" ? t().failures : t().results
+      }
       Summary={ItemRow}
       detail={(item, chosen) => <ItemPane key={item.id} item={item} chosen={chosen} />}
       empty={<AllClear />}
@@ -50,12 +76,14 @@ function AllClear() {
 }
 
 function ItemRow({ entry: item }: { entry: InboxItem }) {
+  const kind = item.asks ? "question" : item.kind;
   return (
     <>
-      <StatusIcon of={item.kind} />
+      <StatusIcon of={kind} />
       <span class="line">
         <b class="clip">{reveal(item.project ?? t().unknownProject)}</b>
-        <span class="clip grow muted">{t().kinds[item.kind]}</span>
+        <span class="clip grow muted">{reveal(item.title ?? t().kinds[kind])}</span>
+        <Risk item={item} />
         <Age since={item.opened_at} />
       </span>
       <span class="clip soft">{reveal(item.summary)}</span>

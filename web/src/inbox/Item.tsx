@@ -1,10 +1,12 @@
 // One inbox item in full, with the ways to answer it.
-import { Ban, Check, CheckCheck, Folder, RotateCcw, SquareTerminal } from "lucide-preact";
+import { ArrowDown, Ban, Check, CheckCheck, Folder, RotateCcw, ShieldCheck, SquareTerminal } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "../api/client";
 import type { InboxItem } from "../api/generated";
 import { disconnected } from "../api/stream";
 import { t } from "../i18n";
+import { MarkedCommand, Risk } from "../rules/risk";
+import { titles } from "../rules/titles";
 import { Formatted } from "../text/Formatted";
 import { reveal, revealAll } from "../text/reveal";
 import { Button } from "../ui/Button";
@@ -15,6 +17,7 @@ import { useSettled } from "../ui/useSettled";
 import { usePicks } from "./usePicks";
 
 const SHORT_LINES = 5;
+const END_PIXELS = 8;
 
 interface Props {
   item: InboxItem;
@@ -29,10 +32,19 @@ export function Item({ item, chosen }: Props) {
 }
 
 function Card({ item, chosen }: Props) {
-  const { id, choices } = item;
+  const { id, choices, fingerprint } = item;
   const [busy, setBusy] = useState(false);
   const [denying, setDenying] = useState(false);
   const paused = !useSettled(chosen) || busy || disconnected.value;
+
+  const body = useRef<HTMLDivElement>(null);
+  const [unread, setUnread] = useState(item.risk === "destructive");
+  function checkRead() {
+    const { scrollTop, clientHeight, scrollHeight } = body.current!;
+    if (scrollTop + clientHeight >= scrollHeight - END_PIXELS) setUnread(false);
+  }
+  useLayoutEffect(checkRead, []);
+  const pageDown = () => body.current!.scrollBy(0, body.current!.clientHeight - END_PIXELS * 4);
 
   async function resolve(receipt: string, send: () => Promise<unknown>) {
     if (paused) return;
@@ -40,9 +52,14 @@ function Card({ item, chosen }: Props) {
     if (await attempt(send)) toast(`${receipt} · ${item.project ?? item.harness}`);
     else setBusy(false);
   }
-  const approve = (for_session: boolean) => resolve(t().approved, () => call("inbox.approve", { id, for_session }));
+  const approve = (for_session: boolean) =>
+    resolve(t().approved, () => call("inbox.approve", { id, for_session, fingerprint }));
   const deny = (reason: string) => resolve(t().denied, () => call("inbox.deny", { id, reason }));
   const dismiss = () => resolve(t().dismissed, () => call("inbox.dismiss", { id }));
+  async function always() {
+    const { offerRules } = await import("../shell/later");
+    offerRules({ request: id, project: item.project_folder });
+  }
   async function retry() {
     const [fleet, { ticket }] = await Promise.all([
       import("../fleet/commands"),
@@ -56,7 +73,8 @@ function Card({ item, chosen }: Props) {
 
   const buttons = (
     <>
-      {choices.includes("approve") && (
+      {unread && <Button title={titles().readToEnd} icon={ArrowDown} look="primary" run={pageDown} />}
+      {choices.includes("approve") && !unread && (
         <Button
           title={t().approve}
           keys={["a"]}
@@ -67,7 +85,7 @@ function Card({ item, chosen }: Props) {
           run={() => approve(false)}
         />
       )}
-      {choices.includes("approve_session") && (
+      {choices.includes("approve_session") && !unread && (
         <Button
           title={t().allowForSession}
           keys={["shift+a"]}
@@ -76,6 +94,9 @@ function Card({ item, chosen }: Props) {
           paused={paused}
           run={() => approve(true)}
         />
+      )}
+      {item.project_folder && !unread && (
+        <Button title={titles().always} keys={["w"]} icon={ShieldCheck} paused={paused} run={always} />
       )}
       {choices.includes("answer") && (
         <Button
@@ -105,7 +126,7 @@ function Card({ item, chosen }: Props) {
   );
   return (
     <article class="item" aria-label={t().kinds[item.kind]}>
-      <div class="scroll stack" tabIndex={0}>
+      <div class="scroll stack" tabIndex={0} ref={body} onScroll={checkRead}>
         <Content item={item} />
         {picks.fields}
       </div>
@@ -122,12 +143,14 @@ function Content({ item }: { item: InboxItem }) {
     <>
       <h3 class="line">
         <StatusIcon of={kind} /> {t().kinds[kind]}
+        <Risk item={item} />
         {item.tool && <span class="tag">{revealAll(item.tool)}</span>}
         {format !== "markdown" && lines > SHORT_LINES && <span class="tag">{t().lines(lines)}</span>}
       </h3>
       {item.reason && <p>{reveal(item.reason)}</p>}
       {!repeated && <p class="verbatim">{revealAll(summary)}</p>}
-      {detail && <Formatted text={detail} format={format} />}
+      {item.risk_reason && <p class="soft">{revealAll(`${titles().risks[item.risk!]}: ${item.risk_reason}.`)}</p>}
+      {item.risk_span ? <MarkedCommand item={item} /> : detail && <Formatted text={detail} format={format} />}
       {(kind === "permission" || kind === "plan") && item.cwd && (
         <p class="fact">
           <Folder /> <code>{revealAll(item.cwd)}</code>

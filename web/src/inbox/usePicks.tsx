@@ -35,6 +35,12 @@ export function usePicks(id: string, questions: Question[], paused: boolean, sen
     });
   }
 
+  /** Arrow keys also change a radio button, so only a number or a click moves on. */
+  function pick(index: number, label: string) {
+    toggle(index, label);
+    if (!questions[index]!.multiple && index + 1 < questions.length) setActive(index + 1);
+  }
+
   function type(index: number, text: string) {
     setPicks((all) => all.with(index, { labels: questions[index]!.multiple ? all[index]!.labels : [], text }));
   }
@@ -47,7 +53,7 @@ export function usePicks(id: string, questions: Question[], paused: boolean, sen
       title: t().pick(label),
       keys: [`${at + 1}`],
       paused,
-      run: () => toggle(active, label),
+      run: () => pick(active, label),
     })),
     ...(questions.length ? [{ title: t().ownAnswer, keys: ["0"], run: () => inputs(active).at(-1)!.focus() }] : []),
   ]);
@@ -63,7 +69,10 @@ export function usePicks(id: string, questions: Question[], paused: boolean, sen
             {reveal(question.text)}
           </legend>
           {question.options.map(({ label, description }, at) => (
-            <label class="choice">
+            <label
+              class="choice"
+              onPointerUp={() => question.multiple || setTimeout(() => paused || pick(index, label))}
+            >
               <input
                 {...(question.multiple ? { type: "checkbox" } : { type: "radio" })}
                 name={`question-${index}`}

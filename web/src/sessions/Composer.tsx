@@ -99,6 +99,7 @@ export function Composer({ session }: { session: Session }) {
             onKeyDown={(event) => {
               if (slash.takeKey(event) || !isEnter(event)) return;
               event.preventDefault();
+              if (draft.trim()) event.currentTarget.blur(); // so that the shortcuts work again
               void send();
             }}
             {...slash.fieldProps}

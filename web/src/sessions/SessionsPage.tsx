@@ -3,6 +3,7 @@ import { call } from "../api/client";
 import type { Session } from "../api/generated";
 import { sessions } from "../api/state";
 import { t } from "../i18n";
+import { titles } from "../rules/titles";
 import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
@@ -10,6 +11,7 @@ import { Split } from "../ui/Split";
 import { StatusIcon } from "../ui/status";
 import { Age } from "../ui/time";
 import { toast } from "../ui/toasts";
+import { useFilter } from "../ui/useFilter";
 import { ContextFill, harnessTitle, headline, projectOf, shortModel, TaskRing } from "./facts";
 import { SessionPane } from "./SessionPane";
 import { openStart } from "./Start";
@@ -18,8 +20,12 @@ export async function clearEnded(): Promise<void> {
   toast(t().cleared((await call("sessions.clear", {})).length));
 }
 
+const searchable = ({ project, title, branch, harness, model, status }: Session) =>
+  [project, title, branch, harness, model, t().statuses[status]].join(" ");
+
 export function SessionsPage() {
   const anyEnded = sessions.value.some((session) => session.status === "ended");
+  const { found, field, query, nothing } = useFilter(titles().filterSessions, sessions.value, searchable, "shift+f");
   return (
     <Split
       page="sessions"
@@ -29,11 +35,13 @@ export function SessionsPage() {
           <Button title={t().clearEnded} keys={["shift+x"]} icon={Eraser} look="quiet square" run={clearEnded} />
         )
       }
-      entries={sessions.value}
+      head={field}
+      subject={query}
+      entries={found}
       group={(session) => t().statuses[session.status]}
       Summary={SessionRow}
       detail={(session, chosen) => <SessionPane key={session.id} session={session} chosen={chosen} />}
-      empty={<NoSessions />}
+      empty={nothing || <NoSessions />}
     />
   );
 }
@@ -53,7 +61,9 @@ function SessionRow({ entry: session }: { entry: Session }) {
       <StatusIcon of={session.status} />
       <span class="line">
         <b class="clip">{reveal(projectOf(session))}</b>
-        <span class="clip grow muted">{reveal(session.branch ?? "")}</span>
+        <span class="clip grow muted">
+          {reveal((headline(session) !== session.title && session.title) || session.branch || "")}
+        </span>
         <Age since={session.since} />
       </span>
       <span class="clip soft">{reveal(headline(session))}</span>

@@ -6,6 +6,7 @@ import { t } from "../i18n";
 import { closeDialog, dialog, FormDialog } from "../ui/Dialog";
 import { toast } from "../ui/toasts";
 import { useSubmit } from "../ui/useSubmit";
+import { startAndSelect } from "./following";
 
 export const openStart = () => (dialog.value = <Start />);
 
@@ -20,7 +21,9 @@ function Start() {
   const form = useSubmit(async () => {
     const { name, ...rest } = given;
     const asked = { ...rest, harness: given.harness || null };
-    const { message } = await (name ? call("workspaces.start", { ...asked, name }) : call("sessions.start", asked));
+    const { message } = await startAndSelect<{ message: string }>(() =>
+      name ? call("workspaces.start", { ...asked, name }) : call("sessions.start", asked),
+    );
     closeDialog();
     toast(message, "hint");
   });

@@ -1,5 +1,9 @@
 // What the first load leaves out. It is one module, as each further one splits the shared code into more requests.
 export { GuidePage } from "../guide/GuidePage";
+export { ActivityPage } from "../activity/ActivityPage";
+export { Several } from "../inbox/Several";
+export { offerRules } from "../rules/Allow";
+export { RulesPage } from "../rules/RulesPage";
 export { QuotaPage } from "../quota/QuotaPage";
 export { actionForm } from "../schema/ActionForm";
 export { SearchPage } from "../search/SearchPage";

@@ -21,17 +21,18 @@ import {
   Layers,
   Rocket,
   Settings,
+  ShieldCheck,
   TextSearch,
   type LucideIcon,
 } from "lucide-preact";
 import type { ComponentType } from "preact";
-import { ActivityPage } from "../activity/ActivityPage";
 import { steps } from "../api/followed";
 import { inbox, sessions } from "../api/state";
 import { titles } from "../assistant/titles";
 import { LazyGuide } from "../guide/LazyGuide";
 import { t } from "../i18n";
 import { InboxPage } from "../inbox/InboxPage";
+import { titles as ruleTitles } from "../rules/titles";
 import { SessionsPage } from "../sessions/SessionsPage";
 import { lazy } from "../ui/lazy";
 
@@ -167,8 +168,17 @@ export const PAGES: [home: PageEntry, ...others: PageEntry[]] = [
     title: () => t().activity,
     icon: Activity,
     key: "a",
-    View: ActivityPage,
+    View: later("ActivityPage"),
     group: "review",
+    minor: true,
+  },
+  {
+    name: "rules",
+    title: () => ruleTitles().rules,
+    icon: ShieldCheck,
+    key: "g",
+    View: later("RulesPage"),
+    group: "setup",
     minor: true,
   },
   {

@@ -5,10 +5,10 @@ import { useCommands } from "./commands";
 import { isEnter } from "./keys";
 
 /** The entries that hold every word of a field, and that field. */
-export function useFilter<Entry>(label: string, entries: Entry[], textOf: (entry: Entry) => string) {
+export function useFilter<Entry>(label: string, entries: Entry[], textOf: (entry: Entry) => string, key = "/") {
   const [query, setQuery] = useState("");
   const input = useRef<HTMLInputElement>(null);
-  useCommands([{ title: label, keys: ["/"], icon: Search, run: () => input.current?.focus() }]);
+  useCommands([{ title: label, keys: [key], icon: Search, run: () => input.current?.focus() }]);
   const found = useMemo(() => {
     const words = query.toLowerCase().match(/\S+/g);
     const fits = (text: string) => words!.every((word) => text.includes(word));

@@ -10,8 +10,9 @@ import { given, pick } from "./asking";
 
 export const inboxCommands = {
   review: async (target: Target) => showItem(await itemOf(target)),
-  approve: ({ item }: Target) => call("inbox.approve", { id: item!.id }),
-  approveForSession: ({ item }: Target) => call("inbox.approve", { id: item!.id, for_session: true }),
+  approve: ({ item }: Target) => call("inbox.approve", { id: item!.id, fingerprint: item!.fingerprint }),
+  approveForSession: ({ item }: Target) =>
+    call("inbox.approve", { id: item!.id, fingerprint: item!.fingerprint, for_session: true }),
   dismiss: async (target: Target) => call("inbox.dismiss", { id: (await itemOf(target, "dismiss")).id }),
 
   async deny(target: Target) {

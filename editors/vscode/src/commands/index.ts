@@ -8,9 +8,17 @@ import { Dismissed } from "./asking";
 import { inboxCommands } from "./inbox";
 import { projectCommands } from "./projects";
 import { runCommands } from "./runs";
+import { sessionCommands } from "./sessions";
 import { triggerCommands } from "./triggers";
 
-const NEEDING_THE_DAEMON = { ...runCommands, ...inboxCommands, ...projectCommands, ...triggerCommands, showChanges };
+const NEEDING_THE_DAEMON = {
+  ...runCommands,
+  ...inboxCommands,
+  ...sessionCommands,
+  ...projectCommands,
+  ...triggerCommands,
+  showChanges,
+};
 
 export function registerCommands(extension: string, reconnect: () => void): Disposable[] {
   return [

@@ -18,13 +18,13 @@ export function inboxRows(): Row[] {
     id: item.id,
     label: item.cwd ? item.summary.replaceAll(`${item.cwd}/`, "") : item.summary,
     tooltip: item.summary,
-    description: joined(item.project, item.harness),
-    icon: ICONS[item.kind],
+    description: joined(item.project, item.risk, item.title ?? item.harness),
+    icon: ICONS[item.asks ? "question" : item.kind],
     context: ["item", ...item.choices].join(" "),
     command: { title: "Review", command: "jarvis.review", arguments: [{ item }] },
   }));
 }
 
 export function needs(): InboxItem[] {
-  return state.inbox.filter((item) => item.kind !== "result");
+  return state.inbox.filter((item) => item.kind !== "result" || item.asks);
 }

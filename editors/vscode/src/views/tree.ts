@@ -15,7 +15,7 @@ import {
 import { faultOf, type OpenProject, uriOf } from "../projects";
 import { onChange, state } from "../state";
 import { oneLine, plain } from "../text";
-import type { Agent, Broken, InboxItem, Run, Todo } from "../types";
+import type { Agent, Broken, InboxItem, Run, Session, Todo } from "../types";
 
 /** What a command is about. A row hands it over; from the palette, the command asks. */
 export interface Target {
@@ -24,6 +24,7 @@ export interface Target {
   todo?: Todo;
   run?: Run;
   item?: InboxItem;
+  session?: Session;
 }
 
 export interface Row extends Target {

@@ -1,0 +1,53 @@
+import { translated } from "../i18n";
+
+const en = {
+  by: { user: "You", rule: "A rule", agent: "An agent" },
+  anyone: "Anyone",
+  who: "Who",
+  filter: "Filter by command, project or session",
+  older: "Older",
+  newer: "Newer",
+  other: "used",
+  verbs: {
+    "inbox.approve": "approved",
+    "inbox.deny": "denied",
+    "inbox.answer": "answered",
+    "inbox.dismiss": "dismissed",
+    "sessions.reply": "replied",
+    "sessions.start": "started a session",
+    "sessions.interrupt": "interrupted a session",
+    "sessions.command": "sent the command",
+    "sessions.jump": "jumped to a terminal",
+    "rules.add": "added the rule",
+    "rules.remove": "removed the rule",
+    "settings.set": "changed a setting",
+    "projects.trust": "changed the trust of a project",
+  } as Record<string, string>,
+  inProject: "in",
+};
+
+export const w = translated(en, {
+  by: { user: "Вы", rule: "Правило", agent: "Агент" },
+  anyone: "Все",
+  who: "Кто",
+  filter: "Фильтр по команде, проекту или сессии",
+  older: "Раньше",
+  newer: "Позже",
+  other: "— действие",
+  verbs: {
+    "inbox.approve": "— разрешено",
+    "inbox.deny": "— отклонено",
+    "inbox.answer": "— дан ответ на",
+    "inbox.dismiss": "— прочитано",
+    "sessions.reply": "— отправлено",
+    "sessions.start": "— начата сессия",
+    "sessions.interrupt": "— прервана сессия",
+    "sessions.command": "— отправлена команда",
+    "sessions.jump": "— открыт терминал",
+    "rules.add": "— добавлено правило",
+    "rules.remove": "— удалено правило",
+    "settings.set": "— изменена настройка",
+    "projects.trust": "— изменено доверие к проекту",
+  },
+  inProject: "в проекте",
+});

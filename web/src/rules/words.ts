@@ -1,0 +1,53 @@
+import { translated } from "../i18n";
+
+const en = {
+  where: "Where",
+  thisProject: "This project",
+  everywhere: "All projects",
+  howLong: "For how long",
+  lengths: { 0: "For good", 60: "An hour", 480: "Eight hours", 10080: "A week" },
+  anyArguments: "A last * stands for any arguments that stay inside the project and add no risk.",
+  answersNow: (count: number) => `Open requests that this answers: ${count}`,
+  saved: (count: number) => `Earlier prompts that it would have saved: ${count}`,
+  severalHelp: "A destructive request has to be approved by itself.",
+  approveChosen: (count: number) => `Approve ${count}`,
+  presets: {
+    reads: "Commands that only read, inside the project, and no secrets",
+    checks: "The tests, linters and type checks of projects that you trust",
+  },
+  turnOn: "Turn on",
+  remove: "Remove",
+  pause: "Pause all",
+  resume: "Resume",
+  paused: "All rules are paused, so every request asks.",
+  none: "There are no rules, so every request asks. Turn on a preset, or choose Always allow on a request.",
+  suggested: "Suggested",
+  decisions: { allow: "Allow", deny: "Deny" },
+  until: (time: string) => `until ${time}`,
+};
+
+export const w = translated(en, {
+  where: "Где",
+  thisProject: "В этом проекте",
+  everywhere: "Во всех проектах",
+  howLong: "Как долго",
+  lengths: { 0: "Всегда", 60: "Час", 480: "Восемь часов", 10080: "Неделю" },
+  anyArguments: "Звёздочка в конце означает любые аргументы, которые не выходят из проекта и не добавляют риска.",
+  answersNow: (count) => `Открытых запросов получат ответ: ${count}`,
+  saved: (count) => `Прежних запросов не понадобилось бы: ${count}`,
+  severalHelp: "Разрушительный запрос разрешается только отдельно.",
+  approveChosen: (count) => `Разрешить: ${count}`,
+  presets: {
+    reads: "Команды, которые только читают внутри проекта, кроме секретов",
+    checks: "Тесты, линтеры и проверки типов в доверенных проектах",
+  },
+  turnOn: "Включить",
+  remove: "Удалить",
+  pause: "Приостановить все",
+  resume: "Возобновить",
+  paused: "Все правила приостановлены, поэтому каждый запрос ждёт вас.",
+  none: "Правил нет, поэтому каждый запрос ждёт вас. Включите набор или выберите «Разрешать всегда» в запросе.",
+  suggested: "Предложения",
+  decisions: { allow: "Разрешать", deny: "Запрещать" },
+  until: (time) => `до ${time}`,
+});
