@@ -253,3 +253,15 @@ def test_the_brain_opens_a_page_that_was_asked_for_in_other_words(machine, open_
     page.keyboard.press("m")
     tell(page, "Could I have a chart of where all that money went, with every detail?")
     expect(page).to_have_url(re.compile("#/usage$"), timeout=60_000)
+
+
+def test_the_talk_and_an_unsent_message_outlast_a_reload(demo, open_panel):
+    page = open_panel()
+    page.keyboard.type("gv")
+    tell(page, "who needs me")
+    expect(page).to_have_url(re.compile("since="))
+    talk = page.get_by_role("log").get_by_text("who needs me")
+    page.get_by_label("Message to Jarvis").fill("half a thought")
+    page.reload()
+    expect(talk).to_be_visible()
+    expect(page.get_by_label("Message to Jarvis")).to_have_value("half a thought")

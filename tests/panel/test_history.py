@@ -1,12 +1,13 @@
 """Usage, quota, search and subagents, on the demo's month of work."""
 
 import json
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.panel.steps import MARKUP, button, details, palette, said, show_session, toasts
+from tests.panel.steps import MARKUP, button, check_screen, details, palette, said, show_session, toasts
 from tests.panel.steps import row as turn
 
 
@@ -19,6 +20,7 @@ def plant(demo):
     path = Path(demo.env["JARVIS_HOME"]).parent / ".claude/projects/planted/planted.jsonl"
     path.parent.mkdir()
     path.write_text("".join(json.dumps(row | place) + "\n" for row in rows))
+    return path
 
 
 def test_usage_and_quota_show_what_the_daemon_counts(demo, open_panel):
@@ -102,3 +104,29 @@ def test_a_conversation_is_found_exported_erased_and_restored(demo, open_panel):
     assert demo.client.call("history.status")["excluded"] == ["storefront"]
     palette(page, "Open before the reboot")
     expect(page.get_by_text("Nothing was open")).to_be_visible()
+
+
+def test_a_search_is_highlighted_and_outlasts_back_and_a_reload(demo, open_panel):
+    path = plant(demo)
+    page = open_panel()
+    page.keyboard.type("gf")
+    page.get_by_role("searchbox").fill('"zebra cross')
+    page.wait_for_function("() => [...(CSS.highlights.get('match') ?? [])].join() === 'zebra,cross'")
+    expect(page.get_by_role("combobox", name="Project")).to_contain_text("storefront")
+
+    page.get_by_role("searchbox").fill("retry")
+    expect(page.locator(".row .match").first).to_have_text(re.compile("retry", re.IGNORECASE))
+    page.locator(".row").nth(1).click()
+    chosen = page.locator(".row[aria-current=true]")
+    expect(page.locator(".row").nth(1)).to_have_attribute("aria-current", "true")
+    address = chosen.get_attribute("href")
+    page.get_by_role("link", name="Inbox").click()
+    page.reload()
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("retry")
+    expect(chosen).to_have_attribute("href", address)
+
+    path.unlink()
+    page.get_by_role("searchbox").fill("zebra")
+    expect(chosen).to_contain_text("Deleted")
+    check_screen(page, details(page).get_by_text("The transcript is gone"))

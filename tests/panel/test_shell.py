@@ -132,3 +132,21 @@ def test_every_screen_is_accessible_fits_and_is_light(demo, open_panel, scheme, 
     check(page.locator(".match").first)
     page.locator(".row").first.click()
     check(page.locator(".found"))
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 600), (600, 800)])
+def test_the_sidebar_fits_the_palette_finds_settings_and_a_toast_covers_no_control(demo, open_panel, width, height):
+    page = open_panel(viewport={"width": width, "height": height})
+    expect(page.get_by_role("link", name="storefront")).to_be_visible()
+    overflow = "nav => [nav.scrollWidth - nav.clientWidth, nav.scrollHeight - nav.clientHeight]"
+    assert page.get_by_role("navigation").evaluate(overflow) == [0, 0]
+
+    palette(page, "Quiet hours from")
+    expect(page.get_by_role("textbox", name="Quiet hours from")).to_be_focused()
+    page.keyboard.type("10pm\n")
+    expect(page.get_by_role("textbox", name="Quiet hours from")).to_have_value("22:00")
+    covered = """toast => [...document.querySelectorAll(":is(nav, main) :is(a, button, input, select)")].filter(one => {
+        const [a, b] = [one.getBoundingClientRect(), toast.getBoundingClientRect()];
+        return a.left < b.right && a.right > b.left && a.top < b.bottom && a.bottom > b.top;
+    }).map(one => one.outerHTML)"""
+    assert page.locator(".toast").evaluate(covered) == []

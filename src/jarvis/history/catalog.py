@@ -84,6 +84,11 @@ def recent(database: sqlite3.Connection, scope: Scope, limit: int | None) -> lis
     return [describe(database, session) for session in islice(scope.sessions(database, _HAS_TEXT), limit)]
 
 
+def project_names(database: sqlite3.Connection) -> list[str]:
+    query = f"SELECT DISTINCT project FROM sessions WHERE project != '' AND {_HAS_TEXT}"
+    return sorted((name for (name,) in database.execute(query)), key=str.casefold)
+
+
 def find_session(database: sqlite3.Connection, name: str, *, or_project: bool = True) -> str:
     """Return the session with this id or unique id prefix.
 

@@ -117,6 +117,11 @@ class History(Feature):
         """Past sessions, the most recently active first."""
         return await self._child.ask(("list", params), list[PastSession])
 
+    @action("history.projects", "read")
+    async def projects(self, params: Params) -> list[str]:
+        """The name of every project that has a past conversation."""
+        return await self._child.ask(("projects", params), list[str])
+
     @action("history.conversation", "read")
     async def conversation(self, params: ReadPast) -> PastPage:
         """A page of a past conversation: the newest, or the one before, after or around a position."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jarvis.core.home import Home
-from jarvis.history.catalog import Scope, describe, recent
+from jarvis.history.catalog import Scope, describe, project_names, recent
 from jarvis.history.index import Index, Progress, open_index
 
 
@@ -24,6 +24,8 @@ def _result(index: Index, name: str, params: dict[str, Any]) -> Any:
         return search(database, Search(**params))
     if name == "list":
         return _list(index, **params)
+    if name == "projects":
+        return project_names(database)
     if name == "knows":
         return any(Scope(**params).sessions(database))
     if name == "export":

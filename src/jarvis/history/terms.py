@@ -10,6 +10,7 @@ from jarvis.history.text import fold, joins, unfolded_offset, words
 LONGEST_QUERY = 1000
 
 _TERM = re.compile(r'(?<!\S)["“«]([^"“”«»]*[^"“”«»\s][^"“”«»]*)["”»](?!\S)|(\S+)')
+_UNCLOSED_QUOTE = re.compile(r'(?<!\S)["“«](?=[^"“”«»\s][^"“”«»]*$)')
 _WORD = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
 _SIGNS = re.compile(r"[!-&(-/:-@\[-`{-~]+")  # not the apostrophe, which has two spellings
 _LEAD = 60
@@ -49,6 +50,7 @@ def parse(text: str) -> list[Term]:
         raise InvalidError(f"The text to search for has {len(text):,} characters. The limit is {LONGEST_QUERY:,}.")
     if any("\ud800" <= character <= "\udfff" or character == "\0" for character in text):
         raise InvalidError("The text to search for is not valid UTF-8 text.")
+    text = _UNCLOSED_QUOTE.sub("", text)
     found = (Term(phrase or _bare(word), phrase=bool(phrase)) for phrase, word in _TERM.findall(text))
     terms = [term for term in found if term]
     if not terms:

@@ -97,6 +97,7 @@ export interface Actions {
   "history.export": { params: ExportPast; result: Exported };
   "history.include": { params: OneProject; result: IndexStatus };
   "history.list": { params: ListHistory; result: PastSession[] };
+  "history.projects": { params: Params; result: string[] };
   "history.restore": { params: Params; result: IndexStatus };
   "history.resume": { params: ResumePast; result: Launch };
   "history.search": { params: SearchHistory; result: Hit[] };

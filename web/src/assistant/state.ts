@@ -13,7 +13,7 @@ import type {
 } from "../api/generated";
 import { onEvent } from "../api/state";
 import { disconnected } from "../api/stream";
-import { go } from "../ui/route";
+import { go, route, setView } from "../ui/route";
 import { stored } from "../ui/stored";
 import { attempt } from "../ui/toasts";
 import { cancelTalking, microphone, transcribing } from "./microphone";
@@ -22,7 +22,7 @@ import { hush, speak, speaking, unspoken } from "./speaker";
 
 const KEPT_TURNS = 100;
 
-export type Turn = Pick<Exchange, "id" | "heard" | "answer" | "failed">;
+export type Turn = Pick<Exchange, "id" | "heard" | "answer" | "failed"> & { at?: number };
 
 export const assistant = signal<AssistantState | null>(null);
 export const turns = signal<Turn[]>([]);
@@ -71,6 +71,7 @@ export async function interrupt(): Promise<void> {
 
 /** While the page is on screen. */
 export function useAssistant(): void {
+  useTalkInAddress();
   useEffect(() => {
     if (disconnected.value) return;
     let meanwhile: StreamEvent[] | undefined;
@@ -98,6 +99,31 @@ export function useAssistant(): void {
       assistant.value = effect.value = null;
     };
   }, [disconnected.value]);
+}
+
+/** The address says when the talk began, so that a reload can read it back from the assistant's memory. */
+function useTalkInAddress(): void {
+  useEffect(() => {
+    let stop: (() => void) | undefined;
+    let isOpen = true;
+    async function recall() {
+      const since = Number(route.peek().view.since);
+      if (!since || turns.peek().length) return;
+      const { exchanges } = await call("assistant.history", { limit: KEPT_TURNS });
+      const isMissing = ({ id, at }: Exchange) => at >= since && !turns.value.some((turn) => turn.id === id);
+      turns.value = [...exchanges.filter(isMissing).reverse(), ...turns.value];
+    }
+    void attempt(recall).then((recalled) => {
+      if (!isOpen || !recalled) return;
+      stop = computed(() => turns.value.find(({ at }) => at)?.at).subscribe((at) => {
+        if (route.peek().page === "assistant") setView({ since: at?.toString() }, "replaceState");
+      });
+    });
+    return () => {
+      isOpen = false;
+      stop?.();
+    };
+  }, []);
 }
 
 function reduced(state: AssistantState, event: StreamEvent): AssistantState {

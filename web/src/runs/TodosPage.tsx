@@ -84,24 +84,8 @@ function Todos({ project, list, queue }: { project: Project; list: TodoList; que
       tools={
         <>
           <Chooser project={project} />
-          <Button
-            title={withDone ? w().hideDone : w().showDone}
-            keys={["h"]}
-            icon={withDone ? EyeOff : Eye}
-            look="quiet square"
-            run={() => setWithDone(!withDone)}
-          />
           <Actions
             offered={[
-              open > 0 &&
-                !queue?.running && {
-                  title: w().runAll,
-                  keys: ["shift+a"],
-                  icon: FastForward,
-                  look: "quiet square",
-                  unavailable: whyNot(project),
-                  run: runAll,
-                },
               {
                 title: w().newTask,
                 keys: ["c"],
@@ -116,6 +100,29 @@ function Todos({ project, list, queue }: { project: Project; list: TodoList; que
       head={
         <>
           {field}
+          <div class="buttons list-tools">
+            <Button
+              title={withDone ? w().hideDone : w().showDone}
+              keys={["h"]}
+              icon={withDone ? EyeOff : Eye}
+              look="quiet"
+              run={() => setWithDone(!withDone)}
+            >
+              {withDone ? w().hideDone : w().showDone}
+            </Button>
+            {open > 0 && !queue?.running && (
+              <Button
+                title={w().runAll}
+                keys={["shift+a"]}
+                icon={FastForward}
+                look="quiet"
+                unavailable={whyNot(project)}
+                run={runAll}
+              >
+                {w().runAll}
+              </Button>
+            )}
+          </div>
           <Obstacles project={project} broken={list.broken} />
           {queue && <Queue queue={queue} />}
         </>

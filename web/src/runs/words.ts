@@ -144,8 +144,8 @@ const en = {
   done: "Done",
   open: "Open",
   queued: "Queued",
-  hideDone: "Hide what is done",
-  showDone: "Show what is done",
+  hideDone: "Hide done",
+  showDone: "Show done",
   runTodo: "Run this task",
   runAll: "Run all tasks",
   runAllHelp: (count: number) =>

@@ -1,8 +1,8 @@
 // A past conversation, opened at the message that matched.
-import { ArrowDown, ArrowUp, Download, Eraser, EyeOff, MessagesSquare, Play } from "lucide-preact";
+import { ArrowDown, ArrowUp, Download, Eraser, EyeOff, FileX, MessagesSquare, Play } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "../api/client";
-import type { PastPage, ReadPast } from "../api/generated";
+import type { Hit, PastPage, ReadPast } from "../api/generated";
 import { sessionsById } from "../api/state";
 import { useAction } from "../api/useAction";
 import { Said } from "../conversation/Said";
@@ -18,9 +18,10 @@ import { Back } from "../ui/Split";
 import { moment } from "../ui/time";
 import { toast } from "../ui/toasts";
 import { changeIndex, type Found } from "./query";
+import { useHighlight } from "./useHighlight";
 import { w } from "./words";
 
-export function PastPane({ found }: { found: Found }) {
+export function PastPane({ found, typed }: { found: Found; typed: string }) {
   const { session, project, hit } = found;
   const source = { session, subagent: hit?.subagent };
   const outcome = useAction("history.conversation", { ...source, around: hit?.position });
@@ -55,15 +56,38 @@ export function PastPane({ found }: { found: Found }) {
             )}
           </p>
         </div>
-        <Button title={w().export} keys={["e"]} icon={Download} look="quiet square" run={() => download(session)} />
+        <Button
+          title={w().export}
+          keys={["e"]}
+          label={w().short.export}
+          icon={Download}
+          look="quiet square"
+          run={() => download(session)}
+        />
         {project && (
-          <Button title={w().excludeProject} icon={EyeOff} look="quiet square" minor run={() => exclude(project)} />
+          <Button
+            title={w().excludeProject}
+            label={w().exclude}
+            icon={EyeOff}
+            look="quiet square"
+            minor
+            run={() => exclude(project)}
+          />
         )}
-        <Button title={w().eraseSession} keys={["x"]} icon={Eraser} look="quiet square" minor run={erase} />
+        <Button
+          title={w().eraseSession}
+          keys={["x"]}
+          label={w().erase}
+          icon={Eraser}
+          look="quiet square"
+          minor
+          run={erase}
+        />
         {live ? (
           <Button
             title={w().openLive}
             keys={["o"]}
+            label={w().short.open}
             icon={MessagesSquare}
             look="quiet square"
             run={() => go("sessions", session)}
@@ -78,14 +102,19 @@ export function PastPane({ found }: { found: Found }) {
           />
         )}
       </header>
+      {found.kept_only && (
+        <p class="banner amber">
+          <FileX /> {w().keptOnly}
+        </p>
+      )}
       <div class="scroll reading" role="region" aria-label={t().conversation} tabIndex={0}>
-        <Loaded outcome={outcome}>{(page) => <Pages first={page} source={source} position={hit?.position} />}</Loaded>
+        <Loaded outcome={outcome}>{(page) => <Pages first={page} source={source} hit={hit} typed={typed} />}</Loaded>
       </div>
     </section>
   );
 }
 
-function Pages({ first, source, position }: { first: PastPage; source: ReadPast; position?: number }) {
+function Pages({ first, source, hit, typed }: { first: PastPage; source: ReadPast; hit?: Hit; typed: string }) {
   const [pages, setPages] = useState([first]);
   const [head, tail] = [pages[0]!, pages.at(-1)!];
   const element = useRef<HTMLDivElement>(null);
@@ -93,6 +122,7 @@ function Pages({ first, source, position }: { first: PastPage; source: ReadPast;
     const target = element.current!.querySelector(".found") ?? element.current!.lastElementChild;
     target?.scrollIntoView({ block: "center" });
   }, []);
+  useHighlight(element, hit, typed);
   async function earlier() {
     const page = await call("history.conversation", { ...source, before: head.positions[0] });
     setPages((now) => (now[0] === head ? [page, ...now] : now));
@@ -101,7 +131,7 @@ function Pages({ first, source, position }: { first: PastPage; source: ReadPast;
     const page = await call("history.conversation", { ...source, after: tail.positions.at(-1) });
     setPages((now) => (now.at(-1) === tail ? [...now, page] : now));
   }
-  const matched = first.messages.filter((_, index) => first.positions[index] === position);
+  const matched = first.messages.filter((_, index) => first.positions[index] === hit?.position);
   const { blocks } = opened({ messages: pages.flatMap((page) => page.messages), start: 0, end: 0 });
   return (
     <div class="past" ref={element}>

@@ -1,5 +1,5 @@
 import { Database, History, MessagesSquare, SearchX } from "lucide-preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import type { Hit } from "../api/generated";
 import { useAction } from "../api/useAction";
 import { t } from "../i18n";
@@ -8,25 +8,20 @@ import { reveal } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
-import { route, setView } from "../ui/route";
 import { Split } from "../ui/Split";
 import { Age } from "../ui/time";
 import { Filters } from "./Filters";
 import { openIndex } from "./IndexDialog";
 import { PastPane } from "./PastPane";
-import { indexChanges, query, type Found } from "./query";
+import { indexChanges, useQuery, type Found } from "./query";
 import { w } from "./words";
 
 const LIMIT = 100;
-const PAUSE_MS = 150;
 const LEAD_CHARACTERS = 40;
 
 export function SearchPage() {
-  const { harness, project, role, since, every, beforeReboot } = query.value;
-  const only = route.value.view.session; // as from a row on the Usage page
-  const typed = useAfterPause(query.value.text.trim());
-  const text = only ? "" : typed;
-  useEffect(() => void (only && typed !== query.value.text.trim() && setView({ session: null })), [query.value.text]);
+  const { harness, project, role, since, every, beforeReboot, session: only, text: typed } = useQuery();
+  const text = only ? "" : typed.trim();
   const scope = { harness: harness || null, project: project || null, limit: LIMIT };
   const wanted = { ...scope, text, role: role || null, since: since || null, every };
   const hits = useAction("history.search", text ? wanted : null, indexChanges.value);
@@ -42,8 +37,10 @@ export function SearchPage() {
         : past.result?.map((session) => ({ ...session, id: session.session }))) ?? [],
     [!text, hits.result, past.result],
   );
-  const projects = useRef(new Set<string>()).current;
-  for (const entry of entries) if (entry.project) projects.add(entry.project);
+  const outcome = text ? hits : past;
+  // Each of these reads the index in turn, so the projects wait for the first answer.
+  const answered = hits.answers ?? past.answers;
+  const projects = useAction("history.projects", answered ? {} : null, indexChanges.value).result ?? [];
 
   const heading = text
     ? entries.length < LIMIT
@@ -63,31 +60,23 @@ export function SearchPage() {
     <Split
       page="search"
       title={t().search}
-      tools={<Button title={w().index} icon={Database} look="quiet square" run={openIndex} />}
-      head={<Filters projects={[...projects].sort()} />}
-      subject={JSON.stringify(text ? hits.answers : past.answers)}
+      tools={<Button title={w().index} label={w().short.index} icon={Database} look="quiet square" run={openIndex} />}
+      head={<Filters projects={projects} />}
+      subject={JSON.stringify(outcome.answers)}
+      loading={outcome.stale}
       entries={entries}
       group={() => heading}
       Summary={FoundRow}
-      detail={(found) => <PastPane key={found.id} found={found} />}
+      detail={(found) => <PastPane key={found.id} found={found} typed={text} />}
       empty={
         <div class="empty">
-          <Loaded<unknown> outcome={text ? hits : past} waiting={w().indexing}>
+          <Loaded<unknown> outcome={outcome} waiting={w().indexing}>
             {() => nothing}
           </Loaded>
         </div>
       }
     />
   );
-}
-
-function useAfterPause(text: string): string {
-  const [settled, setSettled] = useState(text);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(text), PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [text]);
-  return settled;
 }
 
 function FoundRow({ entry }: { entry: Found }) {
@@ -100,6 +89,7 @@ function FoundRow({ entry }: { entry: Found }) {
         <span class="clip grow muted">
           {[harnessTitle(entry), hit && w().roles[hit.role]].filter(Boolean).join(" · ")}
         </span>
+        {entry.kept_only && <span class="tag">{w().deleted}</span>}
         <Age since={hit?.at ?? entry.active_at} />
       </span>
       {hit ? <Excerpt hit={hit} /> : <span class="clip soft">{reveal(entry.title ?? t().noPromptYet)}</span>}

@@ -1,3 +1,4 @@
+import { signal } from "@preact/signals";
 import {
   AppWindow,
   AudioLines,
@@ -25,6 +26,7 @@ import { theme } from "../shell/preferences";
 import { useCommands } from "../ui/commands";
 import { withCode } from "../ui/Empty";
 import { Select } from "../ui/inputs";
+import type { Option } from "../ui/Options";
 import { go } from "../ui/route";
 import { Back, Split } from "../ui/Split";
 import { Enrolment } from "../voice/Enrolment";
@@ -52,23 +54,34 @@ const ICONS: Record<string, LucideIcon> = {
 const focusIn = (scope: string) =>
   document.querySelector<HTMLElement>(`${scope} :is(.field, .switch, .chips button)`)?.focus();
 
+/** The key of the setting that the palette was asked for, until its field has the focus. */
+const sought = signal("");
+
+/** An option of the palette for each setting. */
+export function settingOptions(): Option[] {
+  const groups = settings.value ? groupsOf(settings.value) : [];
+  return groups.flatMap(({ id, settings }) =>
+    settings.map((setting) => ({
+      title: `${groupTitle(id)}: ${wordsOf(setting).label}`,
+      detail: setting.key,
+      icon: ICONS[id] ?? SlidersHorizontal,
+      run() {
+        go("settings", id);
+        sought.value = setting.key;
+      },
+    })),
+  );
+}
+
 export function SettingsPage() {
   useEffect(() => void readSettings(), []);
   const view = settings.value;
   const groups = view ? groupsOf(view) : [];
-  useCommands([
-    { title: w().edit, keys: ["enter"], keysOnly: true, run: () => focusIn(".detail") },
-    ...groups.flatMap(({ id, settings }) =>
-      settings.map((setting) => ({
-        title: `${groupTitle(id)}: ${wordsOf(setting).label}`,
-        icon: ICONS[id] ?? SlidersHorizontal,
-        run() {
-          go("settings", id);
-          requestAnimationFrame(() => focusIn(`[data-key="${setting.key}"]`));
-        },
-      })),
-    ),
-  ]);
+  useCommands([{ title: w().edit, keys: ["enter"], keysOnly: true, run: () => focusIn(".detail") }]);
+  useEffect(() => {
+    if (sought.value) focusIn(`[data-key="${sought.value}"]`);
+    sought.value = "";
+  }, [sought.value]);
   return (
     <div class="pane grow settings">
       {view?.error && (

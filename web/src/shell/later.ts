@@ -7,7 +7,7 @@ export { RulesPage } from "../rules/RulesPage";
 export { QuotaPage } from "../quota/QuotaPage";
 export { actionForm } from "../schema/ActionForm";
 export { SearchPage } from "../search/SearchPage";
-export { SettingsPage } from "../settings/SettingsPage";
+export { settingOptions, SettingsPage } from "../settings/SettingsPage";
 export { UsagePage } from "../usage/UsagePage";
 export { ChiefPage } from "../fleet/ChiefPage";
 export { FleetPage } from "../fleet/FleetPage";

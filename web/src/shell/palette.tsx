@@ -1,4 +1,4 @@
-// The command palette: what is on screen, then the sessions, then every action that the daemon has.
+// The command palette: what is on screen, then the sessions, then the settings, then every action that the daemon has.
 import { Braces, Eraser, Link, Power } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { call, request } from "../api/client";
@@ -44,10 +44,14 @@ export function openPalette(): void {
 
 function Palette({ options }: { options: Option[] }) {
   const [registry, setRegistry] = useState<Registered[]>([]);
+  const [settings, setSettings] = useState<Option[]>([]);
   useEffect(() => {
-    request("actions")
-      .then(async (response) => setRegistry((await response.json()) as Registered[]))
-      .catch(() => setRegistry([]));
+    const actions = request("actions").then((response) => response.json() as Promise<Registered[]>);
+    // They arrive together, so that neither pushes the other from under the cursor.
+    void Promise.allSettled([actions, import("./later")]).then(([registered, later]) => {
+      if (registered.status === "fulfilled") setRegistry(registered.value);
+      if (later.status === "fulfilled") setSettings(later.value.settingOptions());
+    });
   }, []);
   const actions = registry.map((action) => ({
     title: action.name,
@@ -58,7 +62,13 @@ function Palette({ options }: { options: Option[] }) {
       dialog.value = await actionForm(action.name, action.summary);
     },
   }));
-  return <Picker title={t().palettePlaceholder} options={options} extra={(query) => matching(actions, query)} />;
+  return (
+    <Picker
+      title={t().palettePlaceholder}
+      options={options}
+      extra={(query) => matching([...settings, ...actions], query)}
+    />
+  );
 }
 
 async function copyLink(): Promise<void> {

@@ -16,6 +16,8 @@ export function Keys({ keys }: { keys: string | undefined }) {
 interface Props extends Command {
   /** `square` shows the icon alone. */
   look?: "primary" | "quiet" | "quiet square";
+  /** A word beside the icon of a `square` button, where its bar has the room. */
+  label?: string;
   expanded?: boolean;
   /** On a phone it is left to the palette. */
   minor?: boolean;
@@ -24,14 +26,14 @@ interface Props extends Command {
 }
 
 /** A button, its shortcut and its entry in the palette, declared once. */
-export function Button({ look, expanded, minor, children, ...command }: Props) {
+export function Button({ look, label, expanded, minor, children, ...command }: Props) {
   useCommands([command]);
   const { title, icon: Icon, keys: [keys] = [] } = command;
   const titled = !children && look !== "quiet square";
   return (
     <button
       type="button"
-      class={`button ${look ?? ""} ${minor ? "minor" : ""}`}
+      class={`button ${look ?? ""} ${minor ? "minor" : ""} ${label ? "labelled" : ""}`}
       aria-label={look === "quiet square" ? title : undefined}
       aria-disabled={command.paused || !!command.unavailable}
       aria-expanded={expanded}
@@ -40,6 +42,7 @@ export function Button({ look, expanded, minor, children, ...command }: Props) {
       onClick={(event) => (event.detail < 2 || command.repeats) && perform(command)}
     >
       {Icon && <Icon />}
+      {label && <span>{label}</span>}
       {titled ? title : children}
       {titled && <Keys keys={keys} />}
     </button>

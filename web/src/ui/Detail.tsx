@@ -9,7 +9,7 @@ import type { Command } from "./commands";
 import { Back } from "./Split";
 
 type Absent = false | null | undefined | "" | 0;
-export type Offered = Command & { look?: "primary" | "quiet square" };
+export type Offered = Command & { look?: "primary" | "quiet square"; label?: string };
 
 /** Buttons that need the daemon. */
 export function Actions({ offered }: { offered: (Offered | Absent)[] }) {

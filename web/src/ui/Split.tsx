@@ -26,6 +26,8 @@ interface Props<Entry> {
   /** What the list answers. When it changes, the first entry is shown. */
   subject?: string;
   entries: Entry[];
+  /** The entries are still to come, so the address keeps an id that is not among them. */
+  loading?: boolean;
   group: (entry: Entry) => string;
   /** An icon, then a span for each line. It is drawn again only when its entry changes. */
   Summary: ComponentType<{ entry: Entry }>;
@@ -50,7 +52,7 @@ export function Split<Entry extends { id: string }>(props: Props<Entry>) {
   last.current = { id: selected?.id ?? "", index: selected ? index : 0 };
 
   useLayoutEffect(() => {
-    if (route.value.id && asked < 0) go(page, undefined, "replaceState");
+    if (route.value.id && asked < 0 && !props.loading) go(page, undefined, "replaceState");
   });
 
   const list = useRef<HTMLDivElement>(null);
@@ -114,13 +116,14 @@ type RowProps<Entry> = Pick<Props<Entry>, "page" | "Summary"> & { entry: Entry; 
 
 function Row<Entry extends { id: string }>({ page, entry, selected, Summary }: RowProps<Entry>) {
   const tabIndex = selected || narrow.value ? 0 : -1;
+  const address = href(page, entry.id);
   return useMemo(
     () => (
-      <a class="row" href={href(page, entry.id)} aria-current={selected} tabIndex={tabIndex}>
+      <a class="row" href={address} aria-current={selected} tabIndex={tabIndex}>
         <Summary entry={entry} />
       </a>
     ),
-    [entry, selected, tabIndex],
+    [entry, selected, tabIndex, address],
   );
 }
 

@@ -1,9 +1,11 @@
 import { signal } from "@preact/signals";
 import { CircleAlert, CircleCheck, Info, X } from "lucide-preact";
+import { useRef } from "preact/hooks";
 import { Refusal } from "../api/client";
 import { t } from "../i18n";
 import { reveal } from "../text/reveal";
 import { wordsFor } from "./refusals";
+import { useClearSpot } from "./useClearSpot";
 
 const KINDS = {
   done: { Icon: CircleCheck, tone: "green", ms: 4000 },
@@ -44,8 +46,10 @@ export async function attempt(work: () => unknown): Promise<boolean> {
 }
 
 export function Toasts() {
+  const box = useRef<HTMLDivElement>(null);
+  useClearSpot(box, shown.value);
   return (
-    <div class="toasts" role="status">
+    <div class="toasts" role="status" ref={box}>
       {shown.value.map((entry) => {
         const { Icon, tone } = KINDS[entry.kind];
         return (
