@@ -28,7 +28,7 @@ MAY_CHANGE = {
     },
     "assistant": {
         "camera.look",
-        *(f"assistant.{name}" for name in ("build", "forget_one", "history", "propose", "remember")),
+        *(f"assistant.{name}" for name in ("build", "forget_one", "history", "open", "propose", "remember")),
         *(f"screen.{name}" for name in ("clear", "effect", "orbit", "parts", "recolour", "reset", "resize")),
     },
 }

@@ -44,4 +44,4 @@ def test_an_approved_ticket_merges_in_the_demo_and_a_new_one_is_parked(demo, ope
     page.keyboard.press("c")
     fill_in(page, {"Brief": "Count the accounts"})
     expect(page.locator(".row", has_text="Count the accounts")).to_contain_text("Set aside", timeout=90_000)
-    check_screen(page, details(page).get_by_text("After 3 attempts"))
+    check_screen(page, details(page).get_by_text("After 3 attempts").first)

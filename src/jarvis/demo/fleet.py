@@ -15,6 +15,7 @@ from jarvis.demo.workspace import folder_of
 from jarvis.fleet.tickets.board import Board
 from jarvis.fleet.tickets.model import Checked, Chief, Go, Need, Rules, Ticket, Verdict
 from jarvis.fleet.tickets.survey import RULES_FILE
+from jarvis.fleet.tickets.timeline import TimelineStep
 
 PROJECT = "ledger"
 
@@ -84,10 +85,18 @@ def write_fleet(context: Context, start_worker: Callable[[str, str], str]) -> No
         summary="`to_cents` now rounds halves to even, so long statements no longer drift.",
         message="Round halves to even\n\nRounding them up made long statements drift.",
         verified=commit,
-        checked=replace(passed, commit=commit),
+        checked=replace(passed, commit=commit, change=commit),
         verdict=Verdict(commit, "claude-sonnet-4-5", "needs_a_person", flags=(flag,)),
         need=Need("verdict", f"{commit} 0", why, now),
     )
+    steps = (
+        TimelineStep(
+            at=now - 900, attempt=1, kind="work", by="claude", text="It rounds halves to even.", cost_usd=0.39
+        ),
+        TimelineStep(at=now - 420, attempt=1, kind="check", passed=True, by=_CHECK),
+        TimelineStep(at=now - 240, attempt=1, kind="verdict", by="claude-sonnet-4-5", text=why, cost_usd=0.09),
+    )
+    context.journal.put("ticket timeline", "2b9e41d7", steps)
     question = "Should the export keep each entry's own currency, or convert all of them?"
     asking = add(
         "71c5d8ab",
