@@ -99,6 +99,8 @@ def test_questions_and_plans_are_answered_from_the_keyboard(demo, open_panel):
     expect(details(page)).to_contain_text("Which formats")
     for key in "1232":
         page.keyboard.press(key)
+    page.reload()  # the picks are a draft
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(2)
     page.keyboard.press("Enter")
     expect(page.get_by_role("radio").first).to_be_focused()
     page.keyboard.type("10In a worker")

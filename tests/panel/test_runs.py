@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from tests.panel.steps import MARKUP, button, check_screen, details, fill_in, press_when_ready
 from tests.rig import anthropic
 from tests.rig.runs import Workshop
+from tests.rig.waiting import until
 
 
 def test_a_project_is_trusted_and_its_agents_and_todos_run(machine, open_panel):
@@ -15,7 +16,7 @@ def test_a_project_is_trusted_and_its_agents_and_todos_run(machine, open_panel):
     many = "".join(f"- [ ] Chore {number}\n" for number in range(10_000))
     tasks = shop.write(".jarvis/todos/list.md", f"{many}- [ ] [HIGH] SWEEP\n  - [ ] The stairs\n")
     shop.claude.model.script("GREET Ada", anthropic.shell("touch greeted"), anthropic.say(f"Hello {MARKUP}", gate))
-    shop.claude.model.script("SWEEP", anthropic.say("Swept."))
+    shop.claude.model.script("SWEEP", anthropic.shell("touch swept"), anthropic.say("Swept."))
     machine.start_daemon()
     page = open_panel()
 
@@ -56,6 +57,11 @@ def test_a_project_is_trusted_and_its_agents_and_todos_run(machine, open_panel):
     expect(details(page)).to_contain_text("The stairs")
     page.keyboard.press("r")
     fill_in(page, {})
+    expect(details(page)).to_contain_text("Waits for your answer: touch swept", timeout=90_000)
+    press_when_ready(page, "a", "Answer its request")
+    button(page, "Approve").click()
+    until((machine.project / "swept").exists)
+    page.go_back()
     expect(page.get_by_role("link", name="Done SWEEP")).to_be_visible(timeout=90_000)
     assert tasks.read_text().endswith("- [x] [HIGH] SWEEP\n  - [ ] The stairs\n")
     page.keyboard.type("gy")

@@ -104,7 +104,7 @@ def test_every_screen_is_accessible_fits_and_is_light(demo, open_panel, scheme, 
     for keys, row, text in (
         ("gr", "Why is the yearly", "one query"),
         ("ge", "reviewer", "Next run"),
-        ("gt", "Import bank", "Subtasks"),
+        ("gt", "Import bank", "Read OFX files"),
         ("gb", "A ledger for", "Verify"),
         ("gl", "Round halves", "changes an assertion"),
         ("gc", "Support more", "Keep old ledger"),
@@ -112,7 +112,7 @@ def test_every_screen_is_accessible_fits_and_is_light(demo, open_panel, scheme, 
         page.keyboard.type(keys)
         page.locator(".row", has_text=row).click()
         expect(details(page)).to_contain_text(text)
-        expect(page.locator(".actions [aria-disabled=true]")).to_have_count(0)
+        expect(page.locator(".actions :not(.square)[aria-disabled=true]")).to_have_count(0)
         check(details(page).get_by_text(text))
     page.keyboard.type("ga")
     check(page.get_by_text("is running on port"))

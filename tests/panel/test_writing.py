@@ -1,4 +1,5 @@
 import json
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
@@ -117,3 +118,54 @@ def test_a_refusal_stands_by_its_field_in_the_language_of_the_panel(machine, ope
     day.locator(".field").fill("$70")
     page.keyboard.press("Enter")
     expect(day.locator(".field")).to_have_value("70")
+
+
+def test_a_first_prompt_outlasts_a_restart_of_the_daemon(machine, open_panel):
+    machine.start_daemon()
+    page = open_panel()
+    button(page, "New session").click()
+    field(page, "First prompt").fill("Plan the move")
+    machine.client.call("settings.set", key="port", value=urlsplit(page.url).port)  # drafts belong to an address
+    machine.stop_daemon()
+    expect(page.locator(".banner.red")).to_be_attached()
+    machine.start_daemon()
+    page.goto(machine.jarvis("url").stdout.strip())
+    button(page, "New session").click()
+    expect(field(page, "First prompt")).to_have_value("Plan the move")
+    button(page, "Discard it").click()
+    expect(field(page, "First prompt")).to_have_value("")
+
+
+def test_a_task_shows_its_ticket_and_a_ticket_form_remembers_its_check(machine, open_panel):
+    tasks = machine.project / ".jarvis/todos/tasks.md"
+    tasks.parent.mkdir(parents=True)
+    tasks.write_text("- [ ] Sweep\n")
+    page = open_project(machine, open_panel, "fleet")
+    machine.run(
+        "git",
+        "-c",
+        "user.name=A",
+        "-c",
+        "user.email=a@example.com",
+        "commit",
+        "--allow-empty",
+        "-m",
+        "Start",
+        cwd=machine.project,
+    )
+    machine.client.call("projects.trust", project=str(machine.project))
+    machine.client.call("fleet.stop")
+    [first] = machine.client.call("fleet.add_todos", repository=str(machine.project), check="true")
+    expect(page.locator(".row")).to_contain_text("Sweep")
+
+    page.keyboard.press("c")
+    page.get_by_role("dialog").get_by_role("group").get_by_role("combobox").select_option(first["id"])
+    fill_in(page, {"Brief": "Mop", "Repository": str(machine.project), "Check": "make dry", "Budget": "$7"})
+    [second] = [ticket for ticket in machine.client.call("fleet.list") if ticket["id"] != first["id"]]
+    assert (second["after"], second["budget_usd"]) == ([first["id"]], 7)
+    page.keyboard.press("c")
+    expect(field(page, "Check")).to_have_value("make dry")
+    page.keyboard.press("Escape")
+
+    page.keyboard.type("gt")
+    expect(details(page).get_by_role("link", name=first["id"])).to_be_visible()

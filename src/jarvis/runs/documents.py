@@ -46,7 +46,9 @@ def read_each(paths: list[Path], parse: Callable[[Path], T], broken: list[Broken
     for path in paths:
         try:
             yield parse(path)
-        except (InvalidError, OSError) as error:
+        except OSError as error:
+            broken.append(Broken(printable(str(path)), printable(f"{path} cannot be read: {error.strerror or error}.")))
+        except InvalidError as error:
             broken.append(Broken(printable(str(path)), printable(f"{path}, {error}")))
 
 

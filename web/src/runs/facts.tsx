@@ -2,10 +2,9 @@
 import { Pause, Play, Square } from "lucide-preact";
 import { call } from "../api/client";
 import type { Run } from "../api/generated";
-import { sessions } from "../api/state";
 import { useAction } from "../api/useAction";
 import { t } from "../i18n";
-import type { Field } from "../ui/ask";
+import { listOf, type Field } from "../ui/ask";
 import { confirm } from "../ui/confirm";
 import { Part, type Offered } from "../ui/Detail";
 import { dollars } from "../ui/numbers";
@@ -16,6 +15,8 @@ import { moment, timeLeft } from "../ui/time";
 import { reveal } from "../text/reveal";
 import { isActive, runs } from "./state";
 import { w } from "./words";
+
+export { folderField, Folders } from "../ui/folders";
 
 const LISTED_RUNS = 10;
 const REMEMBERED_CHECKS = 30;
@@ -82,19 +83,6 @@ export function useLaneOptions(none: string) {
   );
 }
 
-/** The folders that Jarvis knows: its projects, and those of the sessions. */
-export function Folders() {
-  const projects = useAction("projects.list", {}).result?.map(({ path }) => path) ?? [];
-  const folders = new Set([...projects, ...sessions.peek().flatMap(({ cwd, host }) => (!host && cwd) || [])]);
-  return (
-    <>
-      {[...folders].map((folder) => (
-        <option value={folder} />
-      ))}
-    </>
-  );
-}
-
 /** The last check that was given in each folder, the latest first. */
 const lastChecks = stored<[folder: string, check: string][]>("checks", []);
 
@@ -118,12 +106,25 @@ export function checkField(folderField?: string): Field {
   return { ...field, usual: (given) => lastChecks.value.find(([folder]) => folder === given[folderField])?.[1] };
 }
 
-export const folderField = (label: string, folder?: string): Field => ({
-  label,
-  usual: () => folder,
-  hint: "~/code/shop",
-  required: true,
-  Suggestions: Folders,
-});
+/** Chooses any number of lanes. Its value is their names, with commas. */
+export function LanesChoice({ value, set }: { value: string; set: (value: string) => void }) {
+  const chosen = listOf(value);
+  const names = new Set([...Object.keys(useAction("runs.lanes", {}).result?.lanes ?? {}), ...chosen]);
+  const toggled = (name: string) =>
+    chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name];
+  return (
+    <div class="stack picked">
+      <span class="soft">{w().lanes}</span>
+      <div class="chips">
+        {[...names].map((name) => (
+          <button type="button" aria-pressed={chosen.includes(name)} onClick={() => set(toggled(name).join(", "))}>
+            {name}
+          </button>
+        ))}
+      </div>
+    </div>
+  );
+}
+
 export const laneField = (half = false): Field => ({ label: w().laneChoice, Options: LaneOptions, half });
 export const budgetField = (): Field => ({ label: w().budgetField, kind: "number", hint: w().usual, half: true });

@@ -23,3 +23,4 @@ export { MemoryPage } from "../assistant/MemoryPage";
 export { ModelsPage } from "../voice/Models";
 export { VoicePage } from "../voice/VoicePage";
 export { WorkspacesPage } from "../review/WorkspacesPage";
+export { askToStart } from "../sessions/startForm";

@@ -80,6 +80,7 @@ export function Input({ field, first, value, given, set, refusal, outdated }: Pr
         list={Suggestions && id}
         inputmode={kind === "number" ? "decimal" : undefined}
         autocomplete="off"
+        autocapitalize="off"
         spellcheck={false}
       />
     );

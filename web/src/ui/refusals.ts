@@ -26,6 +26,8 @@ const en = {
   name: () => "Use letters, digits, dots and dashes, with no spaces.",
   form: () => "That is not in the form that this field takes. Check it for stray spaces and signs.",
   unknown: (name) => `There is nothing called “${name}” here.`,
+  no_check: () => "Nothing merges unchecked. Write a command that tests the work, such as make test.",
+  no_target: () => "Write the branch to merge into, such as main.",
   file_name: () => "Use up to 60 letters, digits, spaces, dots and dashes.",
   taken: () => "That name is taken. Choose another.",
   tools: () => "Put each pattern in brackets right after its tool, such as Read, Bash(git *).",
@@ -60,6 +62,8 @@ const words = translated<Record<keyof typeof en, Say>>(en, {
   name: () => "Используйте буквы, цифры, точки и дефисы, без пробелов.",
   form: () => "Поле ждёт значение другого вида. Проверьте, нет ли лишних пробелов и знаков.",
   unknown: (name) => `Здесь нет «${name}».`,
+  no_check: () => "Без проверки ничего не сливается. Введите команду для проверки, например make test.",
+  no_target: () => "Введите ветку, в которую сливать, например main.",
   file_name: () => "Не больше 60 букв, цифр, пробелов, точек и дефисов.",
   taken: () => "Это название занято. Выберите другое.",
   tools: () => "Шаблон пишется в скобках сразу после инструмента, например Read, Bash(git *).",
@@ -77,5 +81,7 @@ export const refusalOf = (field: string, reason: keyof typeof en) => new Refusal
 
 /** The refusal in the user's language, or else in the daemon's own words. */
 export function wordsFor({ message, reason, detail }: Refusal): string {
-  return Object.hasOwn(en, reason) ? words()[reason as keyof typeof en](detail) : message;
+  return Object.hasOwn(en, reason)
+    ? words()[reason as keyof typeof en](detail)
+    : message.replace(/\[Errno \d+\] /g, "");
 }
