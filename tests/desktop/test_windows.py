@@ -312,12 +312,13 @@ def test_a_toast_denies_and_the_panel_searches_and_steers(machine, claude, scree
     claude.open().submit("[go] Make the file")
     machine.item(kind="permission")
     x, y = ready(screen, ASKS)
-    screen.click(x - 45, y)
+    screen.click(x - 108, y)  # Deny
     machine.jarvis("dismiss", machine.item(kind="result")["id"])
     assert not (machine.project / "made").exists()
 
-    machine.hook("claude", "prompt", session_id="other", prompt="Tidy the docs")
+    ask(machine, "other", "make docs")
     open_panel(screen)
+    ready(screen)
     screen.do("type", "sfile\r")
     ready(screen)
     screen.do("key", "c")

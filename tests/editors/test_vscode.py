@@ -156,3 +156,16 @@ def test_the_folders_in_a_workspaces_settings_are_one_click_away(machine, editor
     expect(editor.lens("Run")).to_have_count(4)
     shop.write("prompts/later.md", "LATER")
     expect(editor.row("Agents", "later")).to_contain_text("idle")
+
+
+def test_a_session_is_listed_by_its_title_and_replied_to(machine, claude, editor):
+    claude.model.script("Tidy", say("Tidied."))
+    machine.watch()
+    claude.open().submit("Tidy the docs")
+    page = editor.open()
+    page.get_by_role("button", name="Yes, I trust the authors").click()
+    page.get_by_role("tab", name="Jarvis").click()
+    editor.press("Sessions", "Tidy the docs", "Reply to Session")
+    editor.picture("sessions")
+    editor.enter("Reply to project", "and the tests")
+    until(lambda: "and the tests" in map(str.strip, claude.model.user_texts()), "the reply")

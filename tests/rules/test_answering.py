@@ -4,6 +4,7 @@ import pytest
 
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
+from tests.panel.steps import Asking
 from tests.rig import anthropic, openai
 
 
@@ -56,3 +57,15 @@ def test_rules_answer_a_real_agent(machine, request, harness):
     assert "Open a pull request instead" in json.dumps(agent.model.requests)
     by_rules = machine.client.call("daemon.audit", by="rule")
     assert [entry["about"]["text"] for entry in by_rules] == ["touch five && git push", "touch four", "touch three"]
+
+
+def test_a_rule_for_edits_stops_at_what_controls_the_project(running):
+    def editing(name, path):
+        tool_input = {"file_path": str(running.project / path), "content": "x"}
+        return Asking(running, name, "", tool_name="Write", tool_input=tool_input)
+
+    notes = editing("notes", "notes.txt")
+    others = [editing(str(number), path).id for number, path in enumerate((".git/hooks/pre-commit", ".env", "../x"))]
+    assert "`(edit) *`" in running.jarvis("rules", "allow", notes.id, "--yes").stdout
+    assert notes.decision() == {"behavior": "allow"}
+    assert [(item["id"], item["risk"]) for item in running.inbox()] == [(name, "outward") for name in others]

@@ -79,6 +79,7 @@ cd && ls
 cd src; cat ../README.md
 ls | cd src && cat ../README.md
 grep -r KEY .
+grep -r url .git
 grep -f.env README.md
 rg --hidden KEY
 rg --pre ./x a src

@@ -19,7 +19,7 @@ from jarvis.desktop.phrases import phrase
 from jarvis.desktop.settling import Settling
 from jarvis.desktop.widgets import Button, Line, Sign, rule
 
-_SIZE = QSize(860, 500)
+_SIZE = QSize(860, 585)
 _FRAME_MILLISECONDS = 30
 _FOCUS_MILLISECONDS = 200  # news of a lost focus can be late, and about the last time that it was open
 _FOCUS_MILLISECONDS_WHILE_TYPING = 1000  # the dictation key takes the focus before the daemon can tell of it
@@ -129,7 +129,7 @@ class QuickPanel(Floating):
             self.hide()
         elif self.card.typing or held & ~Qt.KeyboardModifier.ShiftModifier:
             return
-        elif key == "S":
+        elif key == "S" and self._settling.settled:  # not in the middle of a sentence
             self.search.setFocus()
         elif step:
             self._move(step)

@@ -128,9 +128,9 @@ class Toasts(QObject):
             link.call("sessions.jump", lambda _: self._dismiss(alert["id"]), session=alert["session"])
 
         if alert["approvable"]:
-            return {"open": show, "deny": lambda: resolve("inbox.deny"), "approve": lambda: resolve("inbox.approve")}
+            return {"deny": lambda: resolve("inbox.deny"), "open": show, "approve": lambda: resolve("inbox.approve")}
         if alert.get("deniable"):
-            return {"open": show, "deny": lambda: resolve("inbox.deny")}
+            return {"deny": lambda: resolve("inbox.deny"), "open": show}
         if session and session["abilities"]["jump"]["via"]:
             return {"terminal": jump, "open": show}
         return {"open": show}

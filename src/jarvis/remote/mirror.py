@@ -84,6 +84,7 @@ class Mirror(Source):
         project = f"{item.project or ''}@{self.host}"
         here = replace(
             item,
+            project_folder=None,  # each machine has its own rules
             id=digest(self.host, item.id),
             session=self._named(item.session),
             project=project,

@@ -10,11 +10,11 @@ from jarvis.rules.model import NotUnderstoodError
 
 _SECRET = re.compile(
     r"""(^|[/:])(
-        \.env(?!\.(example|sample|template|dist)$)([._-][^/]*|rc)? | [^/]+\.env | \.dev\.vars
+        \.env(?!\.(example|sample|template|dist)$)([._-][^/:]*|rc)? | [^/:]+\.env | \.dev\.vars
         | \.(ssh|aws|azure|gnupg|kube|docker|netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|mcp\.json)
-        | \.git/config | settings\.local\.json | id_(rsa|dsa|ecdsa|ed25519)[^/]* | kubeconfig | \.\w+_history
-        | [^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)(\.(bak|backup|old|json))?
-        | ([^/]*[._-])?(secrets?|credentials?|passwords?|api[_-]?keys?|service[_-]?account[^/]*)
+        | \.git/config | settings\.local\.json | id_(rsa|dsa|ecdsa|ed25519)[^/:]* | kubeconfig | \.\w+_history
+        | [^/:]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)(\.(bak|backup|old|json))?
+        | ([^/:]*[._-])?(secrets?|credentials?|passwords?|api[_-]?keys?|service[_-]?account[^/:]*)
           (\.\w+)?\.(json|ya?ml|toml|txt|ini|xml|csv|enc|properties)
         | \.?(secrets?|credentials) | \.token | (auth|token)\.(json|txt)
     )(/|$)""",
@@ -77,16 +77,13 @@ class Place(NamedTuple):
                     raise NotUnderstoodError(f"it follows the link {entry.path}")
                 if follows and entry.is_symlink() and self.objection(entry.path):
                     return [entry.path]
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
-                elif self._is_searched_secret(entry, names):
+                is_folder = entry.is_dir(follow_symlinks=False)
+                is_searched = is_folder or not names or any(fnmatch.fnmatch(entry.name, name) for name in names)
+                if is_searched and (is_secret(entry.name) or entry.path.endswith("/.git/config")):
                     return [entry.path]
+                if is_folder:
+                    folders.append(entry.path)
         return []
-
-    def _is_searched_secret(self, entry: os.DirEntry[str], names: Sequence[str]) -> bool:
-        if names and not any(fnmatch.fnmatch(entry.name, name) for name in names):
-            return False
-        return is_secret(entry.path[len(self.root) :])
 
 
 def is_secret(path: str) -> bool:

@@ -28,7 +28,7 @@ _FIND_FLAGS = re.compile(r"[!(),]|-(print0?|ls|not|o|or|a|and|prune|empty|depth|
 _FIND_TESTS = re.compile(r"-(i?(name|path|regex|wholename)|type|(max|min)depth|size|[acm](time|min)|perm|user|printf)")
 _SED_ADDRESS = r"(?:\d+|\$|\+\d+|/(?:[^/\\\n\[]|\\.|\[[^\]/\\\n\[]+\])*/)"
 _SED_REPLACE = r"s/(?:[^/\\\n\[]|\\.|\[[^\]/\\\n\[]+\])*/(?:[^/\\\n]|\\.)*/[gipI\d]*|s\|[^|\\\n\[]*\|[^|\n\\]*\|g?"
-_SED_COMMAND = rf" *(?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?)?!? *(?:[pdq=]|{_SED_REPLACE}) *"
+_SED_COMMAND = rf" *+(?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?)?!? *+(?:[pdq=]|{_SED_REPLACE}) *"
 _SED_SCRIPT = re.compile(rf"{_SED_COMMAND}(?:;{_SED_COMMAND})*;?")
 _AWK_HAZARD = re.compile(r"system|getline|ENVIRON|ARG[CV]|SYMTAB|extension|[@|]|\\\n|print.*>", re.DOTALL)
 

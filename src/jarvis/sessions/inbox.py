@@ -33,9 +33,9 @@ class OneItem(Params, frozen=True):
     id: Annotated[str, Meta(description="The item's whole id.")]
 
 
-class Approve(OneItem, frozen=True):
+class Approve(OneItem, frozen=True, omit_defaults=True):  # a machine on an earlier release knows no fingerprint
     for_session: Annotated[bool, Meta(description="Also allow what the item's `session_scope` describes.")] = False
-    fingerprint: Annotated[str | None, Meta(description="The item's, as shown. It fails if that has changed.")] = None
+    fingerprint: Annotated[str, Meta(description="The item's, as shown. It fails if that has changed.")] = ""
 
 
 class Deny(OneItem, frozen=True):
@@ -90,7 +90,7 @@ class Inbox(Feature):
         """Mark a result or a failure as read."""
         return await self._answer(params.id, Answer("dismiss"))
 
-    async def _answer(self, item: str, answer: Answer, typed: tuple[str, ...] = (), shown: str | None = None) -> str:
+    async def _answer(self, item: str, answer: Answer, typed: tuple[str, ...] = (), shown: str = "") -> str:
         for source in self._tracker.sources:
             for request, found in source.entries():
                 if found.id == item and item not in self._answering:
@@ -130,11 +130,11 @@ class Inbox(Feature):
         raise NotFoundError(f"Request {item} is no longer open, or never was. Nothing was sent.")
 
 
-def _admit(item: InboxItem, shown: str | None) -> None:
+def _admit(item: InboxItem, shown: str) -> None:
     """Note the item for the audit log, and raise an error if it is no longer what the caller was shown."""
     ran_in = item.cwd if item.format == "command" and item.project_folder else None
     describe_call(item.summary, project=item.project, session=item.session, title=item.title, ran_in=ran_in)
-    if shown is not None and shown != item.fingerprint:
+    if shown and shown != item.fingerprint:
         raise InvalidError(f"Request {item.id} has changed since it was shown. Nothing was sent.")
 
 

@@ -404,7 +404,7 @@ export interface AlertsState {
 export interface Approve {
   id: string;
   for_session?: boolean;
-  fingerprint?: string | null;
+  fingerprint?: string;
 }
 
 export interface ArmNote {
