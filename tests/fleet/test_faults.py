@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.fleet.test_steering import tool
-from tests.rig import anthropic, gemini, openai
+from tests.rig import anthropic, gemini, misbehaving, openai
 from tests.rig.fleet import JUDGE, Yard, prompt_of
 from tests.rig.github import GitHub
 from tests.rig.waiting import until
@@ -214,3 +214,11 @@ def test_a_stopped_chiefs_ticket_brings_its_grant_to_the_user_who_refuses_it(mac
     machine.jarvis("deny", machine.item(kind="permission")["id"], "--reason", "Work without it.")
     yard.ticket(name, state="merged", files=["made"])
     assert "The grant was refused. Work without it." in prompts[1]
+
+
+def test_every_promise_holds_when_the_model_misbehaves(machine):
+    night = misbehaving.Night(machine, seed=1, pause_seconds=1)
+    night.add(len(misbehaving.scripts("", machine, 0)))
+    tickets = night.wait(timeout=600)
+    assert night.broken_promises(tickets) == []
+    assert night.outcomes(tickets)["does the work", "merged"] == 1
