@@ -9,7 +9,7 @@ def test_a_night_from_its_report_to_the_next_shift(demo, open_panel):
     report = page.get_by_role("region", name="Morning report")
     check_screen(page, report.get_by_text("Store a currency"))
     report.get_by_role("listitem").filter(has_text="Round halves").get_by_role("link").click()
-    expect(details(page)).to_contain_text("changes an assertion")
+    expect(details(page)).to_contain_text("alters 1 test line")
     page.go_back()
 
     button(page, "Timer for a session…").click()

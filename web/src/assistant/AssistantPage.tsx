@@ -50,8 +50,21 @@ export function AssistantPage() {
           look="quiet square"
           run={() => (aloud.value = !aloud.value)}
         />
-        <Button title={w().resetLook} icon={RotateCcw} look="quiet square" run={() => call("screen.reset", {})} />
-        <Button title={w().clear} keys={["x"]} icon={Eraser} look="quiet square" run={() => call("screen.clear", {})} />
+        <Button
+          title={w().resetLook}
+          icon={RotateCcw}
+          label={w().resetLook}
+          look="quiet square"
+          run={() => call("screen.reset", {})}
+        />
+        <Button
+          title={w().clear}
+          keys={["x"]}
+          icon={Eraser}
+          label={w().clear}
+          look="quiet square"
+          run={() => call("screen.clear", {})}
+        />
       </header>
       {assistant.value ? (
         <Room state={assistant.value} />

@@ -63,10 +63,18 @@ function Board({ byId }: { byId: ReadonlyMap<string, Ticket> }) {
               title: dryRun ? w().endDryRun : w().startDryRun,
               keys: ["shift+d"],
               icon: FlaskConical,
+              label: w().dryRun,
               look: "quiet square",
               run: () => changeSetting("fleet.dry_run", !dryRun),
             },
-            !stopped && { title: w().stopAll, keys: ["shift+s"], icon: OctagonPause, look: "quiet square", run: stop },
+            !stopped && {
+              title: w().stopAll,
+              keys: ["shift+s"],
+              icon: OctagonPause,
+              label: t().stop,
+              look: "quiet square",
+              run: stop,
+            },
             { ...add, keys: ["c"], look: "quiet square" },
           ]}
         />

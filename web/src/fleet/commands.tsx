@@ -146,6 +146,7 @@ export function commandsOf(ticket: Ticket, shown: string | null | undefined): (O
       title: w().cancel,
       keys: ["x"],
       icon: CircleOff,
+      label: t().cancel,
       look: "quiet square",
       run: () =>
         confirm(w().cancel, reveal(w().cancelHelp(ticket.title)), w().cancel, () => call("fleet.cancel", { id })),

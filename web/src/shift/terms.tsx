@@ -1,5 +1,6 @@
 import { call } from "../api/client";
 import type { Shift } from "../api/generated";
+import { LanesChoice } from "../runs/facts";
 import { ask, listOf, numberOf } from "../ui/ask";
 import { stored } from "../ui/stored";
 import { w } from "./words";
@@ -21,7 +22,7 @@ export function askTerms(last: Shift | null, checkOnly: boolean): void {
       budget: amount(w().budget, terms?.budget_usd, w().none),
       reserve: amount(w().reserve, terms?.reserve_percent ?? 20),
       weekly: amount(w().weeklyReserve, weekly, w().same),
-      lanes: { label: w().lanes, value: terms?.lanes.join(", "), hint: w().none, half: true },
+      lanes: { label: w().lanes, value: terms?.lanes.join(", "), Control: LanesChoice },
       blind: amount(w().blindRuns, terms?.blind_runs ?? 8),
       initiative: { label: w().initiative, kind: "tick", value: terms?.initiative ? "yes" : "" },
     },

@@ -47,7 +47,15 @@ export function UsagePage() {
   const tools = (
     <>
       <Select label={w().range} titles={w().ranges} value={range} set={(next) => setView({ range: next })} />
-      <Button title={w().export} keys={["e"]} icon={Download} look="quiet square" paused={!outcome.result} run={save} />
+      <Button
+        title={w().export}
+        keys={["e"]}
+        icon={Download}
+        label="CSV"
+        look="quiet square"
+        paused={!outcome.result}
+        run={save}
+      />
       <Button title={t().refresh} keys={["r"]} icon={RefreshCw} look="quiet square" run={outcome.reload} />
     </>
   );

@@ -10,7 +10,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from jarvis.core.actions import Params, action
-from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError
+from jarvis.core.errors import FieldError, ForbiddenError, InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.git import branch_of
 from jarvis.core.home import Home
@@ -135,7 +135,8 @@ class Intake(Feature):
         if not head:
             raise InvalidError("That branch does not exist, or has no commits.")
         if (params.branch or branch_of(root)) == draft.target:
-            raise InvalidError("Name the branch to merge into with --target, or as `target` in .jarvis/fleet.json.")
+            text = "Name the branch to merge into with --target, or as `target` in .jarvis/fleet.json."
+            raise FieldError(text, "target", "no_target")
         if not params.branch:
             uncommitted = await asyncio.to_thread(git, root, "status", "--porcelain")
             if uncommitted:

@@ -7,7 +7,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from jarvis.core.actions import Params
-from jarvis.core.errors import ForbiddenError, InvalidError
+from jarvis.core.errors import FieldError, ForbiddenError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings
 from jarvis.core.settings.group import Dollars
@@ -72,13 +72,12 @@ def require_a_check(ticket: Ticket) -> None:
     """Refuse a ticket that nothing would check."""
     if ticket.checks:
         return
+    text = "Nothing merges unchecked. Run `jarvis trust` in the project to use its own tests, or give --check COMMAND."
     if ticket.trusted:
-        raise InvalidError(
+        text = (
             "Nothing merges unchecked, and no tests were found. Give --check COMMAND, or a check in .jarvis/fleet.json."
         )
-    raise InvalidError(
-        "Nothing merges unchecked. Run `jarvis trust` in the project to use its own tests, or give --check COMMAND."
-    )
+    raise FieldError(text, "check", "no_check")
 
 
 def both_checks(first: str | None, second: str | None) -> str | None:
