@@ -7,6 +7,9 @@ REPOSITORY has 50,000 files or more, such as Linux, and is cloned, not changed. 
 median of five.
 """
 
+import os
+import re
+import secrets
 import statistics
 import subprocess
 import sys
@@ -22,7 +25,6 @@ from tests.rig.waiting import until
 _TIMES = 5
 _FILES = 300
 _LINES_EACH = 34  # each is removed and added, which makes 20,400 lines in all
-_MARK = "/* reviewed */"
 
 _PAINTED = """mark => new Promise(resolve => {
   const look = () => document.body?.textContent.includes(mark)
@@ -63,15 +65,22 @@ def rewrite(machine: Machine, mark: str) -> None:
         path.write_bytes(b"\n".join(lines))
 
 
-def turn(machine: Machine, mark: str) -> float:
-    """Return the seconds from the end of a turn until its diff has been read from its snapshot."""
+def play_turn(machine: Machine) -> str:
+    """Play a turn that leaves a diff which Jarvis has never seen. Return the text that its new lines end with."""
+    mark = f"/* {secrets.token_hex(4)} */"
     machine.run("git", "checkout", "-q", ".", timeout=600)
     machine.hook("claude", "UserPromptSubmit", session_id="one", prompt="Go on")
     machine.session("one", status="working")
     machine.client.call("review.diff", name="one")  # it waits for the snapshot that opens the turn
     rewrite(machine, mark)
-    began = time.monotonic()
     machine.hook("claude", "Stop", session_id="one")
+    return mark
+
+
+def snapshot_seconds(machine: Machine) -> float:
+    """Return the seconds from the end of a turn until its diff has been read from its snapshot."""
+    play_turn(machine)
+    began = time.monotonic()
     machine.session("one", status="done")
     turns = machine.client.call("review.diff", name="one", scope="turn")["turns"]
     seconds = time.monotonic() - began
@@ -79,28 +88,39 @@ def turn(machine: Machine, mark: str) -> float:
     return seconds
 
 
-def in_jarvis(machine: Machine, browser) -> tuple[float, float, list[float], int]:
-    """Return the milliseconds to the first paint from a click and from a new tab, the frames, and the first load."""
+def in_jarvis(machine: Machine, browser, mark: str) -> tuple[float, float, list[float], int]:
+    """Return the milliseconds to the first paint from a click and from a new page, the frames, and the first load."""
     page = Panel(machine, browser).page
-    page.wait_for_timeout(500)
+    page.wait_for_timeout(2000)
     first_load = loaded_bytes(page)
     show_session(page, "one")
-    clicked = page.evaluate(_OPEN, [button(page, "Git changes").element_handle(), _MARK])
-    page.wait_for_timeout(2000)
+    clicked = page.evaluate(_OPEN, [button(page, "Git changes").element_handle(), mark])
+    page.wait_for_timeout(1500)
     frames = page.evaluate(_SCROLL)
     page.goto("about:blank")
     page.goto(machine.jarvis("url").stdout.strip() + "#/workspaces/one", wait_until="commit")
-    loaded = page.evaluate(_PAINTED, _MARK)
-    page.wait_for_timeout(1500)
+    loaded = page.evaluate(_PAINTED, mark)
+    page.wait_for_timeout(1000)
     page.close()
     return clicked, loaded, frames, first_load
 
 
-def in_difit(browser, address: str) -> float:
+def in_difit(machine: Machine, browser, difit: Path, mark: str) -> float:
+    """Return the milliseconds to difit's first paint once its server is up. It exits when its tab closes."""
+    log = machine.root / "difit.log"
+    argv = [difit, ".", "--no-open", "--host", "127.0.0.1"]
+    ends = os.openpty()  # without a terminal, it expects a diff on its standard input
+    for end in ends:
+        machine.on_close.callback(os.close, end)
+    with log.open("w") as output:
+        server = subprocess.Popen(argv, cwd=machine.project, env=machine.env, stdin=ends[1], stdout=output)
+    machine.on_close.enter_context(server)
+    machine.on_close.callback(server.kill)
+    address = until(lambda: re.search(r"http://[\w.:]+", log.read_text()), log.read_text)[0]
     with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
         page = context.new_page()
         page.goto(address, wait_until="commit")
-        return page.evaluate(_PAINTED, _MARK)
+        return page.evaluate(_PAINTED, mark)
 
 
 def main(repository: Path, difit: Path) -> None:
@@ -112,34 +132,31 @@ def main(repository: Path, difit: Path) -> None:
         files = machine.run("git", "ls-files").stdout.count("\n")
         machine.start_daemon()
         machine.hook("claude", "SessionStart", session_id="one")
-        snapshots = [turn(machine, f"/* {number} */") for number in range(_TIMES)]
-        machine.run("git", "checkout", "-q", ".", timeout=600)
-        rewrite(machine, _MARK)
-        print(f"{files:,} files;{machine.run('git', 'diff', '--shortstat').stdout}")
+        snapshots = [snapshot_seconds(machine) for _ in range(_TIMES)]
+        print(f"{files:,} files;{machine.run('git', 'diff', '--shortstat').stdout}", flush=True)
 
-        fresh = []
+        ours = []
+        cold = []
+        theirs = []
         for _ in range(_TIMES):
-            began = time.monotonic()
-            machine.client.call("review.diff", name="one")
-            fresh.append(time.monotonic() - began)
-        clicked, loaded, frames, first_load = zip(*(in_jarvis(machine, browser) for _ in range(_TIMES)), strict=True)
-
-        log = machine.root / "difit.log"
-        argv = [difit, ".", "--no-open", "--host", "127.0.0.1"]
-        with log.open("w") as output:
-            server = subprocess.Popen(argv, cwd=machine.project, env=machine.env, stdout=output, stderr=output)
-        machine.on_close.enter_context(server)
-        machine.on_close.callback(server.kill)
-        address = until(lambda: [word for word in log.read_text().split() if "http://" in word], log.read_text, 120)[0]
-        theirs = [in_difit(browser, address) for _ in range(_TIMES)]
+            mark = play_turn(machine)
+            ours.append(in_jarvis(machine, browser, mark))
+            machine.stop_daemon()
+            machine.start_daemon()
+            page = Panel(machine, browser).page
+            show_session(page, "one")
+            cold.append(page.evaluate(_OPEN, [button(page, "Git changes").element_handle(), mark]))
+            page.close()
+            theirs.append(in_difit(machine, browser, difit, mark))
+        clicked, loaded, frames, first_load = zip(*ours, strict=True)
 
     every_frame = sorted(frame for run in frames for frame in run)
     median = statistics.median
     print("| Work | Time |\n|---|---|")
-    print(f"| First paint, from the click in an open panel | {median(clicked):.0f} ms |")
+    print(f"| First paint, from the click, after a turn | {median(clicked):.0f} ms |")
     print(f"| First paint, from loading the page | {median(loaded):.0f} ms |")
     print(f"| difit's first paint, from loading the page | {median(theirs):.0f} ms |")
-    print(f"| Reading the files again for the diff | {median(fresh) * 1000:.0f} ms |")
+    print(f"| First paint, from the click, just after the daemon has restarted | {median(cold):.0f} ms |")
     slow_frame = statistics.quantiles(every_frame, n=20)[-1]
     print(f"| A frame while scrolling | {median(every_frame):.1f} ms, and {slow_frame:.1f} ms at p95 |")
     print(f"| A turn's snapshot and its diff, from its Stop hook | {median(snapshots) * 1000:.0f} ms |")

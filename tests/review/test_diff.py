@@ -155,6 +155,15 @@ def test_trouble_is_named(desk):
     assert "No session, workspace or ticket" in machine.refused("diff", "nobody")
 
 
+def test_a_file_that_changes_while_it_is_read_is_named(desk):
+    desk.git("config", "filter.busy.clean", "cat; echo more >> busy.txt")
+    desk.write(".git/info/attributes", "busy.txt filter=busy\n")
+    desk.write("busy.txt", "start\n")
+    assert "busy.txt changed while it was read" in desk.machine.jarvis("diff", "one").stderr
+    assert "changed while it was read" in desk.machine.refused("undo", "one", "busy.txt")
+    assert desk.read("busy.txt").startswith("start\n")
+
+
 def test_a_deleted_worktree_keeps_its_turns(desk):
     machine = desk.machine
     desk.project = machine.home / "side"

@@ -15,7 +15,7 @@ from jarvis.review.commits import commit_snapshot
 from jarvis.review.diffs import shown
 from jarvis.review.model import ObjectId, Undone
 from jarvis.review.recorder import Recorder
-from jarvis.review.snapshots import Snapshot
+from jarvis.review.snapshots import Snapshot, require_at_rest
 from jarvis.review.subjects import Subject, Subjects, target_of
 from jarvis.review.undoing import plan_undo, write_entries
 from jarvis.review.viewing import BetweenTrees, Reviewed
@@ -106,6 +106,5 @@ class Changing(Feature):
             raise InvalidError("A turn is under way in this checkout. Wait for it to end, or interrupt it.")
         await self._recorder.caught_up(subject)
         now = await self._recorder.snapshot(subject)
-        if now.operation:
-            raise InvalidError(f"A {now.operation} is under way in {subject.folder}. Finish or abort it first.")
+        require_at_rest(now, subject.folder)
         return now

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
+from jarvis.core.signals import Signal
 from jarvis.fleet.tickets.model import Ticket, TicketChanged
 from jarvis.harness.model import Session
 from jarvis.history.traces import Erased
@@ -35,6 +36,7 @@ class Recorder(Feature):
     def __init__(self, context: Context, subjects: Subjects) -> None:
         super().__init__(context)
         self._subjects = subjects
+        self.turn_ended: Signal[[Subject]] = Signal()
         self._stores: dict[str, Store] = {}
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._recent: dict[str, deque[tuple[float, Snapshot]]] = defaultdict(lambda: deque(maxlen=8))
@@ -102,7 +104,7 @@ class Recorder(Feature):
         self._drop(is_erased)
         self._recent.clear()
         self.context.journal.scrub()
-        self._spawn("pruning", lambda: self._prune(time.time()))
+        self.spawn("pruning", lambda: self._prune(time.time()))
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, SessionChanged) and not event.session.host:
@@ -122,14 +124,14 @@ class Recorder(Feature):
         with contextlib.suppress(JarvisError):  # it is in no repository
             self._seen[session.id] = state
             subject = self._subjects.of_session(session)
-            self._spawn(subject.key, lambda: self._record_turn(subject, *state))
+            self.spawn(subject.key, lambda: self._record_turn(subject, *state))
 
     def _on_ticket(self, ticket: Ticket) -> None:
         subject = of_ticket(ticket)
         if self._subjects.review_of(subject).first_commit != ticket.commit:
-            self._spawn(subject.key, lambda: self._record_round(subject, ticket))
+            self.spawn(subject.key, lambda: self._record_round(subject, ticket))
 
-    def _spawn(self, key: str, work: Callable[[], Any]) -> None:
+    def spawn(self, key: str, work: Callable[[], Any]) -> None:
         """Do some work in the background, after the earlier work of the same key."""
 
         async def in_turn() -> None:
@@ -164,10 +166,12 @@ class Recorder(Feature):
             turns = _with_next(turns, started_at, before)
         if turns and not turns[-1].after and not is_at_work:
             turns[-1] = replace(turns[-1], after=now)
+            if turns[-1].before != now:
+                self.turn_ended.send(subject)
         self._save(subject, turns=tuple(turns), folder=subject.folder)
         if time.time() - self._pruned_at > _PRUNE_SECONDS:
             self._pruned_at = time.time()
-            self._spawn("pruning", lambda: self._prune(time.time() - _PRUNE_SECONDS))
+            self.spawn("pruning", lambda: self._prune(time.time() - _PRUNE_SECONDS))
 
     async def _record_round(self, subject: Subject, ticket: Ticket) -> None:
         """Note a ticket's new commit as a turn. For a ticket, `first_commit` is the latest that was noted."""

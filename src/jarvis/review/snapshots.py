@@ -7,7 +7,7 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-from jarvis.core.errors import JarvisError, NotFoundError
+from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.review.diffs import changes_between, in_checkout, shown
 from jarvis.review.store import MAX_FILE_BYTES, Store
 from jarvis.workspace.changes import record_of
@@ -32,6 +32,8 @@ class Snapshot(NamedTuple):
     """The changed files that are past a limit, and repositories inside the checkout."""
     operation: str | None
     """What git is in the middle of there, such as a rebase."""
+    changing: tuple[str, ...]
+    """The files that were written while they were read, and so may be half there."""
 
 
 def take_snapshot(store: Store, root: str) -> Snapshot:
@@ -43,12 +45,20 @@ def take_snapshot(store: Store, root: str) -> Snapshot:
     failure = None
     for _ in range(_TRIES):  # git fails on a file that shrinks or goes while it is read
         try:
-            tree, left_out = _write_tree(store, root, git_folder)
+            tree, left_out, changing = _write_tree(store, root, git_folder)
         except JarvisError as error:
             failure = error
         else:
-            return Snapshot(tree, left_out, operation)
+            return Snapshot(tree, left_out, operation, changing)
     raise JarvisError(f"The files in {root} cannot be read, or keep changing while they are. Try again. {failure}")
+
+
+def require_at_rest(snapshot: Snapshot, root: str) -> None:
+    """Raise an error if git or some other program was in the middle of changing the checkout."""
+    if snapshot.operation:
+        raise InvalidError(f"A {snapshot.operation} is under way in {root}. Finish or abort it first.")
+    if snapshot.changing:
+        raise InvalidError(f"{snapshot.changing[0]} changed while it was read. Try again once it is at rest.")
 
 
 def as_it_was(store: Store, root: str, tree: str, earlier: str, moment: float) -> str:
@@ -66,7 +76,8 @@ def as_it_was(store: Store, root: str, tree: str, earlier: str, moment: float) -
     return store.edited(tree, entries)
 
 
-def _write_tree(store: Store, root: str, git_folder: Path) -> tuple[str, tuple[str, ...]]:
+def _write_tree(store: Store, root: str, git_folder: Path) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    """Return the tree, the files that are left out of it, and those that changed while they were read."""
     with store.scratch() as scratch:
         index = scratch / "index"
         with contextlib.suppress(FileNotFoundError):  # a new repository has none
@@ -77,10 +88,12 @@ def _write_tree(store: Store, root: str, git_folder: Path) -> tuple[str, tuple[s
         how = ("--porcelain", "-z", "--no-renames", f"--untracked-files={untracked}", "--ignore-submodules=dirty")
         entries = store.git("status", *how, cwd=root, index=index).split(b"\0")[:-1]
         paths, left_out = _within_limits(root, _without_set_up(store, root, entries))
+        stamps = {path: _stamp_of(in_checkout(root, path)) for path in paths}
         if paths:
             how_added = ("--add", "--remove", "--replace", "-z", "--stdin")
             store.git("update-index", *how_added, cwd=root, stdin=b"\0".join(paths), index=index)
-        return store.text("write-tree", cwd=root, index=index), left_out
+        changing = tuple(shown(path) for path in paths if _stamp_of(in_checkout(root, path)) != stamps[path])
+        return store.text("write-tree", cwd=root, index=index), left_out, changing
 
 
 def _without_set_up(store: Store, root: str, entries: list[bytes]) -> list[bytes]:
@@ -127,6 +140,13 @@ def _size_of(path: str) -> int:
         if stat.S_ISREG(status.st_mode):
             return status.st_size
     return 0
+
+
+def _stamp_of(path: str) -> tuple[int, int] | None:
+    with contextlib.suppress(OSError):
+        status = os.lstat(path)
+        return status.st_size, status.st_mtime_ns
+    return None
 
 
 def _changed_at(path: str) -> float:

@@ -19,6 +19,9 @@ from jarvis.review.snapshots import Snapshot
 from jarvis.review.store import Store
 from jarvis.review.subjects import Subject, Subjects, base_of, head_of, target_of
 
+_KEPT_DIFFS = 2
+_KEPT_SECONDS = 1800
+
 
 class Reviewed(Params, frozen=True):
     name: Annotated[str, Meta(min_length=1, description="A session, a workspace's name or a ticket's id.")]
@@ -58,14 +61,16 @@ class Viewing(Feature):
         super().__init__(context)
         self._subjects = subjects
         self._recorder = recorder
+        self._diffs: dict[tuple[str, str], list[FileDiff]] = {}
+        """The latest diffs, by their two trees."""
+        recorder.turn_ended.connect(self._prepare_diff)
 
     @action("review.diff", "read")
     async def diff(self, params: ShowDiff) -> ReviewDiff:
         """The changed files of a session or a ticket, with their hunks."""
         subject = self._subjects.find(params.name)
-        store = self._recorder.store_of(subject.repository)
         diff = await self.outline(subject, params, cached=params.cached)
-        files = await asyncio.to_thread(files_between, store, diff.base, diff.tree)
+        files = await self._files_of(subject, diff)
         if len(files) > MAX_FILES:
             diff.notes.append(f"Only {MAX_FILES:,} of {len(files):,} files are shown. `jarvis diff` prints them all.")
         return replace(diff, files=files[:MAX_FILES])
@@ -110,6 +115,25 @@ class Viewing(Feature):
         diff = await asyncio.to_thread(_outline, store, subject, review, asked.scope, turn, snapshot)
         return replace(diff, turns=turns, notes=self._notes(subject, snapshot))
 
+    def _prepare_diff(self, subject: Subject) -> None:
+        """Work out the whole branch's diff as a turn ends, since that is when the user comes to read it."""
+
+        async def prepare() -> None:
+            await self._files_of(subject, await self.outline(subject, InScope(subject.key), cached=True))
+
+        self._recorder.spawn("preparing", prepare)
+
+    async def _files_of(self, subject: Subject, diff: ReviewDiff) -> list[FileDiff]:
+        trees = (diff.base, diff.tree)
+        if trees in self._diffs:
+            return self._diffs[trees]
+        files = await asyncio.to_thread(files_between, self._recorder.store_of(subject.repository), *trees)
+        self._diffs[trees] = files
+        asyncio.get_running_loop().call_later(_KEPT_SECONDS, self._diffs.pop, trees, None)
+        if len(self._diffs) > _KEPT_DIFFS:
+            del self._diffs[next(iter(self._diffs))]
+        return files
+
     async def _working_files(self, subject: Subject, *, cached: bool) -> Snapshot | None:
         """Return a snapshot of the checkout, or None if the latest commit is all that there is to see."""
         exists = os.path.exists(f"{subject.folder}/.git")
@@ -134,6 +158,8 @@ class Viewing(Feature):
             notes.append(f"The worktree is gone, so this is what the branch {subject.workspace.branch} holds.")
         if snapshot and snapshot.operation:
             notes.append(f"A {snapshot.operation} is under way, so the files may be half done or hold conflicts.")
+        if snapshot and snapshot.changing:
+            notes.append(f"{', '.join(snapshot.changing[:5])} changed while it was read, so it may be shown in part.")
         if snapshot and snapshot.left_out:
             names = ", ".join(snapshot.left_out[:5])
             count = len(snapshot.left_out)

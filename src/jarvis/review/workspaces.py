@@ -24,6 +24,7 @@ from jarvis.review import checkouts
 from jarvis.review.commits import commit_snapshot
 from jarvis.review.model import WorkspacesChanged
 from jarvis.review.recorder import Recorder
+from jarvis.review.snapshots import require_at_rest
 from jarvis.review.subjects import NamedWorkspace, Subjects
 from jarvis.sessions.state import digest
 from jarvis.sessions.steering import Start, Steering
@@ -123,8 +124,7 @@ class Workspaces(Feature):
     async def _commit_work(self, named: NamedWorkspace) -> None:
         subject = self._subjects.find(named.name)
         now = await self._recorder.snapshot(subject)
-        if now.operation:
-            raise InvalidError(f"A {now.operation} is under way in {named.folder}. Finish or abort it first.")
+        require_at_rest(now, named.folder)
         if branch_of(named.folder) != named.branch:
             raise InvalidError(f"{named.folder} is no longer on the branch {named.branch}. It was left as it is.")
         if now.left_out:

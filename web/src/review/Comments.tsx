@@ -7,7 +7,7 @@ import { t } from "../i18n";
 import { reveal, revealAll } from "../text/reveal";
 import { attempt } from "../ui/toasts";
 import { useSubmit } from "../ui/useSubmit";
-import { drafts, setDraft, type Draft } from "./state";
+import { draftOf, setDraft, type Draft } from "./state";
 import { w } from "./words";
 
 const placeOf = ({ path, line, end_line }: Draft) => `${path}:${line}${end_line > line ? `-${end_line}` : ""}`;
@@ -60,7 +60,7 @@ export function Editor({ name, draft }: { name: string; draft: Draft }) {
     document.querySelector<HTMLElement>(".review .chosen > .numbers")?.focus();
   }
   const { submit, busy, error } = useSubmit(async () => {
-    const { text } = drafts.peek()[name]!;
+    const { text } = draftOf(name)!;
     if (id) await call("review.edit", { name, id, text });
     else await call("review.comment", { name, path, side, tree, line, end_line, text });
     close();

@@ -12,7 +12,7 @@ import { drawn, tokensOf } from "./colours";
 import { Comment, Finding } from "./Comments";
 import { blocksOf, linesOf, rowsOf, type Gap, type Line } from "./lines";
 import { Near } from "./Near";
-import { drafts, grammars, isOn, isViewed, markOf, setDraft, type Shown } from "./state";
+import { draftOf, grammars, isOn, isViewed, markOf, setDraft, type Shown } from "./state";
 import { w } from "./words";
 
 const LINE_PIXELS = 20;
@@ -160,7 +160,7 @@ function Lines({ lines, file, shown, comments, findings }: LinesProps) {
   const treeOf = (side: LineComment["side"]) => (side === "old" ? diff.base : diff.tree);
 
   function choose(side: LineComment["side"], number: number, event: MouseEvent) {
-    const draft = drafts.peek()[name];
+    const draft = draftOf(name);
     const place = { path: side === "old" ? file.old_path : file.path, side, tree: treeOf(side) };
     const isSameText = draft && !draft.id && draft.path === place.path && draft.tree === place.tree;
     const anchors =

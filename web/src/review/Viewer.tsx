@@ -21,7 +21,7 @@ import { Counts, File, toggleViewed } from "./File";
 import { currentFile, showFile, stepLine } from "./moving";
 import type { ReviewProps } from "./Review";
 import { Ship } from "./Ship";
-import { drafts, isOn, isViewed, loadGrammars, prefersSplit, type Shown } from "./state";
+import { draftOf, isOn, isViewed, loadGrammars, prefersSplit, type Shown } from "./state";
 import { w } from "./words";
 
 const EAGER_LINES = 60;
@@ -48,7 +48,7 @@ export function Viewer({ name, revision }: ReviewProps) {
   const notes = useAction("review.notes", pair, useEventCount("review.changed"));
   const evidence = useEvidence(diff ? { repository: diff.git_dir, base: diff.branch_base, tree: diff.tree } : null);
   const observed = evidence.stale ? undefined : evidence.result;
-  const draft = drafts.value[name];
+  const draft = draftOf(name);
   const waiting = notes.result?.comments.filter(({ receipt }) => !receipt).length ?? 0;
 
   async function undo(file?: FileDiff) {

@@ -2,6 +2,7 @@
 import { signal } from "@preact/signals";
 import type { FileDiff, JudgeFinding, LineComment, ReviewDiff } from "../api/generated";
 import type { highlighter } from "../text/grammars";
+import { draftNamed } from "../ui/drafts";
 import { stored } from "../ui/stored";
 
 /** A comment that is being written. It names the tree that was on screen, so it cannot slip to other lines. */
@@ -23,9 +24,8 @@ export interface Shown {
 }
 
 export const prefersSplit = stored("review.split", false);
-export const drafts = stored<Record<string, Draft | undefined>>("review.drafts", {});
-export const setDraft = (name: string, draft: Draft | undefined) =>
-  (drafts.value = { ...drafts.peek(), [name]: draft });
+export const draftOf = (name: string) => draftNamed<Draft>(`review ${name}`).value;
+export const setDraft = (name: string, draft: Draft | undefined) => (draftNamed<Draft>(`review ${name}`).value = draft);
 
 export const grammars = signal<typeof highlighter | undefined>(undefined);
 export function loadGrammars(): void {
