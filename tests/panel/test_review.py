@@ -89,8 +89,12 @@ def test_comments_on_a_ticket_start_its_next_round(machine, open_panel):
     button(page, "Comment on line 1").click()
     page.get_by_role("textbox", name="Comment").fill("Polish it.")
     button(page, "Save comment").click()
+    yard.commit({"elsewhere.txt": "The target has moved on.\n"})
     button(page, "Send 1 comment").click()
     yard.ticket(ticket, round=2)
     machine.item(ticket=ticket, timeout=120)
     assert "greeting.txt:1\\n> rough\\nPolish it." in prompts[-1]
-    assert "-rough\n+polished" in machine.jarvis("diff", ticket, "--since-review").stdout
+    for scope in ("--since-review", "--last-turn"):
+        patch = machine.jarvis("diff", ticket, scope).stdout
+        assert "-rough\n+polished" in patch
+        assert "elsewhere.txt" not in patch

@@ -45,7 +45,10 @@ def test_a_workspace_is_ready_and_archiving_it_loses_nothing(machine):
 
 
 def test_a_dialog_is_read_from_the_screen():
-    screen = " Trust this folder?\n\n   1. No\n \u276f 2. Yes\n      for good\n\n enter to confirm\n"
+    border = "\u2500" * 40
+    screen = (
+        f"$ claude\n{border}\n Trust this folder?\n\n   1. No\n \u276f 2. Yes\n      for good\n\n enter to confirm\n"
+    )
     assert read_dialog(screen) == Dialog("Trust this folder?", ("No", "Yes"), 1)
     assert read_dialog("\u276f Try something\n  ? for shortcuts") is None
 

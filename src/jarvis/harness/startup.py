@@ -107,6 +107,10 @@ def read_dialog(screen: str) -> Dialog | None:
 
 
 def _text_of(lines: list[str]) -> str:
+    """Return a dialog's words, without what the terminal showed above its top border."""
+    borders = [number for number, line in enumerate(lines) if line.startswith("\u2500" * 10)]
+    if borders:
+        lines = lines[borders[0] :]
     return "\n".join(line.strip() for line in lines if re.search(r"\w", line))
 
 

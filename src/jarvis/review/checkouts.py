@@ -25,6 +25,11 @@ from jarvis.workspace.workspace import Workspace
 from jarvis.workspace.worktrees import add_worktree, remove_worktree
 
 
+def needs_preparing(named: NamedWorkspace) -> bool:
+    """Return whether the worktree is missing, or making it was cut off before any agent had worked there."""
+    return not os.path.exists(f"{named.folder}/.git") or changes.record_of(named.folder).is_setting_up
+
+
 def check_out(home: Home, settings: Settings, named: NamedWorkspace, found: Survey) -> Workspace:
     """Make the branch if it is missing, and the worktree. Return the workspace, which is yet to be installed."""
     if not is_branch(named.repository, named.branch):

@@ -98,6 +98,16 @@ def patches_between(store: Store, base: str, tree: str, context: int = 3) -> lis
     return patches
 
 
+def on_new_base(store: Store, earlier: str, old_base: str, new_base: str) -> str:
+    """Return an earlier tree with the files that the target has brought since, which are not the agent's work."""
+    brought = changes_between(store, old_base, new_base)
+    if not brought:
+        return earlier
+    own = {change.path for change in changes_between(store, old_base, earlier)}
+    entries = [(change.path, change.new_mode, change.new_blob) for change in brought if change.path not in own]
+    return store.edited(earlier, entries)
+
+
 def in_checkout(root: str, path: bytes) -> str:
     return os.path.join(root, os.fsdecode(path))
 

@@ -19,6 +19,7 @@ from jarvis.core.signals import Signal
 from jarvis.fleet.tickets.model import Ticket, TicketChanged
 from jarvis.harness.model import Session
 from jarvis.history.traces import Erased
+from jarvis.review.diffs import on_new_base
 from jarvis.review.model import Review, ReviewChanged, Turn
 from jarvis.review.snapshots import Snapshot, as_it_was, take_snapshot
 from jarvis.review.store import Store, folder_of
@@ -178,6 +179,9 @@ class Recorder(Feature):
         store = self.store_of(subject.repository)
         review = self._subjects.review_of(subject)
         before = await asyncio.to_thread(store.tree_of, review.first_commit or ticket.base)
+        if review.first_commit and ticket.base:
+            old_base = await asyncio.to_thread(store.text, "merge-base", review.first_commit, ticket.base)
+            before = await asyncio.to_thread(on_new_base, store, before, old_base, ticket.base)
         after = await asyncio.to_thread(store.tree_of, ticket.commit)
         turns = list(review.turns)
         if before != after:

@@ -12,7 +12,7 @@ from jarvis.core.actions import Params, action
 from jarvis.core.errors import InvalidError, NotFoundError
 from jarvis.core.feature import Context, Feature
 from jarvis.core.printable import shortened
-from jarvis.review.diffs import MAX_FILES, changes_between, files_between, unified
+from jarvis.review.diffs import MAX_FILES, files_between, on_new_base, unified
 from jarvis.review.model import FileDiff, ObjectId, Review, ReviewDiff, Scope, Turn
 from jarvis.review.recorder import KEPT_TURNS, Recorder
 from jarvis.review.snapshots import Snapshot
@@ -197,7 +197,7 @@ def _outline(
     elif scope == "uncommitted":
         base = store.tree_of(head)
     elif scope == "since_review" and review.reviewed_tree:
-        base = _on_new_base(store, review.reviewed_tree, review.reviewed_base or start_tree, start_tree)
+        base = on_new_base(store, review.reviewed_tree, review.reviewed_base or start_tree, start_tree)
     return ReviewDiff(
         kind="ticket" if subject.ticket else "session",
         folder=subject.folder,
@@ -211,13 +211,3 @@ def _outline(
         turns=[],
         notes=[],
     )
-
-
-def _on_new_base(store: Store, reviewed: str, old_base: str, new_base: str) -> str:
-    """Return a reviewed tree with the files that the target has brought since, which are not the agent's work."""
-    brought = changes_between(store, old_base, new_base)
-    if not brought:
-        return reviewed
-    own = {change.path for change in changes_between(store, old_base, reviewed)}
-    entries = [(change.path, change.new_mode, change.new_blob) for change in brought if change.path not in own]
-    return store.edited(reviewed, entries)

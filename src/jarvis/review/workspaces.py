@@ -84,7 +84,7 @@ class Workspaces(Feature):
             if self._subjects.sessions_in(named.folder):
                 raise InvalidError(f"A session is open in {named.name} already. See `jarvis jump {named.name}`.")
             warning = ""
-            if not os.path.exists(f"{named.folder}/.git"):
+            if await asyncio.to_thread(checkouts.needs_preparing, named):
                 warning = await self._prepare(named, found)
             await self._recorder.snapshot(self._subjects.find(named.name))
             variables: Variables = {"PORT": str(named.port)}

@@ -39,6 +39,8 @@ export function File({ file, shown, eager }: Props) {
   const [choice, setChoice] = useState<{ open: boolean; viewed: boolean }>();
   const [revealed, setRevealed] = useState<number[]>([]);
   const open = choice?.viewed === viewed ? choice.open : !viewed && file.patch !== null;
+  const title = file.status === "renamed" ? `${file.old_path} → ${file.path}` : file.path;
+  const nameStart = title.lastIndexOf("/") + 1;
   const guess = open ? (file.added + file.removed + 8) * LINE_PIXELS : 0;
   const comments = shown.comments.filter((comment) => isOn(file, comment));
   return (
@@ -48,8 +50,9 @@ export function File({ file, shown, eager }: Props) {
           <header class="line">
             <button class="line grow" aria-expanded={open} onClick={() => setChoice({ open: !open, viewed })}>
               {open ? <ChevronDown /> : <ChevronRight />}
-              <code class="clip" title={file.path}>
-                {revealAll(file.status === "renamed" ? `${file.old_path} → ${file.path}` : file.path)}
+              <code class="path shrinks" title={title}>
+                <span class="clip">{revealAll(title.slice(0, nameStart))}</span>
+                <span class="clip">{revealAll(title.slice(nameStart))}</span>
               </code>
               {file.status !== "modified" && <span class="tag">{w().statuses[file.status]}</span>}
               {!open && comments.length > 0 && <span class="tag">{w().comments(comments.length)}</span>}

@@ -10,7 +10,6 @@ import { revealAll } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { useCommands } from "../ui/commands";
 import { Warning } from "../ui/Detail";
-import { dialog } from "../ui/Dialog";
 import { Empty } from "../ui/Empty";
 import { nextOf, Select } from "../ui/inputs";
 import { Loaded } from "../ui/Loaded";
@@ -20,7 +19,7 @@ import { Comment, Editor } from "./Comments";
 import { Counts, File, toggleViewed } from "./File";
 import { currentFile, showFile, stepLine } from "./moving";
 import type { ReviewProps } from "./Review";
-import { Ship } from "./Ship";
+import { askToShip } from "./ship";
 import { draftOf, isOn, isViewed, loadGrammars, prefersSplit, type Shown } from "./state";
 import { w } from "./words";
 
@@ -117,9 +116,7 @@ export function Viewer({ name, revision }: ReviewProps) {
             run={send}
           />
         )}
-        {isSession && diff.target && (
-          <Button title={w().ship} icon={Rocket} run={() => (dialog.value = <Ship name={name} diff={diff} />)} />
-        )}
+        {isSession && diff.target && <Button title={w().ship} icon={Rocket} run={() => askToShip(name, diff)} />}
       </div>
       <div class="panes">
         {list}
