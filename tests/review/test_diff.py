@@ -196,6 +196,8 @@ def test_an_edit_request_has_its_true_line_numbers(tmp_path):
     assert lines[2:4] == ["@@ -10,7 +10,7 @@", " line 10 of the poem"]
     assert lines[6:8] == ["-line 13 of the poem", "+line thirteen of the poem"]
     assert len(lines) == 11
+    path.unlink()
+    assert request_for("key", "Edit", edit, [], None, None).detail.split("\n")[2:] == ["@@", "-13 of", "+thirteen of"]
 
 
 def test_a_repository_of_dotfiles_shows_nothing_untracked(running):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from typing import Any
 
 import msgspec
@@ -84,5 +85,6 @@ def detail(tool: str, tool_input: Input, *, overwritten: str = "") -> tuple[str,
         in_place = diff_in_file(path, overwritten, replacements)
         if in_place:
             return in_place, "diff"
-        return diff_of(path, [(edit.get("old_string"), edit.get("new_string")) for edit in edits]), "diff"
+        fragments = diff_of(path, [(old, new) for old, new, _ in replacements])
+        return re.sub(r"(?m)^@@.*", "@@", fragments), "diff"  # their numbers are not those of the file
     return json.dumps(tool_input, indent=2, ensure_ascii=False), "text"
