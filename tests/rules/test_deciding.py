@@ -49,6 +49,7 @@ def rule(pattern, decision="allow", **fields):
 ALLOWED = r"""
 ls -la src && git status --short | head -20
 rg -t py token
+rtk git status && rtk ls src; rtk read README.md --max-lines 5; rtk grep -n token src -A 3; rtk find '*.py' src
 cd src && cat ../README.md
 grep -rn "def \(a\|b\)$" src 2>/dev/null | sort | uniq -c
 grep -rn token --include=*.{py,md} .
@@ -61,6 +62,22 @@ CI=1 timeout 60 uv run pytest -xq tests/test_a.py::test_b -k 'a or b' 2>&1 | tai
 npm test -- --run; make test; cargo clippy --all-targets -- -D warnings; go test -race ./...
 """
 ASKED = r"""
+rtk read .env
+rtk ls ../outside
+rtk grep token
+rtk grep token . --include=*.py
+rtk grep -l 80 src
+rtk grep token src --pre ./run
+rtk grep token src -L
+rtk grep token src -t $KIND
+rtk find . -delete
+rtk tree -o out
+rtk git push
+rtk git diff --output=x
+rtk git -c core.pager=x log
+rtk env
+rtk summary ls
+./rtk ls
 cat .env
 cat .en?
 cat .e""nv
@@ -297,3 +314,8 @@ def test_bash_writes_nothing_when_it_runs_what_was_allowed(tmp_path_factory, bef
     if decision(command, Place(str(folder), str(folder))) == "allow":
         subprocess.run(["bash", "-c", command], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, check=False)
         assert not list(folder.iterdir())
+
+
+def test_a_deny_rule_sees_through_rtk(place):
+    assert decision("rtk git log", place, rule("git log", "deny")) == "deny"
+    assert decision("rtk read README.md", place, rule("cat README.md", "deny")) == "deny"

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from jarvis.rules import checks, git
+from jarvis.rules import checks, git, rtk
 from jarvis.rules.model import Effect, NotUnderstoodError
 from jarvis.rules.options import possible_paths, uses
 from jarvis.rules.places import Place
@@ -35,6 +35,8 @@ _RUNS_OTHERS = re.compile(
 
 def unwrapped(words: Sequence[str]) -> Sequence[str]:
     """Return a command without the wrappers, such as `timeout 60`, that change nothing of what it may do."""
+    if words and words[0] == "rtk":
+        return rtk.wrapped_command(words[1:]) or words
     for length in (2, 1):
         rest = words[length:]
         if rest and _spells(_TRANSPARENT, words[:length]) and not rest[0].startswith("-"):
