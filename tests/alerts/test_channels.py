@@ -128,3 +128,17 @@ def test_a_native_notification_approves_and_is_withdrawn(machine, claude):
 def test_a_machine_with_no_desktop_says_so(running):
     running.jarvis("settings", "alerts.native", "true")
     assert "notifications: There is no desktop here" in running.jarvis("alerts", "test", check=False).stdout
+
+
+def test_a_title_is_redacted_before_it_is_cut_and_is_a_field_that_can_be_left_out(running):
+    running.hook("claude", "prompt", session_id="s", prompt=f"Use postgres://me:{'hunter2' * 28}@db/app")
+    running.hook("claude", "notification", session_id="s", message="Go on?")
+    [alert] = until(lambda: standing(running), "an alert")
+    assert "Use postgres" in alert["facts"]
+    assert "hunter2" not in alert["facts"] + running.session("s")["title"]
+
+    running.jarvis("settings", "alerts.fields", '["branch"]')
+    running.hook("claude", "prompt", session_id="t", prompt="Plan the merger")
+    running.hook("claude", "notification", session_id="t", message="Go on?")
+    [alert] = until(lambda: [each for each in standing(running) if each["session"] == "t"], "its alert")
+    assert ("main" in alert["facts"], "merger" in alert["facts"]) == (True, False)

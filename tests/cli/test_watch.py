@@ -1,5 +1,10 @@
+import pytest
+
 from tests.panel.steps import Asking
+from tests.remote.test_ssh import serve_ssh
+from tests.rig import openai
 from tests.rig.anthropic import say, tool
+from tests.rig.machine import Machine
 from tests.rig.terminal import Terminal
 from tests.rig.waiting import until
 
@@ -69,3 +74,38 @@ def test_a_real_agent_is_answered_replied_to_and_its_diff_read(machine, claude):
     terminal.shows("Reply to project")
     terminal.keys("[more]", "Enter")
     terminal.shows("Gladly.")
+
+
+@pytest.mark.system
+def test_marked_requests_are_approved_together_over_ssh(running):
+    near = Machine()
+    running.on_close.callback(near.close)
+    serve_ssh(near, running)
+    first, second, third = (Asking(running, name, f"touch {name}") for name in ("first", "second", "third"))
+    terminal = Terminal(near, "ssh", "-t", "box", "jarvis", "watch")
+    terminal.tmux("resize-window", "-t", terminal.pane, "-x", "80", "-y", "24")
+    terminal.shows("touch third")
+    terminal.press_until("x", lambda: "1 marked" in terminal.screen())
+    terminal.keys("j", "j")
+    terminal.press_until("x", lambda: "2 marked" in terminal.screen())
+    terminal.shows("q quit")
+    terminal.keys("a")
+    assert first.decision() == third.decision() == {"behavior": "allow"}
+    assert not is_closed(running, second)()
+
+
+@pytest.mark.system
+def test_codex_is_approved_and_jumped_to(machine, codex):
+    codex.model.script("[go]", openai.shell("touch made"), openai.say("**Made**. Commit it?"))
+    machine.watch()
+    codex.open().submit("[go]")
+    machine.item(kind="permission")
+    terminal = watching(machine)
+    terminal.shows("touch made")
+    terminal.press_until("a", (machine.project / "made").exists)
+    terminal.shows("Made. Commit it?")
+    terminal.keys("c")
+    terminal.shows("assistant")
+    terminal.keys("t")
+    [jump] = until(lambda: [each for each in machine.client.call("daemon.audit") if each["action"] == "sessions.jump"])
+    assert machine.session()["id"] in jump["params"]

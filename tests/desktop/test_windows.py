@@ -332,3 +332,22 @@ def test_a_toast_denies_and_the_panel_searches_and_steers(machine, claude, scree
         "session": machine.session(title="[go] Make the file")["id"],
         "effort": "low",
     }
+
+
+def test_the_panel_sends_a_slash_command_and_a_model_to_a_real_agent(machine, claude, screen):
+    claude.model.script("[go]", shell("touch made"), say("It is **made**. Shall I `commit` it?"))
+    machine.watch()
+    wait_for_hotkey(screen, screen.start_tray())
+    terminal = claude.open()
+    terminal.submit("[go] Make the file")
+    item = machine.item(kind="permission")
+    machine.jarvis("approve", item["id"])
+    machine.jarvis("dismiss", machine.item(kind="result")["id"])
+    open_panel(screen)
+    ready(screen)
+    screen.do("type", "m")
+    screen.do("type", "haiku\r")
+    until(lambda: "haiku" in (machine.session()["model"] or ""), terminal.screen)
+    ready(screen)
+    screen.do("type", "/context\r")
+    terminal.shows("Context usage")

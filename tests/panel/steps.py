@@ -77,7 +77,7 @@ def loaded_bytes(page):
 class Asking:
     """The real hook script, waiting on a permission request as it does under Claude Code."""
 
-    def __init__(self, machine, session, command, **payload):
+    def __init__(self, machine, session, command, kind="permission", **payload):
         payload = {"cwd": str(machine.project), "tool_name": "Bash", "tool_input": {"command": command}, **payload}
         argv, pipe = [machine.state.hook, "claude", "PermissionRequest"], subprocess.PIPE
         self._hook = machine.on_close.enter_context(subprocess.Popen(argv, env=machine.env, stdin=pipe, stdout=pipe))
@@ -85,7 +85,7 @@ class Asking:
         with self._hook.stdin as stdin:
             stdin.write(json.dumps({"session_id": session, **payload}).encode())
         only_in_terminal = {"choices": []} if "agent_id" in payload else {}
-        self.id = machine.item(session=session, kind="permission", **only_in_terminal)["id"]
+        self.id = machine.item(session=session, kind=kind, **only_in_terminal)["id"]
 
     def decision(self):
         self._hook.wait(20)

@@ -69,3 +69,36 @@ def test_a_rule_for_edits_stops_at_what_controls_the_project(running):
     assert "`(edit) *`" in running.jarvis("rules", "allow", notes.id, "--yes").stdout
     assert notes.decision() == {"behavior": "allow"}
     assert [(item["id"], item["risk"]) for item in running.inbox()] == [(name, "outward") for name in others]
+
+
+@pytest.mark.system
+def test_a_rule_for_edits_answers_codex_but_not_for_a_secret_or_a_deletion(machine, codex):
+    def patch(change):
+        return openai.code("apply_patch", f"*** Begin Patch\n*** {change}\n*** End Patch\n")
+
+    codex.config.write_text(codex.config.read_text().replace("workspace-write", "read-only"))
+    changes = ("Add File: one\n+1", "Add File: two\n+2", "Add File: .env\n+3", "Delete File: one")
+    codex.model.script("[go]", *map(patch, changes), openai.say("Done."))
+    machine.watch()
+    codex.open().submit("[go]")
+    assert "`(edit) *`" in machine.jarvis("rules", "allow", machine.item(kind="permission")["id"], "--yes").stdout
+    machine.jarvis("deny", machine.item(risk="outward")["id"])
+    machine.jarvis("deny", machine.item(risk="destructive")["id"])
+    machine.item(kind="result")
+    assert {path.name for path in machine.project.iterdir()} == {".git", "one", "two"}
+
+
+def test_erasing_a_session_takes_its_commands_and_title_out_of_activity_and_suggestions(running):
+    running.hook("claude", "prompt", session_id="one", prompt="Plan the zeppelin")
+    for number in range(2):
+        running.jarvis("approve", Asking(running, "one", f"touch zeppelin{number}").id)
+    assert running.client.call("rules.suggest")
+    exact = Asking(running, "one", "launch zeppelin")
+    running.jarvis("rules", "allow", exact.id, "--yes")
+    assert exact.decision() == {"behavior": "allow"}
+    running.jarvis("rules", "remove", running.client.call("rules.list")["rules"][0]["id"])
+
+    running.jarvis("search-index", "erase", "--project", "project", "--yes")
+    assert "zeppelin" not in json.dumps(running.client.call("daemon.audit"))
+    assert running.client.call("rules.suggest") == []
+    assert [path for path in running.state.root.rglob("*") if path.is_file() and b"zeppelin" in path.read_bytes()] == []

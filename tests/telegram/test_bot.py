@@ -10,7 +10,7 @@ from jarvis.core.languages import Phrases
 from jarvis.sessions.events import InboxItem
 from jarvis.telegram.cards import card_of
 from jarvis.telegram.chat import MESSAGE_RECORDS, drop_stored_voice_notes
-from tests.rig import anthropic
+from tests.rig import anthropic, openai
 from tests.rig.audio import clip, install_models
 from tests.rig.telegram import TOKEN, BotApi
 from tests.rig.waiting import until
@@ -188,3 +188,30 @@ def test_a_conversation_goes_on_in_the_chat(machine, claude, bot):
     assert bot.shows("I stopped. Try mkdir?")["text"].startswith("project: question\nGO")
     assert "No, don't" in str(claude.model.requests)
     assert not (machine.project / "made").exists()
+
+
+@pytest.mark.system
+def test_a_session_is_started_from_the_chat_and_answers_there(machine, claude, bot):
+    machine.jarvis("settings", "alerts.phone_after_seconds", "3600")
+    claude.model.script("GO", anthropic.shell("touch made"), anthropic.say("It is made."))
+    machine.hook("claude", "SessionStart", session_id="earlier")
+    machine.session("earlier")
+    bot.say(OWNER, f"/new project GO with {SECRET}")
+    bot.tap(OWNER, bot.shows("touch made"), "Approve")
+    assert "GO with" in bot.shows("It is made.")["text"]
+    assert SECRET[:12] not in str(bot.sent)
+    assert bot.sent[1]["text"].startswith("Starting a session")
+
+
+@pytest.mark.system
+def test_codex_is_addressed_and_approved_from_the_chat(machine, codex, bot):
+    machine.jarvis("settings", "alerts.phone_after_seconds", "3600")
+    codex.model.script("GO", openai.shell("touch made"), openai.say("It is **made**."))
+    machine.jarvis("settings", "alerts.fields", "[]")
+    codex.model.script("HELLO", openai.say("Ready."))
+    codex.open().submit("HELLO")
+    until(lambda: machine.session(status="done")["abilities"]["reply"]["via"], "the link to Codex")
+    bot.say(OWNER, "@project GO")
+    bot.tap(OWNER, bot.shows("touch made"), "Approve")
+    assert "HELLO" not in bot.shows("It is made.")["text"]
+    assert (machine.project / "made").exists()

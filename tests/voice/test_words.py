@@ -159,3 +159,14 @@ def test_only_a_greeting_with_the_name_wakes_it():
 )
 def test_a_dictation_loses_its_hesitations_and_nothing_that_means_something(heard, sent):
     assert without_hesitations(heard) == (sent or heard)
+
+
+def test_a_closing_question_is_spoken_before_other_results_and_without_its_marks():
+    def result(name, detail, *, asks):
+        fields = {"kind": "result", "summary": "", "harness": "h", "opened_at": 0, "choices": ()}
+        return InboxItem(id=name, session=name, project=name, detail=detail, asks=asks, **fields)
+
+    inbox = [result("web", "Done.", asks=False), result("api", "It **works**.\n\nShall I `commit` it?", asks=True)]
+    alert_queue = AlertQueue()
+    alert_queue.add_items(["web", "api"], now=0)
+    assert alert_queue.take(inbox, {}, 1, language="en").text == "api has a question: Shall I commit it?"

@@ -57,6 +57,7 @@ def example(now: float) -> Subject:
         since=now,
         started_at=now,
         turn_started_at=now - 240,
+        title="Fix the login",
         branch="fix/login",
         model="opus",
         effort="high",

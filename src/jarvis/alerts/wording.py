@@ -96,7 +96,7 @@ def _summary(subjects: list[Subject], phrase: Phrases) -> str:
 
 
 def _facts(subject: Subject, settings: Settings) -> str:
-    """Return the request's risk, the session's title and the fields that the user chose, on one line."""
+    """Return the request's risk and the fields that the user chose, on one line."""
     session = subject.session
     if not session:
         return ""
@@ -106,9 +106,9 @@ def _facts(subject: Subject, settings: Settings) -> str:
         values["tokens"] = phrase("tokens", max(session.context_tokens / 1000, 1))
     if session.turn_started_at:
         values["duration"] = _duration(max(subject.need.opened_at - session.turn_started_at, 0), phrase)
-    chosen = [values.get(field) for field in settings.alerts.fields]
     if session.title:
-        chosen.insert(0, shortened(redact(session.title), _TITLE_CHARACTERS))
+        values["title"] = shortened(redact(session.title), _TITLE_CHARACTERS)
+    chosen = [values.get(field) for field in settings.alerts.fields]
     if subject.item and subject.item.risk:
         chosen.insert(0, Phrases("risks", choose_language(settings.language))(subject.item.risk))
     return " · ".join(value for value in chosen if value)

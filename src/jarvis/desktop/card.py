@@ -203,6 +203,7 @@ class Card(QWidget):
             offered = {"command": commands, "model": menu["models"], "effort": menu["efforts"]}[what]
             if self.typing == what and offered:
                 self.field.setPlaceholderText(", ".join(offered))
+                self.field.viewport().update()  # Qt would repaint only around the cursor
 
         self._type(what)
         self._link.call("sessions.menu", list_choices, session=self.entry.session["id"])
@@ -246,7 +247,7 @@ class Card(QWidget):
             command = f"/{text.removeprefix('/')}"
             self._send("sessions.command", None, session=self.entry.session["id"], command=command)
         elif self.typing in _STEERING:
-            self._send("sessions.configure", None, session=self.entry.session["id"], **{self.typing: text})
+            self._send("sessions.configure", "configured", session=self.entry.session["id"], **{self.typing: text})
         elif self.entry.item["questions"][len(self._picks) - 1]["multiple"]:
             self._proceed([*self._picks[-1], text])
         else:

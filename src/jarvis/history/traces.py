@@ -91,9 +91,12 @@ def erase_traces(
 
 def _without_subject(entry: dict[str, Any], spared: set[str]) -> dict[str, Any]:
     """Return an audit entry without the request that it quotes, unless that is of a session which is not erased."""
-    if entry.get("about") and entry["about"]["session"] not in spared:
-        return entry | {"about": None}
-    return entry
+    if not entry.get("about") or entry["about"]["session"] in spared:
+        return entry
+    caller = entry["caller"]
+    if caller["via"].startswith("rule:"):  # the pattern that follows can be the whole command
+        caller = caller | {"via": "rule:"}
+    return entry | {"about": None, "caller": caller}
 
 
 def erase_without_daemon(

@@ -40,6 +40,8 @@ def request_parts(request: Request, place: Place) -> list[Part]:
         return parts
     if request.paths:
         return [_file_part(path, place, writes=request.tool != "Read") for path in request.paths]
+    if request.format == "diff" and "+++ /dev/null" in request.detail.splitlines():
+        return [Part(0, 0, "destructive", "it deletes a file", understood=False)]
     risk: CommandRisk = "unknown"
     if request.tool in _FETCHES:
         risk = "outward"

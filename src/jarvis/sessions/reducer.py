@@ -9,6 +9,7 @@ from msgspec.structs import fields, replace
 from jarvis.core.plural import counted
 from jarvis.core.previews import preview
 from jarvis.core.printable import shortened
+from jarvis.core.redact import redact
 from jarvis.harness import observations as seen
 from jarvis.harness.model import STAND_IN, TEXT_GUARD, Request, Session, Status, Subagent, Task
 from jarvis.sessions.state import Open, State, digest
@@ -17,6 +18,7 @@ _KEPT = 100  # of each list that an agent can grow without end
 _KEPT_TASKS = 1000
 _RESULT_CHARACTERS = 20_000
 _LINE_CHARACTERS = 200
+_REDACTED_CHARACTERS = 20_000
 _OUTCOME = "outcome:"
 _DESCRIBED = [field.name for field in fields(seen.Described)][2:]
 
@@ -58,6 +60,11 @@ def add_failure(state: State, key: str, message: str, at: float, detail: str = "
 
 def one_line(text: str) -> str:
     return shortened(" ".join(text[: _LINE_CHARACTERS * 4].split()), _LINE_CHARACTERS)
+
+
+def _title_of(text: str) -> str:
+    """Return a session's title. It is redacted before it is cut, as half a secret would not be recognised later."""
+    return one_line(redact(text[:_REDACTED_CHARACTERS]))
 
 
 def summary_of(markdown: str) -> str:
@@ -134,7 +141,9 @@ def _described(state: State, event: seen.Described) -> None:
         value = getattr(event, name)
         if value is None:
             continue
-        if name in ("title", "model", "effort"):
+        if name == "title":
+            value = _title_of(value)
+        elif name in ("model", "effort"):
             value = one_line(value)
         setattr(state.session, name, value)
     state.first_cwd = state.first_cwd or event.cwd
@@ -164,7 +173,7 @@ def _prompted(state: State, event: seen.Prompted) -> None:
     if _begin(state, event.at):
         session.activity = None
     if event.text is not None:
-        session.title = session.title or one_line(event.text)
+        session.title = session.title or _title_of(event.text)
         _close(state, event.at, lambda entry: not entry.request.blocking and entry.at < event.at)
         words = event.text.replace(TEXT_GUARD, "").split()
         for reply in session.queued:

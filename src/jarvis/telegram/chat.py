@@ -100,8 +100,9 @@ class Chat:
         if not again:
             active = {(each.item, each.fingerprint) for each in self._sent.values() if each.expires_at > time.time()}
             items = [item for item in items if (item.id, fingerprint(item)) not in active]
+        shows_titles = "title" in self._context.settings.current().alerts.fields
         for item in items[:_MOST_CARDS]:
-            card = card_of(item, self.phrase)
+            card = card_of(item if shows_titles else replace(item, title=None), self.phrase)
             sent = Sent(0, item.session, item.ticket, item.id, fingerprint(item), buttons=card.buttons)
             await self._offer(card.text, sent)
 
@@ -223,7 +224,8 @@ class Chat:
             await self.say(f"{session.project}: {outcome}", session.id)
             return None
         if name == "new" and words:
-            return await self._start(target, words[0])
+            await self._start(target, words[0])
+            return None
         if name != "inbox":
             return await commands.answer(name, "".join(rest), self._act, self.phrase)
         items = await self._act("inbox.list")
@@ -234,15 +236,15 @@ class Chat:
             return self.phrase("more", len(items) - _MOST_CARDS)
         return None
 
-    async def _start(self, project: str, prompt: str) -> str:
+    async def _start(self, project: str, prompt: str) -> None:
         """Start a session in the known project of this name."""
         projects = await self._act("projects.list")
         folders = [each.path for each in projects if each.name.casefold() == project.casefold()]
         if len(folders) != 1:
             raise NotFoundError(self.phrase("which project", ", ".join(each.name for each in projects) or "-"))
         self._await(folders[0])
+        await self.say(self.phrase("starting", project))  # first, as its cards can come before the start returns
         await self._act("sessions.start", cwd=folders[0], prompt=prompt)
-        return self.phrase("starting", project)
 
     def _await(self, name: str | None) -> None:
         if name:

@@ -70,10 +70,11 @@ function Sentence({ entry: { at, action, caller, params, outcome, about } }: { e
   const given = fieldsOf(params);
   const id = about?.session ?? given.session ?? "";
   const session = sessionsById.value.get(id);
-  const project = about?.project ?? session?.project;
+  const project = about?.project ?? session?.project ?? given.cwd?.split("/").at(-1);
   const title = about?.title ?? session?.title;
   const rest = Object.entries(given).filter(([name]) => !session || name !== "session");
-  const subject = about?.text ?? given.text ?? rest.map(([name, value]) => `${name}: ${value}`).join(", ");
+  const subject =
+    about?.text ?? given.text ?? given.prompt ?? rest.map(([name, value]) => `${name}: ${value}`).join(", ");
   return (
     <li>
       <StatusIcon of={WELL.includes(outcome) ? "done" : "error"} />
@@ -83,7 +84,7 @@ function Sentence({ entry: { at, action, caller, params, outcome, about } }: { e
         <p class="small muted">
           {title && (session ? <a href={href("sessions", id)}>{reveal(title)}</a> : reveal(title))}
           {title && " · "}
-          {reveal([caller.via, about && given.reason].filter(Boolean).join(" · "))}
+          {reveal([caller.via !== "rule:" && caller.via, about && given.reason].filter(Boolean).join(" · "))}
         </p>
         {!WELL.includes(outcome) && <p class="red">{reveal(outcome)}</p>}
       </div>

@@ -376,7 +376,7 @@ export interface AlertSettings {
   quiet_from?: string | null;
   quiet_until?: string | null;
   kinds?: ("budget" | "conflict" | "failure" | "permission" | "plan" | "question" | "quota" | "result")[];
-  fields?: ("branch" | "duration" | "effort" | "model" | "tokens")[];
+  fields?: ("branch" | "duration" | "effort" | "model" | "title" | "tokens")[];
   batch_seconds?: number;
   native?: boolean;
   push_url?: string | null;
@@ -1826,7 +1826,7 @@ export interface PreflightItem {
 }
 
 export interface Preview {
-  fields?: ("branch" | "duration" | "effort" | "model" | "tokens")[] | null;
+  fields?: ("branch" | "duration" | "effort" | "model" | "title" | "tokens")[] | null;
 }
 
 export interface Primitive {

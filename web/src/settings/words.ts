@@ -60,6 +60,7 @@ export const w = translated(en, {
     effort: "Усилие",
     tokens: "Токены",
     duration: "Длительность",
+    title: "Название",
     context: "Контекст",
     cost: "Стоимость",
     waiting: "Ожидающие",

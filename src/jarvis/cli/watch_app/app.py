@@ -207,7 +207,10 @@ class Watch(App[None]):
             self.notify(plain(str(error)), severity="error", markup=False)
             return None
         if isinstance(result, str):
-            self.notify(plain(result), timeout=2, markup=False)
+            seconds = 2
+            if action == "sessions.jump":  # it can be a command to copy
+                seconds = 15
+            self.notify(plain(result), timeout=seconds, markup=False)
         return result
 
     def _listen(self) -> None:

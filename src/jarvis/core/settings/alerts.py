@@ -7,7 +7,7 @@ from msgspec import Meta
 from jarvis.core.settings.group import ClockTime, Group
 
 AlertKind = Literal["permission", "question", "plan", "failure", "quota", "budget", "conflict", "result"]
-AlertField = Literal["branch", "model", "effort", "tokens", "duration"]
+AlertField = Literal["title", "branch", "model", "effort", "tokens", "duration"]
 
 _PHONE_KINDS: tuple[AlertKind, ...] = ("permission", "question", "plan", "failure")
 
@@ -20,6 +20,7 @@ class AlertSettings(Group, frozen=True):
     quiet_until: Annotated[ClockTime | None, Meta(description="When they end. They need both times.")] = None
     kinds: Annotated[tuple[AlertKind, ...], Meta(description="What raises an alert.")] = get_args(AlertKind)
     fields: Annotated[tuple[AlertField, ...], Meta(description="What an alert says of its session, in order.")] = (
+        "title",
         "branch",
         "duration",
     )
