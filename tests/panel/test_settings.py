@@ -56,10 +56,10 @@ def test_every_setting_is_shown_and_applies_live(running, open_panel):
     saved("alerts.quiet_from", "22:00")
     for field in ("Tokens", "Branch", "Model"):
         button(page, field).click()
-    saved("alerts.fields", ["duration", "tokens", "model"])
+    saved("alerts.fields", ["title", "duration", "tokens", "model"])
     expect(page.get_by_role("group", name="Preview")).to_contain_text(running.client.call("alerts.preview")["facts"])
     button(page, "Reset: Fields").click()
-    saved("alerts.fields", ["branch", "duration"])
+    saved("alerts.fields", ["title", "branch", "duration"])
     enter("Quota: Thresholds, %", "50, 90.5")
     saved("quota.thresholds", [50, 90.5])
     enter("Budgets: A day, $", "1,200")
