@@ -3,6 +3,25 @@ import pytest
 from jarvis.core.settings import SettingsFile
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('{"port": "high"}', "port must be a whole number, such as 20."),
+        ('{"budgets": {"day": 0}}', "budgets.day must be above 0."),
+        ('{"alerts": {"quiet_from": "10pm"}}', "alerts.quiet_from must be a time of day, such as 22:00."),
+        ('{"keep_ended_hours": "2h"}', "keep_ended_hours must be a number, such as 20 or 2.5."),
+        ('{"fleet": {"dry_rnu": true}}', "fleet.dry_rnu is not known here."),
+        ("[]", "The input must be names with their values."),
+    ],
+)
+def test_a_mistake_in_the_file_is_told_in_words(tmp_path, text, said):
+    path = tmp_path / "settings.json"
+    path.write_text(text)
+    settings = SettingsFile(path, print)
+    settings.current()
+    assert settings.error == f"{path}: {said}"
+
+
 @pytest.mark.parametrize("daemon", [False, True])
 def test_a_change_keeps_the_rest_of_the_file_and_a_mistake_changes_nothing(machine, daemon):
     machine.state.claim()

@@ -136,7 +136,8 @@ def test_a_taken_port_and_a_mistake_in_the_settings_do_not_stop_it(machine):
         machine.start_daemon()
         assert machine.client.call("daemon.status")["port"] != taken.getsockname()[1]
     machine.state.settings.write_text('{"port": "high"}')
-    assert "$.port" in until(lambda: machine.client.call("daemon.status")["problems"])[0]["message"]
+    problems = until(lambda: machine.client.call("daemon.status")["problems"])
+    assert "port must be a whole number" in problems[0]["message"]
 
 
 def test_a_store_from_a_newer_jarvis_is_left_alone(machine):

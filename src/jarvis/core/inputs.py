@@ -59,6 +59,18 @@ def understood(given: Any, shape: type[T], *, strict: bool) -> tuple[T, Any]:
     raise FieldError("Too many of the values are not in the form that they take.", "", "form")
 
 
+def in_words(error: msgspec.ValidationError, shape: type) -> str:
+    """Return what is wrong with a value in a file, which must be written in its exact form."""
+    words = str(error)
+    try:
+        _mended(None, shape, error)
+    except FieldError as refusal:
+        words = str(refusal)
+    # The looser forms work only where they are typed.
+    words = words.replace(_ADVICE["span"], _ADVICE["number"]).replace(" or 10pm", "").replace("as ~/", "as /")
+    return f"{words.removesuffix('.')}."
+
+
 def _mended(given: Any, shape: type, error: msgspec.ValidationError) -> Any:
     """Return the input with the faulty value rewritten, or raise the refusal."""
     found = _FAULT.fullmatch(str(error))

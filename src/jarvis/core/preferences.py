@@ -16,7 +16,7 @@ from jarvis.core.errors import FieldError, InvalidError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.core.files import read_text, write_text
-from jarvis.core.inputs import understood
+from jarvis.core.inputs import in_words, understood
 from jarvis.core.jsonfile import mended
 from jarvis.core.jsontext import JsonText
 from jarvis.core.settings import Settings, check_not_emptied, read_settings
@@ -114,8 +114,10 @@ def change_setting(path: Path, key: str, value: Any) -> None:
         if meant != mended(document.get()):
             document.put(*key.split("."), value=functools.reduce(operator.getitem, key.split("."), meant))
         msgspec.convert(mended(document.get()), Settings)
-    except (FieldError, msgspec.ValidationError) as error:
-        if isinstance(error, FieldError) and f"{error.field}.".startswith(f"{key}."):
+    except msgspec.ValidationError as error:
+        raise InvalidError(f"{path} was not changed: {in_words(error, Settings)}") from error
+    except FieldError as error:
+        if f"{error.field}.".startswith(f"{key}."):
             raise
         raise InvalidError(f"{path} was not changed: {str(error).removesuffix('.')}.") from error
     write_text(path, document.text)

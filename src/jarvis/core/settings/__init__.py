@@ -55,7 +55,14 @@ class Settings(Group, frozen=True):
 
 def read_settings(path: Path) -> Settings:
     """Return the settings in the file, or the defaults if there is none."""
-    settings = read_json(path, Settings)
+    try:
+        settings = read_json(path, Settings)
+    except InvalidError as error:
+        if not isinstance(error.__cause__, msgspec.ValidationError):
+            raise
+        from jarvis.core.inputs import in_words
+
+        raise InvalidError(f"{path}: {in_words(error.__cause__, Settings)}") from error
     if settings is None:
         check_not_emptied(path)
         return Settings()
