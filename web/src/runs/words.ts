@@ -92,6 +92,10 @@ const en = {
   firstTask: "Its first task",
   newSubtask: "Add a subtask",
   editTask: "Edit the task",
+  gone: "The original cannot be found",
+  goneHelp:
+    "It was renamed, deleted or broken elsewhere while you were editing. Your version can be added beside the rest.",
+  addAsNew: "Add as new",
   deleteTask: "Delete the task",
   deleteTaskHelp: (text: string) => `“${text}” will be removed from its file, with its notes and subtasks.`,
   firstAgent: "Write an agent",
@@ -273,6 +277,10 @@ export const w = translated(en, {
   firstTask: "Первая задача",
   newSubtask: "Добавить подзадачу",
   editTask: "Изменить задачу",
+  gone: "Оригинал не найден",
+  goneHelp:
+    "Пока вы редактировали, его переименовали, удалили или повредили в другом месте. Вашу версию можно добавить к остальным.",
+  addAsNew: "Добавить отдельно",
   deleteTask: "Удалить задачу",
   deleteTaskHelp: (text) => `«${text}» будет удалена из файла вместе с заметками и подзадачами.`,
   firstAgent: "Написать агента",

@@ -1,10 +1,10 @@
 // The forms that write tasks and agents. The daemon changes only the fields that the user did.
 import { ArrowDown, ArrowUp, Pencil, Trash2 } from "lucide-preact";
-import { call } from "../api/client";
+import { call, Refusal } from "../api/client";
 import type { AgentForm, Project, TaskForm, Todo, TodoDetails } from "../api/generated";
 import { useAction } from "../api/useAction";
 import { reveal } from "../text/reveal";
-import { ask, type Field } from "../ui/ask";
+import { ask, type Field, type Question } from "../ui/ask";
 import { confirm } from "../ui/confirm";
 import type { Offered } from "../ui/Detail";
 import { checkField, laneField } from "./facts";
@@ -102,7 +102,18 @@ export function addSubtask(project: Project, parent: Todo): void {
   });
 }
 
-async function editTask(project: Project, id: string): Promise<void> {
+/** If `read` no longer finds what is being edited, offers to keep the typed text as something new. */
+async function offerAsNew(read: Promise<unknown>, agree: () => void): Promise<Question | undefined> {
+  try {
+    await read;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { title: w().gone, submitTitle: w().addAsNew, children: <p>{w().goneHelp}</p>, work: async () => agree() };
+  }
+}
+
+async function editTask(project: Project, { id, file }: Todo): Promise<void> {
+  let isNew = false;
   const which = { project: project.path, id };
   const { form } = await call("todos.get", which).finally(reread);
   ask({
@@ -114,8 +125,17 @@ async function editTask(project: Project, id: string): Promise<void> {
       tools: toolsField(w().listTools, form.tools),
       done: { label: w().done, kind: "tick", value: form.done ? "yes" : "" },
     },
-    work: (given) =>
-      call("todos.edit", { ...which, was: form, task: { ...taskOf(given), done: !!given.done } }).then(showTask),
+    askFirst() {
+      isNew = false;
+      return offerAsNew(call("todos.get", which), () => (isNew = true));
+    },
+    async work(given) {
+      const task = { ...taskOf(given), done: !!given.done };
+      const list = file.replace(`${project.path}/${project.folders?.todos}/`, "");
+      // The tools belong to the whole list, which may have been given others meanwhile.
+      if (isNew) showTask(await call("todos.add", { project: project.path, list, task: { ...task, tools: "" } }));
+      else showTask(await call("todos.edit", { ...which, was: form, task }));
+    },
   });
 }
 
@@ -127,7 +147,7 @@ export function taskCommands(project: Project, todo: Todo, details?: TodoDetails
       call("todos.delete", { ...which, version: details!.version }).finally(reread),
     );
   return writingCommands({
-    edit: () => editTask(project, todo.id),
+    edit: () => editTask(project, todo),
     move: (direction) => call("todos.move", { ...which, direction }).then(showTask),
     remove,
     isFirst: !details || details.is_first,
@@ -167,13 +187,22 @@ export function addAgent({ path }: Project): void {
 }
 
 async function editAgent(which: { project: string; name: string }): Promise<void> {
+  let isNew = false;
   const { form } = await call("agents.get", which).finally(reread);
   ask({
     title: w().editAgent,
     about: which.name,
     submitTitle: w().save,
     fields: agentFields(form),
-    work: (given) => call("agents.edit", { ...which, was: form, agent: agentOf(given) }).then(reread),
+    askFirst() {
+      isNew = false;
+      return offerAsNew(call("agents.get", which), () => (isNew = true));
+    },
+    async work(given) {
+      const agent = agentOf(given);
+      if (isNew) showWhenListed("agents", baseName(await call("agents.add", { project: which.project, agent })));
+      else await call("agents.edit", { ...which, was: form, agent }).then(reread);
+    },
   });
 }
 
