@@ -134,6 +134,19 @@ def test_every_screen_is_accessible_fits_and_is_light(demo, open_panel, scheme, 
     check(page.locator(".found"))
 
 
+def test_the_fleets_buttons_fit_in_russian_and_the_chief_says_that_it_is_stopped(demo, open_panel):
+    page = open_panel(locale="ru-RU")
+    page.keyboard.type("gl")
+    expect(page.locator(".list > .bar .labelled")).to_have_count(2)
+    expect(page.locator(".row").first).to_be_visible()
+    assert page.locator(".list > .bar").evaluate("bar => bar.scrollWidth - bar.clientWidth") == 0
+    demo.client.call("fleet.stop")
+    page.keyboard.type("gc")
+    expect(page.get_by_text("Keep old ledger files readable.")).to_be_visible()
+    page.get_by_role("log").evaluate("log => log.closest('.scroll').scrollTop = 0")
+    expect(page.get_by_text("Флот остановлен.")).to_be_in_viewport()
+
+
 @pytest.mark.parametrize(("width", "height"), [(1280, 600), (600, 800)])
 def test_the_sidebar_fits_the_palette_finds_settings_and_a_toast_covers_no_control(demo, open_panel, width, height):
     page = open_panel(viewport={"width": width, "height": height})

@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from tests.panel.steps import button, check_screen, details, fill_in, press_when_ready
+from tests.panel.steps import Asking, button, check_screen, details, fill_in, press_when_ready
 
 
 def open_project(machine, open_panel, name):
@@ -88,6 +88,48 @@ def test_agents_are_written_moved_and_deleted(machine, open_panel):
     button(page, "Delete").click()
     expect(page.locator(".row b")).to_have_text(["auditor"])
     assert not (folder / "writer.md").exists()
+
+
+def test_an_edit_is_added_as_new_when_its_task_or_agent_has_gone(machine, open_panel):
+    tasks = machine.project / ".jarvis/todos/home/chores.md"
+    agent = machine.project / ".jarvis/agents/auditor.md"
+    for path, text in ((tasks, "---\ntools: Read\n---\n- [ ] Sweep\n"), (agent, "Audit it.\n")):
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+    page = open_project(machine, open_panel, "todos")
+
+    def edit(label, meanwhile):
+        press_when_ready(page, "e", "Edit")
+        field(page, label).fill("A long thought")
+        meanwhile()
+        submit(page)
+        button(page, "Add as new").click()
+        expect(page.get_by_role("dialog")).to_have_count(0)
+
+    edit("Notes", lambda: tasks.write_text("---\ntools: Grep\n---\n- [ ] Sweep well\n"))
+    assert tasks.read_text() == "---\ntools: Grep\n---\n- [ ] Sweep well\n- [ ] Sweep\n  A long thought\n"
+    page.keyboard.type("ge")
+    expect(details(page)).to_contain_text("Audit it.")
+    edit("Prompt", agent.unlink)
+    assert agent.read_text().endswith("A long thought\n")
+
+
+def test_a_denials_reason_is_a_draft_and_a_token_is_not(running, open_panel):
+    page = open_panel()
+    page.keyboard.type("gd")
+    button(page, "Pair Telegram…").click()
+    page.get_by_role("dialog").locator(".field").fill("123:not-a-real-token")
+    assert "not-a-real-token" not in page.evaluate("JSON.stringify([localStorage, sessionStorage, location.href])")
+    page.keyboard.press("Escape")
+
+    asking = Asking(running, "s1", "make")
+    page.keyboard.type("gi")
+    press_when_ready(page, "d", "Deny…")
+    page.locator(".item .field").fill("Use the cache")
+    page.reload()
+    press_when_ready(page, "d", "Deny…")
+    page.locator(".item .field").press("Enter")
+    assert "Use the cache" in asking.decision()["message"]
 
 
 def test_a_draft_outlasts_a_click_outside_back_and_a_reload(machine, open_panel):

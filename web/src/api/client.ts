@@ -22,7 +22,7 @@ export class Refusal extends Error {
   }
 }
 
-/** Fails with a Refusal in the daemon's own words, or with the network's error. */
+/** Fails with a Refusal, or with the network's error. */
 export async function request(path: string, init: RequestInit = {}, bearer = token.peek()): Promise<Response> {
   const response = await fetch(`/api/${path}`, {
     ...init,
@@ -30,7 +30,14 @@ export async function request(path: string, init: RequestInit = {}, bearer = tok
   });
   if (response.ok) return response;
   if (response.status === 401 && bearer === token.peek()) token.value = "";
-  throw new Refusal((await response.json()) as { error: string });
+  const refusal = new Refusal((await response.json()) as { error: string });
+  if (refusal.reason) await translate(refusal).catch(() => {}); // the daemon's own words are then shown
+  throw refusal;
+}
+
+/** The first load leaves out the words of refusals. */
+async function translate(refusal: Refusal): Promise<void> {
+  refusal.message = (await import("../shell/later")).wordsFor(refusal);
 }
 
 export async function callByName(name: string, body: string): Promise<unknown> {

@@ -28,6 +28,7 @@ const LIKE = { thinking: "working", listening: "idle", done: "done", stopped: "e
 
 export function ChiefPage() {
   const folder = useProject().result?.path;
+  const isStopped = useStopped();
   const start = { title: w().newChief, icon: Plus, run: () => startChief(folder) };
   return (
     <Loaded outcome={chiefs.use()}>
@@ -43,6 +44,7 @@ export function ChiefPage() {
           empty={
             <Empty icon={Compass} title={w().noChief} text={w().noChiefHelp}>
               <Actions offered={[{ ...start, title: w().firstChief, look: "primary" }]} />
+              {isStopped && <Stopped />}
             </Empty>
           }
         />
@@ -72,7 +74,10 @@ function ChiefPane({ chief }: { chief: Chief }) {
   const isStopped = useStopped();
   const spent = own.reduce((sum, ticket) => sum + ticket.cost_usd, chief.cost_usd);
   const end = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => end.current?.scrollIntoView({ block: "nearest" }), [posts.result?.length]);
+  useLayoutEffect(
+    () => end.current?.scrollIntoView({ block: "nearest" }),
+    [posts.result?.length, own.length, isStopped],
+  );
   const stop = () => confirm(w().stopChief, w().stopChiefHelp, t().stop, () => call("chief.stop", { id }));
   return (
     <Detail
@@ -98,9 +103,13 @@ function ChiefPane({ chief }: { chief: Chief }) {
       <Body>
         <Loaded outcome={posts}>{(posts) => <ChiefTalk chief={chief} posts={posts} tickets={own} />}</Loaded>
         {chief.reason && <Warning text={chief.reason} />}
-        {isStopped && <Stopped />}
         <div ref={end} />
       </Body>
+      {isStopped && (
+        <div class="obstacles">
+          <Stopped />
+        </div>
+      )}
       <TellChief id={id} />
     </Detail>
   );

@@ -1,4 +1,14 @@
-import { CircleDot, FlaskConical, ListTodo, Minus, Network, OctagonPause, Plus, Route } from "lucide-preact";
+import {
+  CircleDot,
+  FlaskConical,
+  ListTodo,
+  UserMinus,
+  UserPlus,
+  Network,
+  OctagonPause,
+  Plus,
+  Route,
+} from "lucide-preact";
 import { useMemo } from "preact/hooks";
 import { call } from "../api/client";
 import { changeSetting, settings } from "../api/followed";
@@ -71,7 +81,7 @@ function Board({ byId }: { byId: ReadonlyMap<string, Ticket> }) {
               title: w().stopAll,
               keys: ["shift+s"],
               icon: OctagonPause,
-              label: t().stop,
+              label: w().stopLabel,
               look: "quiet square",
               run: stop,
             },
@@ -138,8 +148,8 @@ function Size({ all }: { all: Ticket[] }) {
       <Actions
         offered={[
           { title: w().lanes, keys: ["shift+l"], icon: Route, look: "quiet square", run: showLanes },
-          { title: w().lowerCap, keys: ["-"], icon: Minus, ...resize(cap - 1) },
-          { title: w().raiseCap, keys: ["=", "+"], icon: Plus, ...resize(cap + 1) },
+          { title: w().lowerCap, keys: ["-"], icon: UserMinus, ...resize(cap - 1) },
+          { title: w().raiseCap, keys: ["=", "+"], icon: UserPlus, ...resize(cap + 1) },
         ]}
       />
     </div>

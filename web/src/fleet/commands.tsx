@@ -73,7 +73,8 @@ export function retry(ticket: Ticket): void {
         hint: ticket.rules.check ? `${w().projectCheck}: ${ticket.rules.check}` : undefined,
         required: !!check,
       },
-      budget: { label: runWords().budgetField, kind: "number", value: String(ticket.budget_usd) },
+      budget: { label: runWords().budgetField, kind: "number", value: String(ticket.budget_usd), half: true },
+      target: { label: w().target, value: ticket.target, required: true, half: true },
       fixes: { label: w().fixes, kind: "tick", value: ticket.fixes_target ? "yes" : "", fixed: ticket.fixes_target },
     },
     work: (given) =>
@@ -82,6 +83,7 @@ export function retry(ticket: Ticket): void {
         budget_usd: numberOf(given.budget),
         check: given.check === check ? undefined : given.check,
         folder: isInSubfolder ? `${repository}/${subfolder}` : undefined,
+        target: given.target === ticket.target ? undefined : given.target,
         fixes_target: !!given.fixes,
       }),
   });

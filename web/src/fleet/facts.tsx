@@ -21,6 +21,7 @@ import { href } from "../ui/route";
 import { moment } from "../ui/time";
 import { chiefs, tickets } from "./state";
 import { w as ticketWords } from "./ticket/words";
+import { withControls } from "./advice";
 import { w } from "./words";
 
 export const GROUPS = ["you", "parked", "working", "gate", "queued", "ended"] as const;
@@ -56,7 +57,8 @@ export function phaseOf(ticket: Ticket): Ticket["state"] {
 }
 
 /** Its reason, unless that only says in English what its phase says. */
-export const reasonOf = (ticket: Ticket) => (awaitsChecks(ticket) && ticket.job ? "" : (ticket.reason ?? ""));
+export const reasonOf = (ticket: Ticket) =>
+  awaitsChecks(ticket) && ticket.job ? "" : withControls(ticket.reason ?? "");
 
 export function TicketIcon({ ticket }: { ticket: Ticket }) {
   const [Icon, tone] = isPaused(ticket) ? [Pause, "muted"] : LOOKS[phaseOf(ticket)];

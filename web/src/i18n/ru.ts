@@ -162,6 +162,7 @@ export const ru: typeof en = {
   brief: "Сводка",
 
   changes: "Изменения в git",
+  labels: { changes: "Изменения", board: "Задачи", jump: "Терминал", several: "Выбор", read: "Убрать" },
   changedFiles: plural({ one: "Изменён # файл", few: "Изменены # файла", other: "Изменено # файлов" }),
   workspaces: "Рабочие копии",
   workspaceName: "Рабочая копия (необязательно)",

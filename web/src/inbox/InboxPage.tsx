@@ -45,12 +45,19 @@ export function InboxPage() {
               title={titles().several}
               keys={["shift+s"]}
               icon={ListChecks}
+              label={t().labels.several}
               look="quiet square"
               run={approveSeveral}
             />
           )}
           {results.length > 0 && (
-            <Button title={t().dismissResults} icon={CheckCheck} look="quiet square" run={readAll} />
+            <Button
+              title={t().dismissResults}
+              icon={CheckCheck}
+              label={t().labels.read}
+              look="quiet square"
+              run={readAll}
+            />
           )}
         </>
       }

@@ -4,12 +4,14 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "../api/client";
 import type { InboxItem } from "../api/generated";
 import { disconnected } from "../api/stream";
+import { withControls } from "../fleet/advice";
 import { t } from "../i18n";
 import { MarkedCommand, Risk } from "../rules/risk";
 import { titles } from "../rules/titles";
 import { Formatted } from "../text/Formatted";
 import { reveal, revealAll } from "../text/reveal";
 import { Button } from "../ui/Button";
+import { draftNamed } from "../ui/drafts";
 import { isEnter } from "../ui/keys";
 import { StatusIcon } from "../ui/status";
 import { attempt, toast } from "../ui/toasts";
@@ -18,6 +20,8 @@ import { usePicks } from "./usePicks";
 
 const SHORT_LINES = 5;
 const END_PIXELS = 8;
+
+const reasonFor = (id: string) => draftNamed<string>(`denial ${id}`);
 
 interface Props {
   item: InboxItem;
@@ -54,7 +58,8 @@ function Card({ item, chosen }: Props) {
   }
   const approve = (for_session: boolean) =>
     resolve(t().approved, () => call("inbox.approve", { id, for_session, fingerprint }));
-  const deny = (reason: string) => resolve(t().denied, () => call("inbox.deny", { id, reason }));
+  const deny = (reason: string) =>
+    resolve(t().denied, () => call("inbox.deny", { id, reason }).then(() => (reasonFor(id).value = undefined)));
   const dismiss = () => resolve(t().dismissed, () => call("inbox.dismiss", { id }));
   async function always() {
     const { offerRules } = await import("../shell/later");
@@ -130,13 +135,16 @@ function Card({ item, chosen }: Props) {
         <Content item={item} />
         {picks.fields}
       </div>
-      <footer class="buttons">{denying ? <Denial deny={deny} cancel={() => setDenying(false)} /> : buttons}</footer>
+      <footer class="buttons">
+        {denying ? <Denial id={id} deny={deny} cancel={() => setDenying(false)} /> : buttons}
+      </footer>
     </article>
   );
 }
 
 function Content({ item }: { item: InboxItem }) {
-  const { summary, detail, format, kind } = item;
+  const { summary, format, kind } = item;
+  const detail = item.ticket && format === "markdown" ? withControls(item.detail) : item.detail;
   const lines = detail.split("\n").length;
   const repeated = item.questions.length > 0 || (detail && (format === "markdown" || detail.includes(summary)));
   return (
@@ -168,7 +176,7 @@ function Content({ item }: { item: InboxItem }) {
   );
 }
 
-function Denial({ deny, cancel }: { deny: (reason: string) => void; cancel: () => void }) {
+function Denial({ id, deny, cancel }: { id: string; deny: (reason: string) => void; cancel: () => void }) {
   const field = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => field.current!.focus(), []);
   const submit = () => deny(field.current!.value);
@@ -179,6 +187,8 @@ function Denial({ deny, cancel }: { deny: (reason: string) => void; cancel: () =
         class="field grow"
         aria-label={t().denyReason}
         placeholder={t().denyReason}
+        value={reasonFor(id).value ?? ""}
+        onInput={(event) => (reasonFor(id).value = event.currentTarget.value || undefined)}
         onKeyDown={(event) => (isEnter(event) ? submit() : event.key === "Escape" && cancel())}
       />
       <Button title={t().confirmDeny} keys={["enter"]} look="primary" run={submit} />

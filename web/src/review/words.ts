@@ -59,7 +59,7 @@ const en = {
 
   newWorkspace: "Start a session",
   noWorkspaces: "No workspaces yet",
-  noWorkspacesHelp: "Name one when you start a session, or run `jarvis start --worktree NAME`.",
+  noWorkspacesHelp: "Name one when you start a session, and the agent works in a copy of its own.",
   states: {
     preparing: "Being prepared",
     open: "A session is open",
@@ -128,7 +128,7 @@ export const w = translated(en, {
 
   newWorkspace: "Начать сессию",
   noWorkspaces: "Рабочих копий пока нет",
-  noWorkspacesHelp: "Задайте имя при запуске сессии или выполните `jarvis start --worktree NAME`.",
+  noWorkspacesHelp: "Задайте имя при запуске сессии, и агент будет работать в отдельной копии.",
   states: {
     preparing: "Готовится",
     open: "Открыта сессия",

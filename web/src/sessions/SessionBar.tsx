@@ -61,6 +61,7 @@ export function SessionBar({ page, session, chosen, children }: Props) {
             title={t().reopen}
             keys={["shift+r"]}
             icon={RotateCcw}
+            label={t().reopen}
             {...shared}
             unavailable={lacking(abilities.reopen)}
             run={reopen}
@@ -72,6 +73,7 @@ export function SessionBar({ page, session, chosen, children }: Props) {
           title={t().jump}
           keys={["t"]}
           icon={SquareTerminal}
+          label={t().labels.jump}
           {...shared}
           unavailable={lacking(abilities.jump)}
           run={jump}

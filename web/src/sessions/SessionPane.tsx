@@ -9,12 +9,14 @@ import { Review } from "../review/Review";
 import { reveal, revealAll } from "../text/reveal";
 import { Button } from "../ui/Button";
 import { useCommands } from "../ui/commands";
+import { lazy } from "../ui/lazy";
 import { href } from "../ui/route";
-import { Board } from "./Board";
 import { Composer } from "./Composer";
 import { harnessTitle, projectOf, TaskRing } from "./facts";
 import { SessionBar } from "./SessionBar";
 import { SubagentFacts, subagentTitle } from "./Subagents";
+
+const Board = lazy(async () => (await import("../shell/later")).Board);
 
 export function SessionPane({ session, chosen }: { session: Session; chosen: boolean }) {
   const [boardOpen, setBoardOpen] = useState(false);
@@ -44,6 +46,7 @@ export function SessionPane({ session, chosen }: { session: Session; chosen: boo
           title={t().changes}
           keys={["c"]}
           icon={FileDiff}
+          label={t().labels.changes}
           look="quiet square"
           expanded={changesOpen}
           run={() => setChangesOpen(!changesOpen)}
@@ -52,6 +55,7 @@ export function SessionPane({ session, chosen }: { session: Session; chosen: boo
           title={t().board}
           keys={["b"]}
           icon={PanelRight}
+          label={session.tasks.length ? undefined : t().labels.board}
           look={session.tasks.length ? "quiet" : "quiet square"}
           expanded={boardOpen}
           run={() => setBoardOpen(!boardOpen)}

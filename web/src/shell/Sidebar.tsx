@@ -21,6 +21,7 @@ export function Sidebar({ current }: { current: PageEntry }) {
       run: () => go(name),
     })),
   );
+  const section = PAGES.find(({ name }) => name === (current.under ?? current.name));
   const listed = PAGES.filter((page) => !page.under && (page === current || !page.unlisted?.()));
   return (
     <nav aria-label={t().pages}>
@@ -30,10 +31,10 @@ export function Sidebar({ current }: { current: PageEntry }) {
       {listed.map((page, at) => (
         <Fragment key={page.name}>
           {page.group && page.group !== listed[at - 1]?.group && <p class="group">{t().groups[page.group]}</p>}
-          <PageLink page={page} current={page.name === (current.under ?? current.name)} />
+          <PageLink page={page} current={page === section} />
         </Fragment>
       ))}
-      <button type="button" class="button quiet more" aria-current={current.minor && "page"} onClick={openMore}>
+      <button type="button" class="button quiet more" aria-current={section?.minor && "page"} onClick={openMore}>
         <Ellipsis /> {t().more}
       </button>
       <hr />

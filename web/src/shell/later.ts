@@ -24,3 +24,5 @@ export { ModelsPage } from "../voice/Models";
 export { VoicePage } from "../voice/VoicePage";
 export { WorkspacesPage } from "../review/WorkspacesPage";
 export { askToStart } from "../sessions/startForm";
+export { wordsFor } from "../ui/refusals";
+export { Board } from "../sessions/Board";

@@ -1,5 +1,6 @@
 import { CircleCheck, OctagonX, TriangleAlert } from "lucide-preact";
 import type { PreflightItem } from "../api/generated";
+import { withControls } from "../fleet/advice";
 import { withCode } from "../ui/Empty";
 import { w } from "./words";
 
@@ -22,7 +23,7 @@ export function Preflight({ findings, brief }: { findings: PreflightItem[]; brie
             <li>
               <Icon class={tone} role="img" aria-label={w().levels[level]} />
               <b>{w().topics[topic]}</b>
-              <p class="grow soft verbatim">{withCode(text)}</p>
+              <p class="grow soft verbatim">{withCode(withControls(text))}</p>
             </li>
           );
         })}

@@ -3,6 +3,7 @@ import { CircleCheck, CircleDashed, CircleDotDashed, CirclePause, CircleSlash, G
 import type { LucideIcon } from "lucide-preact";
 import type { ReportRow, ReportSection, Ticket } from "../api/generated";
 import { useAction, useEventCount } from "../api/useAction";
+import { withControls } from "../fleet/advice";
 import { answers, retry } from "../fleet/commands";
 import { tickets } from "../fleet/state";
 import { w as fleetWords } from "../fleet/words";
@@ -55,7 +56,7 @@ function Section({ section, known }: { section: ReportSection; known?: ReadonlyM
         {section.rows.map((row) => (
           <li class="centred wraps">
             <div class="grow">
-              <Markdown text={[row.text, ...row.quoted].join("\n")} />
+              <Markdown text={[withControls(row.text), ...row.quoted].join("\n")} />
             </div>
             <NextStep row={row} ticket={known?.get(row.ticket ?? "")} />
           </li>

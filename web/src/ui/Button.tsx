@@ -30,11 +30,13 @@ export function Button({ look, label, expanded, minor, children, ...command }: P
   useCommands([command]);
   const { title, icon: Icon, keys: [keys] = [] } = command;
   const titled = !children && look !== "quiet square";
+  // Someone who works the panel by voice says the word that they see.
+  const name = label && !title.toLowerCase().includes(label.toLowerCase()) ? `${label}: ${title}` : title;
   return (
     <button
       type="button"
       class={`button ${look ?? ""} ${minor ? "minor" : ""} ${label ? "labelled" : ""}`}
-      aria-label={look === "quiet square" ? title : undefined}
+      aria-label={look === "quiet square" ? name : undefined}
       aria-disabled={command.paused || !!command.unavailable}
       aria-expanded={expanded}
       title={command.unavailable ?? (titled ? undefined : keys ? `${title} (${keyLabels(keys).join(" ")})` : title)}

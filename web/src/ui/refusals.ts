@@ -77,11 +77,10 @@ const words = translated<Record<keyof typeof en, Say>>(en, {
 });
 
 /** A refusal that the panel makes itself. */
-export const refusalOf = (field: string, reason: keyof typeof en) => new Refusal({ error: reason, field, reason });
+export const refusalOf = (field: string, reason: keyof typeof en) =>
+  new Refusal({ error: words()[reason](""), field, reason });
 
 /** The refusal in the user's language, or else in the daemon's own words. */
 export function wordsFor({ message, reason, detail }: Refusal): string {
-  return Object.hasOwn(en, reason)
-    ? words()[reason as keyof typeof en](detail)
-    : message.replace(/\[Errno \d+\] /g, "");
+  return Object.hasOwn(en, reason) ? words()[reason as keyof typeof en](detail) : message;
 }

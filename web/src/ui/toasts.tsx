@@ -4,7 +4,6 @@ import { useRef } from "preact/hooks";
 import { Refusal } from "../api/client";
 import { t } from "../i18n";
 import { reveal } from "../text/reveal";
-import { wordsFor } from "./refusals";
 import { useClearSpot } from "./useClearSpot";
 
 const KINDS = {
@@ -29,7 +28,7 @@ export function toast(text: string, kind: Toast["kind"] = "done"): void {
 }
 
 export function explain(error: unknown): string {
-  if (error instanceof Refusal) return wordsFor(error);
+  if (error instanceof Refusal) return error.message.replace(/\[Errno \d+\] /g, "");
   // A TypeError is how fetch says that nothing answered.
   return error instanceof TypeError ? t().unreachable : error instanceof Error ? error.message : String(error);
 }

@@ -148,7 +148,7 @@ function Reported({ view, report, earlier, titles }: Props) {
       <Tiles report={report} earlier={earlier?.total} before={view.before} />
       <div class="card stack">
         <div class="buttons">
-          <h2 class="grow clip">{`${w().measures[measure]} · ${w().groupings[by]}`}</h2>
+          <h2 class="chart-title">{`${w().measures[measure]} · ${w().groupings[by]}`}</h2>
           {isTimed(by) && (
             <Select label={w().stackBy} titles={w().stacks} value={view.stack} set={(stack) => setView({ stack })} />
           )}
