@@ -2,7 +2,8 @@
 
     .venv/bin/python -m benchmarks [NAME...]
 
-It needs what `make test-system` installs, and a quiet machine. The hour's soak runs only when it is named.
+It needs what `make test-system` installs, and a quiet machine.
+`soak` and `misbehaving` take up to an hour each, and run only when they are named.
 """
 
 import subprocess
@@ -14,8 +15,8 @@ NAMES = (
     *("interfaces", "limits"),
 )
 
-if unknown := set(sys.argv[1:]) - {*NAMES, "soak"}:
-    sys.exit(f"There is no benchmark called {unknown.pop()}. There are: {', '.join(NAMES)}, soak.")
+if unknown := set(sys.argv[1:]) - {*NAMES, "soak", "misbehaving"}:
+    sys.exit(f"There is no benchmark called {unknown.pop()}. There are: {', '.join(NAMES)}, soak, misbehaving.")
 failed = []
 for name in sys.argv[1:] or NAMES:
     print(f"\n## {name}\n", flush=True)

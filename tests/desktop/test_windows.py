@@ -114,6 +114,7 @@ def test_a_real_agent_is_answered_from_a_fullscreen_window(machine, claude, scre
 def test_a_run_is_counted_and_answered_though_it_is_no_session(machine, screen):
     shop = Workshop(machine)
     shop.claude.model.script("ASK", shell("touch made"), say("It is made."))
+    machine.run("setxkbmap", "us,ru")  # or xdotool maps the key for so short a time that a busy app misses it
     machine.watch()
     wait_for_hotkey(screen, screen.start_tray())
     run = shop.start("ASK")

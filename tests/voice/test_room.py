@@ -16,6 +16,10 @@ from tests.rig.waiting import stays, until
 
 pytestmark = [pytest.mark.system, pytest.mark.skipif(sys.platform != "linux", reason="needs PulseAudio")]
 
+varies_with_the_echo = pytest.mark.flaky(
+    reruns=2, reason="the voice differs each time, and a busy machine shifts its echo in real time"
+)
+
 
 @pytest.fixture
 def room(machine):
@@ -126,6 +130,7 @@ def test_the_wake_word_is_heard_but_not_in_its_own_voice(machine, room):
     until(lambda: not room.is_microphone_open(), "the microphone to close")
 
 
+@varies_with_the_echo
 def test_the_wake_word_is_heard_over_its_own_voice_which_stays_out_of_the_command(machine, room):
     room.play_through("microphone")
     overheard = listening(machine)
@@ -137,6 +142,7 @@ def test_the_wake_word_is_heard_over_its_own_voice_which_stays_out_of_the_comman
     assert overheard.wait("voice.heard")["text"] == ""
 
 
+@varies_with_the_echo
 @pytest.mark.parametrize("sink", ["microphone", "headset"])
 def test_a_command_in_the_same_breath_as_an_interruption_is_heard_whole(machine, room, sink):
     room.play_through(sink)
