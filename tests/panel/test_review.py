@@ -1,9 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.steps import MARKUP, button, check_screen, show_session
+from tests.panel.steps import MARKUP, button, check_screen, fill_in, show_session
 from tests.rig.fleet import Yard, verdict
-from tests.rig.review import Desk, review_story
+from tests.rig.github import GitHub
+from tests.rig.openai import code
+from tests.rig.review import POEM, Desk, review_story
 from tests.rig.waiting import until
 
 
@@ -98,3 +100,44 @@ def test_comments_on_a_ticket_start_its_next_round(machine, open_panel):
         patch = machine.jarvis("diff", ticket, scope).stdout
         assert "-rough\n+polished" in patch
         assert "elsewhere.txt" not in patch
+
+
+@pytest.mark.system
+def test_a_session_is_shipped_as_a_pull_request(machine, open_panel):
+    yard = Yard(machine, {"check": "true", "merge": "pull-request"}, fleet={"pull_poll_seconds": 0.2})
+    hub = GitHub(machine, yard.git)
+    machine.start_daemon()
+    folder = machine.client.call("workspaces.start", name="greeting", cwd=str(yard.project), here=True)["cwd"]
+    machine.run("sh", "-c", "echo hello > greeting.txt", cwd=folder)
+    machine.hook("claude", "SessionStart", session_id="one", cwd=folder)
+    machine.session("one")
+    page = open_panel()
+    show_session(page, "one")
+    button(page, "Git changes").click()
+    expect(file_in(page, "greeting.txt")).to_contain_text("hello")
+    button(page, "Ship").click()
+    fill_in(page, {"Commit message": "Add a greeting"})
+
+    [name] = until(yard.tickets, "the ticket")
+    pushed = yard.ticket(name, state="review", reason="waits for checks")["pushed"]
+    assert yard.git("show", f"{pushed}:greeting.txt", cwd=hub.remote) == "hello"
+    hub.pulls[0].comments.append({"user": {"login": "owner"}, "created_at": "2030-01-01T00:00:00Z", "body": "Why so?"})
+    hub.checks.status(pushed, "spelling", "pending")
+    expect(page.get_by_text("Why so?")).to_be_visible()
+    expect(page.locator(".observed").get_by_text("spelling")).to_be_visible()
+    hub.checks.status(pushed, "spelling", "success")
+    yard.ticket(name, state="merged")
+
+
+@pytest.mark.system
+def test_an_edit_request_of_codex_shows_its_true_line_numbers(machine, codex, open_panel):
+    (machine.project / "poem.txt").write_text(POEM.replace("line 13 of", "-- line 13 of"))
+    edit = "*** Update File: poem.txt\n@@\n--- line 13 of the poem\n+thirteen"
+    codex.model.script("[patch]", code("apply_patch", f"*** Begin Patch\n{edit}\n*** End Patch"))
+    machine.watch()
+    codex.open("-s", "read-only").submit("[patch]")
+    machine.item(kind="permission", format="diff", timeout=90)
+    page = open_panel()
+    expect(page.locator('.diff .removed[data-line="13"]')).to_have_text("--- line 13 of the poem")
+    expect(page.locator('.diff .added[data-line="13"]')).to_have_text("+thirteen")
+    expect(page.locator('.diff [data-line="14"]')).to_have_text("line 14 of the poem")

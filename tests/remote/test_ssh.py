@@ -81,5 +81,7 @@ def test_another_machines_requests_are_answered_here_across_a_dropped_link(machi
     assert machine.reply("project@box", "From afar") in ("delivered", "queued")
     until(lambda: "From afar" in claude.model.user_texts())
     assert "Made." in machine.jarvis("conversation", session["id"]).stdout
+    far.session(status="done")
+    assert "b/made" in machine.jarvis("diff", "project@box").stdout
     machine.jarvis("remote", "remove", "box")
     assert machine.sessions() == machine.inbox() == []

@@ -38,15 +38,33 @@ const DIFF_LINES: [RegExp, string][] = [
   [/^-/, "removed"],
 ];
 
+/** Draws a unified diff, with the line numbers that its hunks' headers give. */
 export function Diff({ text }: { text: string }) {
-  return (
-    <pre class="code diff">
-      {text
-        .replace(/\n$/, "")
-        .split("\n")
-        .map((line) => (
-          <code class={DIFF_LINES.find(([start]) => start.test(line))?.[1]}>{revealAll(`${line}\n`)}</code>
-        ))}
-    </pre>
-  );
+  // The next line's number on each side, and how many lines the hunk has left there.
+  let [before, removals, after, additions] = [0, 0, 0, 0];
+  function draw(line: string) {
+    let kind = DIFF_LINES.find(([start]) => start.test(line))?.[1];
+    let number;
+    if (kind === "hunk") {
+      const header = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?/.exec(line) ?? [];
+      [before = 0, removals = 0, after = 0, additions = 0] = header.slice(1).map((part = "1") => Number(part));
+    } else {
+      if (removals && /^[- ]/.test(line)) {
+        removals--;
+        number = before++;
+      }
+      if (additions && /^[+ ]/.test(line)) {
+        additions--;
+        number = after++;
+      }
+      // Inside a hunk, "--- " starts a removed line and no file.
+      if (number && kind === "file") kind = line[0] === "+" ? "added" : "removed";
+    }
+    return (
+      <code class={kind} data-line={number}>
+        {revealAll(`${line}\n`)}
+      </code>
+    );
+  }
+  return <pre class="code diff">{text.replace(/\n$/, "").split("\n").map(draw)}</pre>;
 }
