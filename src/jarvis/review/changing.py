@@ -91,6 +91,7 @@ class Changing(Feature):
         undos = self._subjects.review_of(subject).undos
         if not is_redo:  # saved first, so that the way back survives a failure halfway
             after = await asyncio.to_thread(store.edited, now.tree, entries)
+            await asyncio.to_thread(store.keep_difference, now.tree, after)
             self._recorder.update(subject, undos=(*undos, Undone(now.tree, after))[-_KEPT_UNDOS:])
         await asyncio.to_thread(write_entries, store, subject.folder, entries)
         await self._recorder.snapshot(subject)

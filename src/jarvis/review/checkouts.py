@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from jarvis.core.commands import run
+from jarvis.core.commands import run, run_bytes
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.home import Home
 from jarvis.core.locks import locked
@@ -19,10 +19,12 @@ from jarvis.review.subjects import NamedWorkspace
 from jarvis.runs.bounds import sandbox_for
 from jarvis.workspace import changes, submodules
 from jarvis.workspace.generated import is_compiled, tool_made_part
-from jarvis.workspace.git import commit_of, contains, git, is_branch, succeeds
+from jarvis.workspace.git import commit_of, contains, environment, git, is_branch, succeeds
 from jarvis.workspace.project import Project
 from jarvis.workspace.workspace import Workspace
 from jarvis.workspace.worktrees import add_worktree, remove_worktree
+
+_BUILD_FOLDERS = ("build", "dist", "target", "venv")
 
 
 def needs_preparing(named: NamedWorkspace) -> bool:
@@ -88,6 +90,18 @@ def size_of(folder: str) -> int | None:
         return None
 
 
+def hidden_edits(folder: str) -> list[str]:
+    """Return the changed files that git was told to skip, or to assume unchanged."""
+    edited = []
+    for line in _listed(folder, "ls-files", "-v", "--stage"):
+        description, _, name = line.partition("\t")
+        tag, _, blob, _ = description.split()
+        is_hidden = tag == "S" or tag.islower()
+        if is_hidden and os.path.isfile(f"{folder}/{name}") and git(folder, "hash-object", "--", name) != blob:
+            edited.append(name)
+    return edited
+
+
 def remove_checkout(home: Home, named: NamedWorkspace) -> str | None:
     """Remove a worktree whose work is committed. Return the folder to which its ignored files were moved, if any.
 
@@ -99,8 +113,9 @@ def remove_checkout(home: Home, named: NamedWorkspace) -> str | None:
             succeeds(named.repository, "worktree", "remove", "--force", folder)
         return None
     made = changes.record_of(folder).ignored
-    entries = changes.ignored_entries(folder)
-    own = [entry for entry in entries if entry not in made and not tool_made_part(entry) and not is_compiled(entry)]
+    how = ("--porcelain", "--no-renames", "--ignore-submodules", "--untracked-files=all", "--ignored=matching")
+    entries = [line[3:].rstrip("/") for line in _listed(folder, "status", *how) if line.startswith("!! ")]
+    own = [entry for entry in entries if _may_be_work(folder, entry, made)]
     kept = None
     if own:
         kept = tempfile.mkdtemp(dir=os.path.dirname(folder), prefix=f"{named.name}.ignored-")
@@ -114,3 +129,22 @@ def remove_checkout(home: Home, named: NamedWorkspace) -> str | None:
             os.rename(f"{kept}/{entry}", f"{folder}/{entry}")
         shutil.rmtree(kept)
     raise InvalidError(f"{folder} is locked, or holds work that cannot be committed. It was left as it is.")
+
+
+def _listed(folder: str, command: str, *arguments: str) -> list[str]:
+    """Return what a git command lists, with names that can be opened even if they are not in UTF-8."""
+    output = run_bytes("git", command, "-z", *arguments, cwd=folder, env=environment(), timeout=600)
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def _may_be_work(folder: str, entry: str, made: tuple[str, ...]) -> bool:
+    """Return whether an ignored file or folder is neither a tool's nor as the install left it."""
+    if tool_made_part(entry):
+        return False
+    if entry not in made:
+        return not is_compiled(entry) or entry.endswith((".test", ".map"))  # such as .env.test
+    path = Path(folder, entry)
+    if path.name in _BUILD_FOLDERS:
+        return False
+    since = changes.set_up_at(folder)
+    return any(each.lstat().st_mtime > since for each in (path, *path.rglob("*")))

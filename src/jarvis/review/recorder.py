@@ -147,7 +147,8 @@ class Recorder(Feature):
     async def _record_turn(self, subject: Subject, started_at: float | None, is_at_work: bool) -> None:
         store = self.store_of(subject.repository)
         earlier = self.latest(subject, started_at)
-        if not self._subjects.review_of(subject).first_commit:
+        review = self._subjects.review_of(subject)
+        if not review.first_commit and not review.turns:  # with turns, it began before the first commit
             self._save(subject, first_commit=await asyncio.to_thread(head_of, subject))
         now = (await self.snapshot(subject)).tree
         review = self._subjects.review_of(subject)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.review.diffs import changes_between, in_checkout, shown
 from jarvis.review.store import MAX_FILE_BYTES, Store
+from jarvis.workspace import submodules
 from jarvis.workspace.changes import record_of
 from jarvis.workspace.generated import tool_made_part
 
@@ -88,6 +89,8 @@ def _write_tree(store: Store, root: str, git_folder: Path) -> tuple[str, tuple[s
         how = ("--porcelain", "-z", "--no-renames", f"--untracked-files={untracked}", "--ignore-submodules=dirty")
         entries = store.git("status", *how, cwd=root, index=index).split(b"\0")[:-1]
         paths, left_out = _within_limits(root, _without_set_up(store, root, entries))
+        if os.path.isfile(f"{root}/.git") and os.path.exists(f"{root}/.gitmodules"):
+            left_out += tuple(submodules.written(root))  # git does not look into a workspace's copies of them
         stamps = {path: _stamp_of(in_checkout(root, path)) for path in paths}
         if paths:
             how_added = ("--add", "--remove", "--replace", "-z", "--stdin")

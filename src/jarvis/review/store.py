@@ -87,6 +87,18 @@ class Store:
             self.set_entries(index, entries)
             return self.text("write-tree", index=index)
 
+    def keep_difference(self, one: str, other: str) -> None:
+        """Copy here what only one of two trees holds. The user's `git gc` may delete what is merely borrowed."""
+        listing = ("rev-list", "--objects", "--no-object-names")
+        names = self.git(*listing, one, "--not", other) + self.git(*listing, other, "--not", one)
+        pack = self.git("pack-objects", "--quiet", "--stdout", "--window=0", stdin=names)
+        with self.scratch() as scratch:  # git unpacks no object that it can borrow
+            variables = environment(**_SETTINGS) | {"GIT_OBJECT_DIRECTORY": str(scratch)}
+            run_bytes("git", "unpack-objects", "-q", cwd=self.repository, stdin=pack, env=variables, timeout=120)
+            for path in scratch.glob("??/*"):
+                (self._objects / path.parent.name).mkdir(exist_ok=True)
+                path.replace(self._objects / path.parent.name / path.name)
+
     def prune(self, kept: Iterable[str], before: float) -> None:
         """Delete the objects that were written before a time and that none of these trees holds."""
         names = "".join(f"{tree}\n" for tree in kept).encode()

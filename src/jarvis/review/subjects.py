@@ -139,6 +139,8 @@ def base_of(subject: Subject, review: Review, head: str | None, target: str | No
         return subject.ticket.base
     if not head:
         return None
+    if not target and review.turns and not review.first_commit:  # the session began before the first commit
+        return None
     starts = [review.first_commit or head]
     if target:
         starts = [f"refs/heads/{target}", f"refs/remotes/origin/{target}"]

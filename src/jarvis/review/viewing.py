@@ -163,7 +163,7 @@ class Viewing(Feature):
         if snapshot and snapshot.left_out:
             names = ", ".join(snapshot.left_out[:5])
             count = len(snapshot.left_out)
-            notes.append(f"Left out as too large, too many or a repository of its own ({count:,}): {names}.")
+            notes.append(f"Left out as too large, too many or in a repository of its own ({count:,}): {names}.")
         return notes
 
 

@@ -129,6 +129,9 @@ class Workspaces(Feature):
             raise InvalidError(f"{named.folder} is no longer on the branch {named.branch}. It was left as it is.")
         if now.left_out:
             raise InvalidError(f"{now.left_out[0]} cannot be kept on the branch. Commit, move or delete it first.")
+        hidden = await asyncio.to_thread(checkouts.hidden_edits, named.folder)
+        if hidden:
+            raise InvalidError(f"{hidden[0]} has changes that git was told to skip. Commit or revert them first.")
         store = self._recorder.store_of(named.repository)
         await asyncio.to_thread(commit_snapshot, store, named.folder, now.tree, f"Work in progress on {named.name}")
 

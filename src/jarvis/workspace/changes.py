@@ -59,6 +59,11 @@ def record_of(folder: str) -> Record:
     return read_json(_record_path(folder), Record) or Record()
 
 
+def set_up_at(folder: str) -> float:
+    """Return when the set-up last ended."""
+    return _record_path(folder).stat().st_mtime
+
+
 def note_installed(folder: str, key: str | None) -> None:
     _save_record(folder, replace(record_of(folder), installed=key))
 
