@@ -139,6 +139,8 @@ def test_a_ticket_behind_a_failing_target_needs_the_user_until_it_is_told_to_men
     name = yard.add("PAINT it", check=None)
     yard.ticket(name, needs_user=True)
     page = open_panel()
+    expect(details(page)).to_contain_text("give another check under “Retry”")
+    expect(details(page)).not_to_contain_text("jarvis fleet")
     page.keyboard.type("gn")
     report = page.get_by_role("region", name="Morning report")
     check_screen(page, report.get_by_text("waits for you"))
@@ -150,6 +152,7 @@ def test_a_ticket_behind_a_failing_target_needs_the_user_until_it_is_told_to_men
     check_screen(page, card.get_by_text("Waits for you"))
     expect(page.get_by_text("Needs you · 1")).to_be_visible()
     expect(card.locator("p")).to_contain_text("The target fails make test")
+    expect(card).not_to_contain_text("jarvis fleet")
     expect(card.locator("pre")).to_contain_text(MARKUP)
 
     press_when_ready(page, "r", "Retry")

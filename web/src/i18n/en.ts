@@ -157,7 +157,7 @@ export const en = {
   brief: "Brief",
 
   changes: "Git changes",
-  labels: { changes: "Changes", board: "Tasks", jump: "Terminal", several: "Several", read: "Read" },
+  labels: { changes: "Changes", board: "Tasks", jump: "Terminal", several: "Several", read: "Mark all" },
   changedFiles: plural({ one: "# changed file", other: "# changed files" }),
   workspaces: "Workspaces",
   workspaceName: "Workspace (optional)",
