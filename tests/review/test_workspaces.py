@@ -1,9 +1,11 @@
+import shutil
 from pathlib import Path
 
 import pytest
 
 from jarvis.harness.startup import Dialog, read_dialog
 from tests.rig.fleet import Yard
+from tests.rig.github import GitHub
 from tests.rig.waiting import until
 
 
@@ -67,3 +69,43 @@ def test_a_dialog_at_the_start_is_answered_from_the_inbox(machine, harness, opti
     machine.jarvis("answer", item["id"], next(label for label in labels if label.startswith(option)))
     machine.session(project="strange", status="idle", timeout=90)
     until(lambda: not machine.inbox(), machine.inbox)
+
+
+def test_comments_and_commits_outlive_a_rebase_and_a_deleted_workspace(machine):
+    yard = Yard(machine, {"check": "true"})
+    machine.start_daemon()
+    folder = prepare(machine, "login")
+    (folder / "login.py").write_text("ours\n")
+    yard.git("add", "--all", cwd=folder)
+    yard.git("commit", "-qm", "Log in", cwd=folder)
+    diff = machine.json("diff", "login")
+    machine.client.call("review.comment", name="login", tree=diff["tree"], path="login.py", line=1, text="Why?")
+
+    yard.commit({"login.py": "theirs\n"})
+    yard.git("rebase", "main", cwd=folder, check=False)
+    for command in (("ship", "login"), ("workspace", "archive", "login")):
+        assert "A rebase is under way" in machine.refused(*command)
+
+    shutil.rmtree(folder)
+    assert states(machine) == {"login": "missing"}
+    shown = machine.jarvis("diff", "login")
+    assert ("+ours" in shown.stdout, "The worktree is gone" in shown.stderr) == (True, True)
+    assert "was deleted" in machine.refused("ship", "login")
+    assert (prepare(machine, "login") / "login.py").read_text() == "ours\n"
+    notes = machine.client.call("review.notes", name="login", base=diff["base"], tree=diff["tree"])
+    assert [comment["text"] for comment in notes["comments"]] == ["Why?"]
+
+
+@pytest.mark.system
+def test_a_pull_request_carries_no_unpushed_commit_that_the_diff_did_not_show(machine):
+    yard = Yard(machine, {"check": "true", "merge": "pull-request"})
+    hub = GitHub(machine, yard.git)
+    yard.git("fetch", "-q", "origin")
+    yard.commit({"private.txt": "Not pushed.\n"})
+    machine.start_daemon()
+    (prepare(machine, "login") / "login.py").write_text("print('in')\n")
+    shown = [file["path"] for file in machine.json("diff", "login")["files"]]
+    assert "Push main first" in machine.refused("ship", "login")
+    yard.git("push", "-q", "origin", "main")
+    pushed = yard.ticket(machine.json("ship", "login")["id"], state="review")["pushed"]
+    assert yard.git("diff", "--name-only", "main", pushed, cwd=hub.remote).split() == shown

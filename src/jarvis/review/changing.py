@@ -11,14 +11,16 @@ from jarvis.core.feature import Context, Feature
 from jarvis.core.gate import RunAction, current_caller
 from jarvis.core.git import branch_of
 from jarvis.fleet.tickets.model import Ticket
+from jarvis.fleet.tickets.survey import survey
 from jarvis.review.commits import commit_snapshot
 from jarvis.review.diffs import shown
 from jarvis.review.model import ObjectId, Undone
 from jarvis.review.recorder import Recorder
 from jarvis.review.snapshots import Snapshot, require_at_rest
-from jarvis.review.subjects import Subject, Subjects, target_of
+from jarvis.review.subjects import Subject, Subjects, base_of, head_of, target_of
 from jarvis.review.undoing import plan_undo, write_entries
 from jarvis.review.viewing import BetweenTrees, Reviewed
+from jarvis.workspace.git import commit_of, contains
 
 _KEPT_UNDOS = 20
 
@@ -75,6 +77,7 @@ class Changing(Feature):
                 raise InvalidError("The files have changed since you read them. Nothing was shipped.")
             if now.left_out:
                 raise InvalidError(f"{now.left_out[0]} is not in the diff. Commit, ignore or delete it first.")
+            await asyncio.to_thread(self._require_pushed_base, subject, target)
             message = params.message.strip()
             if not message and subject.session:
                 message = subject.session.title or ""
@@ -83,6 +86,18 @@ class Changing(Feature):
         terms = {"repository": subject.repository, "branch": branch, "target": target, "check": params.check or None}
         ticket: Ticket = await self._run_action("fleet.ship", terms, current_caller())
         return ticket
+
+    def _require_pushed_base(self, subject: Subject, target: str) -> None:
+        """Refuse a pull request that would publish the target's own unpushed commits, which no diff shows."""
+        if survey(self.context.home, subject.repository, target).rules.merges_locally:
+            return
+        pushed = commit_of(subject.repository, f"refs/remotes/origin/{target}")
+        base = base_of(subject, self._subjects.review_of(subject), head_of(subject), target)
+        if pushed and base and not contains(subject.repository, pushed, base):
+            raise InvalidError(
+                f"This branch starts from commits of {target} that origin lacks, and a pull request would publish "
+                f"them too. Push {target} first, or take them out of this branch. Nothing was shipped."
+            )
 
     async def _take_back(self, subject: Subject, base: str, tree: str, path: str | None, *, is_redo: bool) -> list[str]:
         now = await self._at_rest(subject)
