@@ -96,3 +96,8 @@ def test_secrets_are_redacted(text):
 )
 def test_ordinary_text_is_not(text):
     assert redact(text) == text
+
+
+def test_a_registry_token_of_any_length_in_an_address_is_hidden():
+    token = "Zm9v" * 400
+    assert "Zm9v" not in redact(f"pip install -i https://aws:{token}@registry.invalid/simple requests")

@@ -12,7 +12,7 @@ _PATTERNS = [
     for pattern in (
         r"(?s)(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z))",
         r"(?i)\b(?:bearer|authorization:\s*(?:basic|token|bot)|cookie:)\s+(?P<secret>[^\s\"']{6,})",
-        r"://[^\s/:@]{0,200}:(?P<secret>[^\s/]{1,200})@",
+        r"://[^\s/:@]{0,200}:(?P<secret>[^\s/]+)@",
         rf"(?i){_NAME}(?:[_-]\w{{1,20}})?[\"']?\s{{0,3}}[=:]\s{{0,3}}{_VALUE}",
         rf"(?i)(?<!\S)--?[\w-]{{0,30}}{_NAME}\s+(?!-){_VALUE}",
         r"(?<!\S)(?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:(?P<secret>[^\s\"']+)",
