@@ -64,6 +64,11 @@ def main():
         expect(button(page, "Approve…")).to_be_enabled()
         save(page, "fleet")
 
+        page.keyboard.press("2")
+        expect(page.get_by_text("ROUND_HALF_EVEN")).to_be_visible()
+        expect(page.get_by_text("passed on")).to_be_visible()
+        save(page, "diff")
+
         page = tab("light")
         page.keyboard.type("gn")
         expect(page.get_by_text("Cost and quota")).to_be_visible()
