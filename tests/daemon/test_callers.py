@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from jarvis.app import App
-from jarvis.core.errors import ForbiddenError, InvalidError
+from jarvis.core.errors import ForbiddenError, InvalidError, NotFoundError
 from jarvis.core.gate import Caller, CallingRun
 from jarvis.daemon.about import About
 from jarvis.daemon.api import create_api
@@ -174,3 +174,11 @@ def test_no_agent_gets_past_its_role(app):
         assert allowed - reading == MAY_CHANGE.get(kind, set()), kind
     private = {name for name, action in app.gate.actions.items() if action.risk == "private"}
     assert {role for name in private for role in app.gate.actions[name].roles} == {"assistant"}
+
+
+@pytest.mark.parametrize("action", ["review.diff", "review.patch"])
+def test_a_run_cannot_read_past_its_sandbox_through_a_diff(app, action):
+    with pytest.raises(ForbiddenError, match="your own folder"):
+        asyncio.run(app.gate.run(action, {"name": "api"}, Caller("agent", "test", CallingRun("run", "prompt", ""))))
+    with pytest.raises(NotFoundError):
+        asyncio.run(app.gate.run(action, {"name": "api"}, Caller("agent", "test")))

@@ -75,7 +75,7 @@ class Commenting(Feature):
     @action("review.notes", "read")
     async def notes(self, params: BetweenTrees) -> ReviewNotes:
         """Your comments, at the lines where their code is in this diff, and the files that you have viewed."""
-        subject = self._subjects.find(params.name)
+        subject = self._subjects.for_reading(params.name)
         store = self._recorder.store_of(subject.repository)
         review = self._subjects.review_of(subject)
         comments = await asyncio.to_thread(placed, store, review.comments, params.base, params.tree)

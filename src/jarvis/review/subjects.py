@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
+from jarvis.core.errors import ForbiddenError, InvalidError, JarvisError, NotFoundError
+from jarvis.core.gate import current_caller
 from jarvis.core.git import branch_of, repository_of, root_of
 from jarvis.core.journal import Journal
 from jarvis.core.reading import real_path
@@ -66,6 +67,13 @@ class Subjects:
                 f"No session, workspace or ticket is called {name!r}. See `jarvis sessions` and `jarvis fleet list`."
             ) from None
         return self.of_session(session)
+
+    def for_reading(self, name: str) -> Subject:
+        """Find a subject whose files the caller wants to see. A run may not, as that would get round its sandbox."""
+        run = current_caller().run
+        if run and run.kind != "assistant":
+            raise ForbiddenError("A run cannot read a session's or a ticket's files. Use git in your own folder.")
+        return self.find(name)
 
     def of_session(self, session: Session) -> Subject:
         """Return a session as a subject, or raise an error if it is in no repository."""

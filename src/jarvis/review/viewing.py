@@ -68,7 +68,7 @@ class Viewing(Feature):
     @action("review.diff", "read")
     async def diff(self, params: ShowDiff) -> ReviewDiff:
         """The changed files of a session or a ticket, with their hunks."""
-        subject = self._subjects.find(params.name)
+        subject = self._subjects.for_reading(params.name)
         diff = await self.outline(subject, params, cached=params.cached)
         files = await self._files_of(subject, diff)
         if len(files) > MAX_FILES:
@@ -78,7 +78,7 @@ class Viewing(Feature):
     @action("review.patch", "read")
     async def patch(self, params: InScope) -> UnifiedDiff:
         """The changes of a session or a ticket as a unified diff, new files included."""
-        subject = self._subjects.find(params.name)
+        subject = self._subjects.for_reading(params.name)
         store = self._recorder.store_of(subject.repository)
         diff = await self.outline(subject, params)
         patch = await asyncio.to_thread(unified, store, diff.base, diff.tree)
@@ -87,7 +87,7 @@ class Viewing(Feature):
     @action("review.hunks", "read")
     async def hunks(self, params: OneFileDiff) -> FileDiff:
         """One file of a diff, with its hunks even if it is folded."""
-        store = self._recorder.store_of(self._subjects.find(params.name).repository)
+        store = self._recorder.store_of(self._subjects.for_reading(params.name).repository)
         files = await asyncio.to_thread(files_between, store, params.base, params.tree, params.path)
         if not files:
             raise NotFoundError(f"{params.path} is not in that diff.")
@@ -96,7 +96,7 @@ class Viewing(Feature):
     @action("review.file", "read")
     async def file(self, params: OneBlob) -> str:
         """The whole text of one version of a file in a diff."""
-        store = self._recorder.store_of(self._subjects.find(params.name).repository)
+        store = self._recorder.store_of(self._subjects.for_reading(params.name).repository)
         return (await asyncio.to_thread(store.read, params.blob)).decode(errors="replace")
 
     async def outline(self, subject: Subject, asked: InScope, *, cached: bool = False) -> ReviewDiff:
