@@ -14,7 +14,7 @@ from jarvis.runs import log
 from jarvis.runs.model import Run
 from jarvis.voice import dictation_store
 from tests.panel.steps import ran, said
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 from tests.rig.history import generate
 from tests.rig.transcripts import append, lines
 from tests.rig.waiting import until
@@ -38,27 +38,27 @@ LONG, RUN = "0a0a0a0a-0000-4000-8000-000000000000", "00000000"
 
 def crowd(machine, times, seed):
     """Start its daemon, and return the tickets' ids."""
-    size, yard = {name: count * times for name, count in USUAL.items()}, Yard(machine)
+    size, fleet = {name: count * times for name, count in USUAL.items()}, Fleet(machine)
     generate(machine.home, size["MB of history"], seed)
-    _write_project(yard, size)
+    _write_project(fleet, size)
     machine.state.claim()
     _write_stores(machine, size)
     machine.watch()
     machine.jarvis("trust")
-    yard.call("fleet.stop")
-    yard.call("fleet.add_todos", file=f"{machine.project}/tickets.md", repository=str(machine.project), check="true")
+    fleet.call("fleet.stop")
+    fleet.call("fleet.add_todos", file=f"{machine.project}/tickets.md", repository=str(machine.project), check="true")
     _start_sessions(machine, size)
-    return list(yard.tickets())
+    return list(fleet.tickets())
 
 
-def _write_project(yard, size):
+def _write_project(fleet, size):
     for number in range(size["agents"]):
-        yard.write(f".jarvis/agents/agent{number}.md", f"---\ndescription: Agent {number}\n---\nReview the code.\n")
-    yard.write(".jarvis/todos/all.md", "".join(f"- [ ] Chore {number}\n" for number in range(size["TODOs"])))
-    yard.write("tickets.md", "".join(f"- [ ] Ticket {number}\n" for number in range(size["tickets"])))
-    yard.commit({f"src/file{number}.py": "value = 1\n" * 100 for number in range(size["changed files"])})
+        fleet.write(f".jarvis/agents/agent{number}.md", f"---\ndescription: Agent {number}\n---\nReview the code.\n")
+    fleet.write(".jarvis/todos/all.md", "".join(f"- [ ] Chore {number}\n" for number in range(size["TODOs"])))
+    fleet.write("tickets.md", "".join(f"- [ ] Ticket {number}\n" for number in range(size["tickets"])))
+    fleet.commit({f"src/file{number}.py": "value = 1\n" * 100 for number in range(size["changed files"])})
     for number in range(size["changed files"]):
-        yard.write(f"src/file{number}.py", "value = 1\n" * 90 + "value = 2\n" * 20)
+        fleet.write(f"src/file{number}.py", "value = 1\n" * 90 + "value = 2\n" * 20)
 
 
 def _write_stores(machine, size):

@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks.sessions import follow
 from tests.rig.cluster import Cluster
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 from tests.rig.machine import Machine
 from tests.rig.runs import Workshop
 from tests.rig.waiting import until
@@ -42,10 +42,12 @@ def light_lane(machine):
     return {"lane": "light", "lanes": {"light": {"harness": "claude", "command": ["light"]}}}
 
 
-def light_yard(machine, start=Machine.start_daemon, **fleet):
-    yard = Yard(machine, runs=light_lane(machine), fleet={"judges": [{"calls_per_hour": 10_000}], "rounds": 1} | fleet)
+def light_fleet(machine, start=Machine.start_daemon, **settings):
+    fleet = Fleet(
+        machine, runs=light_lane(machine), fleet={"judges": [{"calls_per_hour": 10_000}], "rounds": 1} | settings
+    )
     start(machine)
-    return yard
+    return fleet
 
 
 def landing_seconds(batch, bad):
@@ -54,15 +56,15 @@ def landing_seconds(batch, bad):
     The bad one fails only together with the first, or it would never reach the queue.
     """
     with closing(Machine()) as machine:
-        yard = light_yard(machine, batch=batch)
-        held = yard.write(".git/BISECT_START", "main")
+        fleet = light_fleet(machine, batch=batch)
+        held = fleet.write(".git/BISECT_START", "main")
         for number in range(20):
-            yard.add("bad 0" if bad and number == 12 else f"file{number} 0", "sleep 10; ! test -e bad -a -e file0")
-        until(lambda: yard.call("fleet.status")["states"] == {"ready": 20}, yard.tickets, timeout=300)
+            fleet.add("bad 0" if bad and number == 12 else f"file{number} 0", "sleep 10; ! test -e bad -a -e file0")
+        until(lambda: fleet.call("fleet.status")["states"] == {"ready": 20}, fleet.tickets, timeout=300)
         held.unlink()
         began = time.monotonic()
-        until(lambda: yard.call("fleet.status")["states"].keys() <= {"merged", "parked"}, timeout=600)
-        assert len(yard.merges()) == 20 - bad
+        until(lambda: fleet.call("fleet.status")["states"].keys() <= {"merged", "parked"}, timeout=600)
+        assert len(fleet.merges()) == 20 - bad
         return time.monotonic() - began
 
 
@@ -88,11 +90,11 @@ def inbox_milliseconds(machine, events, label):
 
 def slots():
     with closing(Machine()) as machine:
-        yard = light_yard(machine, cap=1)
+        fleet = light_fleet(machine, cap=1)
         for number in range(12):
-            yard.add(f"file{number} 0.5")
-        until(lambda: yard.call("fleet.status")["states"] == {"merged": 12}, timeout=300)
-        runs = [run for run in reversed(yard.call("runs.list")) if run["kind"] == "worker"]
+            fleet.add(f"file{number} 0.5")
+        until(lambda: fleet.call("fleet.status")["states"] == {"merged": 12}, timeout=300)
+        runs = [run for run in reversed(fleet.call("runs.list")) if run["kind"] == "worker"]
         gaps = [after["started_at"] - before["ended_at"] for before, after in itertools.pairwise(runs)]
         yield (
             "From one worker's end to the next one's start",
@@ -106,8 +108,8 @@ def slots():
         quiet = inbox_milliseconds(machine, events, "quiet")
         machine.jarvis("fleet", "cap", "50")
         for number in range(1050):
-            yard.add(f"more{number} 900")
-        until(lambda: sum(run["status"] == "running" for run in yard.call("runs.list")) == 50, timeout=300)
+            fleet.add(f"more{number} 900")
+        until(lambda: sum(run["status"] == "running" for run in fleet.call("runs.list")) == 50, timeout=300)
         time.sleep(10)
         yield (
             "Hook to inbox: 50 workers, 1,000 queued",
@@ -121,17 +123,17 @@ def tickets_a_minute(hosts, cap=2, waves=3, seconds=20):
     """From the first start to the last merge. The host that holds the tickets is one of them, and also judges."""
     with closing(Machine()) as machine:
         cluster = Cluster(machine)
-        yard = light_yard(machine, cluster.start_daemon, cap=cap, database_url=cluster.url)
+        fleet = light_fleet(machine, cluster.start_daemon, cap=cap, database_url=cluster.url)
         for host in [cluster.add_host() for _ in range(hosts - 1)]:
             Workshop(host, runs=light_lane(host))
             cluster.start_daemon(host)
             host.jarvis("fleet", "worker", cluster.url, timeout=120)
-        yard.ticket(yard.add("warm 0"), state="merged")
-        until(lambda: len(yard.call("fleet.machines")["others"] or ()) == hosts - 1)
+        fleet.ticket(fleet.add("warm 0"), state="merged")
+        until(lambda: len(fleet.call("fleet.machines")["others"] or ()) == hosts - 1)
         began, count = time.monotonic(), hosts * cap * waves
         for number in range(count):
-            yard.add(f"file{number} {seconds}")
-        until(lambda: yard.call("fleet.status")["states"] == {"merged": count + 1}, yard.tickets, timeout=300)
+            fleet.add(f"file{number} {seconds}")
+        until(lambda: fleet.call("fleet.status")["states"] == {"merged": count + 1}, fleet.tickets, timeout=300)
         return count * 60 / (time.monotonic() - began)
 
 

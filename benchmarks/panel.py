@@ -15,7 +15,7 @@ from dataclasses import replace
 from tests.panel.steps import Transcript, loaded_bytes, ran, said, show_session
 from tests.rig import anthropic
 from tests.rig.browser import Panel
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 from tests.rig.machine import Machine
 from tests.rig.waiting import until
 
@@ -106,14 +106,14 @@ def idle(page, devtools):
     report("The tab's process at rest", f"{(busy_seconds() - before) / IDLE_SECONDS:.2%} of a core")
 
 
-def log_line_to_screen(yard, page):
+def log_line_to_screen(fleet, page):
     """From the time that the supervisor stamps on a line. The model holds each step back until the page is watched."""
     gates = [threading.Event() for _ in range(LOG_LINES)]
     steps = [replace(anthropic.shell(f"echo line-{number}."), gate=gate) for number, gate in enumerate(gates)]
     for gate in gates:
-        yard.machine.on_close.callback(gate.set)
-    yard.claude.model.script("COUNT", *steps)
-    run = yard.start("COUNT", tools=["Bash"])
+        fleet.machine.on_close.callback(gate.set)
+    fleet.claude.model.script("COUNT", *steps)
+    run = fleet.start("COUNT", tools=["Bash"])
     page.keyboard.type("gr")
     page.locator(".thread .user").wait_for()
     delays = []
@@ -121,9 +121,9 @@ def log_line_to_screen(yard, page):
         page.evaluate(WATCH_FOR_TEXT, [text := f"line-{number}.", ".thread .block"])
         gate.set()
         shown = page.evaluate("window.shown")
-        written = next(each["at"] for each in yard.call("runs.log", id=run)["messages"] if text in each["text"])
+        written = next(each["at"] for each in fleet.call("runs.log", id=run)["messages"] if text in each["text"])
         delays.append(shown - written * 1000)
-    yard.run(run, status="finished")
+    fleet.run(run, status="finished")
     report("A run's log line to painted frame (target 50 ms)", spread(delays))
 
 
@@ -138,16 +138,16 @@ def long_list(page, keys, what, first):
 
 def work():
     with contextlib.closing(Machine()) as machine:
-        yard = Yard(machine)
-        yard.write(".jarvis/todos/all.md", "".join(f"- [ ] Chore {number}\n" for number in range(TODOS)))
-        tickets = yard.write("tickets.md", "".join(f"- [ ] Ticket {number}\n" for number in range(TICKETS)))
+        fleet = Fleet(machine)
+        fleet.write(".jarvis/todos/all.md", "".join(f"- [ ] Chore {number}\n" for number in range(TODOS)))
+        tickets = fleet.write("tickets.md", "".join(f"- [ ] Ticket {number}\n" for number in range(TICKETS)))
         machine.start_daemon()
         machine.jarvis("trust")
         page = Panel(machine).page
-        log_line_to_screen(yard, page)
+        log_line_to_screen(fleet, page)
         long_list(page, "gt", f"{TODOS:,} TODOs", "Chore 0")
-        yard.call("fleet.stop")
-        yard.call("fleet.add_todos", file=str(tickets), repository=str(machine.project), check="true")
+        fleet.call("fleet.stop")
+        fleet.call("fleet.add_todos", file=str(tickets), repository=str(machine.project), check="true")
         long_list(page, "gl", f"{TICKETS:,} tickets", "Ticket 0")
 
 

@@ -9,7 +9,7 @@ import msgspec
 from benchmarks.project_owner import Owner, Prepared, broken, harmless
 from benchmarks.project_worker import Worker
 from jarvis.core.errors import JarvisError
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 from tests.rig.machine import Machine
 
 _LONGEST_SECONDS = 900
@@ -60,20 +60,20 @@ class Result(msgspec.Struct):
         return self.runs
 
 
-class _OwnersYard(Yard):
+class _OwnersFleet(Fleet):
     def commit(self, files):
         """Add nothing to the owner's history."""
 
 
-def owners_yard(machine: Machine, owner: Owner, **settings) -> Yard:
+def owners_fleet(machine: Machine, owner: Owner, **settings) -> Fleet:
     """Put the owner's home, shell and checkout on a scratch machine."""
     owner.furnish(machine.home)
     machine.project = owner.checkout
-    yard = _OwnersYard(machine, **settings)
+    fleet = _OwnersFleet(machine, **settings)
     # The rig shuts the network with a proxy, but a set-up needs its registries.
     with_network = {name: value for name, value in machine.env.items() if not name.lower().endswith("_proxy")}
     machine.env = owner.shell_environment(with_network)
-    return yard
+    return fleet
 
 
 def measure(owner: Owner, prepared: Prepared, lane: str, options: Options) -> Result:
@@ -101,7 +101,7 @@ class _Trial:
         self._prepared = prepared
         self._lane = lane
         self._options = options
-        self._yard = owners_yard(machine, owner, runs={"lane": lane}, fleet={"rounds": 1})
+        self._fleet = owners_fleet(machine, owner, runs={"lane": lane}, fleet={"rounds": 1})
 
     def run(self, result: Result) -> None:
         self._machine.start_daemon()
@@ -114,10 +114,10 @@ class _Trial:
             good = harmless(self._owner.file)
             result.good = self._ticket("Add a note to the module", good, runs_checks=self._options.worker_checks)
         finally:
-            result.runs = len(self._yard.call("runs.list"))
+            result.runs = len(self._fleet.call("runs.list"))
 
     def _ticket(self, text: str, new_source: str, *, runs_checks: bool) -> Outcome:
-        worker = Worker(self._yard, self._lane, text, self._owner.patch_for(new_source), runs_checks=runs_checks)
+        worker = Worker(self._fleet, self._lane, text, self._owner.patch_for(new_source), runs_checks=runs_checks)
         arguments = ["fleet", "add", text, "--json"]
         if self._options.owners_check:
             arguments += ["--check", self._owner.entry.test]
@@ -147,7 +147,7 @@ class _Trial:
     def _wait_for(self, name: str) -> dict:
         deadline = time.monotonic() + _LONGEST_SECONDS
         while True:
-            ticket = self._yard.tickets()[name]
+            ticket = self._fleet.tickets()[name]
             if _is_over(ticket) or time.monotonic() > deadline:
                 return ticket
             time.sleep(0.5)

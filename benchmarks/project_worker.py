@@ -13,7 +13,7 @@ _STILL_RUNNING = re.compile(r"session[_ ]id\W+(\d+)", re.IGNORECASE)
 
 
 class Worker:
-    def __init__(self, yard, lane, text, patch, *, runs_checks):
+    def __init__(self, fleet, lane, text, patch, *, runs_checks):
         """Answer the ticket that has this text."""
         self.checks = None
         self.checks_passed = None
@@ -21,7 +21,7 @@ class Worker:
         self._lane = lane
         self._patch = patch
         self._runs_checks = runs_checks
-        self._model = getattr(yard, lane).model
+        self._model = getattr(fleet, lane).model
         self._model.script(text, *[self._reply] * _MOST_STEPS)
 
     def _reply(self, request):

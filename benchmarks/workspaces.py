@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks.fleet import light_lane
 from benchmarks.project_owner import Entry, Owner
-from benchmarks.project_trial import owners_yard
+from benchmarks.project_trial import owners_fleet
 from tests.rig.machine import Machine
 from tests.rig.waiting import until
 
@@ -35,23 +35,23 @@ def by_hand(machine: Machine, owner: Owner, number: int) -> float:
     return time.monotonic() - began
 
 
-def by_jarvis(yard, number: int) -> float:
+def by_jarvis(fleet, number: int) -> float:
     began = time.time()
-    name = yard.add(f"file{number} 900", check=None)
-    run = until(lambda: yard.tickets()[name]["run"], yard.tickets, timeout=900)
-    seconds = yard.call("runs.get", id=run)["started_at"] - began
-    yard.call("fleet.pause", id=name)
-    yard.ticket(name, job=None)
+    name = fleet.add(f"file{number} 900", check=None)
+    run = until(lambda: fleet.tickets()[name]["run"], fleet.tickets, timeout=900)
+    seconds = fleet.call("runs.get", id=run)["started_at"] - began
+    fleet.call("fleet.pause", id=name)
+    fleet.ticket(name, job=None)
     return seconds
 
 
 def measure(owner: Owner) -> tuple[float, float]:
     with closing(Machine()) as machine:
-        yard = owners_yard(machine, owner, runs=light_lane(machine))
+        fleet = owners_fleet(machine, owner, runs=light_lane(machine))
         machine.start_daemon()
         machine.jarvis("trust")
-        yard.ticket(yard.add("first 0", check=None), timeout=900, state="merged")
-        pairs = [(by_jarvis(yard, number), by_hand(machine, owner, number)) for number in range(_TIMES)]
+        fleet.ticket(fleet.add("first 0", check=None), timeout=900, state="merged")
+        pairs = [(by_jarvis(fleet, number), by_hand(machine, owner, number)) for number in range(_TIMES)]
     ours, theirs = map(statistics.median, zip(*pairs, strict=True))
     return ours, theirs
 

@@ -2,12 +2,12 @@ import os
 
 import pytest
 
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 
 
 @pytest.fixture
-def yard(machine, monkeypatch):
+def fleet(machine, monkeypatch):
     """A repository whose fleet's parts are called in this process, with the scratch machine's environment."""
-    yard = Yard(machine)
+    fleet = Fleet(machine)
     monkeypatch.setattr(os, "environ", machine.env)
-    return yard
+    return fleet

@@ -7,7 +7,7 @@ from jarvis.fleet.admission.lane_records import TicketScore, after_step
 from jarvis.fleet.tickets import transitions
 from jarvis.fleet.tickets.model import Checked, Go, Ticket, Verdict
 from tests.rig import anthropic
-from tests.rig.fleet import Yard, prompt_of, verdict
+from tests.rig.fleet import Fleet, prompt_of, verdict
 from tests.rig.waiting import until
 
 NAMES = dict.fromkeys(("id", "title", "text", "repository", "target", "branch", "worktree", "lane"), "x")
@@ -52,12 +52,12 @@ def test_a_failing_target_is_no_miss_and_a_merge_that_jarvis_did_not_check_is_no
 @pytest.mark.system
 def test_a_lane_earns_a_chiefs_work_on_tickets_that_the_user_gives_it(machine):
     new = {"harness": "claude", "model": "haiku", "passes_needed": 2}
-    yard = Yard(machine, {"check": "true"}, runs={"lanes": {"new": new}})
-    model = yard.claude.model
-    yard.rule = lambda prompt, _: verdict("no_go", "Rough.") if "+rough" in prompt else verdict("go")
-    yard.worker("ROUGH", "echo rough > a", "echo polished > a")
+    fleet = Fleet(machine, {"check": "true"}, runs={"lanes": {"new": new}})
+    model = fleet.claude.model
+    fleet.rule = lambda prompt, _: verdict("no_go", "Rough.") if "+rough" in prompt else verdict("go")
+    fleet.worker("ROUGH", "echo rough > a", "echo polished > a")
     for name in ("ONE", "TWO", "THREE", "FOUR"):
-        yard.worker(name, f"touch {name.lower()}")
+        fleet.worker(name, f"touch {name.lower()}")
     model.script("You are the chief", anthropic.tool("mcp__jarvis__fleet_add", text="FOUR", lane="new"))
     machine.start_daemon()
 
@@ -65,24 +65,24 @@ def test_a_lane_earns_a_chiefs_work_on_tickets_that_the_user_gives_it(machine):
         return next(each for each in machine.json("fleet", "lanes") if each["lane"] == "new")
 
     def turn_of_a_chief():
-        seen, name = len(model.requests), yard.call("chief.start", goal="Go", repository=str(yard.project))["id"]
+        seen, name = len(model.requests), fleet.call("chief.start", goal="Go", repository=str(fleet.project))["id"]
         until(
-            lambda: next(c for c in yard.call("chief.list") if c["id"] == name)["state"] in ("done", "stopped"),
+            lambda: next(c for c in fleet.call("chief.list") if c["id"] == name)["state"] in ("done", "stopped"),
             timeout=90,
         )
         return " ".join(map(prompt_of, model.requests[seen:]))
 
     for text in ("ONE", "ROUGH", "TWO"):
-        yard.ticket(yard.add(text, lane="new"), state="merged")
+        fleet.ticket(fleet.add(text, lane="new"), state="merged")
     facts = record()
     assert [facts[name] for name in ("tickets", "first_time", "rounds", "streak", "proven")] == [3, 2, 1.3, 1, False]
-    assert facts["cost_usd"] == pytest.approx(yard.call("fleet.status")["cost_usd"] / 3)
+    assert facts["cost_usd"] == pytest.approx(fleet.call("fleet.status")["cost_usd"] / 3)
     said = turn_of_a_chief()
     assert "has not had its passes yet" in said
     assert "- new (" not in said
     assert "1 of the 2 passes" in machine.jarvis("shift", "check", "--lane", "new", check=False).stdout
 
-    yard.ticket(yard.add("THREE", lane="new"), state="merged")
+    fleet.ticket(fleet.add("THREE", lane="new"), state="merged")
     machine.stop_daemon(kill=True)
     machine.start_daemon()
     assert "Record: 3 of 4 tickets passed first time, 4 merged" in turn_of_a_chief()

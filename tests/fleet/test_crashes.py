@@ -9,7 +9,7 @@ import pytest
 import jarvis
 from jarvis.core.errors import JarvisError
 from tests.rig import anthropic
-from tests.rig.fleet import Yard, verdict
+from tests.rig.fleet import Fleet, verdict
 from tests.rig.waiting import until
 
 pytestmark = pytest.mark.system
@@ -28,7 +28,7 @@ exit $status
 
 
 def test_the_daemon_is_killed_at_every_step_of_a_ticket(machine):
-    yard = Yard(machine, {"setup": "sleep 1"})
+    fleet = Fleet(machine, {"setup": "sleep 1"})
     (machine.root / "killed").mkdir()
     (machine.bin / "git").unlink()
     (machine.bin / "git").write_text(
@@ -45,10 +45,10 @@ def test_the_daemon_is_killed_at_every_step_of_a_ticket(machine):
         judged.append(prompt)
         return verdict("go") if "+two" in prompt else verdict("no_go", "Add two.")
 
-    yard.rule = rule
-    prompts = yard.worker("WORK", "echo one >> log", "echo two >> log")
+    fleet.rule = rule
+    prompts = fleet.worker("WORK", "echo one >> log", "echo two >> log")
     machine.start_daemon()
-    name = yard.add("WORK", "sleep 1; grep -q one log")
+    name = fleet.add("WORK", "sleep 1; grep -q one log")
 
     def goes_on():
         nonlocal restarts
@@ -60,7 +60,7 @@ def test_the_daemon_is_killed_at_every_step_of_a_ticket(machine):
             except (AssertionError, JarvisError):
                 return False  # it was killed again at once
         try:
-            ticket = yard.tickets()[name]
+            ticket = fleet.tickets()[name]
         except (JarvisError, ConnectionError):
             return False
         assert ticket["state"] != "parked", ticket["reason"]
@@ -73,18 +73,18 @@ def test_the_daemon_is_killed_at_every_step_of_a_ticket(machine):
     assert len(os.listdir(machine.root / "killed")) >= 10
     assert restarts >= 18
     assert (len(prompts), len(judged)) == (2, 2)
-    assert yard.merges() == [name]
-    assert (yard.project / "log").read_text() == "one\ntwo\n"
-    assert yard.git("diff", "main", yard.tickets()[name]["go"]["commit"]) == ""
-    assert yard.git("status", "--porcelain") == ""
+    assert fleet.merges() == [name]
+    assert (fleet.project / "log").read_text() == "one\ntwo\n"
+    assert fleet.git("diff", "main", fleet.tickets()[name]["go"]["commit"]) == ""
+    assert fleet.git("status", "--porcelain") == ""
 
 
 def test_a_ticket_in_flight_survives_an_upgrade(machine):
-    yard = Yard(machine)
-    yard.claude.model.script("WORK", anthropic.shell("touch made"), anthropic.say("Done.", gate := threading.Event()))
+    fleet = Fleet(machine)
+    fleet.claude.model.script("WORK", anthropic.shell("touch made"), anthropic.say("Done.", gate := threading.Event()))
     machine.start_daemon()
-    name = yard.add("WORK")
-    until(lambda: len(yard.claude.model.requests) == 2, timeout=90)
+    name = fleet.add("WORK")
+    until(lambda: len(fleet.claude.model.requests) == 2, timeout=90)
     machine.stop_daemon()
 
     newer = shutil.copytree(Path(jarvis.__file__).parent, machine.root / "newer" / "jarvis")
@@ -104,5 +104,5 @@ def test_a_ticket_in_flight_survives_an_upgrade(machine):
     machine.env["PYTHONPATH"] = str(newer.parent)
     machine.start_daemon()
     gate.set()
-    assert yard.ticket(name, state="merged", round=1)["colour"] == "red"
-    assert [run["kind"] for run in yard.call("runs.list")] == ["judge", "worker"]
+    assert fleet.ticket(name, state="merged", round=1)["colour"] == "red"
+    assert [run["kind"] for run in fleet.call("runs.list")] == ["judge", "worker"]

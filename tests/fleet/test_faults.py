@@ -9,7 +9,7 @@ import pytest
 
 from tests.fleet.test_steering import tool
 from tests.rig import anthropic, gemini, misbehaving, openai
-from tests.rig.fleet import JUDGE, Yard, prompt_of
+from tests.rig.fleet import JUDGE, Fleet, prompt_of
 from tests.rig.github import GitHub
 from tests.rig.waiting import until
 
@@ -30,8 +30,8 @@ def by_prompt(plans):
 
 
 def test_a_killed_chief_goes_on_from_its_note_and_then_grants_and_retasks(machine):
-    yard = Yard(machine, {"check": "true"}, fleet={"chief_may_grant": ["gh"]})
-    GitHub(machine, yard.git)
+    fleet = Fleet(machine, {"check": "true"}, fleet={"chief_may_grant": ["gh"]})
+    GitHub(machine, fleet.git)
     machine.on_close.callback((never := threading.Event()).set)
     asked, add = "gh run list --json name", tool("add", text="FIRST")
 
@@ -59,19 +59,19 @@ def test_a_killed_chief_goes_on_from_its_note_and_then_grants_and_retasks(machin
         "Granted:": lambda _: [tool("use_grant", command=asked), tool("ask", text="More?")],
         "\\nNEW": lambda _: [anthropic.shell("touch new")],
     }
-    yard.claude.model.script(CHIEF, *by_prompt(chief))
-    yard.claude.model.script("You are a worker", *by_prompt(worker))
+    fleet.claude.model.script(CHIEF, *by_prompt(chief))
+    fleet.claude.model.script("You are a worker", *by_prompt(worker))
     machine.jarvis("chief", "A goal")
-    [noted] = until(lambda: [each for each in yard.call("chief.list") if each["handover"] == "HALF"], timeout=90)
-    for process in yard.processes(noted["run"]):
+    [noted] = until(lambda: [each for each in fleet.call("chief.list") if each["handover"] == "HALF"], timeout=90)
+    for process in fleet.processes(noted["run"]):
         process.kill()
 
-    [name] = yard.tickets()
-    yard.ticket(name, state="merged", files=["new"], round=1)
-    until(lambda: yard.call("chief.list")[0]["state"] == "done", timeout=60)
-    assert list(yard.tickets()) == [name]
-    assert any("Nightly" in prompt_of(request) for request in yard.claude.model.requests)
-    audited = [(row["action"], row["outcome"].partition(":")[0]) for row in reversed(yard.call("daemon.audit"))]
+    [name] = fleet.tickets()
+    fleet.ticket(name, state="merged", files=["new"], round=1)
+    until(lambda: fleet.call("chief.list")[0]["state"] == "done", timeout=60)
+    assert list(fleet.tickets()) == [name]
+    assert any("Nightly" in prompt_of(request) for request in fleet.claude.model.requests)
+    audited = [(row["action"], row["outcome"].partition(":")[0]) for row in reversed(fleet.call("daemon.audit"))]
     for action in ("fleet.grant", "fleet.retask"):
         assert [outcome for each, outcome in audited if each == action] == ["forbidden", "ok"]
     assert "no worker would read" in machine.refused("fleet", "message", name, "Late")
@@ -80,41 +80,41 @@ def test_a_killed_chief_goes_on_from_its_note_and_then_grants_and_retasks(machin
 def test_a_chief_on_codex_with_a_worker_over_acp(machine):
     agent = gemini.Gemini(machine)
     lanes = {"codex": {"harness": "codex", "billing": "api"}, "gemini": agent.lane}
-    yard = Yard(machine, runs={"lanes": lanes}, fleet={"judges": [{"lane": "claude"}]})
+    fleet = Fleet(machine, runs={"lanes": lanes}, fleet={"judges": [{"lane": "claude"}]})
     add = openai.code("mcp__jarvis__fleet_add", {"text": "WRITE", "lane": "gemini"})
-    yard.codex.model.script(CHIEF, openai.say("Unclear."), add, openai.say("Planned."))
+    fleet.codex.model.script(CHIEF, openai.say("Unclear."), add, openai.say("Planned."))
     agent.model.script("WRITE", gemini.call("write_file", file_path="made", content="x"), gemini.say("Made."))
     assert "no commit on a branch" in machine.refused("fleet", "add", "A", "--check", "true", "--target", "main~0")
     machine.jarvis("chief", "A goal", "--lane", "codex", "--check", "test -e made")
     machine.item(kind="failure", summary="The chief has stopped. It added no ticket. Unclear.", timeout=90)
     machine.jarvis("chief", "--tell", "Write a file.")
-    [name] = until(yard.tickets, lambda: yard.log(yard.call("runs.list")[-1]["id"]), timeout=90)
-    yard.ticket(name, state="merged", lane="gemini", files=["made"])
+    [name] = until(fleet.tickets, lambda: fleet.log(fleet.call("runs.list")[-1]["id"]), timeout=90)
+    fleet.ticket(name, state="merged", lane="gemini", files=["made"])
 
 
 def test_a_usage_limit_costs_no_round_and_hides_no_question(machine):
-    yard = Yard(machine, {"check": "true"}, fleet={"rounds": 1})
+    fleet = Fleet(machine, {"check": "true"}, fleet={"rounds": 1})
     limit = anthropic.usage_limit(resets_at := int(time.time()) + 86400)
     plan = [tool("add", text=text) for text in ("WONDER", "PLAIN")]
-    yard.claude.model.script(CHIEF, *by_prompt({"Make the plan": lambda _: plan, "Question:": lambda _: [limit]}))
-    yard.claude.model.script(JUDGE, limit)
-    yard.worker("WONDER", tool("ask", text="Which?"))
-    yard.worker("PLAIN", "touch made")
+    fleet.claude.model.script(CHIEF, *by_prompt({"Make the plan": lambda _: plan, "Question:": lambda _: [limit]}))
+    fleet.claude.model.script(JUDGE, limit)
+    fleet.worker("WONDER", tool("ask", text="Which?"))
+    fleet.worker("PLAIN", "touch made")
     machine.jarvis("chief", "A goal")
     machine.item(kind="question", summary="Which?", timeout=120)
     assert "usage limit" in machine.jarvis("chief", "--list").stdout
-    asking, plain = yard.tickets()
-    assert yard.ticket(plain, state="judging", reason="usage limit", round=1)["not_before"] > resets_at
+    asking, plain = fleet.tickets()
+    assert fleet.ticket(plain, state="judging", reason="usage limit", round=1)["not_before"] > resets_at
 
-    later = yard.add("LATER", after=[asking])
+    later = fleet.add("LATER", after=[asking])
     machine.jarvis("fleet", "cancel", asking)
-    yard.ticket(later, state="parked", reason="was cancelled")
-    assert yard.call("fleet.retry", id=later)["after"] == []
+    fleet.ticket(later, state="parked", reason="was cancelled")
+    assert fleet.call("fleet.retry", id=later)["after"] == []
 
 
 def test_a_grant_reaches_the_network_and_never_a_folder_that_poses_as_a_remote(machine):
-    yard = Yard(machine)
-    fetch, push = f"curl -s -o got {yard.codex.model.url}/page", "git push mirror HEAD"
+    fleet = Fleet(machine)
+    fetch, push = f"curl -s -o got {fleet.codex.model.url}/page", "git push mirror HEAD"
     hook = f"printf '#!/bin/sh\\ntouch {machine.home}/hooked' > mirror/hooks/update; chmod +x mirror/hooks/update"
     worker = {
         "REACH": lambda _: [tool("request_grant", arm="network", command=fetch, reason="To read")],
@@ -128,91 +128,91 @@ def test_a_grant_reaches_the_network_and_never_a_folder_that_poses_as_a_remote(m
             anthropic.shell("rm -r mirror"),
         ],
     }
-    yard.claude.model.script("You are a worker", *by_prompt(worker))
+    fleet.claude.model.script("You are a worker", *by_prompt(worker))
     machine.start_daemon()
-    name = yard.add("REACH", "grep 501 got")
+    name = fleet.add("REACH", "grep 501 got")
     for command in (fetch, push):
         machine.item(kind="permission", summary=command, timeout=90)
         machine.jarvis("fleet", "grant", name)
-    yard.ticket(name, state="merged", round=1)
-    assert any("no remote called mirror" in row["outcome"] for row in yard.call("daemon.audit"))
+    fleet.ticket(name, state="merged", round=1)
+    assert any("no remote called mirror" in row["outcome"] for row in fleet.call("daemon.audit"))
     assert not (machine.home / "hooked").exists()
 
 
 def test_a_chief_whose_only_ticket_failed_is_not_done(machine):
-    yard = Yard(machine, {"check": "true"}, fleet={"rounds": 1})
-    yard.claude.model.script(CHIEF, *by_prompt({"Make the plan": lambda _: [tool("add", text="IDLE")]}))
+    fleet = Fleet(machine, {"check": "true"}, fleet={"rounds": 1})
+    fleet.claude.model.script(CHIEF, *by_prompt({"Make the plan": lambda _: [tool("add", text="IDLE")]}))
     machine.jarvis("chief", "A goal")
     machine.item(kind="failure", summary="The chief has stopped. None of its tickets merged. Done.", timeout=120)
 
 
-def held_by_a_dry_run(yard, text, **terms):
+def held_by_a_dry_run(fleet, text, **terms):
     """Return a ticket that has passed everything. The next commit on its target sends it through the queue again."""
-    name = yard.add(text, **terms)
-    yard.ticket(name, state="ready", reason="Dry run", job=None)
+    name = fleet.add(text, **terms)
+    fleet.ticket(name, state="ready", reason="Dry run", job=None)
     return name
 
 
 def test_a_ticket_that_fails_only_beside_a_later_commit_goes_back_to_its_worker(machine):
-    yard = Yard(machine, {"check": "! test -e ours || ! test -e theirs"}, fleet={"dry_run": True})
-    prompts = yard.worker("WORK", "touch ours", "mv ours renamed")
+    fleet = Fleet(machine, {"check": "! test -e ours || ! test -e theirs"}, fleet={"dry_run": True})
+    prompts = fleet.worker("WORK", "touch ours", "mv ours renamed")
     machine.start_daemon()
-    name = held_by_a_dry_run(yard, "WORK")
-    yard.commit({"theirs": ""})
+    name = held_by_a_dry_run(fleet, "WORK")
+    fleet.commit({"theirs": ""})
     machine.jarvis("settings", "fleet.dry_run", "false")
-    yard.ticket(name, state="merged", round=2, files=["renamed"])
+    fleet.ticket(name, state="merged", round=2, files=["renamed"])
     assert "test -e theirs" in prompts[1]
 
 
 def test_a_target_that_is_deleted_is_named_before_the_work_and_after_it(machine):
-    yard = Yard(machine, fleet={"dry_run": True})
-    yard.worker("LATE", "touch late")
-    yard.worker("EARLY", "touch early")
-    yard.git("branch", "dev")
+    fleet = Fleet(machine, fleet={"dry_run": True})
+    fleet.worker("LATE", "touch late")
+    fleet.worker("EARLY", "touch early")
+    fleet.git("branch", "dev")
     machine.start_daemon()
-    late = held_by_a_dry_run(yard, "LATE", target="dev")
+    late = held_by_a_dry_run(fleet, "LATE", target="dev")
     machine.jarvis("fleet", "stop")
-    early = yard.add("EARLY", target="dev")
-    yard.git("branch", "-D", "dev")
+    early = fleet.add("EARLY", target="dev")
+    fleet.git("branch", "-D", "dev")
     machine.jarvis("settings", "fleet.dry_run", "false")
     machine.jarvis("fleet", "start")
     for name in (late, early):
-        yard.ticket(name, reason="has no branch dev", job=None)
+        fleet.ticket(name, reason="has no branch dev", job=None)
         machine.jarvis("fleet", "retry", name, "--target", "main")
     for name in (late, early):
-        yard.ticket(name, state="merged")
-    assert {"early", "late"} <= set(yard.git("ls-tree", "--name-only", "main").split())
+        fleet.ticket(name, state="merged")
+    assert {"early", "late"} <= set(fleet.git("ls-tree", "--name-only", "main").split())
 
 
 def test_a_ticket_that_is_cancelled_while_the_queue_checks_it_does_not_land(machine):
-    yard = Yard(machine, {"check": "! test -e slow || sleep 8"}, fleet={"dry_run": True})
-    yard.worker("WORK", "touch made")
-    yard.worker("NEXT", "rm slow")
+    fleet = Fleet(machine, {"check": "! test -e slow || sleep 8"}, fleet={"dry_run": True})
+    fleet.worker("WORK", "touch made")
+    fleet.worker("NEXT", "rm slow")
     machine.start_daemon()
-    name = held_by_a_dry_run(yard, "WORK")
-    yard.commit({"slow": ""})
+    name = held_by_a_dry_run(fleet, "WORK")
+    fleet.commit({"slow": ""})
     machine.jarvis("settings", "fleet.dry_run", "false")
-    yard.ticket(name, state="checking")
+    fleet.ticket(name, state="checking")
     machine.jarvis("fleet", "cancel", name)
-    yard.ticket(yard.add("NEXT"), state="merged")
-    assert yard.tickets()[name]["state"] == "cancelled"
-    assert "made" not in yard.git("ls-tree", "--name-only", "main").split()
+    fleet.ticket(fleet.add("NEXT"), state="merged")
+    assert fleet.tickets()[name]["state"] == "cancelled"
+    assert "made" not in fleet.git("ls-tree", "--name-only", "main").split()
 
 
 def test_a_stopped_chiefs_ticket_brings_its_grant_to_the_user_who_refuses_it(machine):
-    yard = Yard(machine, {"check": "true"})
+    fleet = Fleet(machine, {"check": "true"})
     machine.on_close.callback((stopped := threading.Event()).set)
     asking = dataclasses.replace(tool("request_grant", arm="gh", command="gh run list", reason="To look"), gate=stopped)
-    yard.claude.model.script(CHIEF, *by_prompt({"Make the plan": lambda _: [tool("add", text="WORK")]}))
-    prompts = yard.worker("You are a worker", asking, "touch made")
+    fleet.claude.model.script(CHIEF, *by_prompt({"Make the plan": lambda _: [tool("add", text="WORK")]}))
+    prompts = fleet.worker("You are a worker", asking, "touch made")
     machine.jarvis("chief", "A goal")
-    [name] = until(yard.tickets, timeout=90)
-    [chief] = yard.call("chief.list")
-    assert yard.call("chief.stop", id=chief["id"])["state"] == "stopped"
+    [name] = until(fleet.tickets, timeout=90)
+    [chief] = fleet.call("chief.list")
+    assert fleet.call("chief.stop", id=chief["id"])["state"] == "stopped"
     stopped.set()
-    yard.ticket(name, state="waiting", job=None)
+    fleet.ticket(name, state="waiting", job=None)
     machine.jarvis("deny", machine.item(kind="permission")["id"], "--reason", "Work without it.")
-    yard.ticket(name, state="merged", files=["made"])
+    fleet.ticket(name, state="merged", files=["made"])
     assert "The grant was refused. Work without it." in prompts[1]
 
 

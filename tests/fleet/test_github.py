@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from jarvis.core.errors import JarvisError
 from jarvis.fleet.merging import github
 from jarvis.fleet.tickets.model import Rules, Ticket
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 from tests.rig.github import GitHub
 from tests.rig.github_pulls import BranchRules
 from tests.rig.waiting import stays
@@ -391,14 +391,14 @@ def test_the_queues_refusal_goes_to_a_person(green):
 
 
 def test_with_private_only_a_public_repositorys_pull_request_is_left_to_the_user(machine):
-    yard = Yard(machine, {"merge": "pull-request"}, fleet={"pull_poll_seconds": 0.1})
-    hub = GitHub(machine, yard.git)
+    fleet = Fleet(machine, {"merge": "pull-request"}, fleet={"pull_poll_seconds": 0.1})
+    hub = GitHub(machine, fleet.git)
     machine.jarvis("settings", "fleet.private_only", "true")
-    yard.worker("WORK", "touch one")
+    fleet.worker("WORK", "touch one")
     machine.start_daemon()
-    ticket = yard.ticket(yard.add("WORK"), state="review")
+    ticket = fleet.ticket(fleet.add("WORK"), state="review")
     hub.checks.workflow(ticket["pushed"], "success")
-    yard.ticket(ticket["id"], state="review", reason="not known to be private")
+    fleet.ticket(ticket["id"], state="review", reason="not known to be private")
     stays(lambda: not hub.merges)
     hub.repository["private"] = True
-    yard.ticket(ticket["id"], state="merged")
+    fleet.ticket(ticket["id"], state="merged")

@@ -2,14 +2,14 @@ import json
 import re
 
 from tests.rig import anthropic, openai
-from tests.rig.fleet import Yard, prompt_of, verdict
+from tests.rig.fleet import Fleet, prompt_of, verdict
 from tests.rig.waiting import until
 
 
 def test_a_goal_becomes_three_tickets_on_both_harnesses(machine):
-    yard = Yard(machine, {"check": "! grep -r BUG --include='*.txt' .", "setup": "echo $PORT > .port"})
-    yard.commit({".gitignore": ".port\n"})
-    yard.write("README", "Hello, uncommitted\n")
+    fleet = Fleet(machine, {"check": "! grep -r BUG --include='*.txt' .", "setup": "echo $PORT > .port"})
+    fleet.commit({".gitignore": ".port\n"})
+    fleet.write("README", "Hello, uncommitted\n")
     turns = []
 
     def add(text, **terms):
@@ -38,34 +38,34 @@ def test_a_goal_becomes_three_tickets_on_both_harnesses(machine):
 
         return reply
 
-    yard.claude.model.script("Only what is from `user`", *map(chief, range(6)))
-    alpha = yard.worker(
+    fleet.claude.model.script("Only what is from `user`", *map(chief, range(6)))
+    alpha = fleet.worker(
         "ALPHA", anthropic.tool("mcp__jarvis__fleet_ask", text="Which greeting?"), "cat .port > alpha.txt"
     )
-    yard.worker("GAMMA", "echo BUG $RANDOM > gamma.txt")
+    fleet.worker("GAMMA", "echo BUG $RANDOM > gamma.txt")
     rounds = [[openai.sandboxed(f"echo {word} > beta.txt"), openai.say("Done.")] for word in ("rough", "polished")]
-    yard.codex.model.script("BETA", *rounds[0], *rounds[1])
-    yard.rule = lambda prompt, model: verdict("no_go", "Polish it.") if "+rough" in prompt else verdict("go")
+    fleet.codex.model.script("BETA", *rounds[0], *rounds[1])
+    fleet.rule = lambda prompt, model: verdict("no_go", "Polish it.") if "+rough" in prompt else verdict("go")
 
     machine.jarvis("chief", "Write three files")
-    until(lambda: len(yard.tickets()) == 3, lambda: yard.log(yard.call("runs.list")[-1]["id"]), timeout=120)
-    first, second, third = yard.tickets()
-    port = yard.ticket(first, state="merged", round=1)["port"]
-    yard.ticket(second, state="merged", round=2, lane="codex")
-    parked = yard.ticket(third, state="parked", round=3, reason="BUG")
+    until(lambda: len(fleet.tickets()) == 3, lambda: fleet.log(fleet.call("runs.list")[-1]["id"]), timeout=120)
+    first, second, third = fleet.tickets()
+    port = fleet.ticket(first, state="merged", round=1)["port"]
+    fleet.ticket(second, state="merged", round=2, lane="codex")
+    parked = fleet.ticket(third, state="parked", round=3, reason="BUG")
     machine.item(kind="result", summary="The chief is done. NOTE: on.", timeout=60)
 
     assert "Ahoy" in alpha[1]
-    assert "Polish it." in prompt_of(yard.codex.model.requests[-2])
+    assert "Polish it." in prompt_of(fleet.codex.model.requests[-2])
     assert "NOTE: three tickets." in turns[1]
-    assert sorted(yard.merges()) == sorted([first, second])
-    assert (yard.project / "alpha.txt").read_text() == f"{port}\n"
-    assert (yard.project / "beta.txt").read_text() == "polished\n"
-    assert yard.git("status", "--porcelain") == "M README"
-    assert yard.git("diff", "--name-only", f"main...{parked['branch']}") == "gamma.txt"
-    assert yard.git("branch", "--format=%(refname:short)").split() == [parked["branch"], "main"]
+    assert sorted(fleet.merges()) == sorted([first, second])
+    assert (fleet.project / "alpha.txt").read_text() == f"{port}\n"
+    assert (fleet.project / "beta.txt").read_text() == "polished\n"
+    assert fleet.git("status", "--porcelain") == "M README"
+    assert fleet.git("diff", "--name-only", f"main...{parked['branch']}") == "gamma.txt"
+    assert fleet.git("branch", "--format=%(refname:short)").split() == [parked["branch"], "main"]
     assert [each["state"] for each in machine.json("fleet", "list")] == ["merged", "merged", "parked"]
-    audited = [json.loads(row["params"])["go"] for row in yard.call("daemon.audit") if row["action"] == "fleet.merge"]
+    audited = [json.loads(row["params"])["go"] for row in fleet.call("daemon.audit") if row["action"] == "fleet.merge"]
     assert {go["ticket"] for go in audited} == {first, second}
     assert machine.sessions() == []
     assert [row["key"] for row in machine.json("usage", "--by", "project")["rows"]] == ["project"]

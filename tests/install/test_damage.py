@@ -13,7 +13,7 @@ from jarvis.core.store import open_store
 from jarvis.lifecycle.settle import STORES
 from tests.rig import anthropic
 from tests.rig.conversations import claude_session, said
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 from tests.rig.waiting import until
 
 
@@ -149,19 +149,19 @@ def test_a_ticket_outlives_a_damaged_job_store_in_a_home_with_odd_characters(mac
     machine.state = Home(machine.home / "a%20b c")
     machine.client = Client(machine.state)
     machine.env["JARVIS_HOME"] = str(machine.state.root)
-    yard = Yard(machine, fleet={"rounds": 1})
+    fleet = Fleet(machine, fleet={"rounds": 1})
     machine.on_close.callback((never := threading.Event()).set)
-    yard.claude.model.script("WORK", anthropic.shell("touch first"), anthropic.say("Never.", never))
+    fleet.claude.model.script("WORK", anthropic.shell("touch first"), anthropic.say("Never.", never))
     machine.start_daemon()
-    name = yard.add("WORK")
-    until(lambda: len(yard.claude.model.requests) == 2, timeout=90)
+    name = fleet.add("WORK")
+    until(lambda: len(fleet.claude.model.requests) == 2, timeout=90)
     machine.stop_daemon()
 
     private = machine.state.root / "private"
     (private / "fleet.db-wal").unlink(missing_ok=True)
     truncate(private / "fleet.db")
-    yard.worker("WORK", "touch second")
+    fleet.worker("WORK", "touch second")
     machine.start_daemon()
-    yard.ticket(name, state="merged", files=["first", "second"])
+    fleet.ticket(name, state="merged", files=["first", "second"])
     assert len(list(private.glob("damaged-*-fleet.db"))) == 1
     assert "fleet.db was damaged" in machine.jarvis("doctor", check=False).stdout

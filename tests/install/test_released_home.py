@@ -15,7 +15,7 @@ import jarvis
 from tests.phone.rig import ORIGIN, Handset
 from tests.rig import anthropic
 from tests.rig.conversations import claude_session, said
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 from tests.rig.waiting import until
 
 RELEASE = "4fb2ce0"
@@ -79,13 +79,13 @@ def stored(machine):
 def test_sessions_history_devices_tickets_and_a_shift_carry_on(machine):
     switch_to(machine, install_release(machine.root / "release"))
     assert "No such command" in machine.refused("repair")  # it really is the older program
-    yard = Yard(machine, {"check": "true"}, phone={"origin": ORIGIN})
-    model = yard.claude.model
+    fleet = Fleet(machine, {"check": "true"}, phone={"origin": ORIGIN})
+    model = fleet.claude.model
     model.headers = anthropic.limit_headers(int(time.time()) + 7200, 0.2)
     gate = threading.Event()
-    yard.worker("EARLIER", "touch earlier")
-    yard.worker("ASKING", anthropic.tool("mcp__jarvis__fleet_ask", text="Tabs?", about="design"), "touch answered")
-    yard.worker("QUEUED", "touch queued")
+    fleet.worker("EARLIER", "touch earlier")
+    fleet.worker("ASKING", anthropic.tool("mcp__jarvis__fleet_ask", text="Tabs?", about="design"), "touch answered")
+    fleet.worker("QUEUED", "touch queued")
     model.script("UNDER WAY", anthropic.shell("touch under-way"), anthropic.say("Done.", gate))
     machine.watch()
     transcript = make_history(machine)
@@ -93,12 +93,12 @@ def test_sessions_history_devices_tickets_and_a_shift_carry_on(machine):
     phone.pair("Pixel")
     machine.client.call("assistant.remember", memory="I like green.")
     machine.jarvis("arm", "mine", "--at", "5h", "--message", "Go on")
-    earlier = yard.add("EARLIER")
-    yard.ticket(earlier, state="merged")
-    asking = yard.add("ASKING")
-    yard.ticket(asking, state="waiting", job=None)
-    under_way = yard.add("UNDER WAY")
-    queued = yard.add("QUEUED", after=[under_way])
+    earlier = fleet.add("EARLIER")
+    fleet.ticket(earlier, state="merged")
+    asking = fleet.add("ASKING")
+    fleet.ticket(asking, state="waiting", job=None)
+    under_way = fleet.add("UNDER WAY")
+    queued = fleet.add("QUEUED", after=[under_way])
     machine.jarvis("shift", "--reserve", "10%", "--budget", "50")
     until(lambda: any(machine.state.root.rglob("under-way")), "the worker to begin", timeout=90)
     before = stored(machine)
@@ -116,10 +116,10 @@ def test_sessions_history_devices_tickets_and_a_shift_carry_on(machine):
     machine.jarvis("fleet", "answer", asking, "Spaces.")
     gate.set()
     for name in (earlier, asking, under_way, queued):
-        yard.ticket(name, state="merged")
-    assert {"earlier", "answered", "under-way", "queued"} <= set(yard.git("ls-tree", "--name-only", "main").split())
-    assert yard.tickets()[under_way]["round"] == 1
+        fleet.ticket(name, state="merged")
+    assert {"earlier", "answered", "under-way", "queued"} <= set(fleet.git("ls-tree", "--name-only", "main").split())
+    assert fleet.tickets()[under_way]["round"] == 1
     machine.jarvis("fleet", "revert", earlier)
-    until(lambda: "earlier" not in yard.git("ls-tree", "--name-only", "main").split(), "the revert", timeout=90)
+    until(lambda: "earlier" not in fleet.git("ls-tree", "--name-only", "main").split(), "the revert", timeout=90)
     assert "UNDER WAY" in machine.jarvis("fleet", "report").stdout
     assert not machine.client.call("daemon.status")["problems"]

@@ -3,14 +3,14 @@ from playwright.sync_api import expect
 
 from tests.panel.steps import MARKUP, button, check_screen, details, fill_in, press_when_ready
 from tests.rig import anthropic
-from tests.rig.fleet import Yard, prompt_of, verdict
+from tests.rig.fleet import Fleet, prompt_of, verdict
 from tests.rig.waiting import until
 
 
 @pytest.mark.system
 def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
-    yard = Yard(machine)
-    yard.rule = lambda prompt, model: verdict("needs_a_person", MARKUP)
+    fleet = Fleet(machine)
+    fleet.rule = lambda prompt, model: verdict("needs_a_person", MARKUP)
 
     def work(request):
         prompt = prompt_of(request)
@@ -20,7 +20,7 @@ def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
             return anthropic.tool("mcp__jarvis__fleet_ask", text="Which colour?")
         return anthropic.shell(f"echo {'navy' if 'Darker' in prompt else 'blue'} > colour")
 
-    yard.claude.model.script("PAINT", work, anthropic.say("It is done."))
+    fleet.claude.model.script("PAINT", work, anthropic.say("It is done."))
     machine.jarvis("trust")
     machine.start_daemon()
     page = open_panel()
@@ -37,18 +37,18 @@ def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
     press_when_ready(page, "p", "Pause")
     press_when_ready(page, "p", "Continue")
     press_when_ready(page, "Shift+S", "Start the fleet")
-    [name] = yard.tickets()
+    [name] = fleet.tickets()
 
-    yard.ticket(name, state="waiting")
+    fleet.ticket(name, state="waiting")
     page.keyboard.type("gi")
     press_when_ready(page, "o", "Open the ticket")
     press_when_ready(page, "a", "Answer…")
     fill_in(page, {"Your answer": "Make it blue"})
     machine.item(kind="permission", timeout=90)
-    yard.ticket(name, state="waiting")
+    fleet.ticket(name, state="waiting")
     press_when_ready(page, "a", "Grant…")
     fill_in(page, {"Command shape": "gh issue view *", "Uses": "3"})
-    assert [(grant["shape"], grant["uses_left"]) for grant in yard.tickets()[name]["grants"]] == [
+    assert [(grant["shape"], grant["uses_left"]) for grant in fleet.tickets()[name]["grants"]] == [
         ("gh issue view *", 3)
     ]
 
@@ -57,10 +57,10 @@ def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
     page.keyboard.press("2")
     expect(details(page).locator(".added code")).to_have_text("blue")
     press_when_ready(page, "a", "Approve…")
-    seen = yard.tickets()[name]["commit"]
+    seen = fleet.tickets()[name]["commit"]
     expect(page.get_by_role("dialog")).to_contain_text(seen[:10])
-    yard.call("fleet.reject", id=name, commit=seen, findings="Darker")
-    until(lambda: yard.ticket(name, state="waiting")["commit"] != seen, timeout=90)
+    fleet.call("fleet.reject", id=name, commit=seen, findings="Darker")
+    until(lambda: fleet.ticket(name, state="waiting")["commit"] != seen, timeout=90)
     button(page, "Approve").click()
     expect(page.get_by_role("alert")).to_contain_text("not the ticket's latest work")
     page.keyboard.press("Escape")
@@ -68,13 +68,13 @@ def test_a_ticket_is_steered_from_its_brief_to_its_merge(machine, open_panel):
     expect(details(page).locator(".added code")).to_have_text("navy")
     press_when_ready(page, "a", "Approve…")
     fill_in(page, {})
-    yard.ticket(name, state="merged")
-    assert yard.git("show", "main:colour") == "navy"
+    fleet.ticket(name, state="merged")
+    assert fleet.git("show", "main:colour") == "navy"
     for key, text in (("1", "Passed"), ("3", "Succeeded"), ("4", "Make it blue")):
         page.keyboard.press(key)
         expect(details(page)).to_contain_text(text)
 
-    yard.claude.model.script(
+    fleet.claude.model.script(
         "HOUSE", lambda r: anthropic.say("Roof first." if "The roof" in prompt_of(r) else "Planned.")
     )
     page.keyboard.type("gc")
@@ -148,11 +148,11 @@ def test_the_other_commands_reach_the_daemon(demo, open_panel):
 
 @pytest.mark.system
 def test_a_lanes_record_and_a_checks_output_are_shown(machine, open_panel):
-    yard = Yard(machine, fleet={"rounds": 1}, runs={"lanes": {"new": {"harness": "claude", "passes_needed": 3}}})
-    yard.worker("PAINT", "mktemp coat-XXXXXX")
+    fleet = Fleet(machine, fleet={"rounds": 1}, runs={"lanes": {"new": {"harness": "claude", "passes_needed": 3}}})
+    fleet.worker("PAINT", "mktemp coat-XXXXXX")
     machine.start_daemon()
-    yard.ticket(yard.add("PAINT", "printf 'one\\n- two\\n## three'; false", lane="new"), state="parked")
-    yard.ticket(yard.add("PAINT", lane="new"), state="merged")
+    fleet.ticket(fleet.add("PAINT", "printf 'one\\n- two\\n## three'; false", lane="new"), state="parked")
+    fleet.ticket(fleet.add("PAINT", lane="new"), state="merged")
     page = open_panel(viewport={"width": 390, "height": 800})
     page.keyboard.type("gn")
     check_screen(page, page.get_by_role("region", name="Morning report").locator("pre"))

@@ -7,15 +7,15 @@ from playwright.sync_api import expect
 
 from tests.panel.steps import MARKUP, button, check_screen, details, fill_in, palette, press_when_ready
 from tests.rig import anthropic
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 
 pytestmark = pytest.mark.system
 
 LONG = 90_000
 
 
-def is_trusted(yard):
-    return yard.call("projects.get", project=str(yard.project))["trusted"]
+def is_trusted(fleet):
+    return fleet.call("projects.get", project=str(fleet.project))["trusted"]
 
 
 def submit(page, values):
@@ -25,8 +25,8 @@ def submit(page, values):
 
 
 def test_the_first_ticket_shows_what_was_found_and_asks_once(machine, open_panel):
-    yard = Yard(machine)
-    yard.commit(
+    fleet = Fleet(machine)
+    fleet.commit(
         {
             "package.json": json.dumps({"scripts": {"test": "node --test"}}),
             "package-lock.json": json.dumps({"lockfileVersion": 3, "packages": {}}),
@@ -37,12 +37,12 @@ def test_the_first_ticket_shows_what_was_found_and_asks_once(machine, open_panel
         }
     )
     machine.start_daemon()
-    yard.call("fleet.stop")
+    fleet.call("fleet.stop")
     page = open_panel()
     dialog = page.get_by_role("dialog")
     page.keyboard.type("gl")
     press_when_ready(page, "c", "New ticket")
-    submit(page, {"Brief": "Paint the door", "Repository": str(yard.project), "Comes after": "nothing"})
+    submit(page, {"Brief": "Paint the door", "Repository": str(fleet.project), "Comes after": "nothing"})
     check_screen(page, dialog.get_by_text("Trust project?"))
     findings = dialog.locator("dl").inner_text()
     for found in (
@@ -62,38 +62,38 @@ def test_the_first_ticket_shows_what_was_found_and_asks_once(machine, open_panel
     expect(button(page, "Trust")).to_be_visible()
     button(page, "Cancel").click()
     expect(dialog.get_by_label("Brief")).to_have_value("Paint the door")
-    assert not is_trusted(yard)
+    assert not is_trusted(fleet)
 
     submit(page, {})
     button(page, "Trust").click()
     expect(dialog.get_by_role("alert")).to_contain_text("nothing")
     expect(dialog.get_by_label("Brief")).to_have_value("Paint the door")
-    assert is_trusted(yard)
+    assert is_trusted(fleet)
     fill_in(page, {"Comes after": ""})
     check_screen(page, details(page).locator("dd", has_text="npm run test"))
-    assert [ticket["check"] for ticket in yard.tickets().values()] == [None]
+    assert [ticket["check"] for ticket in fleet.tickets().values()] == [None]
 
-    yard.call("projects.trust", project=str(yard.project), trusted=False)
+    fleet.call("projects.trust", project=str(fleet.project), trusted=False)
     page.keyboard.type("ge")
     press_when_ready(page, "Shift+P", "Choose a project")
-    dialog.get_by_role("combobox").fill(str(yard.project))
+    dialog.get_by_role("combobox").fill(str(fleet.project))
     page.get_by_role("option", name="Open this folder").click()
     press_when_ready(page, "Shift+T", "Trust…")
     expect(dialog.locator("dl")).to_have_text(findings, use_inner_text=True)
 
 
 def test_todos_issues_and_a_chief_ask_for_trust_too(machine, open_panel):
-    yard = Yard(machine)
-    yard.commit({"Makefile": "test:\n\tsh test.sh\n", ".jarvis/todos/list.md": "- [ ] Sweep the stairs\n"})
+    fleet = Fleet(machine)
+    fleet.commit({"Makefile": "test:\n\tsh test.sh\n", ".jarvis/todos/list.md": "- [ ] Sweep the stairs\n"})
     machine.start_daemon()
-    yard.call("fleet.stop")
+    fleet.call("fleet.stop")
     page = open_panel()
     page.keyboard.type("gl")
     expect(page.get_by_text("No tickets yet")).to_be_visible()
 
     def agree(values):
-        yard.call("projects.trust", project=str(yard.project), trusted=False)
-        submit(page, {"Repository": str(yard.project), **values})
+        fleet.call("projects.trust", project=str(fleet.project), trusted=False)
+        submit(page, {"Repository": str(fleet.project), **values})
         expect(page.get_by_role("dialog").locator("dl")).to_contain_text("make test")
         button(page, "Trust").click()
 
@@ -113,31 +113,31 @@ def test_todos_issues_and_a_chief_ask_for_trust_too(machine, open_panel):
 
 
 def test_a_mistyped_check_is_corrected_from_the_inbox_and_runs_where_it_was_typed(machine, open_panel):
-    yard = Yard(machine)
-    yard.commit({"door/colour": "red\n"})
-    yard.worker("PAINT", "echo blue > door/colour")
+    fleet = Fleet(machine)
+    fleet.commit({"door/colour": "red\n"})
+    fleet.worker("PAINT", "echo blue > door/colour")
     machine.start_daemon()
-    name = yard.call("fleet.add", text="PAINT it", repository=str(yard.project / "door"), check="grpe blue colour")[
+    name = fleet.call("fleet.add", text="PAINT it", repository=str(fleet.project / "door"), check="grpe blue colour")[
         "id"
     ]
-    yard.ticket(name, state="parked")
+    fleet.ticket(name, state="parked")
     page = open_panel()
     check_screen(page, button(page, "Retry…"))
     press_when_ready(page, "r", "Retry…")
     check_screen(page, page.get_by_role("dialog").get_by_text("Did you mean grep?"))
     expect(page.get_by_label("Check, in door")).to_have_value("grpe blue colour")
     fill_in(page, {"Check": "grep blue colour"})
-    assert yard.ticket(name, state="merged")["subfolder"] == "door"
+    assert fleet.ticket(name, state="merged")["subfolder"] == "door"
 
 
 def test_a_ticket_behind_a_failing_target_needs_the_user_until_it_is_told_to_mend_it(machine, open_panel):
-    yard = Yard(machine)
-    yard.commit({"Makefile": "test:\n\t@cat colour; grep -q blue colour\n", "colour": f"{MARKUP}\n"})
-    yard.worker("PAINT", "echo blue > colour")
+    fleet = Fleet(machine)
+    fleet.commit({"Makefile": "test:\n\t@cat colour; grep -q blue colour\n", "colour": f"{MARKUP}\n"})
+    fleet.worker("PAINT", "echo blue > colour")
     machine.jarvis("trust")
     machine.start_daemon()
-    name = yard.add("PAINT it", check=None)
-    yard.ticket(name, needs_user=True)
+    name = fleet.add("PAINT it", check=None)
+    fleet.ticket(name, needs_user=True)
     page = open_panel()
     expect(details(page)).to_contain_text("give another check under “Retry”")
     expect(details(page)).not_to_contain_text("jarvis fleet")
@@ -161,25 +161,25 @@ def test_a_ticket_behind_a_failing_target_needs_the_user_until_it_is_told_to_men
     with page.expect_request("**/fleet.retry") as sent:
         fill_in(page, {})
     assert "check" not in sent.value.post_data_json
-    yard.ticket(name, state="merged")
+    fleet.ticket(name, state="merged")
 
 
 def test_a_commit_is_shown_as_checked_first_and_then_with_all_that_the_user_must_know(machine, open_panel):
-    yard = Yard(machine)
-    yard.commit({"colour": "red\n", ".gitignore": "dist\n"})
+    fleet = Fleet(machine)
+    fleet.commit({"colour": "red\n", ".gitignore": "dist\n"})
     work = "echo blue > colour; echo A=1 > .env; mkdir dist; touch dist/app.js"
-    yard.claude.model.script("PAINT", anthropic.shell(work), anthropic.say("It is done."))
+    fleet.claude.model.script("PAINT", anthropic.shell(work), anthropic.say("It is done."))
     machine.start_daemon()
     page = open_panel()
     page.keyboard.type("gl")
-    name = yard.add("PAINT the door", check="grep -q red colour || sleep 600")
+    name = fleet.add("PAINT the door", check="grep -q red colour || sleep 600")
     expect(page.locator(".row")).to_contain_text("Being checked", timeout=LONG)
-    assert yard.tickets()[name]["state"] == "judging"
+    assert fleet.tickets()[name]["state"] == "judging"
     check_screen(page, details(page).get_by_text("Running", exact=True))
     expect(details(page)).not_to_contain_text("judge")
 
-    name = yard.add("PAINT the gate")
-    ticket = yard.ticket(name, state="waiting")
+    name = fleet.add("PAINT the gate")
+    ticket = fleet.ticket(name, state="waiting")
     page.locator(".row", has_text="PAINT the gate").click()
     check_screen(page, details(page).get_by_text("It adds .env"))
     expect(details(page).locator(".part", has_text="Commit message")).to_contain_text(ticket["message"].strip())

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.panel.steps import MARKUP, button, check_screen, fill_in, show_session
-from tests.rig.fleet import Yard, verdict
+from tests.rig.fleet import Fleet, verdict
 from tests.rig.github import GitHub
 from tests.rig.openai import code
 from tests.rig.review import POEM, Desk, review_story
@@ -71,18 +71,18 @@ def test_reading_commenting_and_undoing(running, open_panel):
 @pytest.mark.system
 @pytest.mark.parametrize("harness", ["claude", "codex"])
 def test_from_a_prompt_to_a_merge(machine, open_panel, harness):
-    yard = Yard(machine, {"check": "grep -q polished greeting.txt"})
+    fleet = Fleet(machine, {"check": "grep -q polished greeting.txt"})
     machine.watch()
-    review_story(yard, open_panel(), harness)
+    review_story(fleet, open_panel(), harness)
 
 
 @pytest.mark.system
 def test_comments_on_a_ticket_start_its_next_round(machine, open_panel):
-    yard = Yard(machine)
-    prompts = yard.worker("GREET", "echo rough > greeting.txt", "echo polished > greeting.txt")
-    yard.rule = lambda prompt, model: verdict("go", "greeting.txt:1 It is terse.")
+    fleet = Fleet(machine)
+    prompts = fleet.worker("GREET", "echo rough > greeting.txt", "echo polished > greeting.txt")
+    fleet.rule = lambda prompt, model: verdict("go", "greeting.txt:1 It is terse.")
     machine.start_daemon()
-    ticket = yard.add("GREET", review=True)
+    ticket = fleet.add("GREET", review=True)
     machine.item(ticket=ticket, timeout=120)
     page = open_panel()
     page.evaluate("id => location.hash = `#/fleet/${id}`", ticket)
@@ -91,9 +91,9 @@ def test_comments_on_a_ticket_start_its_next_round(machine, open_panel):
     button(page, "Comment on line 1").click()
     page.get_by_role("textbox", name="Comment").fill("Polish it.")
     button(page, "Save comment").click()
-    yard.commit({"elsewhere.txt": "The target has moved on.\n"})
+    fleet.commit({"elsewhere.txt": "The target has moved on.\n"})
     button(page, "Send 1 comment").click()
-    yard.ticket(ticket, round=2)
+    fleet.ticket(ticket, round=2)
     machine.item(ticket=ticket, timeout=120)
     assert "greeting.txt:1\\n> rough\\nPolish it." in prompts[-1]
     for scope in ("--since-review", "--last-turn"):
@@ -104,10 +104,10 @@ def test_comments_on_a_ticket_start_its_next_round(machine, open_panel):
 
 @pytest.mark.system
 def test_a_session_is_shipped_as_a_pull_request(machine, open_panel):
-    yard = Yard(machine, {"check": "true", "merge": "pull-request"}, fleet={"pull_poll_seconds": 0.2})
-    hub = GitHub(machine, yard.git)
+    fleet = Fleet(machine, {"check": "true", "merge": "pull-request"}, fleet={"pull_poll_seconds": 0.2})
+    hub = GitHub(machine, fleet.git)
     machine.start_daemon()
-    folder = machine.client.call("workspaces.start", name="greeting", cwd=str(yard.project), here=True)["cwd"]
+    folder = machine.client.call("workspaces.start", name="greeting", cwd=str(fleet.project), here=True)["cwd"]
     machine.run("sh", "-c", "echo hello > greeting.txt", cwd=folder)
     machine.hook("claude", "SessionStart", session_id="one", cwd=folder)
     machine.session("one")
@@ -118,15 +118,15 @@ def test_a_session_is_shipped_as_a_pull_request(machine, open_panel):
     button(page, "Ship").click()
     fill_in(page, {"Commit message": "Add a greeting"})
 
-    [name] = until(yard.tickets, "the ticket")
-    pushed = yard.ticket(name, state="review", reason="waits for checks")["pushed"]
-    assert yard.git("show", f"{pushed}:greeting.txt", cwd=hub.remote) == "hello"
+    [name] = until(fleet.tickets, "the ticket")
+    pushed = fleet.ticket(name, state="review", reason="waits for checks")["pushed"]
+    assert fleet.git("show", f"{pushed}:greeting.txt", cwd=hub.remote) == "hello"
     hub.pulls[0].comments.append({"user": {"login": "owner"}, "created_at": "2030-01-01T00:00:00Z", "body": "Why so?"})
     hub.checks.status(pushed, "spelling", "pending")
     expect(page.get_by_text("Why so?")).to_be_visible()
     expect(page.locator(".observed").get_by_text("spelling")).to_be_visible()
     hub.checks.status(pushed, "spelling", "success")
-    yard.ticket(name, state="merged")
+    fleet.ticket(name, state="merged")
 
 
 @pytest.mark.system

@@ -3,16 +3,16 @@ from playwright.sync_api import expect
 
 from tests.panel.steps import MARKUP, button, check_screen, details, fill_in, press_when_ready
 from tests.rig import openai
-from tests.rig.fleet import Yard, verdict
+from tests.rig.fleet import Fleet, verdict
 
 
 @pytest.mark.system
 def test_two_lanes_are_compared_and_the_one_that_merged_is_reverted(machine, open_panel):
-    yard = Yard(machine, {"check": 'for each in tests/*; do sh "$each" || exit; done'})
-    yard.commit({"tests/old": "true\n"})
-    yard.worker("PAINT", "echo grey > door", "echo blue > door; echo 'grep blue door' > tests/door")
-    yard.codex.model.script("PAINT", openai.sandboxed("echo red > door"), openai.say("Done."))
-    yard.rule = lambda prompt, _: verdict("no_go", f"door:1: {MARKUP}") if "+grey" in prompt else verdict("go")
+    fleet = Fleet(machine, {"check": 'for each in tests/*; do sh "$each" || exit; done'})
+    fleet.commit({"tests/old": "true\n"})
+    fleet.worker("PAINT", "echo grey > door", "echo blue > door; echo 'grep blue door' > tests/door")
+    fleet.codex.model.script("PAINT", openai.sandboxed("echo red > door"), openai.say("Done."))
+    fleet.rule = lambda prompt, _: verdict("no_go", f"door:1: {MARKUP}") if "+grey" in prompt else verdict("go")
     machine.start_daemon()
     page = open_panel()
     page.keyboard.type("gl")
@@ -20,9 +20,9 @@ def test_two_lanes_are_compared_and_the_one_that_merged_is_reverted(machine, ope
     page.get_by_label("Also try it on").select_option("codex")
     fill_in(page, {"Brief": "PAINT the door", "Repository": str(machine.project)})
     expect(page.get_by_role("dialog")).to_be_hidden()
-    picked, other = yard.tickets()
+    picked, other = fleet.tickets()
     for name in (picked, other):
-        yard.ticket(name, state="waiting")
+        fleet.ticket(name, state="waiting")
 
     rivals = details(page).get_by_role("table")
     expect(rivals.get_by_text("Approved")).to_have_count(2)
@@ -32,11 +32,11 @@ def test_two_lanes_are_compared_and_the_one_that_merged_is_reverted(machine, ope
     check_screen(page, timeline.get_by_text(MARKUP))
     press_when_ready(page, "a", "Approve…")
     fill_in(page, {})
-    yard.ticket(picked, state="merged")
-    yard.ticket(other, state="cancelled")
+    fleet.ticket(picked, state="merged")
+    fleet.ticket(other, state="cancelled")
 
     button(page, "Revert…").click()
     fill_in(page, {})
     expect(details(page).get_by_role("heading", level=2)).to_contain_text("Revert")
-    yard.ticket(list(yard.tickets())[-1], state="merged")
-    assert not (yard.project / "door").exists()
+    fleet.ticket(list(fleet.tickets())[-1], state="merged")
+    assert not (fleet.project / "door").exists()

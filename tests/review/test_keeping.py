@@ -9,7 +9,7 @@ import pytest
 
 from tests.review.test_diff import ODD_NAMES
 from tests.review.test_workspaces import prepare
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 from tests.rig.review import POEM
 
 
@@ -130,8 +130,8 @@ def test_an_undo_writes_a_large_file_and_not_its_pointer(desk):
 
 
 def test_archiving_keeps_ignored_and_hidden_edits(machine):
-    yard = Yard(machine, {"check": "true", "setup": "mkdir data; echo made | tee data/seed .env same.local"})
-    yard.commit({".gitignore": ".env*\ndata/\n*.local\n", "settings.ini": "shared\n"})
+    fleet = Fleet(machine, {"check": "true", "setup": "mkdir data; echo made | tee data/seed .env same.local"})
+    fleet.commit({".gitignore": ".env*\ndata/\n*.local\n", "settings.ini": "shared\n"})
     machine.start_daemon()
     folder = prepare(machine, "login")
     time.sleep(0.02)  # a file's time is only as fine as the kernel's tick
@@ -148,10 +148,10 @@ def test_archiving_keeps_ignored_and_hidden_edits(machine):
 
 
 def test_an_edit_in_a_submodule_is_named_and_stops_a_ship(machine):
-    yard = Yard(machine, {"check": "true"})
-    yard.commit({"poem.txt": POEM})
-    yard.git("-c", "protocol.file.allow=always", "submodule", "add", str(yard.project), "inner")
-    yard.commit({"more.txt": "more\n"})
+    fleet = Fleet(machine, {"check": "true"})
+    fleet.commit({"poem.txt": POEM})
+    fleet.git("-c", "protocol.file.allow=always", "submodule", "add", str(fleet.project), "inner")
+    fleet.commit({"more.txt": "more\n"})
     machine.start_daemon()
     folder = prepare(machine, "login")
     assert machine.jarvis("diff", "login").stderr == ""

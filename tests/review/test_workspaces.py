@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from jarvis.harness.startup import Dialog, read_dialog
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 from tests.rig.github import GitHub
 from tests.rig.waiting import until
 
@@ -19,8 +19,8 @@ def prepare(machine, name):
 
 
 def test_a_workspace_is_ready_and_archiving_it_loses_nothing(machine):
-    yard = Yard(machine, {"check": "true", "setup": "echo $PORT > port.txt"})
-    yard.commit({".gitignore": "*.local\n"})
+    fleet = Fleet(machine, {"check": "true", "setup": "echo $PORT > port.txt"})
+    fleet.commit({".gitignore": "*.local\n"})
     machine.start_daemon()
     folder = prepare(machine, "login")
     assert (folder / "port.txt").read_text() != (prepare(machine, "spare") / "port.txt").read_text()
@@ -34,12 +34,12 @@ def test_a_workspace_is_ready_and_archiving_it_loses_nothing(machine):
 
     assert not folder.exists()
     assert states(machine) == {"login": "archived"}
-    assert yard.git("branch", "--format=%(refname:short)").split() == ["login", "main"]
-    assert yard.git("diff", "--name-only", "main", "login") == "login.py"
+    assert fleet.git("branch", "--format=%(refname:short)").split() == ["login", "main"]
+    assert fleet.git("diff", "--name-only", "main", "login") == "login.py"
     assert Path(told.split()[-1].rstrip("."), "notes.local").read_text() == "Mine.\n"
     assert "+print('in')" in machine.jarvis("diff", "login").stdout
     assert (prepare(machine, "login") / "login.py").exists()
-    yard.git("fsck", "--strict")
+    fleet.git("fsck", "--strict")
 
     for name, reason in (("../up", "letters, digits"), ("main", "has a branch"), ("project", "names the project")):
         assert reason in machine.refused("start", "--worktree", name)
@@ -58,7 +58,7 @@ def test_a_dialog_is_read_from_the_screen():
 @pytest.mark.system
 @pytest.mark.parametrize(("harness", "option"), [("claude", "Yes, I trust"), ("codex", "Trust and continue")])
 def test_a_dialog_at_the_start_is_answered_from_the_inbox(machine, harness, option):
-    Yard(machine)
+    Fleet(machine)
     machine.watch()
     strange = machine.repository("strange")
     machine.jarvis("start", strange, "--harness", harness, "--detach")
@@ -72,17 +72,17 @@ def test_a_dialog_at_the_start_is_answered_from_the_inbox(machine, harness, opti
 
 
 def test_comments_and_commits_outlive_a_rebase_and_a_deleted_workspace(machine):
-    yard = Yard(machine, {"check": "true"})
+    fleet = Fleet(machine, {"check": "true"})
     machine.start_daemon()
     folder = prepare(machine, "login")
     (folder / "login.py").write_text("ours\n")
-    yard.git("add", "--all", cwd=folder)
-    yard.git("commit", "-qm", "Log in", cwd=folder)
+    fleet.git("add", "--all", cwd=folder)
+    fleet.git("commit", "-qm", "Log in", cwd=folder)
     diff = machine.json("diff", "login")
     machine.client.call("review.comment", name="login", tree=diff["tree"], path="login.py", line=1, text="Why?")
 
-    yard.commit({"login.py": "theirs\n"})
-    yard.git("rebase", "main", cwd=folder, check=False)
+    fleet.commit({"login.py": "theirs\n"})
+    fleet.git("rebase", "main", cwd=folder, check=False)
     for command in (("ship", "login"), ("workspace", "archive", "login")):
         assert "A rebase is under way" in machine.refused(*command)
 
@@ -98,14 +98,14 @@ def test_comments_and_commits_outlive_a_rebase_and_a_deleted_workspace(machine):
 
 @pytest.mark.system
 def test_a_pull_request_carries_no_unpushed_commit_that_the_diff_did_not_show(machine):
-    yard = Yard(machine, {"check": "true", "merge": "pull-request"})
-    hub = GitHub(machine, yard.git)
-    yard.git("fetch", "-q", "origin")
-    yard.commit({"private.txt": "Not pushed.\n"})
+    fleet = Fleet(machine, {"check": "true", "merge": "pull-request"})
+    hub = GitHub(machine, fleet.git)
+    fleet.git("fetch", "-q", "origin")
+    fleet.commit({"private.txt": "Not pushed.\n"})
     machine.start_daemon()
     (prepare(machine, "login") / "login.py").write_text("print('in')\n")
     shown = [file["path"] for file in machine.json("diff", "login")["files"]]
     assert "Push main first" in machine.refused("ship", "login")
-    yard.git("push", "-q", "origin", "main")
-    pushed = yard.ticket(machine.json("ship", "login")["id"], state="review")["pushed"]
-    assert yard.git("diff", "--name-only", "main", pushed, cwd=hub.remote).split() == shown
+    fleet.git("push", "-q", "origin", "main")
+    pushed = fleet.ticket(machine.json("ship", "login")["id"], state="review")["pushed"]
+    assert fleet.git("diff", "--name-only", "main", pushed, cwd=hub.remote).split() == shown

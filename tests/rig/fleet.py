@@ -18,7 +18,7 @@ def verdict(ruling, *findings):
     return {"ruling": ruling, "findings": list(findings), "evidence": "The diff."}
 
 
-class Yard(Workshop):
+class Fleet(Workshop):
     def __init__(self, machine, rules=None, **settings):
         """Both judges pass everything, until `rule` is replaced."""
         super().__init__(machine, **settings)

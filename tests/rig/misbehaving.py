@@ -10,7 +10,7 @@ import psutil
 from jarvis.core.processes import UNREADABLE
 from tests.rig import anthropic
 from tests.rig.anthropic import say, shell
-from tests.rig.fleet import JUDGE, Yard, prompt_of, verdict
+from tests.rig.fleet import JUDGE, Fleet, prompt_of, verdict
 from tests.rig.waiting import until
 
 CHECK = "! grep -rqx broken src\n"
@@ -72,7 +72,7 @@ class Night:
 
     def __init__(self, machine, seed, *, pause_seconds=5):
         self.machine = machine
-        self.fleet = Yard(machine, {"check": "sh tests/run"}, fleet={"cap": 2, "rounds": 2})
+        self.fleet = Fleet(machine, {"check": "sh tests/run"}, fleet={"cap": 2, "rounds": 2})
         self.fleet.commit({"tests/run": CHECK, "src/first": "fine\n"})
         self.tickets = {}
         """By id: the name of its file, how its worker behaves, and how its judge does."""

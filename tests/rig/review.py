@@ -58,10 +58,10 @@ class Desk:
         until(lambda: all(turn["after"] for turn in self.call("diff")["turns"]), "the turn's snapshot")
 
 
-def review_story(yard, page, harness):
+def review_story(fleet, page, harness):
     """Go in the panel from a prompt to a comment, a second turn, "since my last review" and a merge."""
-    machine = yard.machine
-    agent = getattr(yard, harness)
+    machine = fleet.machine
+    agent = getattr(fleet, harness)
     first = "echo rough > greeting.txt; echo done > other.txt"
     for marker, command in (("[greet]", first), ("[polish]", "echo polished > greeting.txt")):
         agent.model.script(marker, agent.api.shell(command), agent.api.say("It is done."))
@@ -73,10 +73,10 @@ def review_story(yard, page, harness):
     page.keyboard.press("n")
     page.get_by_role("dialog").get_by_role("combobox", name="Agent").select_option(harness)
     page.get_by_role("dialog").get_by_role("textbox", name="Workspace").fill("greeting")
-    fill_in(page, {"Folder": str(yard.project), "First prompt": "[greet] Write a greeting"})
+    fill_in(page, {"Folder": str(fleet.project), "First prompt": "[greet] Write a greeting"})
     session = approve_and_finish()
     assert machine.client.call("sessions.get", session="greeting")["id"] == session["id"]
-    assert not (yard.project / "greeting.txt").exists()
+    assert not (fleet.project / "greeting.txt").exists()
 
     show_session(page, session["id"])
     button(page, "Git changes").click()
@@ -96,7 +96,7 @@ def review_story(yard, page, harness):
 
     button(page, "Ship").click()
     fill_in(page, {"Commit message": "Add a greeting"})
-    [ticket] = yard.tickets()
-    yard.ticket(ticket, state="merged", timeout=300)
-    assert yard.git("show", "main:greeting.txt") == "polished"
+    [ticket] = fleet.tickets()
+    fleet.ticket(ticket, state="merged", timeout=300)
+    assert fleet.git("show", "main:greeting.txt") == "polished"
     assert "+polished" in machine.jarvis("diff", ticket).stdout

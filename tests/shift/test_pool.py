@@ -7,7 +7,7 @@ from jarvis.core.journal import Journal
 from jarvis.fleet.lessons import audits
 from jarvis.fleet.lessons.model import Evidence, Lesson, Mark, Pool, PoolAudit
 from tests.rig import anthropic
-from tests.rig.fleet import Yard, prompt_of
+from tests.rig.fleet import Fleet, prompt_of
 from tests.rig.lanes import hours_from
 from tests.rig.waiting import stays, until
 
@@ -46,13 +46,13 @@ def test_a_shift_audits_a_pool_once_if_it_is_closed_or_a_week_old():
 
 @pytest.mark.system
 def test_a_failed_audit_keeps_every_lesson_out_of_briefs_until_one_passes(machine):
-    yard = Yard(machine, {"check": "true"})
-    base, model = yard.git("rev-parse", "HEAD"), yard.claude.model
-    yard.commit({"gap": "as committed"})
-    yard.write("gap", "not committed")
-    lessons = lessons_of(25, str(yard.project), base, yard.git("rev-parse", "HEAD"))
+    fleet = Fleet(machine, {"check": "true"})
+    base, model = fleet.git("rev-parse", "HEAD"), fleet.claude.model
+    fleet.commit({"gap": "as committed"})
+    fleet.write("gap", "not committed")
+    lessons = lessons_of(25, str(fleet.project), base, fleet.git("rev-parse", "HEAD"))
     gone = audits.sample_of(lessons, 7, 20)[0].id
-    lost = lessons_of(25, str(yard.project), base, "0" * 40)
+    lost = lessons_of(25, str(fleet.project), base, "0" * 40)
     with contextlib.closing(Journal(machine.state.database)) as journal:
         for lesson, without_evidence in zip(lessons, lost, strict=True):
             journal.put("lesson", lesson.id, without_evidence if lesson.id == gone else lesson)
@@ -69,8 +69,8 @@ def test_a_failed_audit_keeps_every_lesson_out_of_briefs_until_one_passes(machin
         )
 
     def is_briefed(word):
-        prompts = yard.worker(word, f"touch {word.lower()}")
-        yard.ticket(yard.add(word), state="merged")
+        prompts = fleet.worker(word, f"touch {word.lower()}")
+        fleet.ticket(fleet.add(word), state="merged")
         return "Mind the gap" in prompts[0]
 
     model.script("You audit the lessons", audit)
@@ -97,8 +97,8 @@ def test_a_failed_audit_keeps_every_lesson_out_of_briefs_until_one_passes(machin
 
     findings.clear()
     machine.jarvis("fleet", "stop")
-    yard.worker("CHARLIE", "touch charlie")
-    yard.add("CHARLIE")
+    fleet.worker("CHARLIE", "touch charlie")
+    fleet.add("CHARLIE")
     machine.jarvis("shift", "--until", "1h")
     until(lambda: machine.json("shift")["state"] == "over", timeout=90)
     assert len(seen) == 3
@@ -109,19 +109,19 @@ def test_a_failed_audit_keeps_every_lesson_out_of_briefs_until_one_passes(machin
 @pytest.mark.system
 def test_a_shifts_audit_waits_out_a_peak_that_its_lane_avoids(machine):
     lane = {"harness": "claude", "peak_hours": hours_from(-1, 1), "avoid_peak": True}
-    yard = Yard(machine, {"check": "true"}, runs={"lanes": {"dear": lane}})
-    head = yard.git("rev-parse", "HEAD")
+    fleet = Fleet(machine, {"check": "true"}, runs={"lanes": {"dear": lane}})
+    head = fleet.git("rev-parse", "HEAD")
     with contextlib.closing(Journal(machine.state.database)) as journal:
-        for lesson in lessons_of(25, str(yard.project), head, head):
+        for lesson in lessons_of(25, str(fleet.project), head, head):
             journal.put("lesson", lesson.id, lesson)
         journal.commit()
 
     def is_audited():
-        return any("You audit the lessons" in prompt_of(request) for request in yard.claude.model.requests)
+        return any("You audit the lessons" in prompt_of(request) for request in fleet.claude.model.requests)
 
     machine.start_daemon()
-    yard.add("ALPHA", lane="dear")
+    fleet.add("ALPHA", lane="dear")
     machine.jarvis("shift", "--until", "1h")
     stays(lambda: not is_audited(), 4)
-    yard.call("settings.set", key="runs.lanes", value={"dear": lane | {"avoid_peak": False}})
+    fleet.call("settings.set", key="runs.lanes", value={"dear": lane | {"avoid_peak": False}})
     until(is_audited)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.rig.fleet import Yard
+from tests.rig.fleet import Fleet
 from tests.rig.owners import write_files
 from tests.rig.waiting import until
 
@@ -154,24 +154,24 @@ def equip(machine, programs):
 def test_a_good_change_merges_and_a_breaking_one_does_not(machine, name):
     project = PROJECTS[name]
     equip(machine, project.programs)
-    yard = Yard(machine, fleet={"rounds": 1})
+    fleet = Fleet(machine, fleet={"rounds": 1})
     write_files(machine.project, project.files)
     machine.run("sh", "-c", project.prepare)
-    yard.commit({})
+    fleet.commit({})
     machine.start_daemon()
     machine.jarvis("trust")
 
     def change(marker, answer):
         edit = f"sed 's/6 [*] 7/{answer}/' {project.source} > edited && mv edited {project.source}"
-        yard.worker(marker, edit)
+        fleet.worker(marker, edit)
         name = machine.json("fleet", "add", marker)["id"]
         # A ticket whose project cannot be set up stays queued, with a reason.
-        until(lambda: yard.tickets()[name]["state"] != "queued" or yard.tickets()[name]["reason"], "a start", 180)
-        assert yard.tickets()[name]["state"] != "queued", yard.tickets()[name]["reason"]
+        until(lambda: fleet.tickets()[name]["state"] != "queued" or fleet.tickets()[name]["reason"], "a start", 180)
+        assert fleet.tickets()[name]["state"] != "queued", fleet.tickets()[name]["reason"]
         return name
 
-    breaking = yard.ticket(change("Break the answer", "6 * 8"), state="parked")
-    assert "6 * 8" in yard.git("show", f"{breaking['branch']}:{project.source}")
-    yard.ticket(change("Turn the answer round", "7 * 6"), state="merged")
+    breaking = fleet.ticket(change("Break the answer", "6 * 8"), state="parked")
+    assert "6 * 8" in fleet.git("show", f"{breaking['branch']}:{project.source}")
+    fleet.ticket(change("Turn the answer round", "7 * 6"), state="merged")
     assert "7 * 6" in (machine.project / project.source).read_text()
-    assert yard.git("diff", "--name-only", "main~", "main") == project.source
+    assert fleet.git("diff", "--name-only", "main~", "main") == project.source
