@@ -42,7 +42,7 @@ def test_the_first_ticket_shows_what_was_found_and_asks_once(machine, open_panel
     dialog = page.get_by_role("dialog")
     page.keyboard.type("gl")
     press_when_ready(page, "c", "New ticket")
-    submit(page, {"Brief": "Paint the door", "Repository": str(fleet.project), "Comes after": "nothing"})
+    submit(page, {"Brief": "Paint the door", "Repository": str(fleet.project), "Budget": "0"})
     check_screen(page, dialog.get_by_text("Trust project?"))
     findings = dialog.locator("dl").inner_text()
     for found in (
@@ -66,10 +66,10 @@ def test_the_first_ticket_shows_what_was_found_and_asks_once(machine, open_panel
 
     submit(page, {})
     button(page, "Trust").click()
-    expect(dialog.get_by_role("alert")).to_contain_text("nothing")
+    expect(dialog.get_by_role("alert")).to_contain_text("Write a number above 0.")
     expect(dialog.get_by_label("Brief")).to_have_value("Paint the door")
     assert is_trusted(fleet)
-    fill_in(page, {"Comes after": ""})
+    fill_in(page, {"Budget": ""})
     check_screen(page, details(page).locator("dd", has_text="npm run test"))
     assert [ticket["check"] for ticket in fleet.tickets().values()] == [None]
 
