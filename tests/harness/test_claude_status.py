@@ -128,8 +128,8 @@ def test_a_usage_limit_shows_its_reset_time(machine, wait):
     claude.model.script("[limit]", usage_limit(resets_at))
     machine.watch()
     claude.open().submit("[limit]")
-    machine.session(status="limit", resets_at=resets_at)
-    stays(lambda: [item["kind"] for item in machine.inbox()] == ["failure"])
+    session = machine.session(status="limit", resets_at=resets_at)["id"]
+    stays(lambda: [item["kind"] for item in machine.inbox() if item["session"] == session] == ["failure"])
 
 
 def test_a_nested_agent_leaves_its_parent_alone(machine, claude):
