@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 
+from jarvis.alerts.spend import SPEND
 from jarvis.client import Client
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
@@ -119,9 +120,14 @@ class Machine:
 
     def item(self, timeout=30, **fields):
         """Wait for an inbox item with these fields. One that only the terminal can answer must be asked for as such,
-        since it may stand in for a moment for the real request."""
+        since it may stand in for a moment for the real request. So must a notice of a quota or a budget, by its
+        session, since it comes before or after the failure that goes with it."""
         wanted = (fields if "choices" in fields else {"note": None} | fields).items()
-        return until(lambda: _first(self.inbox(), wanted), lambda: f"{fields} in {self.inbox()}", timeout)
+
+        def found():
+            return _first([item for item in self.inbox() if item["session"] != SPEND or "session" in fields], wanted)
+
+        return until(found, lambda: f"{fields} in {self.inbox()}", timeout)
 
     def close(self):
         if self.daemon:
