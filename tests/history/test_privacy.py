@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -15,7 +16,14 @@ SECRET = "zyzzyvaquagga"
 
 
 def on_disk(machine):
-    return any(SECRET.encode() in path.read_bytes() for path in machine.state.root.rglob("*") if path.is_file())
+    """A snapshot's scratch files come and go meanwhile, and `rglob` fails on a folder that has gone."""
+    for folder, _, names in os.walk(machine.state.root):
+        for name in names:
+            path = Path(folder, name)
+            with contextlib.suppress(FileNotFoundError):
+                if path.is_file() and SECRET.encode() in path.read_bytes():
+                    return True
+    return False
 
 
 def test_an_excluded_project_goes_and_stays_out_even_of_a_new_index(machine, write, found):

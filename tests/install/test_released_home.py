@@ -1,5 +1,6 @@
 """A home that the last release made opens whole in this one, and its work carries on."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -100,7 +101,11 @@ def test_sessions_history_devices_tickets_and_a_shift_carry_on(machine):
     under_way = fleet.add("UNDER WAY")
     queued = fleet.add("QUEUED", after=[under_way])
     machine.jarvis("shift", "--reserve", "10%", "--budget", "50")
-    until(lambda: any(machine.state.root.rglob("under-way")), "the worker to begin", timeout=90)
+    until(
+        lambda: any("under-way" in names for _, _, names in os.walk(machine.state.root)),
+        "the worker to begin",
+        timeout=90,
+    )
     before = stored(machine)
     assert all(before.values()), before
     transcript.unlink()  # from now on, only Jarvis's stores have that session's usage and words
