@@ -1,11 +1,15 @@
-"""The real Gemini CLI as an ACP agent, and a scripted Gemini API for it."""
+"""The real Gemini CLI, in a terminal or as an ACP agent, and a scripted Gemini API for it."""
 
 import json
+import sys
 
-from tests.rig.agents import PACKAGES
 from tests.rig.model_server import ModelServer, Reply
+from tests.rig.releases import PACKAGES
+from tests.rig.terminal import Terminal
 
+MODEL = "gemini-2.5-pro"
 _SETTINGS = {
+    "model": {"name": MODEL},
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "privacy": {"usageStatisticsEnabled": False},
@@ -13,15 +17,26 @@ _SETTINGS = {
 }
 
 
-def say(text):
-    return Reply({"text": text})
+def say(text, gate=None):
+    return Reply({"text": text}, gate=gate)
 
 
 def call(name, **arguments):
     return Reply({"functionCall": {"name": name, "args": arguments}})
 
 
+def fail(status, kind, message):
+    return Reply({"error": {"code": status, "status": kind, "message": message}}, status)
+
+
 class GeminiApi(ModelServer):
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}  # noqa: RUF012
+
+    def user_texts(self):
+        """Every block of text that has reached the model in the user's role."""
+        contents = (each for request in self.requests for each in request["contents"] if each["role"] == "user")
+        return [part["text"] for content in contents for part in content["parts"] if "text" in part]
+
     def results(self):
         """What its tools gave in the latest conversation, in order."""
         parts = (part for content in self.requests[-1]["contents"] for part in content["parts"])
@@ -32,15 +47,24 @@ class GeminiApi(ModelServer):
         texts = [part.get("text", "") for content in request["contents"] for part in content["parts"]]
         script = self._script_for("\n".join(texts)) if request.get("tools") else None
         reply = script.pop(0) if script else say("ok")
+        if callable(reply):
+            reply = reply(request)
+        if reply.status != 200:
+            return reply, reply.body
         body = {
             "candidates": [{"content": {"role": "model", "parts": [reply.body]}, "finishReason": "STOP"}],
-            "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110},
+            "usageMetadata": self.usage,
         }
         return reply, [body] if "stream" in path else body
 
 
 class Gemini:
+    name = "gemini"
+    api = sys.modules[__name__]
+    dialog = "Allow once"
+
     def __init__(self, machine):
+        self.machine = machine
         self.model = GeminiApi()
         machine.on_close.callback(self.model.close)
         (machine.bin / "gemini").symlink_to((PACKAGES / ".bin" / "gemini").resolve())
@@ -61,3 +85,12 @@ class Gemini:
     def trust(self, *folders):
         """As its user does when it first opens in one. It trusts none until then."""
         (self.home / "trustedFolders.json").write_text(json.dumps({str(each): "TRUST_FOLDER" for each in folders}))
+
+    def shell(self, command):
+        return call("run_shell_command", command=command)
+
+    def open(self, *arguments, ready="Type your message", **options):
+        self.trust(self.machine.project)
+        terminal = Terminal(self.machine, "gemini", *arguments, **options)
+        terminal.shows(ready, timeout=90)
+        return terminal

@@ -27,5 +27,13 @@ def needs_sandbox(name):
     return needs(name, _SANDBOXES[name], "a sandbox for runs")
 
 
+def use_recent_node(machine):
+    """Give the machine the Node.js that `scripts/install-test-programs` adds beside one that is too old."""
+    recent = PACKAGES.parent / ".node" / "bin" / "node"
+    if recent.exists():
+        (machine.bin / "node").unlink(missing_ok=True)
+        (machine.bin / "node").symlink_to(recent)
+
+
 def _numbers(version):
     return [int(part) for part in version.partition("-")[0].split(".")]

@@ -11,7 +11,7 @@ from jarvis.core import plugins
 from jarvis.core.home import Home
 from jarvis.harness.record import Harness, Part
 
-_PACKAGES = ("claude", "codex")
+_PACKAGES = ("claude", "codex", "opencode", "pi", "copilot", "gemini")
 
 DEFAULT_HARNESS = "claude"
 """The harness that is meant when none is named."""

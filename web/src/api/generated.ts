@@ -1,6 +1,6 @@
 // Written by `make generate` from the daemon's actions and events. Do not edit.
 
-export const HARNESSES: Record<string, string> = {"claude": "Claude Code", "codex": "Codex"};
+export const HARNESSES: Record<string, string> = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode", "pi": "pi", "copilot": "Copilot CLI", "gemini": "Gemini CLI"};
 
 export interface Actions {
   "actions.mine": { params: Params; result: Offer[] };

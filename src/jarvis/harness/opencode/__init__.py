@@ -1,0 +1,28 @@
+"""The OpenCode harness: its folders, and the record of its parts."""
+
+import os
+from pathlib import Path
+
+from jarvis.harness.accounts import account_folders
+from jarvis.harness.record import Harness
+
+
+def config_dir() -> Path:
+    """Return the config folder that this environment names."""
+    return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "opencode").expanduser()
+
+
+def data_dir() -> Path:
+    """Return the folder that holds its logins and its database."""
+    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "opencode").expanduser()
+
+
+def config_dirs() -> list[Path]:
+    return [*account_folders("opencode", config_dir()), data_dir()]
+
+
+HARNESS = Harness(
+    name="opencode",
+    title="OpenCode",
+    config_dirs=config_dirs,
+)
