@@ -30,7 +30,7 @@ def fail(status, kind, message):
 
 
 class GeminiApi(ModelServer):
-    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}  # noqa: RUF012
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
 
     def user_texts(self):
         """Every block of text that has reached the model in the user's role."""
