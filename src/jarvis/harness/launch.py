@@ -80,3 +80,11 @@ def choosing(variable: str, folder: Path | None, usual: str) -> Variables:
     if real == real_path(os.path.expanduser(usual)):
         return {variable: None}
     return {variable: str(folder)}
+
+
+def folder_above(transcript: Path, name: str) -> Path | None:
+    """Return the folder that holds the nearest one of this name above a transcript."""
+    for folder in transcript.parents:
+        if folder.name == name:
+            return folder.parent
+    return None

@@ -2,9 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jarvis.harness.accounts import account_folders
 from jarvis.harness.record import Harness
+
+if TYPE_CHECKING:
+    from jarvis.harness.launch import Launcher
 
 
 def config_dir() -> Path:
@@ -16,8 +20,15 @@ def config_dirs() -> list[Path]:
     return account_folders("copilot", config_dir())
 
 
+def _launch() -> "Launcher":
+    from jarvis.harness.copilot import launch
+
+    return launch
+
+
 HARNESS = Harness(
     name="copilot",
     title="Copilot CLI",
     config_dirs=config_dirs,
+    launch=_launch,
 )

@@ -2,9 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jarvis.harness.accounts import account_folders
 from jarvis.harness.record import Harness
+
+if TYPE_CHECKING:
+    from jarvis.harness.launch import Launcher
 
 
 def config_dir() -> Path:
@@ -16,8 +20,15 @@ def config_dirs() -> list[Path]:
     return account_folders("pi", config_dir())
 
 
+def _launch() -> "Launcher":
+    from jarvis.harness.pi import launch
+
+    return launch
+
+
 HARNESS = Harness(
     name="pi",
     title="pi",
     config_dirs=config_dirs,
+    launch=_launch,
 )
