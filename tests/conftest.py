@@ -9,6 +9,10 @@ settings.register_profile("long", max_examples=3000, derandomize=False, deadline
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--driver", metavar="FILE", help="Run tests/conformance on the DRIVER in this file.")
+
+
 @pytest.fixture
 def machine():
     machine = Machine()

@@ -1,5 +1,7 @@
 """A terminal for a test to type in: one pane of a private tmux server."""
 
+import time
+
 from tests.rig.waiting import until
 
 
@@ -49,4 +51,5 @@ class Terminal:
 
     def submit(self, text):
         self.paste(text)
+        time.sleep(0.2)  # some programs take an Enter that closely follows a paste for a part of it
         self.keys("Enter")

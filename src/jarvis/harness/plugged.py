@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
-from jarvis.harness.record import PARTS, Harness, Part
+from jarvis.harness.record import PARTS, Harness, Part, Routes
 
 
 async def _do_nothing(*_: object) -> None:
@@ -34,7 +34,8 @@ def record_of(name: str, package: ModuleType, taken: Collection[str]) -> Harness
     for part in PARTS:
         if find_spec(f"{package.__name__}.{part}"):
             parts[part] = _loaded(package, part)
-    harness = Harness(name, str(getattr(package, "TITLE", name)), **parts)
+    title = str(getattr(package, "TITLE", name))
+    harness = Harness(name, title, routes=getattr(package, "ROUTES", Routes()), **parts)
     missing = harness.missing_parts()
     if not harness.has("watcher"):
         missing.add("watcher")

@@ -28,6 +28,17 @@ PARTS: tuple[Part, ...] = get_args(Part)
 _NEEDS: dict[Part, tuple[Part, ...]] = {"transcripts": ("history", "usage", "launch"), "runner": ("login",)}
 
 
+class Routes(NamedTuple):
+    """By what Jarvis can steer a harness's sessions, in the manual's words. Where one is empty, it cannot.
+
+    The conformance suite holds a harness to these, and the manual's table of abilities is made from them.
+    """
+
+    answer: str = ""
+    reply: str = ""
+    interrupt: str = ""
+
+
 class Harness(NamedTuple):
     """One agent program. Each part is a function that imports and returns it, or None if the harness lacks it.
 
@@ -39,6 +50,7 @@ class Harness(NamedTuple):
     title: str
     config_dirs: Callable[[], list[Path]] = list
     """Returns the config folder of each account. They hold logins, so sandboxes hide them."""
+    routes: Routes = Routes()
     has_sandbox: bool = False
     """Whether its runner keeps commands to a job's sandbox. Otherwise a fleet worker gets no shell."""
     takes_provider: bool = False

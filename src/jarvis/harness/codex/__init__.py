@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jarvis.harness.accounts import account_folders
-from jarvis.harness.record import Harness
+from jarvis.harness.record import Harness, Routes
 
 if TYPE_CHECKING:
     from jarvis.harness.history import Reader
@@ -104,6 +104,7 @@ HARNESS = Harness(
     name="codex",
     title="Codex",
     config_dirs=config_dirs,
+    routes=Routes(answer="its daemon", reply="its daemon or tmux", interrupt="its daemon or tmux"),
     has_sandbox=True,
     takes_provider=True,
     asks_for_trust=_asks_for_trust,
