@@ -58,11 +58,13 @@ def _resume_lines(state: dict[str, Any], daemon_is_running: bool) -> Iterator[st
 
 @click.command()
 @session_argument
-@click.option("--to", type=click.Choice(offering("watcher"), case_sensitive=False), help="Default: the other harness.")
+@click.option(
+    "--to", type=click.Choice(offering("watcher"), case_sensitive=False), help="Default: another that is installed."
+)
 @click.option("--print", "print_only", is_flag=True, help="Print the brief and start nothing.")
 @detach_option
 def handoff(session: str, to: str | None, print_only: bool, detach: bool) -> None:
-    """Carry a session over to the other harness."""
+    """Carry a session over to another harness."""
     if print_only:
         click.echo(plain(Client().call("sessions.brief", session=session)["text"]))
     else:

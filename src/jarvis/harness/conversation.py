@@ -11,6 +11,7 @@ Parser = Callable[[bytes], list[Message]]
 
 IMAGE = "[Image]"
 """Stands for a message or a result that holds an image and no text."""
+COMPACTED = "The conversation was compacted."
 
 _STEP_BYTES = 1 << 18
 _PAGE_BYTES = 1 << 25
@@ -48,13 +49,14 @@ def topic_of(arguments: dict[str, Any]) -> str:
     for name in _LISTS:
         entries = arguments.get(name)
         if isinstance(entries, list):
-            texts = [_first_text(entry, _ENTRY_TEXTS) for entry in entries if isinstance(entry, dict)]
+            texts = [first_text(entry, _ENTRY_TEXTS) for entry in entries if isinstance(entry, dict)]
             return "; ".join(filter(None, texts))
     identifiers = [name for name in arguments if name.lower().endswith(_IDENTIFIERS)]
-    return _first_text(arguments, (*_TOPICS, *identifiers))
+    return first_text(arguments, (*_TOPICS, *identifiers))
 
 
-def _first_text(fields: dict[str, Any], names: tuple[str, ...]) -> str:
+def first_text(fields: dict[str, Any], names: tuple[str, ...]) -> str:
+    """Return the first of these fields that holds a text or a number."""
     for name in names:
         value = fields.get(name)
         if value and isinstance(value, str | int):

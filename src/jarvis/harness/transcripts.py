@@ -1,26 +1,33 @@
 """Finding and following the files in which harnesses keep their conversations."""
 
 import contextlib
+import functools
 import io
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 from jarvis.core.reading import open_regular
 from jarvis.harness import find, offering
 
 _COMPRESSED = ".jsonl.zst"
-_SUFFIXES = (".jsonl", _COMPRESSED)
 _BUFFER_BYTES = 1 << 18
 _SAMPLE_BYTES = 1024
 _NEWLINE = ord("\n")
 
 
 class TranscriptFolders(Protocol):
-    """What a harness's `transcripts` module holds."""
+    """What a harness's `transcripts` module holds.
+
+    It may also have any of these functions, if its transcripts are not just the `.jsonl` files in its folders.
+
+    - `is_wanted(path)` says whether to look at a file or a folder. The path is relative, and a folder's ends in `/`.
+    - `transcripts_in(path)` yields the transcripts in a file that holds many. Each is named by a path below the file.
+    - `render(path)` returns a transcript's lines, which are not those of a file. See `jarvis.harness.entries`.
+    """
 
     def folders(self) -> list[Path]:
         """Return the folders below which every `.jsonl` or `.jsonl.zst` file is a transcript."""
@@ -30,6 +37,15 @@ def folders_of(harness: str) -> list[Path]:
     """Return the folders in which a harness keeps its transcripts."""
     record = find(harness)
     return record.load(record.transcripts, "find the transcripts of").folders()
+
+
+@functools.cache
+def _optional(harness: str, function: str) -> Any:
+    """Return one of the functions that a harness's `transcripts` module may have, or None."""
+    record = find(harness)
+    if not record.transcripts:
+        return None
+    return getattr(record.transcripts(), function, None)
 
 
 class Transcript(NamedTuple):
@@ -45,9 +61,9 @@ class Transcript(NamedTuple):
         return cls(harness, path, stat.st_size, stat.st_mtime_ns, stat.st_mtime_ns + stat.st_ctime_ns)
 
     @property
-    def compressed(self) -> bool:
-        """Whether it is compressed. Offsets then count unpacked bytes, and it can only be read from its start."""
-        return self.path.endswith(_COMPRESSED)
+    def is_resumable(self) -> bool:
+        """Whether it can be read from a bookmark. One that is compressed or rendered is read from its start."""
+        return not self.path.endswith(_COMPRESSED) and not _optional(self.harness, "render")
 
 
 class Bookmark(NamedTuple):
@@ -57,40 +73,76 @@ class Bookmark(NamedTuple):
     checksum: int = 0
 
 
-def find_transcripts(on_error: Callable[[OSError], None], visited: list[str] | None = None) -> Iterator[Transcript]:
-    """Yield every transcript of every harness, opening none. Each folder that is tried is added to `visited`."""
-    for harness in offering("transcripts"):
-        folders = [str(folder.absolute()) for folder in folders_of(harness)]
-        linked = set()
-        while folders:
-            if visited is not None:
-                visited.append(folders[-1])
+def find_transcripts(
+    on_error: Callable[[OSError], None], visited: list[str] | None = None, harnesses: Iterable[str] | None = None
+) -> Iterator[Transcript]:
+    """Yield every transcript of these harnesses, or of all, reading none.
+
+    Each folder that is tried is added to `visited`, and so is each file of many transcripts that could be listed.
+    """
+    if visited is None:
+        visited = []
+    if harnesses is None:
+        harnesses = offering("transcripts")
+    for harness in harnesses:
+        transcripts_in = _optional(harness, "transcripts_in")
+        for entry in _files_of(harness, on_error, visited):
             try:
-                entries = list(os.scandir(folders.pop()))
+                if transcripts_in:
+                    yield from transcripts_in(entry.path)
+                    visited += [entry.path, f"{os.path.realpath(entry)}-wal"]  # SQLite writes there first
+                else:
+                    yield Transcript.of(harness, entry.path, entry.stat())
             except OSError as error:
-                entries = []
                 _report(error, on_error)
-            for entry in entries:
-                try:
-                    if entry.name.endswith(_SUFFIXES) and entry.is_file():
-                        yield Transcript.of(harness, entry.path, entry.stat())
-                    elif entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.path)
-                    elif entry.is_dir() and os.path.realpath(entry) not in linked:
+
+
+def _files_of(harness: str, on_error: Callable[[OSError], None], visited: list[str]) -> Iterator[os.DirEntry[str]]:
+    is_wanted = _optional(harness, "is_wanted") or _is_usually_wanted
+    folders = [(str(folder.absolute()), "") for folder in folders_of(harness)]
+    linked = set()
+    while folders:
+        folder, relative = folders.pop()
+        visited.append(folder)
+        try:
+            entries = list(os.scandir(folder))
+        except OSError as error:
+            entries = []
+            _report(error, on_error)
+        for entry in entries:
+            name = relative + entry.name
+            try:
+                if is_wanted(name) and entry.is_file():
+                    yield entry
+                elif entry.is_dir() and is_wanted(f"{name}/"):
+                    if entry.is_symlink():
+                        if os.path.realpath(entry) in linked:
+                            continue
                         linked.add(os.path.realpath(entry))
-                        folders.append(entry.path)
-                except OSError as error:
-                    _report(error, on_error)
+                    folders.append((entry.path, f"{name}/"))
+            except OSError as error:
+                _report(error, on_error)
+
+
+def _is_usually_wanted(path: str) -> bool:
+    return path.endswith((".jsonl", _COMPRESSED, "/"))
 
 
 def compare(
-    found: Iterable[Transcript], read: Iterable[tuple[bytes, int, int]]
+    found: Iterable[Transcript], read: Iterable[tuple[bytes, int, int]], visited: Collection[str] = ()
 ) -> tuple[list[Transcript], list[bytes]]:
     """Return the transcripts that have changed and the paths that are gone, given each path, size and stamp read."""
     known = {row[0]: row[1:] for row in read}
     changed = [each for each in found if known.pop(os.fsencode(each.path), None) != (each.size, each.stamp)]
-    # The rest may only be out of sight, under another CLAUDE_CONFIG_DIR for example.
-    return changed, [path for path in known if not os.path.exists(path)]
+    return changed, [path for path in known if _is_gone(os.fsdecode(path), visited)]
+
+
+def _is_gone(path: str, visited: Collection[str]) -> bool:
+    """Return whether a transcript that was not found is gone. It may be out of sight, under another account."""
+    holder = os.path.dirname(path)
+    if os.path.isfile(holder):
+        return holder in visited
+    return not os.path.exists(path)
 
 
 def stem_of(path: str) -> str:
@@ -104,8 +156,12 @@ def _report(error: OSError, on_error: Callable[[OSError], None]) -> None:
 
 
 @contextlib.contextmanager
-def open_transcript(path: str) -> Iterator[BinaryIO]:
-    """Open a plain or compressed transcript. Damage raises OSError."""
+def open_transcript(path: str, harness: str = "") -> Iterator[BinaryIO]:
+    """Open a transcript, which may be compressed or be one that its harness renders. Damage raises OSError."""
+    render = _optional(harness, "render")
+    if render:
+        yield io.BytesIO(render(path))
+        return
     if not path.endswith(_COMPRESSED):
         with open_regular(path, _BUFFER_BYTES) as file:
             yield file
@@ -144,6 +200,8 @@ class Tail:
 
     def _checksum(self, offset: int) -> int:
         """Return a checksum of the file's identity, its first bytes and those just before `offset`."""
+        if isinstance(self._file, io.BytesIO):  # it was rendered
+            return 0
         descriptor = self._file.fileno()
         length = min(offset, _SAMPLE_BYTES)
         samples = os.pread(descriptor, length, 0) + os.pread(descriptor, length, offset - length)

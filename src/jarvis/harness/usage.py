@@ -30,8 +30,10 @@ Amounts = tuple[int, int, int, int, int, int]
 """Uncached input, output with reasoning, cache reads, five-minute and one-hour cache writes; then web searches."""
 
 # Attempts that are not known. Any better-known attempt at the same response replaces them.
-SIDECHAIN = 0
+COPIED = 0
 UNNAMED = 1
+
+NEWER_FORMAT = "a format that is newer than Jarvis"
 
 _LAST_MILLISECOND = 1 << 42  # in the year 2109
 _first_integer: Callable[[bytes], tuple[int, ...]] = struct.Struct("<q").unpack_from
@@ -42,6 +44,20 @@ def attempt(request_id: str | None) -> int:
     if not request_id:
         return UNNAMED
     return zlib.crc32(request_id.encode()) + 2
+
+
+def attempt_in_fork(at: datetime, created_ms: int) -> int:
+    """Return the attempt for a request that a fork may have copied. One that is older than its session is a copy."""
+    if milliseconds(at) < created_ms:
+        return COPIED
+    return UNNAMED
+
+
+def unknown_kind(kind: str) -> str:
+    """Return the gap that records of this kind leave."""
+    if not kind:
+        return "records of an unknown kind"
+    return f"records of the unknown kind {kind[:60]!r}"
 
 
 def digest(text: str) -> int:
@@ -58,6 +74,7 @@ class Reading:
 
     def __init__(self, harness: str, path: str, state: Any) -> None:
         self.harness = harness
+        self.path = path
         self.name = stem_of(path)
         """The file's name, which stands in for a session's id where the rows give none."""
         self.state = state
@@ -69,6 +86,8 @@ class Reading:
         self.reported_cost: dict[str, float] = {}
         """By session: the harness's own total, in dollars."""
         self.skipped_lines = 0
+        self.gaps: set[str] = set()
+        """What the file holds that may stand for usage but was not counted. Each is a phrase, for the report."""
 
     def rows(self, lines: Iterable[bytes], irrelevant: Callable[[bytes], object], shape: type[Row]) -> Iterator[Row]:
         """Decode the lines whose first bytes do not prove them irrelevant, and count those that are broken."""

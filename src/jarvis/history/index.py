@@ -37,14 +37,14 @@ class Index:
         is_full_listing = found is None
         if found is None:
             found = list(find_transcripts(self._note_unreadable, folders))
-        changed, gone = self._compare(found, is_full_listing)
+        changed, gone = self._compare(found, folders)
         if changed or gone or version != fact(self.database, POLICY_VERSION):
             from jarvis.core.projects import Projects
             from jarvis.history.scan import scan
 
             with self.writing():
                 self.apply_policy()
-                changed, gone = self._compare(found, is_full_listing)
+                changed, gone = self._compare(found, folders)
                 self.problems += scan(self.database, changed, gone, Projects(self.home), progress, parallel)
         if is_full_listing and not self.problems:
             listing = survey.take(folders, found, listed_at, version)
@@ -71,11 +71,11 @@ class Index:
         stats = (path.stat() for path in (self.home.root / RULES_FILE, self.home.settings) if path.exists())
         return repr([(stat.st_ino, stat.st_size, stat.st_ctime_ns) for stat in stats])
 
-    def _compare(self, found: list[Transcript], is_full_listing: bool) -> tuple[list[Transcript], list[bytes]]:
-        """Return the transcripts that have changed, and the paths of those that are gone."""
+    def _compare(self, found: list[Transcript], folders: list[str]) -> tuple[list[Transcript], list[bytes]]:
+        """Return the transcripts that have changed, and the paths of those that are gone, if folders were listed."""
         query = "SELECT path, size, stamp FROM files WHERE path"
-        if is_full_listing:
-            return compare(found, self.database.execute(f"{query} IS NOT NULL"))
+        if folders:
+            return compare(found, self.database.execute(f"{query} IS NOT NULL"), folders)
         known = []
         for transcript in found:
             known += self.database.execute(f"{query} = ?", (os.fsencode(transcript.path),)).fetchall()

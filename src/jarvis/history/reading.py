@@ -46,7 +46,7 @@ def conversation(
     """Yield each message with its position."""
     file, path = transcript_of(database, about["session"], subagent)
     if path:
-        with open_transcript(path) as lines:
+        with open_transcript(path, about["harness"]) as lines:
             yield from reader_of(about["harness"], path, details=True).read(lines)
         return
     kept = "SELECT position, id, role, tool, text FROM messages WHERE file = ? ORDER BY position, id"

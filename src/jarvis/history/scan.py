@@ -116,7 +116,7 @@ def _index(database: sqlite3.Connection, rows: list[tuple[int, str]]) -> None:
 def _job(database: sqlite3.Connection, transcript: Transcript) -> _Job:
     query = "SELECT offset, checksum, heading FROM files WHERE path = ? AND size < ?"
     known = database.execute(query, (os.fsencode(transcript.path), transcript.size)).fetchone()
-    if known and not transcript.compressed:
+    if known and transcript.is_resumable:
         return _Job(transcript, Bookmark(*known[:2]), known[2])
     return _Job(transcript, Bookmark(), None)
 
@@ -126,7 +126,7 @@ def _read(job: _Job, policy: Policy) -> tuple[Any, ...] | str | None:
     harness, path, _, modified_ns, _ = job.transcript
     rows: list[_Row] = []
     try:
-        with open_transcript(path) as file:
+        with open_transcript(path, harness) as file:
             tail = Tail(file, job.bookmark)
             heading = None
             if tail.resumed and job.heading:

@@ -45,7 +45,9 @@ def take(folders: list[str], found: list[Transcript], listed_at_ns: int, policy_
     settled = [(path, stamp(path)) for path in folders]
     if any(each == _UNSETTLED for _, each in settled):
         return None
-    files = [(each.harness, each.path, stamp(each.path)) for each in found]
+    # A transcript with no file of its own changes with the file that holds it, which is among the folders.
+    holders = {path for path in folders if os.path.isfile(path)}
+    files = [(each.harness, each.path, stamp(each.path)) for each in found if os.path.dirname(each.path) not in holders]
     return marshal.dumps((_conditions(policy_version), (settled, files)))
 
 

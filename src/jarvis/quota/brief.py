@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from jarvis.core.changes import Changes
 from jarvis.core.printable import CONTROL_CHARACTER
+from jarvis.core.reading import exists
 from jarvis.harness import title as title_of
 from jarvis.harness.model import Message, Session
 
@@ -33,8 +34,10 @@ def write_brief(session: Session, opening: list[Message], latest: list[Message],
         "leave things out. Check the state of the files, do not redo what is done, and finish what I asked for.",
         *(f"## {heading}\n\n{body}" for heading, body in sections.items() if body),
     ]
-    if session.transcript:
+    if session.transcript and exists(session.transcript):
         parts.append(f"The whole conversation is in {session.transcript}.")
+    elif session.transcript:  # it has no file of its own
+        parts.append(f"`jarvis export {session.id}` prints the whole conversation.")
     return re.sub(CONTROL_CHARACTER, "", "\n\n".join(parts)).strip()
 
 

@@ -1,6 +1,7 @@
 """Carries a session over to another harness."""
 
 import asyncio
+import shutil
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -9,6 +10,7 @@ from jarvis.core.actions import action
 from jarvis.core.changes import changes_in
 from jarvis.core.errors import InvalidError
 from jarvis.core.feature import Context, Feature
+from jarvis.harness import title
 from jarvis.harness.launch import Launch
 from jarvis.harness.model import Session
 from jarvis.quota.brief import write_brief
@@ -19,7 +21,9 @@ from jarvis.sessions.views import OneSession, ReadConversation, Views
 
 
 class HandOff(OneSession, frozen=True):
-    to: Annotated[str | None, Meta(description="The harness that takes over. By default, the other one.")] = None
+    to: Annotated[
+        str | None, Meta(description="The harness that takes over. By default, another that is installed.")
+    ] = None
     here: Here = False
 
 
@@ -49,12 +53,19 @@ class Handoff(Feature):
             raise InvalidError(
                 "That session is still at work, and two agents would edit the same files. Interrupt it first."
             )
-        harness = params.to or next((name for name in self._tracker.watchers if name != session.harness), None)
+        harness = params.to or self._another(session.harness)
         launch = await self._steering.start(
             Start(state.first_cwd or "", harness, await self._brief(session), params.here)
         )
         self._resume.call_off(session.id, f"It was handed over to {harness}.")
         return launch
+
+    def _another(self, harness: str) -> str:
+        """Return the first installed harness that is not this one."""
+        for name, watcher in self._tracker.watchers.items():
+            if name != harness and shutil.which(watcher.launch_command()[0]):
+                return name
+        raise InvalidError(f"No harness but {title(harness)} is installed. Install another, or name one with `--to`.")
 
     async def _brief(self, session: Session) -> str:
         opening = await self._views.conversation(ReadConversation(session.id, after=0, limit=50))

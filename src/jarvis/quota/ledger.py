@@ -55,7 +55,8 @@ def collect(home: Home, since: float = 0, transcripts: Mapping[str, Sequence[str
     """Record what the harnesses have written, and return whether there was any. By default, look everywhere."""
     home.check_ours()
     if transcripts is None:
-        found = sorted(find_transcripts(lambda _: None), key=lambda transcript: -transcript.modified_ns)
+        listed = find_transcripts(lambda _: None, harnesses=set(offering("quota")) & set(offering("transcripts")))
+        found = sorted(listed, key=lambda transcript: -transcript.modified_ns)
         transcripts = {name: [each.path for each in found if each.harness == name] for name in offering("quota")}
     readings: list[Reading] = []
     for name in offering("quota"):

@@ -10,9 +10,10 @@ from jarvis.core.actions import Params, action
 from jarvis.core.changes import Changes, changes_in
 from jarvis.core.errors import InvalidError, JarvisError, NotFoundError
 from jarvis.core.feature import Context, Feature
-from jarvis.core.reading import bounded, open_regular
+from jarvis.core.reading import bounded
 from jarvis.harness.conversation import Page, Parser, read_after, read_before
 from jarvis.harness.model import Menu, Session
+from jarvis.harness.transcripts import open_transcript
 from jarvis.sessions.state import has_unread
 from jarvis.sessions.tracker import Tracker
 
@@ -61,9 +62,8 @@ class Views(Feature):
         transcripts = dict([(None, session.transcript), *((agent.id, agent.transcript) for agent in session.subagents)])
         if params.agent not in transcripts:
             raise NotFoundError(f"That session has no subagent {params.agent!r}.")
-        return await asyncio.to_thread(
-            read_page, transcripts[params.agent], self._tracker.watcher_of(session).messages, params
-        )
+        parse = self._tracker.watcher_of(session).messages
+        return await asyncio.to_thread(read_page, transcripts[params.agent], parse, params, session.harness)
 
     @action("sessions.changes", "read")
     async def changes(self, params: OneSession) -> Changes | None:
@@ -104,21 +104,23 @@ class Views(Feature):
         return cleared
 
 
-def read_page(path: str | None, parse: Parser, params: Paging) -> Page:
+def read_page(path: str | None, parse: Parser, params: Paging, harness: str = "") -> Page:
     """Return one page of a transcript, or an empty one if there is no such file. It blocks."""
     if not path:
         return Page([], 0, 0)
     try:
-        return bounded(path, lambda: _read_page(path, parse, params))
+        return bounded(path, lambda: _read_page(path, parse, params, harness))
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return Page([], 0, 0)
     except OSError as error:
         raise JarvisError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _read_page(path: str, parse: Parser, params: Paging) -> Page:
-    if not os.path.isfile(path):
+def _read_page(path: str, parse: Parser, params: Paging, harness: str) -> Page:
+    if os.path.exists(path) and not os.path.isfile(path):
         return Page([], 0, 0)
-    with open_regular(path) as transcript:
-        size = os.fstat(transcript.fileno()).st_size
+    with open_transcript(path, harness) as transcript:
+        size = transcript.seek(0, os.SEEK_END)
         if params.after is not None:
             return read_after(transcript, parse, min(params.after, size), params.limit)
         before = size

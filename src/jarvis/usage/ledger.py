@@ -38,9 +38,10 @@ class Ledger:
         `progress` is told the bytes read and the bytes to read. `parallel` may fork: not for a process with threads.
         """
         self._problems = []
-        found = list(find_transcripts(self._note_unreadable))
+        visited: list[str] = []
+        found = list(find_transcripts(self._note_unreadable, visited))
         found += self._receipts()
-        changed, gone = self._compare(found)
+        changed, gone = self._compare(found, visited)
         if not changed and not gone:
             return
         from jarvis.core.projects import Projects
@@ -48,7 +49,7 @@ class Ledger:
 
         with locked(self._home, "usage.scan.lock") as waited:
             if waited:
-                changed, gone = self._compare(found)
+                changed, gone = self._compare(found, visited)
             self._problems += scan(self._database, changed, Projects(self._home), progress, parallel)
             if gone:
                 with transaction(self._database):
@@ -70,8 +71,8 @@ class Ledger:
             if path.exists():
                 yield Transcript.of(harness, str(path), path.stat())
 
-    def _compare(self, found: list[Transcript]) -> tuple[list[Transcript], list[bytes]]:
-        return compare(found, self._database.execute("SELECT path, size, stamp FROM files"))
+    def _compare(self, found: list[Transcript], visited: list[str]) -> tuple[list[Transcript], list[bytes]]:
+        return compare(found, self._database.execute("SELECT path, size, stamp FROM files"), visited)
 
     def _place_old_sources(self) -> None:
         """Give each source of the first format its repository. That format took a worktree for a project."""

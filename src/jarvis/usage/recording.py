@@ -30,7 +30,7 @@ class Batch(NamedTuple):
 
 def record(database: sqlite3.Connection, batch: Batch, projects: Projects) -> None:
     """Write a batch to the ledger, inside the caller's transaction. Recording the same batch again changes nothing."""
-    database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", batch.files)
+    database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", batch.files)
     database.executemany(
         "INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [(key, harness, session, cwd, *rest, *projects.of(cwd)) for key, harness, session, cwd, *rest in batch.sources],

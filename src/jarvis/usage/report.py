@@ -146,7 +146,7 @@ def build_report(database: sqlite3.Connection, prices: Prices, query: Query, pro
         rows=rows,
         api_equivalent=bool(database.execute(f"SELECT 1 {chosen} AND NOT EXISTS ({billed})", values).fetchone()),
         unpriced_models=sorted(unpriced),
-        problems=problems + _damage(database),
+        problems=problems + _omissions(database),
     )
 
 
@@ -234,11 +234,26 @@ def _row(
     return cast(SpendRow, {**labels, **spend, **extras})
 
 
-def _damage(database: sqlite3.Connection) -> list[str]:
-    damaged = database.execute("SELECT path, skipped_lines FROM files WHERE skipped_lines").fetchall()
-    if not damaged:
-        return []
-    place = os.fsdecode(damaged[0][0])
-    if len(damaged) > 1:
-        place += f" and {len(damaged) - 1} more"
-    return [f"Damaged lines skipped: {sum(lines for _, lines in damaged)}, in {place}."]
+def _omissions(database: sqlite3.Connection) -> list[str]:
+    """Return a sentence for each kind of thing in the transcripts that could not be counted."""
+    skipped = 0
+    damaged = []
+    gaps = defaultdict(list)
+    query = "SELECT path, skipped_lines, gaps FROM files WHERE skipped_lines OR gaps IS NOT NULL ORDER BY path"
+    for path, lines, listed in database.execute(query):
+        if lines:
+            skipped += lines
+            damaged.append(path)
+        for gap in json.loads(listed or "[]"):
+            gaps[gap].append(path)
+    sentences = [f"The total may be too low, because of {gap} in {_places(paths)}." for gap, paths in gaps.items()]
+    if damaged:
+        sentences.append(f"Damaged lines skipped: {skipped}, in {_places(damaged)}.")
+    return sentences
+
+
+def _places(paths: list[bytes]) -> str:
+    place = os.fsdecode(paths[0])
+    if len(paths) > 1:
+        place += f" and {len(paths) - 1} more"
+    return place

@@ -17,6 +17,7 @@ from jarvis.usage.recording import Batch, record
 _BATCH_BYTES = 8 << 20
 _BATCHES_PER_COMMIT = 64
 _CACHE_KIB = 24_000
+_MOST_GAPS = 20
 
 
 class _Job(NamedTuple):
@@ -24,6 +25,7 @@ class _Job(NamedTuple):
     bookmark: Bookmark
     skipped_lines: int = 0
     state: str = "null"
+    gaps: str | None = None
 
     @property
     def unread_bytes(self) -> int:
@@ -60,9 +62,9 @@ def scan(
 
 def _job(database: sqlite3.Connection, transcript: Transcript) -> _Job:
     """Return where to start reading. Only a plain file that has grown can be read from where the last pass ended."""
-    query = "SELECT offset, checksum, skipped_lines, state FROM files WHERE path = ? AND size < ?"
+    query = "SELECT offset, checksum, skipped_lines, state, gaps FROM files WHERE path = ? AND size < ?"
     known = database.execute(query, (os.fsencode(transcript.path), transcript.size)).fetchone()
-    if known and not transcript.compressed:
+    if known and transcript.is_resumable:
         return _Job(transcript, Bookmark(*known[:2]), *known[2:])
     return _Job(transcript, Bookmark())
 
@@ -81,18 +83,20 @@ def _read_group(jobs: list[_Job]) -> tuple[Any, ...]:
 
 def _read(job: _Job, batch: Batch) -> None:
     harness, path, size, _, stamp = job.transcript
-    with open_transcript(path) as file:
+    with open_transcript(path, harness) as file:
         tail = Tail(file, job.bookmark)
-        state = None
-        skipped_lines = 0
+        reading = Reading(harness, path, None)
         if tail.resumed:
-            state = json.loads(job.state)
-            skipped_lines = job.skipped_lines
-        reading = Reading(harness, path, state)
+            reading.state = json.loads(job.state)
+            reading.skipped_lines = job.skipped_lines
+            reading.gaps = set(json.loads(job.gaps or "[]"))
         usage_reader_of(harness).read(tail, reading)
         bookmark = tail.bookmark()
-    skipped_lines += reading.skipped_lines
-    batch.files.append((os.fsencode(path), size, stamp, *bookmark, skipped_lines, json.dumps(reading.state)))
+    gaps = None
+    if reading.gaps:
+        gaps = json.dumps(sorted(reading.gaps)[:_MOST_GAPS])
+    state = json.dumps(reading.state)
+    batch.files.append((os.fsencode(path), size, stamp, *bookmark, reading.skipped_lines, state, gaps))
     batch.sources.extend((key, harness, *source) for source, key in reading.sources.items())
     for session in reading.billing.keys() | reading.reported_cost.keys():
         batch.sessions.append((harness, session, reading.billing.get(session), reading.reported_cost.get(session)))

@@ -39,6 +39,10 @@ MIGRATIONS = (
         "ALTER TABLE sources ADD COLUMN repository",
         "CREATE INDEX sources_to_place ON sources (cwd, project) WHERE repository IS NULL",
     ),
+    (
+        "ALTER TABLE files ADD COLUMN gaps",
+        "CREATE INDEX files_not_counted_in_full ON files (path) WHERE skipped_lines OR gaps IS NOT NULL",
+    ),
 )
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
 
-from jarvis.harness.usage import SIDECHAIN, Amounts, Billing, Count, Moment, Reading, attempt
+from jarvis.harness.usage import COPIED, Amounts, Billing, Count, Moment, Reading, attempt, unknown_kind
 
 # Matches a row's own `type`, and only in the key orders that Claude Code writes. Any other row is decoded.
 _IRRELEVANT = re.compile(
     rb'\{(?:"parentUuid":(?:null|"[^"]*+"),"isSidechain":\w++,(?:"(?:agent|prompt)Id":"[^"]*+",)*+)?+'
-    rb'"type":"(?!assistant"|cost-state"|api-request-route")'
+    rb'"type":"(?:user|attachment|system|progress|file-history-snapshot|queue-operation)"'
 ).match
 _BILLING: dict[str | None, Billing] = {"key": "api", "login": "subscription"}
 
@@ -67,6 +67,7 @@ class _Row(Struct, gc=False, rename="camel"):
     session_id: str | None = None
     git_branch: str | None = None
     credential: str | None = None
+    usage: _Usage | None = None
     total_cost: float | None = field(default=None, name="totalCostUSD")
 
 
@@ -86,7 +87,7 @@ def read(lines: Iterable[bytes], reading: Reading) -> None:
         session = _session(row, reading)
         response = message.id or row.request_id or row.uuid or f"{session} {at}"
         # A sidechain's copy of a response can carry a new request id.
-        known_as = SIDECHAIN if row.is_sidechain else attempt(row.request_id)
+        known_as = COPIED if row.is_sidechain else attempt(row.request_id)
         speed = usage.speed or ""
         if speed == "standard":
             speed = ""
@@ -136,6 +137,8 @@ def _note(row: _Row, reading: Reading) -> None:
         reading.reported_cost[_session(row, reading)] = row.total_cost
     elif row.type == "api-request-route" and row.credential in _BILLING:
         reading.billing[_session(row, reading)] = _BILLING[row.credential]
+    elif row.usage or (isinstance(row.message, _Message) and row.message.usage):
+        reading.gaps.add(unknown_kind(row.type or ""))
 
 
 def _session(row: _Row, reading: Reading) -> str:

@@ -11,6 +11,7 @@ from datetime import datetime
 import msgspec
 
 from jarvis.harness import history
+from jarvis.harness.calls import patched_paths
 from jarvis.harness.codex.conversation import (
     Json,
     Record,
@@ -23,7 +24,6 @@ from jarvis.harness.codex.conversation import (
     text_of,
     user_shell_messages,
 )
-from jarvis.harness.codex.patches import patched_paths
 from jarvis.harness.codex.transcripts import spawner_of
 from jarvis.harness.conversation import clipped
 from jarvis.harness.decoding import decode

@@ -1,17 +1,12 @@
 """Codex's file changes, in each of the shapes that it gives them."""
 
 import os
-import re
 from collections.abc import Iterable
 
 from jarvis.core.reading import real_path
+from jarvis.harness.calls import patched_paths
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _SIGNS = {"add": "+", "delete": "-"}
-
-
-def patched_paths(patch: str) -> list[str]:
-    return _PATCHED_FILE.findall(patch)
 
 
 def patched_files(patch: str, cwd: str | None) -> tuple[str, ...]:

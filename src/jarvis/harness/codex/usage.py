@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from jarvis.harness.codex.transcripts import spawner_of
-from jarvis.harness.usage import UNNAMED, Amounts, Count, Moment, Reading, milliseconds
+from jarvis.harness.usage import UNNAMED, Amounts, Count, Moment, Reading, milliseconds, unknown_kind
 
 # Matches a row's own `type`, and only in the key order that Codex writes. Any other row is decoded.
 _IRRELEVANT = re.compile(
@@ -142,6 +142,8 @@ def read(lines: Iterable[bytes], reading: Reading) -> None:
             thread.speed = payload.thread_settings.service_tier or ""
             if thread.speed in ("default", "auto"):
                 thread.speed = ""
+        elif payload.usage:
+            reading.gaps.add(unknown_kind(row.type or ""))
     reading.state = msgspec.to_builtins(thread)
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from jarvis.harness.launch import choosing
+from jarvis.harness.opencode.transcripts import written_in
 from jarvis.harness.programs import is_shown
 from jarvis.harness.windows import Variables
 
@@ -20,7 +21,7 @@ def command(*, prompt: str | None = None, resume: str | None = None) -> list[str
 
 
 def is_open(session: str, cwd: str) -> bool:
-    return is_shown("opencode", session, cwd, {})
+    return is_shown("opencode", session, cwd, written_in(cwd))
 
 
 def account(transcript: Path) -> Variables:

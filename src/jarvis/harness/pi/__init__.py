@@ -8,7 +8,10 @@ from jarvis.harness.accounts import account_folders
 from jarvis.harness.record import Harness
 
 if TYPE_CHECKING:
+    from jarvis.harness.history import Reader
     from jarvis.harness.launch import Launcher
+    from jarvis.harness.transcripts import TranscriptFolders
+    from jarvis.harness.usage import UsageReader
 
 
 def config_dir() -> Path:
@@ -26,9 +29,30 @@ def _launch() -> "Launcher":
     return launch
 
 
+def _transcripts() -> "TranscriptFolders":
+    from jarvis.harness.pi import transcripts
+
+    return transcripts
+
+
+def _history() -> "type[Reader]":
+    from jarvis.harness.pi import history
+
+    return history.Reader
+
+
+def _usage() -> "UsageReader":
+    from jarvis.harness.pi import usage
+
+    return usage
+
+
 HARNESS = Harness(
     name="pi",
     title="pi",
     config_dirs=config_dirs,
     launch=_launch,
+    transcripts=_transcripts,
+    history=_history,
+    usage=_usage,
 )

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from jarvis.harness.launch import choosing, folder_above
+from jarvis.harness.pi.transcripts import session_named, transcripts_of
 from jarvis.harness.programs import is_shown
 from jarvis.harness.windows import Variables
 
@@ -22,7 +23,8 @@ def command(*, prompt: str | None = None, resume: str | None = None) -> list[str
 
 
 def is_open(session: str, cwd: str) -> bool:
-    return is_shown("pi", session, cwd, {})
+    written = {session_named(path.stem) or "": path.stat().st_mtime for path in transcripts_of(cwd)}
+    return is_shown("pi", session, cwd, written)
 
 
 def account(transcript: Path) -> Variables:
