@@ -13,6 +13,7 @@ _SPACE = " \t\r\n"
 _BETWEEN = re.compile(r"[\ufeff \t\r\n,:]*")
 _INDENT = re.compile(r"[ \t]*")
 _STRING_OR_NON_NUMBER = re.compile(r'"(?:[^"\\]|\\.)*"|(NaN|Infinity)')
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|(//[^\r\n]*|/\*[\s\S]*?\*/)')
 _DECODER = json.JSONDecoder()
 
 
@@ -26,8 +27,12 @@ class _Member(NamedTuple):
 class JsonText:
     """A JSON text to edit. A value is named by the keys and indexes that lead to it. New ones copy the layout."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, comments: bool = False) -> None:
         self.text = text
+        if comments:
+            text = _STRING_OR_COMMENT.sub(_blanked, text)
+        self._plain = text
+        """The text with spaces for its comments, in which values are found."""
         try:
             self._data = json.loads(text.removeprefix("\ufeff"))
         except json.JSONDecodeError as error:
@@ -66,7 +71,7 @@ class JsonText:
         if member:
             if self.get(*path) != value:
                 indent = None
-                if "\n" in self.text[member.value : member.end]:
+                if "\n" in self._plain[member.value : member.end]:
                     indent = self._indent_at(member.start)
                 self._splice(member.value, member.end, self._render(value, indent))
             return
@@ -95,12 +100,12 @@ class JsonText:
         members = self._members(parent)
         indent = None
         if not members:
-            if "\n" in self.text.strip() or not self._data:
+            if "\n" in self._plain.strip() or not self._data:
                 indent = self._indent_at(parent.start)
             self._splice(parent.value, parent.end, self._render(_holding(key, value), indent))
             return
         last = members[-1]
-        gap = self.text[len(self.text[: last.start].rstrip(_SPACE)) : last.start]
+        gap = self._plain[len(self._plain[: last.start].rstrip(_SPACE)) : last.start]
         lead = comma
         if "\n" in gap:
             indent = self._indent_at(last.start)
@@ -114,26 +119,26 @@ class JsonText:
         comma, colon = self._separators()
         if indent is None:
             return json.dumps(value, ensure_ascii=False, separators=(comma, colon))
-        first_indent = re.search(r"\n([ \t]+)\S", self.text)
+        first_indent = re.search(r"\n([ \t]+)\S", self._plain)
         step = first_indent[1] if first_indent else "  "
         lines = json.dumps(value, ensure_ascii=False, indent=step, separators=(",", colon))
         return lines.replace("\n", self._newline() + indent)
 
     def _separators(self) -> tuple[str, str]:
-        if '":' in self.text and '": ' not in self.text:
+        if '":' in self._plain and '": ' not in self._plain:
             return ",", ":"
         return ", ", ": "
 
     def _newline(self) -> str:
-        return "\r\n" if "\r\n" in self.text else "\n"
+        return "\r\n" if "\r\n" in self._plain else "\n"
 
     def _indent_at(self, position: int) -> str:
-        start = self.text.rfind("\n", 0, position) + 1
-        return self.text[start : self._skip(start, _INDENT)]
+        start = self._plain.rfind("\n", 0, position) + 1
+        return self._plain[start : self._skip(start, _INDENT)]
 
     def _find(self, path: tuple[Key, ...]) -> _Member | None:
         start = self._skip(0)
-        member = _Member("", start, start, len(self.text.rstrip(_SPACE)))
+        member = _Member("", start, start, len(self._plain.rstrip(_SPACE)))
         for key in path:
             children = {child.key: child for child in self._members(member)}  # of a repeated key, the last one counts
             if key not in children:
@@ -143,30 +148,41 @@ class JsonText:
 
     def _members(self, parent: _Member) -> list[_Member]:
         members: list[_Member] = []
-        opening = self.text[parent.value]
+        opening = self._plain[parent.value]
         position = parent.value + 1
         while opening in "[{" and (start := self._skip(position)) < parent.end - 1:
             if opening == "{":
-                key, position = _DECODER.raw_decode(self.text, start)
+                key, position = _DECODER.raw_decode(self._plain, start)
             else:
                 key = len(members)
                 position = start
             value = self._skip(position)
-            position = _DECODER.raw_decode(self.text, value)[1]
+            position = _DECODER.raw_decode(self._plain, value)[1]
             members.append(_Member(key, start, value, position))
         return members
 
     def _skip(self, position: int, pattern: re.Pattern[str] = _BETWEEN) -> int:
-        found = pattern.match(self.text, position)
+        found = pattern.match(self._plain, position)
         return found.end() if found else position
 
     def _splice(self, start: int, end: int, text: str) -> None:
-        self.text = self.text[:start] + text + self.text[end:]
-        self._data = json.loads(self.text.removeprefix("\ufeff"))
+        """Replace a part of the text. Any comments in that part stay, before what replaces it."""
+        found = _STRING_OR_COMMENT.finditer(self.text, start, end)
+        kept = "".join(f" {each[1]}{self._newline()}" for each in found if each[1])
+        self.text = self.text[:start] + kept + text + self.text[end:]
+        self._plain = self._plain[:start] + _STRING_OR_COMMENT.sub(_blanked, kept) + text + self._plain[end:]
+        self._data = json.loads(self._plain.removeprefix("\ufeff"))
 
     def _error(self, position: int, message: str) -> InvalidError:
-        place = json.JSONDecodeError(message, self.text, position)
+        place = json.JSONDecodeError(message, self._plain, position)
         return InvalidError(f"line {place.lineno}, column {place.colno}: {message}")
+
+
+def _blanked(found: re.Match[str]) -> str:
+    """Return a string as it is, and spaces for a comment."""
+    if found[1]:
+        return re.sub(r"[^\r\n]", " ", found[1])
+    return found[0]
 
 
 def _holding(key: Key, value: Any) -> Any:

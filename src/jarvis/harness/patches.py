@@ -80,7 +80,11 @@ class Hooks(Patch):
     script: Path
     harness: str
     timeouts: Mapping[str, int]
-    """The events to register, each with its timeout in seconds."""
+    """The events to register, each with its timeout in the harness's own unit."""
+    name: str | None = None
+    """What the harness shows while a hook runs, if it takes a name."""
+    comments: bool = False
+    """Whether the harness allows comments in the file."""
 
     def command(self, event: str) -> str:
         return hook_command(self.script, self.harness, event)
@@ -100,7 +104,7 @@ class Hooks(Patch):
 
     def apply(self, text: str | None) -> str:
         """Register the hooks. An entry keeps its place and a new one goes last, as Codex knows hooks by position."""
-        document = open_json(text)
+        document = open_json(text, comments=self.comments)
         found = self.positions(document)
         first = {position[0]: position for position in reversed(found) if position[0] in self.timeouts}
         for position in reversed(found):
@@ -108,6 +112,8 @@ class Hooks(Patch):
                 _remove_handler(document, position, open_json(None))
         for event, timeout in self.timeouts.items():
             handler = {"type": "command", "command": self.command(event), "timeout": timeout}
+            if self.name:
+                handler["name"] = self.name
             if event in first:
                 document.put(*_keys(first[event]), value=handler)
             else:
@@ -115,8 +121,8 @@ class Hooks(Patch):
         return document.text
 
     def undo(self, text: str, original: str | None) -> str:
-        document = open_json(text)
-        before = open_json(original)
+        document = open_json(text, comments=self.comments)
+        before = open_json(original, comments=self.comments)
         found = self.positions(document)
         if not found:
             return text
@@ -125,11 +131,11 @@ class Hooks(Patch):
         return document.text
 
 
-def open_json(text: str | None) -> JsonText:
+def open_json(text: str | None, *, comments: bool = False) -> JsonText:
     """Return the JSON object in a file's text. A missing or blank file reads as an empty object."""
     if not text or not text.strip("\ufeff \t\r\n"):
         text = "{}\n"
-    document = JsonText(text)
+    document = JsonText(text, comments=comments)
     document.expect(dict)
     return document
 

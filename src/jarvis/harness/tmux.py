@@ -31,6 +31,9 @@ _OPTION = re.compile(r"\W*\d+\. ")
 _OWN_LETTERS = 60  # too many for a dialog to show by chance
 _PASTE_SECONDS = 3
 
+AFTER_PASTE_SECONDS = 0.15
+"""An Enter that comes sooner after a paste has shown is taken as part of it."""
+
 
 class Pane(NamedTuple):
     socket: str
@@ -99,35 +102,46 @@ class Keyboard:
         for piece in _PIECE.findall(text):
             if self._composer(text) == "absent":
                 raise JarvisError("A dialog opened during typing. Enter was not pressed.")
-            buffer = f"jarvis-{secrets.token_hex(4)}"
-            paste = ("paste-buffer", "-dp", "-b", buffer, "-t", self._pane.id)
-            self._pane.tmux("load-buffer", "-b", buffer, "-", ";", *paste, stdin=piece)
+            self.paste(piece)
         deadline = time.monotonic() + _PASTE_SECONDS
-        time.sleep(0.15)  # an Enter that comes with the paste is taken as part of it
-        composer = self._composer(text)
-        while composer == "empty" and time.monotonic() < deadline:
+        while self._composer(text) == "empty" and time.monotonic() < deadline:
             time.sleep(0.05)
-            composer = self._composer(text)
-        if composer != "draft":
+        time.sleep(AFTER_PASTE_SECONDS)
+        if self._composer(text) != "draft":
             raise JarvisError("The text did not show in the input box. Enter was not pressed.")
-        self._pane.tmux("send-keys", "-t", self._pane.id, "Enter")
+        self.press("Enter")
 
     def escape(self) -> None:
-        self._screen()
-        self._pane.tmux("send-keys", "-t", self._pane.id, "Escape")
+        self._capture()
+        self.press("Escape")
+
+    def lines(self) -> list[str]:
+        """Return the lines of the screen, or raise NotNowError if keys would not reach the agent."""
+        return _STYLE.sub("", self._capture()[0]).split("\n")
+
+    def press(self, key: str) -> None:
+        """Send a key. The caller has just read the screen."""
+        self._pane.tmux("send-keys", "-t", self._pane.id, key)
+
+    def paste(self, text: str) -> None:
+        """Paste a text. The caller has just read the screen."""
+        buffer = f"jarvis-{secrets.token_hex(4)}"
+        paste = ("paste-buffer", "-dp", "-b", buffer, "-t", self._pane.id)
+        self._pane.tmux("load-buffer", "-b", buffer, "-", ";", *paste, stdin=text)
 
     def _composer(self, typed: str = "") -> Composer:
         try:
-            lines, cursor = self._screen()
+            screen, cursor = self._capture()
         except NotNowError:
             return "absent"
+        lines = "".join(_without_faint(screen)).split("\n")
         composer = self._read_composer(lines, cursor)
         if composer == "absent" and is_typing(lines, cursor, typed):
             return "draft"
         return composer
 
-    def _screen(self) -> tuple[list[str], int]:
-        """Return the pane's lines and the cursor's line, or raise NotNowError if keys would not reach the agent."""
+    def _capture(self) -> tuple[str, int]:
+        """Return the styled screen and the cursor's line, or raise NotNowError if keys would not reach the agent."""
         pane = self._pane
         group, foreground, state = run("ps", "-o", "pgid=", "-o", "tpgid=", "-o", "stat=", "-p", str(pane.pid)).split()
         if group != foreground or state.startswith(("T", "Z")):
@@ -138,7 +152,7 @@ class Keyboard:
         in_mode, synchronized, cursor = first.split()
         if in_mode != "0" or synchronized != "0":
             raise NotNowError("the pane is in copy mode, or shares its keys with other panes")
-        return "".join(_without_faint(screen)).split("\n"), int(cursor)
+        return screen, int(cursor)
 
 
 def is_typing(lines: list[str], cursor: int, typed: str) -> bool:

@@ -1,0 +1,61 @@
+"""What a live session's transcript says that no hook does: the model, a cancelled turn and a failed request."""
+
+import contextlib
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from jarvis.harness import observations as seen
+from jarvis.harness.decoding import decode
+from jarvis.harness.tail import Tail
+
+_CANCELLED = ("Request cancelled.", "User cancelled the request.")
+_API_ERROR = "[API Error: "
+_LIMITS = ("RESOURCE_EXHAUSTED", "exhausted your", "exceeded your current quota", "Quota exceeded")
+
+
+class _Tokens(Struct):
+    input: int | None = None
+
+
+class _Record(Struct):
+    type: str = ""
+    timestamp: datetime | None = None
+    content: Any = None
+    model: str | None = None
+    tokens: _Tokens | None = None
+
+
+class Transcript(Tail):
+    def __init__(self, session: str, path: str) -> None:
+        super().__init__(path)
+        self._session = session
+        self.has_failed = False
+        """Whether the latest request to the model failed."""
+
+    def read(self) -> Iterator[seen.Observation]:
+        """Yield what has been added since the last call."""
+        if not self.grew():
+            return
+        records = []
+        for line in self.lines():
+            with contextlib.suppress(ValueError, RecursionError):  # the usage report names damaged lines
+                records.append(decode(line, _Record))
+        times = self.dated([record.timestamp.timestamp() if record.timestamp else None for record in records])
+        for record, at in zip(records, times, strict=True):
+            yield from self._observe(record, at)
+        yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
+
+    def _observe(self, record: _Record, at: float) -> Iterator[seen.Observation]:
+        if record.type in ("user", "gemini"):
+            self.has_failed = False
+        if record.model and record.tokens:
+            yield seen.Described(self._session, at, model=record.model, context_tokens=record.tokens.input)
+        elif record.type == "info" and record.content in _CANCELLED:
+            yield seen.Interrupted(self._session, at)
+        elif record.type == "error" and str(record.content).startswith(_API_ERROR):
+            self.has_failed = True
+            message = record.content.removeprefix(_API_ERROR).removesuffix("]")
+            yield seen.Failed(self._session, at, message, limit=any(words in message for words in _LIMITS))

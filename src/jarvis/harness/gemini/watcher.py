@@ -1,0 +1,164 @@
+"""Watches Gemini CLI through its hooks and its transcripts, and steers it in tmux."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+import psutil
+from msgspec.structs import replace
+
+from jarvis.core.errors import JarvisError
+from jarvis.core.processes import UNREADABLE, command_line
+from jarvis.harness import keystrokes, tmux
+from jarvis.harness import observations as seen
+from jarvis.harness.gemini import launch, payloads, screen
+from jarvis.harness.gemini.payloads import Payload
+from jarvis.harness.gemini.transcript import Transcript
+from jarvis.harness.hooks import Hook, decode
+from jarvis.harness.keystrokes import Dialog, KeystrokeWatcher
+from jarvis.harness.model import Answer, Request, Session
+from jarvis.harness.watcher import Host
+
+_HEADLESS_OPTIONS = ("-p", "--prompt", "--acp", "--experimental-acp")
+_NO_RESPONSE = "[no response text]"
+_OWN_ANSWER = "Enter a custom value"
+_LABELS = {"approve": "Allow once", "approve_session": "Allow for this session", "deny": "No, "}
+_KEPT_CALLS = 50
+
+
+class GeminiWatcher(KeystrokeWatcher):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._transcripts: dict[str, Transcript] = {}
+        self._calls: dict[str, list[Payload]] = {}
+        """The tool calls of each session that have begun, and have not asked or finished."""
+
+    def read_hook(self, hook: Hook) -> Iterator[seen.Observation]:
+        payload = decode(hook.payload, Payload)
+        name = payload.session_id
+        yield from self._describe(hook, payload)
+        calls = self._calls.setdefault(name, [])
+        match hook.event:
+            case "SessionStart":
+                yield seen.Started(name, hook.at)
+            case "BeforeAgent":
+                calls.clear()
+                yield seen.Prompted(name, hook.at, payload.prompt)
+            case "BeforeTool":
+                calls[:] = [*calls[-_KEPT_CALLS:], payload]
+                yield seen.ToolStarted(name, hook.at, "", payload.call(), payload.activity())
+            case "Notification" if payload.notification_type == "ToolPermission":
+                yield seen.Asked(name, hook.at, self._request(hook, payload))
+            case "AfterTool":
+                calls[:] = [call for call in calls if call.call() != payload.call()]
+                yield seen.ToolFinished(name, hook.at, "", payload.call(), payload.edited())
+            case "AfterAgent":
+                yield from self._stopped(hook, payload)
+            case "SessionEnd":
+                yield seen.Ended(name, hook.at, pid=hook.agent_pid, by_user=payload.reason == "clear")
+
+    def poll(self) -> Iterator[seen.Observation]:
+        live = {session.id: session for session in self.host.live_sessions()}
+        self._transcripts = {name: each for name, each in self._transcripts.items() if name in live}
+        self._calls = {name: calls for name, calls in self._calls.items() if name in live}
+        for session in live.values():
+            if session.transcript:
+                yield from self._transcript(session.id, session.transcript).read()
+            if session.status == "waiting":
+                yield from self._allowed_in_terminal(session)
+
+    def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
+        return launch.command(prompt=prompt, resume=resume)
+
+    def read_composer(self, lines: list[str], cursor: int) -> tmux.Composer:
+        return screen.read_composer(lines, cursor)
+
+    def read_dialog(self, lines: list[str]) -> Dialog | None:
+        return keystrokes.dialog_in(keystrokes.last_box(lines))
+
+    def is_about(self, dialog: Dialog, request: Request) -> bool:
+        return screen.is_about(dialog, request)
+
+    def key_for(self, dialog: Dialog, request: Request, answer: Answer) -> str:
+        if request.kind != "question":
+            return dialog.key_of(_LABELS[answer.choice])
+        if answer.choice == "deny":
+            return "Escape"
+        labels = [option.label for option in request.questions[0].options]
+        if answer.picks[0][0] in labels:
+            return str(labels.index(answer.picks[0][0]) + 1)
+        return dialog.key_of(_OWN_ANSWER)
+
+    def finish_answer(self, keyboard: tmux.Keyboard, request: Request, answer: Answer) -> None:
+        if answer.picks and all(option.label != answer.picks[0][0] for option in request.questions[0].options):
+            for send, keys in ((keyboard.paste, " ".join(answer.picks[0][0].split())), (keyboard.press, "Enter")):
+                time.sleep(2 * tmux.AFTER_PASTE_SECONDS)
+                if not self.await_dialog(keyboard, request, showing=True):
+                    raise JarvisError("The question closed during typing. Enter was not pressed.")
+                send(keys)
+        super().finish_answer(keyboard, request, answer)
+
+    def _describe(self, hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
+        name = payload.session_id
+        described = seen.Described(name, hook.at, cwd=payload.cwd)
+        if payload.source != "resume":  # then it names a file that is never written
+            described = replace(described, transcript=payload.transcript_path or None)
+        session = self.host.session(name)
+        process = None
+        if hook.event != "SessionEnd" and (not session or session.pid != hook.agent_pid):
+            process = hook.agent_process()
+        if process:
+            yield seen.Hosted(name, hook.at, process)
+            described = replace(described, headless=_is_headless(process.pid))
+        if hook.event == "BeforeAgent":  # /resume leaves a session behind
+            for other in self.host.live_sessions():
+                if other.pid and other.pid == hook.agent_pid and other.id != name:
+                    yield seen.Ended(other.id, hook.at, by_user=True)
+        yield described
+
+    def _request(self, hook: Hook, notice: Payload) -> Request:
+        calls = self._calls[notice.session_id]
+        call = next((call for call in reversed(calls) if payloads.is_for(notice.details, call)), None)
+        if call:
+            calls.remove(call)
+        request = payloads.request_for(hook.key, notice, call)
+        in_tmux = bool(hook.agent_pid and tmux.server_of(hook.agent_pid))
+        return replace(request, remote=request.remote and in_tmux)
+
+    def _stopped(self, hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
+        """Yield the ending of a turn. The hook is the same for one that failed, but the transcript is not."""
+        if payload.transcript_path:
+            transcript = self._transcript(payload.session_id, payload.transcript_path)
+            yield from transcript.read()
+            if transcript.has_failed:
+                return
+        yield seen.Stopped(payload.session_id, hook.at, payload.prompt_response.replace(_NO_RESPONSE, ""))
+
+    def _transcript(self, name: str, path: str) -> Transcript:
+        if name not in self._transcripts or self._transcripts[name].path != path:
+            self._transcripts[name] = Transcript(name, path)
+        return self._transcripts[name]
+
+    def _allowed_in_terminal(self, session: Session) -> Iterator[seen.Observation]:
+        """Close the request for a command that has started to run. No hook comes until it has finished."""
+        commands = [request for request in self.host.requests(session.id) if request.memo == "exec"]
+        if not commands or not session.pid:
+            return
+        with contextlib.suppress(*UNREADABLE):
+            for child in psutil.Process(session.pid).children():
+                script = "\n".join(command_line(child.pid))
+                is_new = child.create_time() > session.since - 1  # its start is known only roughly
+                for request in commands:
+                    if is_new and f"\n{request.detail.strip()}\n" in script:
+                        yield seen.Resolved(session.id, time.time(), request.key)
+
+
+def _is_headless(pid: int) -> bool:
+    """Return whether a process shows no dialogs. With its input piped, it needs no option for that."""
+    words = command_line(pid)
+    if any(word.partition("=")[0] in _HEADLESS_OPTIONS for word in words):
+        return True
+    return bool(words) and not tmux.terminal_of(pid)
+
+
+create = GeminiWatcher
