@@ -13,11 +13,11 @@ import psutil
 import pytest
 
 from jarvis.core import processes
+from jarvis.core.confinement import Sandbox, seatbelt
 from jarvis.core.errors import JarvisError
 from jarvis.harness import windows
 from jarvis.harness.runner import RUN_VARIABLE, Job
 from jarvis.runs import family
-from jarvis.workspace.sandbox import Sandbox, seatbelt
 from tests.rig.waiting import until
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import jarvis
+from jarvis.core import confinement
 from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.home import Home
 from jarvis.core.manifests import Manifest, folder_of, packages_of
@@ -14,7 +15,6 @@ from jarvis.core.plugins import Admitted
 from jarvis.core.sandbox import Sandbox
 from jarvis.harness import config_folders
 from jarvis.runs import bounds
-from jarvis.workspace import sandbox
 from jarvis.workspace.variables import BASICS, matching
 
 _LOG_BYTES = 1 << 20
@@ -60,8 +60,8 @@ def start_of(plugin: Admitted, home: Home, verb: str) -> Start:
     """Make the plugin's folders, and return the sandboxed command that runs it. This blocks."""
     manifest = plugin.manifest
     assert manifest
-    if not sandbox.is_available():
-        raise JarvisError(sandbox.MISSING)
+    if not confinement.is_available():
+        raise JarvisError(confinement.MISSING)
     check_paths(manifest, home)
     own = folder_of(home) / plugin.name
     for folder in (own.parent.parent, own.parent, own):
@@ -86,7 +86,7 @@ def start_of(plugin: Admitted, home: Home, verb: str) -> Start:
         "JARVIS_HOME": str(own),
         "PYTHONPATH": os.pathsep.join(map(str, code)),
     }
-    argv = sandbox.confined(command, str(own), str(own), bounded)
+    argv = confinement.confined(command, str(own), str(own), bounded)
     return Start(argv, own.resolve(), variables, own.with_name(f"{plugin.name}.log"))
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from jarvis.core import confinement
 from jarvis.harness.conversation import clipped
 from jarvis.harness.model import Message, Request
 from jarvis.harness.runner import Ending, Reporter
 from jarvis.runs.model import Orders, Proof
-from jarvis.workspace import sandbox
 
 _FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 _OBJECT = re.compile(r"""\{\s*["']""")
@@ -118,12 +118,12 @@ async def _failed_check(check: str, orders: Orders, reporter: Reporter) -> Endin
     """Run the check, and return the run's ending unless it passes."""
     from jarvis.workspace.checking import run_check
 
-    sandboxed = sandbox.is_available()
+    sandboxed = confinement.is_available()
     if not sandboxed:
-        reason = f"{sandbox.MISSING} This check would run the agent's code without one."
+        reason = f"{confinement.MISSING} This check would run the agent's code without one."
         request = Request(key="check", kind="permission", summary=check, detail=check, format="command", reason=reason)
         if (await reporter.ask(request)).choice == "deny":
-            return Ending("refused", f"The check `{check}` was not run. {sandbox.MISSING}")
+            return Ending("refused", f"The check `{check}` was not run. {confinement.MISSING}")
     reporter.say(Message(role="tool", tool="Check", text=check, call="check", detail=check, format="command"))
     status, output = await run_check(check, orders.job.cwd, orders.sandbox if sandboxed else None)
     reporter.say(Message(role="result", text=clipped(output), call="check", failed=bool(status)))

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from jarvis.core.confinement import confined, wrapper
 from jarvis.core.sandbox import Sandbox
 from jarvis.harness.runner import RUN_VARIABLE
 from jarvis.workspace.access import with_scratch
 from jarvis.workspace.folders import remove_tree
 from jarvis.workspace.network import Gateway
-from jarvis.workspace.sandbox import confined, wrapper
 from jarvis.workspace.variables import BASICS, PROXIES, matching
 
 _OUTPUT_BYTES = 10_000

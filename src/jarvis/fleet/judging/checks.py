@@ -5,6 +5,7 @@ import contextlib
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 
+from jarvis.core import confinement
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.settings import Settings
@@ -12,7 +13,6 @@ from jarvis.fleet.judging.guarded import changes_more_than_dependencies, guarded
 from jarvis.fleet.judging.passes import Passes
 from jarvis.fleet.tickets.model import Checked, Stage, Ticket
 from jarvis.fleet.working.workspaces import workspace_for_checks
-from jarvis.workspace import sandbox
 from jarvis.workspace.benches import Bench, free_bench
 from jarvis.workspace.folders import store_of
 from jarvis.workspace.git import git, succeeds
@@ -173,5 +173,5 @@ async def confirm(failure: Checked, rerun: Callable[[], Awaitable[Checked]]) -> 
 
 
 async def require_sandbox() -> None:
-    if not await asyncio.to_thread(sandbox.is_available):
-        raise JarvisError(f"{sandbox.MISSING} The fleet runs no worker's code without one.")
+    if not await asyncio.to_thread(confinement.is_available):
+        raise JarvisError(f"{confinement.MISSING} The fleet runs no worker's code without one.")

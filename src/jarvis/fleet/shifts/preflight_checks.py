@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import psutil
 
+from jarvis.core import confinement
 from jarvis.core.errors import JarvisError
 from jarvis.core.feature import Context
 from jarvis.core.home import Home
@@ -22,7 +23,6 @@ from jarvis.power.feature import PowerState
 from jarvis.runs.environment import environment_for
 from jarvis.runs.lanes import choose_lane
 from jarvis.usage.prices import Prices
-from jarvis.workspace import sandbox
 from jarvis.workspace.git import commit_of
 
 _LEAST_GIGABYTES = 1
@@ -122,8 +122,8 @@ def of_machine(home: Home, tickets: Sequence[Ticket], power: PowerState) -> Iter
 
 async def of_targets(context: Context, tickets: Sequence[Ticket]) -> list[PreflightItem]:
     """Run each project's own check on its target, which needs the sandbox."""
-    if not await asyncio.to_thread(sandbox.is_available):
-        return [PreflightItem("sandbox", "stop", sandbox.MISSING)]
+    if not await asyncio.to_thread(confinement.is_available):
+        return [PreflightItem("sandbox", "stop", confinement.MISSING)]
     being_fixed = {ticket.repository for ticket in tickets if ticket.fixes_target}
     one_of_each_target = {(ticket.repository, ticket.base_ref): ticket for ticket in tickets}
     return [await _of_target(context, each, each.repository in being_fixed) for each in one_of_each_target.values()]
