@@ -1,6 +1,7 @@
 """Runs each story on the real program of every built-in harness, or on the one that `--driver` names."""
 
 import json
+import os
 import runpy
 import sys
 from types import SimpleNamespace
@@ -35,6 +36,9 @@ def pytest_generate_tests(metafunc):
 def agent(request, machine):
     """The program, installed on the machine. A story marked `needs` is skipped unless the harness declares those."""
     driver = request.param(machine)
+    if driver.plugin:
+        machine.env["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
+        machine.jarvis("plugins", "enable", driver.plugin)
     # It is read on the machine, since a plugin is enabled only there.
     driver.declared = SimpleNamespace(**json.loads(machine.run(sys.executable, "-c", _DECLARATION, driver.name).stdout))
     assert driver.declared.abilities, f"{driver.name} is not a harness. See `jarvis plugins`."

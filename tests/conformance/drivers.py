@@ -15,6 +15,8 @@ from tests.rig import agents, copilot, gemini, opencode, pi
 
 
 class Driver:
+    plugin = None
+    """The plugin to enable, for a harness that is not built in."""
     dialog = None
     accept = "Enter"
     """The key that allows the command in its dialog."""

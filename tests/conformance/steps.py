@@ -44,19 +44,30 @@ def accept(machine, agent, terminal, made):
     until((machine.project / made).exists, f"the command to make {made}")
 
 
+def settle(terminal):
+    """Wait until the screen stops changing. A program drops keys while it loads a conversation."""
+
+    def is_still():
+        before = terminal.screen().split()
+        time.sleep(1)
+        return terminal.screen().split() == before
+
+    until(is_still, terminal.screen)
+
+
 def escape(agent, terminal):
     for _ in range(agent.escapes):
         terminal.keys("Escape")
         time.sleep(0.3)  # or two would be read as one key
 
 
-def kill(terminal):
-    """End every process in a terminal, as `kill -9` does."""
-    leader = psutil.Process(terminal.pid)
-    for process in [leader, *leader.children(recursive=True)]:
+def kill(machine, terminal):
+    """End every process of the agent, as `kill -9` does. Its sessions may live in a daemon outside the terminal."""
+    processes = psutil.Process(terminal.pid).children(recursive=True)
+    hosts = [session["pid"] for session in live_sessions(machine) if session["pid"]]
+    for pid in {terminal.pid, *(process.pid for process in processes), *hosts}:
         with contextlib.suppress(psutil.NoSuchProcess):
-            if process.terminal() or process == leader:
-                process.kill()
+            psutil.Process(pid).kill()
 
 
 def open_requests(machine):

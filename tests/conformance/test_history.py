@@ -32,14 +32,15 @@ def test_history_is_exact_through_a_resume_and_a_fork(machine, agent):
     assert "Answer to marmalade" in [message["text"] for message in machine.json("conversation", name)]
     assert "marmalade" in machine.jarvis("handoff", name, "--print").stdout
 
-    steps.kill(terminal)
+    steps.kill(machine, terminal)
     machine.session(name, status="ended")
     terminal = Terminal(machine, "jarvis", "resume", name)
     terminal.shows("Answer to marmalade", timeout=90)
+    steps.settle(terminal)
     assert steps.finish_turn(machine, agent, terminal, "resumed")["id"] == name
     assert_used(machine, agent, 3)
 
-    steps.kill(terminal)
+    steps.kill(machine, terminal)
     machine.session(name, status="ended")
     terminal = agent.fork(name)
     if terminal:

@@ -51,12 +51,13 @@ def test_status_through_a_new_conversation_kill_and_resume(machine, agent):
     first = steps.finish_turn(machine, agent, terminal, "first-turn")["id"]
     terminal.submit(agent.new_session)
     until(lambda: "Answer to first-turn" not in terminal.screen(), terminal.screen)
+    steps.settle(terminal)
     second = steps.finish_turn(machine, agent, terminal, "second-turn")["id"]
     assert second != first
 
     steps.start_long_turn(machine, agent, terminal, "killed")
     machine.session(second, status="working")
-    steps.kill(terminal)
+    steps.kill(machine, terminal)
     until(lambda: steps.live_sessions(machine) == [], machine.sessions)
     assert steps.open_requests(machine) == []
 

@@ -1,17 +1,19 @@
 """Plugins, with the example that the manual shows."""
 
 import json
+import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.rig import gemini
 from tests.rig.terminal import Terminal
 from tests.rig.waiting import until
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
+DRIVER = str(EXAMPLE / "tests" / "driver.py")
 
 FAULTY = """
 from jarvis.core.actions import Params, action
@@ -50,10 +52,18 @@ def example(tmp_path_factory):
 
 
 @pytest.mark.system
-def test_the_example_watches_gemini_logs_alerts_and_adds_an_action(machine, example):
-    agent = gemini.Gemini(machine)
-    agent.trust(machine.project)
-    settings = machine.home / ".gemini" / "settings.json"
+def test_the_example_passes_the_conformance_suite(example):
+    command = [sys.executable, "-m", "pytest", "-q", "tests/conformance", "--driver", DRIVER]
+    env = os.environ | {"PYTHONPATH": str(example)}
+    done = subprocess.run(command, cwd=EXAMPLE.parents[1], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert "6 passed" in done.stdout
+
+
+@pytest.mark.system
+def test_the_example_watches_an_agent_logs_alerts_and_adds_an_action(machine, example):
+    agent = runpy.run_path(DRIVER)["DRIVER"](machine)
+    settings = machine.home / ".qwen" / "settings.json"
     original, log = settings.read_bytes(), machine.state.root / "private/plugins/jarvis-example/alerts.log"
     machine.env["PYTHONPATH"] = str(example)
     machine.watch()
@@ -63,10 +73,10 @@ def test_the_example_watches_gemini_logs_alerts_and_adds_an_action(machine, exam
 
     assert "jarvis setup" in machine.jarvis("plugins", "enable", "Jarvis_Example").stdout
     machine.jarvis("settings", "agents_may", '["standup.lines"]')
-    assert "Gemini CLI 0." in machine.jarvis("setup", "--yes").stdout
-    agent.model.script("WORK", gemini.call("run_shell_command", command="touch made"), gemini.say("Made."))
-    terminal = Terminal(machine, "gemini", "--model", "gemini-2.5-pro", "--prompt-interactive=WORK")
-    session = machine.session(harness="gemini", status="waiting", project="project", timeout=120)["id"]
+    assert "Qwen Code 0." in machine.jarvis("setup", "--yes").stdout
+    agent.model.script("WORK", agent.shell("touch made"), agent.api.say("Made."))
+    terminal = Terminal(machine, "qwen", "--prompt-interactive=WORK")
+    session = machine.session(harness="qwen", status="waiting", project="project", timeout=120)["id"]
     assert json.loads(machine.jarvis("call", "standup.lines").stdout) == ["project: WORK (waiting)"]
     assert "only watches" in machine.refused("reply", session, "Hello")
     until(lambda: log.exists() and "project" in log.read_text(), "the alert in the log")

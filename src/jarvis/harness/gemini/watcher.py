@@ -1,22 +1,21 @@
 """Watches Gemini CLI through its hooks and its transcripts, and steers it in tmux."""
 
-import contextlib
 import time
 from collections.abc import Iterator
 
-import psutil
 from msgspec.structs import replace
 
 from jarvis.core.errors import JarvisError
-from jarvis.core.processes import UNREADABLE, command_line
+from jarvis.core.processes import command_line
 from jarvis.harness import keystrokes, tmux
 from jarvis.harness import observations as seen
-from jarvis.harness.gemini import launch, payloads, screen
+from jarvis.harness.allowed import started_commands
+from jarvis.harness.gemini import conversation, launch, payloads, screen
 from jarvis.harness.gemini.payloads import Payload
 from jarvis.harness.gemini.transcript import Transcript
 from jarvis.harness.hooks import Hook, decode
 from jarvis.harness.keystrokes import Dialog, KeystrokeWatcher
-from jarvis.harness.model import Answer, Request, Session
+from jarvis.harness.model import Answer, Message, Request
 from jarvis.harness.watcher import Host
 
 _HEADLESS_OPTIONS = ("-p", "--prompt", "--acp", "--experimental-acp")
@@ -64,8 +63,10 @@ class GeminiWatcher(KeystrokeWatcher):
         for session in live.values():
             if session.transcript:
                 yield from self._transcript(session.id, session.transcript).read()
-            if session.status == "waiting":
-                yield from self._allowed_in_terminal(session)
+        yield from started_commands(self.host)
+
+    def messages(self, line: bytes) -> list[Message]:
+        return conversation.messages(line)
 
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
         return launch.command(prompt=prompt, resume=resume)
@@ -138,19 +139,6 @@ class GeminiWatcher(KeystrokeWatcher):
         if name not in self._transcripts or self._transcripts[name].path != path:
             self._transcripts[name] = Transcript(name, path)
         return self._transcripts[name]
-
-    def _allowed_in_terminal(self, session: Session) -> Iterator[seen.Observation]:
-        """Close the request for a command that has started to run. No hook comes until it has finished."""
-        commands = [request for request in self.host.requests(session.id) if request.memo == "exec"]
-        if not commands or not session.pid:
-            return
-        with contextlib.suppress(*UNREADABLE):
-            for child in psutil.Process(session.pid).children():
-                script = "\n".join(command_line(child.pid))
-                is_new = child.create_time() > session.since - 1  # its start is known only roughly
-                for request in commands:
-                    if is_new and f"\n{request.detail.strip()}\n" in script:
-                        yield seen.Resolved(session.id, time.time(), request.key)
 
 
 def _is_headless(pid: int) -> bool:

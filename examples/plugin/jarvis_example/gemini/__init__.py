@@ -1,3 +1,0 @@
-"""A harness that watches Gemini CLI through its hooks."""
-
-TITLE = "Gemini CLI"

@@ -1,0 +1,3 @@
+"""A harness that watches Qwen Code through its hooks."""
+
+TITLE = "Qwen Code"
