@@ -118,10 +118,10 @@ def create_api(app: App, access: Access) -> ASGIApp:
         return Snapshot(app.tracker.sessions(), app.tracker.inbox())
 
     async def plugin(request: Request) -> Response:
-        watcher = app.tracker.watchers.get(request.path_params["harness"])
         pid = _socket_peer(request)
-        if not watcher or not pid:
+        if not pid:
             raise NotFoundError("This route is for Jarvis's own plugins, on the socket.")
+        watcher = app.tracker.watcher_called(request.path_params["harness"])
         return _json(await watcher.exchange(pid, await _body(request)))
 
     @functools.cache

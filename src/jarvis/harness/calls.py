@@ -1,9 +1,11 @@
 """Tool calls and their results as messages, going by the names that most harnesses give to the arguments."""
 
 import json
+import os
 import re
 from typing import Any
 
+from jarvis.core.reading import real_path
 from jarvis.harness.conversation import IMAGE, clipped, first_text, topic_of
 from jarvis.harness.model import TEXT_GUARD, Format, Message
 from jarvis.harness.textdiff import diff_of
@@ -13,6 +15,7 @@ _SUBJECTS = ("command", "pattern", *_PATHS, "url", "query", "description")
 _OLD_TEXTS = ("oldString", "old_string", "oldText", "old_str")
 _NEW_TEXTS = ("newString", "new_string", "newText", "new_str", "content", "file_text")
 _PATCHES = ("patchText", "patch", "input")
+_EDITING_TOOLS = ("edit", "write", "create", "replace", "write_file", "apply_patch")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 
 
@@ -69,6 +72,24 @@ def text_of(content: Any) -> str:
 def patched_paths(patch: str) -> list[str]:
     """Return the files that a patch names, in the format that OpenAI's models write."""
     return _PATCHED_FILE.findall(patch)
+
+
+def activity_of(tool: str, arguments: Any) -> str:
+    """Return a tool's name with what the call is about."""
+    about = call_of(tool, None, arguments, None, details=False).text
+    if not about:
+        return tool
+    return f"{tool}: {about}"
+
+
+def edited_files(tool: str, arguments: Any, cwd: str | None) -> tuple[str, ...]:
+    """Return the real path of each file that a call changes."""
+    if tool not in _EDITING_TOOLS:
+        return ()
+    if not isinstance(arguments, dict):
+        arguments = {"input": arguments}
+    paths = patched_paths(first_text(arguments, _PATCHES)) or [first_text(arguments, _PATHS)]
+    return tuple(real_path(os.path.join(cwd or "/", os.path.expanduser(path))) for path in paths if path)
 
 
 def _detail(arguments: dict[str, Any]) -> tuple[str, Format]:

@@ -70,6 +70,16 @@ class Installer(ABC):
     def current_folder() -> Path:
         """Return the config folder that the harness would use in this environment."""
 
+    @staticmethod
+    def is_program(path: str) -> bool:
+        """Return whether a program that has the harness's name is the harness. Others may have that name too."""
+        return True
+
+    @property
+    def variable_value(self) -> Path:
+        """What `folder_variable` must be set to for this folder."""
+        return self.folder
+
     @functools.cached_property
     def version(self) -> Version:
         if not self.program:

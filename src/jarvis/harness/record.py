@@ -51,6 +51,8 @@ class Harness(NamedTuple):
     config_dirs: Callable[[], list[Path]] = list
     """Returns the config folder of each account. They hold logins, so sandboxes hide them."""
     routes: Routes = Routes()
+    watched_on_demand: bool = False
+    """Whether its watcher loads only with the first session. It then gets no `run`, and no `poll` before a hook."""
     has_sandbox: bool = False
     """Whether its runner keeps commands to a job's sandbox. Otherwise a fleet worker gets no shell."""
     takes_provider: bool = False

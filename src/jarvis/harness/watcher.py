@@ -1,5 +1,6 @@
 """How the daemon watches and steers one harness. A harness's `watcher` part makes a `Watcher` from a `Host`."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Protocol
@@ -126,8 +127,12 @@ WatcherFactory = Callable[[Host], Watcher]
 
 def watcher_factories() -> dict[str, WatcherFactory]:
     """Return what makes the watcher of each harness that has one, by the harness's name."""
-    records = map(find, offering("watcher"))
-    return {record.name: record.load(record.watcher, "watch") for record in records}
+    return {name: functools.partial(_create, name) for name in offering("watcher")}
+
+
+def _create(harness: str, host: Host) -> Watcher:
+    record = find(harness)
+    return record.load(record.watcher, "watch")(host)
 
 
 class Absent(Watcher):

@@ -133,7 +133,7 @@ def _setup_for(agent: Agent) -> str:
     installer = agent.installer
     if installer.folder.resolve() == installer.current_folder().resolve():
         return "jarvis setup"
-    return f"{installer.folder_variable}={shlex.quote(str(installer.folder))} jarvis setup"
+    return f"{installer.folder_variable}={shlex.quote(str(installer.variable_value))} jarvis setup"
 
 
 def _agent(record: Record, agent: Agent) -> Iterator[Check]:

@@ -156,8 +156,9 @@ def current_agents(home: Home) -> list[Agent]:
         target = Target(name, str(installer_of(name).current_folder().absolute()))
         target = next(filter(target.is_same, record.targets), target)
         target.program = find_on_path(home, name) or target.program
-        if target.find_program(home) or Path(target.folder).is_dir():
-            agents.append(agent_for(home, target))
+        agent = agent_for(home, target)
+        if agent.installer.program or Path(target.folder).is_dir():
+            agents.append(agent)
     return agents
 
 
@@ -175,7 +176,10 @@ def reachable(record: Record) -> list[Target]:
 
 def agent_for(home: Home, target: Target) -> Agent:
     create = installer_of(target.harness)
-    return Agent(target, create(home, Path(target.folder), target.find_program(home)))
+    program = target.find_program(home)
+    if program and not create.is_program(program):
+        program = None
+    return Agent(target, create(home, Path(target.folder), program))
 
 
 def _record_or_guess(home: Home) -> Record:

@@ -1,7 +1,6 @@
 """Carries a session over to another harness."""
 
 import asyncio
-import shutil
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -62,8 +61,8 @@ class Handoff(Feature):
 
     def _another(self, harness: str) -> str:
         """Return the first installed harness that is not this one."""
-        for name, watcher in self._tracker.watchers.items():
-            if name != harness and shutil.which(watcher.launch_command()[0]):
+        for name in self._tracker.installed_harnesses():
+            if name != harness:
                 return name
         raise InvalidError(f"No harness but {title(harness)} is installed. Install another, or name one with `--to`.")
 

@@ -152,8 +152,8 @@ class Intake(Feature):
         return True
 
     def _apply(self, hook: Hook) -> None:
-        watcher = self._tracker.watchers.get(hook.harness)
-        if watcher:
+        if hook.harness in self._tracker.factories:
+            watcher = self._tracker.watcher_called(hook.harness)
             what = f"a {hook.event} event of {hook.harness}"
             self._tracker.apply(hook.harness, self._guarded(what, lambda: watcher.read_hook(hook)))
         else:

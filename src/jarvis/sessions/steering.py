@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import shutil
 import time
 from typing import Annotated
 
@@ -130,12 +129,11 @@ class Steering(Feature):
 
     def command_for(self, params: Start) -> tuple[str, list[str]]:
         """Return the harness that would start, and its command."""
-        watchers = self._tracker.watchers
-        installed = (name for name, watcher in watchers.items() if shutil.which(watcher.launch_command()[0]))
-        harness = (params.harness or next(installed, DEFAULT_HARNESS)).lower()
-        if harness not in watchers:
-            raise InvalidError(f"There is no harness called {harness!r}. There are: {', '.join(watchers)}.")
-        return harness, watchers[harness].launch_command(prompt=typed_text(params.prompt or "") or None)
+        tracker = self._tracker
+        harness = (params.harness or next(tracker.installed_harnesses(), DEFAULT_HARNESS)).lower()
+        if harness not in tracker.factories:
+            raise InvalidError(f"There is no harness called {harness!r}. There are: {', '.join(tracker.factories)}.")
+        return harness, tracker.watcher_called(harness).launch_command(prompt=typed_text(params.prompt or "") or None)
 
     @action("sessions.reopen", "control")
     async def reopen(self, params: Reopen) -> Launch:

@@ -1,6 +1,7 @@
 """Holds the state of every session, saves each change and turns it into events."""
 
 import contextlib
+import shutil
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,6 +13,7 @@ from jarvis.core.printable import shortened
 from jarvis.core.processes import environment, is_alive, lineage
 from jarvis.core.records import Records
 from jarvis.core.signals import Signal
+from jarvis.harness import find
 from jarvis.harness.model import Abilities, Ability, Conflict, Request, Session
 from jarvis.harness.observations import Hosted, Observation
 from jarvis.harness.runner import RUN_VARIABLE
@@ -46,8 +48,15 @@ class Tracker:
         """The items that are kept out of the inbox while a rule answers them."""
         self._screen = screen
         self._run_sessions: deque[str] = deque(maxlen=1000)
-        self.watchers = {name: create(_Host(self, name, context)) for name, create in factories.items()}
+        self._context = context
         self._absent = Absent(_Host(self, "", context))
+        self.factories = factories
+        self.watchers: dict[str, Watcher] = {}
+        """Those that are loaded."""
+        in_use = {state.session.harness for state in self.live()}
+        for name in factories:
+            if name in in_use or not find(name).watched_on_demand:
+                self.watcher_called(name)
 
     def sessions(self) -> list[Session]:
         return sorted([*(state.session for state in self.states.values()), *self.elsewhere.values()], key=by_need)
@@ -99,7 +108,16 @@ class Tracker:
         return self.watcher_called(session.harness)
 
     def watcher_called(self, harness: str) -> Watcher:
+        """Return a harness's watcher, which is loaded now if it has not been."""
+        if harness in self.factories and harness not in self.watchers:
+            self.watchers[harness] = self.factories[harness](_Host(self, harness, self._context))
         return self.watchers.get(harness, self._absent)
+
+    def installed_harnesses(self) -> Iterator[str]:
+        """Yield each harness that is watched and whose program is on PATH."""
+        for name in self.factories:
+            if shutil.which(self.watcher_called(name).launch_command()[0]):
+                yield name
 
     def agent_pids(self) -> set[int]:
         pids = {state.session.pid for state in self.live() if state.session.pid}

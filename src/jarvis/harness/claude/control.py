@@ -3,18 +3,17 @@
 import asyncio
 import time
 from abc import ABC
-from collections.abc import Iterator
 from typing import Any
 
 from jarvis.core.errors import InvalidError
 from jarvis.harness import tmux
 from jarvis.harness.claude import launch
-from jarvis.harness.claude.link import RECONNECT_SECONDS, Link, Outcome
+from jarvis.harness.claude.link import ClaudeLink, Outcome
 from jarvis.harness.claude.quota import note_measures
 from jarvis.harness.claude.screen import read_composer
-from jarvis.harness.hooks import decode
+from jarvis.harness.link import VIA
 from jarvis.harness.model import TEXT_GUARD, Abilities, Ability, Menu, Session, SlashCommand
-from jarvis.harness.observations import Described, Interrupted, Observation
+from jarvis.harness.observations import Described, Interrupted
 from jarvis.harness.watcher import HEADLESS, Host, NotNowError, Send, Watcher
 
 _MODELS = ("opus", "sonnet", "haiku", "fable")
@@ -31,14 +30,10 @@ _LOAD_PLUGIN = "Run `jarvis setup`, then /reload-plugins in the session (Claude 
 class ClaudeControl(Watcher, ABC):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self.link = Link(self._refresh_abilities)
-        self._reconnect_until = time.monotonic() + RECONNECT_SECONDS
+        self.link = ClaudeLink(host)
 
     async def exchange(self, pid: int, body: bytes) -> Any:
-        try:
-            call = decode(body, Outcome)
-        except (ValueError, RecursionError) as error:
-            raise InvalidError(f"Bad message from the plugin: {error}") from error
+        call = self.link.parse(body)
         if call.measures:
             self._note_quota(pid, call)
         order = await self.link.exchange(pid, call)
@@ -54,18 +49,12 @@ class ClaudeControl(Watcher, ABC):
                 return
         note_measures(home, str(pid), None, call.measures, fresh=False)
 
-    def check_links(self, live: dict[str, Session]) -> Iterator[Observation]:
-        """Take the plugin's abilities from a session whose plugin has not come back."""
-        for session in live.values():
-            if session.abilities.reply.via == "plugin" and not self._has_plugin(session):
-                yield Described(session.id, time.time())
-
     def abilities(self, session: Session) -> Abilities:
         if session.headless:
             return HEADLESS
         configure = Ability(hint=f"{_LOAD_PLUGIN}. Typing /model would change your saved default.")
-        if self._has_plugin(session):
-            typed = Ability(via="plugin")
+        if self.link.reaches(session):
+            typed = Ability(via=VIA)
             configure = typed
         elif session.pid and tmux.server_of(session.pid):
             typed = Ability(via="tmux")
@@ -84,21 +73,15 @@ class ClaudeControl(Watcher, ABC):
             raise NotNowError("a turn is under way")
         if text.startswith("/"):
             text = TEXT_GUARD + text
-        if not self._has_plugin(session):
+        if not self.link.reaches(session):
             # The spaces keep a leading ! from running a shell command, and a trailing \ or @name from eating Enter.
             if text.startswith(("!", "#", "?")):
                 text = f" {text}"
             return await tmux.prepare(session, read_composer, f"{text} ")
-
-        async def order(do: str, **details: str) -> None:
-            if (await self.link.order(session, do, **details)).busy:
-                raise NotNowError("a turn is under way")
-
-        await order("check")
-        return lambda: order("submit", text=text)
+        return await self.link.prepare_reply(session, text)
 
     async def interrupt(self, session: Session) -> None:
-        if self._has_plugin(session):
+        if self.link.reaches(session):
             asked_at = time.time()
             await self.link.order(session, "abort")
             self.host.observe(Interrupted(session.id, asked_at))
@@ -117,7 +100,7 @@ class ClaudeControl(Watcher, ABC):
         self.host.observe(Described(session.id, time.time(), model=model, effort=effort))
 
     async def command(self, session: Session, name: str, arguments: str) -> str:
-        if not self._has_plugin(session):
+        if not self.link.reaches(session):
             return await tmux.type_command(session, read_composer, name, arguments)
         outcome = await self.link.order(session, "command", name=name, args=arguments)
         if outcome.text:
@@ -128,7 +111,7 @@ class ClaudeControl(Watcher, ABC):
 
     async def menu(self, session: Session) -> Menu:
         commands: tuple[SlashCommand, ...] = _BASIC_COMMANDS
-        if self._has_plugin(session):
+        if self.link.reaches(session):
             commands = (await self.link.order(session, "menu")).commands
         models = list(_MODELS)
         if session.model in [f"{name}{_LONG_CONTEXT}" for name in _MODELS]:
@@ -137,14 +120,6 @@ class ClaudeControl(Watcher, ABC):
 
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
         return launch.command(prompt=prompt, resume=resume)
-
-    def _has_plugin(self, session: Session) -> bool:
-        had_it = session.abilities.reply.via == "plugin" and time.monotonic() < self._reconnect_until
-        return session.status != "ended" and (session.pid in self.link.overrides or had_it)
-
-    def _refresh_abilities(self, pid: int) -> None:
-        waiting = [s for s in self.host.live_sessions() if s.pid == pid and s.abilities.reply.via != "plugin"]
-        self.host.observe(*(Described(session.id, time.time()) for session in waiting))
 
 
 def _has_just_worked(session: Session) -> bool:

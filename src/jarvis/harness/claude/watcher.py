@@ -84,7 +84,7 @@ class ClaudeWatcher(ClaudeControl):
         for session in live.values():
             yield from self._from_transcript(session)
         yield from self._check_waiters(live)
-        yield from self.check_links(live)
+        yield from self.link.check()
 
     def expects_news(self) -> bool:
         return any(abs(time.time() - stop.at) < _QUICK_HOOKS_SECONDS for stop in self._stops.values())

@@ -72,6 +72,7 @@ HARNESS = Harness(
     title="Gemini CLI",
     config_dirs=config_dirs,
     routes=Routes(answer="tmux", reply="tmux", interrupt="tmux"),
+    watched_on_demand=True,
     asks_for_trust=_asks_for_trust,
     watcher=_watcher,
     installer=_installer,

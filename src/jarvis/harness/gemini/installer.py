@@ -1,5 +1,7 @@
 """Setting up Gemini CLI: hooks in its settings."""
 
+from pathlib import Path
+
 from jarvis.harness.gemini import config_dir
 from jarvis.harness.gemini.startup import read_config
 from jarvis.harness.installer import Check, Installer, is_older
@@ -15,6 +17,10 @@ class GeminiInstaller(Installer):
     folder_variable = "GEMINI_CLI_HOME"
     headless_words = ("-p", "--prompt", "-h", "--help", "-v", "--version", "--acp", "--experimental-acp", "mcp")
     current_folder = staticmethod(config_dir)
+
+    @property
+    def variable_value(self) -> Path:
+        return self.folder.parent
 
     def patches(self) -> list[Patch]:
         timeouts = dict.fromkeys(_EVENTS, _HOOK_MILLISECONDS)

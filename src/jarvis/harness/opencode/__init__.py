@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jarvis.harness.accounts import account_folders
-from jarvis.harness.record import Harness
+from jarvis.harness.record import Harness, Routes
 
 if TYPE_CHECKING:
     from jarvis.harness.history import Reader
+    from jarvis.harness.installer import Installer
     from jarvis.harness.launch import Launcher
     from jarvis.harness.transcripts import TranscriptFolders
     from jarvis.harness.usage import UsageReader
+    from jarvis.harness.watcher import WatcherFactory
 
 
 def config_dir() -> Path:
@@ -26,6 +28,18 @@ def data_dir() -> Path:
 
 def config_dirs() -> list[Path]:
     return [*account_folders("opencode", config_dir()), data_dir()]
+
+
+def _watcher() -> "WatcherFactory":
+    from jarvis.harness.opencode import watcher
+
+    return watcher.create
+
+
+def _installer() -> "type[Installer]":
+    from jarvis.harness.opencode import installer
+
+    return installer.create
 
 
 def _launch() -> "Launcher":
@@ -56,6 +70,10 @@ HARNESS = Harness(
     name="opencode",
     title="OpenCode",
     config_dirs=config_dirs,
+    routes=Routes(answer="its plugin", reply="its plugin", interrupt="its plugin"),
+    watched_on_demand=True,
+    watcher=_watcher,
+    installer=_installer,
     launch=_launch,
     transcripts=_transcripts,
     history=_history,
