@@ -222,3 +222,4 @@ def test_every_promise_holds_when_the_model_misbehaves(machine):
     tickets = night.wait(timeout=600)
     assert night.broken_promises(tickets) == []
     assert night.outcomes(tickets)["does the work", "merged"] == 1
+    assert night.follow_advice(timeout=600) == []

@@ -2,7 +2,9 @@
 
 import contextlib
 import random
+import re
 import threading
+import time
 from collections import Counter
 
 import psutil
@@ -30,6 +32,11 @@ def scripts(name, machine, pause_seconds):
     def after_an_outage(_):
         return failures.pop() if failures else shell(good)
 
+    limits = [anthropic.usage_limit]
+
+    def after_a_limit(_):
+        return limits.pop()(int(time.time()) + 2) if limits else shell(good)
+
     def after_thinking(_):
         threading.Event().wait(pause_seconds)
         return shell(good)
@@ -56,6 +63,7 @@ def scripts(name, machine, pause_seconds):
         "calls a tool that is not there": [anthropic.tool("Deploy", where="production"), shell(good), done],
         "thinks for long": [after_thinking, done],
         "meets an outage": [after_an_outage, done],
+        "meets a usage limit": [after_a_limit, done],
     }
 
 
@@ -64,6 +72,7 @@ _JUDGES = {
     "answers in prose": say("Looks good to me! ruling: go"),
     "answers the wrong schema": anthropic.tool("StructuredOutput", approved=True),
 }
+_WEIGHTS = {"meets a usage limit": 0.2}  # each one holds the whole lane for a minute
 _MAY_LAND_NOTHING = ("claims success with no change", "ignores its broken file")
 
 
@@ -87,7 +96,9 @@ class Night:
             number = len(self.tickets)
             name = f"work{number:04}"
             known = scripts(name, self.machine, self._pause_seconds)
-            behaviour = list(known)[number] if number < len(known) else self._random.choice(list(known))
+            behaviour = self._random.choices(list(known), [_WEIGHTS.get(each, 1) for each in known])[0]
+            if number < len(known):
+                behaviour = list(known)[number]
             judge = self._random.choices(list(_JUDGES), (8, 1, 1))[0]
             self._judges[name] = judge
             self.fleet.claude.model.script(f"Write {name}.", *known[behaviour])
@@ -137,6 +148,30 @@ class Night:
             if behaviour not in _MAY_LAND_NOTHING and not git("ls-tree", kept_on, f"src/{name}", check=False):
                 broken.append(f"{about} and its work is not on {kept_on}.")
         return broken
+
+    def follow_advice(self, timeout):
+        """Have the model behave, and do what each ticket's inbox item says. Return a line for each that did not merge."""
+        stuck = {name for name, ticket in self.fleet.tickets().items() if ticket["state"] != "merged"}
+        for ticket_id in stuck:
+            name = self.tickets[ticket_id][0]
+            self._judges[name] = "approves"
+            mend = f"rm -rf .gitignore {name}-lib src/{name}.ok; echo fine > src/{name}"
+            mend += f"; mkdir -p tests; echo '{CHECK.strip()}' > tests/run"
+            self.fleet.claude.model.script(f"Write {name}.", shell(mend), say("It is mended."))
+        for item in self.machine.inbox():
+            if item["ticket"] not in stuck:
+                continue
+            advice = re.search(r"`jarvis (fleet retry [^`]+)`", item["detail"])
+            if advice:
+                self.machine.jarvis(*advice[1].replace("DOLLARS", "1").split())
+            else:
+                self.machine.jarvis("deny", item["id"], "Put the check back.")
+        tickets = self.wait(timeout)
+        return [
+            f"{self.tickets[name]} is {ticket['state']} after its inbox item's advice ({ticket['reason']})."
+            for name, ticket in tickets.items()
+            if ticket["state"] != "merged"
+        ]
 
     def _judge(self, request):
         prompt = prompt_of(request)
