@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from generated import reference, typescript
+from generated import abilities, reference, typescript
 
 from jarvis.app import App
 from jarvis.core.actions import actions_of
@@ -35,6 +35,7 @@ def main() -> None:
         "docs/reference/api.md": lambda: reference.api(document),
         "docs/reference/settings.md": reference.settings,
         "docs/reference/cli.md": reference.cli,
+        "docs/harnesses.md": lambda: abilities.page((ROOT / "docs/harnesses.md").read_text()),
     }.items():
         path = ROOT / name
         text = render()

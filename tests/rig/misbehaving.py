@@ -150,7 +150,7 @@ class Night:
         return broken
 
     def follow_advice(self, timeout):
-        """Have the model behave, and do what each ticket's inbox item says. Return a line for each that did not merge."""
+        """Have the model behave, and do what each ticket's inbox item says. Return those that did not merge."""
         stuck = {name for name, ticket in self.fleet.tickets().items() if ticket["state"] != "merged"}
         for ticket_id in stuck:
             name = self.tickets[ticket_id][0]

@@ -71,7 +71,7 @@ HARNESS = Harness(
     name="gemini",
     title="Gemini CLI",
     config_dirs=config_dirs,
-    routes=Routes(answer="tmux", reply="tmux", interrupt="tmux"),
+    routes=Routes(answer="keys in tmux", reply="keys in tmux", interrupt="keys in tmux"),
     watched_on_demand=True,
     asks_for_trust=_asks_for_trust,
     watcher=_watcher,
