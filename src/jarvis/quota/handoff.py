@@ -28,6 +28,7 @@ class HandOff(OneSession, frozen=True):
 
 class Brief(Struct, frozen=True):
     text: str
+    takers: Annotated[list[str], Meta(description="The other harnesses that are installed, the default first.")]
 
 
 class Handoff(Feature):
@@ -41,7 +42,8 @@ class Handoff(Feature):
     @action("sessions.brief", "read")
     async def brief(self, params: OneSession) -> Brief:
         """What another harness would be told about a session: its requests, tasks, last steps and diff."""
-        return Brief(await self._brief(self._tracker.find(params.session).session))
+        session = self._tracker.find(params.session).session
+        return Brief(await self._brief(session), self._takers(session))
 
     @action("sessions.handoff", "control")
     async def handoff(self, params: HandOff) -> Launch:
@@ -52,19 +54,17 @@ class Handoff(Feature):
             raise InvalidError(
                 "That session is still at work, and two agents would edit the same files. Interrupt it first."
             )
-        harness = params.to or self._another(session.harness)
+        harness = params.to or next(iter(self._takers(session)), None)
+        if not harness:
+            raise InvalidError(f"Jarvis finds no harness but {title(session.harness)}. Name another with `--to`.")
         launch = await self._steering.start(
             Start(state.first_cwd or "", harness, await self._brief(session), params.here)
         )
         self._resume.call_off(session.id, f"It was handed over to {harness}.")
         return launch
 
-    def _another(self, harness: str) -> str:
-        """Return the first installed harness that is not this one."""
-        for name in self._tracker.installed_harnesses():
-            if name != harness:
-                return name
-        raise InvalidError(f"No harness but {title(harness)} is installed. Install another, or name one with `--to`.")
+    def _takers(self, session: Session) -> list[str]:
+        return [name for name in self._tracker.installed_harnesses() if name != session.harness]
 
     async def _brief(self, session: Session) -> str:
         opening = await self._views.conversation(ReadConversation(session.id, after=0, limit=50))

@@ -12,6 +12,7 @@ from operator import mul
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, cast, get_args
 
 from jarvis.core.periods import PERIODS, find_bounds, find_zone, iso_time
+from jarvis.harness import ACP
 from jarvis.usage.labels import labels_matching, labels_of
 from jarvis.usage.prices import Prices
 from jarvis.usage.tables import QUARTER_MS, SUMS, totals_of
@@ -28,6 +29,8 @@ _END_OF_TIME = QUARTER_MS << 32
 # What tells rows apart besides their key: every project has a branch called main.
 _QUALIFIERS = {"block": "harness", "session": "harness", "branch": "project"}
 _PROJECT = "label(project, repository)"
+# An agent that was run over ACP may have kept a transcript too, which is more exact than Jarvis's receipts.
+_IS_REPEATED = f"harness = '{ACP}' AND session IN (SELECT session FROM sources WHERE harness != '{ACP}')"
 _FILTERS = {
     "harness": "harness = :harness",
     "project": f"{_PROJECT} IN (SELECT value FROM json_each(:labels))",
@@ -160,7 +163,7 @@ def _chosen(values: dict[str, Any]) -> str:
     else:
         totals = f"SELECT * FROM totals WHERE quarter >= :start / {QUARTER_MS} AND quarter < :end / {QUARTER_MS}"
     filters = "".join(f" AND {condition}" for name, condition in _FILTERS.items() if values[name] is not None)
-    return f"FROM ({totals}) CROSS JOIN sources ON sources.id = source WHERE requests{filters}"
+    return f"FROM ({totals}) CROSS JOIN sources ON sources.id = source WHERE requests AND NOT ({_IS_REPEATED}){filters}"
 
 
 def _key(database: sqlite3.Connection, by: Grouping, zone: tzinfo | None) -> str:

@@ -584,6 +584,7 @@ export interface BetweenTrees {
 
 export interface Brief {
   text: string;
+  takers: string[];
 }
 
 export interface Broken {

@@ -151,7 +151,7 @@ export const en = {
   projectMuted: "Alerts muted",
   projectUnmuted: "Alerts on",
   handOver: "Hand over",
-  handOverTitle: "Hand over to the other agent",
+  handOverTitle: "Hand over to another agent",
   handOverHelp:
     "It starts in the same folder with this brief, which goes to its provider. Jarvis then no longer resumes this session.",
   brief: "Brief",

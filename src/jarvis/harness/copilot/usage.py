@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import msgspec
 from msgspec import Struct, field
 
 from jarvis.harness.copilot.transcripts import session_of
+from jarvis.harness.databases import open_tables
+from jarvis.harness.decoding import decode
 from jarvis.harness.usage import NEWER_FORMAT, Count, Moment, Reading, attempt_in_fork, milliseconds, unknown_kind
 
 _READ_KINDS = (
@@ -25,6 +28,11 @@ _IRRELEVANT = re.compile(rf'\{{"type":"(?:{"|".join(map(re.escape, _REPEATING_KI
 _NEWEST_VERSION = 1
 _UNRECORDED = "responses whose tokens Copilot CLI did not record"
 _AWAITED = "responses whose tokens Copilot CLI records only when it exits"
+_STORED = """
+SELECT json_object(
+    'model', model, 'inputTokens', input_tokens, 'outputTokens', output_tokens, 'cacheReadTokens', cache_read_tokens,
+    'cacheWriteTokens', cache_write_tokens, 'timeToFirstTokenMs', time_to_first_token_ms, 'at', created_at)
+FROM assistant_usage_events WHERE session_id = ? AND initiator IS NOT 'compaction'"""
 
 _Counters = tuple[int, ...]
 """Requests; then input with what was cached, output, cache reads and cache writes."""
@@ -38,6 +46,7 @@ class _Tokens(Struct, gc=False, rename="camel"):
     request_count: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 1
     model: str | None = None
     is_byok: bool | None = None
+    time_to_first_token_ms: float | None = None
     # Early releases used these for a compaction.
     input: Count = None
     output: Count = None
@@ -47,6 +56,16 @@ class _Tokens(Struct, gc=False, rename="camel"):
         prompt = self.input_tokens or self.input or 0
         output = self.output_tokens or self.output or 0
         return requests, prompt, output, self.cache_read_tokens or self.cached_input or 0, self.cache_write_tokens or 0
+
+    def mark(self) -> str | None:
+        """Return what tells a request from others both in its event and in the session store, which share no id."""
+        if not self.time_to_first_token_ms or self.time_to_first_token_ms.is_integer():  # it is too coarse
+            return None
+        return f"{self.input_tokens} {self.output_tokens} {self.time_to_first_token_ms:.6f}"
+
+
+class _Stored(_Tokens, gc=False, rename="camel"):
+    at: Moment | None = None
 
 
 class _Requests(Struct, gc=False):
@@ -97,6 +116,7 @@ class _Session(Struct):
     has_records: bool = False
     totals: dict[str, _Counters] = {}
     """By model, at the last exit."""
+    last_mark: str | None = None
 
     @property
     def awaits_totals(self) -> bool:
@@ -112,10 +132,29 @@ def read(lines: Iterable[bytes], reading: Reading) -> None:
             _read_event(row, session, reading)
         elif _may_hold_usage(row):
             reading.gaps.add(unknown_kind(row.type))
+    _add_rewound(session, reading)
     reading.gaps.discard(_AWAITED)
     if session.awaits_totals:
         reading.gaps.add(_AWAITED)
     reading.state = msgspec.to_builtins(session)
+
+
+def _add_rewound(session: _Session, reading: Reading) -> None:
+    """Report the requests in Copilot CLI's session store, which keeps those that `/rewind` cuts from the events."""
+    if not session.last_mark:
+        return
+    store = Path(reading.path).parent.parent.with_name("session-store.db")
+    try:
+        with open_tables(str(store), ["assistant_usage_events"]) as database:
+            stored = [decode(row, _Stored) for (row,) in database.execute(_STORED, (session.id,))]
+    except (OSError, ValueError):  # earlier releases have no store
+        return
+    # If the marks of another release differed from those of its events, each request would count twice.
+    if session.last_mark not in map(_Stored.mark, stored):
+        return
+    for request in stored:
+        if request.mark():
+            _add(_Row(timestamp=request.at), request.model, request.counters(1), session, reading, request.mark())
 
 
 def _may_hold_usage(row: _Row) -> bool:
@@ -137,7 +176,8 @@ def _read_event(row: _Row, session: _Session, reading: Reading) -> None:
         reading.billing[session.id] = "subscription"
         if data.usage.is_byok:
             reading.billing[session.id] = "api"
-        _add(row, data.usage.model, data.usage.counters(1), session, reading)
+        session.last_mark = data.usage.mark()
+        _add(row, data.usage.model, data.usage.counters(1), session, reading, session.last_mark)
     elif data.compaction_tokens_used:  # these are in no record and no total
         used = data.compaction_tokens_used
         _add(row, used.model, used.counters(used.request_count), session, reading)
@@ -190,7 +230,9 @@ def _carries_on(earlier: dict[str, _Counters], totals: dict[str, _Counters], res
     return abs(requests - earlier_requests - responses) <= abs(requests - responses)
 
 
-def _add(row: _Row, model: str | None, counters: _Counters, session: _Session, reading: Reading) -> None:
+def _add(
+    row: _Row, model: str | None, counters: _Counters, session: _Session, reading: Reading, mark: str | None = None
+) -> None:
     """Report some requests. A sum is shared evenly among them, so that it is not priced as one long prompt."""
     requests, *tokens = counters
     if not any(tokens):
@@ -205,5 +247,5 @@ def _add(row: _Row, model: str | None, counters: _Counters, session: _Session, r
     known_as = attempt_in_fork(row.timestamp, session.created_at)
     for number in range(requests):
         share = [(total + number) // requests for total in (fresh, output, cached, written)]
-        name = f"{row.id} {milliseconds(row.timestamp)} {model} {number}"
+        name = mark or f"{row.id} {milliseconds(row.timestamp)} {model} {number}"
         reading.add(name, known_as, row.timestamp, source, (share[0], share[1], share[2], share[3], 0, 0))

@@ -92,6 +92,8 @@ class _Chat:
             chats = chats.parent
         self.about.cwd = root_of(chats.parent)
         self._seen: set[tuple[object, ...]] = set()
+        self._is_retelling = False
+        """After a compression, Gemini CLI writes the messages that it keeps again, under new ids."""
 
     def read(self, data: bytes) -> list[Entry]:
         try:
@@ -109,6 +111,8 @@ class _Chat:
                 yield from self.read(bytes(message))
         elif not record.patch and not record.rewind_to:
             yield Entry(gap=unknown_kind(record.type))
+        if record.patch or record.model:
+            self._is_retelling = False
 
     def _describe(self, details: _Record) -> Iterator[Entry]:
         about = msgspec.structs.replace(self.about, title=details.summary or self.about.title)
@@ -125,7 +129,11 @@ class _Chat:
         at = _seconds(record.timestamp)
         words = _words(record, at)
         if words and self._is_new("words", record.id):
-            yield from said(words)
+            text = words[0].text
+            if text == COMPACTED:
+                self._is_retelling = True
+            if self._is_new("text", text) or text == COMPACTED or record.model or not self._is_retelling:
+                yield from said(words)
         if record.tokens and self._is_new("tokens", record.id, record.tokens.amounts()):
             yield Entry(spent=Spent(str(record.id), at or -1, record.model or "", record.tokens.amounts()))
         for call in record.tool_calls or ():

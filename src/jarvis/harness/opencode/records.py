@@ -13,10 +13,11 @@ from msgspec import Struct, field
 
 from jarvis.harness.calls import answer_of, prompt_of, result_of
 from jarvis.harness.conversation import COMPACTED, IMAGE, clipped
+from jarvis.harness.databases import tables_of, text
 from jarvis.harness.decoding import decode
 from jarvis.harness.entries import About, Call, Entry, Spent, rendered, said
 from jarvis.harness.model import Message
-from jarvis.harness.opencode.database import opened, tables_of, text
+from jarvis.harness.opencode.database import opened
 from jarvis.harness.usage import Amounts, Count, unknown_kind
 
 T = TypeVar("T")
@@ -74,6 +75,7 @@ class _Error(Struct):
 class _Info(Struct):
     role: str
     time: _Times
+    id: str = ""
     model_id: str = field(default="", name="modelID")
     provider_id: str = field(default="", name="providerID")
     mode: str | None = None
@@ -98,6 +100,8 @@ class _State(Struct):
 
 class _Part(Struct):
     type: str
+    id: str = ""
+    message_id: str = field(default="", name="messageID")
     text: str = ""
     synthetic: bool | None = None
     time: _Times | None = None
@@ -115,6 +119,12 @@ class _Part(Struct):
         return self.type == "text" and self.time is not None and self.time.end is None
 
 
+class _Event(Struct):
+    message_id: str = field(default="", name="messageID")
+    info: _Info | None = None
+    part: _Part | None = None
+
+
 class _Message(NamedTuple):
     info: _Info
     parts: list[_Part]
@@ -122,6 +132,11 @@ class _Message(NamedTuple):
     @property
     def at(self) -> float:
         return self.info.time.created / 1000
+
+    @property
+    def mark(self) -> str:
+        """What a copy of the message has too. A fork has new ids throughout, but keeps the times and the words."""
+        return f"{self.info.time.created:.0f}-{zlib.crc32(_typed(self).encode()):08x}"
 
 
 class _Session(NamedTuple):
@@ -137,13 +152,13 @@ def render(path: str) -> bytes:
     with opened(database_path) as database:
         session = _session(database, name, path)
         messages = _messages(database, name, problems)
+        undone = _undone(database, name, problems)
         if _newer_responses(database, name) > sum(each.info.role == "assistant" for each in messages):
             problems.append(Entry(gap="messages in a format that is newer than Jarvis"))
     if messages:
-        # A fork has new ids throughout, but keeps the times and the words.
-        first = messages[0]
-        session.about.family = f"{first.info.time.created:.0f}-{zlib.crc32(_typed(first).encode()):08x}"
-    return rendered([Entry(session.about), *_entries(session, messages), *problems])
+        session.about.family = messages[0].mark
+    spent = [entry for entry in _entries(session, undone) if entry.spent]
+    return rendered([Entry(session.about), *spent, *_entries(session, messages), *problems])
 
 
 def _session(database: sqlite3.Connection, name: str, path: str) -> _Session:
@@ -183,6 +198,27 @@ def _messages(database: sqlite3.Connection, session: str, problems: list[Entry])
     return list(messages.values())
 
 
+def _undone(database: sqlite3.Connection, session: str, problems: list[Entry]) -> list[_Message]:
+    """Return the messages that `/undo` has removed, from the log of events. Their requests were paid for."""
+
+    def events(kind: str) -> Iterator[_Event]:
+        query = "SELECT data FROM event WHERE aggregate_id = ? AND type GLOB ? ORDER BY seq"
+        rows = database.execute(query, (session, f"message.{kind}.*"))
+        return filter(None, (_decoded(data, _Event, problems) for (data,) in rows))
+
+    if "event" not in tables_of(database):
+        return []
+    removed = {event.message_id for event in events("removed")}
+    if not removed:
+        return []
+    infos = {event.info.id: event.info for event in events("updated") if event.info and event.info.id in removed}
+    parts: dict[str, dict[str, _Part]] = {name: {} for name in infos}
+    for event in events("part.updated"):
+        if event.part and event.part.message_id in parts:
+            parts[event.part.message_id][event.part.id] = event.part
+    return [_Message(info, list(parts[name].values())) for name, info in infos.items()]
+
+
 def _decoded(data: object, shape: type[T], problems: list[Entry]) -> T | None:
     try:
         if isinstance(data, bytes):
@@ -204,9 +240,11 @@ def _newer_responses(database: sqlite3.Connection, session: str) -> int:
 def _entries(session: _Session, messages: list[_Message]) -> Iterator[Entry]:
     """Yield the entries, as far as nothing can come between them any more."""
     last_response = next((each for each in reversed(messages) if each.info.role == "assistant"), None)
+    prompt = ""
     for message in messages:
         info = message.info
         if info.role == "user":
+            prompt = message.mark
             yield from said(prompt_of(_typed(message), message.at))
             continue
         is_over = bool(info.time.completed or info.finish or info.error) or message is not last_response
@@ -218,10 +256,10 @@ def _entries(session: _Session, messages: list[_Message]) -> Iterator[Entry]:
             elif part.type == "text" and info.mode != "compaction":
                 yield from said(answer_of(part.text, _ended_at(part.time, message)))
         if not is_over:
-            yield from _requests(session, message)
+            yield from _requests(session, message, prompt)
             return
         yield from said(_results(message))
-        yield from _requests(session, message)
+        yield from _requests(session, message, prompt)
         if info.error:
             failed = info.error.name != "MessageAbortedError"
             cause = clipped(info.error.data.message or info.error.name)
@@ -253,7 +291,7 @@ def _results(message: _Message) -> Iterator[Message]:
             yield result_of(part.call_id, state.error or state.output, _ended_at(state.time, message), failed=failed)
 
 
-def _requests(session: _Session, message: _Message) -> Iterator[Entry]:
+def _requests(session: _Session, message: _Message, prompt: str) -> Iterator[Entry]:
     """Yield the requests of a message. One that took several keeps only the last one's tokens itself."""
     info = message.info
     steps = [(part.tokens, part.cost) for part in message.parts if part.tokens]
@@ -264,6 +302,6 @@ def _requests(session: _Session, message: _Message) -> Iterator[Entry]:
     for number, (tokens, cost) in enumerate(steps):
         amounts = tokens.amounts(is_reasoning_apart)
         if any(amounts):
-            name = f"{session.about.family} {info.time.created} {first_call} {number}"
+            name = f"{prompt} {info.time.created} {first_call} {number}"
             is_copy = info.time.created < session.created_ms
             yield Entry(spent=Spent(name, message.at, info.model_id, amounts, is_copy, cost or 0))

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jarvis.harness.accounts import distinct
+from jarvis.harness.databases import tables_of, text
 from jarvis.harness.opencode import data_dir
-from jarvis.harness.opencode.database import database_path, opened, tables_of, text
+from jarvis.harness.opencode.database import database_path, opened
 from jarvis.harness.transcripts import Transcript
 
 _BYTES_PER_MESSAGE = 4096
