@@ -11,6 +11,7 @@ from jarvis.harness.gemini import screen
 from jarvis.harness.keystrokes import dialog_in, last_box
 from jarvis.harness.model import Request
 from tests.rig.gemini import Gemini, call, say
+from tests.rig.terminal import Terminal
 from tests.rig.waiting import until
 
 COMMENTED = """\ufeff// mine
@@ -151,3 +152,17 @@ def test_a_command_fits_its_dialog_however_it_wraps(command, width):
     lines = [line[start : start + width] for line in command.splitlines() for start in range(0, len(line), width)]
     assert screen.is_about(shown(*lines), asking(command))
     assert not screen.is_about(shown(*lines), asking(f"{command}x"))
+
+
+@pytest.mark.system
+def test_the_question_about_trust_reaches_the_inbox(machine):
+    agent = Gemini(machine)
+    terminal = Terminal(machine, "bash")
+    machine.env["TMUX"] = f"{terminal.socket},0,0"
+    machine.watch()
+    machine.jarvis("start", "--harness", "gemini", "--prompt", "WORK", "--detach")
+    item = machine.item(kind="question", timeout=90)
+    assert "Do you trust the files in this folder?" in item["summary"]
+    machine.jarvis("answer", item["id"], "Trust parent folder (home)")
+    machine.item(kind="result", title="WORK", timeout=90)
+    assert "TRUST_PARENT" in (agent.home / "trustedFolders.json").read_text()

@@ -96,9 +96,10 @@ class Night:
             number = len(self.tickets)
             name = f"work{number:04}"
             known = scripts(name, self.machine, self._pause_seconds)
-            behaviour = self._random.choices(list(known), [_WEIGHTS.get(each, 1) for each in known])[0]
             if number < len(known):
                 behaviour = list(known)[number]
+            else:
+                behaviour = self._random.choices(list(known), [_WEIGHTS.get(each, 1) for each in known])[0]
             judge = self._random.choices(list(_JUDGES), (8, 1, 1))[0]
             self._judges[name] = judge
             self.fleet.claude.model.script(f"Write {name}.", *known[behaviour])

@@ -133,8 +133,8 @@ def as_prompt(text: str) -> str:
 
 
 def last_box(lines: Sequence[str]) -> list[str]:
-    """Return the lines inside the last box at the left edge of a screen, if nothing but blank lines follow it."""
-    shown = [line.rstrip() for line in lines if line.strip()]
+    """Return the lines inside the last box on a screen, if nothing but blank lines follow it."""
+    shown = [line.strip() for line in lines if line.strip()]
     if not shown or not shown[-1].startswith("╰"):
         return []
     inside: list[str] = []

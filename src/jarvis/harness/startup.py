@@ -13,6 +13,7 @@ from jarvis.core.commands import run
 from jarvis.core.errors import JarvisError
 from jarvis.core.processes import UNREADABLE, environment
 from jarvis.harness import find, offering
+from jarvis.harness.keystrokes import dialog_in, last_box
 from jarvis.harness.model import Session
 from jarvis.harness.record import Harness
 from jarvis.harness.tmux import Pane, find_pane
@@ -20,6 +21,7 @@ from jarvis.harness.tmux import Pane, find_pane
 START_VARIABLE = "JARVIS_START"
 
 _CURSOR = re.compile(r"\s*[\u276f\u203a] (?=\S)")
+_MARKS = "\u276f\u25cf "
 _NUMBER = re.compile(r"^\d+\. ")
 _AWAITS_ENTER = re.compile(r"enter (to )?(confirm|continue)", re.IGNORECASE)
 _KEY_SECONDS = 5
@@ -89,6 +91,12 @@ def choose(pid: int, asked: Dialog, option: int) -> None:
 def read_dialog(screen: str) -> Dialog | None:
     """Return the dialog on a screen: its text, and the options that line up with the cursor's."""
     lines = [line.rstrip() for line in screen.splitlines()]
+    boxed = last_box(lines)
+    numbered = dialog_in(boxed)
+    if numbered:
+        listed = [line for line in boxed[len(numbered.lines) :] if _NUMBER.search(line.lstrip(_MARKS))]
+        selected = next((number for number, line in enumerate(listed) if line[0] in _MARKS), 0)
+        return Dialog(_text_of([line.strip("│ ") for line in numbered.lines]), tuple(numbered.options), selected)
     if not any(map(_AWAITS_ENTER.search, lines)):
         return None
     cursors = [(number, found.end()) for number, found in enumerate(map(_CURSOR.match, lines)) if found]
