@@ -34,6 +34,13 @@ def version_of(*command: str, timeout: float = 10) -> Version:
     return ()
 
 
+def prints(words: str, *command: str) -> bool:
+    """Return whether a command succeeds and prints these words."""
+    with contextlib.suppress(JarvisError):
+        return words in commands.run(*command, timeout=10)
+    return False
+
+
 def is_older(version: Version, release: Version) -> bool:
     """Return whether a version is known to be older than a release. An unknown one counts as current."""
     return bool(version) and version < release

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jarvis.harness.accounts import account_folders
-from jarvis.harness.record import Harness
+from jarvis.harness.record import Harness, Routes
 
 if TYPE_CHECKING:
     from jarvis.harness.history import Reader
+    from jarvis.harness.installer import Installer
     from jarvis.harness.launch import Launcher
     from jarvis.harness.transcripts import TranscriptFolders
     from jarvis.harness.usage import UsageReader
+    from jarvis.harness.watcher import WatcherFactory
 
 
 def config_dir() -> Path:
@@ -21,6 +23,24 @@ def config_dir() -> Path:
 
 def config_dirs() -> list[Path]:
     return account_folders("pi", config_dir())
+
+
+def _asks_for_trust(folder: str) -> bool:
+    from jarvis.harness.pi import startup
+
+    return startup.asks_for_trust(folder)
+
+
+def _watcher() -> "WatcherFactory":
+    from jarvis.harness.pi import watcher
+
+    return watcher.create
+
+
+def _installer() -> "type[Installer]":
+    from jarvis.harness.pi import installer
+
+    return installer.create
 
 
 def _launch() -> "Launcher":
@@ -51,6 +71,11 @@ HARNESS = Harness(
     name="pi",
     title="pi",
     config_dirs=config_dirs,
+    routes=Routes(reply="its extension", interrupt="its extension"),
+    watched_on_demand=True,
+    asks_for_trust=_asks_for_trust,
+    watcher=_watcher,
+    installer=_installer,
     launch=_launch,
     transcripts=_transcripts,
     history=_history,
