@@ -11,6 +11,8 @@ A driver is made from a `Machine`, on which it installs the program with a scrip
     dialog          words of the dialog that asks about a command, or None if it never asks
 """
 
+import json
+
 from tests.rig import agents, copilot, gemini, opencode, pi
 
 
@@ -27,6 +29,10 @@ class Driver:
     tokens = {"input": 600, "cache_read": 400, "output": 50}
     """What each scripted response uses, as Jarvis counts it."""
 
+    def answer(self, value):
+        """Return the reply that gives a structured answer, such as a judge's verdict."""
+        return self.api.say(json.dumps(value))
+
     def fork(self, session):
         """Open a copy of a session that has ended, and return its terminal. Return None if the program cannot."""
 
@@ -38,6 +44,9 @@ class Claude(agents.Claude, Driver):
 
     def shell(self, command):
         return self.api.shell(command)
+
+    def answer(self, value):
+        return self.api.tool("StructuredOutput", **value)
 
     def fork(self, session):
         return self.open("--resume", session, "--fork-session")

@@ -10,15 +10,14 @@ from tests.rig.agents import Claude, Codex
 from tests.rig.waiting import until
 
 
-class Workshop:
+class Runs:
+    """Starts and follows runs, on whichever agents the test has installed."""
+
     def __init__(self, machine, **settings):
-        self.machine, self.project = machine, machine.project
-        self.claude, self.codex = Claude(machine, subscription=True), Codex(machine)
+        self.machine = machine
+        self.project = machine.project
         machine.state.claim()
-        runs = {"lanes": {"codex": {"harness": "codex", "billing": "api"}}} | settings.pop("runs", {})
-        machine.state.settings.write_text(
-            json.dumps({"port": 0, "runs": runs, "alerts": {"native": False}, **settings})
-        )
+        machine.state.settings.write_text(json.dumps({"port": 0, "alerts": {"native": False}, **settings}))
 
     def write(self, name, content):
         path = self.project / name
@@ -55,3 +54,13 @@ class Workshop:
                     variables.get("JARVIS_RUN") == run_id and variables["HOME"] == str(self.machine.home)
                 )
         return found
+
+
+class Workshop(Runs):
+    """With Claude Code and Codex installed."""
+
+    def __init__(self, machine, **settings):
+        self.claude = Claude(machine, subscription=True)
+        self.codex = Codex(machine)
+        runs = {"lanes": {"codex": {"harness": "codex", "billing": "api"}}} | settings.pop("runs", {})
+        super().__init__(machine, runs=runs, **settings)

@@ -48,6 +48,8 @@ class Job(Struct, frozen=True, kw_only=True):
     billing: Billing = "subscription"
     command: tuple[str, ...] = ()
     """The program, where the lane names one."""
+    agent_folders: tuple[str, ...] = ()
+    """What the lane opens to the agent's own process in Jarvis's sandbox. Its commands do not get these."""
     tools: tuple[str, ...] = ()
     """Allowed without asking, inside `cwd` and the sandbox."""
     denied_tools: tuple[str, ...] = ()

@@ -204,6 +204,7 @@ class Launcher(Feature):
             context_window=context_window,
             billing=lane.billing,
             command=lane.command,
+            agent_folders=lane.folders,
             budget_usd=job.budget_usd or settings.budget_usd,
             hidden=bounds.hidden_paths(home),
             read_only=(*job.read_only, *bounds.read_only_paths(job.cwd), *bounds.projects_inside(job.cwd, home)),

@@ -1265,6 +1265,7 @@ export interface Lane {
   context_window?: number | null;
   peak_hours?: string | null;
   avoid_peak?: boolean;
+  folders?: string[];
 }
 
 export interface LaneRecord {

@@ -14,7 +14,7 @@ HOURS = rf"(Mon-Fri )?{_TIME}-{_TIME} UTC([+-](?:0?\d|1[0-4])(?::[0-5]\d)?)?"
 
 
 class Lane(Group, frozen=True):
-    harness: Annotated[str, Meta(description="`claude`, `codex`, or `acp` for any agent that speaks that protocol.")]
+    harness: Annotated[str, Meta(description="Such as `claude`, or `acp` for any agent that speaks that protocol.")]
     model: str | None = None
     effort: str | None = None
     billing: Billing = "subscription"
@@ -48,6 +48,9 @@ class Lane(Group, frozen=True):
         Meta(description="When its quota goes faster, such as `Mon-Fri 14:00-18:00 UTC+8`."),
     ] = None
     avoid_peak: Annotated[bool, Meta(description="The fleet starts no run on it in its peak hours.")] = False
+    folders: Annotated[
+        tuple[str, ...], Meta(description="More folders that the agent itself needs inside Jarvis's sandbox.")
+    ] = ()
 
     def __post_init__(self) -> None:
         if (self.base_url or self.key_env) and not (self.base_url and self.key_env and self.model and self.bank):

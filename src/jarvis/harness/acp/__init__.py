@@ -1,5 +1,6 @@
 """Any agent that speaks the Agent Client Protocol. Jarvis can run one, but cannot watch one in a terminal."""
 
+import sys
 from typing import TYPE_CHECKING
 
 from jarvis.harness.record import Harness
@@ -31,6 +32,7 @@ def _usage() -> "UsageReader":
 HARNESS = Harness(
     name="acp",
     title="an ACP agent",
+    has_sandbox=sys.platform == "linux",  # only there can an unknown agent's shells be replaced
     runner=_runner,
     login=_login,
     usage=_usage,

@@ -10,12 +10,12 @@ from jarvis.core.processes import UNREADABLE
 from jarvis.harness.runner import Job
 
 
-def offered(job: Job, capabilities: Any) -> list[Any]:
+def offered(job: Job, given: dict[str, Any], capabilities: Any) -> list[Any]:
     """Return the job's servers in the protocol's form. Every agent takes a command, and says if it takes an address."""
     from acp.schema import EnvVariable, HttpHeader, HttpMcpServer, McpServerStdio, SseMcpServer
 
     servers: list[Any] = []
-    for name, server in job.mcp_servers.items():
+    for name, server in given.items():
         if "command" in server:
             env = [EnvVariable(name=key, value=value) for key, value in server.get("env", {}).items()]
             servers.append(McpServerStdio(name=name, command=server["command"], args=server.get("args", []), env=env))

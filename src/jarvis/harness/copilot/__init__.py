@@ -10,6 +10,8 @@ from jarvis.harness.record import Harness
 if TYPE_CHECKING:
     from jarvis.harness.history import Reader
     from jarvis.harness.launch import Launcher
+    from jarvis.harness.login import Login
+    from jarvis.harness.runner import Runner
     from jarvis.harness.transcripts import TranscriptFolders
     from jarvis.harness.usage import UsageReader
 
@@ -47,12 +49,27 @@ def _usage() -> "UsageReader":
     return usage
 
 
+def _runner() -> "Runner":
+    from jarvis.harness.copilot import runner
+
+    return runner
+
+
+def _login() -> "Login":
+    from jarvis.harness.copilot import login
+
+    return login
+
+
 HARNESS = Harness(
     name="copilot",
     title="Copilot CLI",
     config_dirs=config_dirs,
+    has_sandbox=True,
     launch=_launch,
     transcripts=_transcripts,
     history=_history,
     usage=_usage,
+    runner=_runner,
+    login=_login,
 )

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from jarvis.harness.history import Reader
     from jarvis.harness.installer import Installer
     from jarvis.harness.launch import Launcher
+    from jarvis.harness.login import Login
+    from jarvis.harness.runner import Runner
     from jarvis.harness.transcripts import TranscriptFolders
     from jarvis.harness.usage import UsageReader
     from jarvis.harness.watcher import WatcherFactory
@@ -67,10 +69,23 @@ def _usage() -> "UsageReader":
     return usage
 
 
+def _runner() -> "Runner":
+    from jarvis.harness.gemini import runner
+
+    return runner
+
+
+def _login() -> "Login":
+    from jarvis.harness.gemini import login
+
+    return login
+
+
 HARNESS = Harness(
     name="gemini",
     title="Gemini CLI",
     config_dirs=config_dirs,
+    has_sandbox=True,
     routes=Routes(answer="keys in tmux", reply="keys in tmux", interrupt="keys in tmux"),
     watched_on_demand=True,
     asks_for_trust=_asks_for_trust,
@@ -80,4 +95,6 @@ HARNESS = Harness(
     transcripts=_transcripts,
     history=_history,
     usage=_usage,
+    runner=_runner,
+    login=_login,
 )

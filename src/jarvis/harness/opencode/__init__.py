@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from jarvis.harness.history import Reader
     from jarvis.harness.installer import Installer
     from jarvis.harness.launch import Launcher
+    from jarvis.harness.login import Login
+    from jarvis.harness.runner import Runner
     from jarvis.harness.transcripts import TranscriptFolders
     from jarvis.harness.usage import UsageReader
     from jarvis.harness.watcher import WatcherFactory
@@ -66,10 +68,23 @@ def _usage() -> "UsageReader":
     return usage
 
 
+def _runner() -> "Runner":
+    from jarvis.harness.opencode import runner
+
+    return runner
+
+
+def _login() -> "Login":
+    from jarvis.harness.opencode import login
+
+    return login
+
+
 HARNESS = Harness(
     name="opencode",
     title="OpenCode",
     config_dirs=config_dirs,
+    has_sandbox=True,
     routes=Routes(answer="its plugin", reply="its plugin", interrupt="its plugin"),
     watched_on_demand=True,
     watcher=_watcher,
@@ -78,4 +93,6 @@ HARNESS = Harness(
     transcripts=_transcripts,
     history=_history,
     usage=_usage,
+    runner=_runner,
+    login=_login,
 )

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from jarvis.harness.history import Reader
     from jarvis.harness.installer import Installer
     from jarvis.harness.launch import Launcher
+    from jarvis.harness.login import Login
+    from jarvis.harness.runner import Runner
     from jarvis.harness.transcripts import TranscriptFolders
     from jarvis.harness.usage import UsageReader
     from jarvis.harness.watcher import WatcherFactory
@@ -67,10 +69,23 @@ def _usage() -> "UsageReader":
     return usage
 
 
+def _runner() -> "Runner":
+    from jarvis.harness.pi import runner
+
+    return runner
+
+
+def _login() -> "Login":
+    from jarvis.harness.pi import login
+
+    return login
+
+
 HARNESS = Harness(
     name="pi",
     title="pi",
     config_dirs=config_dirs,
+    has_sandbox=True,
     routes=Routes(reply="its extension", interrupt="its extension"),
     watched_on_demand=True,
     asks_for_trust=_asks_for_trust,
@@ -80,4 +95,6 @@ HARNESS = Harness(
     transcripts=_transcripts,
     history=_history,
     usage=_usage,
+    runner=_runner,
+    login=_login,
 )

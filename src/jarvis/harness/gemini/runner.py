@@ -1,0 +1,123 @@
+"""Runs Gemini CLI headless, over ACP."""
+
+import json
+import os
+from collections.abc import Sequence
+
+from jarvis.core.errors import JarvisError
+from jarvis.harness.acp import session
+from jarvis.harness.acp.agent import Agent, Json
+from jarvis.harness.confined import endings
+from jarvis.harness.confined.permissions import Call
+from jarvis.harness.confined.sandboxes import Confinement, Needs
+from jarvis.harness.gemini import config_dir, config_dirs, login
+from jarvis.harness.gemini.transcripts import chats_of
+from jarvis.harness.runner import Ending, Job, Reporter
+
+ALSO_GUARDED: tuple[str, ...] = ()
+GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
+
+_TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
+_FOLDERS = "GEMINI_CLI_IDE_WORKSPACE_PATH"
+_ASKED = ("run_shell_command", "write_file", "replace", "web_fetch")
+
+
+class Gemini(Agent):
+    harness = "gemini"
+
+    def needs(self) -> Needs:
+        config_dir().mkdir(parents=True, exist_ok=True)
+        return Needs([str(config_dir())], ignored=(".gemini", ".env"))
+
+    def command(self, confinement: Confinement) -> Sequence[str]:
+        if not confinement.is_sandboxed:
+            return self._program()
+        policy = confinement.folder / "policy.toml"
+        policy.write_text(self._policy(), "utf-8")
+        return [*self._program(), "--admin-policy", str(policy), "--extensions", "none"]
+
+    def variables(self, confinement: Confinement) -> dict[str, str]:
+        """Return its variables. It starts MCP servers only in a trusted folder, and reads only those it is given."""
+        job = self.job
+        for folder in job.readable:
+            if os.pathsep in folder:
+                raise JarvisError(f"Gemini CLI cannot be given {folder}, which has a {os.pathsep!r}. Use another lane.")
+        # A daemon that was started in an editor's terminal has that editor's folders in this variable.
+        variables = {_FOLDERS: os.pathsep.join(job.readable)}
+        if confinement.is_sandboxed:
+            variables["GEMINI_SANDBOX"] = "false"
+        if job.dialogue:  # the folder is Jarvis's own, and empty
+            variables[_TRUST] = "true"
+        elif job.readable:  # with trust, it would take the instruction files in those folders for the user's
+            variables[_TRUST] = "false"
+        elif confinement.is_sandboxed:  # the project's settings are hidden from it
+            variables[_TRUST] = "true"
+        return variables
+
+    def call_of(self, call: Json) -> Call:
+        match call:
+            case {"field_meta": {"gemini-cli": {"mcp": {"server_name": str(server), "tool_name": str(tool)}}}}:
+                return Call("other", name=f"mcp__{server}__{tool}")
+        return super().call_of(call)
+
+    def transcripts(self, session: str) -> list[str]:
+        chats = [chat for chat in chats_of(self.job.cwd) if chat.stem.endswith(session[:8])]
+        of_subagents = [each for chat in chats for each in chat.parent.glob(f"{session}/*.jsonl")]
+        return [str(path) for path in (*chats, *of_subagents)]
+
+    def _program(self) -> Sequence[str]:
+        return self.job.command
+
+    def _policy(self) -> str:
+        """Return rules that outrank the user's own, so that it asks Jarvis and stays off the web."""
+        decisions = dict.fromkeys((*_ASKED, "mcp_*"), "ask_user")
+        if not self.job.declares("WebSearch"):
+            decisions["google_web_search"] = "deny"
+        rule = "[[rule]]\ntoolName = {}\ndecision = {}\npriority = 900\n"
+        return "\n".join(rule.format(json.dumps(tool), json.dumps(decision)) for tool, decision in decisions.items())
+
+
+class _OnItsOwnLane(Gemini):
+    def _program(self) -> Sequence[str]:
+        return [*(self.job.command or ["gemini"]), "--acp"]
+
+
+ACP_AGENT = Gemini
+
+
+def variables() -> tuple[str, ...]:
+    return "GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_*", "GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT*"
+
+
+def paid_variables() -> tuple[str, ...]:
+    return (
+        *("GEMINI_API_KEY*", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_GENAI_USE_VERTEXAI"),
+        *("GOOGLE_CLOUD_LOCATION", "GOOGLE_VERTEX_BASE_URL"),
+    )
+
+
+def logins() -> tuple[str, ...]:
+    names = ("oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json", ".env")
+    return tuple(str(folder / name) for folder in config_dirs() for name in names)
+
+
+def project_settings() -> tuple[str, ...]:
+    return (".gemini",)
+
+
+def uses_gateway() -> bool:
+    return False
+
+
+def judges() -> tuple[tuple[str | None, str | None], ...]:
+    return ((None, None),)
+
+
+async def put_away(job: Job, session: str) -> None:
+    """Do nothing, as it has no way to keep a session off its list."""
+
+
+async def run(job: Job, reporter: Reporter) -> Ending:
+    if endings.needs_subscription(job) and login.billing(job.command, os.environ) != "subscription":
+        return endings.not_a_subscription("gemini", "Gemini CLI")
+    return await session.run(_OnItsOwnLane(job), reporter)
