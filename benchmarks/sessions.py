@@ -1,6 +1,6 @@
 """Time the hook, the event stream, `jarvis sessions` and the daemon at rest, and print a Markdown table.
 
-    .venv/bin/python benchmarks/sessions.py [hook turn latency fifty soak]
+    .venv/bin/python benchmarks/sessions.py [hook turn latency fifty six soak]
 
 It needs what `make test` installs, curl, and about 10 GB of memory for 50 real sessions. `fifty` and `soak` take about
 three minutes each.
@@ -24,6 +24,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks import usage
 from jarvis.core.errors import JarvisError
+from tests.conformance import drivers, steps
 from tests.rig.agents import Claude
 from tests.rig.anthropic import say, shell, tool
 from tests.rig.machine import Machine
@@ -139,6 +140,26 @@ def latency(machine):
     yield "The model asks for a tool, to the permission in the inbox", f"{statistics.median(delays):.0f} ms", "", ""
 
 
+def at_rest(machine):
+    time.sleep(70)  # for the sessions' own idle notices to pass
+    daemon = psutil.Process(machine.daemon.pid)
+    cpu, written = sum(daemon.cpu_times()[:4]), daemon.io_counters().write_bytes
+    time.sleep(60)
+    share = (sum(daemon.cpu_times()[:4]) - cpu) / 60
+    memory = sum(process.memory_info().rss for process in (daemon, *daemon.children(recursive=True)))
+    written = daemon.io_counters().write_bytes - written
+    return f"{memory / 1e6:.0f} MB, {share:.2%} of a core, {written} B written"
+
+
+def six(machine):
+    agents = [driver(machine) for driver in drivers.BUILT_IN]
+    machine.watch()
+    for agent in agents:
+        for number in range(2):
+            steps.finish_turn(machine, agent, agent.open(), f"{agent.name}-{number}")
+    yield "Daemon at rest, two real sessions on each of six harnesses", at_rest(machine), "", ""
+
+
 def fifty(machine):
     claude = Claude(machine)
     machine.watch()
@@ -146,20 +167,7 @@ def fifty(machine):
         claude.open().submit("hello")
     until(lambda: [session["status"] for session in machine.sessions()] == ["done"] * 50, machine.sessions, 120)
     assert len(json.loads(machine.run("claude", "agents", "--json").stdout)) == 50
-    time.sleep(70)  # for the sessions' own idle notices to pass
-
-    daemon = psutil.Process(machine.daemon.pid)
-    cpu, written = sum(daemon.cpu_times()[:4]), daemon.io_counters().write_bytes
-    time.sleep(60)
-    share = (sum(daemon.cpu_times()[:4]) - cpu) / 60
-    memory = sum(process.memory_info().rss for process in (daemon, *daemon.children(recursive=True)))
-    written = daemon.io_counters().write_bytes - written
-    yield (
-        "Daemon at rest, 50 real sessions",
-        f"{memory / 1e6:.0f} MB, {share:.2%} of a core, {written} B written",
-        "",
-        "",
-    )
+    yield "Daemon at rest, 50 real sessions", at_rest(machine), "", ""
 
     commands = (("jarvis", "sessions"), ("jarvis", "sessions", "--json"), ("claude", "agents", "--json"))
     works = (lambda argv=argv: usage.timed(argv, machine.home, machine.env)[0] for argv in commands)
@@ -197,7 +205,7 @@ def soak(machine):
 
 if __name__ == "__main__":
     print("| Work | Jarvis | Peer | Ratio |\n|---|---|---|---|")
-    for benchmark in (hook, turn, latency, fifty, soak):
+    for benchmark in (hook, turn, latency, fifty, six, soak):
         if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with closing(Machine()) as scratch:
                 for row in benchmark(scratch):

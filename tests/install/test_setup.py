@@ -23,7 +23,7 @@ def group(command):
 
 def test_with_no_agent_it_writes_the_hook_script_and_says_so(machine):
     before = tree(machine)
-    assert "Found no Claude Code or Codex" in machine.jarvis("setup", "--yes").stdout
+    assert "Found no Claude Code, Codex, " in machine.jarvis("setup", "--yes").stdout
     assert os.access(machine.state.hook, os.X_OK)
     assert tree(machine) == before
     assert not machine.client.is_running()

@@ -65,7 +65,15 @@ def test_a_rule_for_edits_stops_at_what_controls_the_project(running):
         return Asking(running, name, "", tool_name="Write", tool_input=tool_input)
 
     notes = editing("notes", "notes.txt")
-    others = [editing(str(number), path).id for number, path in enumerate((".git/hooks/pre-commit", ".env", "../x"))]
+    guarded = (
+        ".git/hooks/pre-commit",
+        ".env",
+        "../x",
+        ".gemini/settings.json",
+        "opencode.json",
+        ".github/hooks/a.json",
+    )
+    others = [editing(str(number), path).id for number, path in enumerate(guarded)]
     assert "`(edit) *`" in running.jarvis("rules", "allow", notes.id, "--yes").stdout
     assert notes.decision() == {"behavior": "allow"}
     assert [(item["id"], item["risk"]) for item in running.inbox()] == [(name, "outward") for name in others]

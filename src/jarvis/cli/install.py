@@ -14,7 +14,7 @@ from jarvis.cli.output import plain
 from jarvis.client import Client
 from jarvis.core import commands
 from jarvis.core.home import Home
-from jarvis.core.plural import counted
+from jarvis.core.plural import counted, listed
 from jarvis.desktop import autostart, control
 from jarvis.install import shim
 from jarvis.install.plan import Change, backups_folder, check_writable
@@ -66,7 +66,7 @@ def welcome() -> None:
     "--skip", multiple=True, type=click.Choice(harness.offering("installer")), help="Leave this agent as it is."
 )
 def setup(yes: bool, dry_run: bool, skip: tuple[str, ...], **flags: Any) -> None:
-    """Connect Claude Code and Codex to Jarvis.
+    """Connect your agents to Jarvis.
 
     It adds Jarvis's hooks and has Codex trust those hooks alone; --yes agrees to both. It is safe to repeat, and an
     option stays as you last set it.
@@ -136,9 +136,9 @@ def teardown(yes: bool, dry_run: bool, purge: bool) -> None:
 def _show_setup(home: Home, choices: Mapping[str, bool | None], skip: tuple[str, ...], *, diff: bool) -> None:
     planned = plan_setup(home, choices, skip)
     if planned.agents:
-        click.echo(f"Found {' and '.join(agent.title for agent in planned.agents)}.")
+        click.echo(f"Found {listed(agent.title for agent in planned.agents)}.")
     else:
-        titles = " or ".join(map(harness.title, harness.offering("installer")))
+        titles = listed(map(harness.title, harness.offering("installer")), "or")
         click.echo(f"Found no {titles} to set up. Run `jarvis setup` once you have one.")
     click.echo("Setup writes:")
     for purpose, neighbours in itertools.groupby(places(planned), key=lambda place: place[1]):

@@ -20,7 +20,7 @@ def print_sessions(as_json: bool) -> None:
 
 def session_lines(listed: list[Json]) -> list[str]:
     if not listed:
-        return ["No sessions. Start `claude` or `codex` in any terminal, or try `jarvis demo`."]
+        return ["No sessions. Start an agent in any terminal, or try `jarvis demo`."]
     ids = {session["id"].partition("@")[0] for session in listed}
     length = next(n for n in (8, 13, 18, 23, 200) if len({name[:n] for name in ids}) == len(ids))
     rows = [

@@ -1,4 +1,6 @@
-"""Counting things in English messages. Text that is translated uses `core.languages`."""
+"""Counting and listing things in English messages. Text that is translated uses `core.languages`."""
+
+from collections.abc import Iterable
 
 
 def counted(number: int, noun: str) -> str:
@@ -6,3 +8,11 @@ def counted(number: int, noun: str) -> str:
     if number == 1:
         return f"{number} {noun}"
     return f"{number} {noun}s"
+
+
+def listed(names: Iterable[str], conjunction: str = "and") -> str:
+    """Return the names as a sentence lists them, as in "a, b and c"."""
+    *others, last = names
+    if not others:
+        return last
+    return f"{', '.join(others)} {conjunction} {last}"

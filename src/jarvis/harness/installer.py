@@ -4,6 +4,8 @@ import contextlib
 import functools
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
@@ -106,6 +108,17 @@ class Installer(ABC):
     @abstractmethod
     def checks(self) -> list[Check]:
         """Return checks of what else could keep the hooks or runs from working, once the patches are in place."""
+
+
+def ask_versions(installers: Iterable[Installer]) -> None:
+    """Ask the programs for their versions all at once, since one can take seconds to start."""
+
+    def ask(installer: Installer) -> None:
+        if installer.program:
+            installer.version = version_of(installer.program)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(ask, [each for each in installers if "version" not in vars(each)]))
 
 
 def installer_of(harness: str) -> type[Installer]:

@@ -50,6 +50,8 @@ class Harness(NamedTuple):
     title: str
     config_dirs: Callable[[], list[Path]] = list
     """Returns the config folder of each account. They hold logins, so sandboxes hide them."""
+    project_config: tuple[str, ...] = ()
+    """The files and folders in a project that can give it hooks, plugins or permissions. Edits there always ask."""
     routes: Routes = Routes()
     watched_on_demand: bool = False
     """Whether its watcher loads only with the first session. It then gets no `run`, and no `poll` before a hook."""

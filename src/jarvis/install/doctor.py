@@ -16,12 +16,13 @@ from jarvis.core.damage import LOSSES, damaged_copies
 from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
 from jarvis.core.home import Home
+from jarvis.core.plural import listed
 from jarvis.core.processes import environment
 from jarvis.core.settings import read_settings
 from jarvis.core.sockets import check_room_for_sockets
 from jarvis.core.store import damage_in
 from jarvis.harness.hooks import SELF_TEST, hook_command
-from jarvis.harness.installer import Check, installer_of
+from jarvis.harness.installer import Check, ask_versions, installer_of
 from jarvis.install.plan import plan_changes
 from jarvis.install.record import Record, read_record, shims_folder
 from jarvis.install.runtime import hook_script
@@ -118,8 +119,9 @@ def _hook(home: Home) -> Iterator[Check]:
 def _agents(home: Home) -> Iterator[Check]:
     record = read_record(home) or Record()
     agents = all_agents(home)
+    ask_versions(agent.installer for agent in agents)
     if not agents:
-        titles = " or ".join(map(harness.title, harness.offering("installer")))
+        titles = listed(map(harness.title, harness.offering("installer")), "or")
         yield Check("agents", "warning", "No agent is installed.", f"Install {titles}, then run `jarvis setup`.")
     for agent in agents:
         for check in _guarded(agent.target.harness, lambda: _agent(record, agent)):  # noqa: B023

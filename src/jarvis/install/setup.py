@@ -9,7 +9,7 @@ from jarvis import harness
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.core.sockets import check_room_for_sockets
-from jarvis.harness.installer import STATUSLINE, TASK_TOOLS, Check, Installer, installer_of
+from jarvis.harness.installer import STATUSLINE, TASK_TOOLS, Check, Installer, ask_versions, installer_of
 from jarvis.harness.patches import Patch
 from jarvis.install import plan, shim
 from jarvis.install.plan import Change
@@ -54,6 +54,7 @@ class Setup:
         """Work out the changes. An option that `choices` leaves open stays as it was."""
         self.home = home
         self.agents = agents
+        ask_versions(agent.installer for agent in agents)
         self._earlier = read_record(home)
         self.record = read_record(home) or Record()
         chosen = {name: choice for name, choice in choices.items() if choice is not None}

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from jarvis import harness
 from jarvis.rules.model import NotUnderstoodError
 
 _SECRET = re.compile(
@@ -21,7 +22,9 @@ _SECRET = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # Whoever writes one of these decides what runs later, or what the agent may do.
-_CONTROLLING = re.compile(r"(^|/)\.(git|jarvis|claude|codex|husky|vscode)(/|$)", re.IGNORECASE)
+_AGENTS_CONFIG = [path for name in harness.BUILT_IN for path in harness.find(name).project_config]
+_CONTROLLING_PATHS = (".git", ".jarvis", ".husky", ".vscode", *_AGENTS_CONFIG)
+_CONTROLLING = re.compile(rf"(^|/)({'|'.join(map(re.escape, _CONTROLLING_PATHS))})(/|$)", re.IGNORECASE)
 _STREAMS = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
 _GENERATED = {".git", "node_modules", ".venv", "venv", "__pycache__", "target", ".mypy_cache", ".tox", ".next"}
 _SEARCHED_ENTRIES = 20_000

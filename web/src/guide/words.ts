@@ -8,10 +8,10 @@ const en = {
   toDo: "To do",
   close: "Put the guide away",
   steps: {
-    set_up: ["Connect your agents", "Jarvis adds its hooks to Claude Code and Codex. You see every change first."],
+    set_up: ["Connect your agents", "Jarvis adds its hooks to the agents that you have. You see every change first."],
     session: [
       "Start a session",
-      "Run `claude` or `codex` in any terminal, and it appears here. Those already running appear too.",
+      "Start an agent, such as `claude`, in any terminal, and it appears here. Those already running appear too.",
     ],
     answer: [
       "Answer a request",
@@ -19,7 +19,7 @@ const en = {
     ],
     alert: ["Try an alert", "Jarvis tells you once when an agent needs you, at the desk and then on your phone."],
   },
-  noAgents: "Neither Claude Code nor Codex was found. Install one, or look around with `jarvis demo`.",
+  noAgents: "No agent was found. Install one, such as Claude Code or Codex, or look around with `jarvis demo`.",
   connected: "Connected",
   notConnected: "Not connected",
   review: "Review and set up…",
@@ -52,10 +52,10 @@ export const w = translated(en, {
   toDo: "Не сделано",
   close: "Убрать подсказки",
   steps: {
-    set_up: ["Подключите агентов", "Jarvis добавит свои хуки в Claude Code и Codex. Сначала вы увидите все изменения."],
+    set_up: ["Подключите агентов", "Jarvis добавит свои хуки в установленных агентов. Сначала вы увидите все изменения."],
     session: [
       "Начните сессию",
-      "Запустите `claude` или `codex` в любом терминале, и сессия появится здесь. Уже открытые тоже появятся.",
+      "Запустите агента, например `claude`, в любом терминале, и сессия появится здесь. Уже открытые тоже появятся.",
     ],
     answer: [
       "Ответьте на запрос",
@@ -66,7 +66,7 @@ export const w = translated(en, {
       "Jarvis сообщает один раз, когда вы нужны агенту: на компьютере, а затем на телефоне.",
     ],
   },
-  noAgents: "Не найден ни Claude Code, ни Codex. Установите один из них или осмотритесь с помощью `jarvis demo`.",
+  noAgents: "Агенты не найдены. Установите, например, Claude Code или Codex либо осмотритесь с помощью `jarvis demo`.",
   connected: "Подключён",
   notConnected: "Не подключён",
   review: "Посмотреть и настроить…",

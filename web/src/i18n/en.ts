@@ -124,7 +124,7 @@ export const en = {
   },
   noSessions: "No sessions yet",
   noSessionsHelp:
-    "Run `claude` or `codex` in any terminal, and it appears here. If it does not, `jarvis doctor` says why.",
+    "Start an agent, such as `claude`, in any terminal, and it appears here. If it does not, `jarvis doctor` says why.",
   unknownProject: "Unknown project",
   noPromptYet: "No prompt yet",
   resetsAt: (time: string) => `The limit resets at ${time}`,

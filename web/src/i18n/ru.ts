@@ -129,7 +129,7 @@ export const ru: typeof en = {
   },
   noSessions: "Сессий пока нет",
   noSessionsHelp:
-    "Запустите `claude` или `codex` в любом терминале, и сессия появится здесь. Если нет, причину назовёт `jarvis doctor`.",
+    "Запустите агента, например `claude`, в любом терминале, и сессия появится здесь. Если нет, причину назовёт `jarvis doctor`.",
   unknownProject: "Неизвестный проект",
   noPromptYet: "Запросов ещё не было",
   resetsAt: (time) => `Сброс лимита: ${time}`,

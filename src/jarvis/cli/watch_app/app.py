@@ -296,7 +296,7 @@ class Watch(App[None]):
         elif self._filter:
             self._content.update("Nothing fits the filter. Press / to change it.")
         else:
-            self._content.update("No sessions. Start `claude` or `codex` in any terminal, or try `jarvis demo`.")
+            self._content.update("No sessions. Start an agent in any terminal, or try `jarvis demo`.")
 
     @work(exclusive=True, group="page")
     async def _load(self, shown: tuple[object, ...], *, follows: bool) -> None:

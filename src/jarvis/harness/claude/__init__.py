@@ -107,6 +107,7 @@ HARNESS = Harness(
     name="claude",
     title="Claude Code",
     config_dirs=config_dirs,
+    project_config=(".claude",),
     routes=Routes(answer="its hook", reply="its plugin or tmux", interrupt="its plugin or tmux"),
     has_sandbox=True,
     takes_provider=True,

@@ -104,6 +104,7 @@ HARNESS = Harness(
     name="codex",
     title="Codex",
     config_dirs=config_dirs,
+    project_config=(".codex",),
     routes=Routes(answer="its daemon", reply="its daemon or tmux", interrupt="its daemon or tmux"),
     has_sandbox=True,
     takes_provider=True,

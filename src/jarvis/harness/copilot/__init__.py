@@ -66,6 +66,7 @@ HARNESS = Harness(
     title="Copilot CLI",
     config_dirs=config_dirs,
     has_sandbox=True,
+    project_config=(".copilot", ".github/hooks", ".github/extensions", ".github/copilot"),
     launch=_launch,
     transcripts=_transcripts,
     history=_history,

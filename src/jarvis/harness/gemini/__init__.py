@@ -88,6 +88,7 @@ HARNESS = Harness(
     has_sandbox=True,
     routes=Routes(answer="keys in tmux", reply="keys in tmux", interrupt="keys in tmux"),
     watched_on_demand=True,
+    project_config=(".gemini",),
     asks_for_trust=_asks_for_trust,
     watcher=_watcher,
     installer=_installer,

@@ -87,6 +87,7 @@ HARNESS = Harness(
     has_sandbox=True,
     routes=Routes(answer="its plugin", reply="its plugin", interrupt="its plugin"),
     watched_on_demand=True,
+    project_config=(".opencode", "opencode.json", "opencode.jsonc"),
     watcher=_watcher,
     installer=_installer,
     launch=_launch,

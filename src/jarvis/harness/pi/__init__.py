@@ -88,6 +88,7 @@ HARNESS = Harness(
     has_sandbox=True,
     routes=Routes(reply="its extension", interrupt="its extension"),
     watched_on_demand=True,
+    project_config=(".pi",),
     asks_for_trust=_asks_for_trust,
     watcher=_watcher,
     installer=_installer,
