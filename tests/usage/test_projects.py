@@ -10,7 +10,7 @@ from tests.rig.transcripts import claude_row, write_claude
 
 FIRST_FORMATS = {
     "usage.db": "DROP INDEX sources_to_place; ALTER TABLE sources DROP COLUMN repository; "
-    "DROP INDEX files_not_counted_in_full; ALTER TABLE files DROP COLUMN gaps;",
+    "DROP INDEX files_not_counted_in_full; ALTER TABLE files DROP COLUMN gaps; DROP TABLE facts;",
     "search.db": "ALTER TABLE sessions DROP COLUMN repository; ALTER TABLE sessions DROP COLUMN checkout;",
 }
 

@@ -6,7 +6,7 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Protocol
 
@@ -126,23 +126,6 @@ def _files_of(harness: str, on_error: Callable[[OSError], None], visited: list[s
 
 def _is_usually_wanted(path: str) -> bool:
     return path.endswith((".jsonl", _COMPRESSED, "/"))
-
-
-def compare(
-    found: Iterable[Transcript], read: Iterable[tuple[bytes, int, int]], visited: Collection[str] = ()
-) -> tuple[list[Transcript], list[bytes]]:
-    """Return the transcripts that have changed and the paths that are gone, given each path, size and stamp read."""
-    known = {row[0]: row[1:] for row in read}
-    changed = [each for each in found if known.pop(os.fsencode(each.path), None) != (each.size, each.stamp)]
-    return changed, [path for path in known if _is_gone(os.fsdecode(path), visited)]
-
-
-def _is_gone(path: str, visited: Collection[str]) -> bool:
-    """Return whether a transcript that was not found is gone. It may be out of sight, under another account."""
-    holder = os.path.dirname(path)
-    if os.path.isfile(holder):
-        return holder in visited
-    return not os.path.exists(path)
 
 
 def stem_of(path: str) -> str:

@@ -8,7 +8,8 @@ from jarvis.core.home import Home
 from jarvis.core.locks import locked
 from jarvis.core.store import finish_rebuild, shared_store, transaction
 from jarvis.harness import ACP, offering
-from jarvis.harness.transcripts import Transcript, compare, find_transcripts
+from jarvis.harness.listing import Listing
+from jarvis.harness.transcripts import Transcript
 from jarvis.usage.prices import Prices
 from jarvis.usage.report import Query, Report, build_report
 from jarvis.usage.tables import MIGRATIONS, reconcile, tally
@@ -37,11 +38,10 @@ class Ledger:
 
         `progress` is told the bytes read and the bytes to read. `parallel` may fork: not for a process with threads.
         """
-        self._problems = []
-        visited: list[str] = []
-        found = list(find_transcripts(self._note_unreadable, visited))
-        found += self._receipts()
-        changed, gone = self._compare(found, visited)
+        listing = Listing(self._database)
+        self._problems = list(listing.problems)
+        receipts = list(self._receipts())
+        changed, gone = listing.changes(receipts)
         if not changed and not gone:
             return
         from jarvis.core.projects import Projects
@@ -49,11 +49,13 @@ class Ledger:
 
         with locked(self._home, "usage.scan.lock") as waited:
             if waited:
-                changed, gone = self._compare(found, visited)
+                changed, gone = listing.changes(receipts)
             self._problems += scan(self._database, changed, Projects(self._home), progress, parallel)
             if gone:
                 with transaction(self._database):
                     self._database.executemany("DELETE FROM files WHERE path = ?", zip(gone))
+            if not self._problems:
+                listing.keep()
 
     def report(self, query: Query) -> Report:
         """Report what the ledger holds now. It opens no transcript."""
@@ -61,18 +63,12 @@ class Ledger:
         with self._database:
             return build_report(self._database, self._prices, query, self._problems)
 
-    def _note_unreadable(self, error: OSError) -> None:
-        self._problems.append(f"Cannot read {error.filename}: {error.strerror}.")
-
     def _receipts(self) -> Iterator[Transcript]:
         """Yield the files that hold the usage of runs with no transcript, which each harness reads as one."""
         for harness in (*offering("transcripts"), ACP):
             path = self._home.receipts / f"{harness}.jsonl"
             if path.exists():
                 yield Transcript.of(harness, str(path), path.stat())
-
-    def _compare(self, found: list[Transcript], visited: list[str]) -> tuple[list[Transcript], list[bytes]]:
-        return compare(found, self._database.execute("SELECT path, size, stamp FROM files"), visited)
 
     def _place_old_sources(self) -> None:
         """Give each source of the first format its repository. That format took a worktree for a project."""

@@ -42,6 +42,7 @@ MIGRATIONS = (
     (
         "ALTER TABLE files ADD COLUMN gaps",
         "CREATE INDEX files_not_counted_in_full ON files (path) WHERE skipped_lines OR gaps IS NOT NULL",
+        "CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL)",
     ),
 )
 
@@ -69,6 +70,7 @@ def tally(database: sqlite3.Connection, sign: int, condition: str, *values: obje
 def reconcile(database: sqlite3.Connection) -> None:
     """Make the sums of a rebuilt ledger agree with its requests, and have every transcript read again."""
     database.execute("DELETE FROM files")
+    database.execute("DELETE FROM facts")
     database.execute("DELETE FROM requests WHERE at IS NULL OR source IS NULL")
     database.execute("DELETE FROM totals")
     tally(database, 1, "TRUE")

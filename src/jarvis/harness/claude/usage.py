@@ -10,7 +10,8 @@ from jarvis.harness.usage import COPIED, Amounts, Billing, Count, Moment, Readin
 # Matches a row's own `type`, and only in the key orders that Claude Code writes. Any other row is decoded.
 _IRRELEVANT = re.compile(
     rb'\{(?:"parentUuid":(?:null|"[^"]*+"),"isSidechain":\w++,(?:"(?:agent|prompt)Id":"[^"]*+",)*+)?+'
-    rb'"type":"(?:user|attachment|system|progress|file-history-snapshot|queue-operation)"'
+    rb'"type":"(?:user|attachment|system|progress|file-history-snapshot|queue-operation|'
+    rb'api-request|api-request-blob|last-prompt|mode|permission-mode|summary|ai-title|custom-title)"'
 ).match
 _BILLING: dict[str | None, Billing] = {"key": "api", "login": "subscription"}
 
