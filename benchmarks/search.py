@@ -1,13 +1,16 @@
-"""Time `jarvis search` against ripgrep over the same made-up history, and print a Markdown table.
+"""Time `jarvis search` against ripgrep and agentsview over the same made-up history, and print a Markdown table.
 
     .venv/bin/python benchmarks/search.py [--seed N] [--runs N] [--megabytes N]
 
-Whole commands take turns, with the files in the page cache. It needs `rg`, and 1.5 GB in the temporary folder.
+Whole commands take turns, with the files in the page cache. It needs `rg`, and 2.5 GB in the temporary folder.
 ripgrep runs as `rg -iF WORD`, since Jarvis ignores case too, and its output goes to a file. It prints every
 matching line, where Jarvis prints the newest 20 sessions; `rg -l`, which only names the files, is timed as well.
+agentsview answers from its running server, whose CPU time is not counted. It finds a new message once its watcher has
+run, or at once after `session sync`, so both a search alone and the two commands together are timed.
 """
 
 import argparse
+import functools
 import json
 import os
 import platform
@@ -20,12 +23,21 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from benchmarks.usage import JARVIS, medians, timed
+from benchmarks.agentsview import AGENTSVIEW, agentsview_serving
+from benchmarks.usage import JARVIS, Timing, medians, timed
 from tests.rig.conversations import said
 from tests.rig.history import generate
 from tests.rig.transcripts import append, lines
 
 TARGET = 2
+AGENTSVIEW_OPTIONS = (
+    "--fts",
+    "--json",
+    "--limit=20",
+    "--include-one-shot",
+    "--include-automated",
+    "--include-children",
+)
 
 
 def compare(home, seed, runs, megabytes):
@@ -56,19 +68,33 @@ def compare(home, seed, runs, megabytes):
     def size():
         return f"{(home / '.jarvis/search.db').stat().st_size / 1e6:.0f} MB"
 
-    def rows(work, ours, word, *flags):
-        mine, *others = medians(runs, ours, *(lambda flag=flag: ripgrep(flag, word) for flag in flags))
-        for flag, theirs in zip(flags, others, strict=True):
+    def agentsview(word, expected):
+        timing, output = timed((binary, "session", "search", word, *AGENTSVIEW_OPTIONS), home, env)
+        assert len(json.loads(output)["matches"]) == expected, output
+        return timing
+
+    def agentsview_grown():
+        syncing, _ = timed((binary, "session", "sync", planted[0]), home, env)
+        searching = agentsview(rare, len(planted))
+        return Timing(syncing.wall + searching.wall, syncing.cpu + searching.cpu)
+
+    def rows(work, ours, peers):
+        mine, *others = medians(runs, ours, *peers.values())
+        for peer, theirs in zip(peers, others, strict=True):
             ratio = theirs.wall / mine.wall
-            print(
-                f"| {work} | {mine} | `rg {flag}` {theirs} | {ratio:.2f}x | {'yes' if ratio >= TARGET else '**no**'} |"
-            )
+            print(f"| {work} | {mine} | {peer} {theirs} | {ratio:.2f}x | {'yes' if ratio >= TARGET else '**no**'} |")
+
+    def peers(word, expected, *flags):
+        found = {f"`rg {flag}`": functools.partial(ripgrep, flag, word) for flag in flags}
+        return found | {"agentsview": functools.partial(agentsview, word, expected)}
 
     (first,) = medians(1, index)
     print(f"| Search | Jarvis, wall / CPU ms | Against | Result | {TARGET}x met |\n|---|---|---|---|---|")
-    rows("A rare word", lambda: jarvis(rare, len(planted)), rare, "-iF", "-F")
-    rows("A common word", lambda: jarvis(common, 20), common, "-iF", "-iFl")
-    rows("A rare word, after a file has grown", grown, rare, "-iF")
+    with agentsview_serving(home / "agentsview", home) as (binary, env):
+        rows("A rare word", lambda: jarvis(rare, len(planted)), peers(rare, len(planted), "-iF", "-F"))
+        rows("A common word", lambda: jarvis(common, 20), peers(common, 20, "-iF", "-iFl"))
+        syncing = {"agentsview with `session sync`": agentsview_grown}
+        rows("A rare word, after a file has grown", grown, syncing | peers(rare, len(planted), "-iF"))
     print(f"\n| Index | First search, wall / CPU ms | Size |\n|---|---|---|\n| Default | {first} | {size()} |")
     shutil.rmtree(home / ".jarvis")
     timed((JARVIS, "settings", "search_tool_output", "true"), home)
@@ -85,7 +111,7 @@ def main():
         sys.exit("ripgrep is not installed.")
     version = subprocess.run(("rg", "--version"), capture_output=True, text=True, check=True).stdout.splitlines()[0]
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    print(f"Medians; {options.megabytes} MB; seed {options.seed}; {version}; {machine}.\n")
+    print(f"Medians; {options.megabytes} MB; seed {options.seed}; {version}; {AGENTSVIEW}; {machine}.\n")
     with tempfile.TemporaryDirectory(prefix="jarvis-search-") as folder:
         compare(Path(folder), options.seed, options.runs, options.megabytes)
 

@@ -1,9 +1,10 @@
-"""Time `jarvis usage` against ccusage's native binary, on made-up histories, and print a Markdown table.
+"""Time `jarvis usage` against ccusage and agentsview, on made-up histories, and print a Markdown table.
 
     .venv/bin/python benchmarks/usage.py [--seed N] [--runs N] [--huge]
 
-Whole commands take turns, with the files in the page cache. It needs npm, and 1.2 GB in the temporary folder (11 GB
-with --huge). Every report of Jarvis's is checked against the history's true totals.
+Whole commands take turns, with the files in the page cache. It needs npm, and 2.5 GB in the temporary folder (11 GB
+with --huge). Every report of Jarvis's is checked against the history's true totals. Both peers run as native binaries.
+agentsview answers from its running server, whose CPU time is not counted.
 """
 
 import argparse
@@ -26,12 +27,14 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+from benchmarks.agentsview import AGENTSVIEW, agentsview_serving
 from tests.rig.history import generate
 from tests.rig.transcripts import claude_row
 
 CCUSAGE = "ccusage@20.0.24"
 JARVIS = Path(sys.executable).with_name("jarvis")
 REPORT = (JARVIS, "usage", "--by", "day", "--tz", "UTC", "--json")
+AGENTSVIEW_REPORT = ("usage", "daily", "--all", "--json", "--no-sync", "--timezone", "UTC")
 
 
 class Timing(NamedTuple):
@@ -54,6 +57,11 @@ class Bench:
 
     def ccusage(self):
         return timed(self.ccusage_command, self.home)[0]
+
+    def agentsview(self, binary, env):
+        timing, output = timed((binary, *AGENTSVIEW_REPORT), self.home, env)
+        assert json.loads(output)["totals"]["outputTokens"] > 0.99 * self.truth["output"]
+        return timing
 
     def version(self):
         return timed((JARVIS, "--version"), self.home)[0]
@@ -119,9 +127,9 @@ def row(work, ours, theirs, result, target, met):
     print(f"| {work} | {ours} | {theirs} | {result} | {target} | {'yes' if met else '**no**'} |", flush=True)
 
 
-def faster(work, ours, theirs, target):
+def faster(work, ours, theirs, target, peer="ccusage"):
     ratio = theirs.wall / ours.wall
-    row(work, ours, f"ccusage {theirs}", f"{ratio:.2f}x", f"{target}x", ratio >= target)
+    row(work, ours, f"{peer} {theirs}", f"{ratio:.2f}x", f"{target}x", ratio >= target)
 
 
 def install_ccusage(folder):
@@ -148,6 +156,9 @@ def compare(folder, seed, runs, huge):
         "less",
         memory < limit,
     )
+    with agentsview_serving(folder / "agentsview", large.home) as peer:
+        timings = medians(2 * runs, large.indexed, lambda: large.agentsview(*peer))
+    faster("Report on 1 GB, indexed", *timings, 5, "agentsview")
     shutil.rmtree(large.home)
 
     medium = Bench(folder / "medium", 100, seed, ccusage)
@@ -161,8 +172,8 @@ def compare(folder, seed, runs, huge):
     if huge:
         bench = Bench(folder / "huge", 10_000, seed, ccusage)
         (ours,) = medians(3, bench.first)
-        growth, peak = ours.wall / first.wall, bench.first_peak_megabytes()
-        row("First report on 10 GB", ours, f"1 GB {first}", f"{growth:.1f}x", "linear (11x)", growth <= 11)
+        growth, peak = ours.cpu / first.cpu, bench.first_peak_megabytes()
+        row("First report on 10 GB", ours, f"1 GB {first}", f"{growth:.1f}x CPU", "linear (11x)", growth <= 11)
         flat = peak <= 1.25 * memory
         row("Its peak memory", f"{peak:.0f} MB", f"1 GB {memory:.0f} MB", f"{peak / memory:.0%}", "flat (125%)", flat)
 
@@ -174,7 +185,7 @@ def main():
     parser.add_argument("--huge", action="store_true", help="also read 10 GB")
     options = parser.parse_args()
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    print(f"Medians; seed {options.seed}; {CCUSAGE}; {machine}.\n")
+    print(f"Medians; seed {options.seed}; {CCUSAGE}; {AGENTSVIEW}; {machine}.\n")
     with tempfile.TemporaryDirectory(prefix="jarvis-usage-") as folder:
         compare(Path(folder), options.seed, options.runs, options.huge)
 

@@ -4,6 +4,7 @@ A reader reports every request that it sees, copies included. Telling copies fro
 ledger does that, from the ids given here. Reading the same lines again must give the same ids.
 """
 
+import functools
 import json
 import struct
 import zlib
@@ -65,6 +66,9 @@ def digest(text: str) -> int:
     return _first_integer(blake2b(text.encode()).digest())[0]
 
 
+_digest_of_thread = functools.lru_cache(digest)
+
+
 def milliseconds(moment: datetime) -> int:
     return round(moment.timestamp() * 1000)
 
@@ -118,8 +122,8 @@ class Reading:
 
     def add_step(self, key: int, position: int, total: str, thread: str, parent: str, forked_at: int) -> None:
         """Say that a request is known only as a step of its thread's running total, which a fork may replay."""
-        parent_key = digest(parent) if parent else None
-        self.steps.append((digest(thread), position, key, digest(total), parent_key, forked_at))
+        parent_key = _digest_of_thread(parent) if parent else None
+        self.steps.append((_digest_of_thread(thread), position, key, digest(total), parent_key, forked_at))
 
 
 class UsageReader(Protocol):

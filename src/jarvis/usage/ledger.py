@@ -19,7 +19,6 @@ from jarvis.usage.tables import MIGRATIONS, reconcile, tally
 def open_ledger(home: Home) -> Iterator["Ledger"]:
     """Open the ledger, which any number of processes may do. Its calls block, so keep them off an event loop."""
     with shared_store(home, "usage", MIGRATIONS) as database:
-        database.execute("PRAGMA temp_store = MEMORY")
         finish_rebuild(database, reconcile)
         yield Ledger(home, database)
 

@@ -3,8 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jarvis.core.projects import Projects
@@ -12,17 +11,18 @@ from jarvis.core.store import transaction
 from jarvis.core.workers import in_groups, mapping
 from jarvis.harness.transcripts import Bookmark, Tail, Transcript, open_transcript
 from jarvis.harness.usage import Reading, usage_reader_of
-from jarvis.usage.recording import Batch, record
+from jarvis.usage.recording import Batch, Recording
 
 _BATCH_BYTES = 8 << 20
-_BATCHES_PER_COMMIT = 64
-_CACHE_KIB = 24_000
+_BATCHES_IN_FIRST_COMMIT = 256
+_COMMIT_GROWTH = 4
+_CACHE_KIB = 6000
 _MOST_GAPS = 20
 
 
 class _Job(NamedTuple):
     transcript: Transcript
-    bookmark: Bookmark
+    bookmark: Bookmark = Bookmark()
     skipped_lines: int = 0
     state: str = "null"
     gaps: str | None = None
@@ -44,20 +44,35 @@ def scan(
     jobs = [_job(database, each) for each in sorted(transcripts, key=lambda each: (each.modified_ns, each.size))]
     groups = list(in_groups(jobs, lambda job: job.unread_bytes, _BATCH_BYTES))
     done = 0
-    total = sum(job.unread_bytes for job in jobs)
+    total = _unread_bytes(jobs)
     problems = []
     database.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
     with mapping(_read_group, groups, parallel) as results:
-        batches = zip(groups, map(Batch._make, results), strict=True)
-        for first in batches:
+        for commit in _commits(groups):
             with transaction(database):
-                for group, batch in chain([first], islice(batches, _BATCHES_PER_COMMIT - 1)):
-                    record(database, batch, projects)
+                recording = Recording(database, projects, sum(map(_unread_bytes, commit)))
+                for group in commit:
+                    batch = Batch._make(next(results))
+                    recording.add(batch)
                     problems += batch.problems
-                    done += sum(job.unread_bytes for job in group)
+                    done += _unread_bytes(group)
                     if progress:
                         progress(done, total)
+                recording.finish()
     return problems
+
+
+def _commits(groups: list[list[_Job]]) -> Iterator[list[list[_Job]]]:
+    """Yield the groups of each transaction. A large one sorts the whole ledger, so they get ever fewer."""
+    size = _BATCHES_IN_FIRST_COMMIT
+    while groups:
+        yield groups[:size]
+        groups = groups[size:]
+        size *= _COMMIT_GROWTH
+
+
+def _unread_bytes(jobs: list[_Job]) -> int:
+    return sum(job.unread_bytes for job in jobs)
 
 
 def _job(database: sqlite3.Connection, transcript: Transcript) -> _Job:
@@ -66,7 +81,7 @@ def _job(database: sqlite3.Connection, transcript: Transcript) -> _Job:
     known = database.execute(query, (os.fsencode(transcript.path), transcript.size)).fetchone()
     if known and transcript.is_resumable:
         return _Job(transcript, Bookmark(*known[:2]), *known[2:])
-    return _Job(transcript, Bookmark())
+    return _Job(transcript)
 
 
 def _read_group(jobs: list[_Job]) -> tuple[Any, ...]:

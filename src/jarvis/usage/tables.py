@@ -8,6 +8,8 @@ QUARTER_MS = 900_000
 AMOUNTS = ("input", "output", "cache_read", "cache_write_5m", "cache_write_1h", "web_searches")
 SUMS = ", ".join(f"sum({name})" for name in ("requests", *AMOUNTS))
 
+KEY_INDEX = "CREATE INDEX requests_by_key ON requests (key, attempt)"
+
 MIGRATIONS = (
     (
         """CREATE TABLE files (
@@ -22,7 +24,7 @@ MIGRATIONS = (
             id INTEGER PRIMARY KEY, key INTEGER, attempt, at, source,
             input, output, cache_read, cache_write_5m, cache_write_1h, web_searches, replayed DEFAULT 0
         )""",
-        "CREATE INDEX requests_by_key ON requests (key, attempt)",
+        KEY_INDEX,
         """CREATE TABLE steps (
             thread INTEGER, position, key INTEGER, total, parent INTEGER, forked_at, PRIMARY KEY (thread, position, key)
         ) WITHOUT ROWID""",

@@ -77,6 +77,7 @@ class _Response(Struct, gc=False):
     message: _Message
     usage: _Usage
     at: Moment
+    amounts: Amounts
 
 
 def read(lines: Iterable[bytes], reading: Reading) -> None:
@@ -93,7 +94,7 @@ def read(lines: Iterable[bytes], reading: Reading) -> None:
         if speed == "standard":
             speed = ""
         source = (session, row.cwd or "", row.git_branch or "", message.model or "", speed)
-        reading.add(response, known_as, at, source, usage.amounts())
+        reading.add(response, known_as, at, source, found.amounts)
         if usage.iterations:
             for number, advice in enumerate(step for step in usage.iterations if step.type == "advisor_message"):
                 source = (*source[:3], advice.model or "", "")
@@ -117,14 +118,15 @@ def _responses(lines: Iterable[bytes], reading: Reading) -> Iterator[_Response]:
             if not at:
                 reading.skipped_lines += 1
                 continue
+            amounts = usage.amounts()
             if held and message.id and message.id == held.message.id and _same_attempt(row, held.row):
-                if usage == held.usage and at >= held.at:
-                    continue
-                if not held.usage.iterations and sum(usage.amounts()) > sum(held.usage.amounts()):
+                if not held.usage.iterations and sum(amounts) > sum(held.amounts):
                     held = None
+                elif usage == held.usage and at >= held.at:
+                    continue
             if held:
                 yield held
-            held = _Response(row, message, usage, at)
+            held = _Response(row, message, usage, at, amounts)
     if held:
         yield held
 
