@@ -76,6 +76,7 @@ class Pi(pi.Pi, Driver):
 
 
 class Copilot(copilot.Copilot, Driver):
+    escapes = 2
     accept = "1"
 
 

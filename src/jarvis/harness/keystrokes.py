@@ -145,6 +145,16 @@ def last_box(lines: Sequence[str]) -> list[str]:
     return inside[::-1]
 
 
+def inner_box(lines: Sequence[str]) -> list[str]:
+    """Return the lines in a dialog's inner frame."""
+    return [line[1:].removesuffix("│").strip() for line in lines if line.startswith("│")]
+
+
+def letters(text: str) -> str:
+    """Return a text without the spaces and signs that wrapping may change."""
+    return re.sub(r"\W+", "", text)
+
+
 def dialog_in(lines: Sequence[str]) -> Dialog | None:
     """Return the dialog in these lines, whose options are the last list that is numbered from 1."""
     options: dict[str, str] = {}

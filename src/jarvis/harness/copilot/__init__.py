@@ -5,15 +5,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jarvis.harness.accounts import account_folders
-from jarvis.harness.record import Harness
+from jarvis.harness.record import Harness, Routes
 
 if TYPE_CHECKING:
     from jarvis.harness.history import Reader
+    from jarvis.harness.installer import Installer
     from jarvis.harness.launch import Launcher
     from jarvis.harness.login import Login
     from jarvis.harness.runner import Runner
     from jarvis.harness.transcripts import TranscriptFolders
     from jarvis.harness.usage import UsageReader
+    from jarvis.harness.watcher import WatcherFactory
 
 
 def config_dir() -> Path:
@@ -23,6 +25,24 @@ def config_dir() -> Path:
 
 def config_dirs() -> list[Path]:
     return account_folders("copilot", config_dir())
+
+
+def _asks_for_trust(folder: str) -> bool:
+    from jarvis.harness.copilot import startup
+
+    return startup.asks_for_trust(folder)
+
+
+def _watcher() -> "WatcherFactory":
+    from jarvis.harness.copilot import watcher
+
+    return watcher.create
+
+
+def _installer() -> "type[Installer]":
+    from jarvis.harness.copilot import installer
+
+    return installer.create
 
 
 def _launch() -> "Launcher":
@@ -66,7 +86,12 @@ HARNESS = Harness(
     title="Copilot CLI",
     config_dirs=config_dirs,
     has_sandbox=True,
+    routes=Routes(answer="its extension or tmux", reply="its extension or tmux", interrupt="its extension or tmux"),
+    watched_on_demand=True,
     project_config=(".copilot", ".github/hooks", ".github/extensions", ".github/copilot"),
+    asks_for_trust=_asks_for_trust,
+    watcher=_watcher,
+    installer=_installer,
     launch=_launch,
     transcripts=_transcripts,
     history=_history,

@@ -3,7 +3,7 @@
 import os
 import re
 
-from jarvis.harness.keystrokes import Dialog, shows_text
+from jarvis.harness.keystrokes import Dialog, inner_box, letters, shows_text
 from jarvis.harness.model import Request
 from jarvis.harness.tmux import Composer
 
@@ -11,7 +11,6 @@ _PROMPT = re.compile(r"│? ?[>*](?: (.*?))?│?")
 _PLACEHOLDERS = ("Type your message or ", "Press 'Esc' for NORMAL mode.")
 _HIDDEN = re.compile(r"\.\.\. (first |last )?\d+ (lines? )?hidden.*")
 _DIFF_LINE = re.compile(r"\d+ [+-] (.*)")
-_LETTERS = re.compile(r"\W+")
 
 
 def read_composer(lines: list[str], cursor: int) -> Composer:
@@ -31,20 +30,20 @@ def read_composer(lines: list[str], cursor: int) -> Composer:
 
 def is_about(dialog: Dialog, request: Request) -> bool:
     """Return whether the dialog shows this request, whose memo is the kind of dialog that Gemini CLI named."""
-    words = _letters(" ".join(dialog.lines))
-    framed = _framed(dialog.lines)
+    words = letters(" ".join(dialog.lines))
+    framed = inner_box(dialog.lines)
     match request.memo:
         case "exec":
             return "Allowexecutionof" in words and _shows_command(framed, request.detail)
         case "edit":
             changes = filter(None, map(_DIFF_LINE.fullmatch, framed))
-            known = _letters(request.detail)
-            names_the_file = _letters(os.path.basename(request.paths[0])) in words
-            return "Applythischange" in words and names_the_file and all(_letters(each[1]) in known for each in changes)
+            known = letters(request.detail)
+            names_the_file = letters(os.path.basename(request.paths[0])) in words
+            return "Applythischange" in words and names_the_file and all(letters(each[1]) in known for each in changes)
         case "info":
-            return "Doyouwanttoproceed" in words and _letters(request.detail)[:200] in words
+            return "Doyouwanttoproceed" in words and letters(request.detail)[:200] in words
         case "mcp" | "ask_user":
-            return _letters(request.summary) in words
+            return letters(request.summary) in words
     return False
 
 
@@ -54,12 +53,3 @@ def _shows_command(lines: list[str], command: str) -> bool:
     end_hidden = bool(lines and _HIDDEN.fullmatch(lines[-1]))
     shown = lines[start_hidden : len(lines) - end_hidden]
     return shows_text(shown, command, start_hidden=start_hidden, end_hidden=end_hidden)
-
-
-def _framed(lines: list[str]) -> list[str]:
-    """Return the lines in the dialog's inner frame."""
-    return [line[1:].removesuffix("│").strip() for line in lines if line.startswith("│")]
-
-
-def _letters(text: str) -> str:
-    return _LETTERS.sub("", text)

@@ -1,5 +1,4 @@
 // OpenCode's plugin. One process can hold many sessions, in several folders, and each folder has a client of its own.
-import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import { isMainThread } from 'node:worker_threads'
@@ -175,15 +174,10 @@ const EVENTS = {
   'question.rejected': resolved,
 }
 
-/** Return the arguments of the process, which a worker thread is not given. */
-function commandLine() {
-  if (process.platform === 'linux') return readFileSync('/proc/self/cmdline', 'utf8').split('\0')
-  return spawnSync('ps', ['-o', 'args=', '-p', String(process.pid)], { encoding: 'utf8' }).stdout.trim().split(' ')
-}
-
 /** Report the session that the terminal was opened with. No event tells of it until its next prompt. */
 async function openResumed(client) {
-  const words = commandLine().flatMap((word) => word.split(/(?<=^--session)=/))
+  // A worker thread is not given the arguments.
+  const words = commandLine(process.pid).flatMap((word) => word.split(/(?<=^--session)=/))
   if (words.includes('--fork')) return
   let id = words.find((_, index) => ['-s', '--session'].includes(words[index - 1]))
   if (!id && (words.includes('-c') || words.includes('--continue'))) {

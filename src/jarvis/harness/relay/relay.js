@@ -1,7 +1,7 @@
 // Written by `jarvis setup`, and removed by `jarvis teardown`. It tells Jarvis what this agent does, and takes the
 // user's orders from it. It never waits for the daemon, and is silent when Jarvis is away or has been deleted.
 import { spawnSync } from 'node:child_process'
-import { closeSync, existsSync, openSync } from 'node:fs'
+import { closeSync, existsSync, openSync, readFileSync } from 'node:fs'
 import { connect } from 'node:net'
 
 const JARVIS = __JARVIS__
@@ -35,6 +35,11 @@ function hasTerminal() {
   } catch {
     return false
   }
+}
+
+function commandLine(pid) {
+  if (process.platform === 'linux') return readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0')
+  return spawnSync('ps', ['-o', 'args=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim().split(' ')
 }
 
 /** Send the daemon a message, and return its answer. An HTTP client would heed the agent's proxy settings. */
