@@ -30,14 +30,7 @@ from tests.rig.history import generate
 from tests.rig.transcripts import append, lines
 
 TARGET = 2
-AGENTSVIEW_OPTIONS = (
-    "--fts",
-    "--json",
-    "--limit=20",
-    "--include-one-shot",
-    "--include-automated",
-    "--include-children",
-)
+EVERY_SESSION = ("--include-one-shot", "--include-automated", "--include-children")
 
 
 def compare(home, seed, runs, megabytes):
@@ -69,7 +62,9 @@ def compare(home, seed, runs, megabytes):
         return f"{(home / '.jarvis/search.db').stat().st_size / 1e6:.0f} MB"
 
     def agentsview(word, expected):
-        timing, output = timed((binary, "session", "search", word, *AGENTSVIEW_OPTIONS), home, env)
+        timing, output = timed(
+            (binary, "session", "search", word, "--fts", "--json", "--limit=20", *EVERY_SESSION), home, env
+        )
         assert len(json.loads(output)["matches"]) == expected, output
         return timing
 

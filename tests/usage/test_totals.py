@@ -2,6 +2,7 @@
 
 import random
 import tempfile
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -42,6 +43,24 @@ def test_a_history_read_at_once(machine, usage, seed, megabytes):
         for by in ("day", "model"):
             rows = usage("--by", by, "--harness", harness)["rows"]
             assert {row["key"]: counts(row) for row in rows} == expected[f"{by}s"]
+
+
+def test_a_history_read_in_several_transactions(tmp_path, monkeypatch):
+    truth = generate(tmp_path, 8, seed=3)
+    monkeypatch.setattr("jarvis.usage.scan._BATCH_BYTES", 1)
+    monkeypatch.setattr("jarvis.usage.scan._BATCHES_IN_FIRST_COMMIT", 1)
+    assert counts(refreshed(tmp_path)["total"]) == truth["total"]
+
+
+def test_a_kept_listing_misses_no_change(tmp_path, monkeypatch):
+    monkeypatch.setattr("jarvis.harness.listing._SETTLED_NS", 20_000_000)
+    for number, session in enumerate("aab"):
+        write_claude(tmp_path, session, claude_row(f"m{number}", output=1))
+        time.sleep(0.03)  # for it to settle
+        assert refreshed(tmp_path)["total"]["output"] == number + 1
+    monkeypatch.setattr("jarvis.harness.listing.find_transcripts", None)
+    write_claude(tmp_path, "b", claude_row("last", output=1))
+    assert refreshed(tmp_path)["total"]["output"] == 4
 
 
 @pytest.mark.parametrize("seed", range(10, 18))
