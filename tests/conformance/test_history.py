@@ -62,3 +62,20 @@ def test_a_turns_changes_can_be_reviewed(machine, agent):
     steps.accept(machine, agent, terminal, "notes.txt")
     machine.item(kind="result", summary="Answer to editing")
     until(lambda: "+changed" in machine.jarvis("diff", name, "--last-turn", check=False).stdout, "the turn's diff")
+
+
+def test_it_takes_over_with_the_whole_brief(machine, agent):
+    notes = machine.project / "notes.txt"
+    notes.write_text("first\n")
+    machine.run("git", "add", ".")
+    machine.run("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-m", "Start")
+    machine.watch()
+    terminal = agent.open()
+    name = steps.finish_turn(machine, agent, terminal, "marmalade")["id"]
+    steps.kill(machine, terminal)
+    notes.write_text("".join(f"@decorator costs `$PRICE` {number}\n" for number in range(500)))
+    brief = machine.jarvis("handoff", name, "--print").stdout.strip()
+    assert "+@decorator costs `$PRICE` 99\n" in brief
+    Terminal(machine, "jarvis", "handoff", name, "--to", agent.name)
+    texts = agent.model.user_texts
+    until(lambda: any(brief in text for text in texts()), lambda: f"the brief in {texts()[-1][:2000]!r}", 60)
