@@ -3,8 +3,8 @@
 import pytest
 
 from tests.conformance import steps
+from tests.conformance.drivers import Copilot
 from tests.rig import chat
-from tests.rig.copilot import Copilot
 from tests.rig.waiting import stays, until
 
 pytestmark = pytest.mark.system

@@ -36,9 +36,9 @@ def test_questions_edits_subagents_and_approving_for_the_session(machine):
     assert "+hello" in machine.jarvis("diff", name).stdout
 
     task = chat.tool("task", description="Help", prompt="sub-work", subagent_type="general")
-    opencode.model.script("delegate", task, chat.say("Delegated"))
+    opencode.model.script("hand-over", task, chat.say("Delegated"))
     opencode.model.script("sub-work", opencode.shell("touch one"), opencode.shell("touch two"), chat.say("Helped"))
-    machine.reply(name, "delegate")
+    machine.reply(name, "hand-over")
     item = machine.item(kind="permission", summary="touch one", session=name)
     machine.client.call("inbox.approve", id=item["id"], for_session=True)
     machine.item(kind="result", summary="Delegated")
