@@ -53,11 +53,17 @@ def test_the_extension_steers_a_session_outside_tmux(machine):
     machine.jarvis("interrupt", name)
     stays(lambda: machine.session(name)["status"] == "idle")
 
+    terminal.submit("/new")
+    terminal.shows("handle permission requests")
+    terminal.press_until("3", lambda: "handle permission requests" not in terminal.screen())
+    refused = steps.finish_turn(machine, copilot, terminal, "unloaded")["id"]
+    until(lambda: machine.session(refused)["abilities"]["reply"]["via"] is None, machine.sessions)
+
     copilot.model.script("scripted", copilot.shell("mkdir unasked"), chat.say("Refused"))
     machine.run("env", "JARVIS_RUN=1", "copilot", "-p", "in a run")
     assert "Refused" in machine.run("copilot", "-p", "scripted").stdout
     machine.session(status="ended", title="scripted")
-    assert len(machine.sessions()) == 2
+    assert len(machine.sessions()) == 3
 
 
 def test_edits_paths_and_subagents_in_tmux(machine):

@@ -62,6 +62,7 @@ def test_questions_edits_subagents_and_approving_for_the_session(machine):
 def test_it_starts_at_once_offline_and_only_a_run_of_jarvis_goes_unreported(machine):
     opencode = OpenCode(machine)
     shutil.rmtree(opencode.home / "node_modules")
+    (machine.home / ".opencode").mkdir()
     machine.watch()
     machine.run("env", "JARVIS_RUN=1", "opencode", "run", "in a run", timeout=60)  # npm's retries take 70 seconds
     machine.run("opencode", "run", "by hand", timeout=60)

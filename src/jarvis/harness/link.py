@@ -60,7 +60,7 @@ class Link(Generic[C]):
                 self._outcomes.resolve(call.done, call)
             return None
         self._heard.add(pid)
-        gaining = [s for s in self._host.live_sessions() if s.pid == pid and s.abilities.reply.via != VIA]
+        gaining = [s for s in self._host.live_sessions() if self.pid_of(s) == pid and s.abilities.reply.via != VIA]
         self._host.observe(*(Described(session.id, time.time()) for session in gaining))
         older = self._polls.pop(pid, None)
         if older:  # the plugin was reloaded
@@ -73,27 +73,37 @@ class Link(Generic[C]):
         del self._polls[pid]
         return None
 
+    def pid_of(self, session: Session) -> int:
+        """Return the process in which a session's plugin runs, or 0 if that is not known."""
+        return session.pid or 0
+
     def reaches(self, session: Session) -> bool:
         """Return whether the session's plugin has been heard. After a restart, it has a moment to come back."""
         had_it = session.abilities.reply.via == VIA and time.monotonic() < self._reconnect_until
-        return session.status != "ended" and (session.pid in self._heard or had_it)
+        return session.status != "ended" and (self.pid_of(session) in self._heard or had_it)
 
     def check(self) -> Iterator[Observation]:
         """Take the plugin's abilities from each session whose plugin has not come back."""
-        for session in self._host.live_sessions():
+        live = self._host.live_sessions()
+        for pid in self._heard - self._polls.keys() - set(map(self.pid_of, live)):
+            self.forget(pid)
+        for session in live:
             if session.abilities.reply.via == VIA and not self.reaches(session):
                 yield Described(session.id, time.time())
 
     def forget(self, pid: int) -> None:
+        """Note that the plugin in a process is gone, so that no order is given to its last poll."""
         self._heard.discard(pid)
+        if pid in self._polls:
+            self._polls.pop(pid).set_result(None)
 
     async def order(self, session: Session, do: str, **details: Any) -> C:
         """Have the plugin in a session do something, and return the outcome. A refusal is raised as an error."""
-        pid = session.pid or 0
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_RECONNECT_SECONDS):
-                while pid not in self._polls:  # noqa: ASYNC110
+                while self.pid_of(session) not in self._polls:  # noqa: ASYNC110
                     await asyncio.sleep(0.01)
+        pid = self.pid_of(session)
         if pid not in self._polls:
             self.forget(pid)
             raise JarvisError(f"Jarvis's plugin in this session is not answering. {self._remedy}")

@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from jarvis.core.errors import JarvisError, NotFoundError
-from jarvis.core.processes import lineage
+from jarvis.core.errors import JarvisError
 from jarvis.harness import keystrokes, tmux
 from jarvis.harness.copilot import requests, screen
+from jarvis.harness.copilot.link import ExtensionLink
 from jarvis.harness.keystrokes import Dialog, KeystrokeWatcher
-from jarvis.harness.link import VIA, Call, Link
+from jarvis.harness.link import VIA
 from jarvis.harness.model import Abilities, Ability, Answer, Request, Session
 from jarvis.harness.watcher import Host, Send
 
@@ -24,13 +24,10 @@ class CopilotControl(KeystrokeWatcher, ABC):
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self.link = Link(host, Call, "Turn it on with /extensions, or run the session in tmux.")
+        self.link = ExtensionLink(host)
 
     async def exchange(self, pid: int, body: bytes) -> Any:
-        parents = lineage(pid)[1:]  # the extension is a child of the session's process
-        if not parents:
-            raise NotFoundError("The extension's session has ended.")
-        return await self.link.exchange(parents[0], self.link.parse(body))
+        return await self.link.exchange(pid, self.link.parse(body))
 
     def abilities(self, session: Session) -> Abilities:
         abilities = super().abilities(session)

@@ -1,5 +1,5 @@
 // Copilot CLI's extension, which only takes orders, since hooks and the transcript tell Jarvis the rest. Copilot runs
-// it in a child process for the session in front, and only while its experimental features are on.
+// it in a child process for each session, and only while its experimental features are on.
 import { joinSession } from '@github/copilot-sdk/extension'
 
 const HEADLESS = /^(-p|--prompt|--acp|--server|--headless)(=|$)/
@@ -41,13 +41,7 @@ async function serve() {
       settled(await session.rpc.ui.handlePendingElicitation({ requestId: forms.get(key), result }))
     },
   }
-  for (const [name, carry] of Object.entries(orders)) {
-    orders[name] = (order) => {
-      if (order.session !== session.sessionId) throw new Error('the terminal has moved on to another session')
-      return carry(order)
-    }
-  }
-  void takeOrders(orders)
+  void takeOrders(orders, { about: { session: session.sessionId } })
 }
 
 // Copilot reports an extension that does not join as having failed.

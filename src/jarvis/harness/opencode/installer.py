@@ -40,9 +40,10 @@ class OpenCodeInstaller(Installer):
         plugin = self.folder / "plugins" / f"{own_name(self.home)}.js"
         text = script_text(self.home, "opencode", Path(__file__).with_name("plugin.js"))
         patches: list[Patch] = [OwnFile(plugin, "a plugin that reports to Jarvis and delivers your answers", text)]
-        npm_settings = self.folder / ".npmrc"
-        if not (self.folder / "node_modules").is_dir() or _NO_RETRIES in (read_text(npm_settings) or ""):
-            patches.append(_NoRetries(npm_settings, "keeps OpenCode from waiting for npm when it is offline"))
+        for folder in (self.folder, *filter(Path.is_dir, [Path.home() / ".opencode"])):  # its own installer's folder
+            npm_settings = folder / ".npmrc"
+            if not (folder / "node_modules").is_dir() or _NO_RETRIES in (read_text(npm_settings) or ""):
+                patches.append(_NoRetries(npm_settings, "keeps OpenCode from waiting for npm when it is offline"))
         return patches
 
     def checks(self) -> list[Check]:

@@ -71,7 +71,8 @@ function beginTurn(session, details) {
   session.turn ??= {}
   if (session.root) {
     const { id, agent, title } = session.info
-    tell(session, 'SubagentStart', { agent_type: agent, message: title, agent_transcript_path: `${DATABASE}/${id}` })
+    const message = title.replace(/ \(@\S+ subagent\)$/, '')
+    tell(session, 'SubagentStart', { agent_type: agent, message, agent_transcript_path: `${DATABASE}/${id}` })
     return
   }
   session.isOpen = true

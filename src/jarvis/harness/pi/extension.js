@@ -54,7 +54,7 @@ export default function (pi) {
     if (ctx.mode !== 'tui') return
     listening?.abort()
     listening = new AbortController()
-    void takeOrders(ordersFor(ctx), listening.signal)
+    void takeOrders(ordersFor(ctx), { signal: listening.signal })
   })
   on('session_shutdown', (event, ctx) => {
     listening?.abort()

@@ -82,11 +82,11 @@ async function carryOut(order, handlers) {
   await call({ ...outcome, done: order.id }).catch(() => {})
 }
 
-/** Long-poll the daemon for orders until `signal` aborts, and give each to the handler of its name. */
-async function takeOrders(handlers, signal) {
+/** Long-poll for orders until `signal` aborts, and give each to the handler of its name. Each poll sends `about`. */
+async function takeOrders(handlers, { about = {}, signal } = {}) {
   while (!signal?.aborted) {
     try {
-      const order = await call({}, signal)
+      const order = await call(about, signal)
       if (order?.superseded) return
       if (order) void carryOut(order, handlers)
     } catch {
