@@ -13,6 +13,7 @@ from jarvis.harness.tail import Tail
 
 _CANCELLED = ("Request cancelled.", "User cancelled the request.")
 _API_ERROR = "[API Error: "
+_CONTEXT_WINDOW = 1_048_576  # what Gemini CLI itself assumes of every Gemini model
 _LIMITS = ("RESOURCE_EXHAUSTED", "exhausted your", "exceeded your current quota", "Quota exceeded")
 
 
@@ -53,6 +54,8 @@ class Transcript(Tail):
             self.has_failed = False
         if record.model and record.tokens:
             yield seen.Described(self._session, at, model=record.model, context_tokens=record.tokens.input)
+            if record.model.startswith("gemini-"):
+                yield seen.Described(self._session, at, context_window=_CONTEXT_WINDOW)
         elif record.type == "info" and record.content in _CANCELLED:
             yield seen.Interrupted(self._session, at)
         elif record.type == "error" and str(record.content).startswith(_API_ERROR):
