@@ -55,8 +55,8 @@ class Payload(Struct):
         subjects = (self.tool_input.get(name) for name in _SUBJECTS)
         subject = next((each for each in subjects if isinstance(each, str)), "")
         if self.tool_name == SHELL:
-            return subject
-        return f"{self.tool_name} {subject}".strip()
+            return f"Shell: {subject}"
+        return f"{self.tool_name}: {subject}".removesuffix(": ")
 
     def path(self, argument: str) -> str:
         """Return the full path that an argument of the tool call names."""
@@ -98,7 +98,7 @@ def request_for(key: str, notice: Payload, call: Payload | None) -> Request:
         request = replace(request, call=call.call(), tool=call.tool_name, summary=call.activity())
     request = replace(request, memo=asked.type)
     if asked.type == "exec" and call:  # only the call says which folder it would run in
-        scope = f"every command like {asked.root_command}"
+        scope = f"Shell({asked.root_command})"
         request = replace(request, tool="Bash", cwd=call.path("dir_path"), session_scope=scope)
         return replace(request, summary=asked.command, detail=asked.command, format="command")
     if asked.type == "edit":
