@@ -1,7 +1,7 @@
 """Where the `jarvis` command starts.
 
 Loading click takes longer than listing the sessions or searching a gigabyte, so these go round it when they have no
-option but --json.
+option but --json. So does a usage report in JSON that only chooses its rows and times.
 """
 
 import atexit
@@ -43,6 +43,14 @@ def _ran_directly(words: list[str], as_json: bool) -> bool:
             from jarvis.history.search import Search
 
             print_hits(Search(" ".join(text)), as_json)
+        case ["usage"], options if as_json:
+            gc.disable()
+            from jarvis.cli.spending import plain_query, print_as_json, print_report
+
+            query = plain_query(options)
+            if not query:
+                return False
+            print_report(query, print_as_json)
         case _:
             return False
     return True

@@ -1,19 +1,16 @@
 """Tokens and what they cost."""
 
-import gc
 import sys
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from jarvis.cli.output import json_option, plain, print_result, table
-from jarvis.cli.terminal import show_progress
+from jarvis.cli.output import json_option, plain, table
+from jarvis.cli.spending import print_as_json, print_report
 from jarvis.core.git import repository_named
-from jarvis.core.home import Home
 from jarvis.core.printable import money
 from jarvis.harness import offering
-from jarvis.usage.ledger import open_ledger
 from jarvis.usage.report import GROUPINGS, Query, Report
 
 
@@ -38,21 +35,12 @@ def usage(as_json: bool, as_csv: bool, **options: Any) -> None:
     if options["project"]:
         options["project"] = repository_named(options["project"])
     query = Query(**options)
-    query.bounds()  # a mistake should not wait for a long first scan
-    gc.disable()  # a scan makes millions of objects and no cycles
-    with open_ledger(Home()) as ledger:
-        ledger.refresh(show_progress, parallel=True)
-        report = ledger.report(query)
     if as_csv:
-        _print_csv(report)
+        print_report(query, _print_csv)
+    elif as_json:
+        print_report(query, print_as_json)
     else:
-        print_result(report, lambda report: _table(report, query), as_json)
-    models = ", ".join(report["unpriced_models"])
-    if models:
-        note = f"No price is known for {models}, so the cost is incomplete. Add prices to {Home().root}/prices.json."
-        click.echo(plain(note), err=True)
-    for problem in report["problems"]:
-        click.echo(plain(problem), err=True)
+        print_report(query, lambda report: click.echo("\n".join(_table(report, query))))
 
 
 def _table(report: Report, query: Query) -> list[str]:

@@ -120,7 +120,7 @@ def build_report(database: sqlite3.Connection, prices: Prices, query: Query, pro
     unpriced = set()
     for name, qualifier, layer, model, speed, day, above, requests, *amounts in database.execute(
         f"""SELECT {key}, {apart_by}, {stacked_by}, model, speed, quarter / {_QUARTERS_IN_DAY}, above, {SUMS}
-        {chosen} GROUP BY 1, 2, 3, 4, 5, 6, 7""",
+        {chosen} GROUP BY 6, 4, 1, 2, 3, 5, 7""",
         values,
     ):
         rate = prices.rate(model, speed, day, above)
