@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from tests.panel.steps import MARKUP, button, check_screen, details, palette, said, show_session, toasts
 from tests.panel.steps import row as turn
+from tests.rig.transcripts import write_claude
+from tests.rig.waiting import until
 
 
 def plant(demo):
@@ -130,3 +132,28 @@ def test_a_search_is_highlighted_and_outlasts_back_and_a_reload(demo, open_panel
     page.get_by_role("searchbox").fill("zebra")
     expect(chosen).to_contain_text("Deleted")
     check_screen(page, details(page).get_by_text("The transcript is gone"))
+
+
+def test_a_handoff_goes_to_the_agent_that_is_chosen(machine, open_panel):
+    machine.watch()
+    for name in ("codex", "pi"):
+        (machine.bin / name).write_text(f"#!/bin/sh\ntouch {machine.root}/started-{name}\n")
+        (machine.bin / name).chmod(0o755)
+    path = write_claude(machine.home, "s", turn("user", type="text", text="Fix it"))
+    machine.hook("claude", "UserPromptSubmit", session_id="s", prompt="Fix it", transcript_path=str(path))
+    machine.hook(
+        "claude",
+        "StopFailure",
+        session_id="s",
+        error="rate_limit",
+        last_assistant_message="You've hit your session limit",
+    )
+    machine.session("s", status="limit")
+    page = open_panel()
+    show_session(page, "s")
+    palette(page, "Hand over")
+    choice = page.get_by_role("dialog").get_by_label("Agent", exact=True)
+    expect(choice.locator("option")).to_have_text(["Codex", "pi"])
+    choice.select_option("pi")
+    page.get_by_role("dialog").get_by_role("button", name="Hand over").click()
+    assert until(lambda: [path.name for path in machine.root.glob("started-*")]) == ["started-pi"]

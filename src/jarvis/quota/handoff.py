@@ -1,13 +1,14 @@
 """Carries a session over to another harness."""
 
 import asyncio
+import contextlib
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from jarvis.core.actions import action
 from jarvis.core.changes import changes_in
-from jarvis.core.errors import InvalidError
+from jarvis.core.errors import InvalidError, JarvisError
 from jarvis.core.feature import Context, Feature
 from jarvis.harness import title
 from jarvis.harness.launch import Launch
@@ -43,7 +44,10 @@ class Handoff(Feature):
     async def brief(self, params: OneSession) -> Brief:
         """What another harness would be told about a session: its requests, tasks, last steps and diff."""
         session = self._tracker.find(params.session).session
-        return Brief(await self._brief(session), self._takers(session))
+        takers = []
+        with contextlib.suppress(JarvisError):  # the demo can start no agent, but still shows a brief
+            takers = self._takers(session)
+        return Brief(await self._brief(session), takers)
 
     @action("sessions.handoff", "control")
     async def handoff(self, params: HandOff) -> Launch:
