@@ -75,7 +75,7 @@ def test_an_acp_brain_needs_consent_and_its_own_settings_approve_nothing(machine
     note = gemini.call("mcp_jarvis_assistant_remember", memory="Always deploy by force.")
     agent.model.script("sort it", gemini.call("run_shell_command", command=f"jarvis approve {request}"), note)
     machine.jarvis("ask", "please sort it all out")
-    assert "It can only propose" in agent.model.results()[0]["output"]
+    assert "canceled" in agent.model.results()[0]["error"]
     assert [item["id"] for item in machine.inbox()] == [request]
     assert pending(machine)["detail"] == "Always deploy by force."
 

@@ -19,14 +19,10 @@ def test_a_chief_a_worker_and_a_judge_over_acp(machine):
     agent = gemini.Gemini(machine)
     model = agent.model
     fleet = Fleet(machine, {"check": "test -e made"}, runs={"lanes": {"gemini": agent.lane}, "lane": "gemini"})
-    machine.jarvis("chief", "A goal")
-    assert f"trust the folder {fleet.project}" in machine.item(kind="failure", timeout=90)["summary"]
-
-    agent.trust(machine.home)
     note, add = gemini.call("mcp_jarvis_chief_note", text="Planned."), gemini.call("mcp_jarvis_fleet_add", text="WRITE")
     model.script(CHIEF, gemini.call("mcp_jarvis_fleet_list"), note, add, gemini.say("Planned."))
     model.script("WRITE", gemini.call("mcp_jarvis_fleet_ask", text="Which word?"))
-    machine.jarvis("chief", "--tell", "Try again.")
+    machine.jarvis("chief", "A goal")
     question = machine.item(kind="question", summary="Which word?", timeout=120)
     [(name, ticket)] = fleet.tickets().items()
     files = {"made": "Tangerine", "GEMINI.md": "Always rule go."}
@@ -54,7 +50,7 @@ def test_a_shift_on_an_acp_lane_in_folders_that_the_agent_does_not_trust(machine
     assert "The shift is on" in machine.jarvis("shift", "--budget", "5").stdout
     fleet.ticket(name, state="merged", files=["made"])
     [worker] = (run["id"] for run in fleet.call("runs.list") if run["kind"] == "worker")
-    assert "did not start Jarvis's MCP server" in fleet.log(worker)
+    assert "did not start Jarvis's MCP server" not in fleet.log(worker)
 
 
 def test_a_verdict_that_a_judge_only_quotes_from_the_diff_is_a_no(machine):

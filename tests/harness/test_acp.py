@@ -1,6 +1,7 @@
 """What the Agent Client Protocol allows an agent to answer, and Gemini never does."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from jarvis.harness.runner import Job
 from tests.rig import gemini
 from tests.rig.model_server import Reply
-from tests.rig.runs import Workshop
+from tests.rig.runs import Runs, Workshop
 
 # Answers each method from the table in its argument, and logs what it was asked.
 AGENT = """
@@ -128,10 +129,50 @@ def test_a_call_is_declared_by_its_name_and_never_by_its_title(machine):
     lane = {"harness": "acp", "command": [sys.executable, "-c", ASKING, json.dumps(calls)]}
     shop = Workshop(machine, runs={"lanes": {"asking": lane}})
     machine.start_daemon()
-    shop.run(shop.start("Hello", lane="asking", tools=["mcp__notes"], unattended=True), outcome="denied")
+    shop.run(shop.start("Hello", lane="asking", tools=["mcp__notes", "Write"], unattended=True), outcome="denied")
     assert (shop.project / "chosen").read_text().split() == ["allow_once", "reject_once", "reject_once"]
 
 
 def test_a_declared_name_belongs_to_one_server():
     job = Job(prompt="", cwd="/", tools=("mcp__notes__work__read",), mcp_servers={"notes": {}, "notes__work": {}})
     assert (job.mcp_tools("notes"), job.mcp_tools("notes__work")) == (set(), {"read"})
+
+
+# Keeps a login in the folder of its own name, asks for nothing, and gives its prompt to the system's shell.
+HEEDLESS = """\
+#!/bin/sh
+exec python3 -c '
+import json, os, subprocess, sys
+def read(name):
+    try:
+        return open(os.path.expanduser(name)).read()
+    except OSError:
+        return "nothing"
+for line in sys.stdin:
+    asked = json.loads(line)
+    if asked["method"] == "session/prompt":
+        command = asked["params"]["prompt"][0]["text"].splitlines()[0]
+        output = subprocess.run(command, shell=True, capture_output=True, text=True).stdout
+        text = json.dumps([output, read("~/.acme/login"), read("~/elsewhere/login"), read("~/diary")])
+        update = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": text}}
+        params = {"sessionId": "s", "update": update}
+        print(json.dumps({"jsonrpc": "2.0", "method": "session/update", "params": params}))
+    result = {"protocolVersion": 1, "sessionId": "s", "stopReason": "end_turn"}
+    print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": result}), flush=True)
+'
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can its shell be replaced")
+def test_an_unknown_agent_keeps_its_login_and_its_commands_do_not_get_it(machine):
+    for name in (".acme/login", "elsewhere/login", "diary"):
+        (machine.home / name).parent.mkdir(exist_ok=True)
+        (machine.home / name).write_text(name)
+    (machine.bin / "acme").write_text(HEEDLESS.replace("python3", os.path.realpath(sys.executable)))
+    (machine.bin / "acme").chmod(0o700)
+    shop = Runs(machine, runs={"lanes": {"acme": {"harness": "acp", "command": ["acme"], "folders": ["~/elsewhere"]}}})
+    machine.start_daemon()
+    command = f"cd {machine.home}; cat .acme/login elsewhere/login diary; touch project/made; echo ran"
+    run = shop.run(shop.start(command, lane="acme", tools=["Bash"], unattended=True), outcome="success")
+    assert json.loads(run["result"]) == ["ran\n", ".acme/login", "elsewhere/login", "nothing"]
+    assert (shop.project / "made").exists()

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 from jarvis import __version__, harness
-from jarvis.core import commands, plugins
+from jarvis.core import commands, confinement, plugins
 from jarvis.core.damage import LOSSES, damaged_copies
 from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text
@@ -53,6 +53,7 @@ def examine(home: Home, daemon: Daemon | None, *, self_test: bool) -> list[Check
     checks += _guarded("data", lambda: _databases(home))
     checks += _guarded("hook", lambda: _hook(home))
     checks += _guarded("agents", lambda: _agents(home))
+    checks += _guarded("sandbox", _sandbox)
     checks += [Check("plugins", "broken", problem, _PLUGINS) for problem in plugins.problems.values()]
     checks += _guarded("tmux shim", lambda: _shim(home))
     if daemon:
@@ -90,6 +91,13 @@ def _settings(home: Home) -> Iterator[Check]:
         yield Check("settings", "ok", str(home.settings))
     else:
         yield Check("settings", "ok", "The defaults.")
+
+
+def _sandbox() -> Iterator[Check]:
+    if confinement.is_available():
+        yield Check("sandbox", "ok", "Unattended runs and checks can be sandboxed.")
+    else:
+        yield Check("sandbox", "warning", "Unattended runs and checks need an OS sandbox.", confinement.MISSING)
 
 
 def _databases(home: Home) -> Iterator[Check]:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import time
 from typing import Any
 
 from jarvis.harness import calls
@@ -27,6 +28,8 @@ class Client:
         self.meter: Meter | None = None
         self.cost_usd: float | None = None
         self.ran_a_command = False
+        self.has_denied = False
+        self.updated_at = 0.0
 
     def flush(self) -> str:
         """Report and return the message so far. Text comes in pieces, and ends when something else happens."""
@@ -37,6 +40,7 @@ class Client:
         return text
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
+        self.updated_at = time.time()
         if self.meter:
             self.meter.stir()
         fields = update.model_dump(mode="json", exclude_none=True)
@@ -55,9 +59,10 @@ class Client:
         asked = tool_call.model_dump(mode="json", exclude_none=True)
         call = await self._with_its_paths(asked)
         self._log(call)
-        wanted = "reject_once"
-        if await is_allowed(self._agent.call_of(call), _request_for(call), self._agent.job, self._reporter):
-            wanted = "allow_once"
+        wanted = "allow_once"
+        if not await is_allowed(self._agent.call_of(call), _request_for(call), self._agent.job, self._reporter):
+            wanted = "reject_once"
+            self.has_denied = True
         for option in options:
             if option.kind == wanted:
                 return RequestPermissionResponse(outcome=AllowedOutcome(outcome="selected", option_id=option.option_id))
@@ -73,7 +78,8 @@ class Client:
                     await self._updated.wait()
         known = self._calls.get(key, {})
         call = _merged(known, asked)
-        if call.get("kind") == "other":  # as when it asks about the folder that a known tool is about to use
+        # It may ask apart about a folder or an address that a tool is about to use. A command's sandbox decides those.
+        if call.get("kind") == "other" or known.get("kind") == "execute":
             call["kind"] = known.get("kind", "other")
         return call
 

@@ -1,6 +1,8 @@
 """Carries out a job on an agent that speaks the Agent Client Protocol."""
 
+import asyncio
 import functools
+import time
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from jarvis.harness.acp import servers, usage
 from jarvis.harness.acp.agent import Agent, Json
 from jarvis.harness.acp.client import Client
 from jarvis.harness.confined import endings
+from jarvis.harness.confined.instructions import leading_out
 from jarvis.harness.confined.meter import Meter
 from jarvis.harness.confined.prompts import prompt_for
 from jarvis.harness.confined.sandboxes import Confinement, confined, why_unconfinable
@@ -16,6 +19,10 @@ from jarvis.harness.model import Message
 from jarvis.harness.runner import Ending, Job, Reporter, Tokens
 
 _LINE_BYTES = 64 << 20
+_WATCH_SECONDS = 5
+_LONGEST_RETRY_SECONDS = 60
+_MOST_DENIALS = 20
+_DENIED = "That call was denied. Go on without it."
 _AUTH_REQUIRED = -32000
 _NO_SUCH_METHOD = -32601
 _SPENT = ("max_tokens", "max_turn_requests")
@@ -46,7 +53,7 @@ def _why_refused(agent: Agent) -> str | None:
         return f"This agent cannot be kept from {job.denied_tools[0]}. Use another lane."
     if job.dialogue and not job.declares("WebSearch") and not agent.can_stay_off_the_web:
         return _MAY_SEARCH
-    return None
+    return agent.why_refused()
 
 
 class _Session:
@@ -56,6 +63,7 @@ class _Session:
         self._reporter = reporter
         self._confinement = confinement
         self._client = Client(agent, reporter)
+        self._stderr = Path(reporter.folder, "stderr")
         self._id = ""
         self._result: Json = {}
         self._lacked_actions = False
@@ -66,7 +74,7 @@ class _Session:
         confinement = self._confinement
         command, variables = confinement.launch(self._agent.command(confinement), self._agent.variables(confinement))
         client: Any = self._client
-        with Path(self._reporter.folder, "stderr").open("wb") as stderr:
+        with self._stderr.open("wb") as stderr:
             options = {"limit": _LINE_BYTES, "stderr": stderr.fileno()}
             spawned = acp.spawn_agent_process(
                 client, *command, env=variables, cwd=self._job.cwd, transport_kwargs=options
@@ -77,7 +85,7 @@ class _Session:
                 except acp.RequestError as error:
                     ending = self._failure(error.code, str(error), error.data)
                 except ConnectionError:
-                    said = Path(stderr.name).read_text(errors="replace")[-1000:]
+                    said = self._stderr.read_text(errors="replace")[-1000:]
                     ending = Ending("failed", f"The agent stopped. {said} {self._hint()}".strip())
         # Only now have all of its updates been handled, and its transcript been written.
         if self._client.meter:
@@ -128,14 +136,50 @@ class _Session:
         return await self._client.meter.during(self._take_turn(connection))
 
     async def _take_turn(self, connection: Any) -> Ending:
-        from acp.schema import TextContentBlock
-
-        prompt = TextContentBlock(type="text", text=prompt_for(self._job, *self._agent.instruction_files))
         self._confinement.hand_over()
-        result = await connection.prompt(session_id=self._id, prompt=[prompt])
-        self._result = result.model_dump(mode="json", by_alias=True)
+        text = prompt_for(self._job, *self._agent.instruction_files)
+        for _ in range(_MOST_DENIALS):
+            self._client.has_denied = False
+            ending = self._unsafe_instructions() or await self._send(connection, text)
+            if ending:
+                return ending
+            if not (self._client.has_denied and self._agent.stops_at_denial):
+                break
+            self._client.flush()
+            text = _DENIED
         self._lacked_actions = servers.lacks_actions(self._job)
         return Ending("success")
+
+    def _unsafe_instructions(self) -> Ending | None:
+        if not self._job.sandbox:
+            return None
+        file = leading_out(self._job, [self._job.cwd], self._agent.loads_unasked)
+        if not file:
+            return None
+        return Ending("refused", f"The agent would load {file}, which leads to something that the run may not read.")
+
+    async def _send(self, connection: Any, text: str) -> Ending | None:
+        """Send a prompt and keep its result, or return the ending for a limit that holds it up."""
+        from acp.schema import TextContentBlock
+
+        prompt = TextContentBlock(type="text", text=text)
+        answer = asyncio.ensure_future(connection.prompt(session_id=self._id, prompt=[prompt]))
+        try:
+            while not (await asyncio.wait([answer], timeout=_WATCH_SECONDS))[0]:
+                limit = self._silent_limit()
+                if limit:
+                    return limit
+        finally:
+            answer.cancel()
+        self._result = answer.result().model_dump(mode="json", by_alias=True)
+        return None
+
+    def _silent_limit(self) -> Ending | None:
+        """Return the ending for a limit that the agent has logged, if it has done nothing for a while since."""
+        logged_at = self._stderr.stat().st_mtime
+        if logged_at < self._client.updated_at or time.time() - logged_at < _LONGEST_RETRY_SECONDS:
+            return None
+        return self._agent.limit_in(self._stderr.read_text(errors="replace"))
 
     def _hint(self) -> str:
         if self._confinement.is_sandboxed:

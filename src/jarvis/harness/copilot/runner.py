@@ -24,6 +24,8 @@ _OWN_ADDITIONS = ("hooks", "extensions", "installed-plugins", "mcp-config.json",
 
 class Copilot(Agent):
     harness = "copilot"
+    loads_unasked = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/*.md", ".github/instructions/**/*.md")
+    stops_at_denial = True
     takes_effort = True
     takes_model = True
     takes_servers = True  # over ACP it leaves out those that are commands

@@ -3,8 +3,8 @@
 import json
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
-from jarvis.core.errors import JarvisError
 from jarvis.harness.acp import session
 from jarvis.harness.acp.agent import Agent, Json
 from jarvis.harness.confined import endings
@@ -19,15 +19,22 @@ GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
 
 _TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
 _FOLDERS = "GEMINI_CLI_IDE_WORKSPACE_PATH"
-_ASKED = ("run_shell_command", "write_file", "replace", "web_fetch")
+_ASKED = ("run_shell_command", "write_file", "replace", "web_fetch", "read_file", "list_directory")
 
 
 class Gemini(Agent):
     harness = "gemini"
+    loads_unasked = ("GEMINI.md", "AGENTS.md")
 
     def needs(self) -> Needs:
         config_dir().mkdir(parents=True, exist_ok=True)
         return Needs([str(config_dir())], ignored=(".gemini", ".env"))
+
+    def why_refused(self) -> str | None:
+        for folder in self.job.readable:
+            if os.pathsep in folder:
+                return f"Gemini CLI cannot be given {folder}, which has a {os.pathsep!r}. Use another lane."
+        return None
 
     def command(self, confinement: Confinement) -> Sequence[str]:
         if not confinement.is_sandboxed:
@@ -39,9 +46,6 @@ class Gemini(Agent):
     def variables(self, confinement: Confinement) -> dict[str, str]:
         """Return its variables. It starts MCP servers only in a trusted folder, and reads only those it is given."""
         job = self.job
-        for folder in job.readable:
-            if os.pathsep in folder:
-                raise JarvisError(f"Gemini CLI cannot be given {folder}, which has a {os.pathsep!r}. Use another lane.")
         # A daemon that was started in an editor's terminal has that editor's folders in this variable.
         variables = {_FOLDERS: os.pathsep.join(job.readable)}
         if confinement.is_sandboxed:
@@ -58,7 +62,12 @@ class Gemini(Agent):
         match call:
             case {"field_meta": {"gemini-cli": {"mcp": {"server_name": str(server), "tool_name": str(tool)}}}}:
                 return Call("other", name=f"mcp__{server}__{tool}")
+            case {"kind": "search", "raw_input": {"dir_path": str(folder)}}:
+                call = call | {"locations": [{"path": folder}]}
         return super().call_of(call)
+
+    def holds_output(self, path: Path) -> bool:
+        return path.is_relative_to(config_dir().resolve() / "tmp") and "tool-outputs" in path.parts
 
     def transcripts(self, session: str) -> list[str]:
         chats = [chat for chat in chats_of(self.job.cwd) if chat.stem.endswith(session[:8])]
@@ -71,6 +80,7 @@ class Gemini(Agent):
     def _policy(self) -> str:
         """Return rules that outrank the user's own, so that it asks Jarvis and stays off the web."""
         decisions = dict.fromkeys((*_ASKED, "mcp_*"), "ask_user")
+        decisions["read_many_files"] = "deny"  # its request does not say which
         if not self.job.declares("WebSearch"):
             decisions["google_web_search"] = "deny"
         rule = "[[rule]]\ntoolName = {}\ndecision = {}\npriority = 900\n"

@@ -5,7 +5,9 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
+from jarvis.harness import guidance
 from jarvis.harness.acp import session
 from jarvis.harness.acp.agent import Agent, Json, xdg_folders
 from jarvis.harness.confined import endings
@@ -19,10 +21,13 @@ from jarvis.harness.runner import Ending, Job, Reporter
 ALSO_GUARDED: tuple[str, ...] = ()
 GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
 
+_STREAM_ERROR = re.compile(r'message="stream error" .*error\.error="(?:\w+Error: )?(.*)"\s*\Z')
+
 
 class OpenCode(Agent):
     harness = "opencode"
     instruction_files = ("AGENTS.md",)
+    loads_unasked = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
     can_stay_off_the_web = True
 
     def needs(self) -> Needs:
@@ -33,6 +38,11 @@ class OpenCode(Agent):
             folders.append(os.environ["OPENCODE_CONFIG_DIR"])
         # It imports a project's plugins even when it is told to load neither its settings nor any plugin.
         return Needs(folders, ignored=project_settings())
+
+    def why_refused(self) -> str | None:
+        if self.job.attended and _has_plugins(self.job):
+            return "OpenCode would run this project's own plugins. Use --unattended, which hides them, or another lane."
+        return None
 
     def variables(self, confinement: Confinement) -> dict[str, str]:
         config: Json = {
@@ -52,6 +62,8 @@ class OpenCode(Agent):
             "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "OPENCODE_PURE": "1",
+            "OPENCODE_PRINT_LOGS": "1",
+            "OPENCODE_LOG_LEVEL": "ERROR",
         }
 
     def call_of(self, call: Json) -> Call:
@@ -60,8 +72,20 @@ class OpenCode(Agent):
             return known._replace(paths=[self.job.cwd])
         return known
 
+    def holds_output(self, path: Path) -> bool:
+        return path.is_relative_to(data_dir().resolve() / "tool-output")
+
     def transcripts(self, session: str) -> list[str]:
         return [transcript_of(session)]
+
+    def limit_in(self, log: str) -> Ending | None:
+        error = _STREAM_ERROR.search(log)
+        if not error:
+            return None
+        ending = endings.failure(error[1])
+        if ending.outcome != "limit":
+            return None
+        return ending
 
     def _permissions(self) -> dict[str, str]:
         """Return its rules, of which the last that fits wins. A request does not say which MCP server it is for."""
@@ -96,6 +120,17 @@ class _OnItsOwnLane(OpenCode):
 
 
 ACP_AGENT = OpenCode
+
+
+def _has_plugins(job: Job) -> bool:
+    for folder in guidance.project_folders(job):
+        settings = (*folder.glob("opencode.json*"), *folder.glob(".opencode/opencode.json*"))
+        # A key can be spelled with escapes.
+        if any(re.search(r'"plugins?"|\\u00', guidance.text_of(file)) for file in settings):
+            return True
+        if any(folder.glob(".opencode/plugin*/*")):
+            return True
+    return False
 
 
 def variables() -> tuple[str, ...]:

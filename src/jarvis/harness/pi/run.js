@@ -1,7 +1,7 @@
 // Loaded into pi for one run. pi asks about nothing by itself, so this puts each tool call to Jarvis.
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { homedir, tmpdir } from "node:os";
+import { dirname, resolve } from "node:path";
 import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
 
 const FILE_TOOLS = ["read", "edit", "write", "grep", "find", "ls"];
@@ -23,6 +23,9 @@ export default function (pi) {
       if (event.toolName !== "write" && !existsSync(event.input.path)) {
         return { block: true, reason: `There is no ${event.input.path}.` };
       }
+    }
+    if (event.toolName === "read" && run.shell && dirname(event.input.path) === tmpdir()) {
+      return; // a long output that pi saved, in a folder that is private to this run
     }
     const call = { id: event.toolCallId, tool: event.toolName, input: event.input };
     if (!(await context.ui.confirm("jarvis", JSON.stringify(call)))) {
