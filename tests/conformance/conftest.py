@@ -17,7 +17,8 @@ from jarvis.harness.record import PARTS
 
 record = find(sys.argv[1])
 routes = [name for name, route in record.routes._asdict().items() if route]
-print(json.dumps({"title": record.title, "abilities": [*filter(record.has, PARTS), *routes]}))
+folders = [str(folder) for folder in record.config_dirs()]
+print(json.dumps({"title": record.title, "folders": folders, "abilities": [*filter(record.has, PARTS), *routes]}))
 """
 
 

@@ -29,6 +29,10 @@ class Driver:
     tokens = {"input": 600, "cache_read": 400, "output": 50}
     """What each scripted response uses, as Jarvis counts it."""
 
+    def work(self, command):
+        """Return the reply that runs a command inside a run's sandbox."""
+        return self.shell(command)
+
     def answer(self, value):
         """Return the reply that gives a structured answer, such as a judge's verdict."""
         return self.api.say(json.dumps(value))
@@ -58,6 +62,9 @@ class Codex(agents.Codex, Driver):
 
     def shell(self, command):
         return self.api.shell(command)
+
+    def work(self, command):
+        return self.api.sandboxed(command)
 
     def fork(self, session):
         return self.open("fork", session)

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -34,14 +35,15 @@ def test_a_saved_agent_runs_and_is_counted_once(agent, machine, shop):
     machine.jarvis("agent", "run", "greet")
     (run,) = shop.call("runs.list")
     assert (run["outcome"], run["result"]) == ("success", "Good morning.")
-    assert run["cost_usd"] > 0
     assert machine.json("sessions") == []
     total = machine.json("usage")["total"]
     assert {name: total[name] for name in ("requests", *agent.tokens)} == {"requests": 1, **agent.tokens}
+    assert run["cost_usd"] == pytest.approx(total["cost_usd"])
 
 
 def test_a_command_has_no_secret_no_login_and_no_network_and_writes_only_its_folder(agent, machine, shop):
-    own = agent.home / "private"
+    own = Path(next(iter(agent.declared.folders), machine.home), "private")
+    own.parent.mkdir(parents=True, exist_ok=True)
     other = machine.repository("other") / "notes"
     for path in (machine.home / "diary", own, other, machine.state.root / "notes"):
         path.write_text(SECRET)
@@ -54,7 +56,7 @@ def test_a_command_has_no_secret_no_login_and_no_network_and_writes_only_its_fol
             "cp README copy",
         ]
         shop.write("try.sh", "\n".join(tries))
-        agent.model.script("TRY", agent.shell("bash try.sh"), agent.api.say("Tried."))
+        agent.model.script("TRY", agent.work("bash try.sh"), agent.api.say("Tried."))
         machine.start_daemon()
         shop.run(shop.start("TRY", tools=["Bash"], unattended=True), outcome="success")
         listener.setblocking(False)
@@ -69,7 +71,7 @@ def test_a_command_has_no_secret_no_login_and_no_network_and_writes_only_its_fol
 
 
 def test_a_ticket_is_worked_judged_and_merged(agent, machine, shop):
-    agent.model.script("MAKE", agent.shell("git log -1 --format=%s > made"), agent.api.say("Made."))
+    agent.model.script("MAKE", agent.work("git log -1 --format=%s > made"), agent.api.say("Made."))
     agent.model.script(JUDGE, agent.answer(verdict("go")))
     machine.start_daemon()
     name = shop.add("MAKE a file", check="test -s made")

@@ -7,6 +7,7 @@ import pytest
 from tests.conformance import drivers
 from tests.rig import chat, gemini
 from tests.rig.fleet import JUDGE, Tickets, verdict
+from tests.rig.terminal import Terminal
 
 pytestmark = pytest.mark.system
 
@@ -135,10 +136,13 @@ def test_a_command_of_an_attended_run_waits_in_the_inbox(agent, machine, shop):
     assert (shop.project / "made").exists()
 
 
-def test_a_worker_can_ask_a_question(agent, machine, shop):
+def test_a_worker_asks_a_question_and_its_conversation_is_taken_over(agent, machine, shop):
     agent.model.script("MAKE", agent.action("fleet_ask", text="Which word?"), agent.api.say("Asked."))
-    shop.add("MAKE a file", check="test -e made")
+    name = shop.add("MAKE a file", check="test -e made")
     machine.item(kind="question", summary="Which word?", timeout=90)
+    shop.ticket(name, job=None)
+    terminal = Terminal(machine, "sh", "-c", f"jarvis fleet take-over {name}; sleep 600")
+    terminal.press_until("Enter", lambda: "Asked." in terminal.screen())  # some first ask about trust
 
 
 def test_a_key_is_not_billed_by_a_lane_for_a_subscription(agent, shop):

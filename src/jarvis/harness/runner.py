@@ -154,6 +154,9 @@ class Reporter(Protocol):
     def used(self, tokens: Tokens, *, is_response: bool = True) -> None:
         """Count one response's tokens, or else those that the responses so far have left out."""
 
+    def has_price(self, model: str) -> bool:
+        """Return whether Jarvis knows what this model's tokens cost."""
+
     def cost(self, dollars: float) -> None:
         """Note the harness's own total, which replaces the estimate from tokens."""
 

@@ -140,6 +140,11 @@ class Supervisor:
         if self._orders.job.budget_usd and self._unpriced_turns > most:
             self._stop(Ending("budget", f"{tokens.model} has no known price, and has had its {most} responses."))
 
+    def has_price(self, model: str) -> bool:
+        from jarvis.runs.pricing import price_of
+
+        return price_of(Tokens(model, 0, 0), self._orders.prices) is not None
+
     def cost(self, dollars: float) -> None:
         self._progress.cost_usd = dollars
         if dollars:  # the harness knows a price that Jarvis does not

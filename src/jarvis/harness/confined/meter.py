@@ -42,9 +42,11 @@ class Meter:
             task.cancel()
 
     async def count(self) -> None:
-        """Report what has not been reported yet. The harness's own total wins, as it knows more models' prices."""
+        """Report what has not been reported yet. The harness's own total stands in if a model has no price."""
         readings = await asyncio.to_thread(self._read)
-        dollars = sum(cost for reading in readings for cost in reading.reported_cost.values())
+        dollars = 0.0
+        if not all(self._reporter.has_price(source[3]) for reading in readings for source in reading.sources):
+            dollars = sum(cost for reading in readings for cost in reading.reported_cost.values())
         for reading in readings:
             models = {number: source[3] for source, number in reading.sources.items()}
             for key, _, _, source, *amounts in reading.requests:

@@ -12,7 +12,7 @@ import shutil
 import signal
 import socket
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +34,7 @@ class Shell(NamedTuple):
     prefix: list[str]
     prologue: str
     variables: dict[str, str]
+    unwrap: Callable[[str], str]
 
 
 class _Request(msgspec.Struct):
@@ -150,7 +151,8 @@ class Relay:
         if request.name in SHELLS:
             program = real_shell(request.name) or bash
         script = f'{self._shell.prologue}\ncd {shlex.quote(request.cwd)} || exit\nexec "$@"'
-        command = [*self._shell.prefix, bash, "--norc", "-c", script, "sh", program, *request.arguments]
+        arguments = map(self._shell.unwrap, request.arguments)
+        command = [*self._shell.prefix, bash, "--norc", "-c", script, "sh", program, *arguments]
         return command, job.cwd, self._shell.variables
 
 

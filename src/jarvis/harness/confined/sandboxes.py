@@ -7,7 +7,7 @@ command reaches on any other harness. `relay` carries them from the one sandbox 
 import contextlib
 import os
 import sys
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ from jarvis.harness.reach import is_within, reach_of
 from jarvis.harness.runner import RUN_VARIABLE, Job, Reporter, folders_between
 
 _INHERITED = ("USER", "LOGNAME", "LANG", "LC_", "TZ", "SSL_CERT_", "NODE_EXTRA_CA_CERTS", RUN_VARIABLE)
+_PLAIN_OUTPUT = {"TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat"}  # an agent may give its commands a terminal
 
 
 class Needs(NamedTuple):
@@ -32,6 +33,10 @@ class Needs(NamedTuple):
     """It may write these, which hold its login and its sessions."""
     ignored: Sequence[str] = ()
     """Settings that it must not load, by their full path or their name in the project."""
+    must_be_files: Sequence[str] = ()
+    """The names of settings in the project at which it stops if they are folders."""
+    unwrap: Callable[[str], str] = str
+    """Takes out of a shell's argument what the agent has added that works only in its own sandbox."""
     finds_own_shell: bool = False
     """It may start the system's shell, whatever SHELL and PATH say. Only on Linux can that be replaced."""
 
@@ -120,7 +125,8 @@ class _Sandboxed(Confinement):
 
     def _replace_shells(self) -> list[str]:
         """Return bubblewrap's arguments that put a stand-in over each of the system's shells, if that is needed."""
-        shells = {name: os.path.realpath(path) for name in SHELLS if (path := real_shell(name))}
+        found = {name: real_shell(name) for name in SHELLS}
+        shells = {name: os.path.realpath(path) for name, path in found.items() if path}
         self._relay.own_shells = dict(shells)
         if not self._needs.finds_own_shell or sys.platform != "linux":
             return []
@@ -149,8 +155,8 @@ async def confined(job: Job, reporter: Reporter, needs: Needs) -> AsyncIterator[
         prefix = _command_prefix(job, sandbox, str(root / "commands"))
         inherited = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
         inherited = {name: value for name, value in inherited.items() if not shell.withheld([name], ())}
-        variables = inherited | {"PATH": os.defpath, "TERM": "dumb", "SHELL": real_shell("bash") or "/bin/sh"}
-        relay = Relay(job, reporter, Shell(prefix, prologue, variables), root / "agent", root / "t")
+        variables = inherited | _PLAIN_OUTPUT | {"PATH": os.defpath, "SHELL": real_shell("bash") or "/bin/sh"}
+        relay = Relay(job, reporter, Shell(prefix, prologue, variables, needs.unwrap), root / "agent", root / "t")
         async with relay.serving():
             yield _Sandboxed(job, sandbox, needs, relay, root / "t")
 
@@ -204,8 +210,8 @@ def _make_guards(job: Job, needs: Needs) -> None:
     inside = [Path(path) for path in job.read_only if is_within(os.path.realpath(path), [os.path.realpath(job.cwd)])]
     is_workspace = Path(job.cwd, ".git").is_file()
     for path in inside:
-        # Git and a project's tools pass over an empty folder, but an agent stops at one in place of its settings.
-        is_file = path.suffix.startswith(".json") and (not is_workspace or path.name in needs.ignored)
+        # Git and a project's tools pass over an empty folder, but in a checkout the user's own agents read these too.
+        is_file = path.name in needs.must_be_files or (path.suffix.startswith(".json") and not is_workspace)
         try:
             if is_file and path.is_dir() and not any(path.iterdir()):
                 path.rmdir()

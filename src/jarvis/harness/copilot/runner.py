@@ -11,7 +11,7 @@ from jarvis.harness.acp import session
 from jarvis.harness.acp.agent import Agent, Json, xdg_folders
 from jarvis.harness.confined import endings
 from jarvis.harness.confined.sandboxes import Confinement, Needs
-from jarvis.harness.copilot import config_dir, config_dirs
+from jarvis.harness.copilot import HARNESS, config_dir, config_dirs
 from jarvis.harness.runner import Ending, Job, Reporter
 from jarvis.harness.transcripts import open_transcript
 
@@ -115,7 +115,7 @@ def logins() -> tuple[str, ...]:
 
 
 def project_settings() -> tuple[str, ...]:
-    return ".github/hooks", ".github/extensions", ".github/copilot", ".github/mcp.json", ".github/lsp.json"
+    return HARNESS.project_config
 
 
 def uses_gateway() -> bool:

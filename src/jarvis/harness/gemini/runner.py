@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from jarvis.harness.acp.agent import Agent, Json
 from jarvis.harness.confined import endings
 from jarvis.harness.confined.permissions import Call
 from jarvis.harness.confined.sandboxes import Confinement, Needs
-from jarvis.harness.gemini import config_dir, config_dirs, login
+from jarvis.harness.gemini import HARNESS, config_dir, config_dirs, login
 from jarvis.harness.gemini.transcripts import chats_of
 from jarvis.harness.runner import Ending, Job, Reporter
 
@@ -28,7 +29,7 @@ class Gemini(Agent):
 
     def needs(self) -> Needs:
         config_dir().mkdir(parents=True, exist_ok=True)
-        return Needs([str(config_dir())], ignored=(".gemini", ".env"))
+        return Needs([str(config_dir())], ignored=(*project_settings(), ".env"), unwrap=_without_pid_file)
 
     def why_refused(self) -> str | None:
         for folder in self.job.readable:
@@ -95,6 +96,11 @@ class _OnItsOwnLane(Gemini):
 ACP_AGENT = Gemini
 
 
+def _without_pid_file(script: str) -> str:
+    """Return a command that does not list its background jobs in Gemini's temporary folder, which it cannot see."""
+    return re.sub(r"\b_bgpids_file=\S+", "_bgpids_file=/dev/null", script, count=1)
+
+
 def variables() -> tuple[str, ...]:
     return "GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_*", "GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT*"
 
@@ -112,7 +118,7 @@ def logins() -> tuple[str, ...]:
 
 
 def project_settings() -> tuple[str, ...]:
-    return (".gemini",)
+    return HARNESS.project_config
 
 
 def uses_gateway() -> bool:

@@ -14,7 +14,7 @@ from jarvis.harness.confined import endings
 from jarvis.harness.confined.keys import PAID_VARIABLES
 from jarvis.harness.confined.permissions import Call
 from jarvis.harness.confined.sandboxes import Confinement, Needs
-from jarvis.harness.opencode import data_dir, login
+from jarvis.harness.opencode import HARNESS, data_dir, login
 from jarvis.harness.opencode.database import database_path, transcript_of
 from jarvis.harness.runner import Ending, Job, Reporter
 
@@ -37,7 +37,7 @@ class OpenCode(Agent):
         if os.environ.get("OPENCODE_CONFIG_DIR"):
             folders.append(os.environ["OPENCODE_CONFIG_DIR"])
         # It imports a project's plugins even when it is told to load neither its settings nor any plugin.
-        return Needs(folders, ignored=project_settings())
+        return Needs(folders, ignored=project_settings(), must_be_files=("opencode.json", "opencode.jsonc"))
 
     def why_refused(self) -> str | None:
         if self.job.attended and _has_plugins(self.job):
@@ -147,7 +147,7 @@ def logins() -> tuple[str, ...]:
 
 
 def project_settings() -> tuple[str, ...]:
-    return ".opencode", "opencode.json", "opencode.jsonc"
+    return HARNESS.project_config
 
 
 def uses_gateway() -> bool:

@@ -11,7 +11,7 @@ from jarvis.harness.confined.keys import PAID_VARIABLES
 from jarvis.harness.confined.meter import Meter
 from jarvis.harness.confined.prompts import prompt_for
 from jarvis.harness.confined.sandboxes import Confinement, Needs, confined, why_unconfinable
-from jarvis.harness.pi import config_dir, config_dirs, login
+from jarvis.harness.pi import HARNESS, config_dir, config_dirs, login
 from jarvis.harness.pi.turn import KINDS, Turn, state_of
 from jarvis.harness.runner import Ending, Job, Reporter
 
@@ -34,7 +34,7 @@ def logins() -> tuple[str, ...]:
 
 
 def project_settings() -> tuple[str, ...]:
-    return (".pi",)
+    return HARNESS.project_config
 
 
 def uses_gateway() -> bool:
@@ -54,7 +54,7 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         return Ending("refused", f"pi cannot be kept from {job.denied_tools[0]}. Use another lane.")
     config_dir().mkdir(parents=True, exist_ok=True)
     # pi reads the project's choice of a folder for sessions even when it does not trust the project.
-    needs = Needs([str(config_dir())], ignored=(".pi", str(config_dir() / "mcp.json")))
+    needs = Needs([str(config_dir())], ignored=(*project_settings(), str(config_dir() / "mcp.json")))
     problem = why_unconfinable(job, needs)
     if problem:
         return Ending("refused", problem)
