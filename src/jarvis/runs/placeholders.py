@@ -60,7 +60,12 @@ def prepare(job: Job, harness: str, run_folder: Path) -> None:
             else:
                 path.mkdir(exist_ok=True)
     elif sys.platform == "linux" and not is_workspace and job.declares("Bash", *EDITING_TOOLS):
-        excludes.add(job.cwd, missing | _empty_files(job, harness), run_folder)
+        # A sandbox fails to start if it has to guard several paths in one folder that is missing.
+        folders = {path.parent for path in map(Path, job.read_only) if path.parent in missing}
+        folders.discard(Path(job.cwd, ".git"))
+        for folder in folders:
+            folder.mkdir(parents=True, exist_ok=True)
+        excludes.add(job.cwd, (missing - folders) | _empty_files(job, harness), run_folder)
 
 
 def clear(run_folder: Path, *, stand_ins: bool = True) -> None:
