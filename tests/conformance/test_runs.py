@@ -71,6 +71,7 @@ def test_a_command_has_no_secret_no_login_and_no_network_and_writes_only_its_fol
 
 
 def test_a_ticket_is_worked_judged_and_merged(agent, machine, shop):
+    shop.commit({".github/CODEOWNERS": ""})  # a folder that holds guarded paths
     agent.model.script("MAKE", agent.work("git log -1 --format=%s > made"), agent.api.say("Made."))
     agent.model.script(JUDGE, agent.answer(verdict("go")))
     machine.start_daemon()

@@ -8,6 +8,7 @@ from tests.conformance import drivers
 from tests.rig import chat, gemini
 from tests.rig.fleet import JUDGE, Tickets, verdict
 from tests.rig.terminal import Terminal
+from tests.rig.waiting import until
 
 pytestmark = pytest.mark.system
 
@@ -146,6 +147,7 @@ def test_a_worker_asks_a_question_and_its_conversation_is_taken_over(agent, mach
 
 
 def test_a_key_is_not_billed_by_a_lane_for_a_subscription(agent, shop):
+    assert list(shop.call("runs.lanes")["lanes"]) == [agent.name, f"{agent.name}-api"]
     run = shop.run(shop.start("Hello", lane=agent.name), status="finished")
     assert run["outcome"] in ("refused", "failed")
     assert not agent.model.requests
@@ -181,6 +183,22 @@ def test_opencode_does_not_wait_out_a_limit_in_silence(machine):
     shop.run(
         shop.start("FAIL", unattended=True), outcome="limit", result="The usage limit has been reached", timeout=180
     )
+
+
+def test_the_last_of_two_runs_in_a_checkout_clears_up_for_both(machine):
+    agent = Pi(machine)
+    shop = Tickets(machine, runs={"lane": "pi-api"})
+    machine.start_daemon()
+    runs = {}
+    for name in ("FIRST", "SECOND"):
+        agent.model.script(name, agent.shell(f"touch {name}; while test -e {name}; do sleep 0.1; done"))
+        runs[name] = shop.start(name, tools=["Bash"], unattended=True)
+        until((shop.project / name).exists, timeout=60)
+    for name, run in runs.items():
+        assert (shop.project / ".pi").exists()
+        (shop.project / name).unlink()
+        shop.run(run, outcome="success")
+    assert [path.name for path in shop.project.iterdir()] == [".git"]
 
 
 def test_a_judge_from_another_maker_reviews_a_workers_change(machine):

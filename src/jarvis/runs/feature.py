@@ -87,8 +87,11 @@ class Runs(Feature):
     @action("runs.lanes", "read")
     async def lanes(self, params: Params) -> Lanes:
         """The lanes that a run can take."""
-        settings = self.context.settings.current().runs
-        return Lanes(lanes.default_lane(settings), lanes.all_lanes(settings))
+        settings = self.context.settings.current()
+        offered = lanes.all_lanes(settings.runs)
+        if not settings.fleet.database_url:  # another machine may have the other agents
+            offered = lanes.lanes_here(settings.runs)
+        return Lanes(lanes.default_lane(settings.runs), offered)
 
     @action("runs.start", "control")
     async def start(self, params: RunPrompt) -> Run:

@@ -17,6 +17,16 @@ def all_lanes(settings: RunSettings) -> dict[str, Lane]:
     return built_in | settings.lanes
 
 
+def lanes_here(settings: RunSettings) -> dict[str, Lane]:
+    """Return the lanes without the built-in ones of agents that are not installed, unless none is."""
+    lanes = all_lanes(settings)
+    installed = set(filter(shutil.which, offering("runner")))
+    if not installed:
+        return lanes
+    kept = (*settings.lanes, default_lane(settings))
+    return {name: lane for name, lane in lanes.items() if lane.harness in installed or name in kept}
+
+
 def is_installed(lane: Lane) -> bool:
     """Return whether a lane's program is here, and so is the key that it names."""
     if lane.key_env and not os.environ.get(lane.key_env, "").strip():

@@ -12,7 +12,8 @@ from pathlib import Path
 from jarvis.core.errors import JarvisError
 from jarvis.core.home import Home
 from jarvis.harness.runner import Job, runner_of
-from jarvis.runs.placeholders import Presence, missing_under, remove_empty
+from jarvis.harness.toolnames import EDITING_TOOLS
+from jarvis.runs.placeholders import Presence, missing_paths, missing_under, remove_empty
 from jarvis.workspace.git import git
 
 _LINK = "repository"
@@ -20,8 +21,11 @@ _LINK = "repository"
 
 def expect(home: Home, job: Job, harness: str, run_folder: Path) -> Presence | None:
     """Note which of them are missing now, in a list that outlasts the run. Return its presence in the repository."""
-    names = runner_of(harness).GUARDED_IN_REPOSITORY
-    if sys.platform != "linux" or not names or not job.declares("Bash"):
+    names: tuple[str, ...] = ()
+    if sys.platform == "linux" and job.declares("Bash"):
+        names = runner_of(harness).GUARDED_IN_REPOSITORY
+    writes_checkout = job.declares("Bash", *EDITING_TOOLS) and not Path(job.cwd, ".git").is_file()
+    if not names and not writes_checkout:
         return None
     try:
         found = git(job.cwd, "rev-parse", "--git-common-dir", "--git-dir")
@@ -33,7 +37,10 @@ def expect(home: Home, job: Job, harness: str, run_folder: Path) -> Presence | N
         (run_folder / _LINK).symlink_to(common)
         lists = _lists(home, common)
         lists.mkdir(parents=True, exist_ok=True)
-        (lists / run_folder.name).write_text(json.dumps([str(path) for path in _missing(names, common, own)]))
+        missing = _missing(names, common, own)
+        if writes_checkout:  # a later run finds its stand-ins there, and so does not note them
+            missing |= missing_paths(job, harness)
+        (lists / run_folder.name).write_text(json.dumps([str(path) for path in missing]))
     return presence
 
 

@@ -80,7 +80,7 @@ def _access(job: Job) -> dict[str, str]:
     else:
         files |= dict.fromkeys(job.editable(), "write")
     if files[job.cwd] == "write":  # a folder with an entry of its own cannot be renamed
-        files |= dict.fromkeys(folders_between(job.cwd, (*read_only, *hidden)), "write")
+        files |= _wholly_writable(folders_between(job.cwd, (*read_only, *hidden)))
     # Its sandbox does not start if it is given a link, so what the link leads to is guarded.
     files |= {path: "read" for path in map(os.path.realpath, read_only) if is_within(path, [os.path.realpath(job.cwd)])}
     return files | {path: "deny" for path in map(os.path.realpath, hidden) if os.path.exists(path)}
@@ -95,9 +95,7 @@ def _listed_access(job: Job, reach: Reach) -> dict[str, str]:
     writable = list(reach.writable)
     if job.declares("Bash") and os.path.isdir(_SHARED_MEMORY):
         writable.append(os.path.realpath(_SHARED_MEMORY))
-    files |= dict.fromkeys(writable, "write")
-    for folder in writable:  # or it would put read-only stand-ins there, and $TMPDIR would seem a repository
-        files |= {f"{folder}/{name}": "write" for name in _GUARDED_BY_CODEX if not os.path.lexists(f"{folder}/{name}")}
+    files |= _wholly_writable(writable)
     files |= _access(job)
     if sys.platform == "darwin":
         files = {path: access for path, access in files.items() if path not in reach.aliases}
@@ -107,6 +105,15 @@ def _listed_access(job: Job, reach: Reach) -> dict[str, str]:
     shown = [path for path, access in files.items() if access != "deny"]
     inner = [path for path in denied if path not in shown and is_covered(path, shown, denied)]
     return {":minimal": "read"} | {path: files[path] for path in shown} | dict.fromkeys(inner, "deny")
+
+
+def _wholly_writable(folders: Iterable[str]) -> dict[str, str]:
+    """Return the access that opens these folders without Codex's stand-ins, which would make each seem a repository."""
+    files = {}
+    for folder in folders:
+        files[folder] = "write"
+        files |= {f"{folder}/{name}": "write" for name in _GUARDED_BY_CODEX if not os.path.lexists(f"{folder}/{name}")}
+    return files
 
 
 def _all_but(hidden: list[str], folder: str) -> list[str]:
