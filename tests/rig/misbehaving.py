@@ -81,7 +81,8 @@ class Night:
 
     def __init__(self, machine, seed, *, pause_seconds=5):
         self.machine = machine
-        self.fleet = Fleet(machine, {"check": "sh tests/run"}, fleet={"cap": 2, "rounds": 2})
+        judges = [{"model": model, "calls_per_hour": 10_000} for model in ("sonnet", "opus")]  # or it takes all night
+        self.fleet = Fleet(machine, {"check": "sh tests/run"}, fleet={"cap": 2, "rounds": 2, "judges": judges})
         self.fleet.commit({"tests/run": CHECK, "src/first": "fine\n"})
         self.tickets = {}
         """By id: the name of its file, how its worker behaves, and how its judge does."""
