@@ -1,6 +1,8 @@
 """Runs on the agents that get Jarvis's own sandbox, beyond what the conformance suite asks of every harness."""
 
 import json
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -217,3 +219,35 @@ def test_a_judge_from_another_maker_reviews_a_workers_change(machine):
     shop.ticket(shop.add("MAKE a file", check="test -s made"), state="merged")
     assert "42th" in judge.model.results()[0]["output"]
     assert {run["kind"]: run["harness"] for run in shop.call("runs.list")} == {"worker": "opencode", "judge": "gemini"}
+
+
+@pytest.mark.parametrize(("driver", "store"), [(OpenCode, ".local/share/opencode"), (Pi, ".pi/agent")])
+def test_the_kind_of_a_stored_login_is_asked_of_the_agent(machine, driver, store):
+    agent = driver(machine)
+    logins = {
+        "github-copilot": {"type": "oauth", "access": "dummy", "refresh": "dummy", "expires": 4_000_000_000_000},
+        "openai": {"type": {"opencode": "api", "pi": "api_key"}[agent.name], "key": "dummy"},
+    }
+    (machine.home / store).mkdir(parents=True, exist_ok=True)
+    (machine.home / store / "auth.json").write_text(json.dumps(logins))
+    asking = (
+        f"from jarvis.harness.{agent.name} import login; print([login.has_subscription((), p) for p in {[*logins]}])"
+    )
+    assert machine.run(sys.executable, "-c", asking).stdout.strip() == "[True, False]"
+
+
+def test_a_message_reaches_a_worker_on_pi(machine):
+    agent = Pi(machine)
+    shop = Tickets(machine, runs={"lane": "pi-api"})
+    agent.model.script("WAIT", agent.shell("touch busy; while test -e busy; do sleep 0.1; done"))
+    machine.start_daemon()
+    shop.commit({"README": "Hello\n"})
+    name = shop.add("WAIT", check="test -e made")
+    ticket = until(lambda: shop.tickets()[name]["run"] and shop.tickets()[name], timeout=60)
+    busy = Path(ticket["worktree"], "busy")
+    until(busy.exists, timeout=60)
+    machine.jarvis("fleet", "message", name, "Use blue.")
+    until(lambda: "Use blue." in shop.log(ticket["run"]))
+    busy.unlink()
+    shop.run(ticket["run"], outcome="success", unheard=False)
+    assert any("Use blue." in text for text in agent.model.user_texts())
