@@ -10,7 +10,7 @@ from jarvis.core.jsontext import JsonText
 from jarvis.harness.gemini import screen
 from jarvis.harness.keystrokes import dialog_in, last_box
 from jarvis.harness.model import Request
-from tests.rig.gemini import Gemini, call, say
+from tests.rig.gemini import Gemini, call, say, together
 from tests.rig.terminal import Terminal
 from tests.rig.waiting import until
 
@@ -83,6 +83,38 @@ def test_no_key_is_typed_while_the_pane_is_in_copy_mode(machine):
     assert not (machine.project / "real").exists()
     machine.jarvis("approve", real["id"])
     machine.item(kind="result", summary="Done.")
+
+
+@pytest.mark.system
+def test_calls_that_ask_side_by_side_and_replies_that_gemini_rewrites(machine):
+    agent = Gemini(machine)
+    (machine.project / "inner").mkdir()
+    (machine.project / "notes.txt").write_text("hello\n")
+    twins = [call("run_shell_command", command="touch made", dir_path=folder) for folder in (".", "inner")]
+    fetch = call("web_fetch", prompt=f"Read {agent.model.url}/page")
+    ruled = together(*(agent.shell(f"mkdir {name}") for name in "abc"))
+    agent.model.script("WORK", ruled, together(*twins), together(fetch, agent.shell("touch other")))
+    machine.watch()
+    machine.jarvis("rules", "allow", "mkdir *", "--yes")
+    terminal = agent.open()
+    terminal.submit("WORK")
+    terminal.shows("1 of 2", timeout=90)
+    until(lambda: [item["choices"] for item in machine.inbox()] == [[], []], machine.inbox)
+    terminal.press_until("1", lambda: "1 of 2" not in terminal.screen())
+    terminal.press_until("3", (machine.project / "made").exists)
+
+    assert machine.item(summary="touch other")["choices"]
+    item = machine.item(tool="web_fetch")
+    assert "/page" in item["summary"]
+    assert len(machine.inbox()) == 2
+    assert "asks about this first" in machine.refused("approve", machine.item(summary="touch other")["id"])
+    machine.jarvis("interrupt", item["session"])
+
+    for text in ("Read @notes.txt first", "Write to me@example.com"):
+        agent.model.script(text[:5], say(f"Got {text[:5]}"))
+        machine.reply(item["session"], text)
+        machine.item(kind="result", summary=f"Got {text[:5]}".strip())
+        machine.session(item["session"], status="done", queued=[])
 
 
 def test_settings_with_comments_are_set_up_and_restored(machine):

@@ -1,10 +1,13 @@
 """What the conformance suite leaves out of the real pi."""
 
+import json
+
 import pytest
 
 from tests.conformance import steps
 from tests.rig import chat
 from tests.rig.pi import Pi
+from tests.rig.terminal import Terminal
 
 pytestmark = pytest.mark.system
 
@@ -31,3 +34,17 @@ def test_an_extensions_dialog_a_reload_and_a_headless_session(machine):
     terminal.keys("Enter")
     machine.item(kind="result", summary="Written")
     assert "+hello" in machine.jarvis("diff", name).stdout
+
+
+def test_the_question_about_trust_reaches_the_inbox(machine):
+    pi = Pi(machine)
+    (machine.project / ".pi").mkdir()
+    (machine.project / ".pi" / "settings.json").write_text("{}")
+    machine.env["TMUX"] = f"{Terminal(machine, 'bash').socket},0,0"
+    machine.watch()
+    machine.jarvis("start", "--harness", "pi", "--prompt", "WORK", "--detach")
+    item = machine.item(kind="question", timeout=90)
+    assert "Trust project folder?" in item["summary"]
+    machine.jarvis("answer", item["id"], "Do not trust")
+    machine.item(kind="result", title="WORK", timeout=90)
+    assert json.loads((pi.home / "trust.json").read_text()) == {str(machine.project): False}

@@ -25,6 +25,10 @@ def call(name, **arguments):
     return Reply({"functionCall": {"name": name, "args": arguments}})
 
 
+def together(*calls):
+    return Reply([each.body for each in calls])
+
+
 def fail(status, kind, message):
     return Reply({"error": {"code": status, "status": kind, "message": message}}, status)
 
@@ -51,8 +55,11 @@ class GeminiApi(ModelServer):
             reply = reply(request)
         if reply.status != 200:
             return reply, reply.body
+        parts = reply.body
+        if not isinstance(parts, list):
+            parts = [parts]
         body = {
-            "candidates": [{"content": {"role": "model", "parts": [reply.body]}, "finishReason": "STOP"}],
+            "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
             "usageMetadata": self.usage,
         }
         return reply, [body] if "stream" in path else body

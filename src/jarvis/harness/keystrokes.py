@@ -77,8 +77,14 @@ class KeystrokeWatcher(Watcher, ABC):
         return Abilities(answer=typed, reply=typed, interrupt=typed, configure=configure, command=typed, jump=jump)
 
     async def answer(self, session: Session, request: Request, answer: Answer) -> None:
-        others = [other for other in self.host.requests(session.id) if other.detail != request.detail]
-        await asyncio.to_thread(self._answer, session, request, answer, others)
+        keyboard = await asyncio.to_thread(tmux.Keyboard, session.pid, self.read_composer)
+        # A hook can come before its dialog is drawn, and other requests can open meanwhile.
+        await asyncio.to_thread(self.await_dialog, keyboard, request, showing=True)
+        requests = self.host.requests(session.id)
+        if all(other.key != request.key for other in requests):
+            raise NotFoundError("The request is no longer open, so nothing was typed.")
+        others = [other for other in requests if (other.detail, other.cwd) != (request.detail, request.cwd)]
+        await asyncio.to_thread(self._answer, keyboard, request, answer, others)
 
     async def prepare_reply(self, session: Session, text: str) -> Send:
         if session.status == "working":  # a dialog could open just as Enter is pressed, and take it as a Yes
@@ -114,12 +120,14 @@ class KeystrokeWatcher(Watcher, ABC):
                 if time.monotonic() > deadline:
                     raise JarvisError(f"The request was denied, but not the reason given. {error}") from error
 
-    def _answer(self, session: Session, request: Request, answer: Answer, others: list[Request]) -> None:
-        keyboard = tmux.Keyboard(session.pid, self.read_composer)
-        dialog = self.await_dialog(keyboard, request, showing=True)  # a hook can come before its dialog is drawn
-        if not dialog:
+    def _answer(self, keyboard: tmux.Keyboard, request: Request, answer: Answer, others: list[Request]) -> None:
+        dialog = self.read_dialog(keyboard.lines())
+        shown = [other for other in others if dialog and self.is_about(dialog, other)]
+        if not dialog or not self.is_about(dialog, request):
+            if shown:
+                raise JarvisError(f"Nothing was typed. The terminal asks about this first: {shown[0].summary}")
             raise NotFoundError("The terminal does not show this request, so nothing was typed.")
-        if any(self.is_about(dialog, other) for other in others):
+        if shown:
             raise JarvisError("The dialog could be about another request, so nothing was typed. Use its terminal.")
         keyboard.press(self.key_for(dialog, request, answer))
         self.finish_answer(keyboard, request, answer)

@@ -20,10 +20,10 @@ from jarvis.harness.tmux import Pane, find_pane
 
 START_VARIABLE = "JARVIS_START"
 
-_CURSOR = re.compile(r"\s*[\u276f\u203a] (?=\S)")
+_CURSOR = re.compile(r"\s*[\u276f\u203a\u2192] (?=\S)")
 _MARKS = "\u276f\u25cf "
 _NUMBER = re.compile(r"^\d+\. ")
-_AWAITS_ENTER = re.compile(r"enter (to )?(confirm|continue)", re.IGNORECASE)
+_AWAITS_ENTER = re.compile(r"enter (to )?(confirm|continue)|enter select", re.IGNORECASE)
 _KEY_SECONDS = 5
 
 

@@ -71,7 +71,7 @@ class Ruling(Feature):
         self._tracker = tracker
         self._run_action = run_action
         self._is_trusted = is_trusted
-        self._decided: asyncio.Queue[tuple[str, str, Decision]] = asyncio.Queue()
+        self._decided: asyncio.Queue[tuple[str, str, str, Decision]] = asyncio.Queue()
         tracker.asking.connect(self._consider)
 
     @action("rules.list", "read")
@@ -127,7 +127,7 @@ class Ruling(Feature):
 
     async def run(self) -> None:
         while True:
-            item, seen, decision = await self._decided.get()
+            session, item, seen, decision = await self._decided.get()
             caller = Caller("user", f"rule: {', '.join(decision.rules)}")
             try:
                 if decision.decision == "allow":
@@ -136,6 +136,8 @@ class Ruling(Feature):
                     await self._run_action("inbox.deny", {"id": item, "reason": decision.reason}, caller)
             except JarvisError:
                 pass  # the audit log has the cause, and a request that is still open goes to the user
+            else:
+                self._consider_rest(session)
             finally:
                 self._tracker.release(item)
 
@@ -151,6 +153,13 @@ class Ruling(Feature):
                 self._consider(state, entry.request)
         return book
 
+    def _consider_rest(self, session: str) -> None:
+        """Try a session's other requests again. A terminal takes answers only in the order of its dialogs."""
+        state = self._tracker.states.get(session)
+        if state:
+            for entry in state.requests:
+                self._consider(state, entry.request)
+
     def _consider(self, state: State, request: Request) -> None:
         """Keep a request out of the inbox if a rule decides it, and have it answered."""
         item = item_id(state, request)
@@ -161,7 +170,7 @@ class Ruling(Feature):
             return
         if decision and item not in self._tracker.held:
             self._tracker.held.add(item)
-            self._decided.put_nowait((item, fingerprint(request), decision))
+            self._decided.put_nowait((state.session.id, item, fingerprint(request), decision))
 
     def _decision(self, state: State, request: Request, book: RuleBook) -> Decision | None:
         if not book.rules or not state.first_cwd or request.kind != "permission" or not request.remote:

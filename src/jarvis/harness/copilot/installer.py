@@ -41,7 +41,7 @@ class CopilotInstaller(Installer):
             ),
             OwnFile(
                 self.folder / "extensions" / name / "extension.mjs",
-                "an extension that delivers your answers, if you turn on /experimental",
+                "an extension that delivers your answers if /experimental is on; Copilot CLI then asks your consent",
                 script_text(self.home, "copilot", Path(__file__).with_name("extension.js")),
             ),
         ]

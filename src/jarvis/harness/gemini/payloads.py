@@ -12,6 +12,7 @@ from jarvis.harness.model import Option, Question, Request
 
 SHELL = "run_shell_command"
 _EDITS = ("replace", "write_file")
+_MATCHED_KINDS = ("exec", "edit", "mcp", "ask_user", "exit_plan_mode")
 _SUBJECTS = ("command", "file_path", "pattern", "dir_path", "query", "prompt")
 
 
@@ -87,7 +88,21 @@ def is_for(asked: Confirmation, call: Payload) -> bool:
             return call.tool_name.endswith(asked.tool_name)
         case "ask_user" | "exit_plan_mode":
             return call.tool_name == asked.type
-    return True
+        case "info":
+            return asked.prompt in call.tool_input.values()
+        case "sandbox_expansion":
+            return call.tool_name == SHELL
+    return False
+
+
+def call_for(asked: Confirmation, calls: list[Payload]) -> Payload | None:
+    """Return the latest of these tool calls that a dialog can be about. A vague one fits only a call that is alone."""
+    for call in reversed(calls):
+        if is_for(asked, call):
+            return call
+    if len(calls) == 1 and asked.type not in _MATCHED_KINDS:
+        return calls[0]
+    return None
 
 
 def request_for(key: str, notice: Payload, call: Payload | None) -> Request:

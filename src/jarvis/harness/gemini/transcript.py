@@ -1,4 +1,4 @@
-"""What a live session's transcript says that no hook does: the model, a cancelled turn and a failed request."""
+"""What a live session's transcript says that no hook does: the model, a prompt as typed, a refusal and a failure."""
 
 import contextlib
 from collections.abc import Iterator
@@ -8,7 +8,9 @@ from typing import Any
 from msgspec import Struct
 
 from jarvis.harness import observations as seen
+from jarvis.harness.calls import text_of
 from jarvis.harness.decoding import decode
+from jarvis.harness.hooks import signature
 from jarvis.harness.tail import Tail
 
 _CANCELLED = ("Request cancelled.", "User cancelled the request.")
@@ -21,18 +23,29 @@ class _Tokens(Struct):
     input: int | None = None
 
 
-class _Record(Struct):
+class _ToolCall(Struct):
+    id: str = ""
+    name: str = ""
+    args: Any = None
+    status: str = ""
+    timestamp: datetime | None = None
+
+
+class _Record(Struct, rename="camel"):
     type: str = ""
     timestamp: datetime | None = None
     content: Any = None
+    display_content: Any = None
     model: str | None = None
     tokens: _Tokens | None = None
+    tool_calls: list[_ToolCall] | None = None
 
 
 class Transcript(Tail):
     def __init__(self, session: str, path: str) -> None:
         super().__init__(path)
         self._session = session
+        self._refused: set[str] = set()
         self.has_failed = False
         """Whether the latest request to the model failed."""
 
@@ -47,7 +60,15 @@ class Transcript(Tail):
         times = self.dated([record.timestamp.timestamp() if record.timestamp else None for record in records])
         for record, at in zip(records, times, strict=True):
             yield from self._observe(record, at)
+            yield from self._refusals(record)
         yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
+
+    def _refusals(self, record: _Record) -> Iterator[seen.ToolFinished]:
+        """Yield the end of each call that the user has refused. The turn goes on if another beside it was allowed."""
+        for call in record.tool_calls or ():
+            if call.status == "cancelled" and call.timestamp and call.id not in self._refused:
+                self._refused.add(call.id)
+                yield seen.ToolFinished(self._session, call.timestamp.timestamp(), "", signature(call.name, call.args))
 
     def _observe(self, record: _Record, at: float) -> Iterator[seen.Observation]:
         if record.type in ("user", "gemini"):
@@ -56,6 +77,8 @@ class Transcript(Tail):
             yield seen.Described(self._session, at, model=record.model, context_tokens=record.tokens.input)
             if record.model.startswith("gemini-"):
                 yield seen.Described(self._session, at, context_window=_CONTEXT_WINDOW)
+        elif record.type == "user" and record.display_content:  # the hook has a prompt with `@` only as rewritten
+            yield seen.Prompted(self._session, at, text_of(record.display_content))
         elif record.type == "info" and record.content in _CANCELLED:
             yield seen.Interrupted(self._session, at)
         elif record.type == "error" and str(record.content).startswith(_API_ERROR):

@@ -1,5 +1,6 @@
 """Watches Gemini CLI through its hooks and its transcripts, and steers it in tmux."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 
@@ -15,14 +16,16 @@ from jarvis.harness.gemini.payloads import Payload
 from jarvis.harness.gemini.transcript import Transcript
 from jarvis.harness.hooks import Hook, decode
 from jarvis.harness.keystrokes import Dialog, KeystrokeWatcher
-from jarvis.harness.model import Answer, Message, Request
+from jarvis.harness.model import Answer, Message, Request, Session
 from jarvis.harness.watcher import Host
 
 _HEADLESS_OPTIONS = ("-p", "--prompt", "--acp", "--experimental-acp")
 _NO_RESPONSE = "[no response text]"
+_ATTACHED = "\n--- Content from referenced files ---"
 _OWN_ANSWER = "Enter a custom value"
 _LABELS = {"approve": "Allow once", "approve_session": "Allow for this session", "deny": "No, "}
 _KEPT_CALLS = 50
+_REDRAW_SECONDS = 0.7
 
 
 class GeminiWatcher(KeystrokeWatcher):
@@ -42,8 +45,9 @@ class GeminiWatcher(KeystrokeWatcher):
                 yield seen.Started(name, hook.at)
             case "BeforeAgent":
                 calls.clear()
-                yield seen.Prompted(name, hook.at, payload.prompt)
+                yield seen.Prompted(name, hook.at, payload.prompt.partition(_ATTACHED)[0])
             case "BeforeTool":
+                yield from self._read(name, payload.transcript_path)  # a refused call may be tried again at once
                 calls[:] = [*calls[-_KEPT_CALLS:], payload]
                 yield seen.ToolStarted(name, hook.at, "", payload.call(), payload.activity())
             case "Notification" if payload.notification_type == "ToolPermission":
@@ -61,8 +65,7 @@ class GeminiWatcher(KeystrokeWatcher):
         self._transcripts = {name: each for name, each in self._transcripts.items() if name in live}
         self._calls = {name: calls for name, calls in self._calls.items() if name in live}
         for session in live.values():
-            if session.transcript:
-                yield from self._transcript(session.id, session.transcript).read()
+            yield from self._read(session.id, session.transcript)
         yield from started_commands(self.host)
 
     def messages(self, line: bytes) -> list[Message]:
@@ -70,6 +73,9 @@ class GeminiWatcher(KeystrokeWatcher):
 
     def launch_command(self, *, prompt: str | None = None, resume: str | None = None) -> list[str]:
         return launch.command(prompt=prompt, resume=resume)
+
+    async def interrupt(self, session: Session) -> None:
+        await asyncio.to_thread(self._escape, session, len(self.host.requests(session.id)))
 
     def read_composer(self, lines: list[str], cursor: int) -> tmux.Composer:
         return screen.read_composer(lines, cursor)
@@ -99,6 +105,16 @@ class GeminiWatcher(KeystrokeWatcher):
                 send(keys)
         super().finish_answer(keyboard, request, answer)
 
+    def _escape(self, session: Session, dialogs: int) -> None:
+        """Stop the turn. Of calls that ask side by side, Esc refuses only the one that is showing. It blocks."""
+        keyboard = tmux.Keyboard(session.pid, self.read_composer)
+        keyboard.escape()
+        for _ in range(dialogs - 1):
+            time.sleep(_REDRAW_SECONDS)
+            if not self.read_dialog(keyboard.lines()):
+                return
+            keyboard.press("Escape")
+
     def _describe(self, hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
         name = payload.session_id
         described = seen.Described(name, hook.at, cwd=payload.cwd)
@@ -119,26 +135,38 @@ class GeminiWatcher(KeystrokeWatcher):
 
     def _request(self, hook: Hook, notice: Payload) -> Request:
         calls = self._calls[notice.session_id]
-        call = next((call for call in reversed(calls) if payloads.is_for(notice.details, call)), None)
+        call = payloads.call_for(notice.details, calls)
+        request = payloads.request_for(hook.key, notice, call)
+        if request.format == "command":
+            # Calls ask side by side, and neither the notification nor the dialog names the command's folder.
+            folders = {each.path("dir_path") for each in calls if payloads.is_for(notice.details, each)}
+            for other in self.host.requests(notice.session_id):
+                if other.cwd and other.detail == request.detail:
+                    folders.add(other.cwd)
+            request = replace(request, remote=len(folders) == 1)
         if call:
             calls.remove(call)
-        request = payloads.request_for(hook.key, notice, call)
         in_tmux = bool(hook.agent_pid and tmux.server_of(hook.agent_pid))
         return replace(request, remote=request.remote and in_tmux)
 
     def _stopped(self, hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
         """Yield the ending of a turn. The hook is the same for one that failed, but the transcript is not."""
         if payload.transcript_path:
-            transcript = self._transcript(payload.session_id, payload.transcript_path)
-            yield from transcript.read()
-            if transcript.has_failed:
+            yield from self._read(payload.session_id, payload.transcript_path)
+            if self._transcripts[payload.session_id].has_failed:
                 return
         yield seen.Stopped(payload.session_id, hook.at, payload.prompt_response.replace(_NO_RESPONSE, ""))
 
-    def _transcript(self, name: str, path: str) -> Transcript:
+    def _read(self, name: str, path: str | None) -> Iterator[seen.Observation]:
+        """Yield what is new in a transcript. An old refusal, read again after a restart, closes no newer request."""
+        if not path:
+            return
         if name not in self._transcripts or self._transcripts[name].path != path:
             self._transcripts[name] = Transcript(name, path)
-        return self._transcripts[name]
+        session = self.host.session(name)
+        for observation in self._transcripts[name].read():
+            if not isinstance(observation, seen.ToolFinished) or (session and observation.at >= session.since):
+                yield observation
 
 
 def _is_headless(pid: int) -> bool:
