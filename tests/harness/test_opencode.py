@@ -59,6 +59,27 @@ def test_questions_edits_subagents_and_approving_for_the_session(machine):
     machine.session(name, status="idle")
 
 
+def test_an_interrupt_leaves_no_dead_dialog_in_the_terminal(machine):
+    opencode = OpenCode(machine)
+    machine.watch()
+    terminal = opencode.open()
+    question = {"question": "Which colour?", "header": "Colour", "options": [{"label": "Red", "description": "Warm"}]}
+    task = chat.tool("task", description="Help", prompt="sub-work", subagent_type="general")
+    opencode.model.script("run-it", opencode.shell("touch one"))
+    opencode.model.script("ask-me", chat.tool("question", questions=[question]))
+    opencode.model.script("hand-over", task)
+    opencode.model.script("sub-work", opencode.shell("touch two"))
+    for prompt, dialog in (("run-it", opencode.dialog), ("ask-me", "Warm"), ("hand-over", opencode.dialog)):
+        terminal.submit(prompt)
+        terminal.shows(dialog, timeout=60)
+        name = machine.session(status="waiting")["id"]
+        machine.jarvis("interrupt", name)
+        until(lambda dialog=dialog: dialog not in terminal.screen(), terminal.screen, 10)
+        machine.session(name, status="idle")
+        assert machine.inbox() == []
+    steps.finish_turn(machine, opencode, terminal, "go-on")
+
+
 def test_it_starts_at_once_offline_and_only_a_run_of_jarvis_goes_unreported(machine):
     opencode = OpenCode(machine)
     shutil.rmtree(opencode.home / "node_modules")

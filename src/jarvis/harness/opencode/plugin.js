@@ -192,6 +192,18 @@ function ordered({ session }) {
   return sessions.get(session)
 }
 
+/** Reject what a session and its subagents have asked. An abort alone would leave those dialogs on the screen. */
+async function closeDialogs(session) {
+  const isOwn = ({ sessionID }) => [sessions.get(sessionID), sessions.get(sessionID)?.root].includes(session)
+  const post = harmless((url, body) => request(session.client, 'post', url, body)) // rejecting one may close the rest
+  for (const { id } of (await request(session.client, 'get', '/permission')).filter(isOwn)) {
+    await post(`/permission/${id}/reply`, { reply: 'reject' })
+  }
+  for (const { id } of (await request(session.client, 'get', '/question')).filter(isOwn)) {
+    await post(`/question/${id}/reject`, {})
+  }
+}
+
 const ORDERS = {
   check(order) {
     return { busy: Boolean(ordered(order).turn) }
@@ -210,7 +222,9 @@ const ORDERS = {
     })
   },
   async abort(order) {
-    await request(ordered(order).client, 'post', `/session/${order.session}/abort`)
+    const session = ordered(order)
+    await request(session.client, 'post', `/session/${order.session}/abort`)
+    await harmless(closeDialogs)(session)
   },
   async answer(order) {
     await request(ordered(order).client, 'post', order.url, order.body)
