@@ -35,6 +35,12 @@ def test_the_extension_steers_a_session_outside_tmux(machine):
     assert "Use a file" in copilot.model.results()[0]
     assert (machine.project / "two").exists()
 
+    fetch = f"curl -s {copilot.model.url}/page"
+    copilot.model.script("fetch-it", copilot.shell(fetch), chat.say("Not fetched"))
+    machine.reply(name, "fetch-it")
+    machine.jarvis("deny", machine.item(summary=f"url: {copilot.model.url}/page, for {fetch}")["id"])
+    machine.item(kind="result", summary="Not fetched")
+
     steps.start_command(copilot, terminal, "in-terminal", "mkdir made")
     item = machine.item(summary="mkdir made")
     steps.accept(machine, copilot, terminal, "made")

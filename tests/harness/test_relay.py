@@ -51,6 +51,14 @@ def test_teardown_restores_the_users_npm_settings(machine):
     assert not (settings.parent / "plugins").exists()
 
 
+def test_a_mistake_in_copilots_settings_is_named_and_does_not_fail_setup(machine):
+    settings = machine.home / ".copilot" / "settings.json"
+    settings.parent.mkdir()
+    settings.write_text('{"experimental": true,}')
+    machine.jarvis("setup", "--yes")
+    assert "settings.json: line 1" in machine.jarvis("doctor", check=False).stdout
+
+
 def test_bad_payloads_are_skipped(running):
     for harness, event in (("opencode", "Asked"), ("pi", "Stop"), ("copilot", "agentStop")):
         for text in (

@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+from jarvis.core.errors import InvalidError
 from jarvis.harness.copilot import config_dir
 from jarvis.harness.copilot.startup import setting
 from jarvis.harness.hooks import hook_command
@@ -47,10 +48,15 @@ class CopilotInstaller(Installer):
         ]
 
     def checks(self) -> list[Check]:
-        if setting(self.folder, "disableAllHooks"):
+        try:
+            has_no_hooks = setting(self.folder, "disableAllHooks")
+            is_experimental = setting(self.folder, "experimental")
+        except InvalidError as error:
+            return [Check("settings", "warning", str(error), "Correct that file.")]
+        if has_no_hooks:
             fix = f"Remove disableAllHooks from the settings in {self.folder}."
             return [Check("hooks", "broken", "All hooks are turned off.", fix)]
-        if setting(self.folder, "experimental"):
+        if is_experimental:
             return [Check("extension", "ok", "It is on. Copilot CLI asks for your consent before it loads it.")]
         detail = "It is off, so Jarvis answers and replies only in tmux. `/experimental on` turns it on."
         return [Check("extension", "ok", detail)]

@@ -109,10 +109,10 @@ def permission_request(data: dict[str, Any], agent: str | None) -> Request:
     elif memo.kind == "path":
         memo.subject = " ".join(shown.paths)
         request = replace(request, summary=f"Access to {', '.join(shown.paths)}")
-        if needed.full_command_text:
-            request = replace(request, summary=f"{request.summary}, for {needed.full_command_text}")
     elif memo.kind == "url":
         request = replace(request, tool="WebFetch")
+    if needed.full_command_text and memo.kind != "commands":  # it may run with no further question
+        request = replace(request, summary=f"{request.summary}, for {needed.full_command_text}")
     if needed.request_sandbox_bypass:  # no rule decides this, and its dialog is not known
         memo = Memo("sandbox")
         request = replace(request, summary=f"{request.summary} (outside the sandbox)", paths=(), session_scope=None)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from jarvis.core.errors import InvalidError
 from jarvis.core.files import read_text
 from jarvis.harness.copilot import config_dir
 from jarvis.harness.patches import open_json
@@ -12,7 +13,10 @@ from jarvis.harness.patches import open_json
 def setting(folder: Path, name: str) -> Any:
     """Return a value from the user's settings, or else from the file in which Copilot CLI keeps its own."""
     for file in ("settings.json", "config.json"):
-        value = open_json(read_text(folder / file), comments=True).get(name)
+        try:
+            value = open_json(read_text(folder / file), comments=True).get(name)
+        except InvalidError as error:
+            raise InvalidError(f"Cannot read {folder / file}: {error}") from error
         if value is not None:
             return value
     return None
