@@ -107,6 +107,7 @@ def test_calls_that_ask_side_by_side_and_replies_that_gemini_rewrites(machine):
     item = machine.item(tool="web_fetch")
     assert "/page" in item["summary"]
     assert len(machine.inbox()) == 2
+    terminal.shows("Do you want to proceed")
     assert "asks about this first" in machine.refused("approve", machine.item(summary="touch other")["id"])
     machine.jarvis("interrupt", item["session"])
 
