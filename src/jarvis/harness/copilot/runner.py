@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from jarvis.harness.acp import session
 from jarvis.harness.acp.agent import Agent, Json, xdg_folders
 from jarvis.harness.confined import endings
+from jarvis.harness.confined.permissions import Call
 from jarvis.harness.confined.sandboxes import Confinement, Needs
 from jarvis.harness.copilot import HARNESS, config_dir, config_dirs
 from jarvis.harness.runner import Ending, Job, Reporter
@@ -20,6 +22,7 @@ GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
 
 _SHARED_SETTINGS = (".mcp.json", ".claude", ".vscode/mcp.json")
 _OWN_ADDITIONS = ("hooks", "extensions", "installed-plugins", "mcp-config.json", "permissions-config.json")
+_SOURCE = re.compile(r"^--- a(/.*)$", re.MULTILINE)
 
 
 class Copilot(Agent):
@@ -63,6 +66,17 @@ class Copilot(Agent):
 
     def variables(self, confinement: Confinement) -> dict[str, str]:
         return {"COPILOT_ALLOW_ALL": "false", "USE_TGREP": "false"}
+
+    def call_of(self, call: Json) -> Call:
+        """Return what a tool call would do. Of a file that is moved, only the diff says where it comes from."""
+        match call:
+            case {"kind": "edit", "raw_input": {"diff": str(diff)}, "locations": list(locations)}:
+                source = _SOURCE.search(diff)
+                if not source:
+                    return Call("other")
+                if source[1] != os.devnull:
+                    call = call | {"locations": [*locations, {"path": source[1]}]}
+        return super().call_of(call)
 
     def transcripts(self, session: str) -> list[str]:
         return [str(Path(config_dir(), "session-state", session, "events.jsonl"))]
