@@ -1,6 +1,7 @@
 """The Copilot CLI harness: its folders, and the record of its parts."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -85,7 +86,7 @@ HARNESS = Harness(
     name="copilot",
     title="Copilot CLI",
     config_dirs=config_dirs,
-    has_sandbox=True,
+    has_sandbox=sys.platform == "linux",  # only there can its shells be replaced
     routes=Routes(answer="its extension or tmux", reply="its extension or tmux", interrupt="its extension or tmux"),
     watched_on_demand=True,
     project_config=(

@@ -134,6 +134,9 @@ async def put_away(job: Job, session: str) -> None:
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:
-    if endings.needs_subscription(job) and login.billing(job.command, os.environ) != "subscription":
-        return endings.not_a_subscription("gemini", "Gemini CLI")
+    if endings.needs_subscription(job):
+        if login.billing(job.command, os.environ) != "subscription":
+            return endings.not_a_subscription("gemini", "Gemini CLI")
+        if not job.sandbox and login.is_overridden_in(job.cwd):  # a sandbox hides the project's settings
+            return endings.not_a_subscription("gemini", "By this project's .gemini/settings.json, Gemini CLI")
     return await session.run(_OnItsOwnLane(job), reporter)

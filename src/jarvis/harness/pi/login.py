@@ -12,6 +12,9 @@ from jarvis.core.jsonfile import read_json
 from jarvis.core.settings.runs import Billing
 from jarvis.harness.pi import config_dir
 
+_BILLED_BY_THE_TOKEN = ("anthropic", "openrouter", "radius")
+"""Providers that can charge for each of pi's requests although one signs in to them. Anthropic bills extra usage."""
+
 
 def billing(command: Sequence[str], variables: Mapping[str, str]) -> Billing | None:
     """Return whether its default provider is a subscription. A key proves nothing, as a lane may use another."""
@@ -26,6 +29,8 @@ def account() -> None:
 
 
 def has_subscription(command: Sequence[str], provider: str) -> bool:
+    if provider in _BILLED_BY_THE_TOKEN:
+        return False
     check = ("auth", "check", "--provider", provider, "--json", "--no-refresh")
     with contextlib.suppress(JarvisError, ValueError):  # it fails if there is no login
         return bool(json.loads(run(*(command or ["pi"]), *check, cwd=os.sep, timeout=60)).get("authType") == "oauth")
