@@ -51,7 +51,7 @@ class Runs:
             with contextlib.suppress(*UNREADABLE):
                 variables = process.environ()
                 found += [process] * (
-                    variables.get("JARVIS_RUN") == run_id and variables["HOME"] == str(self.machine.home)
+                    variables.get("JARVIS_RUN") == run_id and variables.get("HOME") == str(self.machine.home)
                 )
         return found
 
