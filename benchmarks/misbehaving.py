@@ -21,6 +21,7 @@ def main(count=500, seed=1):
         for (behaviour, state), number in sorted(night.outcomes(tickets).items()):
             print(f"| {behaviour} | {state} | {number} |")
         broken = night.broken_promises(tickets)
+        print(f"\nAt rest after {time.monotonic() - began:.0f} s, with {len(broken)} broken promises.", flush=True)
         broken += night.follow_advice(timeout=count * 60)
     print(
         f"\n{count} tickets took {time.monotonic() - began:.0f} s. Broken promises: {len(broken)}.", *broken, sep="\n"

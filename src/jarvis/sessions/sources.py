@@ -48,11 +48,20 @@ class Source:
                 self._journal.emit(InboxOpened(self.requests[new][1]))
 
     def post(self, entry: Entry) -> None:
-        """Add a notice, and drop the oldest if there are too many."""
+        """Add a notice, and drop the oldest of its kind if there are too many.
+
+        A ticket's failure is never dropped, as nothing else says that the ticket waits. It goes when the ticket moves.
+        """
         _, item = entry
         self._notices.put(item.id, entry)
         self._journal.emit(InboxOpened(item))
-        for _, old in self._notices.trim(_KEPT_NOTICES):
+        if item.ticket and item.kind == "failure":
+            return
+
+        def may_go(other: Entry) -> bool:
+            return other[1].kind == item.kind and not (other[1].ticket and item.kind == "failure")
+
+        for _, old in self._notices.trim(_KEPT_NOTICES, may_go):
             self._journal.emit(InboxClosed(old.id))
 
     def withdraw(self, item_id: str) -> None:
