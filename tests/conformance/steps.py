@@ -65,9 +65,13 @@ def kill(machine, terminal):
     """End every process of the agent, as `kill -9` does. Its sessions may live in a daemon outside the terminal."""
     processes = psutil.Process(terminal.pid).children(recursive=True)
     hosts = [session["pid"] for session in live_sessions(machine) if session["pid"]]
-    for pid in {terminal.pid, *(process.pid for process in processes), *hosts}:
+    pids = {terminal.pid, *(process.pid for process in processes), *hosts}
+    for pid in pids:
         with contextlib.suppress(psutil.NoSuchProcess):
             psutil.Process(pid).kill()
+    # A program can take a zombie for the living owner of a session's lock. Not every container reaps them.
+    with contextlib.suppress(AssertionError):
+        until(lambda: not any(map(psutil.pid_exists, pids)), timeout=10)
 
 
 def open_requests(machine):

@@ -63,5 +63,7 @@ def test_status_through_a_new_conversation_kill_and_resume(machine, agent):
 
     command = machine.client.call("sessions.reopen", session=first, here=True)["command"]
     terminal = agent.open(*command[1:])
+    terminal.shows("Answer to first-turn")
+    steps.settle(terminal)
     assert steps.finish_turn(machine, agent, terminal, "resumed")["id"] == first
     assert [session["id"] for session in steps.live_sessions(machine)] == [first]
