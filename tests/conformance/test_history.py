@@ -64,6 +64,7 @@ def test_a_turns_changes_can_be_reviewed(machine, agent):
     until(lambda: "+changed" in machine.jarvis("diff", name, "--last-turn", check=False).stdout, "the turn's diff")
 
 
+@pytest.mark.needs("transcripts")
 def test_it_takes_over_with_the_whole_brief(machine, agent):
     notes = machine.project / "notes.txt"
     notes.write_text("first\n")

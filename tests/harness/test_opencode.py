@@ -75,8 +75,9 @@ def test_an_interrupt_leaves_no_dead_dialog_in_the_terminal(machine):
         name = machine.session(status="waiting")["id"]
         machine.jarvis("interrupt", name)
         until(lambda dialog=dialog: dialog not in terminal.screen(), terminal.screen, 10)
-        machine.session(name, status="idle")
-        assert machine.inbox() == []
+        # Once its subagent has stopped, a turn can get its instant answer before the interrupt reaches it.
+        until(lambda: machine.sessions()[0]["status"] in ("idle", "done"), machine.sessions)
+        assert steps.open_requests(machine) == []
     steps.finish_turn(machine, opencode, terminal, "go-on")
 
 

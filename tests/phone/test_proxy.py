@@ -95,9 +95,15 @@ def test_a_phone_pairs_installs_is_told_answers_and_is_revoked(machine, certific
     tools.send("ServiceWorker.enable")
     until(lambda: page.title() and registrations, "the service worker")
     push = {"origin": origin, "registrationId": registrations[0]["registrationId"], "data": json.dumps(message)}
-    tools.send("ServiceWorker.deliverPushMessage", push)
     [worker] = context.service_workers
-    shown = until(lambda: worker.evaluate("async () => (await registration.getNotifications()).map(n => n.body)"))
+
+    def deliver():
+        """Asking for the notifications while one is still being shown can lose it, so it is then pushed again."""
+        tools.send("ServiceWorker.deliverPushMessage", push)
+        page.wait_for_timeout(1000)
+        return worker.evaluate("async () => (await registration.getNotifications()).map(n => n.body)")
+
+    shown = until(deliver, "the notification")
     assert "make deploy" in shown[0]
     worker.evaluate("""async () => {
         const [notification] = await registration.getNotifications();

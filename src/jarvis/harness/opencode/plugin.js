@@ -225,6 +225,9 @@ const ORDERS = {
     const session = ordered(order)
     await request(session.client, 'post', `/session/${order.session}/abort`)
     await harmless(closeDialogs)(session)
+    // A turn has been seen to go on after its subagent was stopped.
+    await queue
+    if (session.turn) await request(session.client, 'post', `/session/${order.session}/abort`)
   },
   async answer(order) {
     await request(ordered(order).client, 'post', order.url, order.body)
