@@ -6,10 +6,12 @@ It needs what `make test` installs, curl, and about 10 GB of memory for 50 real 
 three minutes each.
 """
 
+import functools
 import json
 import os
 import queue
 import random
+import signal
 import statistics
 import subprocess
 import sys
@@ -30,6 +32,7 @@ from tests.rig.anthropic import say, shell, tool
 from tests.rig.machine import Machine
 from tests.rig.waiting import until
 
+TURN_CALLS = 60
 # The usual way to write such a hook: post the payload to the daemon's socket.
 CURL_HOOK = """#!/bin/sh
 curl -s -m 2 --unix-socket "{socket}" -H Expect: --data-binary @- http://localhost/ >/dev/null 2>&1
@@ -87,24 +90,42 @@ def hook(machine):
 
 
 def turn(machine):
+    """A turn of reads, edits and commands in the terminal, timed at the model from the first call to the answer."""
     with closing(Machine()) as bare:
-        runs = []
-        for host in (machine, bare):
-            claude = Claude(host)
-            for number in range(50):
-                (host.project / f"{number}.txt").write_text("text\n")
-            reads = (tool("Read", file_path=str(host.project / f"{number}.txt")) for number in range(50))
-            claude.model.script("[read]", *reads, say("Read."))
-            runs.append(lambda host=host: timed(("claude", "-p", "[read]"), host.env, cwd=host.project))
+        claudes = [Claude(machine), Claude(bare)]
         machine.watch()
-        watched, alone = medians(9, *runs)
-    assert {session["tool_calls"] for session in machine.sessions()} == {50}
+        watched, alone = medians(15, *(functools.partial(tool_turn, claude) for claude in claudes))
+    until(lambda: {session["tool_calls"] for session in machine.sessions()} == {TURN_CALLS}, machine.sessions)
     yield (
-        "A real 50-tool turn, instant model",
+        f"A real {TURN_CALLS}-tool turn, instant model",
         f"{watched:.0f} ms",
         f"no Jarvis: {alone:.0f} ms",
-        f"+{watched - alone:.0f} ms",
+        f"+{(watched - alone) / TURN_CALLS:.1f} ms a call",
     )
+
+
+def tool_turn(claude):
+    prompt = f"[turn {time.monotonic_ns()}]"
+    calls = []
+    for number in range(TURN_CALLS // 3):
+        path = claude.machine.project / f"{number}.txt"
+        path.write_text("text\n")
+        calls.append(tool("Read", file_path=str(path)))
+        calls.append(tool("Edit", file_path=str(path), old_string="text", new_string="words"))
+        calls.append(shell(f"cat {number}.txt"))
+    times = []
+
+    def noting(reply):
+        return lambda _: times.append(time.perf_counter()) or reply
+
+    claude.model.script(prompt, noting(calls[0]), *calls[1:], noting(say("Through.")))
+    terminal = claude.open("--permission-mode", "acceptEdits")
+    terminal.submit(prompt)
+    until(lambda: len(times) == 2, "the turn to end", 120)
+    terminal.shows("Through.")
+    os.kill(terminal.pid, signal.SIGTERM)
+    until(lambda: not psutil.pid_exists(terminal.pid), "Claude Code to exit")
+    return (times[1] - times[0]) * 1000
 
 
 def latency(machine):

@@ -85,6 +85,8 @@ class Hooks(Patch):
     """What the harness shows while a hook runs, if it takes a name."""
     comments: bool = False
     """Whether the harness allows comments in the file."""
+    matchers: Mapping[str, str] = field(default_factory=dict)
+    """The tools that an event's hook is for, where that differs between releases. An empty one means all."""
 
     def command(self, event: str) -> str:
         return hook_command(self.script, self.harness, event)
@@ -106,7 +108,7 @@ class Hooks(Patch):
         """Register the hooks. An entry keeps its place and a new one goes last, as Codex knows hooks by position."""
         document = open_json(text, comments=self.comments)
         found = self.positions(document)
-        first = {position[0]: position for position in reversed(found) if position[0] in self.timeouts}
+        first = {position[0]: position for position in reversed(found) if self._can_stay(document, position)}
         for position in reversed(found):
             if position not in first.values():
                 _remove_handler(document, position, open_json(None))
@@ -117,8 +119,18 @@ class Hooks(Patch):
             if event in first:
                 document.put(*_keys(first[event]), value=handler)
             else:
-                document.put("hooks", event, len(document.expect(list, "hooks", event)), value={"hooks": [handler]})
+                group: dict[str, object] = {"hooks": [handler]}
+                if self.matchers.get(event):
+                    group = {"matcher": self.matchers[event], **group}
+                document.put("hooks", event, len(document.expect(list, "hooks", event)), value=group)
         return document.text
+
+    def _can_stay(self, document: JsonText, position: Position) -> bool:
+        """Return whether an entry is in the right group. A group's matcher is never edited, as others may share it."""
+        event, group, _ = position
+        if event not in self.matchers:
+            return event in self.timeouts
+        return (document.get("hooks", event, group, "matcher") or "") == self.matchers[event]
 
     def undo(self, text: str, original: str | None) -> str:
         document = open_json(text, comments=self.comments)

@@ -201,19 +201,26 @@ def _tool_started(state: State, event: seen.ToolStarted) -> None:
 def _tool_finished(state: State, event: seen.ToolFinished) -> None:
     running = any(call == event.call for call, _ in state.calls)
     overtook_its_start = event.call and event.signature and not running and event.call not in state.finished_calls
-    if running or overtook_its_start:  # a transcript's news has no signature, and may be of a call long past
+    if running or overtook_its_start:  # news with no signature may be of a call long past
         if not running:
             state.session.tool_calls += 1
         if running and len(state.calls) == 1 and state.phase == "working" and not _awaits_subagents(state):
             state.session.activity = None
         state.calls = tuple(entry for entry in state.calls if entry[0] != event.call)
-        state.finished_calls = (*state.finished_calls[-20:], event.call)
-    names = {event.call, event.signature} - {None, ""}
-    _close(state, event.at, lambda entry: entry.request.blocking and entry.request.call in names)
+        state.finished_calls = (*state.finished_calls[-_KEPT:], event.call)
+    _close(state, event.at, lambda entry: entry.request.blocking and _was_asked_for(entry, event))
     _close(state, event.at, lambda entry: _is_vague(entry.request) and entry.at < event.at)
     if event.edited:
         older = [edit for edit in state.edits if edit[0] not in event.edited]
         state.edits = (*older, *((path, event.at) for path in event.edited))[-_KEPT:]
+
+
+def _was_asked_for(entry: Open, event: seen.ToolFinished) -> bool:
+    """Return whether a request was for the call that has finished. A later one may be for the same command again."""
+    call = entry.request.call
+    if not call:
+        return False
+    return call == event.call or (call == event.signature and entry.at <= event.at)
 
 
 def _awaits_subagents(state: State) -> bool:

@@ -201,7 +201,7 @@ class Tracker:
                 theirs = other.session
                 conflict = Conflict(path, theirs.id)
                 related = theirs.id in (session.id, session.parent) or theirs.parent == session.id
-                recent = any(edit[0] == path and at - edit[1] < _CONFLICT_SECONDS for edit in other.edits)
+                recent = any(edit[0] == path and abs(at - edit[1]) < _CONFLICT_SECONDS for edit in other.edits)
                 if recent and not related and conflict not in session.conflicts:
                     session.conflicts += (conflict,)
                     other = draft(other)

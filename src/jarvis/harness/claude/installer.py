@@ -33,6 +33,8 @@ _FIRST_VERSIONS: dict[str, Version] = {
     "PostModelSwitch": (2, 1, 251),
 }
 _FIRST_WITH_PLUGIN = (2, 1, 287)
+# From that release on, tool calls are read from the transcript. Only these tools' results need a hook.
+_TOOLS_WITH_HOOK = "TaskCreate|TaskUpdate|Agent|Task"
 _HOOK_SECONDS = 5
 _ANSWER_SECONDS = 86400
 
@@ -58,9 +60,15 @@ class ClaudeInstaller(Installer):
         timeouts = {event: _HOOK_SECONDS for event, first in _FIRST_VERSIONS.items() if self.version >= first}
         if "PermissionRequest" in timeouts:
             timeouts["PermissionRequest"] = _ANSWER_SECONDS
+        matchers = {"PostToolUse": ""}
+        if self.version >= _FIRST_WITH_PLUGIN:
+            del timeouts["PreToolUse"]
+            del timeouts["PostToolUseFailure"]
+            matchers["PostToolUse"] = _TOOLS_WITH_HOOK
+        summary = f"{len(timeouts)} hooks that report to Jarvis"
         task_tools = ("env", "CLAUDE_CODE_ENABLE_TODO_TOOLS")
         patches = [
-            Hooks(self._settings, f"{len(timeouts)} hooks that report to Jarvis", self.home.hook, "claude", timeouts),
+            Hooks(self._settings, summary, self.home.hook, "claude", timeouts, matchers=matchers),
             JsonValue(self._settings, "the task-list tools", task_tools, "1", option=TASK_TOOLS),
             *statusline_patches(self.home, self._settings),
         ]

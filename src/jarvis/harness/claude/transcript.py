@@ -1,36 +1,68 @@
-"""What a Claude Code transcript shows of a session's state, for when hooks are late or missing."""
+"""What a Claude Code transcript shows of a session: its tool calls, and its state when hooks are late or missing."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from jarvis.harness import observations as seen
 from jarvis.harness.claude import tools
+from jarvis.harness.claude.calls import Calls, SubagentTranscript
 from jarvis.harness.claude.conversation import INTERRUPTED, Row, parse_row, user_words
 from jarvis.harness.claude.resets import reset_time
+from jarvis.harness.model import Subagent
 from jarvis.harness.tail import Tail
 
 _STOP_HOOK_SECONDS = 2
+_FLUSH_SECONDS = 1  # Claude Code writes its rows in batches
 _SENT_BACK = "Stop hook feedback:"
 
 
 class Transcript(Tail):
-    def __init__(self, session: str, path: str) -> None:
+    def __init__(self, session: str, path: str, known_bytes: int = 0) -> None:
+        """Follow the transcript at `path`, of which an earlier daemon has read `known_bytes`."""
         super().__init__(path)
         self._session = session
         self._final: seen.Stopped | None = None
+        self._calls = Calls(session)
+        self._subagents: dict[str, SubagentTranscript] = {}
+        self._subagents_read_at = 0.0
+        self._known_bytes = known_bytes
+        self._resumed_at = time.time() if known_bytes else 0.0
+        self.known_until = 0.0
+        """Tool calls up to this time are no news: hooks have reported them, or they are from before a resume."""
         self.turn_ended_at = 0.0
 
     def read(self) -> Iterator[seen.Observation]:
         """Yield what the rows that were added since the last call say of the session."""
         if not self.grew():
             return
-        rows = [row for row in map(parse_row, self.lines()) if row and not row.is_sidechain]
-        for row, at in zip(rows, self.dated([row.at for row in rows]), strict=True):
+        if self._size < self._known_bytes:  # it was rewritten
+            self._known_bytes = 0
+        rows = []
+        ends = []
+        for line in self.lines():
+            row = parse_row(line)
+            if row and not row.is_sidechain:
+                rows.append(row)
+                ends.append(self.offset)
+        for row, end, at in zip(rows, ends, self.dated([row.at for row in rows]), strict=True):
             # An interrupt that is the newest record is the newest news, whatever time it was stamped with.
             if row is rows[-1] and row.type == "user" and row.text.startswith(INTERRUPTED):
                 at = max(at, self.modified_at)
-            yield from self._observe(row, at)
+            yield from self._observe(row, at, is_new=end > self._known_bytes and at > self.known_until)
         yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
+
+    def read_subagents(self, subagents: Iterable[Subagent]) -> Iterator[seen.Observation]:
+        """Yield the calls that subagents have finished. Each has its own transcript, which is read until it ends."""
+        known_until = max(self.known_until, self._resumed_at)
+        followed = {}
+        for agent in subagents:
+            if not agent.transcript or (agent.ended_at and agent.ended_at < self._subagents_read_at - _FLUSH_SECONDS):
+                continue
+            transcript = self._subagents.get(agent.id) or SubagentTranscript(self._session, agent.transcript)
+            followed[agent.id] = transcript
+            yield from transcript.read(known_until)
+        self._subagents = followed
+        self._subagents_read_at = time.time()
 
     def take_final_answer(self, *, idle: bool) -> seen.Stopped | None:
         """Return the turn's last answer as its ending, once the Stop hook has had time to come first.
@@ -43,12 +75,12 @@ class Transcript(Tail):
             return final
         return None
 
-    def _observe(self, row: Row, at: float) -> Iterator[seen.Observation]:
+    def _observe(self, row: Row, at: float, *, is_new: bool) -> Iterator[seen.Observation]:
         session = self._session
         if row.type == "assistant":
-            yield from self._from_model(row, at)
+            yield from self._from_model(row, at, is_new=is_new)
         elif row.type == "user" and not row.is_compact_summary:
-            yield from self._from_user(row, at)
+            yield from self._from_user(row, at, is_new=is_new)
         elif row.subtype == "turn_duration":
             self.turn_ended_at = at
         elif row.compact_metadata:
@@ -56,11 +88,11 @@ class Transcript(Tail):
         elif row.custom_title or row.ai_title:
             yield seen.Described(session, at, title=row.custom_title or row.ai_title)
 
-    def _from_user(self, row: Row, at: float) -> Iterator[seen.Observation]:
+    def _from_user(self, row: Row, at: float, *, is_new: bool) -> Iterator[seen.Observation]:
         session = self._session
         for block in row.blocks:
             if block.type == "tool_result":
-                yield seen.ToolFinished(session, at, block.tool_use_id)
+                yield self._calls.finish(block, at, is_new=is_new)
         if row.text.startswith(INTERRUPTED):
             self._final = None
             yield seen.Interrupted(session, at)
@@ -74,7 +106,7 @@ class Transcript(Tail):
                 self._final = None
                 yield seen.Prompted(session, at, words)
 
-    def _from_model(self, row: Row, at: float) -> Iterator[seen.Observation]:
+    def _from_model(self, row: Row, at: float, *, is_new: bool) -> Iterator[seen.Observation]:
         session = self._session
         body = row.message
         self._final = None
@@ -93,7 +125,13 @@ class Transcript(Tail):
         yield seen.Described(session, at, model=body.model, effort=effort, context_tokens=tokens or None)
         for block in row.blocks:
             if block.type == "tool_use":
-                yield seen.Working(session, at, tools.headline(block.name, block.arguments))
+                self._calls.start(block, row)
+                activity = tools.headline(block.name, block.arguments)
+                if is_new:
+                    # With a signature, a request could be bound to an earlier call of the same command.
+                    yield seen.ToolStarted(session, at, block.id, "", activity)
+                else:
+                    yield seen.Working(session, at, activity)
                 if block.name == "TodoWrite":
                     yield seen.Described(session, at, tasks=tools.todos(block.arguments))
         if body.stop_reason == "end_turn" and row.text:

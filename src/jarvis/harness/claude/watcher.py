@@ -59,6 +59,8 @@ class ClaudeWatcher(ClaudeControl):
                 if process.started >= 0:  # it is still alive
                     described = replace(described, headless=_is_headless(process.pid))
         yield described
+        if session and payload.transcript_path:
+            yield from self._follow_calls(hook, session, payload.transcript_path)
         if hook.event == "PermissionRequest":
             yield self._ask(hook, payload, headless=described.headless or bool(session and session.headless))
         if hook.event in ("Stop", "SessionEnd") and payload.session_id in self._stops:
@@ -70,9 +72,6 @@ class ClaudeWatcher(ClaudeControl):
                 self._stops[payload.session_id] = observation
             else:
                 yield observation
-        transcript = self._transcripts.get(payload.session_id)
-        if hook.event == "SessionEnd" and transcript:
-            yield from (found for found in transcript.read() if isinstance(found, seen.Described))
 
     def poll(self) -> Iterator[seen.Observation]:
         live = {session.id: session for session in self.host.live_sessions()}
@@ -104,6 +103,17 @@ class ClaudeWatcher(ClaudeControl):
         waiter = self._waiters.pop(request.key, None)
         if not waiter or not waiter.release(hook_output(request, answer)):
             raise NotFoundError("The request is no longer open to Jarvis. Nothing was sent.")
+
+    def _follow_calls(self, hook: Hook, session: Session, path: str) -> Iterator[seen.Observation]:
+        """Keep the transcript from repeating what a hook has said, and read the last of it when the session ends."""
+        if hook.event == "PreToolUse":
+            self._transcript(session.id, session.transcript or path).known_until = hook.at
+        elif hook.event == "SessionEnd":
+            transcript = self._transcript(session.id, session.transcript or path)
+            for found in transcript.read():
+                if isinstance(found, seen.Described | seen.ToolStarted | seen.ToolFinished):
+                    yield found
+            yield from transcript.read_subagents(session.subagents)
 
     def _may_go_on(self, stop: seen.Stopped, hook: Hook) -> bool:
         """Return whether the turn is still open. Claude Code stays busy until every Stop hook has let it stop."""
@@ -174,9 +184,14 @@ class ClaudeWatcher(ClaudeControl):
             yield from self._transcript(name, path).read()
 
     def _transcript(self, name: str, path: str) -> Transcript:
-        if name not in self._transcripts or self._transcripts[name].path != path:
-            self._transcripts[name] = Transcript(name, path)
-        return self._transcripts[name]
+        transcript = self._transcripts.get(name)
+        if transcript and transcript.path == path:
+            return transcript
+        session = self.host.session(name)
+        transcript = Transcript(name, path, session.transcript_size if session else 0)
+        transcript.known_until = session.started_at if session else time.time()
+        self._transcripts[name] = transcript
+        return transcript
 
     def _from_transcript(self, session: Session) -> Iterator[seen.Observation]:
         if not session.transcript:
@@ -184,6 +199,7 @@ class ClaudeWatcher(ClaudeControl):
             return
         transcript = self._transcript(session.id, session.transcript)
         yield from transcript.read()
+        yield from transcript.read_subagents(session.subagents)
         yield from self._confirmed_stop(session)
         entry = self._registry.entry_of(session.pid)
         state = entry.state if entry else None
