@@ -37,7 +37,7 @@ PLUGIN = {
         from jarvis.harness.runner import Ending
         def variables(): return ("PYTHONPATH",)
         def nothing(): return ()
-        paid_variables = logins = project_settings = nothing
+        paid_variables = logins = nothing
         async def run(job, reporter): return Ending("success", job.prompt.upper())
     """,
 }

@@ -21,3 +21,11 @@ def decode(data: bytes, shape: type[T]) -> T:
 
         mended = json.dumps(json.loads(data.decode("utf-8-sig", "replace")), ensure_ascii=False)
         return msgspec.json.decode(_LONE_SURROGATE.sub("\ufffd", mended), type=shape)
+
+
+def decode_or_none(data: bytes, shape: type[T]) -> T | None:
+    """Decode a harness's JSON, or return None if it is broken or has another shape."""
+    try:
+        return decode(data, shape)
+    except (ValueError, RecursionError):
+        return None

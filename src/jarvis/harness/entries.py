@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from jarvis.harness import history
 from jarvis.harness.calls import call_of
-from jarvis.harness.decoding import decode
+from jarvis.harness.decoding import decode_or_none
 from jarvis.harness.history import Heading
 from jarvis.harness.model import Message
 from jarvis.harness.usage import COPIED, UNNAMED, Reading
@@ -85,7 +85,7 @@ def said(messages: Iterable[Message]) -> list[Entry]:
 
 def messages(line: bytes) -> list[Message]:
     """Return the messages in one line."""
-    return _messages_of(_parse(line), details=True)
+    return _messages_of(decode_or_none(line, Entry) or Entry(), details=True)
 
 
 class Reader(history.Reader):
@@ -93,7 +93,7 @@ class Reader(history.Reader):
         return Heading(stem)
 
     def messages(self, line: bytes) -> list[Message]:
-        entry = _parse(line)
+        entry = decode_or_none(line, Entry) or Entry()
         if entry.about:
             for name, value in msgspec.structs.asdict(entry.about).items():
                 setattr(self.heading, name, value)
@@ -121,13 +121,6 @@ def read(lines: Iterable[bytes], reading: Reading) -> None:
             reading.skipped_lines += 1
     if cost and not about.subagent:
         reading.reported_cost[about.session] = cost
-
-
-def _parse(line: bytes) -> Entry:
-    try:
-        return decode(line, Entry)
-    except (ValueError, RecursionError):
-        return Entry()
 
 
 def _messages_of(entry: Entry, *, details: bool) -> list[Message]:

@@ -8,6 +8,7 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import ClassVar, NamedTuple
 
 from jarvis.core.errors import JarvisError, NotFoundError
@@ -145,12 +146,8 @@ def last_box(lines: Sequence[str]) -> list[str]:
     shown = [line.strip() for line in lines if line.strip()]
     if not shown or not shown[-1].startswith("╰"):
         return []
-    inside: list[str] = []
-    for line in reversed(shown[:-1]):
-        if not line.startswith("│"):
-            break
-        inside.append(line[1:].removesuffix("│").strip())
-    return inside[::-1]
+    inside = takewhile(lambda line: line.startswith("│"), reversed(shown[:-1]))
+    return inner_box(list(inside)[::-1])
 
 
 def inner_box(lines: Sequence[str]) -> list[str]:

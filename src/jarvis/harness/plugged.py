@@ -9,19 +9,6 @@ from typing import Any
 
 from jarvis.harness.record import PARTS, Harness, Part, Routes
 
-
-async def _do_nothing(*_: object) -> None:
-    pass
-
-
-_RUNNER_DEFAULTS: dict[str, object] = {
-    "ALSO_GUARDED": (),
-    "GUARDED_IN_REPOSITORY": (),
-    "uses_gateway": lambda: False,
-    "put_away": _do_nothing,
-}
-"""What a plugin's runner may leave out of its contract, and what it gets instead."""
-
 _MEMBERS: dict[Part, str] = {"watcher": "create", "installer": "create", "history": "Reader"}
 """The parts that are one member of their module. Any other part is the whole module."""
 
@@ -46,9 +33,6 @@ def record_of(name: str, package: ModuleType, taken: Collection[str]) -> Harness
 
 def _loaded(package: ModuleType, part: Part) -> Callable[[], object]:
     module = import_module(f"{package.__name__}.{part}")
-    if part == "runner":
-        for name, default in _RUNNER_DEFAULTS.items():
-            vars(module).setdefault(name, default)
     if part in _MEMBERS:
         member = getattr(module, _MEMBERS[part])
         return lambda: member

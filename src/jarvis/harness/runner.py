@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, cast
 
 from msgspec import Struct
 
@@ -188,16 +188,7 @@ class Reporter(Protocol):
 
 
 class Runner(Protocol):
-    @property
-    def ALSO_GUARDED(self) -> tuple[str, ...]:  # noqa: N802
-        """The paths that its own sandbox guards inside a run's folder, so that their empty stand-ins can be cleared.
-
-        A plugin may leave it out.
-        """
-
-    @property
-    def GUARDED_IN_REPOSITORY(self) -> tuple[str, ...]:  # noqa: N802
-        """The paths that it guards in the checkout and its `.git`, from any worktree. A plugin may leave it out."""
+    """What every `runner` module has. It may also have any member of `FullRunner`."""
 
     def variables(self) -> tuple[str, ...]:
         """Return patterns of the environment variables that hold the harness's own settings."""
@@ -205,20 +196,8 @@ class Runner(Protocol):
     def paid_variables(self) -> tuple[str, ...]:
         """Return patterns of the variables that bill an API key or a cloud provider. They win over `variables`."""
 
-    def uses_gateway(self) -> bool:
-        """Return whether the user has set it to send a key to another address than its maker's.
-
-        A lane with a bank then gets the paid variables. A plugin may leave it out.
-        """
-
     def logins(self) -> tuple[str, ...]:
         """Return the files that hold its sign-in, which no run of any harness may read."""
-
-    def project_settings(self) -> tuple[str, ...]:
-        """Return the names in a project from which it takes commands to run, which no run may write."""
-
-    def judges(self) -> tuple[tuple[str | None, str | None], ...]:
-        """Return the model and effort of each tier of judge, cheapest first. None stands for the lane's own."""
 
     async def run(self, job: Job, reporter: Reporter) -> Ending:
         """Carry out the job and return how it ended, going by the harness's result and never by its exit code.
@@ -226,13 +205,50 @@ class Runner(Protocol):
         Whatever it leaves running is killed afterwards.
         """
 
+
+class FullRunner(Runner, Protocol):
+    """A runner with the members that its module may leave out. `runner_of` gives those their defaults."""
+
+    ALSO_GUARDED: tuple[str, ...]
+    """The paths that its own sandbox guards inside a run's folder, so that their empty stand-ins can be cleared."""
+    GUARDED_IN_REPOSITORY: tuple[str, ...]
+    """The paths that it guards in the checkout and its `.git`, from any worktree."""
+
+    def uses_gateway(self) -> bool:
+        """Return whether the user has set it to send a key to another address than its maker's.
+
+        A lane with a bank then gets the paid variables.
+        """
+
+    def project_settings(self) -> tuple[str, ...]:
+        """Return the names in a project from which it takes commands to run, which no run may write."""
+
+    def judges(self) -> tuple[tuple[str | None, str | None], ...]:
+        """Return the model and effort of each tier of judge, cheapest first. None stands for the lane's own."""
+
     async def put_away(self, job: Job, session: str) -> None:
-        """Keep an ended run's conversation from being taken for the user's latest. A plugin may leave it out."""
+        """Keep an ended run's conversation from being taken for the user's latest."""
 
 
-def runner_of(harness: str) -> Runner:
-    record = find(harness)
-    return record.load(record.runner, "start runs of")
+def runner_of(name: str) -> FullRunner:
+    """Return a harness's runner, with a default for each member that it leaves out."""
+    harness = find(name)
+    module = harness.load(harness.runner, "start runs of")
+    defaults = {
+        "ALSO_GUARDED": (),
+        "GUARDED_IN_REPOSITORY": (),
+        "uses_gateway": lambda: False,
+        "project_settings": lambda: harness.project_config,
+        "judges": lambda: ((None, None),),
+        "put_away": _leave_in_place,
+    }
+    for member, default in defaults.items():
+        vars(module).setdefault(member, default)
+    return cast(FullRunner, module)
+
+
+async def _leave_in_place(job: Job, session: str) -> None:
+    pass
 
 
 def record(properties: dict[str, Any]) -> dict[str, Any]:

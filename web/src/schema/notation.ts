@@ -3,7 +3,7 @@ import { t } from "../i18n";
 import { typedNumber } from "../ui/typed";
 import type { Shape } from "./schema";
 
-export interface Notation {
+interface Notation {
   kind: "text" | "number" | "list" | "json";
   show: (value: unknown) => string;
   /** Throws what is wrong with the text. */

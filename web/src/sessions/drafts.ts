@@ -1,14 +1,12 @@
 // Unsent replies, one for each session.
-import { stored } from "../ui/stored";
+import { draftsIn } from "../ui/drafts";
 
-const KEPT = 100;
-const drafts = stored<[session: string, text: string][]>("drafts", []);
+const replyTo = draftsIn("drafts")<string>;
 
-export const draftOf = (session: string) => drafts.value.find(([id]) => id === session)?.[1] ?? "";
+export const draftOf = (session: string) => replyTo(session).value ?? "";
 
 export function setDraft(session: string, text: string): void {
-  const others = drafts.value.filter(([id]) => id !== session).slice(-KEPT);
-  drafts.value = text ? [...others, [session, text]] : others;
+  replyTo(session).value = text || undefined;
 }
 
 export const focusReply = () => document.getElementById("reply")?.focus();

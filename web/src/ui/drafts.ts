@@ -2,11 +2,11 @@
 import { stored } from "./stored";
 
 const KEPT = 100;
-const drafts = stored<[name: string, draft: unknown][]>("forms", []);
 
-/** The draft with this name, and a way to replace it. `undefined` discards it. */
-export function draftNamed<Draft>(name: string) {
-  return {
+/** Opens a list of drafts, and returns a function that finds one by name. Setting it to `undefined` discards it. */
+export function draftsIn(list: string) {
+  const drafts = stored<[name: string, draft: unknown][]>(list, []);
+  return <Draft>(name: string) => ({
     get value() {
       return drafts.value.find(([each]) => each === name)?.[1] as Draft | undefined;
     },
@@ -14,5 +14,7 @@ export function draftNamed<Draft>(name: string) {
       const others = drafts.peek().filter(([each]) => each !== name);
       drafts.value = draft === undefined ? others : [...others.slice(1 - KEPT), [name, draft]];
     },
-  };
+  });
 }
+
+export const draftNamed = draftsIn("forms");

@@ -12,9 +12,9 @@ export const isDay = (text?: string): text is string =>
   /^\d{4}-\d\d-\d\d$/.test(text ?? "") && !isNaN(Date.parse(text!));
 export const plusDays = (day: string, days: number) => iso(new Date(Date.parse(day) + days * DAY_MS));
 export const daysBetween = (from: string, to: string) => Math.round((Date.parse(to) - Date.parse(from)) / DAY_MS);
-export const mondayOf = (day: string) => plusDays(day, -((new Date(day).getUTCDay() + 6) % 7));
-export const firstOfMonth = (day: string) => `${day.slice(0, 7)}-01`;
-export const lastOfMonth = (day: string) => plusDays(firstOfMonth(plusDays(firstOfMonth(day), 31)), -1);
+const mondayOf = (day: string) => plusDays(day, -((new Date(day).getUTCDay() + 6) % 7));
+const firstOfMonth = (day: string) => `${day.slice(0, 7)}-01`;
+const lastOfMonth = (day: string) => plusDays(firstOfMonth(plusDays(firstOfMonth(day), 31)), -1);
 
 /** The day on this browser's clock. */
 export function dayOf(date: Date): string {

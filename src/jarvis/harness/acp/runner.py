@@ -9,9 +9,6 @@ from jarvis.harness.acp import session
 from jarvis.harness.acp.agent import Agent
 from jarvis.harness.runner import Ending, Job, Reporter, runner_of
 
-ALSO_GUARDED: tuple[str, ...] = ()
-GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
-
 
 def variables() -> tuple[str, ...]:
     """Return none, as each agent has variables of its own, which the lane names."""
@@ -22,24 +19,8 @@ def paid_variables() -> tuple[str, ...]:
     return ("*_API_KEY",)
 
 
-def uses_gateway() -> bool:
-    return False
-
-
 def logins() -> tuple[str, ...]:
     return ()
-
-
-def project_settings() -> tuple[str, ...]:
-    return ()
-
-
-def judges() -> tuple[tuple[str | None, str | None], ...]:
-    return ((None, None),)
-
-
-async def put_away(job: Job, session: str) -> None:
-    """Do nothing, as the protocol has no way to."""
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:

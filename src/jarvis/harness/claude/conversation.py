@@ -8,7 +8,7 @@ import msgspec
 
 from jarvis.harness.claude import tools
 from jarvis.harness.conversation import IMAGE, clipped
-from jarvis.harness.decoding import decode
+from jarvis.harness.decoding import decode_or_none
 from jarvis.harness.model import TEXT_GUARD, Format, Message
 
 INTERRUPTED = "[Request interrupted by user"
@@ -108,10 +108,7 @@ class Row(msgspec.Struct, rename="camel"):
 
 
 def parse_row(line: bytes) -> Row | None:
-    try:
-        return decode(line, Row)
-    except (ValueError, RecursionError):
-        return None
+    return decode_or_none(line, Row)
 
 
 def user_words(text: str) -> str | None:

@@ -68,10 +68,6 @@ def judges() -> tuple[tuple[str | None, str | None], ...]:
     return ("sonnet", None), ("opus", None)
 
 
-async def put_away(job: Job, session: str) -> None:
-    """Do nothing, as `claude --continue` passes over headless sessions."""
-
-
 async def run(job: Job, reporter: Reporter) -> Ending:
     if has_gateway(os.environ) and not access.gets_users_keys(job):
         return Ending("refused", access.KEYLESS_GATEWAY)

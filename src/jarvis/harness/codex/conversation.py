@@ -10,7 +10,7 @@ import msgspec
 from jarvis.harness.codex.patches import unified_diff
 from jarvis.harness.codex.prompts import user_words
 from jarvis.harness.conversation import IMAGE, clipped, topic_of
-from jarvis.harness.decoding import decode
+from jarvis.harness.decoding import decode_or_none
 from jarvis.harness.model import Message
 
 Json = dict[str, Any]
@@ -43,10 +43,7 @@ def parse_record(line: bytes) -> Record | None:
     """Return the record in a line, or None for a broken line and for the kinds that only repeat what events say."""
     if line[:120].partition(b'"type":"')[2].startswith(_BULKY):
         return None
-    try:
-        return decode(line, Record)
-    except (ValueError, RecursionError):
-        return None
+    return decode_or_none(line, Record)
 
 
 def text_of(content: Any) -> str:
@@ -97,9 +94,8 @@ def messages(line: bytes) -> list[Message]:
 
 
 def _older_tool(line: bytes) -> list[Message]:
-    try:
-        record = decode(line, Record)
-    except (ValueError, RecursionError):
+    record = decode_or_none(line, Record)
+    if record is None:
         return []
     item = record.payload
     match item:

@@ -20,7 +20,6 @@ from jarvis.harness.toolnames import EDITING_TOOLS, READING_TOOLS
 
 ALSO_GUARDED = (".aws",)
 """What Codex's sandbox itself guards, in any folder that it may write."""
-GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
 
 _SERVER_START_SECONDS = 60
 _SERVER_KEYS = (

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from jarvis.core.reading import read_bytes
 from jarvis.harness import history
-from jarvis.harness.copilot.conversation import messages_of, parse_row
+from jarvis.harness.copilot.conversation import Row, messages_of
 from jarvis.harness.copilot.transcripts import session_of
+from jarvis.harness.decoding import decode_or_none
 from jarvis.harness.history import Heading
 from jarvis.harness.model import Message
 
@@ -30,7 +31,7 @@ class Reader(history.Reader):
         return super().read(lines)
 
     def messages(self, line: bytes) -> list[Message]:
-        row = parse_row(line)
+        row = decode_or_none(line, Row)
         if not row:
             return []
         if row.type in ("session.start", "session.resume"):

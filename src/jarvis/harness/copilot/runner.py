@@ -17,9 +17,6 @@ from jarvis.harness.copilot import HARNESS, config_dir, config_dirs
 from jarvis.harness.runner import Ending, Job, Reporter
 from jarvis.harness.transcripts import open_transcript
 
-ALSO_GUARDED: tuple[str, ...] = ()
-GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
-
 _SHARED_SETTINGS = (".mcp.json", ".claude", ".vscode/mcp.json")
 _OWN_ADDITIONS = ("hooks", "extensions", "installed-plugins", "mcp-config.json", "permissions-config.json")
 _SOURCE = re.compile(r"^--- a(/.*)$", re.MULTILINE)
@@ -41,7 +38,7 @@ class Copilot(Agent):
             keyring = "~/Library/Keychains"
         for folder in (config_dir(), cache):
             os.makedirs(folder, exist_ok=True)
-        ignored = (*project_settings(), *_SHARED_SETTINGS, *(str(config_dir() / name) for name in _OWN_ADDITIONS))
+        ignored = (*HARNESS.project_config, *_SHARED_SETTINGS, *(str(config_dir() / name) for name in _OWN_ADDITIONS))
         return Needs([str(config_dir()), cache, keyring], ignored, finds_own_shell=True)
 
     def command(self, confinement: Confinement) -> Sequence[str]:
@@ -126,22 +123,6 @@ def paid_variables() -> tuple[str, ...]:
 
 def logins() -> tuple[str, ...]:
     return tuple(str(folder / name) for folder in config_dirs() for name in ("config.json", "mcp-oauth-config"))
-
-
-def project_settings() -> tuple[str, ...]:
-    return HARNESS.project_config
-
-
-def uses_gateway() -> bool:
-    return False
-
-
-def judges() -> tuple[tuple[str | None, str | None], ...]:
-    return ((None, None),)
-
-
-async def put_away(job: Job, session: str) -> None:
-    """Do nothing, as it has no way to keep a session off its list."""
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:

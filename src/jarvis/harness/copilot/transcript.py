@@ -11,7 +11,7 @@ from jarvis.core import reading
 from jarvis.harness import observations as seen
 from jarvis.harness.calls import activity_of, edited_files, text_of
 from jarvis.harness.copilot import requests
-from jarvis.harness.decoding import decode
+from jarvis.harness.decoding import decode_or_none
 from jarvis.harness.model import Request
 from jarvis.harness.tail import Tail
 
@@ -111,9 +111,8 @@ class Transcript(Tail):
         rows: list[_Row] = []
         for line in self.lines():
             self._mark = line[-_MARK_BYTES:]
-            try:
-                row = decode(line, _Row)
-            except (ValueError, RecursionError):
+            row = decode_or_none(line, _Row)
+            if row is None:
                 continue  # the readers of usage and history report it
             if row.type == "session.resume":
                 rows.clear()

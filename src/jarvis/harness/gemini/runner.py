@@ -15,9 +15,6 @@ from jarvis.harness.gemini import HARNESS, config_dir, config_dirs, login
 from jarvis.harness.gemini.transcripts import chats_of
 from jarvis.harness.runner import Ending, Job, Reporter
 
-ALSO_GUARDED: tuple[str, ...] = ()
-GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
-
 _TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
 _FOLDERS = "GEMINI_CLI_IDE_WORKSPACE_PATH"
 _ASKED = ("run_shell_command", "write_file", "replace", "web_fetch", "read_file", "list_directory")
@@ -29,7 +26,7 @@ class Gemini(Agent):
 
     def needs(self) -> Needs:
         config_dir().mkdir(parents=True, exist_ok=True)
-        return Needs([str(config_dir())], ignored=(*project_settings(), ".env"), unwrap=_without_pid_file)
+        return Needs([str(config_dir())], ignored=(*HARNESS.project_config, ".env"), unwrap=_without_pid_file)
 
     def why_refused(self) -> str | None:
         for folder in self.job.readable:
@@ -115,22 +112,6 @@ def paid_variables() -> tuple[str, ...]:
 def logins() -> tuple[str, ...]:
     names = ("oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json", ".env")
     return tuple(str(folder / name) for folder in config_dirs() for name in names)
-
-
-def project_settings() -> tuple[str, ...]:
-    return HARNESS.project_config
-
-
-def uses_gateway() -> bool:
-    return False
-
-
-def judges() -> tuple[tuple[str | None, str | None], ...]:
-    return ((None, None),)
-
-
-async def put_away(job: Job, session: str) -> None:
-    """Do nothing, as it has no way to keep a session off its list."""
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:

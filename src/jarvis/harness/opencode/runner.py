@@ -18,9 +18,6 @@ from jarvis.harness.opencode import HARNESS, data_dir, login
 from jarvis.harness.opencode.database import database_path, transcript_of
 from jarvis.harness.runner import Ending, Job, Reporter
 
-ALSO_GUARDED: tuple[str, ...] = ()
-GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
-
 _STREAM_ERROR = re.compile(r'message="stream error" .*error\.error="(?:\w+Error: )?(.*)"\s*\Z')
 
 
@@ -37,7 +34,7 @@ class OpenCode(Agent):
         if os.environ.get("OPENCODE_CONFIG_DIR"):
             folders.append(os.environ["OPENCODE_CONFIG_DIR"])
         # It imports a project's plugins even when it is told to load neither its settings nor any plugin.
-        return Needs(folders, ignored=project_settings(), must_be_files=("opencode.json", "opencode.jsonc"))
+        return Needs(folders, ignored=HARNESS.project_config, must_be_files=("opencode.json", "opencode.jsonc"))
 
     def why_refused(self) -> str | None:
         if self.job.attended and _has_plugins(self.job):
@@ -144,22 +141,6 @@ def paid_variables() -> tuple[str, ...]:
 def logins() -> tuple[str, ...]:
     database = database_path()
     return str(data_dir() / "auth.json"), str(data_dir() / "mcp-auth.json"), database, f"{database}-wal"
-
-
-def project_settings() -> tuple[str, ...]:
-    return HARNESS.project_config
-
-
-def uses_gateway() -> bool:
-    return False
-
-
-def judges() -> tuple[tuple[str | None, str | None], ...]:
-    return ((None, None),)
-
-
-async def put_away(job: Job, session: str) -> None:
-    """Do nothing, as it has no way to keep a session off its list."""
 
 
 async def run(job: Job, reporter: Reporter) -> Ending:

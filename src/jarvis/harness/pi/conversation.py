@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from jarvis.harness.calls import answer_of, call_of, prompt_of, result_of, text_of
 from jarvis.harness.conversation import COMPACTED, clipped
-from jarvis.harness.decoding import decode
+from jarvis.harness.decoding import decode_or_none
 from jarvis.harness.model import Message
 
 
@@ -40,16 +40,9 @@ class Row(Struct):
         return self.timestamp.timestamp()
 
 
-def parse_row(line: bytes) -> Row | None:
-    try:
-        return decode(line, Row)
-    except (ValueError, RecursionError):
-        return None
-
-
 def messages(line: bytes) -> list[Message]:
     """Return the messages in one line of a transcript."""
-    row = parse_row(line)
+    row = decode_or_none(line, Row)
     if not row:
         return []
     return messages_of(row, details=True)

@@ -1,9 +1,10 @@
 """Past conversations of pi."""
 
 from jarvis.harness import history
+from jarvis.harness.decoding import decode_or_none
 from jarvis.harness.history import Heading
 from jarvis.harness.model import Message
-from jarvis.harness.pi.conversation import messages_of, parse_row
+from jarvis.harness.pi.conversation import Row, messages_of
 from jarvis.harness.pi.transcripts import session_named
 
 
@@ -13,7 +14,7 @@ class Reader(history.Reader):
         return Heading(session or stem, memo={"is_session": int(session is not None)})
 
     def messages(self, line: bytes) -> list[Message]:
-        row = parse_row(line)
+        row = decode_or_none(line, Row)
         if not row:
             return []
         heading = self.heading

@@ -15,9 +15,6 @@ from jarvis.harness.pi import HARNESS, config_dir, config_dirs, login
 from jarvis.harness.pi.turn import KINDS, Turn, state_of
 from jarvis.harness.runner import Ending, Job, Reporter
 
-ALSO_GUARDED: tuple[str, ...] = ()
-GUARDED_IN_REPOSITORY: tuple[str, ...] = ()
-
 _EXIT_SECONDS = 5
 
 
@@ -33,28 +30,12 @@ def logins() -> tuple[str, ...]:
     return tuple(str(folder / name) for folder in config_dirs() for name in ("auth.json", "models.json"))
 
 
-def project_settings() -> tuple[str, ...]:
-    return HARNESS.project_config
-
-
-def uses_gateway() -> bool:
-    return False
-
-
-def judges() -> tuple[tuple[str | None, str | None], ...]:
-    return ((None, None),)
-
-
-async def put_away(job: Job, session: str) -> None:
-    """Do nothing, as it has no way to keep a session off its list."""
-
-
 async def run(job: Job, reporter: Reporter) -> Ending:
     if job.denied_tools:
         return Ending("refused", f"pi cannot be kept from {job.denied_tools[0]}. Use another lane.")
     config_dir().mkdir(parents=True, exist_ok=True)
     # pi reads the project's choice of a folder for sessions even when it does not trust the project.
-    needs = Needs([str(config_dir())], ignored=(*project_settings(), str(config_dir() / "mcp.json")))
+    needs = Needs([str(config_dir())], ignored=(*HARNESS.project_config, str(config_dir() / "mcp.json")))
     problem = why_unconfinable(job, needs)
     if problem:
         return Ending("refused", problem)
