@@ -1,7 +1,6 @@
 """What setup did, so that upkeep can repeat it and teardown can undo it."""
 
 import contextlib
-import fcntl
 import json
 import os
 import shutil
@@ -14,6 +13,7 @@ from jarvis import __version__
 from jarvis.core.files import read_text, write_text
 from jarvis.core.home import Home
 from jarvis.core.jsonfile import read_json
+from jarvis.core.locks import folder_lock
 
 
 class Target(msgspec.Struct):
@@ -94,9 +94,5 @@ def locked(home: Home) -> Iterator[None]:
     if not home.root.exists():
         yield
         return
-    descriptor = os.open(home.root, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    with folder_lock(home.root):
         yield
-    finally:
-        os.close(descriptor)

@@ -1,15 +1,14 @@
 """Keeps a sandbox's stand-ins out of `git status` and `git add` while a run works in the user's own checkout."""
 
 import contextlib
-import fcntl
-import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from jarvis.core.errors import JarvisError
 from jarvis.core.files import read_text, write_text
 from jarvis.core.git import root_of
+from jarvis.core.locks import folder_lock
 from jarvis.workspace.git import common_folder
 
 _LINK = "exclude"
@@ -27,7 +26,7 @@ def add(cwd: str, paths: Iterable[Path], run_folder: Path) -> None:
         file = Path(common_folder(root), "info", "exclude")
         file.parent.mkdir(exist_ok=True)
         (run_folder / _LINK).symlink_to(file)
-        with _locked(file.parent):
+        with folder_lock(file.parent):
             block = first + "".join(f"{pattern}\n" for pattern in patterns) + last
             write_text(file, block + (read_text(file) or ""), 0o644)
 
@@ -37,7 +36,7 @@ def remove(run_folder: Path) -> None:
     first, last = _marks(run_folder)
     with contextlib.suppress(OSError, JarvisError):
         file = (run_folder / _LINK).readlink()
-        with _locked(file.parent):
+        with folder_lock(file.parent):
             before, _, rest = (read_text(file) or "").partition(first)
             _, found, after = rest.partition(last)
             if found:
@@ -46,13 +45,3 @@ def remove(run_folder: Path) -> None:
 
 def _marks(run_folder: Path) -> tuple[str, str]:
     return f"# Stand-ins of Jarvis's run {run_folder.name}, until it ends\n", f"# End of run {run_folder.name}\n"
-
-
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
