@@ -27,12 +27,14 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from benchmarks import usage
 from jarvis.core.errors import JarvisError
 from tests.conformance import drivers, steps
-from tests.rig.agents import Claude
+from tests.rig import openai
+from tests.rig.agents import Claude, Codex
 from tests.rig.anthropic import say, shell, tool
 from tests.rig.machine import Machine
 from tests.rig.waiting import until
 
 TURN_CALLS = 60
+TURN_ROUNDS = 9
 # The usual way to write such a hook: post the payload to the daemon's socket.
 CURL_HOOK = """#!/bin/sh
 curl -s -m 2 --unix-socket "{socket}" -H Expect: --data-binary @- http://localhost/ >/dev/null 2>&1
@@ -90,22 +92,19 @@ def hook(machine):
 
 
 def turn(machine):
-    """A turn of reads, edits and commands in the terminal, timed at the model from the first call to the answer."""
+    """Turns of reads, edits and commands in the terminal, timed at the model from the first call to the answer."""
     with closing(Machine()) as bare:
         claudes = [Claude(machine), Claude(bare)]
+        codexes = [Codex(machine), Codex(bare)]
         machine.watch()
-        watched, alone = medians(15, *(functools.partial(tool_turn, claude) for claude in claudes))
-    until(lambda: {session["tool_calls"] for session in machine.sessions()} == {TURN_CALLS}, machine.sessions)
-    yield (
-        f"A real {TURN_CALLS}-tool turn, instant model",
-        f"{watched:.0f} ms",
-        f"no Jarvis: {alone:.0f} ms",
-        f"+{(watched - alone) / TURN_CALLS:.1f} ms a call",
-    )
+        for label, agents, work in (("Claude Code", claudes, claude_turn), ("Codex", codexes, codex_turn)):
+            watched, alone = medians(TURN_ROUNDS, *(functools.partial(work, agent) for agent in agents))
+            added = f"{(watched - alone) / TURN_CALLS:+.1f} ms a call"
+            yield f"A {TURN_CALLS}-tool turn of {label}", f"{watched:.0f} ms", f"no Jarvis: {alone:.0f} ms", added
+    until(lambda: {session["tool_calls"] for session in machine.sessions()} - {0} == {TURN_CALLS}, machine.sessions)
 
 
-def tool_turn(claude):
-    prompt = f"[turn {time.monotonic_ns()}]"
+def claude_turn(claude):
     calls = []
     for number in range(TURN_CALLS // 3):
         path = claude.machine.project / f"{number}.txt"
@@ -113,18 +112,27 @@ def tool_turn(claude):
         calls.append(tool("Read", file_path=str(path)))
         calls.append(tool("Edit", file_path=str(path), old_string="text", new_string="words"))
         calls.append(shell(f"cat {number}.txt"))
+    return timed_turn(claude, calls, "--permission-mode", "acceptEdits")
+
+
+def codex_turn(codex):
+    return timed_turn(codex, [openai.sandboxed(f"echo {number}") for number in range(TURN_CALLS)])
+
+
+def timed_turn(agent, calls, *arguments):
+    prompt = f"[turn {time.monotonic_ns()}]"
     times = []
 
     def noting(reply):
         return lambda _: times.append(time.perf_counter()) or reply
 
-    claude.model.script(prompt, noting(calls[0]), *calls[1:], noting(say("Through.")))
-    terminal = claude.open("--permission-mode", "acceptEdits")
+    agent.model.script(prompt, noting(calls[0]), *calls[1:], noting(agent.api.say("Through.")))
+    terminal = agent.open(*arguments)
     terminal.submit(prompt)
     until(lambda: len(times) == 2, "the turn to end", 120)
     terminal.shows("Through.")
     os.kill(terminal.pid, signal.SIGTERM)
-    until(lambda: not psutil.pid_exists(terminal.pid), "Claude Code to exit")
+    until(lambda: not psutil.pid_exists(terminal.pid), "the agent to exit")
     return (times[1] - times[0]) * 1000
 
 

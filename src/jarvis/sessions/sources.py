@@ -55,11 +55,10 @@ class Source:
         _, item = entry
         self._notices.put(item.id, entry)
         self._journal.emit(InboxOpened(item))
-        if item.ticket and item.kind == "failure":
-            return
 
         def may_go(other: Entry) -> bool:
-            return other[1].kind == item.kind and not (other[1].ticket and item.kind == "failure")
+            _, held = other
+            return held.kind == item.kind and not (held.ticket and held.kind == "failure")
 
         for _, old in self._notices.trim(_KEPT_NOTICES, may_go):
             self._journal.emit(InboxClosed(old.id))
