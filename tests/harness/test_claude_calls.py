@@ -1,6 +1,9 @@
 """The real Claude Code's tool calls, which reach Jarvis through its transcripts."""
 
+import itertools
 import json
+import re
+import threading
 
 import pytest
 
@@ -60,6 +63,46 @@ def test_a_yes_in_the_terminal_closes_its_request_and_not_the_next_one_like_it(m
     stays(lambda: [item["id"] for item in machine.inbox()] == [second["id"]], seconds=2)
     machine.jarvis("approve", second["id"])
     machine.item(kind="result", summary="Twice.")
+
+
+def test_each_dialog_that_is_answered_in_the_terminal_makes_way_for_the_next(machine, claude):
+    """The daemon is away for each answer, so it never sees the session busy between two dialogs."""
+
+    def write_plan(request):
+        path = re.search(r"/[\w/.]+/plans/[\w-]+\.md", json.dumps(request))[0]
+        return tool("Write", file_path=path, content="# Add tests")
+
+    options = [{"label": label, "description": label} for label in ("SQLite", "Postgres")]
+    question = {"question": "Which database?", "header": "Database", "multiSelect": False, "options": options}
+    ask = tool("AskUserQuestion", questions=[question])
+    write = tool("Write", file_path="../outside.txt", content="text")
+    claude.model.script("[go]", ask, write_plan, tool("ExitPlanMode"), write, shell("git init other"), say("Made."))
+    machine.watch()
+    terminal = claude.open("--permission-mode", "plan")
+    terminal.submit("[go]")
+
+    def only(words):
+        until(lambda: [words in item["summary"] for item in machine.inbox()] == [True], machine.inbox)
+
+    dialogs = [("Which database?", "1"), ("Add tests", "2"), ("outside.txt", "1"), ("git init other", None)]
+    for (words, key), (following, _) in itertools.pairwise(dialogs):
+        only(words)
+        machine.stop_daemon()
+        terminal.shows(words)
+        terminal.press_until(key, lambda following=following: following in terminal.screen())
+        until(lambda: any(b"\0PermissionRequest\0" in path.read_bytes() for path in machine.state.spool.iterdir()))
+        machine.start_daemon()
+    only("git init other")
+
+
+def test_the_context_window_and_the_folder_are_known_during_the_first_turn(machine, claude):
+    inner = machine.project / "inner"
+    inner.mkdir()
+    steps = [shell("cd inner"), shell("ls"), say("never", gate=threading.Event())]
+    claude.model.script("[move]", *steps)
+    machine.watch()
+    claude.open().submit("[move]")
+    machine.session(status="working", context_window=1_000_000, cwd=str(inner))
 
 
 def test_a_subagents_edit_conflicts_with_another_sessions(machine, claude):

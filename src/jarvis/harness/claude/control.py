@@ -36,10 +36,17 @@ class ClaudeControl(Watcher, ABC):
         call = self.link.parse(body)
         if call.measures:
             self._note_quota(pid, call)
+        if call.context_window:
+            self._note_context_window(pid, call.context_window)
         order = await self.link.exchange(pid, call)
         if call.done == 0:  # the plugin only brought news
             return {"resumes": self.host.settings.current().resume.enabled}
         return order
+
+    def _note_context_window(self, pid: int, tokens: int) -> None:
+        for session in self.host.live_sessions():
+            if session.pid == pid:
+                self.host.observe(Described(session.id, time.time(), context_window=tokens))
 
     def _note_quota(self, pid: int, call: Outcome) -> None:
         home = self.host.home

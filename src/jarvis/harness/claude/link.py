@@ -19,6 +19,7 @@ class Override(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class Outcome(Call, frozen=True):
     override: Override | None = None
+    context_window: int | None = None
     finished: bool = False
     text: str | None = None
     commands: tuple[SlashCommand, ...] = ()

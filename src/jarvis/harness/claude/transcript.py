@@ -123,6 +123,8 @@ class Transcript(Tail):
             tokens += body.usage.cache_creation_input_tokens or 0
         effort = str(row.effort) if row.effort else None
         yield seen.Described(session, at, model=body.model, effort=effort, context_tokens=tokens or None)
+        if is_new:  # an older row may be from before the session was resumed in another folder
+            yield seen.Described(session, at, cwd=row.cwd)
         for block in row.blocks:
             if block.type == "tool_use":
                 self._calls.start(block, row)

@@ -16,6 +16,12 @@ async function tell($, message, timeoutMs = 1000) {
   return JSON.parse(response.text)
 }
 
+// No hook says how large the window is until the turn has ended.
+async function tellContextWindow($) {
+  const { context } = await $.session.usage()
+  await tell($, { done: 0, context_window: context.window })
+}
+
 function setOverride($, next) {
   override = next
   const parts = [override.model, override.effort && `${override.effort} effort`].filter(Boolean)
@@ -78,7 +84,11 @@ export function register(on) {
     return next(e)
   })
   on('turn.start', ($, e, next) => {
-    if (e.agentId === undefined) [turnId, limitMenuIsDue] = [e.turnId, true]
+    if (e.agentId === undefined) {
+      turnId = e.turnId
+      limitMenuIsDue = true
+      void tellContextWindow($).catch(() => {})
+    }
     return next(e)
   })
   on('turn.complete', ($, e, next) => {
