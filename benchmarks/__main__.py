@@ -21,6 +21,7 @@ failed = []
 for name in sys.argv[1:] or NAMES:
     print(f"\n## {name}\n", flush=True)
     began = time.monotonic()
-    failed += [name] * bool(subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode)
+    if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:
+        failed.append(name)
     print(f"\nIt took {time.monotonic() - began:.0f} s.", flush=True)
 sys.exit(f"These failed: {', '.join(failed)}." if failed else 0)

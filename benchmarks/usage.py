@@ -76,6 +76,14 @@ class Bench:
         self.forget()
         return self.indexed()
 
+    def first_on_one_core(self):
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, {min(cores)})
+        try:
+            return self.first()
+        finally:
+            os.sched_setaffinity(0, cores)
+
     def grown(self):
         with self.growing.open("a") as file:
             file.write("\n" + json.dumps(claude_row(f"msg_{self.truth['requests']}", output=100)) + "\n")
@@ -147,6 +155,9 @@ def compare(folder, seed, runs, huge):
     theirs, first, grown = medians(runs, large.ccusage, large.first, large.grown)
     faster("Report on 1 GB, after a file has grown", grown, theirs, 10)
     faster("First report on 1 GB", first, theirs, 2)
+    if hasattr(os, "sched_setaffinity"):
+        timings = medians(runs, large.first, large.first_on_one_core)
+        faster("First report on 1 GB, on all cores", *timings, 1, "one core")
     memory, limit = large.first_peak_megabytes(), large.peak_megabytes(large.ccusage_command)
     row(
         "Its peak memory",
