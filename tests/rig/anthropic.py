@@ -7,6 +7,7 @@ of the request.
 
 import json
 import uuid
+from dataclasses import replace
 
 from tests.rig.model_server import ModelServer, Reply
 
@@ -29,6 +30,12 @@ def tool(name, /, **arguments):
 
 def shell(command):
     return tool("Bash", command=command)
+
+
+def after_thinking(reply, seconds, *, aloud):
+    """The reply, after thinking that is streamed if it is `aloud`, and of which only pings are sent otherwise."""
+    thought = {"type": "thinking", "thinking": "Let me think. " if aloud else "", "signature": "c2lnbmVk"}
+    return replace(reply, body=[thought, *reply.body], seconds=seconds)
 
 
 def fail(status, kind, message, headers=None):
@@ -84,7 +91,7 @@ class Anthropic(ModelServer):
             "stop_reason": "tool_use" if any("id" in block for block in blocks) else "end_turn",
             "usage": USAGE,
         }
-        return reply, list(_stream(message)) if request.get("stream") else message
+        return reply, list(_stream(message, reply.seconds)) if request.get("stream") else message
 
     def _pick(self, request):
         if not request.get("tools"):  # a side request, such as for the title
@@ -105,10 +112,13 @@ def _texts(message):
     return [content] if isinstance(content, str) else [block["text"] for block in content if "text" in block]
 
 
-def _stream(message):
+def _stream(message, seconds):
     opening = {**message, "content": [], "stop_reason": None, "usage": {**USAGE, "output_tokens": 1}}
     yield {"type": "message_start", "message": opening}
     for index, block in enumerate(message["content"]):
+        if block["type"] == "thinking":
+            yield from _thinking(index, block, seconds)
+            continue
         if block["type"] == "tool_use":
             empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
         else:
@@ -119,3 +129,14 @@ def _stream(message):
     usage = {"output_tokens": USAGE["output_tokens"]}
     yield {"type": "message_delta", "delta": {"stop_reason": message["stop_reason"]}, "usage": usage}
     yield {"type": "message_stop"}
+
+
+def _thinking(index, block, seconds):
+    """Yield a block of thinking, with an event for each second that it takes."""
+    yield {"type": "content_block_start", "index": index, "content_block": block | {"thinking": "", "signature": ""}}
+    words = {"type": "thinking_delta", "thinking": block["thinking"]}
+    for _ in range(int(seconds)):
+        yield {"type": "content_block_delta", "index": index, "delta": words} if block["thinking"] else {"type": "ping"}
+    signature = {"type": "signature_delta", "signature": block["signature"]}
+    yield {"type": "content_block_delta", "index": index, "delta": signature}
+    yield {"type": "content_block_stop", "index": index}

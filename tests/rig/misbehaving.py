@@ -6,10 +6,12 @@ import re
 import threading
 import time
 from collections import Counter
+from dataclasses import replace
 
 import psutil
 
 from jarvis.core.processes import UNREADABLE
+from jarvis.fleet.working.briefs import HAND_OVER
 from tests.rig import anthropic
 from tests.rig.anthropic import say, shell
 from tests.rig.fleet import JUDGE, Fleet, prompt_of, verdict
@@ -37,10 +39,6 @@ def scripts(name, machine, pause_seconds):
     def after_a_limit(_):
         return limits.pop()(int(time.time()) + 2) if limits else shell(good)
 
-    def after_thinking(_):
-        threading.Event().wait(pause_seconds)
-        return shell(good)
-
     return {
         "does the work": [shell(good), done],
         "claims success with no change": [done],
@@ -61,7 +59,7 @@ def scripts(name, machine, pause_seconds):
         "loops": [shell(good), *[shell("ls")] * 200],
         "never stops": [shell(good), *(shell(f"echo {number}") for number in range(200))],
         "calls a tool that is not there": [anthropic.tool("Deploy", where="production"), shell(good), done],
-        "thinks for long": [after_thinking, done],
+        "thinks for long": [anthropic.after_thinking(shell(good), pause_seconds, aloud=True), done],
         "meets an outage": [after_an_outage, done],
         "meets a usage limit": [after_a_limit, done],
     }
@@ -76,13 +74,39 @@ _WEIGHTS = {"meets a usage limit": 0.2}  # each one holds the whole lane for a m
 _MAY_LAND_NOTHING = ("claims success with no change", "ignores its broken file")
 
 
+class Quota:
+    """A five-hour window that each of a model's responses uses up further, and reports in its headers.
+
+    A response counts from when it is asked for, even if nobody waits for its end. The headers give whole percents.
+    """
+
+    RESPONSE_POINTS = 0.2
+    _RESPONSE_SECONDS = 0.5
+
+    def __init__(self, model, used_percent):
+        self.used_percent = used_percent
+        self._resets_at = int(time.time()) + 4 * 3600
+        self._lock = threading.Lock()
+        self._respond = model.respond
+        model.respond = self._metered
+
+    def _metered(self, path, request):
+        reply, body = self._respond(path, request)
+        if reply.status != 200:
+            return reply, body
+        with self._lock:
+            self.used_percent = round(self.used_percent + self.RESPONSE_POINTS, 3)
+            headers = anthropic.limit_headers(self._resets_at, int(self.used_percent) / 100)
+        return replace(reply, headers=headers, seconds=reply.seconds or self._RESPONSE_SECONDS), body
+
+
 class Night:
     """Tickets for a model that misbehaves. The first of them take each behaviour in turn, and the rest are drawn."""
 
-    def __init__(self, machine, seed, *, pause_seconds=5):
+    def __init__(self, machine, seed, *, pause_seconds=5, cap=2):
         self.machine = machine
         judges = [{"model": model, "calls_per_hour": 10_000} for model in ("sonnet", "opus")]  # or it takes all night
-        self.fleet = Fleet(machine, {"check": "sh tests/run"}, fleet={"cap": 2, "rounds": 2, "judges": judges})
+        self.fleet = Fleet(machine, {"check": "sh tests/run"}, fleet={"cap": cap, "rounds": 2, "judges": judges})
         self.fleet.commit({"tests/run": CHECK, "src/first": "fine\n"})
         self.tickets = {}
         """By id: the name of its file, how its worker behaves, and how its judge does."""
@@ -92,20 +116,24 @@ class Night:
         self.fleet.claude.model.script(JUDGE, self._judge)
         machine.start_daemon()
 
-    def add(self, count):
+    def add(self, count, behaviour=None, budget_usd=BUDGET_USD):
+        """Add tickets, all with one behaviour if that is given."""
         for _ in range(count):
             number = len(self.tickets)
             name = f"work{number:04}"
             known = scripts(name, self.machine, self._pause_seconds)
-            if number < len(known):
-                behaviour = list(known)[number]
+            if behaviour:
+                chosen = behaviour
+            elif number < len(known):
+                chosen = list(known)[number]
             else:
-                behaviour = self._random.choices(list(known), [_WEIGHTS.get(each, 1) for each in known])[0]
+                chosen = self._random.choices(list(known), [_WEIGHTS.get(each, 1) for each in known])[0]
             judge = self._random.choices(list(_JUDGES), (8, 1, 1))[0]
             self._judges[name] = judge
-            self.fleet.claude.model.script(f"Write {name}.", *known[behaviour])
-            ticket = self.fleet.add(f"Write {name}.", None, budget_usd=BUDGET_USD)
-            self.tickets[ticket] = (name, behaviour, judge)
+            self.fleet.claude.model.script(f"Write {name}.", *known[chosen])
+            self.fleet.claude.model.script(HAND_OVER, *known["never stops"][1:])
+            ticket = self.fleet.add(f"Write {name}.", None, budget_usd=budget_usd)
+            self.tickets[ticket] = (name, chosen, judge)
 
     def wait(self, timeout):
         """Wait until nothing moves without the user, and return the tickets as they then are."""
@@ -119,6 +147,18 @@ class Night:
             lambda: not moving(), lambda: [(each["text"], each["state"], each["reason"]) for each in moving()], timeout
         )
         return {name: self.fleet.call("fleet.get", id=name)["ticket"] for name in self.tickets}
+
+    def work_to_the_reserve(self, quota, reserve_percent, timeout):
+        """Work a shift until it keeps its reserve. Return by how many responses that was passed."""
+        self.machine.jarvis("shift", "--reserve", str(reserve_percent))
+
+        def is_held():
+            found = self.fleet.tickets().values()
+            is_idle = not any(each["job"] for each in found)
+            return is_idle and any("keeps its five-hour reserve" in (each["reason"] or "") for each in found)
+
+        until(is_held, lambda: f"the reserve, at {quota.used_percent}%: {self.fleet.tickets()}", timeout)
+        return round((quota.used_percent - (100 - reserve_percent)) / quota.RESPONSE_POINTS)
 
     def outcomes(self, tickets):
         return Counter((self.tickets[name][1], ticket["state"]) for name, ticket in tickets.items())

@@ -17,6 +17,8 @@ class Reply:
     gate: threading.Event | None = None
     model: str | None = None
     """The one that answers, if not the one asked for."""
+    seconds: float = 0
+    """The time over which its events are spread."""
 
 
 class ModelServer:
@@ -61,15 +63,25 @@ class ModelServer:
     def _send(self, http, reply, body):
         if reply.gate:
             reply.gate.wait(120)
-        if streamed := isinstance(body, list):
-            names = (f"event: {event['type']}\n" if "type" in event else "" for event in body)
-            data = "".join(f"{name}data: {json.dumps(e)}\n\n" for name, e in zip(names, body, strict=True)).encode()
+        if isinstance(body, list):
+            kind = "text/event-stream"
+            parts = [_encoded(event) for event in body]
         else:
-            data = json.dumps(body).encode()
+            kind = "application/json"
+            parts = [json.dumps(body).encode()]
         http.send_response(reply.status)
-        kind = "text/event-stream" if streamed else "application/json"
-        own = {"content-type": kind, "content-length": len(data), "connection": "close"}
+        own = {"content-type": kind, "content-length": sum(map(len, parts)), "connection": "close"}
         for name, value in (own | self.headers | reply.headers).items():
             http.send_header(name, str(value))
         http.end_headers()
-        http.wfile.write(data)
+        if not reply.seconds:
+            http.wfile.write(b"".join(parts))
+            return
+        for part in parts:
+            http.wfile.write(part)
+            threading.Event().wait(reply.seconds / len(parts))
+
+
+def _encoded(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()

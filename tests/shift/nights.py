@@ -68,6 +68,8 @@ class Night:
             self._in_reserve() if self.knowing else reserve.must_hand_over(self.terms, self._view(), self.now)
         ):
             self.runs = [min(left, 2) for left in self.runs]  # the response under way, and the handover
+        if not self.knowing and reserve.must_stop(self.terms, self._view(), 0, self.now):
+            self.runs = [1 for _ in self.runs]
         while not is_closed and len(self.runs) < self.cap:
             if self._in_reserve() if self.knowing else reserve.why_not_start(self.terms, self._view(), self.now):
                 break

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.rig import anthropic, openai
+from tests.rig import anthropic, misbehaving, openai
 from tests.rig.elsewhere import follow_box
 from tests.rig.fleet import Fleet, prompt_of, verdict
 from tests.rig.github import GitHub
@@ -29,7 +29,7 @@ def test_a_short_shift_from_preflight_to_report(machine):
     fleet.worker("DESIGN", anthropic.tool("mcp__jarvis__fleet_ask", text="Tabs or <b>spaces?", about="design"))
     fleet.worker("IDLE", anthropic.tool("mcp__jarvis__fleet_ask", text="May I go on?"))
     near_the_cap = dataclasses.replace(
-        anthropic.shell("touch half; sleep 5"), headers=anthropic.limit_headers(resets_at, 0.7)
+        anthropic.shell("touch half; sleep 5"), headers=anthropic.limit_headers(resets_at, 0.69)
     )
     model.script("LONG", lambda _: setattr(model, "headers", {}) or near_the_cap, anthropic.shell("sleep 60"))
     model.script("Answer with your handover", anthropic.say("HANDOVER: half is done."))
@@ -73,7 +73,7 @@ def test_a_short_shift_from_preflight_to_report(machine):
     assert all(
         part in sections[1] for part in (fleet.tickets()[merge]["commit"][:10], "passed ! test", "approved by claude")
     )
-    assert "five-hour window: 30% left" in sections[4]
+    assert "five-hour window: 31% left" in sections[4]
     assert "It is done." not in report
     assert fleet.call("fleet.status")["stopped"]
     assert fleet.tickets()[never]["jobs"] == 0
@@ -86,6 +86,29 @@ def test_a_short_shift_from_preflight_to_report(machine):
 
     machine.jarvis("fleet", "answer", idle, "Yes, go on.")  # the shift set it aside, and its question still stands
     assert fleet.tickets()[idle]["state"] == "queued"
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_workers_that_never_stop_pass_the_reserve_by_no_more_than_one_response(machine, workers):
+    night = misbehaving.Night(machine, seed=1, cap=workers)
+    quota = misbehaving.Quota(night.fleet.claude.model, used_percent=64)
+    machine.jarvis("fleet", "stop")
+    night.add(workers, "never stops", budget_usd=5)
+    assert -5 <= night.work_to_the_reserve(quota, 30, timeout=150) <= 1
+    for name, ticket in night.fleet.tickets().items():
+        assert (ticket["state"], ticket["round"]) == ("queued", 1)
+        assert ticket["files"] == [f"src/{night.tickets[name][0]}"]
+
+
+def test_a_worker_that_never_stops_passes_the_budget_by_no_more_than_one_response(machine):
+    night = misbehaving.Night(machine, seed=1)
+    misbehaving.Quota(night.fleet.claude.model, used_percent=0)
+    machine.jarvis("fleet", "stop")
+    night.add(1, "never stops", budget_usd=5)
+    machine.jarvis("shift", "--budget", "0.01")
+    until(lambda: machine.json("shift")["state"] == "over", timeout=60)
+    spent = machine.json("shift")["cost_usd"]
+    assert 0.01 <= spent <= 0.01 + spent / len(night.fleet.claude.model.requests)
 
 
 def test_no_run_starts_after_the_stop_time_even_one_that_was_being_set_up(machine):

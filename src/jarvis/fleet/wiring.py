@@ -25,6 +25,7 @@ from jarvis.fleet.shifts.feature import Shifts
 from jarvis.fleet.shifts.initiative import Initiative
 from jarvis.fleet.shifts.preflight import Preflight
 from jarvis.fleet.shifts.report import Reports
+from jarvis.fleet.shifts.stopping import ShiftStopper
 from jarvis.fleet.steering.chiefs import Chiefs
 from jarvis.fleet.steering.evidence import EvidenceActions
 from jarvis.fleet.steering.goals import GoalBudgets
@@ -84,6 +85,7 @@ def fleet_features(
         lessons=lessons,
         preflight=Preflight(context, board, chiefs, views, lane_records, hosts, power),
         accounting=ShiftAccounting(journal, shift, launcher, hosts),
+        stopper=ShiftStopper(journal, board, shift, engine, views, launcher),
         reports=reports,
     )
     return [

@@ -13,8 +13,9 @@ in_english = Phrases("report")
 """Why a shift has ended is stored in English, and the report translates it."""
 
 WINDOW_NAMES: dict[Window, str] = {"five_hour": "five-hour", "seven_day": "weekly"}
-# What a run may still use between the last reading and the end of its handover, in points of a window.
-_IN_FLIGHT: dict[Window, float] = {"five_hour": 0.4, "seven_day": 0.1}
+# What one response is taken to use at most, in points of a window.
+_RESPONSE: dict[Window, float] = {"five_hour": 0.2, "seven_day": 0.05}
+_BUDGET_BEFORE_HANDOVERS = 0.95
 
 
 class LaneView(NamedTuple):
@@ -62,7 +63,7 @@ def why_closed(terms: ShiftTerms, spent: float, now: float) -> str | None:
     """Return why the shift may start nothing more, if that is so."""
     if now >= terms.stop_at:
         return in_english("time is up")
-    if terms.budget_usd and spent >= terms.budget_usd:
+    if terms.budget_usd and spent >= terms.budget_usd * _BUDGET_BEFORE_HANDOVERS:
         return in_english("budget is spent", terms.budget_usd)
     return None
 
@@ -80,7 +81,7 @@ def why_not_start(terms: ShiftTerms, lane: LaneView, now: float) -> str | None:
     if not lane.has_quota:
         return None
     for reading in _binding(lane, now):
-        if _margin(reading, lane.running + lane.running_elsewhere) > _ceiling(terms, reading) - reading.used_percent:
+        if _is_within(_handover_margin(reading, lane.running + lane.running_elsewhere + 1), terms, reading):
             until = ""
             if reading.resets_at:
                 until = time.strftime(" until %a %H:%M", time.localtime(reading.resets_at))
@@ -93,12 +94,17 @@ def why_not_start(terms: ShiftTerms, lane: LaneView, now: float) -> str | None:
 
 
 def must_hand_over(terms: ShiftTerms, lane: LaneView, now: float) -> bool:
-    """Return whether the lane's runs would reach into the reserve if they went on."""
-    if not lane.has_quota:
-        return False
-    readings = _binding(lane, now)
+    """Return whether the lane's workers must write their handovers now, to have done so before they are stopped."""
     running = lane.running + lane.running_elsewhere
-    return any(each.used_percent + _IN_FLIGHT[each.window] * running >= _ceiling(terms, each) for each in readings)
+    return any(_is_within(_handover_margin(each, running), terms, each) for each in _binding(lane, now))
+
+
+def must_stop(terms: ShiftTerms, lane: LaneView, spent: float, now: float) -> bool:
+    """Return whether the lane's runs must end at once, as the budget is spent or the reserve is reached."""
+    if terms.budget_usd and spent >= terms.budget_usd:
+        return True
+    running = lane.running + lane.running_elsewhere
+    return any(_is_within(_stop_margin(each, running), terms, each) for each in _binding(lane, now))
 
 
 def is_blind(lane: LaneView, now: float) -> bool:
@@ -112,13 +118,31 @@ def is_blind(lane: LaneView, now: float) -> bool:
     return not fresh or any(_has_reset_unseen(each, lane, now) for each in lane.readings)
 
 
-def _margin(reading: Reading, running: int) -> float:
-    """Return how many points of a window must be free for one more run to start."""
-    in_flight = _IN_FLIGHT[reading.window]
-    rounding = 1.0  # a whole percent may hide nearly one more
+def _step(reading: Reading) -> float:
+    """Return how much more use a reading may hide, as it is rounded."""
     if round(reading.used_percent, 3) % 1:
-        rounding = 0.1
-    return max(rounding, in_flight) + in_flight * running
+        return 0.1
+    return 1
+
+
+def _stop_margin(reading: Reading, running: int) -> float:
+    """Return the points that must be free for the responses under way to pass the reserve by no more than one."""
+    return _step(reading) + _RESPONSE[reading.window] * max(running - 1, 0)
+
+
+def _handover_margin(reading: Reading, running: int) -> float:
+    """Return the points that must be free for the runs to go on, and still have room for their handovers."""
+    room = _RESPONSE[reading.window] * (running + 1)
+    if reading.window == "five_hour":
+        room = max(room, _step(reading))  # or one reading would both ask for the handover and stop the run
+    elif room < _step(reading) and running == 1:
+        room = 0  # a point of the week is hours of work, which is worth more than one handover
+    return _stop_margin(reading, running) + room
+
+
+def _is_within(margin: float, terms: ShiftTerms, reading: Reading) -> bool:
+    """Return whether a reading is less than `margin` points from the reserve."""
+    return round(reading.used_percent + margin, 3) > _ceiling(terms, reading)
 
 
 def _has_reset_unseen(reading: Reading, lane: LaneView, now: float) -> bool:

@@ -15,11 +15,11 @@ from jarvis.fleet.admission import reserve
 from jarvis.fleet.admission.lanes import LaneViews
 from jarvis.fleet.admission.shift import CurrentShift, PreflightItem, Shift, ShiftTerms
 from jarvis.fleet.jobs.client import EngineClient
-from jarvis.fleet.jobs.protocol import RemoteAttempt
 from jarvis.fleet.lessons.feature import Lessons
 from jarvis.fleet.shifts.accounting import ShiftAccounting
 from jarvis.fleet.shifts.preflight import Preflight
 from jarvis.fleet.shifts.report import Reports
+from jarvis.fleet.shifts.stopping import ShiftStopper
 from jarvis.fleet.steering.chiefs import Chiefs
 from jarvis.fleet.tickets import transitions
 from jarvis.fleet.tickets.board import Board
@@ -57,6 +57,7 @@ class Shifts(Feature):
         lessons: Lessons,
         preflight: Preflight,
         accounting: ShiftAccounting,
+        stopper: ShiftStopper,
         reports: Reports,
     ) -> None:
         super().__init__(context)
@@ -68,6 +69,7 @@ class Shifts(Feature):
         self._lessons = lessons
         self._preflight = preflight
         self._accounting = accounting
+        self._stopper = stopper
         self._reports = reports
         self._alarm = board.alarm()
 
@@ -162,6 +164,7 @@ class Shifts(Feature):
             if run.billing == "api":  # real money cannot wait for the cost that some harnesses give at the end
                 self._accounting.note_if_unpriced(run)
 
+        self._stopper.stop_runs_at_a_limit()
         shift = self._shift.active or shift
         for ticket in self._board.open():
             if self._must_hand_over(shift, ticket, now):
@@ -208,8 +211,7 @@ class Shifts(Feature):
             return False
         if shift.state == "closing" or ticket.lane in shift.unpriced_lanes:
             return True
-        job = self._engine.jobs.get(ticket.job or "")
-        host = job.host if isinstance(job, RemoteAttempt) else None
+        host = self._stopper.host_of(ticket)
         return reserve.must_hand_over(shift.terms, self._views.of(ticket.lane, shift, host), now)
 
     def _has_wound_down(self) -> bool:
