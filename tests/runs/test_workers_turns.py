@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from jarvis.harness.background import LONG_WAIT_SECONDS, Background
+from tests.rig import anthropic
 from tests.rig.model_server import Reply
 from tests.rig.waiting import until
 
@@ -74,6 +75,14 @@ def test_a_server_that_is_left_running_neither_holds_the_run_nor_makes_it_stuck(
     ending = worker.run(worker.in_background("python3 -m http.server $PORT"), worker.say("Done."), stuck_seconds=15)
     assert (ending.outcome, ending.text) == ("success", "The page is done.")
     assert "http.server" in worker.model.user_texts()[-1]
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("worker", ["claude"], indirect=True)
+def test_a_model_that_thinks_for_longer_than_a_run_may_be_silent_is_not_stuck(worker):
+    worker.check_out()
+    ending = worker.run(anthropic.after_thinking(worker.say("Done."), 20, aloud=True), stuck_seconds=12)
+    assert (ending.outcome, ending.text) == ("success", "Done.")
 
 
 def test_a_model_that_says_it_waits_is_waited_for_and_one_that_does_not_is_asked_once():

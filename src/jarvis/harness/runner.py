@@ -172,7 +172,7 @@ class Reporter(Protocol):
         """Note that one such message has reached the model. A run with any that has not ends as `unheard`."""
 
     def expect_silence(self, seconds: float) -> None:
-        """Note that the run waits for a command of the model's, so that this much silence is not being stuck."""
+        """Note that the run is at work, and that this much more silence is not being stuck, as during a command."""
 
     def streamed(self, words: str, tool: str | None = None) -> None:
         """Pass on more of a dialogue's answer, or the tool that it now uses."""

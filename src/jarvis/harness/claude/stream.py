@@ -88,6 +88,8 @@ class Conversation:
             case {"type": "system", "subtype": "init"}:
                 self._reporter.began(event["session_id"], event.get("model"))
                 self._begin_turn()
+            case {"type": "system", "subtype": "thinking_tokens"}:
+                self._reporter.expect_silence(0)  # it is thinking, so its silence starts anew
             case {"type": "system", "subtype": "task_started", "task_type": "local_agent", "task_id": task}:
                 self._subagents.add(task)
             case {"type": "system", "subtype": "task_started", "task_type": "local_bash", "task_id": task}:
