@@ -36,6 +36,13 @@ async def test_a_child_that_ends_gives_its_status_and_last_error_however_much_it
     child.send("too late")
 
 
+async def test_a_crash_of_node_is_told_by_its_error_and_not_only_by_its_version():
+    crash = "cli.js:2\nSyntaxError: No such export\n    at run (node:internal:1)\n\nNode.js v20.20.2"
+    child = await start(f"import sys; sys.exit({crash!r})")
+    with pytest.raises(ChildEndedError, match=r"1\. SyntaxError: No such export \(Node\.js v20\.20\.2\)$"):
+        await child.receive(list)
+
+
 async def test_a_program_that_is_missing_is_named(tmp_path):
     with pytest.raises(ChildError, match=r"Cannot run .*absent: No such file"):
         await JsonLinesProcess.start("The child", [tmp_path / "absent"])

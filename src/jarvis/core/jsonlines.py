@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import os
+import re
 import signal
 import sys
 from asyncio.subprocess import PIPE, Process
@@ -32,10 +33,18 @@ class ChildEndedError(ChildError):
     """A child process ended while a message was expected from it."""
 
     def __init__(self, name: str, exit_status: int | None, stderr: str) -> None:
-        last_line = stderr.rpartition("\n")[2]
-        super().__init__(f"{name} ended with status {exit_status}. {last_line}".strip())
+        super().__init__(f"{name} ended with status {exit_status}. {_cause_in(stderr)}".strip())
         self.exit_status = exit_status
         self.stderr = stderr
+
+
+def _cause_in(stderr: str) -> str:
+    """Return the line that says why a program ended. That is the last, except that Node.js ends with its version."""
+    rest, _, last_line = stderr.rpartition("\n")
+    errors = re.findall(r"^\w*Error\b.*", rest, re.MULTILINE)
+    if errors and last_line.startswith("Node.js v"):
+        return f"{errors[-1]} ({last_line})"
+    return last_line
 
 
 def python_module(module: str, *arguments: str | Path) -> list[str | Path]:
