@@ -42,6 +42,8 @@ GUARDED_IN_REPOSITORY = (
 Json = dict[str, Any]
 
 _EXIT_SECONDS = 5
+# Left alone, Claude Code starts a response again after ten minutes of which the API has sent only pings.
+_THINKING_SECONDS = 1080
 
 
 def variables() -> tuple[str, ...]:
@@ -91,6 +93,7 @@ async def run(job: Job, reporter: Reporter) -> Ending:
         variables["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(job.context_window)
     if not job.dialogue:
         variables["CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"] = "1"
+        variables.setdefault("CLAUDE_STREAM_IDLE_TIMEOUT_MS", str(_THINKING_SECONDS * 1000))
     settings = confinement.settings_for(job, sandboxed=sandboxed)
     if sandboxed and ignores_rules:  # the sandbox hides paths by the same rules
         settings["sandbox"]["autoAllowBashIfSandboxed"] = False
