@@ -241,6 +241,20 @@ def test_opencode_does_not_wait_out_a_limit_in_silence(machine, tmp_path):
     shop.run(run, outcome="limit", result="The usage limit has been reached")
 
 
+def test_an_answer_that_is_cut_off_for_its_length_is_a_failure_and_not_a_spent_budget(machine):
+    model = Pi(machine).model
+    respond = model.respond
+
+    def cut_off(path, request):
+        reply, body = respond(path, request)
+        return reply, json.loads(json.dumps(body).replace('"finish_reason": "stop"', '"finish_reason": "length"'))
+
+    model.respond = cut_off
+    shop = Tickets(machine, runs={"lane": "pi-api"})
+    machine.start_daemon()
+    assert "cut off" in shop.run(shop.start("Go on and on"), outcome="failed")["result"]
+
+
 def test_the_last_of_two_runs_in_a_checkout_clears_up_for_both(machine):
     agent = Pi(machine)
     shop = Tickets(machine, runs={"lane": "pi-api"})

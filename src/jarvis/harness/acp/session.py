@@ -25,7 +25,6 @@ _MOST_DENIALS = 20
 _DENIED = "That call was denied. Go on without it."
 _AUTH_REQUIRED = -32000
 _NO_SUCH_METHOD = -32601
-_SPENT = ("max_tokens", "max_turn_requests")
 _MAY_SEARCH = "This agent cannot be kept from searching the web. Turn on assistant.web_search, or use another lane."
 _NO_ACTIONS = "The agent did not start Jarvis's MCP server, so it had none of its tools. Let it trust the folder {}."
 _OWN_FOLDERS = (
@@ -216,7 +215,9 @@ class _Session:
         reason = self._result["stopReason"]
         if reason == "end_turn":
             return Ending("success", text)
-        if reason in _SPENT:
+        if reason == "max_tokens":
+            return endings.TOO_LONG
+        if reason == "max_turn_requests":
             return Ending("budget", f"It stopped: {reason}.")
         return Ending("failed", f"It stopped: {reason}.")
 

@@ -17,6 +17,8 @@ _OUTAGE = re.compile(
     r"connection error|(?:cannot|could not|unable to) connect|ECONN(?:REFUSED|RESET)|ETIMEDOUT|ENOTFOUND|EAI_AGAIN",
     re.IGNORECASE,
 )
+TOO_LONG = Ending("failed", "The model's answer was cut off at the most tokens that one answer may have.")
+"""It is no spent budget, so a ticket gets its next attempt."""
 
 
 def failure(text: str, status: int | None = None) -> Ending:

@@ -117,7 +117,7 @@ class Turn:
         if reason == "stop":
             return Ending("success", calls.text_of(self._last.get("content")))
         if reason == "length":
-            return Ending("budget", "It stopped: max_tokens.")
+            return endings.TOO_LONG
         return endings.failure(str(self._last.get("errorMessage") or f"It stopped: {reason}."))
 
 
