@@ -51,6 +51,22 @@ def test_a_headless_stream_passes_through_and_is_recorded(machine):
 
 
 @needs("claude", "2.1.287", "a plugin")
+@pytest.mark.parametrize("met_by", ["run", "session"])
+def test_a_used_up_quota_is_one_failure_in_the_inbox(machine, met_by):
+    claude = Claude(machine, subscription=True)
+    resets_at = int(time.time()) + HOUR
+    claude.model.script("LIMIT", anthropic.usage_limit(resets_at))
+    machine.watch()
+    if met_by == "run":
+        machine.jarvis("run", "LIMIT", check=False)
+    else:
+        claude.open().submit("LIMIT")
+    failure = machine.item(kind="failure")
+    next(event for _, event in machine.client.events(0) if event["type"] == "quota.threshold")
+    assert [item["id"] for item in machine.inbox()] == [failure["id"]]
+
+
+@needs("claude", "2.1.287", "a plugin")
 def test_thresholds_and_budgets_are_each_raised_once(machine):
     claude, resets_at = Claude(machine, subscription=True), int(time.time()) + HOUR
     machine.jarvis("settings", "budgets.day", "0.0001")
@@ -75,6 +91,7 @@ def test_thresholds_and_budgets_are_each_raised_once(machine):
     assert [event["threshold"] for event in events("quota.threshold")] == [80, 95]
     assert [event["period"] for event in events("budget.reached")] == ["day"]
     until(lambda: any("97% of the five-hour window" in item["summary"] for item in machine.inbox()), "the notice")
+    assert not any("85% of" in item["summary"] for item in machine.inbox())
     assert any(item["summary"].startswith("A budget is used up. Today: ") for item in machine.inbox())
     [series, _] = machine.client.call("quota.history")
     assert [percent for _, percent in series["points"]][:4] == [50, 85, 86, 97]

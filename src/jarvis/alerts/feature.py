@@ -69,7 +69,7 @@ class Alerts(Feature):
         self._queues = [DeliveryQueue(channel, context.journal) for channel in (native, Push(context), *channels)]
         self._told = context.journal.load("alerts", list[SentAlert]).get("told", [])
         self._active = Records(context.journal, "alert", Alert)
-        self._spend_inbox = SpendInbox(context.journal)
+        self._spend_inbox = SpendInbox(context.journal, tracker)
         tracker.sources.append(self._spend_inbox)
         self._news: list[Subject] = []
         self._changed = asyncio.Event()
@@ -149,6 +149,7 @@ class Alerts(Feature):
             await pause_for(self._changed, pause)
 
     def _on_event(self, event: Event) -> None:
+        self._spend_inbox.hear(event)
         if isinstance(event, InboxOpened | InboxChanged | InboxClosed | SettingsChanged):
             self._changed.set()
             return
@@ -157,7 +158,7 @@ class Alerts(Feature):
             self._news.append(news)
             self._changed.set()
             if news.need.kind in ("quota", "budget"):
-                self._spend_inbox.tell(news, phrases_for(self.context.settings.current()))
+                self._spend_inbox.tell(event, news, phrases_for(self.context.settings.current()))
 
     def _decide(self, now: float, *, slept: bool) -> float | None:
         """Raise, reword and withdraw alerts as the policy says, and return when the next one falls due."""
