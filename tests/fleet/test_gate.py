@@ -102,6 +102,7 @@ def test_uncommitted_work_a_late_commit_and_a_failing_target_each_hold_a_merge(m
     held = fleet.ticket(ticket["id"], state="judging", reason="only a fix can merge", round=1)
     assert (len(judged), held["go"]) == (1, None)
     assert "--fix" in machine.item(kind="failure")["detail"]
+    assert machine.jarvis("fleet", "show", held["id"]).stdout.startswith(f"{held['id']} waiting,")
 
     fix = fleet.add("MEND", fixes_target=True)
     assert fleet.ticket(ticket["id"], state="merged")["go"]["commit"] != ticket["go"]["commit"]

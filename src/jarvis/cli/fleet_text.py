@@ -194,6 +194,8 @@ def _state(ticket: Json) -> str:
         return "paused"
     if ticket["state"] == "parked":
         return "set aside"
+    if ticket["needs_user"]:  # such as behind a target that fails its check
+        return "waiting"
     return str(ticket["state"])
 
 
