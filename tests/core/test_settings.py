@@ -11,6 +11,11 @@ from jarvis.core.settings import SettingsFile
         ('{"alerts": {"quiet_from": "10pm"}}', "alerts.quiet_from must be a time of day, such as 22:00."),
         ('{"keep_ended_hours": "2h"}', "keep_ended_hours must be a number, such as 20 or 2.5."),
         ('{"fleet": {"dry_rnu": true}}', "fleet.dry_rnu is not known here."),
+        (
+            '{"fleet": {"judges": ["claude"]}}',
+            'Each item of fleet.judges must be names with their values, as in {"lane": ...}. '
+            "The names are: lane, model, effort, calls_per_hour.",
+        ),
         ("[]", "The input must be names with their values."),
     ],
 )

@@ -4,6 +4,7 @@ import ast
 import copy
 import os
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -92,7 +93,10 @@ def _mended(given: Any, shape: type, error: msgspec.ValidationError) -> Any:
     if fault.reason not in _ADVICE:  # a check of our own, which has its own words
         raise FieldError(what, field, fault.reason) from error
     advice = _ADVICE[fault.reason].format(fault.detail)
-    raise FieldError(f"{field or 'The input'} {advice}.", field, fault.reason, fault.detail) from error
+    subject = field or "The input"
+    if field and not named and isinstance(steps[-1], int):
+        subject = f"Each item of {field}"
+    raise FieldError(f"{subject} {advice}.", field, fault.reason, fault.detail) from error
 
 
 def _at(given: Any, steps: list[str | int]) -> Any:
@@ -122,6 +126,8 @@ def _fault_of(what: str, value: Any, names: list[str], shape: type) -> _Fault:
             return _Fault("choice", ", ".join(choices), meant)
         return _Fault("kind", "one of the values that it lists")
     kind = re.match(r"Expected `(\w+)", what)
+    if kind and kind[1] == "object" and names:
+        return _Fault("kind", _KINDS["object"] + _known_names(shape, names))
     if kind:
         return _Fault("kind", _KINDS.get(kind[1], "a value of another kind"))
     return _Fault("other")
@@ -179,12 +185,35 @@ def _choices(shape: type, names: list[str]) -> list[str]:
     """Return the values that the field at this path may have."""
     from msgspec import inspect
 
+    for kind in _kinds_at(shape, names):
+        if isinstance(kind, inspect.LiteralType):
+            return [str(value) for value in kind.values]
+    return []
+
+
+def _known_names(shape: type, names: list[str]) -> str:
+    """Return the end of a sentence that shows how the object at this path is written, if its names are fixed."""
+    from msgspec import inspect
+
+    for kind in _kinds_at(shape, names):
+        if isinstance(kind, inspect.DictType):
+            break
+        if isinstance(kind, inspect.StructType) and kind.fields:
+            known = [field.encode_name for field in kind.fields]
+            return f', as in {{"{known[0]}": ...}}. The names are: {", ".join(known)}'
+    return ""
+
+
+def _kinds_at(shape: type, names: list[str]) -> Iterator[object]:
+    """Yield the type of the field at this path, and then the types inside it."""
+    from msgspec import inspect
+
     kinds: list[inspect.Type] = [inspect.type_info(shape)]
     rest = list(names)
     while kinds:
         kind = kinds.pop()
-        if isinstance(kind, inspect.LiteralType) and not rest:
-            return [str(value) for value in kind.values]
+        if not rest:
+            yield kind
         if isinstance(kind, inspect.StructType) and rest:
             name = rest.pop(0)
             kinds = [field.type for field in kind.fields if field.encode_name == name]
@@ -196,4 +225,3 @@ def _choices(shape: type, names: list[str]) -> list[str]:
             kinds.append(kind.item_type)
         elif isinstance(kind, inspect.DictType):
             kinds.append(kind.value_type)
-    return []
