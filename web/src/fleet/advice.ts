@@ -1,17 +1,32 @@
 // The fleet's texts are also read in a terminal, so they name commands. The panel names its own controls instead.
 import { t } from "../i18n";
 
-/** Rewrites the advice in one of the fleet's own texts. Never give it a command that the user is to approve. */
-export function withControls(text: string): string {
+/** A quoted command, with the verb before it if there is one. */
+const COMMAND = /(run )?[`']jarvis (shift|fleet [\w-]+)((?: [\w.-]+)*)[`']/g;
+
+function controlFor(command: string, words: string[]): string | undefined {
+  const option = words.find((word) => word.startsWith("--")) ?? "";
   const retry = `“${t().retryTicket.replace("…", "")}”`;
-  return text
-    .replace(/run [`']jarvis fleet retry [\w.-]+ --budget DOLLARS[`']/g, `press ${retry} and raise the budget`)
-    .replace(/run [`']jarvis fleet retry [\w.-]+ --fix[`']/g, `press ${retry} and tick the box`)
-    .replace(/with [`']jarvis fleet retry [\w.-]+ --(check COMMAND|target BRANCH)[`']/g, `under ${retry}`)
-    .replace(/run [`']jarvis fleet retry [\w.-]+[`']/g, `press ${retry}`)
-    .replace(/run [`']jarvis fleet answer [\w.-]+ TEXT[`']/g, "open the ticket")
-    .replace(/Read it with [`']jarvis fleet show [\w.-]+ --diff[`']/g, "The ticket has its diff")
-    .replace(/from [`']jarvis fleet add --lane ([\w.-]+)[`']/g, "that you add with the lane $1")
-    .replace("Give it --budget.", "Give it a budget.")
-    .replace("queue a ticket with --fix.", "add a ticket that is marked to mend it.");
+  const controls: Record<string, string> = {
+    "fleet retry": retry,
+    "fleet retry --budget": `${retry} with a higher budget`,
+    "fleet retry --check": retry,
+    "fleet retry --target": retry,
+    "fleet retry --fix": `${retry} with its box ticked`,
+    "fleet answer": "the ticket's page",
+    "fleet show --diff": "the diff on the ticket's page",
+    "fleet add --lane": `the form for a new ticket, with the lane ${words.at(-1)}`,
+    "fleet add --fix": "the form for a new ticket, with its box ticked",
+    "shift --budget": "the form that starts a shift",
+  };
+  return controls[`${command} ${option}`.trim()];
+}
+
+/** Names a control in place of each command in one of the fleet's own texts. Never give it one to be approved. */
+export function withControls(text: string): string {
+  return text.replace(COMMAND, (quoted, verb: string | undefined, command: string, rest: string) => {
+    const control = controlFor(command, rest.split(" "));
+    if (!control) return quoted;
+    return verb ? `use ${control}` : control;
+  });
 }

@@ -73,7 +73,9 @@ def _billing_of(name: str, lane: Lane, terms: ShiftTerms) -> PreflightItem:
     if lane.billing == "api" and terms.budget_usd:
         return PreflightItem("billing", "ok", f"The lane {name} bills an API key, up to ${terms.budget_usd:g}.")
     if lane.billing == "api":
-        text = f"The lane {name} bills an API key, and the shift has no budget. Give it --budget."
+        text = (
+            f"The lane {name} bills an API key, and the shift has no budget. Give one with `jarvis shift --budget USD`."
+        )
         return PreflightItem("billing", "stop", text)
     if lane.bank:
         return PreflightItem("billing", "ok", f"The lane {name} bills the plan of the quota account {lane.bank}.")
@@ -148,5 +150,5 @@ async def _of_target(context: Context, ticket: Ticket, has_fix: bool) -> Preflig
     output = checked.output[-500:]
     if has_fix:
         return PreflightItem("baseline", "warning", f"{failure} Its fix is queued.\n{output}")
-    advice = "Nothing would merge. Mend it, or queue a ticket with --fix."
+    advice = "Nothing would merge. Mend it, or have a ticket mend it: run `jarvis fleet add --fix`."
     return PreflightItem("baseline", "stop", f"{failure} {advice}\n{output}")
