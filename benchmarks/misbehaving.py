@@ -44,7 +44,7 @@ def shifts_with_a_reserve(seed):
                 quota = Quota(night.fleet.claude.model, used_percent=64)
                 night.add(workers, behaviour, budget_usd=5)
             else:
-                quota = Quota(night.fleet.claude.model, used_percent=20)
+                quota = Quota(night.fleet.claude.model, used_percent=35)
                 night.add(30)
             past = night.work_to_the_reserve(quota, _RESERVE_PERCENT, timeout=900)
         print(f"| {workers} | {behaviour or 'does everything'} | {past} |", flush=True)

@@ -155,7 +155,10 @@ class Night:
         def is_held():
             found = self.fleet.tickets().values()
             is_idle = not any(each["job"] for each in found)
-            return is_idle and any("keeps its five-hour reserve" in (each["reason"] or "") for each in found)
+            is_near = quota.used_percent >= 98 - reserve_percent  # a usage limit gives the same reason for a while
+            return (
+                is_idle and is_near and any("keeps its five-hour reserve" in (each["reason"] or "") for each in found)
+            )
 
         until(is_held, lambda: f"the reserve, at {quota.used_percent}%: {self.fleet.tickets()}", timeout)
         return round((quota.used_percent - (100 - reserve_percent)) / quota.RESPONSE_POINTS)
