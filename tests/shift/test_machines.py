@@ -98,7 +98,7 @@ def test_what_a_run_elsewhere_has_cost_so_far_closes_the_shift(machine):
     each = pair.fleet.call("runs.list")[0]["cost_usd"]
     name = pair.fleet.add("COSTLY")
     machine.jarvis("shift", "--budget", str(each * 6.2))
-    pair.fleet.ticket(name, state="queued", jobs=1, summary="HANDOVER", timeout=60)
+    pair.fleet.ticket(name, state="queued", jobs=1, summary="HANDOVER")
     assert "budget" in machine.json("shift")["reason"]
     assert len(pair.there.requests) < 15
 
@@ -251,4 +251,4 @@ def test_a_bank_is_one_quota_on_every_machine(machine):
     host.jarvis("quota", "--bank", "glm", "--used", "78", "--resets", "1h")
     for name in (first, second):
         fleet.ticket(name, reason="writing its handover", timeout=30)
-    assert used(machine) == {("glm", "five_hour"): 85}
+    assert used(machine) == {("glm", "five_hour"): 78}

@@ -33,6 +33,16 @@ def test_the_last_point_before_the_reserve_is_used_as_far_as_the_reading_shows(u
     assert (reserve.why_not_start(TERMS, lane, 5000) is None) == starts
 
 
+@pytest.mark.parametrize(
+    ("used", "running", "hands_over", "stops"),
+    [(68, 1, False, False), (69, 1, True, False), (70, 1, True, True), (68, 2, True, False), (69, 2, True, True)],
+)
+def test_workers_are_asked_for_their_handovers_a_reading_before_they_are_stopped(used, running, hands_over, stops):
+    lane = reserve.LaneView("a", True, [Reading("h", "a", "five_hour", used, 9000, 5000, "stream")], running, 0)
+    assert reserve.must_hand_over(TERMS, lane, 5000) == hands_over
+    assert reserve.must_stop(TERMS, lane, 0, 5000) == stops
+
+
 def test_an_old_reading_bars_a_start_but_allows_only_a_few():
     def why_not(used, blind_starts, running=0, window="five_hour"):
         old = Reading("h", "a", window, used, 9000, 0, "stream")
@@ -89,6 +99,6 @@ def test_another_machines_reading_bars_a_start_but_allows_none():
         view = reserve.LaneView("lane", True, (), running, 0, shared_readings=shared, running_elsewhere=elsewhere)
         return reserve.why_not_start(TERMS, view, 1000)
 
-    assert why_not(68, 0, 1) is None
-    assert "reserve" in why_not(68, 0, 4)
+    assert why_not(68, 0, 0) is None
+    assert "reserve" in why_not(68, 0, 1)
     assert "one run at a time" in why_not(10, 1, 0)
