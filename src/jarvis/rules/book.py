@@ -1,5 +1,6 @@
 """The user's rules, and the file that holds them. It is in Jarvis's private folder, and never in a repository."""
 
+import functools
 import hashlib
 import shlex
 from pathlib import Path
@@ -60,6 +61,7 @@ def new_rule(like: Rule, pattern: str, risk: CommandRisk) -> Rule:
     return msgspec.structs.replace(like, id=hashlib.sha256(identity).hexdigest()[:6], pattern=pattern, risk=risk)
 
 
+@functools.lru_cache(maxsize=2 * MAX_RULES)  # every request is held against every rule
 def split_pattern(pattern: str) -> tuple[tuple[str, ...], bool]:
     """Return a pattern's words, and whether any further arguments may follow them."""
     try:

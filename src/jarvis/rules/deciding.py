@@ -54,6 +54,11 @@ def decide(text: str, parts: Sequence[Part], book: RuleBook, project: str, *, tr
     return Decision("allow", worst.risk, rules=tuple(dict.fromkeys(used)))
 
 
+def rules_that_allow_some(parts: Sequence[Part], book: RuleBook, *, trusted: bool) -> tuple[Rule, ...]:
+    """Return the rules that allow any part of a request, whatever their project."""
+    return tuple(rule for rule in book.rules if any(_allows(rule, part, trusted=trusted) for part in parts))
+
+
 def patterns_for(parts: Sequence[Part]) -> dict[str, CommandRisk]:
     """Return the patterns that would allow a request, with the risk of each, or none if no rule can allow it."""
     if not all(part.understood for part in parts):

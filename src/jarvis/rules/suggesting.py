@@ -11,7 +11,7 @@ from jarvis.core.gate import Audit
 from jarvis.core.git import repository_of
 from jarvis.core.reading import real_path
 from jarvis.rules.book import Preset, Rule, RuleBook, new_rule
-from jarvis.rules.deciding import decide, patterns_for
+from jarvis.rules.deciding import decide, patterns_for, rules_that_allow_some
 from jarvis.rules.model import Part
 from jarvis.rules.requests import command_parts, place_of
 
@@ -32,6 +32,8 @@ class _Approval(NamedTuple):
     parts: list[Part]
     project: str
     trusted: bool
+    helping: tuple[Rule, ...]
+    """The user's rules that allow a part of it. No other can matter to a request that they leave undecided."""
 
     def is_decided(self, book: RuleBook) -> bool:
         return decide(self.command, self.parts, book, self.project, trusted=self.trusted).decision != "ask"
@@ -41,7 +43,7 @@ def saved_by(
     rules: Sequence[Rule], book: RuleBook, audits: Iterable[Audit], is_trusted: Callable[[str], bool]
 ) -> list[str]:
     """Return the approved commands that these further rules would have decided."""
-    return _saved(rules, book, _undecided(book, audits, is_trusted))
+    return _saved(rules, _undecided(book, audits, is_trusted))
 
 
 def suggest(book: RuleBook, audits: Iterable[Audit], is_trusted: Callable[[str], bool]) -> list[Suggestion]:
@@ -51,21 +53,20 @@ def suggest(book: RuleBook, audits: Iterable[Audit], is_trusted: Callable[[str],
     presets: tuple[Preset, ...] = ("reads", "checks")
     for name in presets:
         rule = Rule(id=name, decision="allow", pattern=name, preset=True)
-        found.append(Suggestion((), name, None, len(_saved([rule], book, approvals))))
+        found.append(Suggestion((), name, None, len(_saved([rule], approvals))))
     asked = Counter((each.project, tuple(patterns_for(each.parts).items())) for each in approvals)
     for (project, patterns), _ in asked.most_common(3 * _SUGGESTED):
         if patterns and all(risk != "destructive" for _, risk in patterns):
             like = Rule(id="", decision="allow", pattern="", project=project)
             rules = [new_rule(like, pattern, risk) for pattern, risk in patterns]
-            saved = len(_saved(rules, book, approvals))
+            saved = len(_saved(rules, approvals))
             found.append(Suggestion(tuple(rule.pattern for rule in rules), None, project, saved))
     useful = [each for each in found if each.saved >= _LEAST_SAVED]
     return sorted(useful, key=lambda each: -each.saved)[:_SUGGESTED]
 
 
-def _saved(rules: Sequence[Rule], book: RuleBook, approvals: Iterable[_Approval]) -> list[str]:
-    extended = RuleBook((*book.rules, *rules))
-    return [approval.command for approval in approvals if approval.is_decided(extended)]
+def _saved(rules: Sequence[Rule], approvals: Iterable[_Approval]) -> list[str]:
+    return [each.command for each in approvals if each.is_decided(RuleBook((*each.helping, *rules)))]
 
 
 def _undecided(book: RuleBook, audits: Iterable[Audit], is_trusted: Callable[[str], bool]) -> list[_Approval]:
@@ -78,7 +79,9 @@ def _undecided(book: RuleBook, audits: Iterable[Audit], is_trusted: Callable[[st
         if entry.action != "inbox.approve" or entry.outcome != "ok" or not by_hand or not about or not about.ran_in:
             continue
         parts = command_parts(about.text, place_of(about.ran_in, about.ran_in))
-        approvals.append(_Approval(about.text, parts, real_path(repository_of(about.ran_in)), is_trusted(about.ran_in)))
+        trusted = is_trusted(about.ran_in)
+        helping = rules_that_allow_some(parts, book, trusted=trusted)
+        approvals.append(_Approval(about.text, parts, real_path(repository_of(about.ran_in)), trusted, helping))
         if len(approvals) == _REPLAYED:
             break
     return [approval for approval in approvals if not approval.is_decided(book)]
