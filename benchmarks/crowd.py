@@ -1,10 +1,14 @@
 """A machine with a heavy user's data, or a multiple of it."""
 
+import contextlib
 import time
+import uuid
+from pathlib import Path
 
 import msgspec
 
 from jarvis.assistant import memory
+from jarvis.core.gate import Audit
 from jarvis.core.journal import Journal
 from jarvis.core.store import open_store
 from jarvis.harness.model import Message
@@ -15,6 +19,7 @@ from jarvis.runs.model import Run
 from jarvis.voice import dictation_store
 from tests.panel.steps import ran, said
 from tests.rig.fleet import Fleet
+from tests.rig.formats import WRITERS, OpenCode, Tokens
 from tests.rig.history import generate
 from tests.rig.transcripts import append, lines
 from tests.rig.waiting import until
@@ -23,6 +28,7 @@ USUAL = {
     "sessions": 30,
     "messages in one": 2000,
     "MB of history": 100,
+    "turns on each of four more agents": 1000,
     "quota readings": 2000,
     "runs": 50,
     "lines in a run's log": 1000,
@@ -30,16 +36,24 @@ USUAL = {
     "TODOs": 200,
     "tickets": 100,
     "changed files": 20,
+    "workspaces": 5,
+    "review comments": 10,
+    "rules": 30,
+    "approvals": 500,
     "dictations": 1000,
     "exchanges with the assistant": 1000,
 }
 LONG, RUN = "0a0a0a0a-0000-4000-8000-000000000000", "00000000"
+REVIEWED = "reviewed"
+"""The name of a workspace, and of its session, whose last turn changed files."""
+_TURNS_EACH = 50
 
 
 def crowd(machine, times, seed):
     """Start its daemon, and return the tickets' ids."""
     size, fleet = {name: count * times for name, count in USUAL.items()}, Fleet(machine)
     generate(machine.home, size["MB of history"], seed)
+    _write_other_histories(machine, size)
     _write_project(fleet, size)
     machine.state.claim()
     _write_stores(machine, size)
@@ -48,7 +62,54 @@ def crowd(machine, times, seed):
     fleet.call("fleet.stop")
     fleet.call("fleet.add_todos", file=f"{machine.project}/tickets.md", repository=str(machine.project), check="true")
     _start_sessions(machine, size)
+    _fill_workspaces(machine, size)
+    fleet.call("rules.add", preset="reads")
+    for number in range(size["rules"]):
+        fleet.call("rules.add", patterns=[f"make target{number} *"])
     return list(fleet.tickets())
+
+
+def open_workspace(machine, name):
+    """Return the folder of a workspace, which is made if need be. No agent is started in it."""
+    return Path(machine.client.call("workspaces.start", name=name, cwd=str(machine.project), here=True)["cwd"])
+
+
+def change_files(folder):
+    """Add lines that no earlier call has added to every source file."""
+    for path in folder.glob("src/*.py"):
+        path.write_text("value = 1\n" * 90 + f"value = {uuid.uuid4().int}\n" * 20)
+
+
+def play_turn(machine, folder):
+    place = {"session_id": REVIEWED, "cwd": str(folder)}
+    machine.hook("claude", "UserPromptSubmit", prompt="Go on", **place)
+    machine.session(REVIEWED, status="working")
+    machine.client.call("review.diff", name=REVIEWED)  # it waits for the snapshot that opens the turn
+    change_files(folder)
+    machine.hook("claude", "Stop", last_assistant_message="Done.", **place)
+    machine.session(REVIEWED, status="done")
+    return machine.client.call("review.diff", name=REVIEWED)
+
+
+def _fill_workspaces(machine, size):
+    for number in range(size["workspaces"] - 1):
+        open_workspace(machine, f"task{number}")
+    diff = play_turn(machine, open_workspace(machine, REVIEWED))
+    for file in diff["files"][: size["review comments"]]:
+        machine.client.call("review.comment", name=REVIEWED, tree=diff["tree"], path=file["path"], line=95, text="Why?")
+
+
+def _write_other_histories(machine, size):
+    for kind in WRITERS:
+        writer = kind(machine.home)
+        with contextlib.ExitStack() as held:
+            if kind is OpenCode:  # or its log would be folded into the database after every turn
+                held.enter_context(writer.database())
+            for number in range(size["turns on each of four more agents"]):
+                if number % _TURNS_EACH == 0:
+                    session = str(uuid.uuid4())
+                    writer.start(session)
+                writer.turn(session, f"Look at the handler, take {number}. " * 20, Tokens())
 
 
 def _write_project(fleet, size):
@@ -79,6 +140,11 @@ def _write_stores(machine, size):
         ending = {"status": "finished", "outcome": "success", "cost_usd": 0.1}
         run = msgspec.convert({"id": f"{number:08x}", "name": f"Run {number}"} | common | times | ending, Run)
         journal.put("run", run.id, run)
+    for number in range(size["approvals"]):
+        command = ("git log -{0}", "npm run job{1} -- --seed {0}", "grep -rn word{0} src | head")[number % 3]
+        about = {"text": command.format(number, number % 40), "ran_in": str(machine.project)}
+        approval = {"at": now, "action": "inbox.approve", "params": "{}", "outcome": "ok", "about": about}
+        journal.audit(msgspec.convert(approval | {"caller": {"role": "user", "via": "socket"}}, Audit))
     journal.commit()
     journal.close()
 
@@ -94,7 +160,7 @@ def _write_stores(machine, size):
             "private/assistant.db",
             memory,
             "exchanges with the assistant",
-            "exchanges VALUES (?1, ?1, NULL, ?2, ?2, 'ask', 0, '')",
+            "exchanges VALUES (?1, ?1, NULL, ?2, ?2, 'ask', 0, 0, '')",
         ),
     ):
         store = open_store(home.root / name, module.MIGRATIONS)

@@ -20,7 +20,7 @@ from pathlib import Path
 import click
 import playwright.sync_api
 
-from benchmarks.crowd import LONG, RUN, USUAL, crowd
+from benchmarks.crowd import LONG, REVIEWED, RUN, USUAL, change_files, crowd, open_workspace, play_turn
 from jarvis.cli.main import jarvis
 from jarvis.core.errors import JarvisError
 from tests.panel.steps import Asking
@@ -44,21 +44,54 @@ export {LONG}; search-index status; search-index exclude /nowhere; search-index 
 voice; voice mute; voice unmute; voice hush; voice alerts off; voice wake off; dictations; dictations stats
 dictations export; models; ask who needs me; assistant history; intent; setup --yes; teardown --dry-run; doctor
 plugins; settings; completion bash; url; audit; call sessions.list; remote
+rules; rules allow {{name}} --yes; rules deny {{name}}; rules pause; rules resume; rules preset checks; rules suggest
+rules remove {{rule}}; rules test; diff {REVIEWED}; undo {{turn}}; ship {{unshipped}} -m Work; workspace list
+workspace archive {{spare}}; repair; commands
 """
+_TESTED = '"git status && grep -rn value src | head"\n'
 PRIVATE_READS = (
     *("settings.get", "setup.status", "setup.preview", "phone.state", "dictation.history", "dictation.statistics"),
     *("dictation.export", "assistant.state", "assistant.history", "daemon.audit", "daemon.url"),
 )
-CHANGES = {
-    **dict.fromkeys(("inbox.approve", "inbox.deny"), '{{"id": "{request}"}}'),
-    **dict.fromkeys(("fleet.cancel", "fleet.pause"), '{{"id": "{ticket}"}}'),
-    **dict.fromkeys(("fleet.message", "fleet.retask"), '{{"id": "{ticket}", "text": "Hello"}}'),
-    **dict.fromkeys(("sessions.clear", "fleet.stop", "voice.hush", "power.release", "screen.reset"), "{{}}"),
-    "inbox.dismiss": '{{"id": "{result}"}}',
-    "fleet.add": '{{"text": "{name}", "repository": "{project}", "check": "true"}}',
-    "settings.set": '{{"key": "fleet.cap", "value": 4}}',
-    "assistant.say": '{{"utterance": "who needs me", "wait": true}}',
+# The input of each route that changes something, or that takes what only another call can tell.
+INPUTS = {
+    **dict.fromkeys(("inbox.approve", "inbox.deny"), lambda b: {"id": b["request"]}),
+    **dict.fromkeys(("fleet.cancel", "fleet.pause"), lambda b: {"id": b["ticket"]}),
+    **dict.fromkeys(("fleet.message", "fleet.retask"), lambda b: {"id": b["ticket"], "text": "Hello"}),
+    **dict.fromkeys(("sessions.clear", "fleet.stop", "voice.hush", "power.release", "screen.reset"), lambda b: {}),
+    "inbox.dismiss": lambda b: {"id": b["result"]},
+    "fleet.add": lambda b: {"text": b["name"], "repository": b.project, "check": "true"},
+    "fleet.survey": lambda b: {"repository": b.project},
+    "fleet.evidence": lambda b: {"repository": b.project, "base": b.commit("main"), "tree": b.commit(b.shipped())},
+    "settings.set": lambda b: {"key": "fleet.cap", "value": 4},
+    "assistant.say": lambda b: {"utterance": "who needs me", "wait": True},
+    **dict.fromkeys(("rules.add", "rules.preview"), lambda b: {"patterns": [f"{b['name']} *"]}),
+    "rules.pause": lambda b: {"paused": False},
+    "rules.remove": lambda b: {"id": b["rule"]},
+    **dict.fromkeys(("review.diff", "review.patch"), lambda b: {"name": b["edited"]}),
+    "review.notes": lambda b: b.diff("base", "tree"),
+    "review.hunks": lambda b: b.diff("base", "tree", "path"),
+    "review.file": lambda b: b.diff("blob"),
+    "review.viewed": lambda b: b.diff("path", "blob"),
+    "review.comment": lambda b: b.comment(),
+    "review.edit": lambda b: {"name": REVIEWED, "id": b.call("review.comment", **b.comment())["id"]},
+    "review.undo": lambda b: b.diff("base", "tree"),
+    "review.redo": lambda b: b.undone(),
+    "review.ship": lambda b: {"name": b["unshipped"], "message": "Work"},
+    "workspaces.start": lambda b: {"name": b.archived(), "cwd": b.project, "here": True},
+    "workspaces.archive": lambda b: {"name": b["spare"]},
+    "agents.get": lambda b: b.agent(),
+    "agents.add": lambda b: {"project": b.project, "agent": {"name": b["name"], "prompt": "Review the code."}},
+    "agents.move": lambda b: b.agent() | {"direction": "down"},
+    "agents.edit": lambda b: b.edited("agents", b.agent(), "agent", "prompt"),
+    "agents.delete": lambda b: b.versioned("agents", b.agent(is_new=True)),
+    "todos.get": lambda b: b.todo(),
+    "todos.add": lambda b: {"project": b.project, "list": "all", "task": {"text": b["name"]}},
+    "todos.move": lambda b: b.todo() | {"direction": "up"},
+    "todos.edit": lambda b: b.edited("todos", b.todo(), "task", "notes"),
+    "todos.delete": lambda b: b.versioned("todos", b.todo()),
 }
+NOTHING_TO_READ = ("chief.messages", "fleet.pull")  # there is no chief, and no pull request
 PAGES = re.findall(r'\bname: "(\w+)"', (Path(__file__).parents[1] / "web/src/shell/pages.ts").read_text())
 
 # Until no call is under way and a frame has been painted, three times in a row.
@@ -75,34 +108,102 @@ OPEN = """async name => { const began = performance.now(); let shown; location.h
 
 
 class Bench:
+    """One machine with its data. It makes what a call needs before the clock starts."""
+
     def __init__(self, machine, times, seed):
-        self.machine, self.tickets, self.numbers = machine, crowd(machine, times, seed), itertools.count()
+        self.machine = machine
+        self.call = machine.client.call
+        self.project = str(machine.project)
+        self.tickets = crowd(machine, times, seed)
+        self.numbers = itertools.count()
+        self.folders = {each["workspace"]["name"]: each["workspace"]["folder"] for each in self.call("workspaces.list")}
 
     def __getitem__(self, word):
-        if word == "request":
-            return Asking(self.machine, "s1", f"make {next(self.numbers)}").id
-        if word == "result":
-            self.machine.hook("claude", "UserPromptSubmit", session_id="s2", prompt="Again")
-            self.machine.hook("claude", "Stop", session_id="s2", last_assistant_message=(text := self["name"]))
-            return self.machine.item(summary=text)["id"]
-        if word == "excluded":
-            self.machine.client.call("history.exclude", project="/elsewhere")
-            return "/elsewhere"
-        if word == "ticket":
-            return self.tickets.pop()
-        return {"name": f"new{next(self.numbers)}", "project": self.machine.project}[word]
+        match word:
+            case "request":
+                return Asking(self.machine, "s1", f"make {next(self.numbers)}").id
+            case "result":
+                text = self["name"]
+                self.machine.hook("claude", "UserPromptSubmit", session_id="s2", prompt="Again")
+                self.machine.hook("claude", "Stop", session_id="s2", last_assistant_message=text)
+                return self.machine.item(summary=text)["id"]
+            case "excluded":
+                self.call("history.exclude", project="/elsewhere")
+                return "/elsewhere"
+            case "ticket":
+                return self.tickets.pop()
+            case "rule":
+                return self.call("rules.add", patterns=[self["name"]])[0]["id"]
+            case "edited":  # so that no diff is at hand
+                change_files(Path(self.folders[REVIEWED]))
+                return REVIEWED
+            case "turn":
+                play_turn(self.machine, Path(self.folders[REVIEWED]))
+                return REVIEWED
+            case "unshipped":
+                for ticket in self.call("fleet.list"):
+                    if ticket["commit"] and ticket["state"] != "cancelled":
+                        self.call("fleet.cancel", id=ticket["id"])
+                change_files(Path(self.folders["task0"]))
+                return "task0"
+            case "spare":
+                change_files(open_workspace(self.machine, "task1"))
+                return "task1"
+        return f"new{next(self.numbers)}"
+
+    def diff(self, *keys):
+        """Return these parts of a diff that is new, and of its first file."""
+        diff = self.call("review.diff", name=self["edited"])
+        known = diff | {"path": diff["files"][0]["path"], "blob": diff["files"][0]["new_blob"]}
+        return {"name": REVIEWED} | {key: known[key] for key in keys}
+
+    def comment(self):
+        return self.diff("tree", "path") | {"line": 95, "text": "Why?"}
+
+    def undone(self):
+        self.call("review.undo", **self.diff("base", "tree"))
+        return {"name": REVIEWED}
+
+    def shipped(self):
+        return self.call("review.ship", name=self["unshipped"], message="Work")["commit"]
+
+    def commit(self, name):
+        return self.machine.run("git", "rev-parse", name).stdout.strip()
+
+    def archived(self):
+        self.call("workspaces.archive", name=self["spare"])
+        return "task1"
+
+    def agent(self, *, is_new=False):
+        name = "agent0"
+        if is_new:
+            name = self["name"]
+            self.call("agents.add", project=self.project, agent={"name": name, "prompt": "Review the code."})
+        return {"project": self.project, "name": name}
+
+    def todo(self):
+        return {"project": self.project, "id": self.call("todos.add", **INPUTS["todos.add"](self))["id"]}
+
+    def edited(self, kind, one, key, field):
+        form = self.call(f"{kind}.get", **one)["form"]
+        return one | {"was": form, key: form | {field: self["name"]}}
+
+    def versioned(self, kind, one):
+        return one | {"version": self.call(f"{kind}.get", **one)["version"]}
 
     def command(self, recipe):
-        return timed(self.machine.jarvis, *shlex.split(recipe.format_map(self)), timeout=600)
+        arguments = shlex.split(recipe.format_map(self))
+        return timed(self.machine.jarvis, *arguments, stdin=_TESTED if recipe == "rules test" else "", timeout=600)
 
     def route(self, name, needs):
-        known = {"session": LONG, "text": "handler", "project": str(self.machine.project)}
+        if name in INPUTS:
+            return timed(self.call, name, **INPUTS[name](self))
+        known = {"session": LONG, "text": "handler", "project": self.project}
         known["id"] = RUN if name.startswith("runs") else self.tickets[0]
-        given = json.loads(CHANGES[name].format_map(self)) if name in CHANGES else {key: known[key] for key in needs}
-        return timed(self.machine.client.call, name, **given)
+        return timed(self.call, name, **{key: known[key] for key in needs})
 
 
-def timed(work, *arguments, **options):
+def timed(work, /, *arguments, **options):
     began = time.perf_counter()
     work(*arguments, **options)
     return (time.perf_counter() - began) * 1000
@@ -150,8 +251,8 @@ def routes(benches):
         body = shapes["paths"][f"/api/actions/{name}"]["post"]["requestBody"]["content"]["application/json"]["schema"]
         return shapes["components"]["schemas"][body["$ref"].rpartition("/")[2]].get("required", ())
 
-    chosen = [name for name, risk in risks.items() if risk == "read" or name in (*PRIVATE_READS, *CHANGES)]
-    chosen.remove("chief.messages")  # there is no chief
+    chosen = [name for name, risk in risks.items() if risk == "read" or name in (*PRIVATE_READS, *INPUTS)]
+    chosen = [name for name in chosen if name not in NOTHING_TO_READ]
     works = {name: [lambda b=b, n=name: b.route(n, needs(n)) for b in benches] for name in chosen}
     works["/api/events"] = [lambda b=b: timed(lambda: next(b.machine.client.events())) for b in benches]
     for path in ("/", "/metrics", "/api/actions", "/api/openapi.json"):
@@ -174,7 +275,7 @@ def pages(benches):
             page.evaluate(OPEN, "inbox" if name == "activity" else "activity")
             return page.evaluate(OPEN, name)
 
-        names = (*PAGES, f"sessions/{LONG}", f"runs/{RUN}")
+        names = (*PAGES, f"sessions/{LONG}", f"runs/{RUN}", f"workspaces/{REVIEWED}")
         table("Page", {name: [lambda p=page, n=name: visit(p, n) for page in opened] for name in names})
 
 

@@ -291,7 +291,9 @@ def assistant(machine):
 def exchanges(machine):
     machine.client.call("assistant.history")
     with contextlib.closing(sqlite3.connect(machine.state.root / "private" / "assistant.db")) as store, store:
-        store.executemany("INSERT INTO exchanges VALUES (?1, ?1, NULL, '', '', '', 0)", ([n] for n in range(10_000)))
+        store.executemany(
+            "INSERT INTO exchanges VALUES (?1, ?1, NULL, '', '', '', 0, 0, '')", ([n] for n in range(10_000))
+        )
     machine.client.call("assistant.say", utterance="what time is it", wait=True)
     assert machine.client.call("assistant.history", limit=1)["exchanges"][0]["heard"] == "what time is it"
     assert machine.client.call("assistant.forget", everything=True) == 10_000

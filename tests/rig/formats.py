@@ -159,6 +159,9 @@ class OpenCode(Writer):
     CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, time_updated, data);
     CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, time_updated, data);
     CREATE TABLE IF NOT EXISTS event (seq INTEGER PRIMARY KEY, aggregate_id, type, data);
+    CREATE INDEX IF NOT EXISTS message_session ON message (session_id, time_created, id);
+    CREATE INDEX IF NOT EXISTS part_message ON part (message_id, id);
+    CREATE INDEX IF NOT EXISTS event_aggregate ON event (aggregate_id, seq);
     CREATE TABLE IF NOT EXISTS credential (value)"""
 
     def path(self, session=None):
