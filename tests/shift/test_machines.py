@@ -94,8 +94,10 @@ def test_what_a_run_elsewhere_has_cost_so_far_closes_the_shift(machine):
     steps = [anthropic.shell(f"touch step{number}; sleep {1 if number < 5 else 12}") for number in range(100)]
     pair.there.script("COSTLY", *steps)
     pair.there.script("Answer with your handover", anthropic.say("HANDOVER"))
-    machine.jarvis("run", "Hello")
-    each = pair.fleet.call("runs.list")[0]["cost_usd"]
+    pair.here.script("PRICE", anthropic.shell("sleep 60"))
+    priced = pair.fleet.start("PRICE", tools=["Bash"])
+    each = until(lambda: pair.fleet.call("runs.get", id=priced)["cost_usd"], timeout=60)  # while it is under way
+    pair.fleet.call("runs.cancel", id=priced)
     name = pair.fleet.add("COSTLY")
     machine.jarvis("shift", "--budget", str(each * 6.2))
     pair.fleet.ticket(name, state="queued", jobs=1, summary="HANDOVER")
