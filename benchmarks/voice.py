@@ -1,9 +1,11 @@
-"""Voice, on synthetic speech: release to text, event to first audio, and the wake word.
+"""Voice, on synthetic speech: a spoken command, release to text, event to first audio, and the wake word.
 
-From the repository's root: .venv/bin/python -m benchmarks.voice [release] [audio] [rest] [calls] [voices] [false]
+From the repository's root: .venv/bin/python -m benchmarks.voice [release] [audio] [rest] [command] [calls] [voices] [false]
 `false` makes an hour of speech on its first run, which takes minutes.
 """
 
+import base64
+import contextlib
 import itertools
 import statistics
 import subprocess
@@ -41,6 +43,13 @@ CALLS = (
 ANSWERS = {"Phrases": ("Yes, do that now.", "No, never mind."), "Single words": ("Sure.", "Cancel.")}
 SPEEDS = (0.85, 1.0, 1.15)
 SOUND_ALIKES = ("Hey Davis.", "Hey, harvest is over.", "Hey Doris.", "Hey Marcus.", "Hey, drivers!", "Jarvis is off.")
+COMMANDS = {
+    "status": ("Who needs me?", "What is the status?"),
+    "usage": ("How much have I spent this week?", "How much did I spend yesterday?"),
+    "session.summary": ("What did billing do?",),
+    "session.reply": ("Tell billing to run the tests again.", "Tell billing to look at the login page."),
+}
+LOUD = 0.02
 ROUNDS = 5
 REST_SECONDS = 17
 
@@ -74,18 +83,13 @@ def audio(machine, room):
     machine.jarvis("voice", "alerts", "on")
     machine.jarvis("settings", "alerts.batch_seconds", "0")
     machine.jarvis("voice", "test")
-    command = ("parec", "--device=speaker.monitor", "--latency-msec=10", "--channels=1", "--format=s16le")
     times = []
     for number in range(2 * ROUNDS):
         machine.hook("claude", "UserPromptSubmit", session_id=f"s{number}", prompt="Go")
-        with subprocess.Popen(command, env=machine.env, stdout=subprocess.PIPE, bufsize=0) as speaker:
-            speaker.stdout.read(2)
+        with loud_moments(machine, "speaker") as played:
             started = time.perf_counter()
             machine.hook("claude", "Stop", session_id=f"s{number}", last_assistant_message="Done.")
-            while np.abs(sound.from_pcm(speaker.stdout.read(1 << 16))).max() < 0.02:
-                assert time.perf_counter() - started < 20
-            times.append(1000 * (time.perf_counter() - started))
-            speaker.terminate()
+            times.append(1000 * (until(lambda: played, "speech", 20)[0] - started))
         until(lambda: machine.client.call("voice.state")["phase"] == "off")
     report("Event to first audio, warm", spread(times))
 
@@ -106,6 +110,62 @@ def rest(machine, room):
         percent = 100 * (sum(child.cpu_times()[:2]) - before) / (time.perf_counter() - started)
         memory = child.memory_info().rss >> 20
         report(f"Listening for the wake word, in {name}", f"{percent:.1f}% of a core, {memory} MB RSS")
+    machine.jarvis("voice", "wake", "off")
+
+
+def command(machine, room):
+    """From a command's last loud sample at the microphone to the answer's first at the speaker.
+
+    Push-to-talk makes the calls of the assistant's page, with the key up as the speech ends, but has no browser.
+    """
+    call = machine.client.call
+
+    def push_to_talk(text):
+        samples = sound.read(clip(text))
+        samples = samples[: np.flatnonzero(np.abs(samples) > LOUD)[-1]]
+        call("voice.talking", seconds=60)
+        time.sleep(len(samples) / RATE)
+        ended = time.perf_counter()
+        call("voice.talking", seconds=0)
+        heard = call("voice.transcribe", audio=base64.b64encode(sound.to_pcm(samples)).decode(), rate=RATE)
+        call("assistant.say", utterance=heard["text"], voice="speaker")
+        return ended
+
+    def after_wake_word(text):
+        until(lambda: call("voice.state")["phase"] == "dormant", "the wake word")
+        with loud_moments(machine, "microphone") as spoken:
+            room.talk(clip(f"Hey Jarvis, {text}"))
+            time.sleep(0.1)
+        return spoken[-1]
+
+    install_models(machine, "router")
+    machine.jarvis("intent")  # trains the classifier
+    machine.jarvis("voice", "alerts", "off")
+    folder = str(machine.repository("billing"))
+    cases = [(intent, text) for intent, texts in COMMANDS.items() for text in texts]
+    for title, speak, wake in (("Push-to-talk", push_to_talk, "off"), ("After the wake word", after_wake_word, "on")):
+        machine.stop_daemon()
+        machine.start_daemon()
+        machine.jarvis("voice", "wake", wake)
+        for event in ("UserPromptSubmit", "Stop"):
+            machine.hook("claude", event, session_id="billing", cwd=folder, prompt="Go", last_assistant_message="Done.")
+        overheard = Overheard(machine)
+        times = []
+        for intent, text in (cases[0], *cases):
+            overheard.events.clear()
+            with loud_moments(machine, "speaker") as played:
+                ended = speak(text)
+                times.append(1000 * (until(lambda: played, f"an answer to {text!r}", 30)[0] - ended))
+            exchange = overheard.wait("assistant.answered")["exchange"]
+            call("assistant.stop")
+            call("voice.hush")
+            time.sleep(0.5)  # for the room to fall quiet
+            print(f"  {times[-1]:5.0f} ms  {exchange['heard']}", "" if exchange["intent"] == intent else "MISUNDERSTOOD")
+        first, *warm = times
+        report(
+            f"{title}, end of speech to first word",
+            f"median {statistics.median(warm):.0f} ms, slowest {max(warm):.0f} ms; the daemon's first {first:.0f} ms",
+        )
     machine.jarvis("voice", "wake", "off")
 
 
@@ -160,6 +220,27 @@ def false(machine, room):
     report(f"False wakes in {seconds / 60:.0f} min that name Jarvis {named} times", f"{wakes}, of {wake.checks} checks")
 
 
+@contextlib.contextmanager
+def loud_moments(machine, sink):
+    """Yields a list that gets the time of each 10 ms in which the sink is loud."""
+    moments = []
+
+    def note():
+        while pcm := recorder.stdout.read(1 << 16):
+            if np.abs(sound.from_pcm(pcm)).max() > LOUD:
+                moments.append(time.perf_counter())
+
+    argv = ("parec", f"--device={sink}.monitor", "--latency-msec=10", "--channels=1", "--format=s16le")
+    with subprocess.Popen(argv, env=machine.env, stdout=subprocess.PIPE, bufsize=0) as recorder:
+        recorder.stdout.read(2)
+        with ThreadPoolExecutor() as thread:
+            thread.submit(note)
+            try:
+                yield moments
+            finally:
+                recorder.terminate()
+
+
 def in_noise(random, margin_seconds, text, voice, speed, decibels):
     samples = np.pad(speech := sound.read(clip(text, voice, speed)) / 2, round(RATE * margin_seconds))
     return (samples + random.normal(0, speech.std() / 10 ** (decibels / 20), len(samples))).astype(np.float32)
@@ -170,7 +251,7 @@ def shelf_of(machine):
 
 
 def main():
-    parts = {part.__name__: part for part in (release, audio, rest, calls, voices, false)}
+    parts = {part.__name__: part for part in (release, audio, rest, command, calls, voices, false)}
     machine = Machine()
     try:
         install_models(machine, *VOICES)

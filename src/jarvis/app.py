@@ -45,6 +45,7 @@ from jarvis.sessions.views import Views
 from jarvis.sessions.waits import Waits
 from jarvis.telegram.feature import Telegram
 from jarvis.usage.feature import Usage
+from jarvis.voice.signals import CommandSignals
 from jarvis.voice.wiring import voice_features
 
 
@@ -77,6 +78,7 @@ class App:
         board = Board(journal)
         shift = CurrentShift(journal, board)
         power = Power(context, tracker, launcher=launcher, also_awake_when=shift.is_under_way)
+        command_signals = CommandSignals()
         history = History(context, tracker, erasures, functools.partial(erase_runs, journal, launcher.runs))
 
         telegram = Telegram(context, self.gate.run)
@@ -110,8 +112,8 @@ class App:
             Alerts(context, tracker, self.gate.run, [telegram, self.phone.push, *channels]),
             self.phone,
             telegram,
-            *voice_features(context, tracker, intake, self.gate.run, history.erased),
-            *assistant_features(context, launcher, self.gate, history.erased),
+            *voice_features(context, tracker, intake, self.gate.run, history.erased, command_signals),
+            *assistant_features(context, launcher, self.gate, history.erased, command_signals),
             Handoff(context, tracker, views, steering, resume),
             *run_features(context, tracker, launcher, self.gate.run),
             *fleet_features(context, tracker, launcher, power, board, shift, self.gate),

@@ -20,19 +20,28 @@ from jarvis.core.errors import JarvisError
 from jarvis.core.events import Event
 from jarvis.core.feature import Context, Feature
 from jarvis.runs.builds.feature import BuildChanged
-from jarvis.voice.events import VoiceHeard, VoiceHushed, VoiceIgnored, VoicePhase, VoiceWoke
+from jarvis.voice.events import VoiceHeard, VoiceHushed, VoiceIgnored, VoicePhase, VoiceWoke, VoiceWords
+from jarvis.voice.signals import CommandSignals
+from jarvis.voice.transcript import without_call
 
 _FOLLOW_UP_SECONDS = 8
+# The user may well go on after a pause in these.
+_OPEN_ENDED = ("ask", "session.reply", "session.deny", "session.start", "session.model")
 
 log = logging.getLogger(__name__)
 
 
 class Conversation(Feature):
-    def __init__(self, context: Context, call: Call, memory: Memory, camera: Camera, brain: Brain) -> None:
+    def __init__(
+        self, context: Context, call: Call, memory: Memory, camera: Camera, brain: Brain, commands: CommandSignals
+    ) -> None:
         super().__init__(context)
         self._call = call
         self._memory = memory
         self._camera = camera
+        self._commands = commands
+        commands.begun.connect(lambda: self._spawn(self._warm_up()))
+        self._is_called = False
         self._router = RouterProcess(context)
         self.asking = Asking(context)
         self.building = Building(context, call)
@@ -134,15 +143,26 @@ class Conversation(Feature):
     async def _warm_up(self) -> None:
         await self._router.route("", ())
 
+    async def _look_ahead(self, words: str) -> None:
+        """Say so if the words heard so far are a whole command, which need not be followed by a long pause."""
+        with contextlib.suppress(JarvisError):
+            intent = await self._router.route(without_call(words), await self._names())
+            if intent.intent not in _OPEN_ENDED:
+                self._commands.understood.send(words)
+
     def _on_event(self, event: Event) -> None:
         if isinstance(event, VoicePhase):
             self._voice = event
             self._show_phase()
         elif isinstance(event, VoiceWoke):
-            self._spawn(self._warm_up())
-        elif isinstance(event, VoiceHeard) and event.text.strip():
-            project = self._latest.exchange.project if self._latest else None
-            self.hear(event.text.strip(), project, "speaker", hands_free=True)
+            self._is_called = True
+        elif isinstance(event, VoiceWords) and self._is_called:
+            self._spawn(self._look_ahead(event.text))
+        elif isinstance(event, VoiceHeard):
+            self._is_called = False
+            if event.text.strip():
+                project = self._latest.exchange.project if self._latest else None
+                self.hear(event.text.strip(), project, "speaker", hands_free=True)
         elif isinstance(event, VoiceHushed):
             self.brain.interrupt()
             self._camera.close()

@@ -13,11 +13,14 @@ from jarvis.core.gate import Caller, Gate
 from jarvis.core.signals import Signal
 from jarvis.history.traces import Erased
 from jarvis.runs.launcher import Launcher
+from jarvis.voice.signals import CommandSignals
 
 _CALLER = Caller("user", "assistant")
 
 
-def assistant_features(context: Context, launcher: Launcher, gate: Gate, erased: Signal[[Erased]]) -> list[Feature]:
+def assistant_features(
+    context: Context, launcher: Launcher, gate: Gate, erased: Signal[[Erased]], commands: CommandSignals
+) -> list[Feature]:
     async def call(name: str, /, **params: Any) -> Any:
         return await gate.run(name, {key: value for key, value in params.items() if value is not None}, _CALLER)
 
@@ -25,7 +28,7 @@ def assistant_features(context: Context, launcher: Launcher, gate: Gate, erased:
     screen = Screen(context)
     camera = Camera(context)
     brain = Brain(context, launcher, call, memory, gate.actions)
-    conversation = Conversation(context, call, memory, camera, brain)
+    conversation = Conversation(context, call, memory, camera, brain, commands)
     assistant = Assistant(conversation, memory, screen, camera)
     erased.connect(assistant.erase)
     gate.listen(brain.on_result)

@@ -42,9 +42,8 @@ def _recogniser(name: str, summary: str, megabytes: int, licence: str, repositor
 
 
 def _whisper(size: str, summary: str, megabytes: int) -> Model:
-    words = ("config.json", "vocab.json", "added_tokens.json", "tokenizer.json")
-    weights = ("onnx/encoder_model_quantized.onnx", "onnx/decoder_model_merged_quantized.onnx")
-    return _recogniser(f"whisper-{size}", summary, megabytes, "MIT", f"onnx-community/whisper-{size}", *words, *weights)
+    files = ("tokenizer.json", "onnx/encoder_model_quantized.onnx", "onnx/decoder_model_merged_quantized.onnx")
+    return _recogniser(f"whisper-{size}", summary, megabytes, "MIT", f"onnx-community/whisper-{size}", *files)
 
 
 MODELS = (

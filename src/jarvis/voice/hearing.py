@@ -1,6 +1,7 @@
 """Hearing: the wake word, a follow-up, and sound that was recorded elsewhere."""
 
 import asyncio
+import contextlib
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,6 +15,7 @@ from jarvis.voice.coordinator import Coordinator
 from jarvis.voice.events import ModelsChanged, Phase, VoiceHeard, VoicePhase, VoiceWoke
 from jarvis.voice.health import VoicePart, examine, key_to_hold
 from jarvis.voice.messages import JobReport, JobRequest
+from jarvis.voice.signals import CommandSignals
 from jarvis.voice.transcript import Transcript
 
 _WAIT_SECONDS = 6
@@ -69,11 +71,15 @@ class Recording(Params, frozen=True):
 
 
 class Hearing(Feature):
-    def __init__(self, context: Context, coordinator: Coordinator) -> None:
+    def __init__(self, context: Context, coordinator: Coordinator, commands: CommandSignals) -> None:
         super().__init__(context)
         self._coordinator = coordinator
+        self._commands = commands
+        commands.understood.connect(self._note_understood)
         self._talk_ends: asyncio.TimerHandle | None = None
         self._enrolling: asyncio.Task[JobReport] | None = None
+        self._preparing: asyncio.Task[None] | None = None
+        self._command_job: int | None = None
 
     @action("voice.state", "read")
     async def state(self, params: Params) -> VoiceState:
@@ -186,6 +192,14 @@ class Hearing(Feature):
         self._coordinator.show("browser", "listening")
         self._coordinator.interrupt()
         self._talk_ends = asyncio.get_running_loop().call_later(params.seconds, self._coordinator.show, "browser", None)
+        self._commands.begun.send()
+        if not self._preparing or self._preparing.done():
+            self._preparing = asyncio.create_task(self._prepare())
+
+    def _note_understood(self, words: str) -> None:
+        """Note that what has been said since the wake word is a whole command, so that a shorter pause ends it."""
+        if self._command_job:
+            self._coordinator.audio.tell(JobRequest(id=self._command_job, do="understood", text=words))
 
     async def run(self) -> None:
         watching: asyncio.Task[None] | None = None
@@ -204,7 +218,14 @@ class Hearing(Feature):
                     await pause_for(changed, _EDIT_SECONDS if watching else None)
         finally:
             await _end(watching)
+            await _end(self._preparing)
             await self._coordinator.audio.close()
+
+    async def _prepare(self) -> None:
+        """Load the models while the user talks. The job that needs one reports any failure."""
+        with contextlib.suppress(JarvisError):
+            model = self._coordinator.models.recogniser().name
+            await self._coordinator.audio.do(JobRequest(do="prepare", model=model))
 
     def _watch_configuration(self) -> object:
         """Return what listening for the wake word depends on, or None if Jarvis should not listen now."""
@@ -245,9 +266,11 @@ class Hearing(Feature):
                 coordinator.show("wake", "dormant")
             elif report.stage == "woke":
                 woke = True
+                self._command_job = report.id
                 coordinator.show("wake", "listening")
                 coordinator.interrupt()
                 coordinator.flash(VoiceWoke())
+                self._commands.begun.send()
                 coordinator.audio.tell(JobRequest(id=report.id, do="expect", names=coordinator.names()))
 
         try:
@@ -256,6 +279,7 @@ class Hearing(Feature):
             request = JobRequest(do="watch", model=coordinator.models.recogniser().name, seconds=_WAIT_SECONDS)
             heard = (await coordinator.hear(request, on_report)).heard.text
         finally:
+            self._command_job = None
             coordinator.show("wake", None)
             if woke:
                 coordinator.flash(VoiceHeard(heard))

@@ -7,12 +7,17 @@ from msgspec import Struct
 from jarvis.core.settings import Settings
 from jarvis.voice.transcript import Transcript
 
-Task = Literal["speak", "render", "overhear", "transcribe", "record", "listen", "watch", "enrol", "type", "download"]
-Amendment = Literal["expect", "finish", "cancel"]
+Task = Literal[
+    "prepare", "speak", "render", "overhear", "transcribe", "record", "listen", "watch", "enrol", "type", "download"
+]
+Amendment = Literal["expect", "understood", "finish", "cancel"]
 
 
 class JobRequest(Struct, frozen=True, kw_only=True):
-    """Starts a job, or gives a running one `names` to expect, or has it finish or stop."""
+    """Starts a job, or amends a running one.
+
+    An amendment gives it `names` to expect, says that `text` is a whole command, or has it finish or stop.
+    """
 
     id: int = 0
     do: Task | Amendment

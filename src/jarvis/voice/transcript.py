@@ -21,7 +21,6 @@ _CREDITS = re.compile(
     re.IGNORECASE,
 )
 _LOOP = re.compile(r"(\D{1,40}?)\1{5,}")
-_FILLER = re.compile(r"(?:,\s*)?(?<![\w-])(?:u+[hm]+|erm|hm+|э+(?:-э+)*м*|м-м+)(?![\w-]),?", re.IGNORECASE)
 _STUTTER = re.compile(r"\b([^\W\d]+)(?:\s+\1\b)+", re.IGNORECASE)
 # Only these are dropped unasked. Other words are doubled on purpose, as in "had had", "no no" and "one one two".
 _SMALL_WORD_STUTTER = re.compile(
@@ -100,7 +99,7 @@ def without_hesitations(text: str) -> str:
 
 def tidied(text: str) -> str:
     """Return the text without fillers and stutters, as a sentence."""
-    text = " ".join(_STUTTER.sub(r"\1", _FILLER.sub(" ", text)).split())
+    text = " ".join(_STUTTER.sub(r"\1", _HESITATION.sub("", text)).split())
     text = re.sub(r" ([.,!?])(?= |$)", r"\1", text).lstrip(",. ")
     if text[-1:].isalnum():
         text += "."

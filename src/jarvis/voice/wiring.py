@@ -13,18 +13,25 @@ from jarvis.voice.hearing import Hearing
 from jarvis.voice.history import DictationHistory
 from jarvis.voice.keystrokes import Keystrokes
 from jarvis.voice.models import Models
+from jarvis.voice.signals import CommandSignals
 from jarvis.voice.speech import Speech
 
 
 def voice_features(
-    context: Context, tracker: Tracker, intake: Intake, run_action: RunAction, erased: Signal[[Erased]]
+    context: Context,
+    tracker: Tracker,
+    intake: Intake,
+    run_action: RunAction,
+    erased: Signal[[Erased]],
+    commands: CommandSignals,
 ) -> list[Feature]:
     coordinator = Coordinator(context, tracker)
     dictation_store = DictationStore(context.home, context.settings.current)
     erased.connect(dictation_store.erase)
+
     return [
         Speech(context, tracker, coordinator),
-        Hearing(context, coordinator),
+        Hearing(context, coordinator, commands),
         Dictation(context, tracker, coordinator, dictation_store, run_action, Keystrokes(tracker, intake, coordinator)),
         DictationHistory(context, coordinator, dictation_store),
         Models(context, coordinator),

@@ -27,12 +27,16 @@ class Job:
         self.finishing = threading.Event()
         self.cancelled = threading.Event()
         self.names = request.names
+        self.understood: str | None = None
         self.metered = False
         self._told_at = 0.0
 
     def amend(self, request: JobRequest) -> None:
         if request.do == "expect":
             self.names = request.names
+            return
+        if request.do == "understood":
+            self.understood = request.text
             return
         if request.do == "cancel":
             self.cancelled.set()

@@ -19,6 +19,15 @@ if TYPE_CHECKING:
 _BROWSER_SECONDS = 3  # for a page to start playing
 
 
+def _prepare(job: Job) -> JobReport:
+    """Load the recogniser and the voice that a spoken command will need."""
+    from jarvis.voice.audio import streaming, voices
+
+    streaming.Transcriber(job.models, job.request.model)
+    voices.prepare(job.models)
+    return JobReport()
+
+
 def _speak(job: Job) -> JobReport:
     def permitted(clips: Iterator["Clip"]) -> Iterator["Clip"]:
         for clip in clips:
@@ -122,6 +131,7 @@ def _download(job: Job) -> JobReport:
 
 
 JOBS: dict[str, Callable[[Job], JobReport]] = {
+    "prepare": _prepare,
     "speak": _speak,
     "render": _render,
     "overhear": _overhear,

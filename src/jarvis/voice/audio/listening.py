@@ -26,6 +26,8 @@ _LONGEST_UTTERANCE_SECONDS = 60
 _LONGEST_PASSAGE_SECONDS = 30
 _PATIENCE_SECONDS = 8
 _ENDING_SECONDS = 0.9
+_UNDERSTOOD_ENDING_SECONDS = 0.5
+_SHORT_COMMAND_SECONDS = 6
 _HUSH_SECONDS = 3
 _CALL_SECONDS = 2
 _WAKE_FRAMES = 4  # fewer, larger blocks cost less at rest
@@ -131,7 +133,7 @@ def listen(job: Job) -> JobReport:
 
 def watch(job: Job) -> JobReport:
     """Listen until the wake word, and then for one utterance."""
-    from jarvis.voice.audio import sound
+    from jarvis.voice.audio import sound, voices
     from jarvis.voice.audio.overlap import Overlap
 
     overlap = Overlap()
@@ -143,6 +145,7 @@ def watch(job: Job) -> JobReport:
 
         wake = WakeWord(job.models)
         speaker = _speaker(job)
+        voices.prepare(job.models)
         call = None
         take()
         job.tell(stage="open")
@@ -220,15 +223,18 @@ def _utterance(job: Job, take: Take, call: bytes, patience: float) -> "Transcrib
         heard = _transcriber(job, "Jarvis")
     else:
         heard = _transcriber(job)
-    _follow(job, heard, pcm)
+    _follow(job, heard, pcm, drafting=False)
     while heard.seconds < _LONGEST_UTTERANCE_SECONDS and not job.finishing.is_set():
         ended = heard.spoke_until(since=call_seconds)
         deadline = patience
-        if ended:
+        if heard.is_up_to_date and heard.text == job.understood:  # one word may have ended within the call's tail
+            deadline = (heard.spoke_until() or 0) + _UNDERSTOOD_ENDING_SECONDS
+        elif ended:
             deadline = ended + _ENDING_SECONDS
         if heard.seconds > deadline:
             break
-        _follow(job, heard, take())
+        # A draft of a short command would only hold up the reading of the whole.
+        _follow(job, heard, take(), drafting=heard.seconds > _SHORT_COMMAND_SECONDS)
     job.check()
     return heard
 
@@ -240,13 +246,13 @@ def _transcriber(job: Job, *terms: str) -> "Transcriber":
     return Transcriber(job.models, job.request.model, (*job.names, *terms))
 
 
-def _follow(job: Job, heard: "Transcriber", pcm: bytes) -> None:
+def _follow(job: Job, heard: "Transcriber", pcm: bytes, *, drafting: bool = True) -> None:
     from jarvis.voice.audio import sound
 
     heard.add(sound.from_pcm(pcm))
     job.check()
     before = heard.text
     if not job.finishing.is_set():
-        heard.advance(job.finishing.is_set)
+        heard.advance(job.finishing.is_set, drafting=drafting)
     if heard.text != before:
         job.tell(words=heard.text)

@@ -57,6 +57,11 @@ class Transcriber:
         parts = [part for part in (*self._settled, self._draft) if part]
         return with_vocabulary(" ".join(parts), self._vocabulary)
 
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether `text` covers all the speech so far."""
+        return not self._voiced(self._drafted_to, len(self._frames))
+
     def spoke_until(self, since: float = 0) -> float | None:
         """Return when the speech after `since` ended, in seconds, or None if there has been none."""
         voiced = self._voiced(round(since * RATE / FRAME), len(self._frames))
@@ -84,8 +89,8 @@ class Transcriber:
             self._frames.append(frame)
             self._scores.append(self._detector.process_samples(frame.tolist()))
 
-    def advance(self, ending: Callable[[], bool]) -> None:
-        """Transcribe what can be transcribed now. A draft of unfinished words is given up once `ending` is true."""
+    def advance(self, ending: Callable[[], bool], *, drafting: bool = True) -> None:
+        """Transcribe up to the last pause. If `drafting`, also draft unfinished words, until `ending` is true."""
         self._settle_long_speech()
         end = len(self._frames)
         voiced = self._voiced(self._start, end)
@@ -94,7 +99,8 @@ class Transcriber:
             self._draft_to(pauses[-1])
             if pauses[-1] - voiced[0] >= _SETTLED:
                 self._settle(pauses[-1])
-        elif self._local and voiced and end - max(self._drafted_to, voiced[0]) >= _REDRAFT:  # a server cannot give up
+        elif drafting and self._local and voiced and end - max(self._drafted_to, voiced[0]) >= _REDRAFT:
+            # Only a local model drafts, as a server cannot give up.
             draft = self._read(end, ending)
             if not ending():
                 self._draft = draft

@@ -1,5 +1,6 @@
 """Text to sound, with the best voice that works: a server if one is chosen, then Piper, then the system's."""
 
+import contextlib
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from jarvis.core import commands
 from jarvis.core.errors import InvalidError, JarvisError
+from jarvis.core.languages import choose_language
 from jarvis.voice import catalog, speakable
 from jarvis.voice.audio.loaded import resident
 from jarvis.voice.audio.sound import Clip, decode
@@ -22,7 +24,7 @@ def synthesise(text: str, models: ModelStore, warn: Callable[[str], None]) -> It
         raise InvalidError("There is nothing to say. Code, addresses and hashes are left out.")
     choices = {"fish": [_fish, _piper], "server": [_server, _piper], "piper": [_piper], "system": []}
     engines = choices[models.settings.voice.speech.engine]
-    for sentence in sentences:
+    for sentence in (*_in_parts(sentences[0]), *sentences[1:]):
         clip = None
         for engine in tuple(engines):
             try:
@@ -33,12 +35,33 @@ def synthesise(text: str, models: ModelStore, warn: Callable[[str], None]) -> It
         yield clip or _system(sentence, models)
 
 
+def prepare(models: ModelStore) -> None:
+    """Load the Piper voice of the user's language, if it is the one that will answer. Speaking reports any failure."""
+    speech = models.settings.voice.speech
+    model = models.voice(russian=choose_language(models.settings.language) == "ru")
+    if speech.muted or speech.engine != "piper" or not model:
+        return
+    from jarvis.voice.audio.piper import Piper
+
+    with contextlib.suppress(JarvisError):
+        resident(model.setting, models.folder(model), Piper)
+
+
 def sample(text: str, name: str, models: ModelStore) -> Clip:
     """Say a text in one downloaded voice, which is loaded for this alone so that the chosen one stays ready."""
     from jarvis.voice.audio.piper import Piper
 
     model = models.require(catalog.find(name, "speech"))
     return Piper(models.folder(model)).say(text, models.settings.voice.speech.speed)
+
+
+def _in_parts(sentence: str) -> list[str]:
+    """Split a read-back at its colon, so that its opening is heard while the rest is made."""
+    opening, _, rest = sentence.partition(": ")
+    is_one_language = speakable.is_cyrillic(opening) == speakable.is_cyrillic(rest)
+    if is_one_language and len(opening.split()) > 1 and len(rest.split()) > 2:
+        return [f"{opening}:", rest]
+    return [sentence]
 
 
 def _fish(sentence: str, models: ModelStore) -> Clip | None:

@@ -8,10 +8,12 @@ import soxr
 from jarvis.core.errors import JarvisError
 from jarvis.voice.audio import FRAME, RATE, recognisers
 from jarvis.voice.audio.sound import from_pcm
+from jarvis.voice.audio.whisper import Whisper
 from jarvis.voice.model_store import ModelStore
 from jarvis.voice.transcript import is_call
 
 _KEPT_BYTES = 2 * 2 * RATE
+_LONGEST_CHECK_BYTES = 7 * RATE
 _TAIL_BYTES = 2 * RATE // 5  # the detector can fire before the name has ended
 _STEP_BYTES = 2 * 4 * FRAME
 _SLICE_BYTES = 2 * RATE // 100
@@ -21,6 +23,9 @@ _RISE = 1.6  # in power
 _SLOWER = 0.87
 _AWAKE_BYTES = 3 * RATE
 _LEAD_BYTES = RATE
+# Log probabilities. Similar names fall short on the name, and talk about Jarvis on the greeting.
+_LEAST_GREETING = -4.5
+_LEAST_NAME = -3.5
 
 
 class _Detector:
@@ -112,6 +117,7 @@ class WakeWord:
         self._models = models
         self._recognise = recognisers.load(models.local_recogniser(), models)
         self._recent = b""
+        self._checked = b""
         self._tail_left: int | None = None
         self.checks = 0
 
@@ -120,6 +126,10 @@ class WakeWord:
         for start in range(0, len(pcm), _STEP_BYTES):
             step = pcm[start : start + _STEP_BYTES]
             self._recent = (self._recent + step)[-_KEPT_BYTES:]
+            if 0 < len(self._checked) < _LONGEST_CHECK_BYTES:
+                self._checked += step
+            else:
+                self._checked = b""
             audible = self._quiet.cut_from(step)
             score = 0.0
             if audible:
@@ -137,6 +147,7 @@ class WakeWord:
     def forget(self) -> None:
         if self._recent:
             self._recent = b""
+            self._checked = b""
             self._tail_left = None
             self._detectors = _Detectors()
             self._quiet = _Quiet()
@@ -144,4 +155,11 @@ class WakeWord:
     def _is_call(self) -> bool:
         """Ask the recogniser whether it heard the call. It gets no hint, or it would hear the name in similar words."""
         self.checks += 1
-        return is_call(self._recognise(from_pcm(self._recent), "en", (), lambda: False))
+        # A second look starts where the first did, or "today Jarvis" would be cut down to what sounds like a call.
+        self._checked = self._checked or self._recent
+        samples = from_pcm(self._checked)
+        if not isinstance(self._recognise, Whisper):
+            return is_call(self._recognise(samples, "en", (), lambda: False))
+        # In noise Whisper often writes "The Jarvis" or "Page Arvus", with the call as a close second.
+        text, chances = self._recognise.weigh(samples, ("Hey", "Jarvis"))
+        return is_call(text) or any(greeting > _LEAST_GREETING and name > _LEAST_NAME for greeting, name in chances)
