@@ -1,6 +1,7 @@
 """Voice, on synthetic speech: a spoken command, release to text, event to first audio, and the wake word.
 
-From the repository's root: .venv/bin/python -m benchmarks.voice [release] [audio] [rest] [command] [calls] [voices] [false]
+From the repository's root: .venv/bin/python -m benchmarks.voice [PART ...]
+The parts are release, audio, rest, command, calls, voices and false.
 `false` makes an hour of speech on its first run, which takes minutes.
 """
 
@@ -160,7 +161,9 @@ def command(machine, room):
             call("assistant.stop")
             call("voice.hush")
             time.sleep(0.5)  # for the room to fall quiet
-            print(f"  {times[-1]:5.0f} ms  {exchange['heard']}", "" if exchange["intent"] == intent else "MISUNDERSTOOD")
+            print(
+                f"  {times[-1]:5.0f} ms  {exchange['heard']}", "" if exchange["intent"] == intent else "MISUNDERSTOOD"
+            )
         first, *warm = times
         report(
             f"{title}, end of speech to first word",

@@ -5,9 +5,12 @@ import re
 import sys
 from pathlib import Path
 
+import numpy as np
+import psutil
 import pytest
 
 from jarvis.voice import voiceprint
+from jarvis.voice.audio import RATE, sound
 from tests.rig.anthropic import say, shell
 from tests.rig.audio import NOBODY, Overheard, Room, clip, install_models, install_tone_deaf_speaker_model, sounds_like
 from tests.rig.runs import Workshop
@@ -64,6 +67,36 @@ def test_a_spoken_reply_reaches_claude_and_the_spoken_answer_transcribes(machine
         call("why is the sky blue?")
         has_said("That is all.")
     assert sounds_like(machine.jarvis("transcribe", recording).stdout, "it is because of the air that is all")
+
+
+def test_a_message_may_go_on_after_a_pause_that_would_end_a_whole_command(machine):
+    install_models(machine)
+    room = Room(machine)
+    machine.start_daemon()
+    machine.hook("claude", "SessionStart", session_id="one")
+    overheard = Overheard(machine)
+    machine.jarvis("voice", "wake", "on")
+    overheard.wait("voice.phase", phase="dormant")
+
+    opening, rest = (sound.read(clip(text)) for text in ("Hey Jarvis, tell project to run the tests.", "Then stop."))
+    loud = np.flatnonzero(np.abs(opening) > 0.02)
+    parts = (opening[: loud[-1]], np.zeros(round(0.7 * RATE), np.float32), rest)
+    (file := machine.root / "message.wav").write_bytes(sound.wav(map(sound.Clip, parts)))
+    room.talk(file)
+    assert words(overheard.wait("voice.heard")["text"]).endswith("run the tests then stop")
+
+
+def test_holding_the_key_in_the_panel_starts_what_the_answer_needs(machine):
+    install_models(machine)
+    machine.start_daemon()
+
+    def running():
+        commands = " ".join(" ".join(child.cmdline()) for child in psutil.Process(machine.daemon.pid).children())
+        return [module in commands for module in ("jarvis.voice.audio", "jarvis.assistant.router")]
+
+    assert not any(running())
+    machine.client.call("voice.talking", seconds=60)
+    until(lambda: all(running()), "the audio process and the router")
 
 
 def test_a_voice_that_is_ignored_still_holds_a_reply_back(machine):

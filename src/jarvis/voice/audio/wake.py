@@ -24,8 +24,8 @@ _SLOWER = 0.87
 _AWAKE_BYTES = 3 * RATE
 _LEAD_BYTES = RATE
 # Log probabilities. Similar names fall short on the name, and talk about Jarvis on the greeting.
-_LEAST_GREETING = -4.5
-_LEAST_NAME = -3.5
+_LEAST_GREETING = -5.5
+_LEAST_NAME = -4.0
 
 
 class _Detector:

@@ -1,7 +1,7 @@
 """Lets Whisper's encoder take less than half a minute of sound.
 
-The exported graph adds a table of 1,500 positions to its input, so it runs on nothing shorter. Here the table becomes an
-input. An ONNX file is a protocol buffer, and this little of it is read by hand, as the `onnx` package is large.
+The exported graph adds a table of 1,500 positions to its input, so it runs on nothing shorter. Here the table becomes
+an input. An ONNX file is a protocol buffer, and this little of it is read by hand, as the `onnx` package is large.
 """
 
 from collections.abc import Iterator
