@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from jarvis.core.settings import read_settings
-from jarvis.voice.audio import RATE, sound
+from jarvis.voice.audio import FRAME, RATE, listening, sound
+from jarvis.voice.audio.job import Job
 from jarvis.voice.audio.wake import WakeWord
 from jarvis.voice.audio.whisper import Whisper
 from jarvis.voice.audio.whisper_graph import with_positions_as_input
+from jarvis.voice.messages import JobRequest
 from jarvis.voice.model_store import ModelStore
 from tests.rig.audio import CACHE, RECOGNISER, clip, install_models, sounds_like
 
@@ -49,6 +51,24 @@ def test_a_call_in_noise_is_heard_and_what_is_only_like_one_is_not(machine):
     for text in ("Today Jarvis is idle.", "Hey Travis.", "Hey Garbage."):
         assert not wakes(clip(text, JOHN), 10)
         assert not wakes(clip(text, JOHN), 60)
+
+
+def test_a_shorter_pause_ends_a_command_that_is_understood(machine):
+    install_models(machine)
+    models = ModelStore(machine.state, read_settings(machine.state.settings))
+    pcm = sound.to_pcm(in_noise(clip("Who needs me?"), 40))
+
+    def pause_taken(understands):
+        def answer(report):
+            if report.words and understands:
+                job.amend(JobRequest(do="understood", text=report.words))
+
+        job = Job(JobRequest(do="watch"), models, answer)
+        blocks = (pcm[start : start + 2 * FRAME] for start in range(0, len(pcm), 2 * FRAME))
+        heard = listening._utterance(job, blocks.__next__, b"", 6)
+        return heard.seconds - heard.spoke_until()
+
+    assert pause_taken(understands=True) < 0.6 < 0.85 < pause_taken(understands=False)
 
 
 def test_a_file_that_is_no_encoder_is_refused():
