@@ -91,7 +91,8 @@ class Whisper:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
     def _mark(self, name: str) -> int:
-        return int(self._tokenizer.token_to_id(f"<|{name}|>"))
+        [token] = self._tokens_of(f"<|{name}|>")
+        return token
 
 
 class _Encoder:
@@ -116,7 +117,8 @@ class _Encoder:
                 if give_up():
                     options.terminate = True
                     return None
-        return np.concatenate([work.result(), self._silence[:, length:]], axis=1)
+        encoded: Samples = np.concatenate([work.result(), self._silence[:, length:]], axis=1)
+        return encoded
 
     def _load_silence(self, file: Path) -> Samples:
         """Return half a minute of encoded silence, which is made once and kept beside the model."""
