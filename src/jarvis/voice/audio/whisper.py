@@ -122,10 +122,9 @@ class _Encoder:
 
     def _load_silence(self, file: Path) -> Samples:
         """Return half a minute of encoded silence, which is made once and kept beside the model."""
-        silence: Samples
         with contextlib.suppress(OSError, ValueError, EOFError):  # a damaged file is made again
-            silence = np.load(file)
-            return silence
+            stored: Samples = np.load(file)
+            return stored
         hiss = np.random.default_rng(0).normal(0, 0.003, 2 * RATE).astype(np.float32)  # it sets the level of silence
         silence = self._run(hiss, len(self._positions), RunOptions())
         with contextlib.suppress(OSError):  # a folder that cannot be written only costs the time again
