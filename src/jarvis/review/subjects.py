@@ -98,8 +98,13 @@ class Subjects:
 
     def sessions_in(self, folder: str) -> list[Session]:
         """Return the open sessions in a checkout."""
-        sessions = (state.session for state in self._tracker.live())
-        return [each for each in sessions if each.cwd and root_of(real_path(each.cwd)) == folder]
+        sessions = [state.session for state in self._tracker.live()]
+        inside = set()
+        for cwd in {each.cwd for each in sessions if each.cwd}:
+            real = real_path(cwd)
+            if _is_in(real, folder) and root_of(real) == folder:  # finding a root costs a thread
+                inside.add(cwd)
+        return [each for each in sessions if each.cwd in inside]
 
     def keys(self) -> set[str]:
         """Return the key of everything that can still be reviewed."""

@@ -72,16 +72,18 @@ def _saved(rules: Sequence[Rule], approvals: Iterable[_Approval]) -> list[str]:
 def _undecided(book: RuleBook, audits: Iterable[Audit], is_trusted: Callable[[str], bool]) -> list[_Approval]:
     """Return the latest commands that the user approved by hand, and that would still ask today."""
     is_trusted = functools.cache(is_trusted)
+    place_at = functools.cache(lambda folder: place_of(folder, folder))
+    project_at = functools.cache(lambda folder: real_path(repository_of(folder)))
     approvals: list[_Approval] = []
     for entry in audits:
         about = entry.about
         by_hand = entry.caller.role == "user" and not entry.caller.via.startswith("rule:")
         if entry.action != "inbox.approve" or entry.outcome != "ok" or not by_hand or not about or not about.ran_in:
             continue
-        parts = command_parts(about.text, place_of(about.ran_in, about.ran_in))
+        parts = command_parts(about.text, place_at(about.ran_in))
         trusted = is_trusted(about.ran_in)
         helping = rules_that_allow_some(parts, book, trusted=trusted)
-        approvals.append(_Approval(about.text, parts, real_path(repository_of(about.ran_in)), trusted, helping))
+        approvals.append(_Approval(about.text, parts, project_at(about.ran_in), trusted, helping))
         if len(approvals) == _REPLAYED:
             break
     return [approval for approval in approvals if not approval.is_decided(book)]
