@@ -45,7 +45,7 @@ voice; voice mute; voice unmute; voice hush; voice alerts off; voice wake off; d
 dictations export; models; ask who needs me; assistant history; intent; setup --yes; teardown --dry-run; doctor
 plugins; settings; completion bash; url; audit; call sessions.list; remote
 rules; rules allow {{name}} --yes; rules deny {{name}}; rules pause; rules resume; rules preset checks; rules suggest
-rules remove {{rule}}; rules test; diff {REVIEWED}; undo {{turn}}; ship {{unshipped}} -m Work; workspace list
+rules remove {{rule}}; rules test; diff {REVIEWED}; undo {{turn}}; ship {{unshipped}} -m Work --check true; workspace list
 workspace archive {{spare}}; repair; commands
 """
 _TESTED = '"git status && grep -rn value src | head"\n'
@@ -77,7 +77,7 @@ INPUTS = {
     "review.edit": lambda b: {"name": REVIEWED, "id": b.call("review.comment", **b.comment())["id"]},
     "review.undo": lambda b: b.diff("base", "tree"),
     "review.redo": lambda b: b.undone(),
-    "review.ship": lambda b: {"name": b["unshipped"], "message": "Work"},
+    "review.ship": lambda b: {"name": b["unshipped"], "message": "Work", "check": "true"},
     "workspaces.start": lambda b: {"name": b.archived(), "cwd": b.project, "here": True},
     "workspaces.archive": lambda b: {"name": b["spare"]},
     "agents.get": lambda b: b.agent(),
@@ -165,7 +165,7 @@ class Bench:
         return {"name": REVIEWED}
 
     def shipped(self):
-        return self.call("review.ship", name=self["unshipped"], message="Work")["commit"]
+        return self.call("review.ship", name=self["unshipped"], message="Work", check="true")["commit"]
 
     def commit(self, name):
         return self.machine.run("git", "rev-parse", name).stdout.strip()

@@ -91,7 +91,8 @@ def test_a_worker_elsewhere_hands_over_at_the_reserve_and_so_does_one_on_its_acc
 
 def test_what_a_run_elsewhere_has_cost_so_far_closes_the_shift(machine):
     pair = Pair(machine)
-    steps = [anthropic.shell(f"touch step{number}; sleep {1 if number < 5 else 12}") for number in range(100)]
+    # Its fifth response and the blocker's one come to 97% of the budget.
+    steps = [anthropic.shell(f"touch step{number}; sleep {1 if number < 4 else 12}") for number in range(100)]
     pair.there.script("COSTLY", *steps)
     pair.there.script("Answer with your handover", anthropic.say("HANDOVER"))
     pair.here.script("PRICE", anthropic.shell("sleep 60"))
