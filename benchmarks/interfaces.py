@@ -45,8 +45,8 @@ voice; voice mute; voice unmute; voice hush; voice alerts off; voice wake off; d
 dictations export; models; ask who needs me; assistant history; intent; setup --yes; teardown --dry-run; doctor
 plugins; settings; completion bash; url; audit; call sessions.list; remote
 rules; rules allow {{name}} --yes; rules deny {{name}}; rules pause; rules resume; rules preset checks; rules suggest
-rules remove {{rule}}; rules test; diff {REVIEWED}; undo {{turn}}; ship {{unshipped}} -m Work --check true; workspace list
-workspace archive {{spare}}; repair; commands
+rules remove {{rule}}; rules test; diff {REVIEWED}; undo {{turn}}; ship {{unshipped}} -m Work --check true
+workspace list; workspace archive {{spare}}; repair; commands
 """
 _TESTED = '"git status && grep -rn value src | head"\n'
 PRIVATE_READS = (
@@ -141,9 +141,6 @@ class Bench:
                 play_turn(self.machine, Path(self.folders[REVIEWED]))
                 return REVIEWED
             case "unshipped":
-                for ticket in self.call("fleet.list"):
-                    if ticket["commit"] and ticket["state"] != "cancelled":
-                        self.call("fleet.cancel", id=ticket["id"])
                 change_files(Path(self.folders["task0"]))
                 return "task0"
             case "spare":
@@ -165,7 +162,10 @@ class Bench:
         return {"name": REVIEWED}
 
     def shipped(self):
-        return self.call("review.ship", name=self["unshipped"], message="Work", check="true")["commit"]
+        """Return a branch that has just been shipped."""
+        branch = self["unshipped"]
+        self.call("review.ship", name=branch, message="Work", check="true")
+        return branch
 
     def commit(self, name):
         return self.machine.run("git", "rev-parse", name).stdout.strip()
