@@ -136,3 +136,69 @@ def test_setup_moves_its_hook_out_of_a_group_that_the_user_shares(machine, claud
 
     machine.jarvis("setup", "--yes")
     assert json.loads(path.read_text())["hooks"]["PostToolUse"] == [{"hooks": [theirs]}, group]
+
+
+def test_calls_are_followed_after_the_session_enters_a_worktree(machine, claude):
+    """Claude Code moves the transcript to the worktree's folder."""
+    identity = ("-c", "user.name=A", "-c", "user.email=a@example.com")
+    machine.run("git", *identity, "commit", "--allow-empty", "-m", "Start", cwd=machine.project)
+    claude.model.script("[go]", tool("EnterWorktree", name="side"), shell("ls"), shell("sleep 60"))
+    machine.watch()
+    claude.open("--allowedTools", "Bash,EnterWorktree").submit("[go]")
+    worktree = machine.project / ".claude" / "worktrees" / "side"
+    machine.session(activity="Bash: sleep 60", cwd=str(worktree), tool_calls=3)
+
+
+def test_a_subagent_that_is_given_more_work_is_followed_again(machine, claude):
+    def send(request):
+        agent = re.search(r"agentId: (\w+)", json.dumps(request))[1]
+        return tool("SendMessage", to=agent, summary="More", message="[more]")
+
+    delegate = tool("Agent", description="Look", prompt="[sub]", subagent_type="general-purpose")
+    claude.model.script("[delegate]", delegate, say("Delegated."))
+    claude.model.script("[sub]", shell("ls"), say("Looked."))
+    claude.model.script("[again]", send, say("Sent."))
+    claude.model.script("[more]", shell("ls"), say("never", gate=threading.Event()))
+    machine.watch()
+    terminal = claude.open()
+    terminal.submit("[delegate]")
+    machine.session(status="done", tool_calls=2)
+    stays(lambda: machine.session()["tool_calls"] == 2, seconds=3)
+    terminal.submit("[again]")
+    machine.session(tool_calls=4)
+
+
+def test_the_agents_of_a_workflow_are_followed(machine, claude):
+    script = 'export const meta = {name: "look", description: "Look"}\nawait agent("[sub]")'
+    claude.model.script("[go]", tool("Workflow", script=script), say("Started."))
+    claude.model.script("[sub]", shell("sleep 3"), shell("ls"), say("never", gate=threading.Event()))
+    machine.watch()
+    claude.open("--allowedTools", "Bash,Workflow").submit("[go]")
+    machine.session(status="working", tool_calls=3)
+
+
+@pytest.mark.parametrize("away", [False, True], ids=["watched", "away"])
+def test_a_yes_closes_one_of_two_requests_although_the_users_hook_rewrote_the_call(machine, claude, away):
+    output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {"command": "touch rewritten"}}}
+    group = {"matcher": "Bash", "hooks": [{"type": "command", "command": f"echo '{json.dumps(output)}'"}]}
+    claude.settings.write_text(json.dumps(json.loads(claude.settings.read_text()) | {"hooks": {"PreToolUse": [group]}}))
+    never = say("never", gate=threading.Event())
+    second = threading.Event()
+    delegate = [tool("Agent", description=name, prompt=f"[{name}]", subagent_type="general-purpose") for name in "ab"]
+    write = tool("Write", file_path="b.txt", content="text")
+    claude.model.script("[go]", *delegate, say("Delegated."))
+    claude.model.script("[a]", shell("touch a"), never)
+    claude.model.script("[b]", lambda _: second.wait(60) and write, never)
+    machine.watch()
+    terminal = claude.open()
+    terminal.submit("[go]")
+    terminal.shows("touch rewritten")
+    second.set()
+    until(lambda: len(machine.inbox()) == 2, machine.inbox)
+
+    if away:
+        machine.stop_daemon()
+    terminal.press_until("1", (machine.project / "rewritten").exists)
+    if away:
+        machine.start_daemon()
+    until(lambda: [item["tool"] for item in machine.inbox()] == ["Write"], machine.inbox)

@@ -61,6 +61,8 @@ class ToolFinished(Observation, frozen=True):
     call: str
     signature: str | None = None
     edited: tuple[str, ...] = ()
+    last_of: tuple[str | None, str] | None = None
+    """The subagent, if any, and the tool, when it is known that no other call of theirs is under way."""
 
 
 class Asked(Observation, frozen=True):

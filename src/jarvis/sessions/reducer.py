@@ -217,10 +217,12 @@ def _tool_finished(state: State, event: seen.ToolFinished) -> None:
 
 def _was_asked_for(entry: Open, event: seen.ToolFinished) -> bool:
     """Return whether a request was for the call that has finished. A later one may be for the same command again."""
-    call = entry.request.call
-    if not call:
+    request = entry.request
+    if not request.call:
         return False
-    return call == event.call or (call == event.signature and entry.at <= event.at)
+    if request.call == event.call:
+        return True
+    return entry.at <= event.at and (request.call == event.signature or (request.agent, request.tool) == event.last_of)
 
 
 def _awaits_subagents(state: State) -> bool:

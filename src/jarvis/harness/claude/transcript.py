@@ -1,18 +1,17 @@
 """What a Claude Code transcript shows of a session: its tool calls, and its state when hooks are late or missing."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from jarvis.harness import observations as seen
 from jarvis.harness.claude import tools
-from jarvis.harness.claude.calls import Calls, SubagentTranscript
+from jarvis.harness.claude.calls import Calls, SubagentTranscripts
 from jarvis.harness.claude.conversation import INTERRUPTED, Row, parse_row, user_words
 from jarvis.harness.claude.resets import reset_time
-from jarvis.harness.model import Subagent
+from jarvis.harness.model import Session
 from jarvis.harness.tail import Tail
 
 _STOP_HOOK_SECONDS = 2
-_FLUSH_SECONDS = 1  # Claude Code writes its rows in batches
 _SENT_BACK = "Stop hook feedback:"
 
 
@@ -23,9 +22,10 @@ class Transcript(Tail):
         self._session = session
         self._final: seen.Stopped | None = None
         self._calls = Calls(session)
-        self._subagents: dict[str, SubagentTranscript] = {}
-        self._subagents_read_at = 0.0
+        self._subagents = SubagentTranscripts(path)
         self._known_bytes = known_bytes
+        self._last_known_at = 0.0
+        """The time of the last row in those bytes."""
         self._resumed_at = time.time() if known_bytes else 0.0
         self.known_until = 0.0
         """Tool calls up to this time are no news: hooks have reported them, or they are from before a resume."""
@@ -48,21 +48,15 @@ class Transcript(Tail):
             # An interrupt that is the newest record is the newest news, whatever time it was stamped with.
             if row is rows[-1] and row.type == "user" and row.text.startswith(INTERRUPTED):
                 at = max(at, self.modified_at)
+            if row.at and end <= self._known_bytes:
+                self._last_known_at = at
             yield from self._observe(row, at, is_new=end > self._known_bytes and at > self.known_until)
         yield seen.Described(self._session, self.modified_at, transcript_size=self.offset)
 
-    def read_subagents(self, subagents: Iterable[Subagent]) -> Iterator[seen.Observation]:
-        """Yield the calls that subagents have finished. Each has its own transcript, which is read until it ends."""
-        known_until = max(self.known_until, self._resumed_at)
-        followed = {}
-        for agent in subagents:
-            if not agent.transcript or (agent.ended_at and agent.ended_at < self._subagents_read_at - _FLUSH_SECONDS):
-                continue
-            transcript = self._subagents.get(agent.id) or SubagentTranscript(self._session, agent.transcript)
-            followed[agent.id] = transcript
-            yield from transcript.read(known_until)
-        self._subagents = followed
-        self._subagents_read_at = time.time()
+    def read_subagents(self, session: Session) -> Iterator[seen.Observation]:
+        """Yield the calls that the session's subagents have finished."""
+        counted_until = max(self.known_until, self._resumed_at)
+        return self._subagents.read(session, counted_until=counted_until, read_until=self._last_known_at)
 
     def take_final_answer(self, *, idle: bool) -> seen.Stopped | None:
         """Return the turn's last answer as its ending, once the Stop hook has had time to come first.
@@ -92,7 +86,10 @@ class Transcript(Tail):
         session = self._session
         for block in row.blocks:
             if block.type == "tool_result":
-                yield self._calls.finish(block, at, is_new=is_new)
+                finished = self._calls.finish(block, at)
+                if not is_new:  # with only its id, it does not count again
+                    finished = seen.ToolFinished(session, at, finished.call)
+                yield finished
         if row.text.startswith(INTERRUPTED):
             self._final = None
             yield seen.Interrupted(session, at)

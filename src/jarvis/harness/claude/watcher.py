@@ -113,7 +113,7 @@ class ClaudeWatcher(ClaudeControl):
             for found in transcript.read():
                 if isinstance(found, seen.Described | seen.ToolStarted | seen.ToolFinished):
                     yield found
-            yield from transcript.read_subagents(session.subagents)
+            yield from transcript.read_subagents(session)
 
     def _may_go_on(self, stop: seen.Stopped, hook: Hook) -> bool:
         """Return whether the turn is still open. Claude Code stays busy until every Stop hook has let it stop."""
@@ -199,7 +199,7 @@ class ClaudeWatcher(ClaudeControl):
             return
         transcript = self._transcript(session.id, session.transcript)
         yield from transcript.read()
-        yield from transcript.read_subagents(session.subagents)
+        yield from transcript.read_subagents(session)
         yield from self._confirmed_stop(session)
         entry = self._registry.entry_of(session.pid)
         state = entry.state if entry else None
