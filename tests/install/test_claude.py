@@ -23,12 +23,14 @@ def switch(machine, *, old):
     (machine.bin / "claude").symlink_to(claude_binary(old=old))
 
 
-@pytest.mark.parametrize(("old", "count"), [pytest.param(False, 16, marks=NEEDS_EVERY_EVENT), (True, 14)])
-def test_each_version_starts_with_no_warning_and_runs_the_hooks(machine, old, count):
+@pytest.mark.parametrize("old", [pytest.param(False, marks=NEEDS_EVERY_EVENT), True])
+def test_each_version_starts_with_no_warning_and_runs_the_hooks(machine, old):
     claude = Claude(machine, old=old)
     told = machine.jarvis("setup", "--yes", "--task-tools").stdout
     assert ("replies only inside tmux, and shows its quota only" in told) == old
-    assert len(events(claude)) == count
+    assert len(events(claude)) == 14
+    assert ("PreToolUse" in events(claude)) == old
+    assert ("Interrupt" in events(claude)) != old
 
     claude.open().submit("hello")
 
