@@ -202,3 +202,15 @@ def test_a_yes_closes_one_of_two_requests_although_the_users_hook_rewrote_the_ca
     if away:
         machine.start_daemon()
     until(lambda: [item["tool"] for item in machine.inbox()] == ["Write"], machine.inbox)
+
+
+def test_a_call_that_asks_is_the_activity_before_the_transcript_has_it(machine):
+    machine.watch()
+    machine.hook("claude", "UserPromptSubmit", session_id="s", prompt="Go")
+    call = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "make"}}
+    asking = threading.Thread(target=machine.hook, args=("claude", "PermissionRequest"), kwargs=call)
+    asking.start()
+    activity = machine.session("s", status="waiting")["activity"]
+    machine.jarvis("approve", machine.item(kind="permission")["id"])
+    asking.join()
+    assert activity == "Bash: make"

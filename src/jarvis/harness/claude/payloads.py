@@ -12,7 +12,7 @@ from jarvis.harness.hooks import Hook, SessionId, decode, signature
 
 _TASK_STATES = ("pending", "in_progress", "completed", "deleted")
 _SILENT_EVENTS = {
-    *("PermissionRequest", "PermissionDenied", "PostToolBatch", "MessageDisplay", "PreModelSwitch", "PostModelSwitch"),
+    *("PermissionDenied", "PostToolBatch", "MessageDisplay", "PreModelSwitch", "PostModelSwitch"),
     *("TaskCreated", "TaskCompleted", "ConfigChange", "CwdChanged", "FileChanged", "InstructionsLoaded"),
 }
 
@@ -97,6 +97,9 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
             name = signature(payload.tool_name, payload.tool_input)
             activity = tools.headline(payload.tool_name, payload.tool_input)
             yield seen.ToolStarted(session, at, payload.tool_use_id, name, activity, agent)
+        case "PermissionRequest":
+            if not agent:  # a call that asks may reach the transcript only when it has finished
+                yield seen.Working(session, at, tools.headline(payload.tool_name, payload.tool_input))
         case "PostToolUse":
             yield from _tool_done(payload, at)
         case "PostToolUseFailure":
