@@ -1,8 +1,6 @@
 """Whisper, run step by step. onnx-asr's own loop takes no hints, cannot be stopped, and may pick any language."""
 
-import contextlib
 import itertools
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -16,13 +14,9 @@ from tokenizers import Tokenizer
 from jarvis.voice.audio import RATE
 from jarvis.voice.audio.loaded import session_options
 from jarvis.voice.audio.sound import Samples
-from jarvis.voice.audio.whisper_graph import POSITIONS, with_positions_as_input
 
 _PROVIDERS = ["CPUExecutionProvider"]
 _SILENCE = RATE // 4  # it mishears a word at the very start
-_POSITION_SAMPLES = 320
-_PADDING = 4 * RATE
-_SHORTEST_WINDOW = 8 * RATE
 _LOOK_SECONDS = 0.01
 _HINT_TOKENS = 120
 _TOKENS_A_SECOND = 12  # far more than anyone says, so it only ends a loop
@@ -96,53 +90,28 @@ class Whisper:
 
 
 class _Encoder:
-    """Encodes the sound and a few seconds after it, which for a command is a fifth of the work of half a minute.
-
-    The decoder repeats itself unless it gets the whole half minute, so the rest is silence that was encoded once.
-    """
+    """Encodes half a minute, however short the sound is. A shorter window is quicker, but mishears more commands."""
 
     def __init__(self, file: Path) -> None:
-        graph, self._positions = with_positions_as_input(file.read_bytes())
-        self._session = InferenceSession(graph, session_options(), _PROVIDERS)
+        self._session = InferenceSession(file, session_options(), _PROVIDERS)
         self._preprocessor = WhisperPreprocessorNumpy("whisper80")
-        self._silence = self._load_silence(file.with_name(f"silence-{file.stat().st_size}.npy"))
 
     def encode(self, samples: Samples, give_up: Callable[[], bool]) -> Samples | None:
         """Return the encoded sound, or None if told to give up."""
-        length = max(len(samples) + _PADDING, _SHORTEST_WINDOW) // _POSITION_SAMPLES
+        features, _ = self._preprocessor(samples[None], np.array([len(samples)]))
         options = RunOptions()
         with ThreadPoolExecutor(1) as thread:
-            work = thread.submit(self._run, samples, length, options)
+            work = thread.submit(self._session.run, ["last_hidden_state"], {"input_features": features}, options)
             while not wait([work], _LOOK_SECONDS).done:
                 if give_up():
                     options.terminate = True
                     return None
-        encoded: Samples = np.concatenate([work.result(), self._silence[:, length:]], axis=1)
-        return encoded
-
-    def _load_silence(self, file: Path) -> Samples:
-        """Return half a minute of encoded silence, which is made once and kept beside the model."""
-        with contextlib.suppress(OSError, ValueError, EOFError):  # a damaged file is made again
-            stored: Samples = np.load(file)
-            return stored
-        hiss = np.random.default_rng(0).normal(0, 0.003, 2 * RATE).astype(np.float32)  # it sets the level of silence
-        silence = self._run(hiss, len(self._positions), RunOptions())
-        with contextlib.suppress(OSError):  # a folder that cannot be written only costs the time again
-            draft = file.with_suffix(f".{os.getpid()}.npy")
-            np.save(draft, silence)
-            draft.replace(file)
-        return silence
-
-    def _run(self, samples: Samples, length: int, options: RunOptions) -> Samples:
-        features, _ = self._preprocessor(samples[None], np.array([len(samples)]))
-        given = {"input_features": features[:, :, : 2 * length], POSITIONS: self._positions[:length]}
-        encoded: Samples = self._session.run(None, given, options)[0]
+        encoded: Samples = work.result()[0]
         return encoded
 
 
 class _Decoder:
     def __init__(self, file: Path) -> None:
-
         self._session = InferenceSession(file, session_options(), _PROVIDERS)
         self._empty = {
             given.name: np.zeros((0, given.shape[1], 0, given.shape[3]), np.float32)
