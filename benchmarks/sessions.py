@@ -26,6 +26,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks import usage
 from jarvis.core.errors import JarvisError
+from jarvis.core.processes import find_process
 from tests.conformance import drivers, steps
 from tests.rig import openai
 from tests.rig.agents import Claude, Codex
@@ -131,8 +132,9 @@ def timed_turn(agent, calls, *arguments):
     terminal.submit(prompt)
     until(lambda: len(times) == 2, "the turn to end", 120)
     terminal.shows("Through.")
-    os.kill(terminal.pid, signal.SIGTERM)
-    until(lambda: not psutil.pid_exists(terminal.pid), "the agent to exit")
+    pid = terminal.pid
+    os.kill(pid, signal.SIGTERM)
+    until(lambda: not find_process(pid), "the agent to exit")
     return (times[1] - times[0]) * 1000
 
 

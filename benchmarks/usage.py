@@ -178,7 +178,7 @@ def compare(folder, seed, runs, huge):
     small = Bench(folder / "small", 10, seed, ccusage)
     ours, bare = medians(5 * runs, small.indexed, small.version)
     extra = ours.wall - bare.wall
-    row("Report on 10 MB, indexed", ours, f"`jarvis --version` {bare}", f"+{extra:.1f} ms", "+20 ms", extra <= 20)
+    row("Report on 10 MB, indexed", ours, f"`jarvis --version` {bare}", f"{extra:+.1f} ms", "+20 ms", extra <= 20)
 
     if huge:
         bench = Bench(folder / "huge", 10_000, seed, ccusage)
