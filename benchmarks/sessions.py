@@ -6,7 +6,7 @@ It needs what `make test` installs, curl, and about 10 GB of memory for 50 real 
 three minutes each.
 """
 
-import functools
+import itertools
 import json
 import os
 import queue
@@ -93,16 +93,21 @@ def hook(machine):
 
 
 def turn(machine):
-    """Turns of reads, edits and commands in the terminal, timed at the model from the first call to the answer."""
+    """Turns of reads, edits and commands in the terminal, timed at the model from each call to the next."""
     with closing(Machine()) as bare:
         claudes = [Claude(machine), Claude(bare)]
         codexes = [Codex(machine), Codex(bare)]
         machine.watch()
         for label, agents, work in (("Claude Code", claudes, claude_turn), ("Codex", codexes, codex_turn)):
-            watched, alone = medians(TURN_ROUNDS, *(functools.partial(work, agent) for agent in agents))
-            added = f"{(watched - alone) / TURN_CALLS:+.1f} ms a call"
-            yield f"A {TURN_CALLS}-tool turn of {label}", f"{watched:.0f} ms", f"no Jarvis: {alone:.0f} ms", added
+            rounds = [[work(agent) for agent in agents] for _ in range(TURN_ROUNDS)]
+            watched, alone = (typical_call(turns) for turns in zip(*rounds, strict=True))
+            yield f"A tool call of {label}", f"{watched:.1f} ms", f"no Jarvis: {alone:.1f} ms", f"{watched - alone:+.1f} ms"
     until(lambda: {session["tool_calls"] for session in machine.sessions()} - {0} == {TURN_CALLS}, machine.sessions)
+
+
+def typical_call(turns):
+    """Each call of the turn has its median over the rounds. Whole turns differ by more than Jarvis adds."""
+    return statistics.mean(statistics.median(call) for call in zip(*turns, strict=True))
 
 
 def claude_turn(claude):
@@ -127,15 +132,15 @@ def timed_turn(agent, calls, *arguments):
     def noting(reply):
         return lambda _: times.append(time.perf_counter()) or reply
 
-    agent.model.script(prompt, noting(calls[0]), *calls[1:], noting(agent.api.say("Through.")))
+    agent.model.script(prompt, *map(noting, (*calls, agent.api.say("Through."))))
     terminal = agent.open(*arguments)
     terminal.submit(prompt)
-    until(lambda: len(times) == 2, "the turn to end", 120)
+    until(lambda: len(times) > len(calls), "the turn to end", 120)
     terminal.shows("Through.")
     pid = terminal.pid
     os.kill(pid, signal.SIGTERM)
     until(lambda: not find_process(pid), "the agent to exit")
-    return (times[1] - times[0]) * 1000
+    return [(end - start) * 1000 for start, end in itertools.pairwise(times)]
 
 
 def latency(machine):
