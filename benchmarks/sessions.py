@@ -101,7 +101,12 @@ def turn(machine):
         for label, agents, work in (("Claude Code", claudes, claude_turn), ("Codex", codexes, codex_turn)):
             rounds = [[work(agent) for agent in agents] for _ in range(TURN_ROUNDS)]
             watched, alone = (typical_call(turns) for turns in zip(*rounds, strict=True))
-            yield f"A tool call of {label}", f"{watched:.1f} ms", f"no Jarvis: {alone:.1f} ms", f"{watched - alone:+.1f} ms"
+            yield (
+                f"A tool call of {label}",
+                f"{watched:.1f} ms",
+                f"no Jarvis: {alone:.1f} ms",
+                f"{watched - alone:+.1f} ms",
+            )
     until(lambda: {session["tool_calls"] for session in machine.sessions()} - {0} == {TURN_CALLS}, machine.sessions)
 
 

@@ -58,7 +58,8 @@ class Terminals:
             return
         claimed = set().union(*self._candidates.values())
         for pid, program in self._programs.terminals_in(session.cwd).items():
-            resumes = name in program.arguments or program.arguments[-2:] == ["resume", "--last"]
+            is_named = "resume" in program.arguments and name in program.arguments  # `fork` names it too
+            resumes = is_named or program.arguments[-2:] == ["resume", "--last"]
             if resumes and pid not in claimed and name in self._left:
                 self._left.remove(name)
                 self._candidates[name] = {pid}
