@@ -160,7 +160,14 @@ class Soak:
             "FAKETIME_FORCE_MONOTONIC_FIX": "0",
         }
         self.machine.daemon = subprocess.Popen([self.machine.bin / "jarvis", "daemon", "--quiet"], env=usual | faked)
-        until(self.machine.client.is_running, "the daemon to start")
+        began = time.monotonic()
+        until(self.answers, "the daemon to start")
+        print(f"The daemon started in {time.monotonic() - began:.1f} s.", file=sys.stderr)
+
+    def answers(self):
+        with contextlib.suppress(JarvisError):  # on a busy machine it listens long before it is ready
+            return self.machine.client.is_running()
+        return False
 
     def seat(self):
         """One session after another."""

@@ -169,13 +169,14 @@ def test_runs_stop_for_a_permission_an_outage_a_budget_and_a_key_that_the_lane_m
     agent.model.script("SPEND", *(agent.shell(f"sleep 1; echo {step}") for step in range(30)))
     assert list(shop.call("runs.lanes")["lanes"]) == [agent.name, f"{agent.name}-api"]
     attended = shop.start("WORK", tools=["Bash"])
+    # The others start later, as two OpenCodes that create its database at once can find it locked.
+    item = machine.item(run=attended, kind="permission", timeout=90)
     elsewhere = str(machine.repository("other"))  # or the others would find its sandbox's stand-ins
     spending = shop.call(
         "runs.start", prompt="SPEND", cwd=elsewhere, tools=["Bash"], unattended=True, budget_usd=0.0001
     )
     unpaid = shop.start("UNPAID", lane=agent.name)
 
-    item = machine.item(run=attended, kind="permission", timeout=90)
     assert "touch made" in item["summary"]
     assert not (shop.project / "made").exists()
     machine.jarvis("approve", item["id"])
