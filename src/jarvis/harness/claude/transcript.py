@@ -124,7 +124,8 @@ class Transcript(Tail):
             yield seen.Described(session, at, cwd=row.cwd)
         for block in row.blocks:
             if block.type == "tool_use":
-                self._calls.start(block, row)
+                if at > self.known_until:  # or its end would count it again, if its hook gave no id
+                    self._calls.start(block, row)
                 activity = tools.headline(block.name, block.arguments)
                 if is_new:
                     # With a signature, a request could be bound to an earlier call of the same command.
