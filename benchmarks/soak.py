@@ -40,6 +40,7 @@ JUMPS = (3600, -3600, 3 * 86400, -3 * 86400, 90, -90)
 HOOK_SECONDS = 1
 ANSWER_SECONDS = 30
 GROWTH_BYTES = 3e6
+TOOL_HOOKS = ("none", "none", "with ids", "without ids")  # as in today's releases, older ones and the oldest
 
 
 class Agent:
@@ -48,6 +49,7 @@ class Agent:
     def __init__(self, soak):
         self.soak, self.machine, self.id = soak, soak.machine, str(uuid.uuid4())
         self.status, self.calls, self.doubtful_calls, self.began = "idle", 0, 0, time.time()
+        self.tool_hooks = random.choice(TOOL_HOOKS)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
         self.shell = subprocess.Popen(["claude"], executable="/bin/sh", env=self.machine.env, **pipes)
         folder = folder_name(str(self.machine.project))  # where the daemon looks if no hook has got through
@@ -87,11 +89,17 @@ class Agent:
         yield
 
     def call_tool(self):
-        """The hooks carry no call id, so only the spool's own bookkeeping can keep one from counting twice."""
-        name, given = f"toolu_{uuid.uuid4().hex}", {"command": f"make {uuid.uuid4()}"}
+        name = f"toolu_{uuid.uuid4().hex}"
+        given = {"command": f"make {uuid.uuid4()}"}
         call = {"tool_name": "Bash", "tool_input": given}
+        hooked = dict(call)
+        if self.tool_hooks == "with ids":
+            hooked["tool_use_id"] = name
         self.respond({"type": "tool_use", "id": name, "name": "Bash", "input": given}, "tool_use")
-        if self.hook("PreToolUse", **call) is None:
+        printed = ""
+        if self.tool_hooks != "none":
+            printed = self.hook("PreToolUse", **hooked)
+        if printed is None and self.tool_hooks == "with ids":  # only these calls are counted by their hooks
             self.doubtful_calls += 1
         else:
             self.calls += 1
@@ -102,7 +110,8 @@ class Agent:
             self.register("busy")
         yield
         output = "a line of the tool's output\n" * random.randrange(150)
-        self.hook("PostToolUse", **call, tool_response=output)
+        if self.tool_hooks != "none":
+            self.hook("PostToolUse", **hooked, tool_response=output)
         self.write(type="user", message={"content": [{"type": "tool_result", "tool_use_id": name, "content": output}]})
 
     def hook(self, event, **fields):

@@ -4,11 +4,13 @@ import itertools
 import json
 import re
 import threading
+from datetime import UTC, datetime
 
 import pytest
 
 from tests.rig.agents import Claude
 from tests.rig.anthropic import say, shell, tool
+from tests.rig.transcripts import claude_row, write_claude
 from tests.rig.waiting import stays, until
 
 
@@ -214,3 +216,52 @@ def test_a_call_that_asks_is_the_activity_before_the_transcript_has_it(machine):
     machine.jarvis("approve", machine.item(kind="permission")["id"])
     asking.join()
     assert activity == "Bash: make"
+
+
+def _write_call(machine, name):
+    """Append a finished call to the transcript of the session `s`."""
+    at = datetime.now(UTC).isoformat()
+    use = claude_row(name, at=at)
+    use["message"]["content"] = [{"type": "tool_use", "id": name, "name": "Bash", "input": {"command": name}}]
+    result = {"type": "user", "timestamp": at, "message": {"content": [{"type": "tool_result", "tool_use_id": name}]}}
+    return write_claude(machine.home, "s", use, result)
+
+
+@pytest.mark.parametrize("has_ids", [True, False], ids=["ids", "no ids"])
+def test_a_call_counts_once_whether_its_hook_or_the_transcript_comes_first(machine, has_ids):
+    machine.start_daemon()
+    path = write_claude(machine.home, "s")
+    common = {"session_id": "s", "transcript_path": str(path)}
+    machine.hook("claude", "UserPromptSubmit", prompt="Go", **common)
+
+    def run_hook(name):
+        call = {"tool_name": "Bash", "tool_input": {"command": name}}
+        if has_ids:
+            call["tool_use_id"] = name
+        machine.hook("claude", "PreToolUse", **call, **common)
+
+    def count_once_all_is_read():
+        until(lambda: not any(machine.state.spool.iterdir()), "the spool to empty")
+        return machine.session("s", transcript_size=path.stat().st_size)["tool_calls"]
+
+    _write_call(machine, "first")
+    assert count_once_all_is_read() == 1
+    run_hook("first")
+    run_hook("second")
+    machine.session("s", activity="Bash: second")
+    machine.stop_daemon(kill=True)
+    _write_call(machine, "second")
+    machine.start_daemon()
+    assert count_once_all_is_read() == 2
+
+
+def test_the_late_end_of_an_earlier_call_leaves_the_activity(machine):
+    machine.start_daemon()
+    path = write_claude(machine.home, "s")
+    common = {"session_id": "s", "transcript_path": str(path)}
+    machine.hook("claude", "UserPromptSubmit", prompt="Go", **common)
+    machine.stop_daemon()
+    _write_call(machine, "ls")
+    machine.hook("claude", "PermissionRequest", tool_name="Bash", tool_input={"command": "make"}, **common)
+    machine.start_daemon()
+    assert machine.session("s", tool_calls=1)["activity"] == "Bash: make"

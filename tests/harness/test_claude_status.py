@@ -186,7 +186,7 @@ def test_what_happens_while_the_daemon_is_away_is_not_lost(machine, claude):
     terminal.press_until("1", lambda: "Two." in terminal.screen())
     machine.start_daemon()
     machine.item(kind="result", summary="Two.")
-    assert machine.session(status="done")["tool_calls"] == 2
+    machine.session(status="done", tool_calls=2)
     assert not re.search("hook (error|failed)", terminal.screen(), re.IGNORECASE)
 
 

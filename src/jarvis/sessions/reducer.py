@@ -204,7 +204,8 @@ def _tool_finished(state: State, event: seen.ToolFinished) -> None:
     if running or overtook_its_start:  # news with no signature may be of a call long past
         if not running:
             state.session.tool_calls += 1
-        if running and len(state.calls) == 1 and state.phase == "working" and not _awaits_subagents(state):
+        was_the_activity = running and len(state.calls) == 1 and event.at >= state.active_at
+        if was_the_activity and state.phase == "working" and not _awaits_subagents(state):
             state.session.activity = None
         state.calls = tuple(entry for entry in state.calls if entry[0] != event.call)
         state.finished_calls = (*state.finished_calls[-_KEPT:], event.call)

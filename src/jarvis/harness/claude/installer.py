@@ -35,7 +35,7 @@ _FIRST_VERSIONS: dict[str, Version] = {
 _FIRST_WITH_PLUGIN = (2, 1, 287)
 # From that release on, tool calls are read from the transcript. Only these tools' results need a hook.
 # The last two move the transcript, and the hook says where to.
-_TOOLS_WITH_HOOK = "TaskCreate|TaskUpdate|Agent|Task|EnterWorktree|ExitWorktree"
+_TOOLS_WITH_HOOK = "TodoWrite|TaskCreate|TaskUpdate|Agent|Task|EnterWorktree|ExitWorktree"
 _HOOK_SECONDS = 5
 _ANSWER_SECONDS = 86400
 

@@ -94,9 +94,7 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
         case "UserPromptSubmit":
             yield seen.Prompted(session, at, user_words(payload.prompt))
         case "PreToolUse":
-            name = signature(payload.tool_name, payload.tool_input)
-            activity = tools.headline(payload.tool_name, payload.tool_input)
-            yield seen.ToolStarted(session, at, payload.tool_use_id, name, activity, agent)
+            yield _tool_started(payload, at)
         case "PermissionRequest":
             if not agent:  # a call that asks may reach the transcript only when it has finished
                 yield seen.Working(session, at, tools.headline(payload.tool_name, payload.tool_input))
@@ -143,6 +141,15 @@ def _transcript_of(agent: str, payload: Payload) -> str | None:
     if not path or "/" in agent:
         return None
     return f"{path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl"
+
+
+def _tool_started(payload: Payload, at: float) -> seen.Observation:
+    """Return the start of a call. One with no id could not be told from the transcript's, which counts it instead."""
+    activity = tools.headline(payload.tool_name, payload.tool_input)
+    if payload.transcript_path and not payload.tool_use_id:
+        return seen.Working(payload.session_id, at, activity)
+    name = signature(payload.tool_name, payload.tool_input)
+    return seen.ToolStarted(payload.session_id, at, payload.tool_use_id, name, activity, payload.agent_id)
 
 
 def _tool_done(payload: Payload, at: float) -> Iterator[seen.Observation]:

@@ -40,6 +40,10 @@ class Entry(msgspec.Struct, rename="camel"):
     """The config folder that it was found in. The file does not say."""
 
     @property
+    def opened_at(self) -> float:
+        return (self.session_since or self.started_at) / 1000 or time.time()
+
+    @property
     def state(self) -> Literal["idle", "busy", "permission", "question", "dialog"] | None:
         if self.status is None:
             return None

@@ -16,7 +16,7 @@ _SENT_BACK = "Stop hook feedback:"
 
 
 class Transcript(Tail):
-    def __init__(self, session: str, path: str, known_bytes: int = 0) -> None:
+    def __init__(self, session: str, path: str, known_bytes: int, known_until: float) -> None:
         """Follow the transcript at `path`, of which an earlier daemon has read `known_bytes`."""
         super().__init__(path)
         self._session = session
@@ -27,8 +27,8 @@ class Transcript(Tail):
         self._last_known_at = 0.0
         """The time of the last row in those bytes."""
         self._resumed_at = time.time() if known_bytes else 0.0
-        self.known_until = 0.0
-        """Tool calls up to this time are no news: hooks have reported them, or they are from before a resume."""
+        self.known_until = known_until
+        """Tool calls up to this time are no news: hooks have counted them, or they are from before a resume."""
         self.turn_ended_at = 0.0
 
     def read(self) -> Iterator[seen.Observation]:
@@ -37,6 +37,8 @@ class Transcript(Tail):
             return
         if self._size < self._known_bytes:  # it was rewritten
             self._known_bytes = 0
+        if self.known_until > time.time() + 1:  # the clock was set back
+            self.known_until = 0
         rows = []
         ends = []
         for line in self.lines():
@@ -124,8 +126,7 @@ class Transcript(Tail):
             yield seen.Described(session, at, cwd=row.cwd)
         for block in row.blocks:
             if block.type == "tool_use":
-                if at > self.known_until:  # or its end would count it again, if its hook gave no id
-                    self._calls.start(block, row)
+                self._calls.start(block, row)
                 activity = tools.headline(block.name, block.arguments)
                 if is_new:
                     # With a signature, a request could be bound to an earlier call of the same command.

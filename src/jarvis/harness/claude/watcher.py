@@ -60,7 +60,7 @@ class ClaudeWatcher(ClaudeControl):
                     described = replace(described, headless=_is_headless(process.pid))
         yield described
         if session and payload.transcript_path:
-            yield from self._follow_calls(hook, session, payload.transcript_path)
+            yield from self._follow_calls(hook, payload, session, payload.transcript_path)
         if hook.event == "PermissionRequest":
             yield self._ask(hook, payload, headless=described.headless or bool(session and session.headless))
         if hook.event in ("Stop", "SessionEnd") and payload.session_id in self._stops:
@@ -104,12 +104,14 @@ class ClaudeWatcher(ClaudeControl):
         if not waiter or not waiter.release(hook_output(request, answer)):
             raise NotFoundError("The request is no longer open to Jarvis. Nothing was sent.")
 
-    def _follow_calls(self, hook: Hook, session: Session, path: str) -> Iterator[seen.Observation]:
+    def _follow_calls(
+        self, hook: Hook, payload: payloads.Payload, session: Session, path: str
+    ) -> Iterator[seen.Observation]:
         """Keep the transcript from repeating what a hook has said, and read the last of it when the session ends."""
-        if hook.event == "PreToolUse":
-            self._transcript(session.id, session.transcript or path).known_until = hook.at
+        transcript = self._transcript(session.id, session.transcript or path, session.started_at)
+        if hook.event == "PreToolUse" and payload.tool_use_id:
+            transcript.known_until = hook.at
         elif hook.event == "SessionEnd":
-            transcript = self._transcript(session.id, session.transcript or path)
             for found in transcript.read():
                 if isinstance(found, seen.Described | seen.ToolStarted | seen.ToolFinished):
                     yield found
@@ -181,23 +183,23 @@ class ClaudeWatcher(ClaudeControl):
         path = known.transcript if known else None
         path = path or transcript_path(entry)
         if path:
-            yield from self._transcript(name, path).read()
+            started_at = known.started_at if known else entry.opened_at
+            yield from self._transcript(name, path, started_at).read()
 
-    def _transcript(self, name: str, path: str) -> Transcript:
+    def _transcript(self, name: str, path: str, started_at: float) -> Transcript:
         transcript = self._transcripts.get(name)
         if transcript and transcript.path == path:
             return transcript
         session = self.host.session(name)
-        transcript = Transcript(name, path, session.transcript_size if session else 0)
-        transcript.known_until = session.started_at if session else time.time()
-        self._transcripts[name] = transcript
-        return transcript
+        known_bytes = session.transcript_size if session else 0
+        self._transcripts[name] = Transcript(name, path, known_bytes, started_at)
+        return self._transcripts[name]
 
     def _from_transcript(self, session: Session) -> Iterator[seen.Observation]:
         if not session.transcript:
             yield from self._confirmed_stop(session)
             return
-        transcript = self._transcript(session.id, session.transcript)
+        transcript = self._transcript(session.id, session.transcript, session.started_at)
         yield from transcript.read()
         yield from transcript.read_subagents(session)
         yield from self._confirmed_stop(session)
@@ -213,7 +215,7 @@ def _session_opened(entry: Entry, process: Process, live: dict[str, Session]) ->
     """Yield what follows from a registry entry that names a session for the first time."""
     name = entry.session_id
     known = live.get(name)
-    opened_at = (entry.session_since or entry.started_at) / 1000 or time.time()
+    opened_at = entry.opened_at
     for other in live.values():  # /clear and /resume leave a session behind
         if other.pid == entry.pid and other.id != name and other.started_at < opened_at:
             yield seen.Ended(other.id, max(opened_at, other.since), by_user=True)
