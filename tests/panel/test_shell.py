@@ -1,6 +1,5 @@
 import contextlib
 import json
-import os
 import sqlite3
 
 import pytest
@@ -12,7 +11,7 @@ FIRST_LOAD_BYTES = 150_000
 
 
 def test_the_panel_outlives_the_daemon_and_notices_a_sign_out(machine, open_panel):
-    machine.jarvis("settings", "port", str(15_000 + os.getpid() % 5000))  # one that no other test takes meanwhile
+    machine.keep_port()
     machine.start_daemon()
     page = open_panel()
     assert "token" not in page.url

@@ -1,5 +1,4 @@
 import json
-from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
@@ -163,11 +162,11 @@ def test_a_refusal_stands_by_its_field_in_the_language_of_the_panel(machine, ope
 
 
 def test_a_first_prompt_outlasts_a_restart_of_the_daemon(machine, open_panel):
+    machine.keep_port()  # drafts belong to an address
     machine.start_daemon()
     page = open_panel()
     button(page, "New session").click()
     field(page, "First prompt").fill("Plan the move")
-    machine.client.call("settings.set", key="port", value=urlsplit(page.url).port)  # drafts belong to an address
     machine.stop_daemon()
     expect(page.locator(".banner.red")).to_be_attached()
     machine.start_daemon()

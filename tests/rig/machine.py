@@ -91,6 +91,11 @@ class Machine:
         until(lambda: self.daemon.poll() is not None or self.client.is_running(), "the daemon to start")
         assert self.daemon.poll() is None
 
+    def keep_port(self):
+        """Give the next daemons a port of their own. Another test's would take the usual one during a restart."""
+        port = 15_000 + os.getpid() % 5000
+        self.jarvis("settings", "port", str(port))
+
     def watch(self):
         """Set Jarvis up for the agents that are installed, and start its daemon."""
         self.jarvis("setup", "--yes")
