@@ -110,7 +110,10 @@ class Client:
         pid = self.home.pid_file.read_text().strip()
         if not pid.isdigit():
             return False
-        os.kill(int(pid), signal.SIGTERM)
+        try:
+            os.kill(int(pid), signal.SIGTERM)
+        except ProcessLookupError:  # it has just died, and a child that it was starting still held the lock
+            return False
         return True
 
     def _fetch(self, request: str, body: bytes, timeout: float) -> Any:
