@@ -84,8 +84,8 @@ def _followed(store: Store, comment: LineComment, change: Change, patch: bytes) 
             is_touched = True
             if old_start <= comment.line:
                 line = max(1, new_start + min(comment.line - old_start, max(new_count - 1, 0)))
-    first_line = comment.quote.partition("\n")[0]
-    if is_touched and f"\n+{first_line}" in patch.decode(errors="replace"):  # or git need not be asked for the file
+    opening = re.split("[\n\ufffd]", comment.quote, maxsplit=1)[0]
+    if is_touched and f"\n+{opening}".encode() in patch:  # or git need not be asked for the file
         moved_to = _moved_to(store, comment, change, written)
         if moved_to:
             line = moved_to
