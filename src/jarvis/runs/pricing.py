@@ -12,8 +12,8 @@ from jarvis.usage.prices import Prices
 
 
 def price_of(tokens: Tokens, overrides: str) -> float | None:
-    model, *amounts = astuple(tokens)
     """Return what one request cost in dollars, or None if its model has no price."""
+    model, *amounts = astuple(tokens)
     prices = _prices(overrides)
     prompt = sum(amounts) - tokens.output
     above = max((threshold for threshold in prices.thresholds if threshold < prompt), default=0)

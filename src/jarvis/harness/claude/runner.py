@@ -18,6 +18,7 @@ from jarvis.harness.claude import (
     servers,
     skills,
     stream,
+    tally,
 )
 from jarvis.harness.model import Message
 from jarvis.harness.providers import has_gateway, provider_in
@@ -126,13 +127,14 @@ def _command(job: Job, folder: Path, settings: Json) -> list[str]:
         *(job.command or ["claude"]),
         *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
         *("--setting-sources=", "--strict-mcp-config", "--permission-mode=default", "--permission-prompt-tool=stdio"),
+        "--include-partial-messages",  # only these tell a response's output tokens before the turn ends
     ]
     if job.model:
         command.append(f"--model={job.model}")
     if job.effort:
         command.append(f"--effort={job.effort}")
     provider = provider_in(os.environ)
-    if job.budget_usd and (not provider or stream.can_price(provider.model)):
+    if job.budget_usd and (not provider or tally.can_price(provider.model)):
         command.append(f"--max-budget-usd={job.budget_usd}")
     if job.max_turns:
         command.append(f"--max-turns={job.max_turns}")
@@ -143,7 +145,7 @@ def _command(job: Job, folder: Path, settings: Json) -> list[str]:
             (folder / option).write_text(text, "utf-8")
             command.append(f"--{option}={folder / option}")
     if job.dialogue:
-        command += ["--include-partial-messages", "--no-session-persistence"]
+        command.append("--no-session-persistence")
     else:
         command.append("--replay-user-messages")
     return command + confinement.tool_flags(job)

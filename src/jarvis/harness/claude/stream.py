@@ -14,23 +14,17 @@ from jarvis.harness.claude import access, conversation, servers
 from jarvis.harness.claude.quota import from_stream
 from jarvis.harness.claude.receipts import Receipts
 from jarvis.harness.claude.requests import decision_for, request_for
+from jarvis.harness.claude.tally import Tally
 from jarvis.harness.decoding import decode
 from jarvis.harness.model import TEXT_GUARD, Message
 from jarvis.harness.providers import bank_in, limit_in, provider_in
-from jarvis.harness.runner import Ending, Job, Reporter, Tokens
+from jarvis.harness.runner import Ending, Job, Reporter
 
 Json = dict[str, Any]
 
 _NEXT_TURN_SECONDS = 10
-_RESPONSE_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-_RESULT_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _OUTAGES = ("server_error", "overloaded")
 _NOT_ENABLED = "This tool may change things or reach the web, and is off until the user adds it to assistant.tools."
-
-
-def can_price(model: str) -> bool:
-    """Return whether Claude Code knows a model's price. It charges another maker's at the rates of one of its own."""
-    return "claude" in model.lower()
 
 
 class Conversation:
@@ -41,9 +35,7 @@ class Conversation:
         self._reporter = reporter
         self._child = child
         self._asking: dict[str, asyncio.Task[None]] = {}
-        self._counted: set[str] = set()
-        self._tokens = [0] * len(_RESPONSE_TOKENS)
-        self._foreign_model: str | None = None
+        self._tally = Tally(reporter)
         self._subagents: set[str] = set()
         self._background = Background()
         self._limit: Json | None = None
@@ -73,7 +65,9 @@ class Conversation:
                 if not line:
                     break
                 with contextlib.suppress(ValueError):  # a wrapper script may print a line of its own
-                    ending = self._hear(decode(line, Json), line)
+                    event = decode(line, Json)
+                    self._tally.hear(event)
+                    ending = self._hear(event, line)
             return ending
         finally:
             for task in self._asking.values():
@@ -106,10 +100,9 @@ class Conversation:
                 if event.get("uuid") in self._told:
                     self._told.remove(event["uuid"])
                     self._taken += 1
-            case {"type": "assistant" | "user", "message": dict(body)}:
+            case {"type": "assistant" | "user", "message": dict()}:
                 for message in conversation.messages(line):
                     self._reporter.say(message)
-                self._count(body)
                 if event["type"] == "assistant" and not event.get("parent_tool_use_id"):
                     self._note_response(event.get("error"))
             case {"type": "control_request", "request_id": key, "request": {"subtype": "can_use_tool"}}:
@@ -122,7 +115,6 @@ class Conversation:
             case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
                 self._note_limits(info, line)
             case {"type": "result"}:
-                self._settle_cost(event)
                 for denial in event.get("permission_denials", ()):
                     self._reporter.denied(denial["tool_name"])
                 if event.get("is_error"):
@@ -191,33 +183,6 @@ class Conversation:
             key = str(uuid.uuid4())
             self._told.add(key)
             self._send_text(_guarded(text), uuid=key)
-
-    def _count(self, body: Json) -> None:
-        """Count a response's tokens. Output is only partly known here, so the cost is low until the result comes."""
-        usage = body.get("usage")
-        if not usage or body.get("id") in self._counted or body.get("model") == "<synthetic>":
-            return
-        self._counted.add(body.get("id", ""))
-        model = body.get("model", "")
-        amounts = [usage.get(name) or 0 for name in _RESPONSE_TOKENS]
-        self._tokens = [sum(pair) for pair in zip(self._tokens, amounts, strict=True)]
-        if model and not can_price(model):
-            self._foreign_model = model
-        self._reporter.used(Tokens(model, *amounts))
-
-    def _settle_cost(self, result: Json) -> None:
-        """Report the cost in a result. For another maker's model only its tokens are of use, which Jarvis prices."""
-        if not self._foreign_model:
-            self._reporter.cost(result.get("total_cost_usd") or 0)
-            return
-        models = (result.get("modelUsage") or {}).values()
-        totals = [
-            max(counted, sum(each.get(name) or 0 for each in models))
-            for name, counted in zip(_RESULT_TOKENS, self._tokens, strict=True)
-        ]
-        rest = (total - counted for total, counted in zip(totals, self._tokens, strict=True))
-        self._reporter.used(Tokens(self._foreign_model, *rest), is_response=False)
-        self._tokens = totals
 
     async def _ask(self, key: str, asked: Json) -> None:
         given = asked["input"]
@@ -292,7 +257,6 @@ class Dialogue(Conversation):
             case {"type": "control_response", "response": {"request_id": key}} if key in self._statuses:
                 self._statuses.pop(key).set_result(event["response"].get("response") or {})
             case {"type": "result"} if self._interrupted or not event.get("is_error"):
-                self._settle_cost(event)
                 self._reporter.answered()
                 self._answered.set()
             case _:
