@@ -50,6 +50,7 @@ class Agent:
         self.soak, self.machine, self.id = soak, soak.machine, str(uuid.uuid4())
         self.status, self.calls, self.doubtful_calls, self.began = "idle", 0, 0, time.time()
         self.tool_hooks = random.choice(TOOL_HOOKS)
+        self.has_reported = False  # until a hook gets through, its calls could pass for a resumed session's history
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
         self.shell = subprocess.Popen(["claude"], executable="/bin/sh", env=self.machine.env, **pipes)
         folder = folder_name(str(self.machine.project))  # where the daemon looks if no hook has got through
@@ -96,10 +97,12 @@ class Agent:
         if self.tool_hooks == "with ids":
             hooked["tool_use_id"] = name
         self.respond({"type": "tool_use", "id": name, "name": "Bash", "input": given}, "tool_use")
+        is_known = self.has_reported
         printed = ""
         if self.tool_hooks != "none":
             printed = self.hook("PreToolUse", **hooked)
-        if printed is None and self.tool_hooks == "with ids":  # only these calls are counted by their hooks
+        was_dropped = printed is None and self.tool_hooks == "with ids"  # only these are counted by their hooks
+        if was_dropped or not is_known:
             self.doubtful_calls += 1
         else:
             self.calls += 1
@@ -124,7 +127,10 @@ class Agent:
         (self.soak.waits if event == "PermissionRequest" else self.soak.hooks).append(time.monotonic() - began)
         payload.unlink()
         assert not printed or event == "PermissionRequest", printed
-        return printed or (None if began < self.soak.full_until else "")
+        if not printed and began < self.soak.full_until:
+            return None
+        self.has_reported = True
+        return printed
 
     def register(self, status):
         entry = {"pid": self.shell.pid, "sessionId": self.id, "cwd": str(self.machine.project), "status": status}
@@ -321,8 +327,12 @@ class Soak:
         stored = self.streamed | {session["id"]: session["tool_calls"] for session in machine.sessions()}
         lost = sum(max(agent.calls - stored.get(agent.id, 0), 0) for agent in self.agents)
         twice = sum(max(stored.get(agent.id, 0) - agent.calls - agent.doubtful_calls, 0) for agent in self.agents)
+        for agent in self.agents:
+            counted = stored.get(agent.id, 0)
+            if not agent.calls <= counted <= agent.calls + agent.doubtful_calls:
+                print(f"{agent.id}: {counted} of {agent.calls} calls; tool hooks: {agent.tool_hooks}", file=sys.stderr)
         sure, doubtful = (sum(getattr(agent, name) for agent in self.agents) for name in ("calls", "doubtful_calls"))
-        result = f"{lost} of {sure} lost, {twice} applied twice; {doubtful} more were sent to a full disk"
+        result = f"{lost} of {sure} lost, {twice} applied twice; {doubtful} more hung on a hook sent to a full disk"
         yield "Tool calls", result, not lost and not twice
 
         unheard = [summary for summary in self.approved if not any(command in summary for command in self.allowed)]

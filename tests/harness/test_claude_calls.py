@@ -167,7 +167,8 @@ def test_a_subagent_that_is_given_more_work_is_followed_again(machine, claude):
     machine.session(status="done", tool_calls=2)
     stays(lambda: machine.session()["tool_calls"] == 2, seconds=3)
     terminal.submit("[again]")
-    machine.session(tool_calls=4)
+    [agent] = machine.session(tool_calls=4, activity="Waiting for 1 subagent")["subagents"]
+    assert agent["ended_at"] is None
 
 
 def test_the_agents_of_a_workflow_are_followed(machine, claude):
@@ -176,7 +177,8 @@ def test_the_agents_of_a_workflow_are_followed(machine, claude):
     claude.model.script("[sub]", shell("sleep 3"), shell("ls"), say("never", gate=threading.Event()))
     machine.watch()
     claude.open("--allowedTools", "Bash,Workflow").submit("[go]")
-    machine.session(status="working", tool_calls=3)
+    subagents = machine.session(status="working", tool_calls=3)["subagents"]
+    assert [agent["ended_at"] for agent in subagents] == [None, None]
 
 
 @pytest.mark.parametrize("away", [False, True], ids=["watched", "away"])

@@ -27,7 +27,7 @@ observations = st.one_of(
     of(seen.Hosted, st.builds(Process, st.integers(2, 3), st.just(1))),
     of(seen.Prompted, maybe),
     of(seen.Working, maybe),
-    of(seen.ToolStarted, names, names, names, maybe),
+    of(seen.ToolStarted, names, names, names, maybe, st.booleans()),
     of(seen.ToolFinished, names, maybe),
     of(seen.Asked, requests),
     of(seen.Resolved, names),
@@ -133,3 +133,11 @@ def test_a_session_with_a_reply_still_queued_has_something_to_keep():
     assert not has_unread(state)
     state.session.queued = (QueuedReply("a", "Add tests"),)
     assert has_unread(state)
+
+
+def test_a_call_that_is_told_again_after_the_end_counts_once():
+    call = seen.ToolStarted("s", 1, "call", "touch", "Bash: touch")
+    state = new_state("s", "claude", 0)
+    for observation in (call, seen.Ended("s", 2), call, seen.ToolFinished("s", 1.5, "call", "touch")):
+        state = reduce(state, observation, 3)
+    assert state.session.tool_calls == 1

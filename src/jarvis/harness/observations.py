@@ -55,6 +55,8 @@ class ToolStarted(Observation, frozen=True):
     signature: str
     activity: str
     agent: str | None = None
+    may_be_late: bool = False
+    """Its turn may have ended before this was told, so it is no sign of work."""
 
 
 class ToolFinished(Observation, frozen=True):
@@ -115,6 +117,8 @@ class SubagentSeen(Observation, frozen=True):
     model: str | None = None
     parent: str | None = None
     transcript: str | None = None
+    starts: bool = False
+    """It is starting now. One that had ended has been given more work."""
 
 
 class SubagentStopped(Observation, frozen=True):

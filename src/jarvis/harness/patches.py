@@ -1,7 +1,7 @@
 """Changes to the user's files. Each is a pair of functions on the file's text, where None is a missing file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -87,6 +87,8 @@ class Hooks(Patch):
     """Whether the harness allows comments in the file."""
     matchers: Mapping[str, str] = field(default_factory=dict)
     """The tools that an event's hook is for, where that differs between releases. An empty one means all."""
+    background: Collection[str] = ()
+    """The events whose hooks the agent does not wait for."""
 
     def command(self, event: str) -> str:
         return hook_command(self.script, self.harness, event)
@@ -116,6 +118,8 @@ class Hooks(Patch):
             handler = {"type": "command", "command": self.command(event), "timeout": timeout}
             if self.name:
                 handler["name"] = self.name
+            if event in self.background:
+                handler["async"] = True
             if event in first:
                 document.put(*_keys(first[event]), value=handler)
             else:

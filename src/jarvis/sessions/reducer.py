@@ -15,6 +15,7 @@ from jarvis.harness.model import STAND_IN, TEXT_GUARD, Request, Session, Status,
 from jarvis.sessions.state import Open, State, digest
 
 _KEPT = 100  # of each list that an agent can grow without end
+_KEPT_AFTER_END = 20
 _KEPT_TASKS = 1000
 _RESULT_CHARACTERS = 20_000
 _LINE_CHARACTERS = 200
@@ -153,6 +154,7 @@ def _started(state: State, event: seen.Started) -> None:
     if event.at >= max(state.active_at, state.settled_at):
         if state.phase == "ended":
             _clear_outcome(state)
+            state.finished_calls = ()
         _settle(state, "idle", event.at)
         state.active_at = event.at - 0.001
 
@@ -194,8 +196,12 @@ def _tool_started(state: State, event: seen.ToolStarted) -> None:
         state.session.tool_calls += 1
         if event.call:
             state.calls = (*state.calls[-_KEPT:], (event.call, event.signature))
-    if not event.agent:  # a subagent can work on after its parent's turn
+    if event.agent:  # a subagent can work on after its parent's turn
+        return
+    if not event.may_be_late:
         _working(state, seen.Working(event.session, event.at, event.activity))
+    elif state.phase == "working":
+        state.session.activity = one_line(event.activity) or None
 
 
 def _tool_finished(state: State, event: seen.ToolFinished) -> None:
@@ -347,6 +353,8 @@ def _subagent_seen(state: State, event: seen.SubagentSeen) -> None:
         known = Subagent(event.agent, event.at)
         if len(under_way) == 1:
             known = replace(known, task=under_way[0])
+    elif event.starts and known.ended_at and known.ended_at < event.at:
+        known = replace(known, ended_at=None)
     agents[event.agent] = replace(
         known,
         type=event.type or known.type,
@@ -382,8 +390,9 @@ def _ended(state: State, event: seen.Ended) -> None:
     _end_subagents(state, event.at, lambda _: True)
     _settle(state, "ended", event.at)
     state.requests = ()
+    # A transcript that was read just before the end may still tell of the last calls.
+    state.finished_calls = (*state.finished_calls, *(call for call, _ in state.calls))[-_KEPT_AFTER_END:]
     state.calls = ()
-    state.finished_calls = ()
     state.edits = ()
     state.dialog = False
     if cut_short:

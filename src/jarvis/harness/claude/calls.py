@@ -68,10 +68,8 @@ class SubagentTranscripts:
         Those up to `counted_until` carry no id, so that they do not count again. A transcript that has not changed
         since `read_until` is not opened.
         """
-        # One that has ended may be given more work, and a workflow's agents work on after the turn that started it.
-        is_active = session.status in ("working", "waiting") or session.since > self._read_at - _FLUSH_SECONDS
         for agent in session.subagents:
-            if is_active or not agent.ended_at or agent.ended_at > self._read_at - _FLUSH_SECONDS:
+            if not agent.ended_at or agent.ended_at > self._read_at - _FLUSH_SECONDS:
                 yield from self._read_one(session, agent, counted_until, read_until)
         self._read_at = time.time()
         if len(self._followed) > len(session.subagents):

@@ -1,6 +1,6 @@
 """Claude Code's hook payloads, as observations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -9,6 +9,7 @@ from jarvis.harness import observations as seen
 from jarvis.harness.claude import tools
 from jarvis.harness.claude.conversation import user_words
 from jarvis.harness.hooks import Hook, SessionId, decode, signature
+from jarvis.harness.model import Subagent
 
 _TASK_STATES = ("pending", "in_progress", "completed", "deleted")
 _SILENT_EVENTS = {
@@ -80,8 +81,8 @@ def describe(payload: Payload, at: float) -> seen.Described:
     )
 
 
-def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
-    """Yield what a hook's event says has happened."""
+def observe(hook: Hook, payload: Payload, subagents: Sequence[Subagent] = ()) -> Iterator[seen.Observation]:
+    """Yield what a hook's event says has happened, to a session that is known to have these subagents."""
     session = payload.session_id
     at = hook.at
     agent = payload.agent_id
@@ -105,7 +106,7 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
         case "Notification":
             yield from _notification(payload, at)
         case "Stop":
-            yield from _stop(payload, at)
+            yield from _stop(payload, at, subagents)
         case "StopFailure" | "Interrupt" if agent:
             yield seen.SubagentStopped(session, at, agent)
         case "StopFailure":
@@ -117,10 +118,10 @@ def observe(hook: Hook, payload: Payload) -> Iterator[seen.Observation]:
             yield seen.Interrupted(session, at)
         case "SubagentStart" | "SubagentStop":
             if agent and payload.agent_type:  # compaction stops a subagent that has no type
-                yield seen.SubagentSeen(
-                    session, at, agent, payload.agent_type, transcript=_transcript_of(agent, payload)
-                )
-                if hook.event == "SubagentStop":
+                transcript = _transcript_of(agent, payload)
+                starts = hook.event == "SubagentStart"
+                yield seen.SubagentSeen(session, at, agent, payload.agent_type, transcript=transcript, starts=starts)
+                if not starts:
                     yield seen.SubagentStopped(session, at, agent)
         case "PreCompact":
             if not agent:
@@ -188,7 +189,7 @@ def _notification(payload: Payload, at: float) -> Iterator[seen.Observation]:
         yield seen.Reported(payload.session_id, at, "question", payload.message)
 
 
-def _stop(payload: Payload, at: float) -> Iterator[seen.Observation]:
+def _stop(payload: Payload, at: float, subagents: Sequence[Subagent]) -> Iterator[seen.Observation]:
     session = payload.session_id
     awaiting = None
     if payload.background_tasks is not None:
@@ -198,4 +199,6 @@ def _stop(payload: Payload, at: float) -> Iterator[seen.Observation]:
         for task in agents:
             if task.id in awaiting:
                 yield seen.SubagentSeen(session, at, task.id, task.agent_type, task.description)
+        if any(task.type == "workflow" and task.id in awaiting for task in agents):  # its agents are not listed
+            awaiting += tuple(each.id for each in subagents if each.type == "workflow-subagent" and not each.ended_at)
     yield seen.Stopped(session, at, payload.last_assistant_message or "", awaiting)

@@ -67,7 +67,8 @@ class ClaudeWatcher(ClaudeControl):
             earlier = self._stops.pop(payload.session_id)
             if hook.event == "SessionEnd":
                 yield earlier
-        for observation in payloads.observe(hook, payload):
+        subagents = session.subagents if session else ()
+        for observation in payloads.observe(hook, payload, subagents):
             if isinstance(observation, seen.Stopped) and self._may_go_on(observation, hook):
                 self._stops[payload.session_id] = observation
             else:

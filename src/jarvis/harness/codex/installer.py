@@ -10,7 +10,7 @@ from jarvis.harness.codex.trust import Trust
 from jarvis.harness.installer import TASK_TOOLS, Check, Installer, is_older
 from jarvis.harness.patches import Hooks, Patch
 
-# Codex ignores events that it does not know, so every version gets the same list.
+# Codex ignores events that it does not know, so every version gets the same events.
 # Trust covers a hook's whole definition: changing a timeout here makes Codex ask every user again.
 _TIMEOUTS = {
     "SessionStart": 5,
@@ -39,7 +39,10 @@ class CodexInstaller(Installer):
     @property
     def _trust(self) -> Trust:
         summary = f"{len(_TIMEOUTS)} hooks that report to Jarvis"
-        hooks = Hooks(self.folder / "hooks.json", summary, self.home.hook, "codex", _TIMEOUTS)
+        background: tuple[str, ...] = ()
+        if self.version >= releases.FIRST_WITH_BACKGROUND_HOOKS:
+            background = ("PreToolUse", "PostToolUse")
+        hooks = Hooks(self.folder / "hooks.json", summary, self.home.hook, "codex", _TIMEOUTS, background=background)
         summary = "trust for those hooks and no others, so that Codex runs them without asking"
         return Trust(self.folder / "config.toml", summary, hooks)
 

@@ -9,6 +9,7 @@ from jarvis.core.processes import UNREADABLE
 from jarvis.harness.installer import Version, is_older, version_of
 
 FIRST_TO_RECORD_ERRORS = (0, 145, 0)
+FIRST_WITH_BACKGROUND_HOOKS = (0, 148, 0)  # earlier ones skip a hook that is marked so
 FIRST_WITH_QUEUE = (0, 149, 0)
 FIRST_TO_START_ITS_DAEMON = (0, 157, 0)
 FIRST_WITH_LINUX_SANDBOX = (0, 162, 0)  # earlier ones fail every command when more than one file is hidden

@@ -74,8 +74,10 @@ class CodexWatcher(CodexControl):
                 self._stop_heard_at = hook.at
                 return
         for observation in payloads.observe(hook, payload):
+            if session and isinstance(observation, seen.ToolStarted):
+                yield from self._start_call(session, observation)
             # The daemon's own report of a start is better: this hook comes late, with the first prompt.
-            if not (isinstance(observation, seen.Started) and self.links.hosts(name)):
+            elif not (isinstance(observation, seen.Started) and self.links.hosts(name)):
                 yield observation
         if not self.links.hosts(name) and not headless:
             request = payloads.terminal_request(hook, payload)
@@ -102,6 +104,16 @@ class CodexWatcher(CodexControl):
         """Bring the next look at the processes forward. It finds the sessions that no hook has told of."""
         self._scan_at = 0
         yield from ()
+
+    def _start_call(self, session: Session, call: seen.ToolStarted) -> Iterator[seen.Observation]:
+        """Yield a call's start. Its hook runs in the background, so it begins work only in a turn that is still on."""
+        if session.status in ("working", "waiting"):
+            yield replace(call, may_be_late=True)
+            return
+        yield from self._catch_up(session.id)
+        rollout = self._rollouts.get(session.id)
+        is_over = rollout is not None and rollout.offset > 0 and not rollout.in_turn
+        yield replace(call, may_be_late=is_over)
 
     def _catch_up(self, name: str) -> Iterator[seen.Observation]:
         """Yield what a session's rollout has added since it was last read."""
