@@ -104,3 +104,11 @@ def test_teardown_keeps_later_settings_and_needs_no_codex(machine, codex):
 
     assert codex.config.read_text().split() == (original + later).split()
     assert not (codex.home / "hooks.json").exists()
+
+
+def test_a_setup_that_cannot_find_codex_leaves_its_trusted_hooks_as_they_are(machine, codex):
+    machine.jarvis("setup", "--yes")
+    before = (codex.home / "hooks.json").read_bytes()
+    (machine.bin / "codex").unlink()
+    machine.jarvis("setup", "--yes")
+    assert (codex.home / "hooks.json").read_bytes() == before

@@ -141,3 +141,18 @@ def test_a_call_that_is_told_again_after_the_end_counts_once():
     for observation in (call, seen.Ended("s", 2), call, seen.ToolFinished("s", 1.5, "call", "touch")):
         state = reduce(state, observation, 3)
     assert state.session.tool_calls == 1
+
+
+def test_a_request_that_overtakes_its_call_is_not_bound_to_one_that_was_interrupted():
+    observations = (
+        seen.ToolStarted("s", 1, "first", "touch", "Bash: touch"),
+        seen.Interrupted("s", 2),
+        seen.Prompted("s", 3, "Again"),
+        seen.Asked("s", 4, Request(key="asked", kind="permission", summary="touch", call="touch")),
+        seen.ToolStarted("s", 5, "retry", "touch", "Bash: touch", may_be_late=True),
+        seen.ToolFinished("s", 6, "retry", "touch"),
+    )
+    state = new_state("s", "codex", 0)
+    for observation in observations:
+        state = reduce(state, observation, 7)
+    assert state.session.status == "working"

@@ -117,8 +117,8 @@ class SubagentSeen(Observation, frozen=True):
     model: str | None = None
     parent: str | None = None
     transcript: str | None = None
-    starts: bool = False
-    """It is starting now. One that had ended has been given more work."""
+    at_work: bool = False
+    """It is known to be at work now. One that had ended has been given more."""
 
 
 class SubagentStopped(Observation, frozen=True):

@@ -87,8 +87,8 @@ class Hooks(Patch):
     """Whether the harness allows comments in the file."""
     matchers: Mapping[str, str] = field(default_factory=dict)
     """The tools that an event's hook is for, where that differs between releases. An empty one means all."""
-    background: Collection[str] = ()
-    """The events whose hooks the agent does not wait for."""
+    background: Collection[str] | None = ()
+    """The events whose hooks the agent does not wait for. With None, they are those that are marked so now."""
 
     def command(self, event: str) -> str:
         return hook_command(self.script, self.harness, event)
@@ -111,6 +111,9 @@ class Hooks(Patch):
         document = open_json(text, comments=self.comments)
         found = self.positions(document)
         first = {position[0]: position for position in reversed(found) if self._can_stay(document, position)}
+        background = self.background
+        if background is None:
+            background = [event for event, position in first.items() if document.get(*_keys(position), "async")]
         for position in reversed(found):
             if position not in first.values():
                 _remove_handler(document, position, open_json(None))
@@ -118,7 +121,7 @@ class Hooks(Patch):
             handler = {"type": "command", "command": self.command(event), "timeout": timeout}
             if self.name:
                 handler["name"] = self.name
-            if event in self.background:
+            if event in background:
                 handler["async"] = True
             if event in first:
                 document.put(*_keys(first[event]), value=handler)

@@ -85,6 +85,7 @@ class Supervisor:
         placeholders.clear(Path(self.folder), stand_ins=presence.is_alone() or not work.done())
         leftovers.clear(Home(), Path(self.folder), in_repository)
         work.cancel()
+        await asyncio.sleep(0)  # lets the runner count a response that was cut off
         await self._put_away()
         self._record_ending(ending)
         os._exit(0)  # a runner that was cut short must not get to wait for its harness

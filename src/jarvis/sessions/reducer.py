@@ -99,6 +99,9 @@ def _settle(state: State, phase: Status, at: float) -> None:
     state.phase = phase
     state.settled_at = max(at, state.settled_at)
     state.session.activity = None
+    # A call that was cut short has no end of its own, and a request for its retry must not be bound to it.
+    state.finished_calls = (*state.finished_calls, *(call for call, _ in state.calls))[-_KEPT:]
+    state.calls = ()
     _close(state, at, lambda entry: entry.request.blocking and not entry.request.agent and entry.at <= at)
 
 
@@ -353,7 +356,7 @@ def _subagent_seen(state: State, event: seen.SubagentSeen) -> None:
         known = Subagent(event.agent, event.at)
         if len(under_way) == 1:
             known = replace(known, task=under_way[0])
-    elif event.starts and known.ended_at and known.ended_at < event.at:
+    elif event.at_work and known.ended_at and known.ended_at < event.at:
         known = replace(known, ended_at=None)
     agents[event.agent] = replace(
         known,
@@ -391,8 +394,7 @@ def _ended(state: State, event: seen.Ended) -> None:
     _settle(state, "ended", event.at)
     state.requests = ()
     # A transcript that was read just before the end may still tell of the last calls.
-    state.finished_calls = (*state.finished_calls, *(call for call, _ in state.calls))[-_KEPT_AFTER_END:]
-    state.calls = ()
+    state.finished_calls = state.finished_calls[-_KEPT_AFTER_END:]
     state.edits = ()
     state.dialog = False
     if cut_short:

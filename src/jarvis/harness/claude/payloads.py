@@ -120,7 +120,7 @@ def observe(hook: Hook, payload: Payload, subagents: Sequence[Subagent] = ()) ->
             if agent and payload.agent_type:  # compaction stops a subagent that has no type
                 transcript = _transcript_of(agent, payload)
                 starts = hook.event == "SubagentStart"
-                yield seen.SubagentSeen(session, at, agent, payload.agent_type, transcript=transcript, starts=starts)
+                yield seen.SubagentSeen(session, at, agent, payload.agent_type, transcript=transcript, at_work=starts)
                 if not starts:
                     yield seen.SubagentStopped(session, at, agent)
         case "PreCompact":
@@ -198,7 +198,7 @@ def _stop(payload: Payload, at: float, subagents: Sequence[Subagent]) -> Iterato
         awaiting = tuple(task.id for task in agents if task.status in ("running", "pending"))
         for task in agents:
             if task.id in awaiting:
-                yield seen.SubagentSeen(session, at, task.id, task.agent_type, task.description)
+                yield seen.SubagentSeen(session, at, task.id, task.agent_type, task.description, at_work=True)
         if any(task.type == "workflow" and task.id in awaiting for task in agents):  # its agents are not listed
             awaiting += tuple(each.id for each in subagents if each.type == "workflow-subagent" and not each.ended_at)
     yield seen.Stopped(session, at, payload.last_assistant_message or "", awaiting)

@@ -70,6 +70,7 @@ class Conversation:
                     ending = self._hear(event, line)
             return ending
         finally:
+            self._tally.end_streams()
             for task in self._asking.values():
                 task.cancel()
 

@@ -37,9 +37,13 @@ class Tally:
                 if agent not in self._streaming or self._streaming[agent].get("id") != response.get("id"):
                     self._count(response)
             case {"type": "result"}:
-                for each in list(self._streaming):
-                    self._end_stream(each, {})
+                self.end_streams()
                 self._settle(event)
+
+    def end_streams(self) -> None:
+        """Count what is known of the responses that were cut off."""
+        for agent in list(self._streaming):
+            self._end_stream(agent, {})
 
     def _end_stream(self, agent: str | None, final_usage: Json) -> None:
         response = self._streaming.pop(agent, None)

@@ -39,8 +39,10 @@ class CodexInstaller(Installer):
     @property
     def _trust(self) -> Trust:
         summary = f"{len(_TIMEOUTS)} hooks that report to Jarvis"
-        background: tuple[str, ...] = ()
-        if self.version >= releases.FIRST_WITH_BACKGROUND_HOOKS:
+        background: tuple[str, ...] | None = ()
+        if not self.version:  # a change would void their trust, which only Codex can renew
+            background = None
+        elif self.version >= releases.FIRST_WITH_BACKGROUND_HOOKS:
             background = ("PreToolUse", "PostToolUse")
         hooks = Hooks(self.folder / "hooks.json", summary, self.home.hook, "codex", _TIMEOUTS, background=background)
         summary = "trust for those hooks and no others, so that Codex runs them without asking"

@@ -92,9 +92,12 @@ class Trust(Patch):
         listing = msgspec.convert((await server.request("hooks/list", cwds=[]))["data"][0], _Listing)
         commands = set(map(self.hooks.command, self.hooks.timeouts))
         ours = [hook for hook in listing.hooks if hook.command in commands and self._is_our_file(hook.source_path)]
-        if ours:
+        skipped = set(map(self.hooks.command, self.hooks.background or ())) - {hook.command for hook in ours}
+        if ours and not skipped:
             return ours
         reason = " ".join(listing.warnings) or "Hooks may be turned off in its settings."
+        if ours:
+            reason = "The app-server that is running is older than the installed Codex. Restart it."
         raise JarvisError(f"Codex does not load Jarvis's hooks from {self.hooks.path}. {reason}")
 
     async def _grant(self, server: AppServer) -> None:
