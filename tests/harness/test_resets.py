@@ -14,7 +14,7 @@ BANNER = "You've hit your limit · resets {}"
 
 def failures(folder, row):
     path = append(folder / "s.jsonl", lines(row | {"timestamp": NOW}))
-    return [each for each in Transcript("s", str(path), 0, 0).read() if isinstance(each, seen.Failed)]
+    return [each for each in Transcript("s", str(path)).read() if isinstance(each, seen.Failed)]
 
 
 @pytest.mark.parametrize(

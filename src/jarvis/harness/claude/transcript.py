@@ -16,7 +16,7 @@ _SENT_BACK = "Stop hook feedback:"
 
 
 class Transcript(Tail):
-    def __init__(self, session: str, path: str, known_bytes: int, known_until: float) -> None:
+    def __init__(self, session: str, path: str, known_bytes: int = 0, known_until: float = 0) -> None:
         """Follow the transcript at `path`, of which an earlier daemon has read `known_bytes`."""
         super().__init__(path)
         self._session = session
