@@ -129,7 +129,11 @@ def _watch_start(tmux: list[str], name: str, program: str) -> None:
     deadline = began + _STARTING_SECONDS
     state = ("display", "-pt", name, "#{pane_dead_status} #{pane_dead_signal}")
     try:
-        while not run(*tmux, *state).strip() and time.monotonic() < deadline:
+        while time.monotonic() < deadline:
+            if run(*tmux, "display", "-pt", name, "#{pane_dead}").strip() == "1":
+                run(*tmux, "run-shell", "true")  # tmux can miss an exit's status until another child of its own ends
+                if run(*tmux, *state).strip():
+                    break
             time.sleep(0.1)
             if time.monotonic() < began + _BLANK_SECONDS and not run(*tmux, "capture-pane", "-pt", name).strip():
                 deadline = time.monotonic() + _STARTING_SECONDS
