@@ -1,11 +1,14 @@
 """Setup, teardown, and the promise that the agent is unharmed."""
 
+import contextlib
 import shutil
 import signal
 
+import psutil
 import pytest
 
 from tests.conformance.steps import accept, finish_turn, start_command
+from tests.rig.waiting import until
 
 pytestmark = pytest.mark.needs("installer")
 
@@ -46,6 +49,10 @@ def test_the_agent_is_unharmed_when_jarvis_is_down_frozen_or_deleted(machine, ag
         complaints = [line for line in terminal.screen().lower().splitlines() if "error" in line or "failed" in line]
         assert complaints == []
 
+    def is_deleted():
+        shutil.rmtree(machine.state.root, ignore_errors=True)
+        return not machine.state.root.exists()
+
     machine.jarvis("setup", "--yes")
     terminal = agent.open()
     work("while-down")
@@ -55,7 +62,10 @@ def test_the_agent_is_unharmed_when_jarvis_is_down_frozen_or_deleted(machine, ag
 
     machine.daemon.send_signal(signal.SIGSTOP)
     work("while-frozen")
+    for child in psutil.Process(machine.daemon.pid).children(recursive=True):  # one may be writing an index
+        with contextlib.suppress(psutil.NoSuchProcess):
+            child.kill()
     machine.stop_daemon(kill=True)
-    shutil.rmtree(machine.state.root)
+    until(is_deleted, "the turn's last hook to let go of the folder")
     work("once-deleted")
     assert not machine.state.root.exists()

@@ -5,6 +5,7 @@ It only listens to the event stream, so no agent ever waits for it.
 
 import asyncio
 import contextlib
+import math
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -42,6 +43,8 @@ class Recorder(Feature):
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._recent: dict[str, deque[tuple[float, Snapshot]]] = defaultdict(lambda: deque(maxlen=8))
         """The latest snapshots of each checkout, with the time at which each was finished."""
+        self._begun_at: dict[str, float] = {}
+        """When the latest snapshot of each checkout was begun."""
         self._seen: dict[str, tuple[float | None, bool]] = {}
         """For each session, when its latest turn began and whether that is under way."""
         self._queues: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -63,12 +66,17 @@ class Recorder(Feature):
             self._stores[repository] = Store(self.context.home, repository)
         return self._stores[repository]
 
-    async def snapshot(self, subject: Subject) -> Snapshot:
-        """Take a snapshot of a subject's checkout now."""
+    async def snapshot(self, subject: Subject, since: float = math.inf) -> Snapshot:
+        """Take a snapshot of a subject's checkout, unless one was begun after `since` on the monotonic clock."""
         store = self.store_of(subject.repository)
         async with self._locks[subject.repository]:
+            snapshot = self.latest(subject)
+            if snapshot and self._begun_at[subject.folder] > since:
+                return snapshot
+            begun_at = time.monotonic()
             snapshot = await asyncio.to_thread(take_snapshot, store, subject.folder)
-        self._recent[subject.folder].append((time.time(), snapshot))
+            self._begun_at[subject.folder] = begun_at
+            self._recent[subject.folder].append((time.time(), snapshot))
         return snapshot
 
     def latest(self, subject: Subject, before: float | None = None) -> Snapshot | None:
@@ -125,7 +133,8 @@ class Recorder(Feature):
         with contextlib.suppress(JarvisError):  # it is in no repository
             self._seen[session.id] = state
             subject = self._subjects.of_session(session)
-            self.spawn(subject.key, lambda: self._record_turn(subject, *state))
+            heard_at = time.monotonic()
+            self.spawn(subject.key, lambda: self._record_turn(subject, *state, heard_at))
 
     def _on_ticket(self, ticket: Ticket) -> None:
         subject = of_ticket(ticket)
@@ -144,13 +153,14 @@ class Recorder(Feature):
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _record_turn(self, subject: Subject, started_at: float | None, is_at_work: bool) -> None:
+    async def _record_turn(self, subject: Subject, started_at: float | None, is_at_work: bool, heard_at: float) -> None:
         store = self.store_of(subject.repository)
         earlier = self.latest(subject, started_at)
         review = self._subjects.review_of(subject)
         if not review.first_commit and not review.turns:  # with turns, it began before the first commit
             self._save(subject, first_commit=await asyncio.to_thread(head_of, subject))
-        now = (await self.snapshot(subject)).tree
+        # Turns that wait together share a snapshot, or many sessions in one checkout would fall ever further behind.
+        now = (await self.snapshot(subject, heard_at)).tree
         review = self._subjects.review_of(subject)
         turns = list(review.turns)
 
