@@ -308,3 +308,11 @@ def test_a_calls_hook_that_comes_after_its_turn_does_not_start_another(machine, 
 
     machine.hook("codex", "PreToolUse", session_id=name, tool_name="Bash", tool_use_id="late")
     assert machine.session(name, tool_calls=2)["status"] == "done"
+
+
+def test_the_first_call_of_a_turn_stays_its_activity(machine, codex):
+    codex.model.script("[go]", sandboxed("sleep 60"), say("never", gate=threading.Event()))
+    machine.watch()
+    codex.open().submit("[go]")
+    machine.session(activity="Bash: sleep 60")
+    stays(lambda: machine.session()["activity"] == "Bash: sleep 60", seconds=2)

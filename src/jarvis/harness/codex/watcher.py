@@ -107,13 +107,10 @@ class CodexWatcher(CodexControl):
 
     def _start_call(self, session: Session, call: seen.ToolStarted) -> Iterator[seen.Observation]:
         """Yield a call's start. Its hook runs in the background, so it begins work only in a turn that is still on."""
-        if session.status in ("working", "waiting"):
-            yield replace(call, may_be_late=True)
-            return
-        yield from self._catch_up(session.id)
+        yield from self._catch_up(session.id)  # or the turn's prompt, read later, would clear the call's activity
         rollout = self._rollouts.get(session.id)
         is_over = rollout is not None and rollout.offset > 0 and not rollout.in_turn
-        yield replace(call, may_be_late=is_over)
+        yield replace(call, may_be_late=is_over or session.status in ("working", "waiting"))
 
     def _catch_up(self, name: str) -> Iterator[seen.Observation]:
         """Yield what a session's rollout has added since it was last read."""
