@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import threading
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -264,6 +265,7 @@ def test_the_late_end_of_an_earlier_call_leaves_the_activity(machine):
     machine.hook("claude", "UserPromptSubmit", prompt="Go", **common)
     machine.stop_daemon()
     _write_call(machine, "ls")
+    time.sleep(0.05)  # a hook is dated by its file, whose clock is coarse
     machine.hook("claude", "PermissionRequest", tool_name="Bash", tool_input={"command": "make"}, **common)
     machine.start_daemon()
     assert machine.session("s", tool_calls=1)["activity"] == "Bash: make"

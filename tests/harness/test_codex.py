@@ -10,7 +10,7 @@ import psutil
 
 from jarvis.harness.codex.processes import folder_named, is_headless
 from tests.rig.model_server import Reply
-from tests.rig.openai import MODEL, OTHER_MODEL, call, code, sandboxed, say, shell, usage_limit
+from tests.rig.openai import MODEL, OTHER_MODEL, call, code, say, shell, usage_limit
 from tests.rig.releases import has, needs
 from tests.rig.waiting import stays, until
 
@@ -298,12 +298,13 @@ def test_a_headless_run_is_listed_and_raises_nothing(machine, codex):
 
 
 def test_a_calls_hook_that_comes_after_its_turn_does_not_start_another(machine, codex):
-    codex.model.script("[go]", sandboxed("true"), say("Through."))
+    codex.model.script("[go]", shell("true"), say("Through."))
     machine.watch()
     hooks = json.loads((codex.home / "hooks.json").read_text())["hooks"]
     in_background = {event for event, [group] in hooks.items() if group["hooks"][0].get("async")}
     assert in_background == ({"PreToolUse", "PostToolUse"} if has("codex", "0.148.0") else set())
     codex.open().submit("[go]")
+    machine.jarvis("approve", machine.item(kind="permission")["id"])
     name = machine.session(status="done", tool_calls=1)["id"]
 
     machine.hook("codex", "PreToolUse", session_id=name, tool_name="Bash", tool_use_id="late")
@@ -311,7 +312,7 @@ def test_a_calls_hook_that_comes_after_its_turn_does_not_start_another(machine, 
 
 
 def test_the_first_call_of_a_turn_stays_its_activity(machine, codex):
-    codex.model.script("[go]", sandboxed("sleep 60"), say("never", gate=threading.Event()))
+    codex.model.script("[go]", shell("sleep 60"))
     machine.watch()
     codex.open().submit("[go]")
     machine.session(activity="Bash: sleep 60")

@@ -175,7 +175,7 @@ def _prompted(state: State, event: seen.Prompted) -> None:
     session = state.session
     if state.phase == "ended" and event.at > state.settled_at:
         state.phase = "idle"
-    if _begin(state, event.at):
+    if _begin(state, event.at) and not state.calls:  # a prompt can be read after its turn's first call
         session.activity = None
     if event.text is not None:
         session.title = session.title or _title_of(event.text)

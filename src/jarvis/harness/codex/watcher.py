@@ -107,7 +107,7 @@ class CodexWatcher(CodexControl):
 
     def _start_call(self, session: Session, call: seen.ToolStarted) -> Iterator[seen.Observation]:
         """Yield a call's start. Its hook runs in the background, so it begins work only in a turn that is still on."""
-        yield from self._catch_up(session.id)  # or the turn's prompt, read later, would clear the call's activity
+        yield from self._catch_up(session.id)
         rollout = self._rollouts.get(session.id)
         is_over = rollout is not None and rollout.offset > 0 and not rollout.in_turn
         yield replace(call, may_be_late=is_over or session.status in ("working", "waiting"))
