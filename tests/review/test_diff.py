@@ -209,3 +209,11 @@ def test_a_repository_of_dotfiles_shows_nothing_untracked(running):
     running.hook("claude", "SessionStart", session_id="one")
     running.session("one")
     assert [file["path"] for file in running.json("diff", "one")["files"]] == [".profile"]
+
+
+def test_an_empty_git_folder_is_no_repository(running):
+    folder = running.root / "outside"
+    (folder / ".git").mkdir(parents=True)
+    running.hook("claude", "SessionStart", session_id="outside", cwd=str(folder))
+    running.session("outside")
+    assert "is not in a git repository" in running.refused("diff", "outside")

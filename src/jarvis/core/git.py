@@ -66,11 +66,19 @@ def root_of(cwd: str) -> str | None:
         return None
 
 
+def _is_root(folder: str) -> bool:
+    """Return whether a checkout begins here. Codex's sandbox leaves an empty `.git` in folders such as /tmp."""
+    git = f"{folder}/.git"
+    if not os.path.exists(git):
+        return False
+    return os.path.exists(f"{git}/HEAD") or not os.path.isdir(git) or bool(os.listdir(git))
+
+
 def _find_root(cwd: str) -> str | None:
     folder = cwd.rstrip("/")
     home = os.path.expanduser("~")
     while folder.startswith("/") and (folder != home or folder == cwd):
-        if os.path.exists(f"{folder}/.git"):
+        if _is_root(folder):
             return folder
         folder = folder.rpartition("/")[0]
     return None
